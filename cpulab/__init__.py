@@ -1,0 +1,50 @@
+"""From raw CPU benchmark logs to tidy tables, fitted models and figures."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cpulab import compare, metrics, models, pitfalls, plots
+    from cpulab.dataset import Dataset
+    from cpulab.export import save
+    from cpulab.loading import load
+    from cpulab.notebook import show
+    from parsers import LogError, read, read_text
+
+__all__ = [
+    "Dataset",
+    "LogError",
+    "compare",
+    "load",
+    "metrics",
+    "models",
+    "pitfalls",
+    "plots",
+    "read",
+    "read_text",
+    "save",
+    "show",
+]
+
+# Imported on first use, so that `cpulab --help` waits for neither pandas nor matplotlib.
+_HOMES = {
+    "Dataset": "cpulab.dataset",
+    "LogError": "parsers",
+    "load": "cpulab.loading",
+    "read": "parsers",
+    "read_text": "parsers",
+    "save": "cpulab.export",
+    "show": "cpulab.notebook",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    if name in __all__:
+        return import_module(f"cpulab.{name}")
+    raise AttributeError(f"module 'cpulab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
