@@ -1,0 +1,41 @@
+"""The `cpulab` command. Each subcommand imports what it needs when it runs, to keep --help quick."""
+
+import os
+import sys
+
+import typer
+
+from cpulab.cli.collect import collect
+from cpulab.cli.messages import say
+from cpulab.cli.parse import parse
+from cpulab.cli.report import report
+from cpulab.cli.study import init, reproduce
+
+app = typer.Typer(
+    help="From raw CPU benchmark logs to tidy tables, fitted models and figures.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (collect, report, parse, reproduce, init):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a subcommand, turning a user's mistake into one line and exit status 1."""
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader (`head`, say) has all it wants; keep Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say(f"cpulab: {error.filename}: {error.strerror}" if error.filename else f"cpulab: {error}")
+        sys.exit(1)
+    except ValueError as error:
+        from parsers import LogError
+
+        if not isinstance(error, LogError):
+            raise
+        say(f"cpulab: {error}")
+        sys.exit(1)

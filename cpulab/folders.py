@@ -1,0 +1,132 @@
+"""Which files in a folder are logs, and whose they are."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+import parsers
+from cpulab import manifests
+from cpulab.files import RECEIPT_PREFIX, read_receipt
+from parsers import LogError
+
+# The file that marks a folder as written by `cpulab parse`, and holds its format version.
+STORE_MARKER = "cpulab.json"
+
+_DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
+_ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)
+
+
+@dataclass(frozen=True)
+class LogFolder:
+    """What a folder holds, before any log is read."""
+
+    root: Path
+    logs: pd.DataFrame  # `manifests.LOG_COLUMNS`; `path` is the `source` of its rows
+    machines: pd.DataFrame  # what machines.csv says, if there is one
+    unlisted: list[str]  # files that logs.csv omits
+
+    def to_read(self) -> list[tuple[Path, str]]:
+        """The path and `source` of each log that counts."""
+        sources = self.logs.loc[self.logs["same_as"].isna(), "path"]
+        return [(self.root / source, source) for source in sources]
+
+    def diagnostics(self) -> pd.DataFrame:
+        """A row of the `diagnostics` table for each file that was left out."""
+        rows = pd.DataFrame({"source": self.unlisted}).assign(
+            severity="warning", code="unlisted", message="logs.csv omits it, so it was not read"
+        )
+        return parsers.conform("diagnostics", rows)
+
+
+def list_logs(path: Path) -> LogFolder:
+    """List a folder's logs by its `logs.csv`, else by its layout. One file is a folder of one."""
+    no_machines = manifests.typed_machines(pd.DataFrame())
+    if not path.exists():
+        raise LogError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        return LogFolder(path.parent, logs_by_layout([path.name]), no_machines, [])
+
+    described = {name.casefold(): path / name for name in sorted(os.listdir(path))}
+    machines = no_machines
+    if "machines.csv" in described:
+        machines = manifests.read_machines(described["machines.csv"])
+    tables = set(published_files(path).values())
+    files = sorted(name for name in _walk(path) if name not in tables)
+    if "logs.csv" not in described:
+        return LogFolder(path, logs_by_layout(files), machines, [])
+
+    logs = manifests.read_logs(described["logs.csv"])
+    for column in ("path", "same_as"):
+        absolute = logs[column].map(os.path.isabs, na_action="ignore").eq(True)
+        logs.loc[absolute, column] = [os.path.relpath(p, path) for p in logs.loc[absolute, column]]
+    listed = set(logs["path"])
+    return LogFolder(path, logs, machines, [name for name in files if name not in listed])
+
+
+def logs_by_layout(sources: list[str]) -> pd.DataFrame:
+    """The manifest that `<machine>/**/any-name` and `<machine>.log` imply."""
+    machines = [s.split("/")[0] if "/" in s else _ENDINGS.sub("", s, count=1) for s in sources]
+    logs = pd.DataFrame({"path": sources, "machine": machines})
+    return logs.reindex(columns=manifests.LOG_COLUMNS).astype("str")
+
+
+def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
+    """Put `machine` and `config` before a table's columns, and fill in stated bindings.
+
+    A binding on the log's own command line wins over the manifest's.
+    """
+    sources = frame["source"].cat
+    stated = logs.set_index("path").reindex(sources.categories)
+
+    def for_each_row(column: str) -> pd.Series:
+        values = pd.Categorical(stated[column]).take(sources.codes.to_numpy(), allow_fill=True)
+        return pd.Series(values, index=frame.index, name=column)
+
+    labelled = pd.concat([for_each_row("machine"), for_each_row("config"), frame], axis=1)
+    for column in ("cpus", "mem_nodes"):
+        if column in frame and stated[column].notna().any():
+            printed = frame[column].astype("str")
+            labelled[column] = printed.fillna(for_each_row(column).astype("str")).astype("category")
+    return labelled
+
+
+def published_files(folder: Path) -> dict[str, str]:
+    """The name and relative path of each table that the folder's `tables.csv` lists."""
+    if not (folder / "tables.csv").is_file():
+        return {}
+    return {Path(file).stem: file for file in manifests.read_tables(folder / "tables.csv")["file"]}
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Every file but hidden ones, descriptions of the folder, and cpulab's own outputs."""
+    outputs: set[Path] = set()
+    visited = set()
+    for folder, subfolders, names in os.walk(root, onerror=_refuse_folder, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited or STORE_MARKER in names:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not _hidden(name))
+        for name in names:
+            if name.startswith(RECEIPT_PREFIX):
+                outputs |= read_receipt(Path(folder, name))
+        inside = Path(folder).relative_to(root)
+        prefix = f"{inside.as_posix()}/" if inside.parts else ""
+        for name in names:
+            if _hidden(name) or (outputs and Path(folder, name) in outputs):
+                continue
+            if prefix or not _DESCRIPTIONS.fullmatch(name):
+                yield prefix + name
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise LogError(f"{error.filename}: {error.strerror}")

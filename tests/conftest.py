@@ -1,0 +1,26 @@
+import tempfile
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, configuration, settings
+
+import cpulab
+
+matplotlib.use("Agg")
+
+configuration.set_hypothesis_home_dir(Path(tempfile.gettempdir()) / "cpulab-hypothesis")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def study():
+    return cpulab.load()
