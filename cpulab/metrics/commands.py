@@ -1,0 +1,42 @@
+"""What a command line asked for, where the tool's output does not repeat it."""
+
+import re
+import shlex
+
+# The options of `perf stat` whose value may be the next word.
+_PERF_VALUE = re.compile(
+    r"-[a-zA-Z]*[eptCGrIxoMD]|--(event|pid|tid|cpu|cgroup|for-each-cgroup|repeat|interval-print"
+    r"|interval-count|field-separator|output|metrics|delay|timeout|log-fd|pre|post|cputype)"
+)
+_ALL_CPUS = re.compile(r"-[AdvBSTnij]*a[a-zA-Z]*|--all-cpus")
+
+
+def words_of(command: object) -> list[str]:
+    """A command's words as the shell would part them; none if it is missing."""
+    if not isinstance(command, str):
+        return []
+    try:
+        return shlex.split(command)
+    except ValueError:  # a quote left open, as in a line that was cut
+        return command.split()
+
+
+def split_perf(command: object) -> tuple[list[str], list[str]]:
+    """The options of a `perf stat` command, less their separate values, and the program it ran."""
+    words = words_of(command)
+    if "stat" not in words:
+        return [], []
+    rest = words[words.index("stat") + 1 :]
+    options = []
+    while rest and rest[0].startswith("-"):
+        options.append(option := rest.pop(0))
+        if option == "--":
+            break
+        if _PERF_VALUE.fullmatch(option):
+            rest = rest[1:]
+    return options, rest
+
+
+def counts_all_cpus(command: object) -> bool:
+    """Whether a `perf stat` command has -a."""
+    return any(_ALL_CPUS.fullmatch(option) for option in split_perf(command)[0])
