@@ -1,6 +1,6 @@
 """The tidy tables of many logs, with what is known of their machines."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -69,6 +69,33 @@ class Dataset(Mapping[str, pd.DataFrame]):
         if key not in self._topologies:
             self._topologies[key] = find_topology(self._tables, *key)
         return self._topologies[key]
+
+    def across(
+        self,
+        frame: pd.DataFrame,
+        values: str | Mapping[str, str],
+        *,
+        rows: str | None = None,
+        columns: str | Sequence[str] = "machine",
+    ) -> pd.DataFrame:
+        """Lay a tidy frame out as a person would, with machines across under their names.
+
+        The rows are either the values of the column `rows`, or, with `values` given as
+        `{column: label}`, one for each quantity. Everything stays in the frame's order.
+        """
+        keys = frame[[columns] if isinstance(columns, str) else list(columns)].astype(object)
+        if "machine" in keys:
+            keys["machine"] = keys["machine"].replace(self.names)
+        headings = [", ".join(map(str, key.dropna())) for _, key in keys.iterrows()]
+        if not isinstance(values, str):
+            return (
+                frame[list(values)].set_axis(headings).astype(object).T.rename(index=dict(values))
+            )
+        if rows is None:
+            raise ValueError("give `rows`, or `values` as {column: label}")
+        table = frame.assign(_heading=headings).pivot(index=rows, columns="_heading", values=values)
+        order = {"index": frame[rows].unique(), "columns": list(dict.fromkeys(headings))}
+        return table.reindex(**order).rename_axis(index=rows, columns=None)
 
     def select(self, machines: str | Iterable[str]) -> "Dataset":
         """The logs of these machines alone."""

@@ -1,0 +1,90 @@
+"""What every fit shares: estimates with intervals, the choice of rows, and honest remarks."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+
+class TooLittleData(ValueError):
+    """A fit was refused, because so few rows would fit almost anything."""
+
+
+class Estimate(NamedTuple):
+    """A value with the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Prediction(NamedTuple):
+    """Where 95% of new cases should fall; `extrapolated` if a term is outside those fitted."""
+
+    value: float
+    low: float
+    high: float
+    extrapolated: bool
+
+
+def geometric_mean(ratios: ArrayLike) -> Estimate:
+    """The typical ratio, with a t interval on the logarithms; one ratio has no interval."""
+    logs = np.log(pd.Series(ratios, dtype=float).dropna().to_numpy())
+    if not len(logs):
+        raise TooLittleData("there are no ratios to average")
+    error = logs.std(ddof=1) / np.sqrt(len(logs)) if len(logs) > 1 else np.nan
+    centre = around(logs.mean(), error, len(logs) - 1)
+    return Estimate(*np.exp(centre).tolist())
+
+
+def around(value: float, standard_error: float, freedom: int) -> Estimate:
+    reach = stdtrit(freedom, 0.975) * standard_error
+    return Estimate(float(value), float(value - reach), float(value + reach))
+
+
+def rms(errors: ArrayLike) -> float:
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def split_rows(
+    frame: pd.DataFrame,
+    columns: Iterable[str],
+    reasons: pd.Series | None = None,
+    positive: bool = True,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that can be fitted, and the others with a `reason`."""
+    reason = pd.Series(None if reasons is None else reasons.to_numpy(), frame.index, dtype=object)
+    for column in columns:
+        if column not in frame:
+            raise KeyError(f"no column {column!r}; the frame has {', '.join(map(str, frame))}")
+        values = frame[column].astype(float)
+        reason = reason.mask(reason.isna() & ~np.isfinite(values), f"no {column}")
+        if positive:
+            reason = reason.mask(reason.isna() & (values <= 0), f"{column} is not positive")
+    return frame[reason.isna()], frame.assign(reason=reason)[reason.notna()]
+
+
+def require_rows(count: int, parameters: int, left_out: pd.DataFrame, what: str = "rows") -> None:
+    """Two rows more than parameters is the least that leaves a residual in every LOO fit."""
+    if count < parameters + 2:
+        why = "; ".join(left_out["reason"].unique())
+        detail = f" ({len(left_out)} left out: {why})" if len(left_out) else ""
+        raise TooLittleData(f"this fit needs {parameters + 2} {what} and has {count}{detail}")
+
+
+def remarks(loo: float, baselines: Mapping[str, float], left_out: pd.DataFrame) -> list[str]:
+    """What a reader should know before trusting a fit."""
+    notes = []
+    best = min(baselines, key=baselines.__getitem__)
+    if baselines[best] <= loo + 1e-9:
+        notes.append(
+            f"It predicts no better than a simpler model ({best}): "
+            f"leave-one-out error {loo:.3f} against {baselines[best]:.3f}."
+        )
+    if len(left_out):
+        counts = left_out["reason"].value_counts(sort=False).items()
+        notes.append(f"Left out: {'; '.join(f'{count} ({why})' for why, count in counts)}.")
+    return notes

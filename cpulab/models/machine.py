@@ -1,0 +1,79 @@
+"""A whole machine's capacity on paper, and the SMT factor as measured."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any
+
+import pandas as pd
+
+from cpulab.models.product import ProductFit, fit_product
+
+# A rule of thumb, by threads per core. Where there are runs, `smt_factor` measures it instead.
+ASSUMED_SMT = MappingProxyType({1: 1.0, 2: 1.3, 4: 1.5})
+
+
+def capacity(
+    ghz: Any, cores: Any, issue_width: Any, threads_per_core: Any = 1, *, smt: Any = None
+) -> Any:
+    """clock × cores × issue width × SMT factor, in 10⁹ issue slots a second.
+
+    Takes numbers or columns. The factor is `smt` if given, else that of `ASSUMED_SMT`.
+    """
+    return ghz * cores * issue_width * (_assumed(threads_per_core) if smt is None else smt)
+
+
+def fit_capacity(
+    machines: pd.DataFrame,
+    *,
+    throughput: str = "throughput",
+    ghz: str = "ghz",
+    cores: str = "cores",
+    issue_width: str = "issue_width",
+    threads_per_core: str = "threads_per_core",
+) -> ProductFit:
+    """Fit throughput = k × `capacity`, with one row a machine and the assumed SMT factors.
+
+    `predict` takes `ghz`, `cores`, `issue_width` and `smt`.
+    """
+    columns = {"ghz": ghz, "cores": cores, "issue_width": issue_width, "smt": "assumed_smt"}
+    return fit_product(
+        machines.assign(assumed_smt=machines[threads_per_core].map(dict(ASSUMED_SMT))),
+        throughput,
+        {name: (column, 1) for name, column in columns.items()},
+        formula="throughput = k × clock × cores × issue width × SMT factor",
+        baselines={"cores only": ["cores"], "no width": ["ghz", "cores", "smt"]},
+    )
+
+
+def smt_factor(
+    runs: pd.DataFrame,
+    throughput: str,
+    *,
+    by: str | Sequence[str] = "machine",
+    threads: str = "threads",
+    cores: str = "cores",
+) -> pd.DataFrame:
+    """The throughput of one core with several threads, over the same with one.
+
+    Only rows with one core count, and repeats give their median. For a time, pass its reciprocal.
+    Returns `by`, `threads`, `single`, `together`, `factor` and `assumed`.
+    """
+    keys = [by] if isinstance(by, str) else list(by)
+    one_core = runs[runs[cores].eq(1).fillna(False) & runs[throughput].notna()]
+    groups = one_core.groupby([*keys, threads], sort=False, dropna=False)
+    medians = groups[throughput].median().reset_index().rename(columns={threads: "threads"})
+    single = medians[medians["threads"] == 1].rename(columns={throughput: "single"})
+    together = medians[medians["threads"] > 1].rename(columns={throughput: "together"})
+    pairs = together.merge(single[[*keys, "single"]], on=keys)
+    return pairs[[*keys, "threads", "single", "together"]].assign(
+        factor=pairs["together"] / pairs["single"],
+        assumed=pairs["threads"].map(dict(ASSUMED_SMT)).astype(float),
+    )
+
+
+def _assumed(threads_per_core: Any) -> Any:
+    counts = pd.Series(threads_per_core)
+    if unknown := set(counts.dropna()) - set(ASSUMED_SMT):
+        raise ValueError(f"no factor is assumed for {min(unknown)} threads per core: pass smt=")
+    factors = counts.map(dict(ASSUMED_SMT)).astype(float)
+    return factors if pd.api.types.is_list_like(threads_per_core) else factors.item()

@@ -1,0 +1,54 @@
+"""Scales and ticks."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
+
+from cpulab.plots.text import tick
+
+_LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+
+
+class _RoundLogTicks(Locator):
+    """Round values on a log axis, as many as it has room for, also within a single decade."""
+
+    def __init__(self, base: int) -> None:
+        self.base = base
+
+    def __call__(self) -> list[float]:
+        assert self.axis is not None
+        low, high = sorted(self.axis.get_view_interval())
+        room = max(3, self.axis.get_tick_space())
+        first, last = (math.floor(math.log(end, self.base)) for end in (low, high))
+        for ladder in _LADDERS if self.base == 10 else ((1,),):
+            rungs = np.outer(float(self.base) ** np.arange(first, last + 1), ladder).ravel()
+            ticks = [value for value in rungs if low <= value <= high]
+            if len(ticks) <= room:
+                break
+        if len(ticks) < 2:
+            return list(MaxNLocator(4).tick_values(low, high))
+        return ticks[:: math.ceil(len(ticks) / room)]
+
+
+def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) -> None:
+    """Set up the "x" or "y" axis: linear, or logarithmic with `log` true or a base such as 2."""
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    if log:
+        base = 10 if log is True else log
+        ax.set(**{f"{which}scale": "log"})
+        axis.set_major_locator(_RoundLogTicks(base))
+        axis.set_minor_locator(NullLocator())
+    else:
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
+    axis.set_major_formatter(FuncFormatter(tick))
+    axis.grid(True)
+
+
+def size_label(mib: float, _position: object = None) -> str:
+    """A working set as people say it: 32 KiB, 1.5 MiB."""
+    for unit, size in (("GiB", 1024.0), ("MiB", 1.0), ("KiB", 1 / 1024)):
+        if mib >= size * 0.999:
+            return f"{float(f'{mib / size:.3g}'):g} {unit}"
+    return f"{mib * 2**20:.0f} B"

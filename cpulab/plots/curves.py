@@ -1,0 +1,234 @@
+"""Charts of one quantity against another: lines, scatter plots and latency curves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter
+
+from cpulab.plots.axes import scale, size_label
+from cpulab.plots.chart import add_legend, facets
+from cpulab.plots.colours import NEUTRAL, colour_of, shade
+from cpulab.plots.labels import Label, label_ends, label_points, label_top
+from cpulab.plots.rows import MARKERS
+from cpulab.plots.style import INK, MUTED, SMALL, styled
+from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
+
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
+_MOST_MARKERS = 40
+_BAND = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
+
+
+@styled()
+def lines(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    *,
+    series: Columns | None = None,
+    interval: tuple[str, str] | None = None,
+    events: Mapping[str, float] | None = None,
+    reference: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Axes:
+    """A line for each value of `series`, named at its end (in a legend, with `panel`).
+
+    Points are joined in order of `x`, nothing is averaged, and a null leaves a gap. `interval`
+    names two columns that bound a band. `events` marks places on the x axis and `reference` levels
+    on the y axis, each as `{"what it is": value}`. Options shared with `scatter`:
+
+    xlabel, ylabel: the quantity and its unit; by default from the column's name.
+    logx, logy: true, or 2 for ticks at powers of two.
+    zero: whether a linear y axis starts at zero (it does).
+    panel, columns, sharey: small multiples, how many stand abreast, and whether on one scale.
+    ax: an Axes to draw on.
+    """
+    frame = frame.reset_index(drop=True)
+    frame = frame.assign(_series=row_labels(frame, series) if series else "")
+    grid = _grid(frame, x, y, options)
+    keys: dict[str, Artist] = {}
+    for ax, rows in grid:
+        ends: list[Label] = []
+        for name, points in rows.groupby("_series", sort=False):
+            look = _look(str(name), points, frame)
+            points = points.sort_values(x, kind="stable")
+            xs, ys = points[x].astype(float), points[y].astype(float)
+            size = 0 if len(points) > _MOST_MARKERS else 4.5 if len(points) < 15 else 3
+            ax.plot(xs, ys, markersize=size, **look)
+            if interval:
+                low, high = (points[end].astype(float) for end in interval)
+                ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
+            if name and ys.notna().any():
+                ends.append((wrap(str(name), 2.4, SMALL), 0, ys.dropna().iloc[-1], look["color"]))
+                by_machine = options.get("panel") == "machine" and len(grid) > 1
+                keys[str(name)] = Line2D(
+                    [], [], **look | ({"color": NEUTRAL} if by_machine else {})
+                )
+        for name, level in (reference or {}).items():
+            keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
+            ends.append((plain(name), 0, level, MUTED))
+        if len(grid) == 1:
+            label_ends(ax, ends)
+        for place in (events or {}).values():
+            ax.axvline(place, color=MUTED, linewidth=1, linestyle=":", zorder=1)
+    label_top(grid[0][0], [(plain(name), x, 0, MUTED) for name, x in (events or {}).items()])
+    _finish(grid, options)
+    add_legend(grid[0][0], keys if len(grid) > 1 else {})
+    return grid[0][0]
+
+
+@styled()
+def scatter(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    *,
+    label: Columns | None = None,
+    flag: str | None = None,
+    curves: Mapping[str, pd.DataFrame] | None = None,
+    band: str = "95% prediction interval",
+    **options: Any,
+) -> Axes:
+    """A point for each row, named by `label`, with fitted or ideal curves behind them.
+
+    `flag` is a column that holds a few words of reason for doubtful rows, which are hollow.
+    `curves` maps a name to a frame with the same `x`, `y` and `panel` columns; if it also has `low`
+    and `high`, they bound a band, which `band` names. The other options are those of `lines`.
+    """
+    frame = frame.reset_index(drop=True)
+    frame = frame.assign(
+        _name=row_labels(frame, label) if label else "",
+        _flag=row_labels(frame, flag) if flag else "",
+    )
+    grid, panel = _grid(frame, x, y, options), options.get("panel")
+    keys: dict[str, Artist] = {}
+    for ax, rows in grid:
+        for position, (name, curve) in enumerate((curves or {}).items()):
+            if panel in curve:
+                curve = curve[curve[panel] == rows[panel].iloc[0]]
+            look: dict[str, Any] = {"color": INK, "lw": 1.1, "ls": _DASHES[position % len(_DASHES)]}
+            ax.plot(curve[x], curve[y], **look)
+            keys[name] = Line2D([], [], **look)
+            if "low" in curve:
+                ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
+                keys[band] = Patch(**_BAND)
+        label_points(ax, _draw_points(ax, rows.dropna(subset=[x, y]), x, y))
+        ax.margins(0.08)
+    if reasons := [reason for reason in frame["_flag"].unique() if reason]:
+        keys["; ".join(reasons)] = Line2D([], [], ls="None", marker="o", color=NEUTRAL, mfc="white")
+    _finish(grid, options)
+    add_legend(grid[0][0], keys)
+    return grid[0][0]
+
+
+@styled()
+def latency_curve(
+    frame: pd.DataFrame,
+    *,
+    levels: pd.DataFrame | None = None,
+    caches_kib: Mapping[str, float] | None = None,
+    y: str = "latency_ns",
+    **options: Any,
+) -> Axes:
+    """lat_mem_rd curves on log axes, with the options of `lines`.
+
+    `levels`, from `models.cache_levels`, are drawn as plateaus that end at the measured sizes.
+    `caches_kib`, such as a topology's `cache_kib`, are marked as what lscpu says.
+    """
+    smallest, largest = frame["size_mib"].min(), frame["size_mib"].max()
+    stated = {
+        f"lscpu {level}\n{size_label(kib / 1024)}": kib / 1024
+        for level, kib in (caches_kib or {}).items()
+        if smallest <= kib / 1024 <= largest
+    }
+    defaults = {"logx": 2, "logy": True, "xlabel": "Working set", "events": stated}
+    ax = lines(frame, "size_mib", y, **defaults | options)
+    ax.xaxis.set_major_formatter(FuncFormatter(size_label))
+    if levels is not None:
+        _draw_levels(ax, levels, smallest, largest)
+    return ax
+
+
+def _draw_levels(ax: Axes, levels: pd.DataFrame, start: float, largest: float) -> None:
+    names: list[Label] = []
+    for level in levels.dropna(subset="latency_ns").to_dict("records"):
+        end, height = level["size_kib"] / 1024, level["latency_ns"]
+        text = f"{level['level']}: {number(height)} ns"
+        if pd.isna(end):
+            end = largest
+        else:
+            text += f"\nto {size_label(end)}"
+        ax.plot([start, end], [height, height], color=INK, linewidth=0.9, marker="|")
+        names.append((text, float(np.sqrt(start * end)), height, INK))
+        start = end
+    label_points(ax, names)
+    ax.margins(y=0.15)
+
+
+def _draw_points(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> list[Label]:
+    names: list[Label] = []
+    alike = ["_flag", "machine"] if "machine" in rows else ["_flag"]
+    for (flagged, *_), points in rows.groupby(alike, sort=False, dropna=False):
+        colour = colour_of(points)
+        xs, ys = points[x].astype(float), points[y].astype(float)
+        ax.plot(xs, ys, "o", color=colour, mfc="white" if flagged else colour, ms=6, mew=1.3)
+        named = zip(points["_name"], xs, ys, strict=True)
+        names += [(plain(name), px, py, colour) for name, px, py in named if name]
+    return names
+
+
+def _look(name: str, points: pd.DataFrame, frame: pd.DataFrame) -> dict[str, Any]:
+    """Colour tells machines apart; shade, dashes and marker the series of one machine."""
+    siblings = frame
+    if "machine" in frame and points["machine"].nunique() == 1:
+        siblings = frame[frame["machine"] == points["machine"].iloc[0]]
+    names = list(siblings["_series"].unique())
+    position = names.index(name)
+    return {
+        "color": shade(colour_of(points), position, len(names), lightest=0.4),
+        "linestyle": _DASHES[position % len(_DASHES)],
+        "marker": MARKERS[position % len(MARKERS)],
+    }
+
+
+def _grid(
+    frame: pd.DataFrame, x: str, y: str, options: dict[str, Any]
+) -> list[tuple[Axes, pd.DataFrame]]:
+    known = {"xlabel", "ylabel", "logx", "logy", "zero", "panel", "columns", "sharey", "ax"}
+    if unknown := options.keys() - known:
+        raise TypeError(f"unknown option {min(unknown)!r}; there are {', '.join(sorted(known))}")
+    options.setdefault("xlabel", axis_label(x))
+    options.setdefault("ylabel", axis_label(y))
+    panel = options.get("panel")
+    grid = facets(
+        frame,
+        panel,
+        options.get("ax"),
+        height=2.5 if panel else 3.9,
+        columns=options.get("columns"),
+        sharex=True,
+        sharey=options.get("sharey", True),
+    )
+    for ax, _ in grid:
+        scale(ax, "x", options.get("logx", False), whole=pd.api.types.is_integer_dtype(frame[x]))
+        scale(ax, "y", options.get("logy", False))
+    return grid
+
+
+def _finish(grid: list[tuple[Axes, pd.DataFrame]], options: dict[str, Any]) -> None:
+    """Start at zero, and name the axes that show their ticks."""
+    for ax, _ in grid:
+        if options.get("zero", True) and not options.get("logy") and ax.lines:
+            ax.update_datalim([(0, 0)], updatex=False)
+            ax.lines[0].sticky_edges.y.append(0)
+            ax.autoscale_view()
+        if ax.xaxis.get_tick_params().get("labelbottom", True):
+            ax.set_xlabel(wrap(options["xlabel"], ax.bbox.width / ax.figure.dpi, 9.5))
+        spec = ax.get_subplotspec()
+        if len(grid) == 1 or (spec and spec.is_first_col()):
+            ax.set_ylabel(wrap(options["ylabel"], max(1.7, ax.bbox.height / ax.figure.dpi), 9.5))

@@ -1,0 +1,107 @@
+"""Heat maps: a value for each pair of a row and a column."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, LinearSegmentedColormap
+
+from cpulab.plots.chart import WIDTH, facets
+from cpulab.plots.colours import brightness, colour_of
+from cpulab.plots.style import INK, MUTED, styled
+from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
+
+# Purple against green stays distinct under every common colour blindness, and is no machine's.
+_DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])
+
+
+@styled()
+def heatmap(
+    frame: pd.DataFrame,
+    value: str,
+    *,
+    row: Columns,
+    column: Columns,
+    centre: float | None = None,
+    template: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    panel: str | None = None,
+    columns: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A grid with each value written in its cell, and a dash where there is none.
+
+    Darker is larger, on one scale for all panels. With `centre` the values are ratios: green above
+    it and purple below, equally strong for twice and for half. Names come in the frame's order,
+    numbers in their own. The other options are those of `bars`.
+    """
+    frame = frame.reset_index(drop=True)
+    frame = frame.assign(_row=row_labels(frame, row), _column=row_labels(frame, column))
+    values = frame[value].astype(float)
+    frame["_level"] = np.log(values / centre) if centre else values
+    reach = frame["_level"].abs().max()
+    limits = (-reach, reach) if centre else (values.min(), values.max())
+    rows = frame["_row"].nunique()
+    height = 1.1 + rows * (0.4 if rows <= 10 else 0.3)
+    grid = facets(frame, panel, ax, height=height, columns=columns)
+    abreast = len({axis.get_position().x0 for axis, _ in grid})
+    for axis, cells in grid:
+        colours = _DIVERGING if centre else sns.light_palette(colour_of(cells), as_cmap=True)
+        _draw_cells(axis, cells, value, colours, limits, template, (WIDTH - 0.4) / abreast)
+        axis.set_xlabel(plain(_default_label(column) if xlabel is None else xlabel))
+        axis.set_ylabel(plain(_default_label(row) if ylabel is None else ylabel))
+    return grid[0][0]
+
+
+def _draw_cells(
+    ax: Axes,
+    cells: pd.DataFrame,
+    value: str,
+    colours: Colormap,
+    limits: tuple[float, float],
+    template: str | None,
+    inches: float,
+) -> None:
+    order = {"index": _in_order(cells["_row"]), "columns": _in_order(cells["_column"])}
+    levels, values = (
+        cells.pivot(index="_row", columns="_column", values=name).reindex(**order).astype(float)
+        for name in ("_level", value)
+    )
+    mesh = ax.pcolormesh(levels, cmap=colours, vmin=limits[0], vmax=limits[1], ec="white", lw=1)
+    names = [wrap(name, 2.6, 9) for name in levels.index]
+    longest = max(len(line) for name in names for line in name.split("\n"))
+    cell_width = (inches - 0.4 - 0.07 * longest) / len(levels.columns)
+    size = 9 if cell_width > 0.5 else 7.5
+    for (i, j), cell in np.ndenumerate(values.to_numpy()):
+        text, ink = "–", MUTED
+        if not np.isnan(cell):
+            dark = brightness(colours(mesh.norm(levels.iloc[i, j]))) < 0.5
+            text, ink = number(cell, template), "white" if dark else INK
+        if cell_width > len(text) * size / 130:
+            ax.text(
+                j + 0.5,
+                i + 0.5,
+                text,
+                ha="center",
+                va="center",
+                size=size,
+                color=ink,
+                in_layout=False,
+            )
+    headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in levels.columns]
+    ax.set_xticks(np.arange(len(headings)) + 0.5, headings, size=size - 0.5)
+    ax.set_yticks(np.arange(len(names)) + 0.5, names)
+    ax.set_ylim(len(names), 0)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.xaxis.set_label_position("top")
+    ax.spines[:].set_visible(False)
+
+
+def _in_order(labels: pd.Series) -> list[str]:
+    names = list(labels.unique())
+    return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
+
+
+def _default_label(columns: Columns) -> str:
+    return axis_label(columns) if isinstance(columns, str) and columns != "machine" else ""

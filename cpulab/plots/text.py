@@ -1,0 +1,109 @@
+"""Words and numbers on a figure."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from cpulab.plots.colours import machine_name
+from cpulab.tables import figures
+
+Columns = str | Sequence[str]
+
+_UNITS = {
+    "_mb_s": "MB/s",
+    "_ns": "ns",
+    "_ms": "ms",
+    "_kib": "KiB",
+    "_mib": "MiB",
+    "_ghz": "GHz",
+    "_pct": "%",
+    "_per_s": "per second",
+    "_s": "s",
+}
+_WHOLE_LABELS = {
+    "ghz": "Clock (GHz)",
+    "ipc": "Instructions per cycle",
+    "kb_per_s": "Throughput (kB/s)",
+    "mib_per_s": "Throughput (MiB/s)",
+    "qps": "Queries per second",
+    "size_mib": "Working set (MiB)",
+    "tpmc": "New orders per minute (tpmC)",
+    "tps": "Transactions per second",
+}
+
+
+def plain(text: object) -> str:
+    """Text that matplotlib draws as it is written, without taking `$…$` for mathematics."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(text)).replace("$", r"\$")
+
+
+def axis_label(column: str) -> str:
+    """`latency_ns` becomes "Latency (ns)"; a name that is already prose stays."""
+    if column in _WHOLE_LABELS or not re.fullmatch(r"[a-z0-9_]+", column):
+        return _WHOLE_LABELS.get(column, column)
+    ending = next((ending for ending in _UNITS if column.endswith(ending)), "")
+    words = column.removesuffix(ending).replace("_", " ").capitalize()
+    return f"{words} ({_UNITS[ending]})" if ending else words
+
+
+def row_labels(frame: pd.DataFrame, columns: Columns) -> pd.Series:
+    """Name each row by these columns, skipping its empty ones."""
+    names = [columns] if isinstance(columns, str) else list(columns)
+    keys = frame[names].astype(object)
+    distinct = keys.drop_duplicates()
+    labels = [
+        ", ".join(
+            _word(name, cell) for name, cell in zip(names, row, strict=True) if pd.notna(cell)
+        )
+        for row in distinct.itertuples(index=False)
+    ]
+    group = keys.groupby(names, sort=False, dropna=False).ngroup()
+    return group.map(dict(enumerate(labels))).astype(object)
+
+
+def _word(column: str, cell: object) -> str:
+    if column == "machine":
+        return machine_name(str(cell))
+    return f"{cell:g}" if isinstance(cell, float) else str(cell)
+
+
+def number(value: float, template: str | None = None) -> str:
+    """A value to three figures, or by a template such as "{:.2f}×"."""
+    text = figures(value, 3, grouped=True) if template is None else template.format(value)
+    return plain(text.replace("-", "−"))
+
+
+def tick(value: float, _position: object = None) -> str:
+    """A short tick label: 0.25, 1,000, 20k, 1.5M."""
+    for start, size, suffix in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if abs(value) >= start:
+            return tick(value / size) + suffix
+    return f"{round(value, 10) + 0.0:,g}".replace("-", "−")
+
+
+def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
+    """Break text into lines no wider than `inches`, at spaces where it has any."""
+    font = FontProperties(size=size, weight=weight)
+
+    def fits(line: str) -> bool:
+        width = text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
+        return width <= inches * 72
+
+    if "\n" not in text and fits(text):
+        return plain(text)
+    lines = [""]
+    for word in text.split():
+        if fits(joined := f"{lines[-1]} {word}".lstrip()):
+            lines[-1] = joined
+        elif fits(word):
+            lines.append(word)
+        else:
+            lines.append("")
+            for character in word:
+                if not fits(lines[-1] + character):
+                    lines.append("")
+                lines[-1] += character
+    return plain("\n".join(line for line in lines if line))

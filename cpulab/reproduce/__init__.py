@@ -1,0 +1,1 @@
+"""`cpulab reproduce`: from the raw logs to a folder of figures, tables and pages."""

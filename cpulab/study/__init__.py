@@ -1,0 +1,9 @@
+"""The bundled study: the only code that names a particular CPU, article or claim.
+
+It serves the notebooks that ship with it and changes with them; it is not a stable interface.
+"""
+
+from cpulab.study.credit import show
+from cpulab.study.machines import in_order, load
+
+__all__ = ["in_order", "load", "show"]

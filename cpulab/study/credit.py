@@ -1,0 +1,85 @@
+"""Showing the study's data with its credit, and a record of what was shown."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+import cpulab
+from cpulab.export import Exportable
+from cpulab.plots.colours import machine_name
+from cpulab.study import catalogue
+
+_AUTHOR = "Source: plantegg (plantegg.github.io, 2021–2022)"
+_QUOTED = ("loongson-", "unixbench", "ft2500-vendor-")
+_WORDING = {
+    "verbatim": "parsed logs",
+    "line breaks restored": "parsed logs",
+    "copied from the text": "published figures",
+    "model-transcribed from a screenshot": "screenshots, model-transcribed",
+    "model-digitised from a chart": "charts, model-digitised",
+}
+
+
+def show(
+    figure_or_table: Exportable,
+    name: str,
+    title: str,
+    *,
+    covers: Iterable[str | pd.DataFrame],
+    subtitle: str | None = None,
+    note: str | None = None,
+) -> None:
+    """`cpulab.show`, with a source line worked out from the data that it `covers`.
+
+    Each item is a published table's name, an image's file name, a log's path, or a frame whose
+    `source` column names logs. An image counts as covered when all of its data files are.
+    `note` ends the source line. In a table, machine ids become names.
+    """
+    items = _items(covers)
+    tables, images = catalogue.tables(), catalogue.images()
+    files = items | set(tables.loc[tables.index.isin(items), "file"])
+    data_files = images["data_files"].dropna().str.split(";")
+    items |= {image for image, needed in data_files.items() if files.issuperset(needed)}
+    if isinstance(figure_or_table, pd.DataFrame):
+        figure_or_table = _with_names(figure_or_table)
+    cpulab.show(
+        figure_or_table,
+        name,
+        sorted(items & {*tables.index, *images.index}),
+        title=title,
+        subtitle=subtitle,
+        source=" ".join(filter(None, (_source_line(items), note))),
+    )
+
+
+def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
+    known = {*catalogue.tables().index, *catalogue.images().index, *catalogue.logs().index}
+    items = set()
+    for item in covers:
+        if isinstance(item, pd.DataFrame):
+            items |= set(item["source"].dropna())
+        else:
+            items.add(item if item in known else f"{item}.csv")
+    if unknown := items - known:
+        raise ValueError(f"the study has no table, image or log {min(unknown)!r}")
+    return items
+
+
+def _source_line(items: set[str]) -> str:
+    treatments = pd.concat([catalogue.logs()["treatment"], catalogue.tables()["treatment"]])
+    used = set(treatments[treatments.index.isin(items)].str.split(",").str[0])
+    kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
+    line = f"{_AUTHOR}: {'; '.join(kinds)}." if kinds else f"{_AUTHOR}."
+    if any(item.startswith(_QUOTED) for item in items):
+        line += " Quoted there from others."
+    if catalogue.images()["status"].reindex(list(items)).eq("not available").any():
+        line += " The original image was not available: these are the numbers in its text."
+    return line
+
+
+def _with_names(table: pd.DataFrame) -> pd.DataFrame:
+    for level in {"machine", "Machine"} & set(table.index.names):
+        table = table.rename(index=machine_name, level=level)
+    for column in {"machine", "Machine"} & set(table.columns):
+        table = table.assign(**{column: table[column].astype(object).map(machine_name)})
+    return table
