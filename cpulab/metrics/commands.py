@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import takewhile
 
 # The options of `perf stat` whose value may be the next word.
 _PERF_VALUE = re.compile(
@@ -9,14 +10,19 @@ _PERF_VALUE = re.compile(
     r"|interval-count|field-separator|output|metrics|delay|timeout|log-fd|pre|post|cputype)"
 )
 _ALL_CPUS = re.compile(r"-[AdvBSTnij]*a[a-zA-Z]*|--all-cpus")
+_OPERATOR = re.compile(r"[;|&<>]+")
+_BINDER = re.compile(r"^(?:(?:\S*/)?(?:taskset|numactl)(?: +(?:-\S+|[0-9]\S*|all(?= )))* +)+")
 
 
 def words_of(command: object) -> list[str]:
     """A command's words as the shell would part them; none if it is missing."""
     if not isinstance(command, str):
         return []
+    # Without its number, `2>` is an operator like any other.
+    words = shlex.shlex(re.sub(r" [12]>", " >", command), posix=True, punctuation_chars=";|&<>")
+    words.whitespace_split, words.commenters = True, ""
     try:
-        return shlex.split(command)
+        return list(words)
     except ValueError:  # a quote left open, as in a line that was cut
         return command.split()
 
@@ -34,9 +40,14 @@ def split_perf(command: object) -> tuple[list[str], list[str]]:
             break
         if _PERF_VALUE.fullmatch(option):
             rest = rest[1:]
-    return options, rest
+    return options, list(takewhile(lambda word: not _OPERATOR.fullmatch(word), rest))
 
 
 def counts_all_cpus(command: object) -> bool:
     """Whether a `perf stat` command has -a."""
     return any(_ALL_CPUS.fullmatch(option) for option in split_perf(command)[0])
+
+
+def without_binding(program: str) -> str:
+    """A program and its arguments, less any taskset or numactl in front."""
+    return _BINDER.sub("", program)

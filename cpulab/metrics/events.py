@@ -18,24 +18,26 @@ _SPELLINGS = {
     "branch_load_misses": "branch-load-misses br_mis_pred",
     "cache_references": "cache-references",
     "cache_misses": "cache-misses",
-    "l1d_loads": "l1-dcache-loads l1d_cache",
-    "l1d_misses": "l1-dcache-load-misses l1d_cache_refill",
-    "l1d_stores": "l1-dcache-stores",
-    "l1i_loads": "l1-icache-loads l1i_cache",
-    "l1i_misses": "l1-icache-load-misses l1i_cache_refill",
-    "llc_loads": "llc-loads ll_cache_rd",
-    "llc_misses": "llc-load-misses ll_cache_miss_rd",
-    "dtlb_loads": "dtlb-loads l1d_tlb",
-    "dtlb_misses": "dtlb-load-misses l1d_tlb_refill",
-    "itlb_loads": "itlb-loads l1i_tlb",
-    "itlb_misses": "itlb-load-misses l1i_tlb_refill",
+    "l1d_loads": "L1-dcache-loads l1d_cache",
+    "l1d_misses": "L1-dcache-load-misses l1d_cache_refill",
+    "l1d_stores": "L1-dcache-stores",
+    "l1i_loads": "L1-icache-loads l1i_cache",
+    "l1i_misses": "L1-icache-load-misses l1i_cache_refill",
+    "llc_loads": "LLC-loads ll_cache_rd",
+    "llc_misses": "LLC-load-misses ll_cache_miss_rd",
+    "dtlb_loads": "dTLB-loads l1d_tlb",
+    "dtlb_misses": "dTLB-load-misses l1d_tlb_refill",
+    "itlb_loads": "iTLB-loads l1i_tlb",
+    "itlb_misses": "iTLB-load-misses l1i_tlb_refill",
     "task_clock": "task-clock task-clock-msecs",
     "cpu_clock": "cpu-clock cpu-clock-msecs",
     "duration": "duration_time",
     "user_time": "user_time",
     "system_time": "system_time",
 }
-_COUNTERS = {name: counter for counter, names in _SPELLINGS.items() for name in names.split()}
+_COUNTERS = {
+    name.lower(): counter for counter, names in _SPELLINGS.items() for name in names.split()
+}
 TIMERS = ("task_clock", "cpu_clock", "duration", "user_time", "system_time")
 
 _ONLY_PMU = re.compile(r"cpu|cpum_cf|armv\d_pmuv3(_0)?")
@@ -68,6 +70,11 @@ def identify(printed: str) -> Event | None:
     if _HYBRID_PMU.fullmatch(pmu):
         return Event(counter, Kind(pmu, _confinement(modifiers)))
     return None  # the cycles of a memory controller or an interconnect are not the core's
+
+
+def perf_name(counter: str) -> str:
+    """The generic name by which perf knows a counter."""
+    return _SPELLINGS[counter].split()[0]
 
 
 def _split(printed: str) -> tuple[str, str, str]:

@@ -1,0 +1,7 @@
+"""Signs in the logs that a number is not what it seems. docs/pitfalls.md lists them."""
+
+from cpulab.pitfalls.flags import beside
+from cpulab.pitfalls.rules import find
+from cpulab.pitfalls.summaries import check_summary
+
+__all__ = ["beside", "check_summary", "find"]

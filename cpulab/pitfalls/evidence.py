@@ -1,0 +1,50 @@
+"""The tables as the rules want them. What several rules share is worked out once."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import pandas as pd
+
+from cpulab.dataset import Dataset
+from cpulab.metrics.counters import measure
+from cpulab.metrics.events import Kind
+from cpulab.metrics.machines import LABELS, RUN, distinct, topologies
+from cpulab.metrics.readings import Readings
+from cpulab.topology import Topology
+
+
+class Evidence:
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+
+    @cached_property
+    def readings(self) -> Readings:
+        return Readings(self.data["perf_stat"], intervals=False)
+
+    @cached_property
+    def perf(self) -> pd.DataFrame:
+        """The rows of `metrics.perf`, with each run's `command` and `command_line`."""
+        rows = measure(self.data, self.readings).dropna(subset="window")
+        return self.with_commands(rows.drop(columns="command")).astype({"window": "int64"})
+
+    def counted(self, figure: Callable[..., pd.Series], *counters: str) -> pd.Series:
+        """A method of `readings`, such as `total` or `ratio`, for each row of `perf`."""
+        values = pd.Series(float("nan"), self.perf.index)
+        for kind, rows in self._perf_by_kind.items():
+            values[rows.index] = figure(*counters, kind).to_numpy("float64")[rows["window"]]
+        return values
+
+    @cached_property
+    def _perf_by_kind(self) -> dict[Kind, pd.DataFrame]:
+        names = [self.perf[field].astype("str").fillna("") for field in Kind._fields]
+        return {Kind(*kind): rows for kind, rows in self.perf.groupby(names)}
+
+    def with_commands(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with the `command` and `command_line` of their runs."""
+        return rows.merge(self.data["runs"][[*RUN, "command", "command_line"]], on=RUN, how="left")
+
+    def of_topology(self, rows: pd.DataFrame, fact: Callable[[Topology], object]) -> pd.Series:
+        """A number from each row's topology; null where either is unknown."""
+        logs, log_of_row = distinct(rows, [*LABELS, "source"])
+        facts = [topology and fact(topology) for topology in topologies(self.data, logs)]
+        return pd.Series(pd.Series(facts, dtype="float64").to_numpy()[log_of_row], rows.index)

@@ -1,0 +1,101 @@
+"""The clock that a run had, and how busy it kept its CPUs."""
+
+import shlex
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cpulab.metrics import placement
+from cpulab.metrics.machines import base_ghz
+from cpulab.pitfalls.evidence import Evidence
+from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
+
+CLOCK_TOLERANCE = 0.05
+MOST_LOAD = 1.1
+LEAST_LOAD = 0.9
+SHORTEST_RUN_S = 0.5  # starting and ending a program weighs too much on a shorter one
+MOST_TURBO = 1.75
+
+
+def clock_differs(evidence: Evidence) -> Iterator[Finding]:
+    perf = evidence.perf
+    # Cycles over elapsed time also fall when the program waits, so they say nothing of the label.
+    perf = perf[(perf["ghz_basis"] != "elapsed") & ~(perf["elapsed_s"] < SHORTEST_RUN_S)]
+    lscpu = evidence.data["lscpu"]
+    labels = base_ghz(evidence.data).reindex(lscpu["machine"].astype("str")).to_numpy()
+    lscpu = lscpu.assign(ghz=lscpu["mhz"] / 1000, base_ghz=labels)
+
+    def of_run(row: Row) -> Advice:
+        why = "Use the measured clock in any figure per GHz"
+        return Advice(f"The run's clock was {_against_label(row)}", why, perf_again(row))
+
+    def of_listing(row: Row) -> Advice:
+        return Advice(
+            f"lscpu shows {_against_label(row)}",
+            "That is a snapshot, and neither figure need be the clock of a run",
+            f"perf stat -e {FEW_EVENTS} -- PROGRAM",
+        )
+
+    yield from per_log("clock-differs", "perf_stat", _off_label(perf), of_run)
+    yield from per_log("clock-differs", "lscpu", _off_label(lscpu), of_listing)
+
+
+def _off_label(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.assign(gap=(rows["ghz"] / rows["base_ghz"] - 1).abs())
+    return rows[rows["gap"] > CLOCK_TOLERANCE].sort_values("gap", ascending=False)
+
+
+def _against_label(row: Row) -> str:
+    return (
+        f"{row.ghz:.2f} GHz, {row.ghz / row.base_ghz - 1:+.0%} on the label of {row.base_ghz:g} GHz"
+    )
+
+
+def impossible_load(evidence: Evidence) -> Iterator[Finding]:
+    rows = _bound_runs(evidence)
+    rows = rows[
+        rows["busy_cpus"] / _turbo_allowance(evidence, rows) > MOST_LOAD * rows["bound_cpus"]
+    ]
+
+    def advise(row: Row) -> Advice:
+        attached = row.scope == "process" and isinstance(row.target, str)
+        pid = shlex.quote(row.target.split(",")[0]) if attached else "PID"
+        return Advice(
+            f"{row.busy_cpus:.1f} CPUs were busy, but the binding has {row.bound_cpus:.0f}",
+            "Some threads ran outside it, or the counts are wrong; see where each thread may run",
+            f"taskset -a -cp {pid}",
+        )
+
+    return per_log("impossible-load", "perf_stat", rows, advise)
+
+
+def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
+    """How much too high a load may be where it was reckoned from cycles at the label clock."""
+    lscpu = evidence.data["lscpu"]
+    top_mhz = lscpu["max_mhz"].groupby(lscpu["machine"].astype("str")).max()
+    turbo = top_mhz.reindex(rows["machine"].astype("str")).to_numpy() / 1000 / rows["base_ghz"]
+    return turbo.clip(lower=1).fillna(MOST_TURBO).where(rows["busy_basis"] == "cycles", 1)
+
+
+def unsaturated_run(evidence: Evidence) -> Iterator[Finding]:
+    rows = _bound_runs(evidence)
+    rows = rows.assign(load=rows["busy_cpus"] / rows["bound_cpus"])
+    # One busy thread confined to a node or a few CPUs is a single-core test, and a sound one.
+    is_one_thread = rows["busy_cpus"].between(LEAST_LOAD, MOST_LOAD) & (rows["scope"] == "command")
+    rows = rows[(rows["load"] < LEAST_LOAD) & ~is_one_thread].sort_values("load")
+
+    def advise(row: Row) -> Advice:
+        return Advice(
+            f"{row.busy_cpus:.2f} of {row.bound_cpus:.0f} bound CPUs were busy ({row.load:.0%})",
+            "The result is not the capacity of these CPUs: add load, or stop what competes",
+            perf_again(row),
+        )
+
+    return per_log("unsaturated-run", "perf_stat", rows, advise)
+
+
+def _bound_runs(evidence: Evidence) -> pd.DataFrame:
+    """Counts of a task that was bound. A binding does not confine a system-wide count."""
+    rows = placement(evidence.data, evidence.perf).astype({"bound_cpus": "float64"})
+    return rows[~rows["scope"].isin(["system", "cpus"]) & (rows["elapsed_s"] >= SHORTEST_RUN_S)]

@@ -1,0 +1,49 @@
+"""sysbench runs whose intervals do not describe one steady state."""
+
+from collections.abc import Iterator
+
+from cpulab.metrics.machines import RUN
+from cpulab.pitfalls.evidence import Evidence
+from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+
+MOST_VARIATION = 0.10
+FEWEST_INTERVALS = 5
+
+_RATES = ["qps", "events_per_s", "tps", "operations_per_s", "mib_per_s"]
+_AGAIN = "sysbench TEST --time=300 --report-interval=10 run"
+
+
+def unsteady_run(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.data["sysbench_intervals"]
+    rows["operations_per_s"] = rows["reads_per_s"] + rows["writes_per_s"]
+    rates = rows.groupby(RUN)[_RATES]
+    variations = (rates.std() / rates.mean()).where(rates.count() >= FEWEST_INTERVALS)
+    # The first rate that the run reports: point selects without transactions have a tps of 0.
+    variation = variations.bfill(axis=1)[_RATES[0]].rename("variation")
+    rows = rows.drop_duplicates(RUN).merge(variation.reset_index(), on=RUN)
+    rows = rows[rows["variation"] > MOST_VARIATION].sort_values("variation", ascending=False)
+
+    def advise(row: Row) -> Advice:
+        return Advice(
+            f"Throughput varies by {row.variation:.1%} of its mean between intervals",
+            "The mean depends on when the run was stopped: warm up first, and run for longer",
+            _AGAIN,
+        )
+
+    return per_log("unsteady-run", "sysbench_intervals", rows, advise)
+
+
+def irregular_intervals(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.data["sysbench_intervals"]
+    rows["step_s"] = rows.groupby(RUN)["time_s"].diff()
+    usual = rows.groupby(RUN)["step_s"].transform("median")
+    rows = rows[(rows["step_s"] == 0) | (rows["step_s"] > 1.5 * usual)]
+
+    def advise(row: Row) -> Advice:
+        measured = f"The time stamps jump from {row.time_s - row.step_s:g} s to {row.time_s:g} s"
+        if row.step_s == 0:
+            measured = f"The time stamp {row.time_s:g} s appears twice"
+        why = "The client stalled or lines were lost, so the intervals are not of equal length"
+        return Advice(measured, why, _AGAIN)
+
+    return per_log("irregular-intervals", "sysbench_intervals", rows, advise)
