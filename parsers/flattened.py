@@ -1,0 +1,100 @@
+"""Restore the lines of a listing that a web page ran together."""
+
+import re
+
+from parsers.tools.lscpu_labels import label_pattern
+
+# Such a page numbers the lines in a gutter, which ends up in front of the text.
+_GUTTER = re.compile(r"(?:\d{1,5} +){2,}+", re.ASCII)
+_RUN_TOGETHER = re.compile(
+    r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]|node \d+ free: .{3,20} node"
+    r"|Architecture: +\S+ +(?:CPU|Byte)|Processor Information +Socket|stride=\d+ +\d+\.\d{5} "
+    r"|total time: +\S+ +total number|%\).{0,60}\[ *\d+s ?\] th|Copy: [\d. ]{9,80}Scale:"
+)
+_DMIDECODE = (
+    "Socket Designation|Type|Family|Manufacturer|ID|Signature|Version|Voltage|External Clock"
+    "|Max Speed|Current Speed|Status|Upgrade|L[123] Cache Handle|Serial Number|Asset Tag"
+    "|Part Number|Core Count|Core Enabled|Thread Count|Characteristics"
+)
+_SYSBENCH = (
+    r"Number of threads|Primer? numbers limit|Maximum prime number checked in CPU test|CPU speed"
+    r"|events per second|events/s \(eps\)|time elapsed|total time(?: taken by event execution)?"
+    r"|total number of events|Latency \(ms\)|response time(?=: +min)|per-request statistics"
+    r"|(?:General|SQL|OLTP test) statistics|Test execution summary|Threads fairness|Throughput"
+    r"|min|avg|max|sum|approx\. +\d+ percentile|\d+th percentile|transactions|queries"
+    r"|queries performed|deadlocks|read/write requests|ignored errors|Total operations"
+    r"|Operations performed|block size|total size|operation|scope|Memory [a-z]+ (?:size|type)"
+    r"|read, MiB/s|written, MiB/s"
+)
+# Where a line begins. Each match is passed over whole, so "Vendor ID:" hides dmidecode's "ID:".
+_BEGINNINGS = (
+    r"\[[\w.-]{1,64}@[^\]]{1,200}\](?: ?[#$] ?\S+)?|[\w.-]{1,64}@[\w.-]{1,64}:\S{0,200}[#$] \S+",
+    r"(?<!\S)[#$] ?(?!nan|inf)[A-Za-z./]\S*+",
+    r"\^C|//",
+    r"(?:(?:core|CPU|cpu|node):? ?)?\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=))",
+    r"STREAM2? [a-z]+ (?:latency|bandwidth):|STREAM [vV]ersion|Function +(?:Best )?Rate",
+    r"(?:Copy|Scale|Add|Triad):|Number of Threads|Array size =|This system uses|-{20,}+",
+    r"\"stride=|\d++\.\d{5,6} +\d++\.\d{2,3}(?!\S)",
+    r"(?:integer|u?int64|float|double) [a-z]+: +[\d.]++ nanoseconds",
+    r"Performance counter stats for",
+    r"(?:real|user|sys) +\d++m|[\d.]++user ",
+    r"sysbench \d|Running (?:the test|memory speed test)|Threads started!|Initializing ",
+    rf"\[ *+\d++s ?\]|[\d.]++ Mi?B transferred|(?:{_SYSBENCH}):",
+    r"available: \d|node \d++ (?:cpus|size|free):|node distances:|node(?= +\d++ +\d)|\d{1,4}:(?= )",
+    r"N\d++ *+: |(?:active|anon|dirty|kernelpagesize_kB|mapmax|mapped) *+: ",
+    r"[0-9a-f]{8,16} (?:default|bind|interleave|prefer|local)",
+    rf"Handle 0x|Processor Information|(?:{_DMIDECODE}):",
+    r"Doing |Forked child|Got: |OpenSSL \d|version: |built on: |options:|The 'numbers'|type +\d",
+    r"Vulnerability ",
+)
+_BEGINNING = "(?<![^ ])(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
+# Where the page also collapsed the gaps between columns, three spaces were a blank line.
+_ALIGNED = re.compile(r"\S(?:  ){1,40}\S")
+_OPENSSL_END = re.compile(r"(\d bytes|\.\d\dk) +(?=[A-Za-z])")
+_PERF_HEADING = re.compile(r"(Performance counter stats for .*?(?:'|runs\)):)( .*)")
+_COUNT = r"(?:\d[\d.,']*+|<not (?:counted|supported)>)"
+_PLACE = r"(?:CPU\d++|[SN]\d[-\w]*+(?: +\d++(?= +[\d<]))?)"
+# A metric is passed over with its number, which would otherwise look like the next count.
+_PERF_ROW = re.compile(
+    rf"(?<![^ ])(?:# *+\S++|(?:\d++\.\d{{9}} +)?(?:{_PLACE} +)?{_COUNT}(?: \+- \S++)? +(?=[A-Za-z]))"
+)
+_PERF_INTERVAL = re.compile(r"(?<![^ ])\d++\.\d{9} (?! *seconds)")
+_PERF_END = re.compile(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)) ")
+
+
+def restore_lines(text: str) -> list[str] | None:
+    """Return the lines that were run together into `text`, or None if it is one line."""
+    gutter = _gutter_width(text)
+    if not gutter and not _RUN_TOGETHER.search(text):
+        return None
+    beginning = re.compile(_BEGINNING.replace("{labels}", label_pattern()), re.ASCII)
+    lines = []
+    for piece in _split_before(beginning, text[gutter:]):
+        if heading := _PERF_HEADING.match(piece):
+            lines.append(heading[1])
+            for row in _split_before(_PERF_ROW, heading[2]):
+                lines += _PERF_END.sub("\\1\n", row).split("\n")
+        else:
+            for row in _split_before(_PERF_INTERVAL, piece):
+                lines += _OPENSSL_END.sub("\\1\n", row).split("\n")
+    if not _ALIGNED.search(text):
+        lines = [part for line in lines for part in line.split("   ")]
+    return lines if gutter or len(lines) > 1 else None
+
+
+def _gutter_width(text: str) -> int:
+    """Return the width of the leading `1 2 3 …`, leaving a number that is not part of it."""
+    numbers = _GUTTER.match(text)
+    if not numbers or numbers[0].split(maxsplit=2)[:2] != ["1", "2"]:
+        return 0
+    width = 0
+    for expected, number in enumerate(re.finditer(r"(\d+) +", numbers[0]), start=1):
+        if number[1] != str(expected):
+            break
+        width = number.end()
+    return width
+
+
+def _split_before(pattern: re.Pattern[str], text: str) -> list[str]:
+    starts = [0, *(match.start() for match in pattern.finditer(text) if match.start())]
+    return [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]

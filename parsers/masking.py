@@ -1,0 +1,76 @@
+"""Hide the passwords in command lines and in whatever quotes them."""
+
+import re
+
+MASK = "***"
+
+_VALUE = r"""((?:'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
+_NAME = r"(?:password|passwd|pass|pwd|pw|secret|token|api[-_]?key|secret[-_]?(?:access[-_])?key)"
+# In each pattern, the one group is the secret.
+_ANYWHERE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_NAME}(?<!bypass)\d?=" + _VALUE,  # --mysql-password=, PGPASSWORD=, ?password=
+        rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--)" + _VALUE,
+        r"://[^\s:/@]{0,200}+:(\S{1,300})@",
+        r"(?<!\S)[\w.-]{1,64}+:(\S{1,300})@(?:tcp|unix)\(",  # Go's connection strings
+        r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
+        r"(?:password|\[pass\]):[ \t]*+(?!YES\)|NO\))" + _VALUE,
+        r"option p with value " + _VALUE,
+    )
+]
+# Short options are passwords only for some programs: perf's -p is a process.
+_SHORT_OPTIONS = [
+    (re.compile(program, re.IGNORECASE), re.compile(option + _VALUE))
+    for program, option in (
+        (
+            r"sql|maria|obclient|sysbench|mydumper|myloader|pt-|bench",
+            r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
+        ),
+        (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
+        (r"tpcc|sshpass|mongo|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
+        (r"redis-|valkey-|memtier", r"(?<!\S)-a\s++"),
+        (r"sqlcmd|ipmitool", r"(?<!\S)-P\s*+"),
+        (r"curl", r"(?<!\S)(?:-u|--user)[\s=]*+[^\s:]{0,200}+:"),
+    )
+]
+_NEXT_PROGRAM = re.compile(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
+_HINT = re.compile(r"pass|pw|secret|token|key|@|identified|option p|-[pau]", re.IGNORECASE)
+
+
+def mask(text: str, known: tuple[str, ...] = ()) -> str:
+    """Replace each password in the text, and any of those already `known`."""
+    for secret in known:
+        text = text.replace(secret, MASK)
+    pieces, position = [], 0
+    for start, end in _secret_spans(text):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+def secrets_in(command: str) -> tuple[str, ...]:
+    """Return the quoted passwords, which perf echoes without the quotes that delimit them."""
+    found = (command[start:end] for start, end in _secret_spans(command))
+    quoted = (re.sub(r"""['"\\]""", "", secret) for secret in found)
+    return tuple(secret for secret in quoted if re.search(r"[\s;|&]", secret.strip()))[:10]
+
+
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    if not _HINT.search(text):
+        return []
+    spans = [match.span(1) for pattern in _ANYWHERE for match in pattern.finditer(text)]
+    for program, option in _SHORT_OPTIONS:
+        position = 0
+        while named := program.search(text, position):
+            position = _end_of_command(text, named.end())
+            spans += [match.span(1) for match in option.finditer(text, named.end(), position)]
+    return sorted(spans)
+
+
+def _end_of_command(text: str, start: int) -> int:
+    for match in _NEXT_PROGRAM.finditer(text, start):
+        if match[1]:
+            return match.start()
+    return len(text)

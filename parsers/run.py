@@ -1,0 +1,96 @@
+"""The base of every tool's grammar."""
+
+import re
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from parsers.bindings import Binding
+from parsers.commands import Words
+
+if TYPE_CHECKING:
+    from parsers.transcript import Transcript
+
+TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
+BINDING = dict.fromkeys(Binding._fields, TEXT)
+
+
+def pattern(expression: str) -> re.Pattern[str]:
+    r"""Compile a grammar's expression, in which `\d` means only the digits that tools print."""
+    return re.compile(expression, re.ASCII)
+
+
+class Run:
+    """One run of one tool. It is fed the lines from its first until another run or command."""
+
+    TOOL: ClassVar[str]  # the name of its main table
+    TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
+    START: ClassVar[str]  # an expression without groups for lines that may be a run's first
+    PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
+    RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
+
+    complete = True
+    interleaves = False  # more of it may follow another tool's output
+
+    def __init__(self, log: "Transcript", number: int) -> None:
+        self.log = log
+        self.number = number
+        self.first_line = log.line
+        self.command = log.shell.command
+        self.command_line = log.shell.command_line
+        binding, self.arguments = log.shell.launch(type(self))
+        self.bind(binding)
+        self.begin()
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        """Confirm that a line which matches START begins a run, where it could be anything."""
+        return True
+
+    @classmethod
+    def runs_per_call(cls, arguments: Words) -> int:
+        """Return how many runs the program prints when it is given these arguments."""
+        return 1
+
+    def begin(self) -> None:
+        """Set up the state that `feed` needs."""
+
+    def feed(self, text: str) -> bool:
+        """Read a stripped line. Return False if it is not this run's, as when it begins the next."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Add the rows that were held back, and settle `complete`."""
+
+    def resembles(self, text: str) -> bool:
+        """Tell whether a line that nothing could read looks like one of this run's measurements."""
+        return bool(self.RESEMBLES and self.RESEMBLES.match(text))
+
+    def bind(self, binding: Binding) -> None:
+        """Set the columns that all the run's rows share."""
+        self.binding = binding
+        self.shared = (self.log.source, self.number, *binding)
+
+    def add(self, table: str, line: int, *values: Any) -> None:
+        """Add a row, with its values in the order of the table's own columns."""
+        self.log.rows[table].append((self.shared, line, *values))
+
+    def add_named(self, table: str, line: int, values: dict[str, Any]) -> None:
+        """Add a row from the values that were found; the others are null."""
+        own = [values.get(column) for column in self.TABLES[table] if column not in BINDING]
+        self.add(table, line, *own)
+
+    def warn(self, code: str, message: str, line: int | None = None) -> None:
+        """Add a warning about this run."""
+        self.log.report("warning", code, message, line or self.log.line, self.number)
+
+    def unreadable(self, text: str) -> bool:
+        """Report a line as this run's but unreadable; `feed` can return the result."""
+        self.log.report_unreadable(text, self)
+        return True
+
+    def intact(self, text: str, proof: bool = False) -> bool:
+        """Tell whether the value that ends a line is whole, and report it if it may not be.
+
+        It is in doubt only where the log stops without a newline. There `proof` says whether the
+        value shows itself to be whole, as by having all the decimals that the tool prints.
+        """
+        return proof or not self.log.cut or not self.unreadable(text)

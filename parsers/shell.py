@@ -1,0 +1,189 @@
+"""The shell around the tools' output: the current command, its loop labels and bindings."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from parsers import bindings, commands, prompts
+from parsers.bindings import UNBOUND, Binding
+from parsers.commands import Command, Words
+from parsers.numbers import whole
+
+if TYPE_CHECKING:
+    from parsers.run import Run
+
+_LABEL = re.compile(
+    r"[-=*#\[ ]*+(?:(?P<cpu>cpu|core)|(?P<word>[a-z][a-z_ ]{0,20}?))?[ #:=]*+"
+    r"(?P<value>\d{1,5}(?:[-,]\d{1,5}){0,200})[-=*#\]: ]*+",
+    re.ASCII | re.IGNORECASE,
+)
+_COUNTER = re.compile(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
+_AFFINITY = re.compile(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
+_LONGEST_COMMAND = 2**16
+_MOST_COMMAND_LINES = 100
+_OWN_REMARK = "# cpulab collect: "
+
+
+class Shell:
+    """Follows the lines that no tool printed, and knows how each run was started."""
+
+    def __init__(self) -> None:
+        self.command: Command | None = None
+        self.command_line: int | None = None
+        self.continued = False  # the command goes on in the next line
+        self.processes: dict[str, str | None] = {}  # the CPUs that taskset gave to each
+        self._typed = ""
+        self._typed_lines = 0
+        self._values: dict[str, str] = {}
+        self._labelled_cpus: str | None = None
+        self._runs: dict[str, int] = {}  # of each tool since the command or the last label
+
+    def read_command(self, text: str, line: int) -> bool:
+        """Take a line as a new command, or as more of the last one, if it is either."""
+        typed = None if text.startswith(_OWN_REMARK) else prompts.command_in(text)
+        if self.continued and (typed is None or typed == text):
+            if text.startswith("#"):
+                return True
+            joint = " " if self._typed.endswith(("\\", "|", "&", ";", " do")) else "; "
+            self._typed_lines += 1
+            self._set_command(self._typed.removesuffix("\\").rstrip() + joint + text)
+            return True
+        if not typed:
+            return False
+        self.command_line, self._typed_lines = line, 1
+        self._set_command(typed)
+        return True
+
+    def _set_command(self, typed: str) -> None:
+        self._typed = typed[:_LONGEST_COMMAND]
+        self.command = commands.parse(self._typed)
+        unfinished = self.command.open_loops > 0 or typed.endswith(("\\", "|", "&&"))
+        room = self._typed_lines < _MOST_COMMAND_LINES and len(typed) < _LONGEST_COMMAND / 8
+        self.continued = unfinished and room
+        self._values, self._runs, self._labelled_cpus = {}, {}, None
+        if "taskset" in typed:
+            moved = map(bindings.moved_process, self.command.programs)
+            self.processes.update(filter(None, moved))
+
+    def read_label(self, text: str) -> bool:
+        """Take a line as the label of a loop's next turn, if it is one."""
+        command = self.command
+        if command and command.variables:
+            values = _label_values(command, text)
+            if not values:
+                return False
+            self._values |= values
+        else:
+            label = _LABEL.fullmatch(text)
+            if not label or not label["cpu"]:
+                return False
+            self._labelled_cpus = bindings.as_list(label["value"])
+        self._runs = {}
+        return True
+
+    def read_affinity(self, text: str) -> None:
+        """Note what taskset says of a process."""
+        if match := _AFFINITY.fullmatch(text):
+            as_list = bindings.as_list if match[2] == "list" else bindings.mask_as_list
+            self.processes[match[1]] = as_list(match[3])
+
+    def runs_program(self, tool: "type[Run]") -> bool:
+        """Tell whether the current command names a tool's program."""
+        return bool(self.command) and _candidates(tool, self._typed)[0]
+
+    def launch(self, tool: "type[Run]") -> tuple[Binding, Words | None]:
+        """Return the binding of a tool's next run, and its arguments if the command shows them."""
+        command = self.command
+        self.continued = False
+        if command is None:
+            return Binding(self._labelled_cpus), None
+        named, programs, runs_per_turn = _candidates(tool, self._typed)
+        turn = self._runs.get(tool.TOOL, 0)
+        self._runs[tool.TOOL] = turn + 1
+        if command.variables and turn >= runs_per_turn:
+            self._values.pop(command.variables[-1], None)  # this turn's label is missing
+        if len(programs) > 1 and named and not command.concurrent and turn < runs_per_turn:
+            in_order = [words for words in programs for _ in range(_runs_of(tool, words))]
+            programs = (in_order[turn],)
+        if self._values:
+            programs = tuple(self._expand(words) for words in programs)
+        if len(programs) == 1:
+            binding = bindings.binding_of(programs[0])
+        else:
+            binding = bindings.in_common([bindings.binding_of(words) for words in programs])
+        if self._labelled_cpus and not binding.cpus:
+            binding = binding._replace(cpus=self._labelled_cpus)
+        if not named:
+            return binding, None
+        arguments = _arguments(tool, programs[0])
+        if any(_arguments(tool, words) != arguments for words in programs[1:]):
+            return binding, None
+        return binding, arguments
+
+    def _expand(self, words: Words) -> Words:
+        return tuple([commands.expand(word, self._values) for word in words])
+
+
+@lru_cache(maxsize=512)
+def _candidates(tool: "type[Run]", typed: str) -> tuple[bool, tuple[Words, ...], int]:
+    """Return whether a command names a tool, the programs that may be it, and their runs."""
+    programs = commands.parse(typed).programs
+    named = tuple(words for words in programs if _arguments(tool, words) is not None)
+    if named:
+        return True, named, sum(_runs_of(tool, words) for words in named)
+    bound = tuple(words for words in programs if bindings.binding_of(words) != UNBOUND)
+    # A program of unknown name, such as a script, may print any number of runs.
+    return False, tuple(programs if len(programs) > 1 and bound else bound) or ((),), 10**9
+
+
+@lru_cache(maxsize=512)
+def _arguments(tool: "type[Run]", words: Words) -> Words | None:
+    for index, word in enumerate(words):
+        if re.fullmatch(tool.PROGRAM, commands.name(word)):
+            return words[index + 1 :]
+    return None
+
+
+def _runs_of(tool: "type[Run]", words: Words) -> int:
+    arguments = _arguments(tool, words) or ()
+    wrappers = words[: len(words) - len(arguments)]
+    repeats = whole(commands.option(wrappers, "-r", "--repeat")) if "stat" in wrappers else None
+    return min(tool.runs_per_call(arguments) * (repeats or 1), 1000)
+
+
+def _label_values(command: Command, text: str) -> dict[str, str]:
+    """Return the loop variables that a line gives values to."""
+    patterns = _label_patterns(tuple(command.echoes), tuple(command.variables))
+    for pattern, names in patterns:
+        if match := pattern.fullmatch(text):
+            return dict(zip(names, match.groups(), strict=True))
+    if not patterns and len(command.variables) == 1:
+        label = _LABEL.fullmatch(text)
+        if label and not _COUNTER.match(label["word"] or ""):
+            return {command.variables[0]: label["value"]}
+    return {}
+
+
+@lru_cache(maxsize=512)
+def _label_patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], list[str]]]:
+    """Turn each `echo core:$i` into a pattern for the lines that it prints."""
+    patterns = []
+    for echo in echoes:
+        pieces, names, position = [], [], 0
+        for variable in commands.variables_in(echo)[:4]:
+            name = variable[1] or variable[2]
+            literal = echo[position : variable.start()]
+            alone = not literal and variable.end() == len(echo)
+            pieces += [
+                _literal(literal),
+                r"(\d[\d,-]*+[KMGkmg]?)" if alone else r"([\w.,-]{1,40}?)",
+            ]
+            names.append(name)
+            position = variable.end()
+        if set(names) & set(variables) and len(echo) < 200:
+            patterns.append((re.compile("".join(pieces) + _literal(echo[position:])), names))
+    return patterns
+
+
+def _literal(text: str) -> str:
+    return r"\s++".join(map(re.escape, re.split(r"\s+", text)))

@@ -1,0 +1,72 @@
+"""A process's memory on each node: /proc/PID/numa_maps, or numa-maps-summary.pl's digest of it.
+
+7f53a4000000 default anon=3 dirty=3 N0=3 kernelpagesize_kB=4
+N0        :      5085548 ( 19.40 GB)
+"""
+
+from dataclasses import dataclass
+
+from parsers.numbers import DECIMAL, WHOLE, decimal
+from parsers.run import BINDING, INTEGER, REAL, Run, pattern
+
+_ADDRESS = r"[0-9a-f]{8,16}"
+_POLICY = r"\s+(?:default|bind|interleave|prefer|local|weighted interleave)\b"
+_MAPPING = pattern(rf"({_ADDRESS}){_POLICY}")
+_PAGES = pattern(r"\sN(\d{1,5})=(\d{1,12})(?!\S)")
+_PAGE_SIZE = pattern(r"\skernelpagesize_kB=(\d{1,9})(?!\S)")
+_SUMMARY = pattern(rf"N(\d{{1,5}})\s*:\s*({WHOLE})\s*\(\s*({DECIMAL})\s+GB\)")
+_BASE_PAGES_KIB = ("4", "64", "2048", "1048576")  # none of them begins another size
+
+
+@dataclass
+class _Node:
+    line: int
+    pages: int = 0
+    size_mib: float | None = 0.0
+
+
+class NumaMaps(Run):
+    """One process at one moment."""
+
+    TOOL = "numa_maps"
+    TABLES = {"numa_maps": {**BINDING, "node": INTEGER, "pages": INTEGER, "size_mib": REAL}}
+    START = rf"{_ADDRESS}{_POLICY}|N\d++\s*+:\s*+\d++\s*+\("
+    PROGRAM = r"numa[-_]maps.*"
+    RESEMBLES = pattern(r"N\d+\s*:\s*\d")
+
+    def begin(self) -> None:
+        self.nodes: dict[int, _Node] = {}
+        self.address: int | None = None
+
+    def feed(self, text: str) -> bool:
+        if mapping := _MAPPING.match(text):
+            return self._read_mapping(text, int(mapping[1], 16))
+        summary = _SUMMARY.match(text)
+        if not summary or self.address is not None or int(summary[1]) in self.nodes:
+            return False
+        self.nodes[int(summary[1])] = _Node(
+            self.log.line, int(summary[2]), decimal(summary[3]) * 1024
+        )
+        return True
+
+    def _read_mapping(self, text: str, address: int) -> bool:
+        # Mappings are listed by address, so a lower one begins another listing.
+        if bool(self.nodes) if self.address is None else address <= self.address:
+            return False
+        self.address = address
+        page_size = _PAGE_SIZE.search(text)
+        if not self.intact(text, page_size is not None and page_size[1] in _BASE_PAGES_KIB):
+            self.complete = False
+            return True
+        for number, pages in _PAGES.findall(text):
+            node = self.nodes.setdefault(int(number), _Node(self.log.line))
+            node.pages = min(node.pages + int(pages), 2**62)
+            if page_size and node.size_mib is not None:
+                node.size_mib += int(pages) * int(page_size[1]) / 1024
+            else:
+                node.size_mib = None
+        return True
+
+    def close(self) -> None:
+        for number, node in self.nodes.items():
+            self.add("numa_maps", node.line, number, node.pages, node.size_mib)

@@ -1,0 +1,1 @@
+"""perf stat, with one module for each form of its output."""

@@ -1,0 +1,165 @@
+"""What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
+
+from typing import Any
+
+from parsers import bindings, commands, masking
+from parsers.bindings import UNBOUND
+from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+
+READING = {
+    "event": TEXT,
+    "value": REAL,
+    "unit": TEXT,
+    "status": TEXT,
+    "running_pct": REAL,
+    "stddev_pct": REAL,
+    "time_s": REAL,
+    "location": TEXT,
+    "cgroup": TEXT,
+}
+TIME = r"\d{1,12}\.\d{9}(?!\d)"
+STATUS = r"<(?P<status>not counted|not supported)>"
+CPU = r"CPU-?\d++"
+AGGREGATE = r"(?:S-?\d++(?:-(?:D|CLS|C|L|ID)-?\d++)*+|N-?\d++)"  # socket, die, core, cache, node
+
+# Where a unit and an event, or an event and a cgroup, stand side by side, only the words tell.
+PLAIN_EVENT = r"(?:cycles|instructions|branches|faults|cs|migrations|dummy|slots|r[0-9a-f]{2,16})"
+UNIT = rf"(?!{PLAIN_EVENT}\b)\d{{0,3}}+[A-Za-z%'][A-Za-z]{{0,15}}+"
+FAMILIAR_EVENT = pattern(
+    rf"(?:{PLAIN_EVENT}|(?:cpu|CPU|task|ref|bus|stalled|branch|cache|page|minor|major|context"
+    r"|alignment|emulation|L1|LLC|[di]TLB|node)-[\w-]++|(?:duration|user|system)_time)(?::\w+)?$"
+    r"|[a-z][\w.-]*+/[^/\s]++/\w{0,4}$"
+)
+_WHOLE_EVENT = pattern(
+    rf"(?:{PLAIN_EVENT}|.*(?:-(?:misses|loads|stores|faults|cycles|clock|switches|migrations"
+    r"|references|instructions|frontend|backend|prefetches)|_time|/[^/]+/))(?::\w+)?$"
+)
+_OPTIONS_WITH_VALUE = frozenset(
+    {"-e", "-M", "-x", "-o", "-p", "-t", "-C", "-G", "-I", "-r", "-D", "--event", "--metrics"}
+    | {"--field-separator", "--output", "--pid", "--tid", "--cpu", "--cgroup", "--interval-print"}
+    | {"--repeat", "--delay", "--for-each-cgroup", "--interval-count", "--timeout", "--log-fd"}
+    | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
+)
+_BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
+_MOST_HELD = 2000
+
+# Positions in a row, which begins with the shared columns and the line.
+VALUE, UNIT_AT, RUNNING, STDDEV = 3, 4, 6, 7
+
+
+class PerfRun(Run):
+    """One `perf stat`. A subclass reads its form's lines and calls `add_reading`."""
+
+    TOOL = "perf_stat"
+    TABLES = {
+        "perf_stat": BINDING | READING,
+        "perf_runs": {
+            **BINDING,
+            "scope": TEXT,
+            "target": TEXT,
+            "repeats": INTEGER,
+            "elapsed_s": REAL,
+            "user_s": REAL,
+            "sys_s": REAL,
+        },
+    }
+    PROGRAM = r"perf(?:[_.-][\w.-]+)?"
+
+    def begin(self) -> None:
+        self.options, self.workload = _split_arguments(self.arguments or ())
+        self.summary: dict[str, Any] = {}
+        self.headed = False
+        self.ended = False
+        self.time_s: float | None = None
+        self.first_key: tuple[Any, ...] | None = None
+        self.held: list[list[Any]] = []  # rows that a later line may still change
+        self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
+
+    def _bind_to_process(self, process: str | None) -> None:
+        """Take the binding that `taskset -p` gave to a watched process, in place of perf's own."""
+        if process and (cpus := self.log.shell.processes.get(process)):
+            self.bind(bindings.Binding(cpus))
+
+    def describe(self, scope: str, target: str) -> None:
+        """Record what was watched."""
+        known = self.command.secrets if self.command else ()
+        self.summary |= {"scope": scope, "target": masking.mask(target, known)}
+        if scope in ("process", "thread"):
+            self._bind_to_process(target)
+        elif self.binding == UNBOUND and ("taskset" in target or "numactl" in target):
+            self.bind(bindings.binding_of(tuple(target.split())))
+
+    def ends_at(self, text: str) -> bool:
+        """Notice the line with which `perf stat -o` begins each run."""
+        self.ended |= text.startswith("# started on ")
+        return self.ended
+
+    def belongs(self, time_s: float | None, key: tuple[Any, ...]) -> bool:
+        """Tell whether a reading is this run's, where no heading would mark the next one."""
+        if self.first_key is None:
+            self.first_key = key
+            self.interleaves = time_s is not None
+        elif time_s is not None:
+            if self.time_s is None or time_s < self.time_s:
+                return False
+        elif not self.headed and (self.time_s is not None or key == self.first_key):
+            asked = ",".join(self.options).replace("{", ",").replace("}", ",").split(",")
+            return self.time_s is None and asked.count(key[0]) > 1
+        self.time_s = self.time_s if time_s is None else time_s
+        return True
+
+    def hold(self, row: list[Any], keep_earlier: bool = False) -> None:
+        """Add a reading, and let go of the earlier ones unless they may still change."""
+        if self.held and (not keep_earlier or len(self.held) > _MOST_HELD):
+            self.release()
+        self.held.append(row)
+
+    def release(self) -> None:
+        """Hand over the rows that are held."""
+        self.log.rows["perf_stat"] += self.held
+        self.held = []
+
+    def event_is_whole(self, text: str, event: str) -> bool:
+        """Tell whether an event that ends a cut log is known not to have lost its end."""
+        asked = ",".join(self.options).split(",")
+        return self.intact(text, event in asked or bool(_WHOLE_EVENT.match(event)))
+
+    def close(self) -> None:
+        self.release()
+        if "scope" not in self.summary and "stat" in (self.arguments or ()):
+            self._describe_from_command()
+        self.add_named("perf_runs", self.first_line, self.summary)
+
+    def _describe_from_command(self) -> None:
+        """Fill in what the heading would have said, by perf's own order of precedence."""
+        options = self.options
+        stated = {
+            "process": commands.option(options, "-p", "--pid"),
+            "thread": commands.option(options, "-t", "--tid"),
+            "cpus": commands.option(options, "-C", "--cpu"),
+            "system": "system wide" if "-a" in options or "--all-cpus" in options else None,
+            "command": " ".join(self.workload),
+        }
+        if stated["cpus"]:
+            stated["cpus"] = f"CPU(s) {stated['cpus']}"
+        scope = next((scope for scope, target in stated.items() if target), "system")
+        known = self.command.secrets if self.command else ()
+        target = masking.mask(stated[scope] or "system wide", known)
+        self.summary |= {"scope": scope, "target": None if "$" in target else target}
+
+
+def _split_arguments(arguments: commands.Words) -> tuple[commands.Words, commands.Words]:
+    """Part perf's own options from the command that it runs."""
+    words = list(reversed(arguments[1:] if arguments[:1] == ("stat",) else arguments))
+    options: list[str] = []
+    while words and words[-1].startswith("-"):
+        word = words.pop()
+        if word == "--":
+            break
+        if bundle := _BUNDLE.fullmatch(word):
+            options += [f"-{switch}" for switch in bundle[1]]
+            word = f"-{bundle[2]}"
+        options.append(word)
+        if word in _OPTIONS_WITH_VALUE and words:
+            options.append(words.pop())
+    return tuple(options), tuple(reversed(words))

@@ -1,0 +1,134 @@
+"""`perf stat -x SEP`: fields parted by any string, with no heading and no quoting.
+
+[time,] [location, [cpus,]] value, unit, event, [cgroup,] [deviation%,] run time, running%, ...
+"""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from parsers import commands
+from parsers.numbers import decimal
+from parsers.run import pattern
+from parsers.tools.perf import report
+from parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
+
+if TYPE_CHECKING:
+    from parsers.transcript import Transcript
+
+_PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
+# Since 4.1 each line has a run time and a share, and what parts those two is the separator.
+_AROUND_RUN_TIME = pattern(rf"(?=([^A-Za-z0-9]{{1,5}}?)\d++\1{_PERCENTAGE}(?:\1|\s*+[^\w\s.%]|$))")
+_USUAL_SEPARATORS = (",", ";", "\t", "|", ":")
+_IN_EVENT_NAMES = (":", "-", "_", ".", "=")
+
+
+class Form(NamedTuple):
+    """The expressions for the lines of one run."""
+
+    reading: re.Pattern[str]
+    metrics: re.Pattern[str]
+    resembles: re.Pattern[str]
+
+
+@lru_cache(maxsize=64)
+def _form(separator: str, with_share: bool) -> Form:
+    sep = re.escape(separator)
+    last_sep = rf"(?:{sep}|{re.escape(separator.rstrip())}$|$)"  # lines come stripped
+    plain = f"[^{sep}]" if len(separator) == 1 else f"(?:(?!{sep}).)"
+    prefix = (
+        rf"(?:(?:(?P<time_s>{TIME})|(?P<summary>summary)){sep})?"
+        rf"(?:(?P<location>{CPU}|(?P<aggregate>{AGGREGATE})|\S.{{0,62}}?-\d++){sep}"
+        rf"(?(aggregate)(?:\d{{1,5}}{sep})?))??"
+    )
+    if separator in _IN_EVENT_NAMES:
+        names = r"(?P<event>[A-Za-z_].{0,200}?)(?P<cgroup>)"
+    else:
+        # The terms between an event's slashes may hold the separator.
+        names = (
+            rf"(?P<event>[A-Za-z_][\w.-]*+/[A-Za-z][^/\s]*+/{plain}*+|[A-Za-z_]{plain}*+)"
+            rf"(?:{sep}(?P<cgroup>(?![\d.,]++%?(?:{sep}|$)|\d++{sep}){plain}*+))??"
+        )
+    deviation = rf"(?:{sep}(?P<stddev_pct>{_PERCENTAGE})%)?"
+    share = rf"{sep}\d++{sep}(?P<running_pct>{_PERCENTAGE})"
+    late_deviation = rf"(?:{sep}(?P<late_stddev_pct>{_PERCENTAGE})%)?"  # as the manual has it
+    end = (
+        share + late_deviation + last_sep
+        if with_share
+        else "(?P<running_pct>)(?P<late_stddev_pct>)$"
+    )
+    value = rf"(?:(?P<value>\d{{1,30}}(?:[.,]\d{{1,30}})??)|{STATUS})"
+    unit = rf"{sep}(?:(?P<unit>{UNIT}|[A-Za-z][\w/]*+(?={sep}[A-Za-z])|){sep}){'' if with_share else '?'}"
+    if not with_share:
+        unit = rf"{sep}(?:(?P<unit>{UNIT}|){sep})?"
+    return Form(
+        reading=pattern(prefix + value + unit + names + deviation + end),
+        metrics=pattern(rf"{prefix}(?:{sep}){{2}}"),
+        resembles=pattern(rf"{prefix}(?:\d[^\s,;]*+(?:,\d++)?|<not \w++>){sep}(?:{sep}|[A-Za-z])"),
+    )
+
+
+def _detect(text: str, log: "Transcript") -> Form | None:
+    """Return the form that reads a line, if it is a reading."""
+    command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
+    stated = [
+        commands.option(words, "-x", "--field-separator")
+        for words in (command.programs if command else ())
+    ]
+    asked = [
+        sep.replace("\\t", "\t").removeprefix("\\") or sep for sep in stated if sep and len(sep) < 9
+    ]
+    seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000])]
+    for separator in dict.fromkeys([*asked[:3], *seen[:3]]):
+        if _form(separator, True).reading.match(text):
+            return _form(separator, True)
+    for separator in (*asked[:3], *_USUAL_SEPARATORS):
+        match = (
+            separator in text
+            and separator.strip(" ")
+            and _form(separator, False).reading.match(text)
+        )
+        if match and not log.cut and (asked or report.FAMILIAR_EVENT.match(match["event"])):
+            return _form(separator, False)
+    return None
+
+
+class PerfSeparated(PerfRun):
+    """The lines from one invocation, all in the form of its first."""
+
+    START = r"\d|<not |CPU-?\d|[SN]-?\d|summary|\S.{0,62}?-\d++[^\w\s]"
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        return _detect(text, log) is not None
+
+    def begin(self) -> None:
+        super().begin()
+        self.form: Form | None = None
+
+    def feed(self, text: str) -> bool:
+        self.form = self.form or _detect(text, self.log)
+        if self.form is None or self.ends_at(text):
+            return False
+        match = self.form.reading.match(text)
+        if not match:
+            return bool(self.form.metrics.match(text))
+        time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
+            match.groups()
+        )
+        time_s = float(time) if time else None
+        self.headed |= bool(summary) or (time_s is None and "--no-csv-summary" in self.options)
+        if not self.belongs(time_s, (event, location, cgroup)):
+            return False
+        if self.log.cut and not running and not self.event_is_whole(text, event):
+            return True
+        reading = (event, decimal(value) if value else None, unit or None, status or "counted")
+        stddev = stddev or late
+        shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
+        self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
+        return True
+
+    def resembles(self, text: str) -> bool:
+        return bool(
+            self.form and (self.form.resembles.match(text) or (self.log.cut and text[0].isdigit()))
+        )
