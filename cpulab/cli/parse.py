@@ -1,0 +1,198 @@
+"""`cpulab parse`: logs to tidy tables."""
+
+import errno
+import os
+import re
+import signal
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cpulab.cli.messages import fail, progress_bar, say
+
+if TYPE_CHECKING:
+    from cpulab.store.inputs import Inputs
+    from parsers import Options
+
+
+class Format(StrEnum):
+    csv = "csv"
+    json = "json"
+    parquet = "parquet"
+
+
+def parse(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Logs, folders of logs, or - for standard input."),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="Write the tables into this folder."),
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this table, such as perf_stat.")
+    ] = None,
+    file_format: Annotated[
+        Format | None, typer.Option("--format", help="How tables are written.  [default: csv]")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
+    ] = False,
+    decimal: Annotated[
+        str | None,
+        typer.Option(metavar=".|,", help="The decimal mark, where a log leaves it in doubt."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The logs' encoding, such as big5.")
+    ] = None,
+    max_bytes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE", help="How far a compressed log or a pipe may expand.  [default: 1G]"
+        ),
+    ] = None,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Parse in N processes.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Parse on a Dask cluster that shares these folders."),
+    ] = None,
+) -> None:
+    """Turn logs into tidy tables.
+
+    \b
+    See what is there:  cpulab parse logs
+    Print one table:    cpulab parse logs --table stream
+    Store them all:     cpulab parse logs -o parsed --format parquet
+    """
+    from cpulab.store import parts, summary, writing
+    from cpulab.store.inputs import gather
+
+    options = _read_options(decimal, encoding, max_bytes)
+    _check_usage(paths, out, table, file_format, jobs, scheduler)
+
+    with _stopping_cleanly(out), writing.staging_area(out) as staging:
+        inputs = gather(paths, staging, options.max_bytes)
+        if not inputs.to_read:
+            fail(f"{', '.join(paths)}: holds no logs")
+        if out:
+            writing.check_destination(out, inputs, file_format or Format.csv, table)
+        with progress_bar() as bar:
+            task = bar.add_task("Parsing logs", total=len(inputs.to_read))
+            parts.parse_into(
+                staging, inputs, options, jobs, scheduler, lambda logs: bar.advance(task, logs)
+            )
+        runs = summary.count_runs(staging)
+        _report_diagnostics(staging, inputs, set(runs), strict)
+
+        if out:
+            writing.publish(staging, out, inputs, (file_format or Format.csv).value, table)
+            say(f"Parsed {len(runs)} of {len(inputs.to_read)} logs into {out}")
+        elif table or file_format:
+            _print_tables(staging, table, file_format or Format.csv, runs)
+        else:
+            print(summary.overview(staging, inputs, runs), flush=True)
+    if any(log.source in inputs.named and log.source not in runs for log in inputs.to_read):
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _stopping_cleanly(out: Path | None) -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that staged files go, and name the disk that is full."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cause = os.strerror(error.errno).lower()
+        if out:
+            fail(f"{out}: {cause}; nothing was written")
+        fail(f"{cause}, in {tempfile.gettempdir()} (TMPDIR) or on standard output")
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _read_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
+    from parsers import Options
+
+    limit = Options().max_bytes
+    if max_bytes is not None:
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", max_bytes.upper())
+        if not size:
+            raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
+        limit = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+    try:
+        return Options(decimal=decimal, encoding=encoding, max_bytes=limit)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _check_usage(
+    paths: list[str],
+    out: Path | None,
+    table: str | None,
+    file_format: Format | None,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    from parsers import SCHEMAS
+
+    if "" in paths:
+        raise typer.BadParameter("a path is empty", param_hint="PATH")
+    if table is not None and table not in SCHEMAS:
+        raise typer.BadParameter(
+            f"no table {table!r}; the tables are {', '.join(SCHEMAS)}", param_hint="--table"
+        )
+    if scheduler is not None and out is None:
+        raise typer.BadParameter("it needs -o, where the workers write", param_hint="--scheduler")
+    if scheduler is not None and jobs > 1:
+        raise typer.BadParameter("a cluster has its own workers", param_hint="--jobs")
+    if file_format == Format.parquet and out is None and sys.stdout.isatty():
+        raise typer.BadParameter("Parquet is binary: add -o DIR or > FILE", param_hint="--format")
+
+
+def _report_diagnostics(staging: Path, inputs: "Inputs", read: set[str], strict: bool) -> None:
+    from cpulab.store import summary
+
+    lines = list(summary.diagnostic_lines(staging, inputs, read))
+    for line in lines:
+        say(line)
+    if not read:
+        if len(inputs.to_read) > 1:  # for one log, its diagnostic has said it all
+            say(f"cpulab: none of the {len(inputs.to_read)} logs could be read")
+        raise typer.Exit(1)
+    if strict and lines:
+        fail("nothing was written, because --strict allows no diagnostic")
+
+
+def _print_tables(
+    staging: Path, table: str | None, file_format: Format, runs: dict[str, Counter[str]]
+) -> None:
+    """Print `table`. Without one, JSON holds every table, and the others the only tool's table."""
+    from cpulab.store import parts
+
+    if table is None and file_format == Format.json:
+        parts.export_all_as_json(staging, sys.stdout.buffer)
+    else:
+        parts.export(staging, table or _only_table(runs), file_format, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _only_table(runs: dict[str, Counter[str]]) -> str:
+    tools = sorted(set().union(*runs.values()))
+    if len(tools) > 1:
+        raise typer.BadParameter(
+            f"it holds one table, so add --table ({', '.join(tools)}) or -o DIR",
+            param_hint="--format",
+        )
+    return tools[0]
