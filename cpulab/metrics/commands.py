@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 # The options of `perf stat` whose value may be the next word.
 _PERF_VALUE = re.compile(
@@ -10,6 +10,8 @@ _PERF_VALUE = re.compile(
     r"|interval-count|field-separator|output|metrics|delay|timeout|log-fd|pre|post|cputype)"
 )
 _ALL_CPUS = re.compile(r"-[AdvBSTnij]*a[a-zA-Z]*|--all-cpus")
+_STREAM_SIZE = re.compile(r"([0-9]{1,15})([KkMm]?)")
+_STREAM_DEFAULT_BYTES = 24_000_000
 _OPERATOR = re.compile(r"[;|&<>]+")
 _BINDER = re.compile(r"^(?:(?:\S*/)?(?:taskset|numactl)(?: +(?:-\S+|[0-9]\S*|all(?= )))* +)+")
 
@@ -51,3 +53,18 @@ def counts_all_cpus(command: object) -> bool:
 def without_binding(program: str) -> str:
     """A program and its arguments, less any taskset or numactl in front."""
     return _BINDER.sub("", program)
+
+
+def stream_array_bytes(command: object) -> float | None:
+    """The size of one array of lmbench's stream, which does not print it: a third of -M."""
+    words = words_of(command)
+    start = next((i for i, word in enumerate(words) if word.split("/")[-1] == "stream"), None)
+    if start is None:
+        return None
+    for word, following in pairwise([*words[start:], ""]):
+        if word.startswith("-M"):
+            size = _STREAM_SIZE.fullmatch(word[2:] or following)
+            return (
+                int(size[1]) * 1024 ** ["", "k", "m"].index(size[2].lower()) / 3 if size else None
+            )
+    return None if "cpulab-probe" in str(command) else _STREAM_DEFAULT_BYTES / 3

@@ -24,7 +24,7 @@ MISSES = {
     "dtlb": [("dtlb_misses", "dtlb_loads")],
     "itlb": [("itlb_misses", "itlb_loads")],
 }
-SAME_COUNTER = 0.05  # multiplexing makes two readings of one counter differ by this much
+_SAME_COUNTER = 0.1  # multiplexing can make two readings of one counter differ by this much
 
 _RUN_COLUMNS = [*LABELS, "source", "run", "line", "cpus", "cpu_nodes", "mem_nodes"]
 _WINDOW_COLUMNS = ["scope", "target", "pmu", "modifiers", "cgroup", "time_s", "elapsed_s"]
@@ -125,6 +125,6 @@ def _misses(readings: Readings, kind: Kind, unit: str) -> tuple[pd.Series, pd.Se
     mpki = mpki.where((mpki > 0) | (rate == 0))
     rate = rate.where(rate <= 100)
     if unit == "cache":
-        is_l1 = (readings.ratio("cache_references", "l1d_loads", kind) - 1).abs() <= SAME_COUNTER
+        is_l1 = (readings.ratio("cache_references", "l1d_loads", kind) - 1).abs() <= _SAME_COUNTER
         return mpki.mask(is_l1), rate.mask(is_l1)
     return mpki, rate

@@ -146,9 +146,13 @@ def shared_cores(evidence: Evidence) -> Iterator[Finding]:
 def _threaded_runs(evidence: Evidence) -> Iterator[tuple[str, pd.DataFrame]]:
     for table, column in _THREADS.items():
         rows = evidence.data[table].drop_duplicates(RUN)
+        if rows.empty:
+            continue
         if table == "sysbench":  # the threads of these tests mostly wait, for a server or a disk
             rows = rows[~rows["test"].isin(["oltp", "fileio"])]
         yield table, rows.assign(threads=rows[column].astype("float64"))
+    if evidence.data["perf_stat"].empty:
+        return
     perf = evidence.perf[~evidence.perf["scope"].isin(["system", "cpus"])]
     # More busy CPUs than were bound is a fault of its own.
     bound = placement(evidence.data, perf)["bound_cpus"].astype("float64")

@@ -87,14 +87,14 @@ def per_log(
     for row in logs.head(1).itertuples(index=False):
         runs = runs_of[row.machine, row.source]
         advice = advise(row)
-        others = f" ({len(runs)} runs affected)" if len(runs) > 1 else ""
+        others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""
         yield Finding(
             code=code,
             severity=SEVERITY[code],
             machine=row.machine,
             source=row.source,
             line=int(row.line),
-            message=f"{advice.measured}{others}. {advice.why}. Run: {advice.command}",
+            message=f"{advice.measured}. {advice.why}.{others} Run: {advice.command}",
             config=row.config,
             table=table,
             run=int(row.run) if len(runs) == 1 else None,

@@ -15,30 +15,34 @@ CLOCK_TOLERANCE = 0.05
 MOST_LOAD = 1.1
 LEAST_LOAD = 0.9
 SHORTEST_RUN_S = 0.5  # starting and ending a program weighs too much on a shorter one
-MOST_TURBO = 1.75
+MOST_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
 
 
-def clock_differs(evidence: Evidence) -> Iterator[Finding]:
-    perf = evidence.perf
+def clock_of_run(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.perf
     # Cycles over elapsed time also fall when the program waits, so they say nothing of the label.
-    perf = perf[(perf["ghz_basis"] != "elapsed") & ~(perf["elapsed_s"] < SHORTEST_RUN_S)]
-    lscpu = evidence.data["lscpu"]
-    labels = base_ghz(evidence.data).reindex(lscpu["machine"].astype("str")).to_numpy()
-    lscpu = lscpu.assign(ghz=lscpu["mhz"] / 1000, base_ghz=labels)
+    rows = rows[(rows["ghz_basis"] != "elapsed") & ~(rows["elapsed_s"] < SHORTEST_RUN_S)]
 
-    def of_run(row: Row) -> Advice:
+    def advise(row: Row) -> Advice:
         why = "Use the measured clock in any figure per GHz"
         return Advice(f"The run's clock was {_against_label(row)}", why, perf_again(row))
 
-    def of_listing(row: Row) -> Advice:
+    return per_log("clock-differs", "perf_stat", _off_label(rows), advise)
+
+
+def clock_of_listing(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.data["lscpu"]
+    labels = base_ghz(evidence.data).reindex(rows["machine"].astype("str")).to_numpy()
+    rows = rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)
+
+    def advise(row: Row) -> Advice:
         return Advice(
             f"lscpu shows {_against_label(row)}",
             "That is a snapshot, and neither figure need be the clock of a run",
             f"perf stat -e {FEW_EVENTS} -- PROGRAM",
         )
 
-    yield from per_log("clock-differs", "perf_stat", _off_label(perf), of_run)
-    yield from per_log("clock-differs", "lscpu", _off_label(lscpu), of_listing)
+    return per_log("clock-differs", "lscpu", _off_label(rows), advise)
 
 
 def _off_label(rows: pd.DataFrame) -> pd.DataFrame:
@@ -72,9 +76,11 @@ def impossible_load(evidence: Evidence) -> Iterator[Finding]:
 
 def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
     """How much too high a load may be where it was reckoned from cycles at the label clock."""
-    lscpu = evidence.data["lscpu"]
-    top_mhz = lscpu["max_mhz"].groupby(lscpu["machine"].astype("str")).max()
-    turbo = top_mhz.reindex(rows["machine"].astype("str")).to_numpy() / 1000 / rows["base_ghz"]
+    lscpu, perf = evidence.data["lscpu"], evidence.perf
+    stated = lscpu["max_mhz"].groupby(lscpu["machine"].astype("str")).max() / 1000
+    measured = perf["ghz"].groupby(perf["machine"].astype("str")).max()
+    top_ghz = pd.concat([stated, measured], axis=1).max(axis=1)
+    turbo = top_ghz.reindex(rows["machine"].astype("str")).to_numpy() / rows["base_ghz"]
     return turbo.clip(lower=1).fillna(MOST_TURBO).where(rows["busy_basis"] == "cycles", 1)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cpulab.metrics.commands import stream_array_bytes
 from cpulab.metrics.machines import RUN
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
@@ -63,7 +64,8 @@ def stream_add(evidence: Evidence) -> Iterator[Finding]:
     def advise(row: Row) -> Advice:
         return Advice(
             f"add reads {row.over_triad:.2f} times the bandwidth of triad, which moves as much",
-            "Some lmbench builds time a one-array sum as add and credit three arrays: use triad",
+            "Some lmbench builds time a one-array sum as add and credit three arrays."
+            " Use triad, or take lmbench off the PATH so that cpulab's own probe measures it",
             "cpulab collect",
         )
 
@@ -71,10 +73,12 @@ def stream_add(evidence: Evidence) -> Iterator[Finding]:
 
 
 def stream_working_set(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.data["stream"].drop_duplicates(RUN)
+    rows = evidence.with_commands(evidence.data["stream"].drop_duplicates(RUN))
+    asked = rows["command"].astype("str").map(stream_array_bytes).astype("float64")
+    array = rows["array_bytes"].astype("float64").fillna(asked.where(rows["flavor"] != "mccalpin"))
     # lmbench gives each process its own arrays, while McCalpin's threads share theirs.
     copies = rows["threads"].astype("float64").where(rows["flavor"] != "mccalpin").fillna(1)
-    rows = rows.assign(size_mib=copies * rows["array_bytes"].astype("float64") / 2**20)
+    rows = rows.assign(size_mib=copies * array / 2**20)
     rows = _with_cache(evidence, rows.dropna(subset="size_mib"))
 
     def advise(row: Row) -> Advice:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cpulab.metrics.counters import MISSES, SAME_COUNTER
+from cpulab.metrics.counters import MISSES
 from cpulab.metrics.events import Event, identify, perf_name
 from cpulab.metrics.machines import RUN
 from cpulab.pitfalls.evidence import Evidence
@@ -12,6 +12,7 @@ from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import perf_again
 
 STORES_LIKE_LOADS = 0.03
+REFERENCES_LIKE_LOADS = 0.05
 
 
 def aliased_events(evidence: Evidence) -> Iterator[Finding]:
@@ -21,7 +22,9 @@ def aliased_events(evidence: Evidence) -> Iterator[Finding]:
         references=(evidence.counted(readings.ratio, "cache_references", "l1d_loads") - 1).abs(),
         line=evidence.counted(readings.line, "cache_references"),
     )
-    rows = rows[(rows["stores"] <= STORES_LIKE_LOADS) & (rows["references"] <= SAME_COUNTER)]
+    rows = rows[
+        (rows["stores"] <= STORES_LIKE_LOADS) & (rows["references"] <= REFERENCES_LIKE_LOADS)
+    ]
 
     def advise(row: Row) -> Advice:
         return Advice(

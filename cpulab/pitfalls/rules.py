@@ -2,41 +2,44 @@
 
 import pandas as pd
 
-from cpulab.metrics.machines import LABELS, Tables, as_dataset, is_labelled
+from cpulab.metrics.machines import Tables, as_dataset, is_labelled
 from cpulab.pitfalls import bindings, counting, likeness, listings, load, memory, ratios, steadiness
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Finding
 
-_RULES = (
-    counting.system_wide_counts,
-    counting.multiplexing,
-    counting.hybrid_counts,
-    counting.corrupt_share,
-    counting.pid_as_program,
-    ratios.aliased_events,
-    ratios.meaningless_ratios,
-    ratios.missing_denominators,
-    load.clock_differs,
-    load.impossible_load,
-    load.unsaturated_run,
-    memory.stream_latency,
-    memory.stream_add,
-    memory.stream_working_set,
-    memory.chase_working_set,
-    memory.prefetched_latency,
-    bindings.impossible_binding,
-    bindings.missing_iterations,
-    bindings.remote_memory,
-    bindings.shared_cores,
-    listings.hidden_numa,
-    listings.mixed_configurations,
-    listings.virtual_topology,
-    likeness.unlike_lat_mem_rd,
-    likeness.unlike_sysbench,
-    likeness.unequal_work,
-    steadiness.unsteady_run,
-    steadiness.irregular_intervals,
-)
+# Each rule, under the table without whose rows it has nothing to judge.
+_RULES = {
+    "perf_stat": (
+        counting.system_wide_counts,
+        counting.multiplexing,
+        counting.hybrid_counts,
+        counting.corrupt_share,
+        counting.pid_as_program,
+        ratios.aliased_events,
+        ratios.meaningless_ratios,
+        ratios.missing_denominators,
+        load.clock_of_run,
+        load.impossible_load,
+        load.unsaturated_run,
+        likeness.unequal_work,
+    ),
+    "stream": (memory.stream_latency, memory.stream_add, memory.stream_working_set),
+    "lat_mem_rd": (
+        memory.chase_working_set,
+        memory.prefetched_latency,
+        likeness.unlike_lat_mem_rd,
+    ),
+    "sysbench": (likeness.unlike_sysbench,),
+    "sysbench_intervals": (steadiness.unsteady_run, steadiness.irregular_intervals),
+    "numa_maps": (bindings.remote_memory,),
+    "lscpu": (load.clock_of_listing, listings.hidden_numa, listings.virtual_topology),
+    "runs": (
+        bindings.impossible_binding,
+        bindings.missing_iterations,
+        bindings.shared_cores,
+        listings.mixed_configurations,
+    ),
+}
 _DTYPES = dict.fromkeys(Finding._fields, "str") | {"line": "int64", "run": "Int64"}
 
 
@@ -49,9 +52,10 @@ def find(data: Tables) -> pd.DataFrame:
     only some columns.
     """
     evidence = Evidence(as_dataset(data))
-    findings = [finding for rule in _RULES for finding in rule(evidence)]
+    rules = [rule for table, rules in _RULES.items() if len(data[table]) for rule in rules]
+    findings = [finding for rule in rules for finding in rule(evidence)]
     found = pd.DataFrame(findings, columns=Finding._fields).astype(_DTYPES)
     if not is_labelled(data):
-        found[LABELS] = found[LABELS].iloc[:0].reindex(found.index)
+        found["machine"] = pd.Series(None, found.index, "str")
     order = ["severity", "machine", "source", "line", "code"]
     return found.sort_values(order, ascending=[False, True, True, True, True], ignore_index=True)
