@@ -1,0 +1,133 @@
+import csv
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cpulab
+import parsers
+from cpulab.locate import bundled
+from cpulab.store import parts, text
+
+FORMATS = ["csv", "json", "parquet"]
+# Written once by the first release, and cut down to three tables. Never renew these folders.
+VERSION_1 = Path(__file__).with_name("version-1")
+
+
+def assert_same(stored, raw):
+    assert list(stored) == list(raw)
+    for name in raw:
+        pd.testing.assert_frame_equal(stored[name], raw[name], check_exact=True, obj=name)
+    pd.testing.assert_frame_equal(stored.logs, raw.logs)
+    pd.testing.assert_frame_equal(stored.machines, raw.machines)
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_a_stored_folder_loads_as_its_logs_do(parse, logs, tmp_path, file_format):
+    parse(logs, "-o", tmp_path / "out", "--format", file_format)
+    assert_same(cpulab.load(tmp_path / "out"), cpulab.load(logs))
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_so_does_the_study(parse, study, tmp_path, file_format):
+    parse(bundled("data/raw"), "-o", tmp_path, "--format", file_format)
+    assert_same(cpulab.load(tmp_path), study)
+
+
+def test_csv_does_not_depend_on_where_the_logs_are(parse, logs, tmp_path, contents):
+    parse(logs, "-o", tmp_path / "first")
+    parse(logs.rename(tmp_path / "moved"), "-o", tmp_path / "second")
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+
+
+def test_csv_has_whole_counts_in_full_and_no_formula(parse, logs, tmp_path):
+    parse(logs, "-o", tmp_path / "out")
+    content = (tmp_path / "out/perf_stat.csv").read_bytes()
+    row = next(csv.DictReader(content.decode().splitlines(keepends=True)))
+    assert b"\r" not in content
+    assert (row["value"], row["cpus"]) == ("310980728138", "1,53")
+    assert (row["machine"], row["config"], row["source"]) == ("'=1+1", "'@x\ny", "'-b 鲲鹏.log")
+
+
+@given(
+    st.lists(st.tuples(st.none() | st.text(), st.none() | st.floats(allow_nan=False)), min_size=1)
+)
+def test_any_text_and_number_reads_back_exactly(tmp_path_factory, rows):
+    schema = pa.schema({"word": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64()})
+    table = pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
+    path = tmp_path_factory.getbasetemp() / "round-trip"
+    path.write_bytes("".join(text.csv_text(schema, table.to_batches())).encode())
+    assert text.read_csv(path, schema).to_pylist() == table.to_pylist()
+    path.write_bytes("".join(text.json_text(table.to_batches())).encode())
+    assert text.read_json(path, schema).to_pylist() == table.to_pylist()
+
+
+def test_pandas_and_duckdb_read_the_parquet_as_it_is(parse, many_logs, tmp_path):
+    out = tmp_path / "out"
+    parse(many_logs, "-o", out, "--format", "parquet")
+    raw = cpulab.load(many_logs)
+    for name in parsers.SCHEMAS:
+        frame = pd.read_parquet(out / f"{name}.parquet")
+        assert frame.dtypes.astype(str).equals(raw[name].dtypes.astype(str))
+        assert frame["source"].tolist() == raw[name]["source"].tolist()
+        assert len(duckdb.read_parquet(str(out / f"{name}.parquet/*.parquet"))) == len(frame)
+    assert len(list((out / "stream.parquet").iterdir())) == 3
+    assert len(list((out / "tpcc.parquet").iterdir())) == 1
+
+
+def test_a_log_that_fails_late_leaves_none_of_its_rows(parse, logs, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_ROW_GROUP", 1000)
+    lines = "".join(f"{second}.000000001,5,,cycles,1000,100.00,,\n" for second in range(1, 90_000))
+    (logs / "binary.log").write_bytes(gzip.compress((lines + "x" * 2**25).encode(), 1))
+    parse(logs, "-o", tmp_path / "out", "--format", "parquet")
+    stored = cpulab.load(tmp_path / "out")
+    assert "binary.log" not in set(stored["perf_stat"]["source"])
+    assert_same(stored, cpulab.load(logs))
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_version_1_still_opens(file_format):
+    data = cpulab.load(VERSION_1 / file_format)
+    copy = data["stream"].iloc[0]
+    assert list(copy[["machine", "config", "cpus", "mem_nodes"]]) == ["alpha", "=tuned", "3", "0"]
+    assert (copy["bandwidth_mb_s"], copy["line"]) == (10000.25, 3)
+    assert list(data.machines.loc["alpha", ["display_name", "price", "rack"]]) == [
+        "鲲鹏 A",
+        1200.5,
+        7,
+    ]
+    for name, dtypes in parsers.SCHEMAS.items():
+        assert (
+            data[name].dtypes.astype(str).to_dict()
+            == dict.fromkeys(parts.LABELS, "category") | dtypes
+        )
+
+
+def test_a_newer_version_is_neither_read_nor_replaced(parse, logs, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(cpulab.LogError, match=r"format version 2.*Upgrade cpulab"):
+        cpulab.load(tmp_path / "out")
+    with pytest.raises(cpulab.LogError, match="format version 2"):
+        parse(logs, "-o", tmp_path / "out")
+
+
+@pytest.mark.parametrize("content", [None, b"", b"[1]", b"machine,source,line\na,b,many\n"])
+@pytest.mark.parametrize(
+    "file", ["csv/stream.csv", "json/stream.json", "parquet/stream.parquet/part-000000.parquet"]
+)
+def test_a_damaged_table_is_named(tmp_path, file, content):
+    shutil.copytree(VERSION_1, tmp_path, dirs_exist_ok=True)
+    if content is None:
+        (tmp_path / file).unlink()
+    else:
+        (tmp_path / file).write_bytes(content)
+    with pytest.raises(cpulab.LogError, match=r"stream\.\w+: cannot be read"):
+        cpulab.load(tmp_path / Path(file).parts[0])

@@ -1,0 +1,131 @@
+import json
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cpulab
+from cpulab.store.writing import staging_area
+
+
+def test_a_rerun_removes_its_own_old_tables_and_no_other_file(parse, logs, tmp_path):
+    out = tmp_path / "out"
+    parse(logs, "-o", out, "--format", "parquet")
+    (out / "notes.csv").write_text("mine")
+    parse(logs, "-o", out, "--format", "parquet")
+    parse(logs, "-o", out, "--format", "json")
+    assert [path.name for path in out.iterdir() if path.suffix != ".json"] == ["notes.csv"]
+
+
+@pytest.mark.parametrize("name", ["stream.csv", "cpulab.json"])
+def test_someone_elses_file_is_not_replaced(parse, logs, tmp_path, contents, name):
+    (out := tmp_path / "out").mkdir()
+    (out / name).write_text("{}")
+    with pytest.raises(cpulab.LogError, match=name):
+        parse(logs, "-o", out)
+    assert contents(out) == {Path(name): b"{}"}
+
+
+def test_nor_is_one_among_the_parts(parse, logs, tmp_path):
+    parse(logs, "-o", tmp_path / "out", "--format", "parquet")
+    (tmp_path / "out/stream.parquet/mine.parquet").touch()
+    with pytest.raises(cpulab.LogError, match=r"mine\.parquet: cpulab did not write it"):
+        parse(logs, "-o", tmp_path / "out")
+
+
+def test_a_marker_cannot_claim_a_file_outside_its_folder(parse, logs, tmp_path):
+    parse(logs, "-o", tmp_path / "out")
+    marker = tmp_path / "out/cpulab.json"
+    marker.write_text(json.dumps(json.loads(marker.read_bytes()) | {"written": ["../logs"]}))
+    with pytest.raises(cpulab.LogError, match="damaged"):
+        parse(logs / "a.log", "-o", tmp_path / "out")
+    assert logs.is_dir()
+
+
+def test_inputs_are_neither_replaced_nor_hidden(parse, logs, tmp_path, contents):
+    before = contents(logs)
+    with pytest.raises(cpulab.LogError, match="holds logs"):
+        parse(logs, "-o", logs)
+    assert contents(logs) == before
+    parse(logs, "-o", tmp_path / "out")
+    with pytest.raises(cpulab.LogError, match="this input would be replaced"):
+        parse(logs, tmp_path / "out/stream.csv", "-o", tmp_path / "out")
+
+
+def test_tables_among_the_logs_are_not_read_as_logs(parse, logs, contents):
+    parse(logs, "-o", logs / "parsed")
+    first = contents(logs / "parsed")
+    parse(logs, "-o", logs / "parsed")
+    assert contents(logs / "parsed") == first
+
+
+def test_single_tables_add_up_but_are_no_dataset(parse, logs, tmp_path):
+    out = tmp_path / "out"
+    parse(logs, "-o", out, "--table", "stream")
+    parse(logs, "-o", out, "--table", "perf_stat")
+    assert sorted(path.name for path in out.iterdir()) == [
+        "cpulab.json",
+        "perf_stat.csv",
+        "stream.csv",
+    ]
+    with pytest.raises(cpulab.LogError, match="--table"):
+        cpulab.load(out)
+
+
+def test_two_runs_cannot_write_one_folder(parse, logs, tmp_path):
+    with (
+        staging_area(tmp_path / "out"),
+        pytest.raises(cpulab.LogError, match="another cpulab parse"),
+    ):
+        parse(logs, "-o", tmp_path / "out")
+
+
+def test_a_stop_between_two_tables_is_never_taken_for_a_dataset(parse, logs, tmp_path, monkeypatch):
+    out, move = tmp_path / "out", Path.replace
+    parse(logs / "a.log", "-o", out, "--format", "parquet")
+
+    def stop_halfway(source, target):
+        if target == out / "perf_stat.parquet":
+            raise KeyboardInterrupt
+        return move(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", stop_halfway)
+        parse(logs, "-o", out, "--format", "parquet", status=130)
+    with pytest.raises(cpulab.LogError, match="run it again"):
+        cpulab.load(out)
+    parse(logs, "-o", out, "--format", "parquet")
+    assert len(cpulab.load(out)["perf_stat"]) == 2
+
+
+@pytest.mark.parametrize(("file_format", "room"), [("parquet", 2000), ("json", 100_000)])
+def test_a_full_disk_leaves_the_old_tables(
+    parse, logs, many_logs, tmp_path, contents, file_format, room
+):
+    out = tmp_path / "out"
+    parse(logs, "-o", out, "--format", file_format)
+    before = contents(out)
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-B",
+            "-m",
+            "cpulab",
+            "parse",
+            many_logs,
+            "-o",
+            out,
+            "--format",
+            file_format,
+        ],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"cpulab: {out}: file too large; nothing was written\n",
+    )
+    assert contents(out) == before
