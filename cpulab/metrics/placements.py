@@ -25,7 +25,8 @@ def placement(data: Tables, table: str | pd.DataFrame) -> pd.DataFrame:
     not bound, not known or not possible on that machine is null.
     """
     rows = data[table] if isinstance(table, str) else table
-    if missing := [column for column in ("source", *BINDING) if column not in rows]:
+    needed = [*(LABELS if is_labelled(data) else []), "source", *BINDING]
+    if missing := [column for column in needed if column not in rows]:
         raise ValueError(f"the table has no column {missing[0]!r}, so its rows have no placement")
     dataset = as_dataset(data)
     labelled = rows if is_labelled(data) else rows.assign(machine="machine", config=None)

@@ -5,7 +5,7 @@ import shlex
 
 import pandas as pd
 
-from cpulab.metrics.commands import split_perf
+from cpulab.metrics.commands import split_perf, without_binding
 from cpulab.pitfalls.findings import Row
 
 FEW_EVENTS = "task-clock,cycles,instructions"
@@ -20,7 +20,11 @@ def perf_again(row: Row, events: str = FEW_EVENTS) -> str:
     program = split_perf(row.command)[1]
     if row.scope in ("system", "cpus") and not is_workload(program):
         return f"perf stat -e {events} -a -- sleep 10"
-    return f"perf stat -e {events} -- {shlex.join(program) or 'PROGRAM'}"
+    command = shlex.join(program) or "PROGRAM"
+    is_bound = pd.notna([row.cpus, row.cpu_nodes, row.mem_nodes]).any()
+    if is_bound and without_binding(command) == command:  # the binding stood before perf
+        command = f"{bound_like(row)} {command}"
+    return f"perf stat -e {events} -- {command}"
 
 
 def is_workload(program: list[str]) -> bool:

@@ -222,23 +222,36 @@ CASES = {
 }
 
 
+RAISING, MISSING = (
+    {f"{code}.{which}.{n}": logs for code in CASES for n, logs in enumerate(CASES[code][which])}
+    for which in (0, 1)
+)
+
+
 def findings(logs, folder):
     if isinstance(logs, str):
         return cpulab.pitfalls.find(cpulab.read_text(logs))
     return cpulab.pitfalls.find(load_logs(folder, **dict(zip("abc", logs, strict=False))))
 
 
-def cases(which):
-    return [
-        pytest.param(code, logs, id=f"{code}-{number}")
-        for code, both in CASES.items()
-        for number, logs in enumerate(both[which])
-    ]
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """The findings of all single logs, each as a machine: one search is quicker than a hundred."""
+    logs = {case: log for case, log in (RAISING | MISSING).items() if isinstance(log, str)}
+    data = load_logs(tmp_path_factory.mktemp("fleet"), **logs)
+    assert set(data["runs"]["machine"]) == logs.keys()
+    return cpulab.pitfalls.find(data)
 
 
-@pytest.mark.parametrize(("code", "logs"), cases(0))
-def test_raised(code, logs, tmp_path):
-    found = findings(logs, tmp_path).query("code == @code")
+def with_its_code(case, fleet, folder):
+    logs = (RAISING | MISSING)[case]
+    found = fleet[fleet["machine"] == case] if isinstance(logs, str) else findings(logs, folder)
+    return found[found["code"] == case.partition(".")[0]]
+
+
+@pytest.mark.parametrize("case", RAISING)
+def test_raised(case, fleet, tmp_path):
+    found, logs = with_its_code(case, fleet, tmp_path), RAISING[case]
     assert found["source"].nunique() == (1 if isinstance(logs, str) else len(logs))
     assert not found.duplicated(["source", "table"]).any()
     for message in found["message"]:
@@ -246,9 +259,24 @@ def test_raised(code, logs, tmp_path):
         assert not re.search(r"\bnan\b|<NA>|None", message)
 
 
-@pytest.mark.parametrize(("code", "logs"), cases(1))
-def test_near_miss(code, logs, tmp_path):
-    assert code not in set(findings(logs, tmp_path)["code"])
+@pytest.mark.parametrize("case", MISSING)
+def test_near_miss(case, fleet, tmp_path):
+    assert with_its_code(case, fleet, tmp_path).empty
+
+
+@pytest.mark.parametrize(
+    "code", ["multiplexed", "stream-add", "unsteady-run", "remote-memory", "prefetched-latency"]
+)
+def test_a_log_read_alone_has_the_findings_that_it_has_in_a_folder(code, fleet, tmp_path):
+    alone = findings(RAISING[f"{code}.0.0"], tmp_path)
+    among = fleet[(fleet["machine"] == f"{code}.0.0") & ~fleet["code"].str.match("un(like|equal)")]
+    assert list(alone["message"]) == list(among["message"])
+
+
+def test_a_log_of_nothing_has_no_findings(fleet, tmp_path):
+    nothing = findings("only prose\n", tmp_path)
+    assert nothing.empty
+    assert nothing.dtypes.equals(fleet.dtypes)
 
 
 def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
@@ -269,6 +297,17 @@ def test_a_remedy_quotes_the_users_words(tmp_path):
     )
     remedy = shlex.split(found["message"].item().partition("Run: ")[2])
     assert remedy[remedy.index("--") + 1 :] == ["./app", "$(id); x", "it's"]
+
+
+@pytest.mark.parametrize(
+    ("command", "program"),
+    [
+        ("taskset -c 3 perf stat -a ./app", "numactl -C 3 ./app"),
+        ("perf stat -a -- taskset -c 3 ./app", "taskset -c 3 ./app"),
+    ],
+)
+def test_a_remedy_keeps_the_binding(command, program, tmp_path):
+    assert findings(system_wide(command), tmp_path)["message"].item().endswith(f" -- {program}")
 
 
 def test_a_sound_collection_raises_only_notes(tmp_path):
