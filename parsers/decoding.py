@@ -43,7 +43,7 @@ def text_blocks(chunks: Iterable[bytes], name: str, encoding: str | None) -> Ite
         if len(unfinished) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
             raise LineTooLong
         if end:
-            yield _decode(unfinished + chunk[:end])
+            yield _decode(unfinished + memoryview(chunk)[:end])
             unfinished = b""
         unfinished += chunk[end:]
     if unfinished:

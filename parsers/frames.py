@@ -67,7 +67,8 @@ def _join(column: pa.ChunkedArray, dtype: str, missing: Any = None) -> np.ndarra
         if chunk.null_count == len(chunk):
             part[:] = missing if len(chunk) else 0
         else:
-            filled = chunk.fill_null(missing) if chunk.null_count else chunk
+            needs_filling = chunk.null_count and dtype != "float64"  # NaN comes by itself
+            filled = chunk.fill_null(missing) if needs_filling else chunk
             part[:] = filled.to_numpy(zero_copy_only=False)
         start += len(chunk)
     return values

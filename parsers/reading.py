@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from parsers import cleaning, decoding, frames
 from parsers.errors import MAX_BYTES, LogError, Options
+from parsers.fast.path import FastPath
 from parsers.registry import SCHEMAS
 from parsers.rows import to_table
 from parsers.transcript import Rows, Transcript
@@ -108,13 +109,14 @@ def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]
     """Feed a log to its transcript. A small one yields nothing, and leaves all its rows there."""
     options = transcript.options
     name = os.fspath(log) if isinstance(log, str | os.PathLike) else transcript.source
+    fast_path = FastPath(transcript)
     opened: Any
     try:
         opened = io.FileIO(name) if isinstance(log, str | os.PathLike) else nullcontext(log)
         with opened as file:
             chunks = Unpacked(file, name, options.max_bytes)
             for block in decoding.text_blocks(chunks, name, options.encoding):
-                transcript.feed(cleaning.clean(block))
+                yield from fast_path.feed(cleaning.clean(block))
                 if sum(map(len, transcript.rows.values())) > _MOST_ROWS:
                     yield from _pack(transcript.rows)
     except OSError as error:

@@ -1,7 +1,10 @@
 """The base of every tool's grammar."""
 
 import re
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Hashable, Mapping
+from enum import IntEnum
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from parsers.bindings import Binding
 from parsers.commands import Words
@@ -18,6 +21,29 @@ def pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression, re.ASCII)
 
 
+class Role(IntEnum):
+    """What a line of a long run is to its table."""
+
+    ROW = 0
+    CONTINUATION = 1  # its values belong to the row above
+    SEPARATE = 2  # no row, and the lines after it do not continue the one above
+    NOTHING = 3
+
+
+class Layout(NamedTuple):
+    """Where a line's values stand, for the fast path."""
+
+    role: Role
+    spans: Mapping[str, tuple[int, int]]
+    separators: Mapping[str, str] = MappingProxyType({})  # of the digits in a column's number
+
+
+def spans_of(match: re.Match[str], **aliases: str) -> dict[str, tuple[int, int]]:
+    """Return where each group that matched stands, under its own name or its alias."""
+    groups = match.groupdict().items()
+    return {aliases.get(name, name): match.span(name) for name, text in groups if text}
+
+
 class Run:
     """One run of one tool. It is fed the lines from its first until another run or command."""
 
@@ -27,7 +53,10 @@ class Run:
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
     RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
 
+    BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`
+
     complete = True
+    last_row = 0  # the line of the latest row in BULK_TABLE
     interleaves = False  # more of it may follow another tool's output
 
     def __init__(self, log: "Transcript", number: int) -> None:
@@ -54,7 +83,7 @@ class Run:
         """Set up the state that `feed` needs."""
 
     def feed(self, text: str) -> bool:
-        """Read a stripped line. Return False if it is not this run's, as when it begins the next."""
+        """Read a stripped line. Return False if it is not this run's, or begins the next."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -63,6 +92,24 @@ class Run:
     def resembles(self, text: str) -> bool:
         """Tell whether a line that nothing could read looks like one of this run's measurements."""
         return bool(self.RESEMBLES and self.RESEMBLES.match(text))
+
+    def bulk_form(self) -> Hashable | None:
+        """Return all that `layout` depends on, or None while each line must go to `feed`."""
+        return None
+
+    def layout(self, shape: str) -> Layout | None:
+        """Say how `feed` reads lines that differ from this one only in their digits.
+
+        Return None if such a line may do more than add or continue a row.
+        """
+        return None
+
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        """Return a text column's value for what a layout's span holds."""
+        return printed or None
+
+    def release(self) -> None:
+        """Add any rows that are held back for lines that may still change them."""
 
     def bind(self, binding: Binding) -> None:
         """Set the columns that all the run's rows share."""

@@ -1,6 +1,5 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any
 

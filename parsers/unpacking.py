@@ -11,7 +11,8 @@ from typing import IO, Any
 
 from parsers.errors import LogError
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**21
+_FIRST_CHUNK_BYTES = 2**16  # enough for most logs, and cheap to allocate
 _PACKED_CHUNK_BYTES = 2**14
 _XZ_MEMORY = 2**28  # xz -9 needs a quarter of this
 _BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
@@ -28,15 +29,16 @@ class Unpacked:
         self.ended_early = False
 
     def __iter__(self) -> Iterator[bytes]:
-        chunk = _read(self._file)
+        chunk = _read(self._file, _FIRST_CHUNK_BYTES)
         if chunk[:4] in _NOT_READ:
             kind = _NOT_READ[chunk[:4]]
             raise LogError(f"{self._name}: a {kind} archive; unpack it, or use gzip, xz or bzip2")
         decompressor = _decompressor_for(chunk)
         if decompressor is None:
-            while chunk:
-                yield chunk
-                chunk = _read(self._file)
+            yield chunk
+            if len(chunk) == _FIRST_CHUNK_BYTES:
+                while chunk := _read(self._file):
+                    yield chunk
         elif self._file.seekable():
             self._file.seek(-len(chunk), os.SEEK_CUR)
             yield from self._within_limit(self._file, decompressor)
@@ -110,13 +112,12 @@ class Unpacked:
             )
 
 
-def _read(file: IO[bytes]) -> bytes:
+def _read(file: IO[bytes], size: int = CHUNK_BYTES) -> bytes:
     """Read a whole chunk, which a pipe may hand over in pieces."""
-    pieces, size = [], 0
-    while size < CHUNK_BYTES and (piece := file.read(min(CHUNK_BYTES - size, max(size, 2**16)))):
-        pieces.append(piece)
-        size += len(piece)
-    return b"".join(pieces)
+    chunk = file.read(size)
+    while 0 < len(chunk) < size and (more := file.read(size - len(chunk))):
+        chunk += more
+    return chunk
 
 
 def _decompressor_for(head: bytes) -> Callable[[], Any] | None:

@@ -5,7 +5,7 @@ Processor Information
         Socket Designation: CPU01
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from parsers.numbers import WHOLE, whole
 from parsers.run import INTEGER, REAL, TEXT, Run, pattern
@@ -26,7 +26,7 @@ class Dmidecode(Run):
     """One listing, with a row for each processor record."""
 
     TOOL = "dmidecode"
-    TABLES = {
+    TABLES: ClassVar = {
         "dmidecode": {
             "socket": TEXT,
             "manufacturer": TEXT,

@@ -5,7 +5,7 @@
 """
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from parsers.commands import Words
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
@@ -26,7 +26,7 @@ class LatMemRd(Run):
     """One curve: the rows of one stride."""
 
     TOOL = "lat_mem_rd"
-    TABLES = {
+    TABLES: ClassVar = {
         "lat_mem_rd": {
             **BINDING,
             "flavor": TEXT,

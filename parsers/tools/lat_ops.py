@@ -3,6 +3,8 @@
 int64 div: 3.85 nanoseconds
 """
 
+from typing import ClassVar
+
 from parsers.numbers import DECIMAL, decimal
 from parsers.run import BINDING, REAL, TEXT, Run, pattern
 
@@ -14,7 +16,7 @@ class LatOps(Run):
     """Each operation once."""
 
     TOOL = "lat_ops"
-    TABLES = {"lat_ops": {**BINDING, "operation": TEXT, "latency_ns": REAL}}
+    TABLES: ClassVar = {"lat_ops": {**BINDING, "operation": TEXT, "latency_ns": REAL}}
     START = rf"{_OPERATION}:"
     PROGRAM = r"lat_ops"
     RESEMBLES = pattern(START)

@@ -6,7 +6,7 @@ L1d cache:             1 MiB (32 instances)
 
 import unicodedata
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from parsers import bindings, cpulists
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, size_in_bytes
@@ -50,7 +50,7 @@ class Lscpu(Run):
     """One machine."""
 
     TOOL = "lscpu"
-    TABLES = {
+    TABLES: ClassVar = {
         "lscpu": {
             **dict.fromkeys(_TEXTS, TEXT),
             **dict.fromkeys(_COUNTS, INTEGER),

@@ -4,7 +4,7 @@
 0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from parsers.numbers import whole
 from parsers.run import INTEGER, Run, pattern
@@ -25,7 +25,7 @@ class LscpuListing(Run):
     """One machine."""
 
     TOOL = "lscpu_cpus"
-    TABLES = {"lscpu_cpus": dict.fromkeys(_COLUMNS, INTEGER)}
+    TABLES: ClassVar = {"lscpu_cpus": dict.fromkeys(_COLUMNS, INTEGER)}
     START = _HEADING
     PROGRAM = r"lscpu"
 

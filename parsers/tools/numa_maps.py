@@ -5,6 +5,7 @@ N0        :      5085548 ( 19.40 GB)
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from parsers.numbers import DECIMAL, WHOLE, decimal
 from parsers.run import BINDING, INTEGER, REAL, Run, pattern
@@ -29,7 +30,9 @@ class NumaMaps(Run):
     """One process at one moment."""
 
     TOOL = "numa_maps"
-    TABLES = {"numa_maps": {**BINDING, "node": INTEGER, "pages": INTEGER, "size_mib": REAL}}
+    TABLES: ClassVar = {
+        "numa_maps": {**BINDING, "node": INTEGER, "pages": INTEGER, "size_mib": REAL}
+    }
     START = rf"{_ADDRESS}{_POLICY}|N\d++\s*+:\s*+\d++\s*+\("
     PROGRAM = r"numa[-_]maps.*"
     RESEMBLES = pattern(r"N\d+\s*:\s*\d")

@@ -7,7 +7,7 @@ node   0   1
   0:  10  21
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from parsers import cpulists
 from parsers.run import INTEGER, REAL, TEXT, Run, pattern
@@ -28,7 +28,7 @@ class Numactl(Run):
     """One machine."""
 
     TOOL = "numa_nodes"
-    TABLES = {
+    TABLES: ClassVar = {
         "numa_nodes": {"node": INTEGER, "node_cpus": TEXT, "size_mib": REAL, "free_mib": REAL},
         "numa_distances": {"from_node": INTEGER, "to_node": INTEGER, "distance": INTEGER},
     }

@@ -4,6 +4,8 @@ type             16 bytes     64 bytes    256 bytes
 sha256          98952.23k   300483.21k   717624.35k
 """
 
+from typing import ClassVar
+
 from parsers import commands
 from parsers.numbers import WHOLE, decimal, whole
 from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
@@ -29,7 +31,7 @@ class OpensslSpeed(Run):
     """One invocation: progress lines, the build, then the tables."""
 
     TOOL = "openssl_speed"
-    TABLES = {
+    TABLES: ClassVar = {
         "openssl_speed": {
             **BINDING,
             "algorithm": TEXT,

@@ -3,7 +3,7 @@
 0.065536 5.31
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from parsers.numbers import DECIMAL, decimal, has_decimals
 from parsers.run import BINDING, REAL, Run, pattern
@@ -21,7 +21,7 @@ class ParMem(Run):
     """One curve."""
 
     TOOL = "par_mem"
-    TABLES = {"par_mem": {**BINDING, "size_mb": REAL, "parallelism": REAL}}
+    TABLES: ClassVar = {"par_mem": {**BINDING, "size_mb": REAL, "parallelism": REAL}}
     START = rf"{_TITLE}$|\d{{1,9}}[.,]\d{{6}}\s++\d++[.,]\d\d$"
     PROGRAM = r"par_mem"
     RESEMBLES = pattern(r"\d+[.,]\d{6}\s+\S*$")

@@ -6,12 +6,12 @@ General statistics:
 """
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar
 
 from parsers import commands
 from parsers.numbers import DECIMAL, decimal, has_decimals, size_in_bytes, whole
-from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from parsers.run import BINDING, INTEGER, REAL, TEXT, Layout, Role, Run, pattern, spans_of
 from parsers.tools import sysbench_intervals as intervals
 
 _BANNER = pattern(r"sysbench v?(\d+\.\d[\w.+~-]*)(?::\s+multi-threaded|\s+\(using|$)")
@@ -135,7 +135,7 @@ class Sysbench(Run):
     """One invocation, or as much of one as somebody kept."""
 
     TOOL = "sysbench"
-    TABLES = {
+    TABLES: ClassVar = {
         "sysbench": {
             **BINDING,
             "version": TEXT,
@@ -171,6 +171,7 @@ class Sysbench(Run):
         r"|Total operations: \d+ \(|[\d.]+ Mi?B transferred \(|Running memory speed test"
         r"|Number of threads: \d+$"
     )
+    BULK_TABLE = "sysbench_intervals"
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
     RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred")
 
@@ -269,12 +270,12 @@ class Sysbench(Run):
     def _read_interval(self, text: str) -> bool:
         match = intervals.match(text)
         if not match or self.summary_line is not None:
-            return False
+            return bool(intervals.QUEUE.match(text))
         printed = match.groupdict()
         time_s = decimal(printed["time_s"])
         if self.time_s is not None and time_s < self.time_s:
             return False
-        self.time_s = time_s
+        self.time_s, self.last_row = time_s, self.log.line
         # Latencies have two decimals, but three in fileio.
         decimals = 3 if "read_mib_per_s" in printed else 2
         if not self.intact(text, text.endswith((")", "sec")) or has_decimals(text, decimals)):
@@ -287,6 +288,15 @@ class Sysbench(Run):
             row["latency_percentile_ms"] = in_milliseconds(row["latency_percentile_ms"], unit)
         self.add("sysbench_intervals", self.log.line, *map(row.get, intervals.COLUMNS))
         return True
+
+    def bulk_form(self) -> Hashable | None:
+        return Sysbench if self.time_s is not None and self.summary_line is None else None
+
+    def layout(self, shape: str) -> Layout | None:
+        if match := intervals.match(shape):
+            in_ms = match.groupdict().get("unit", "ms") == "ms"
+            return Layout(Role.ROW, spans_of(match)) if in_ms else None
+        return Layout(Role.NOTHING, {}) if intervals.QUEUE.match(shape) else None
 
     def close(self) -> None:
         values, arguments = self.values, self.arguments or ()

@@ -4,7 +4,7 @@ real    0m3.472s
 181.66user 0.88system 3:12.14elapsed 95%CPU
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from parsers.numbers import DECIMAL, decimal, has_decimals
 from parsers.run import BINDING, REAL, Run, pattern
@@ -42,7 +42,7 @@ class Time(Run):
     """One report."""
 
     TOOL = "time"
-    TABLES = {"time": {**BINDING, "real_s": REAL, "user_s": REAL, "sys_s": REAL}}
+    TABLES: ClassVar = {"time": {**BINDING, "real_s": REAL, "user_s": REAL, "sys_s": REAL}}
     START = (
         r"real\s++\d++(?:[hm] ?\d|[.,:]\d++(?:s|$|[.,:]))|User time \(seconds\):"
         r"|Elapsed \(wall clock\)"

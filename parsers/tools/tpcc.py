@@ -5,6 +5,8 @@
 15:50:23,229 [Thread-0] INFO   jTPCC : Term-00, Measured tpmC (NewOrders) = 154.44
 """
 
+from typing import ClassVar
+
 from parsers import commands
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
 from parsers.run import BINDING, INTEGER, REAL, Run, pattern
@@ -21,7 +23,7 @@ class Tpcc(Run):
     """One measurement, from the driver's banner to its tpmC."""
 
     TOOL = "tpcc"
-    TABLES = {"tpcc": {**BINDING, "tpmc": REAL, "warehouses": INTEGER}}
+    TABLES: ClassVar = {"tpcc": {**BINDING, "tpmc": REAL, "warehouses": INTEGER}}
     START = (
         r"\*\*\* .{0,20}TPC-C Load Generator|\[warehouse\]:|<TpmC>|\d++[.,]\d++\s++TpmC"
         r"|(?:.{0,200}Term-00, ++)?Measured tpmC|.{0,200}Term-00, ++(?:warehouses=|BenchmarkSQL v)"

@@ -5,6 +5,8 @@ Execl Throughput                                 43.0       4735.8   1101.4
 System Benchmarks Index Score                                        1825.8
 """
 
+from typing import ClassVar
+
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals
 from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
 
@@ -21,7 +23,7 @@ class UnixBench(Run):
     """One pass, with one number of copies."""
 
     TOOL = "unixbench"
-    TABLES = {
+    TABLES: ClassVar = {
         "unixbench": {**BINDING, "copies": INTEGER, "test": TEXT, "result": REAL, "score": REAL}
     }
     START = (

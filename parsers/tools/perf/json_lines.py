@@ -6,7 +6,7 @@ A decimal comma makes such a line invalid JSON, so it is read by its keys and no
 """
 
 from parsers.numbers import DECIMAL, decimal
-from parsers.run import pattern
+from parsers.run import Layout, Role, pattern, spans_of
 from parsers.tools.perf.report import STATUS, PerfRun
 
 
@@ -15,9 +15,9 @@ def _member(keys: str, value: str, optional: bool = True) -> str:
     return rf'(?=(?:.*?"(?:{keys})"\s*+:\s*+{value}){"?" if optional else ""})'
 
 
-_PLACES = "core|cache|cluster|die|socket|node|thread"
+_PLACES = "cpu|core|cache|cluster|die|socket|node|thread"
 READING = pattern(
-    r"\{(?=.*\},?$)"
+    r"\{"  # perf leaves out the closing brace after some events
     + _member("counter-value", rf'"?(?:(?P<value>{DECIMAL})|{STATUS})[",}}\s]', optional=False)
     + _member("event", r'"(?P<event>[^"]++)"', optional=False)
     + _member("unit", r'"(?P<unit>[^"]*+)"')
@@ -25,10 +25,9 @@ READING = pattern(
     + _member("variance", rf"(?P<stddev_pct>{DECIMAL})")
     + _member("interval|timestamp", r"(?P<time_s>\d{1,12}\.\d{1,9})")
     + _member("cgroup", r'"(?P<cgroup>[^"]*+)"')
-    + _member("cpu", r'"(?:CPU)?(?P<cpu>-?\d++)"')
     + _member(_PLACES, r'"(?P<location>[^"]++)"')
 )
-_METRIC = pattern(r'\{.*"metric-(?:value|unit)"')
+_METRIC = pattern(r'\{(?!.*"counter-value").*"metric-(?:value|unit)"')
 
 
 class PerfJson(PerfRun):
@@ -42,9 +41,11 @@ class PerfJson(PerfRun):
             return False
         match = READING.match(text)
         if not match:
-            return '"counter-value"' not in text and bool(_METRIC.match(text))
-        value, status, event, unit, running, stddev, time, cgroup, cpu, location = match.groups()
-        location = f"CPU{cpu}" if cpu else location
+            return bool(_METRIC.match(text))
+        value, status, event, unit, running, stddev, time, cgroup, location = match.groups()
+        if not self.intact(text, text.endswith("}")):
+            return True
+        location = self.bulk_text("location", location or "")
         time_s = float(time) if time else None
         self.headed |= time_s is None and "--summary" in self.options
         if not self.belongs(time_s, (event, location, cgroup)):
@@ -53,3 +54,13 @@ class PerfJson(PerfRun):
         shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
         self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
         return True
+
+    def layout(self, shape: str) -> Layout | None:
+        if match := READING.match(shape):
+            return Layout(Role.ROW, spans_of(match)) if match["time_s"] else None
+        return Layout(Role.NOTHING, {}) if _METRIC.match(shape) else None
+
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        if column == "location" and printed.lstrip("-").isdigit():
+            return f"CPU{printed}"
+        return super().bulk_text(column, printed)

@@ -1,6 +1,7 @@
 """What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, ClassVar
 
 from parsers import bindings, commands, masking
 from parsers.bindings import UNBOUND
@@ -51,7 +52,7 @@ class PerfRun(Run):
     """One `perf stat`. A subclass reads its form's lines and calls `add_reading`."""
 
     TOOL = "perf_stat"
-    TABLES = {
+    TABLES: ClassVar = {
         "perf_stat": BINDING | READING,
         "perf_runs": {
             **BINDING,
@@ -63,6 +64,7 @@ class PerfRun(Run):
             "sys_s": REAL,
         },
     }
+    BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
 
     def begin(self) -> None:
@@ -106,7 +108,14 @@ class PerfRun(Run):
             asked = ",".join(self.options).replace("{", ",").replace("}", ",").split(",")
             return self.time_s is None and asked.count(key[0]) > 1
         self.time_s = self.time_s if time_s is None else time_s
+        self.last_row = self.log.line
         return True
+
+    def bulk_form(self) -> Hashable | None:
+        return type(self) if self.time_s is not None and not self.ended else None
+
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        return printed or ("counted" if column == "status" else None)
 
     def hold(self, row: list[Any], keep_earlier: bool = False) -> None:
         """Add a reading, and let go of the earlier ones unless they may still change."""
@@ -115,7 +124,6 @@ class PerfRun(Run):
         self.held.append(row)
 
     def release(self) -> None:
-        """Hand over the rows that are held."""
         self.log.rows["perf_stat"] += self.held
         self.held = []
 

@@ -4,12 +4,13 @@
 """
 
 import re
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from parsers import commands
 from parsers.numbers import decimal
-from parsers.run import pattern
+from parsers.run import Layout, Role, pattern, spans_of
 from parsers.tools.perf import report
 from parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
 
@@ -37,7 +38,7 @@ def _form(separator: str, with_share: bool) -> Form:
     last_sep = rf"(?:{sep}|{re.escape(separator.rstrip())}$|$)"  # lines come stripped
     plain = f"[^{sep}]" if len(separator) == 1 else f"(?:(?!{sep}).)"
     prefix = (
-        rf"(?:(?:(?P<time_s>{TIME})|(?P<summary>summary)){sep})?"
+        rf"(?:(?:(?P<time_s>{TIME})|(?P<summary>summary)){sep})?+"
         rf"(?:(?P<location>{CPU}|(?P<aggregate>{AGGREGATE})|\S.{{0,62}}?-\d++){sep}"
         rf"(?(aggregate)(?:\d{{1,5}}{sep})?))??"
     )
@@ -127,6 +128,18 @@ class PerfSeparated(PerfRun):
         shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
         self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
         return True
+
+    def bulk_form(self) -> Hashable | None:
+        return super().bulk_form() and self.form
+
+    def layout(self, shape: str) -> Layout | None:
+        if self.form is None:
+            return None
+        if match := self.form.reading.match(shape):
+            spans = spans_of(match, late_stddev_pct="stddev_pct")
+            twice = match["stddev_pct"] and match["late_stddev_pct"]
+            return Layout(Role.ROW, spans) if match["time_s"] and not twice else None
+        return Layout(Role.NOTHING, {}) if self.form.metrics.match(shape) else None
 
     def resembles(self, text: str) -> bool:
         return bool(

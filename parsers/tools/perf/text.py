@@ -7,11 +7,12 @@ Performance counter stats for 'sleep 1' (5 runs):
 """
 
 import re
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from parsers import numbers
 from parsers.numbers import DECIMAL, GROUPED, decimal
-from parsers.run import pattern
+from parsers.run import Layout, Role, pattern, spans_of
 from parsers.tools.perf import report
 from parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
 
@@ -30,14 +31,14 @@ _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s
 _CPU_COUNT = r"(?:\d{1,5}(?:\s{2,}+|\t|\s(?!.*percore))(?=[\d<#(A-Z]))?"
 _THREAD = r"\S.{0,62}?-\d++"
 _PREFIX = (
-    rf"(?:(?P<time_s>{TIME})\s++(?!seconds))?"
+    rf"(?:(?P<time_s>{TIME})\s++(?!seconds))?+"
     rf"(?:(?P<location>{CPU}|(?P<aggregate>{AGGREGATE})|{_THREAD})\s++(?(aggregate){_CPU_COUNT}))??"
 )
 _ANY_GAP_UNIT = r"(?:msec|ns|Joules|MiB|Bytes)"
 _NAMES = (
     r"(?!\s++seconds\b)"
     rf"(?:(?: |\s++(?={_ANY_GAP_UNIT}\s))(?P<unit>{UNIT}|\S++(?=\s++[\w/]\S*+\s++[\w/]))\s++|\s++)"
-    r"(?P<event>[A-Za-z_]\S*+(?: \[[\w.]++\])?)(?: \((?P<late_unit>msec)\))?"
+    r"(?P<event>(?!(?:Topdown|Pipeline)L\d)[A-Za-z_]\S*+(?: \[[\w.]++\])?)(?: \((?P<late_unit>msec)\))?"
     r"(?:\s++(?P<cgroup>(?!//)[\w/]\S*+))?"
 )
 _NOT_METRIC = r"\s*+(?:\+-|scaled|[\d.,]++%[)\]])"
@@ -218,6 +219,28 @@ class PerfText(PerfRun):
         )
         self.warn("ambiguous-number", message, row[1])
         self.doubtful = []
+
+    def bulk_form(self) -> Hashable | None:
+        waiting = self.doubtful or self.headed or "elapsed_s" in self.summary
+        return (PerfText, self.mark) if super().bulk_form() and not waiting else None
+
+    def layout(self, shape: str) -> Layout | None:
+        match = READING.match(shape) or METRICS.match(shape)
+        if not match:
+            return Layout(Role.NOTHING, {}) if _COLUMNS.match(shape) else None
+        if self.mark is None and _evidence(match):
+            return None
+        spans = spans_of(match, late_unit="unit")
+        if match.re is METRICS:
+            shares = {name: spans[name] for name in ("running_pct", "stddev_pct") if name in spans}
+            return Layout(Role.SEPARATE if match["group"] else Role.CONTINUATION, shares)
+        marks = numbers.spelling(match["value"] or "0", self.mark)
+        if not match["time_s"] or not marks or (match["unit"] and match["late_unit"]):
+            return None
+        separator, mark = marks
+        if separator == self.mark or mark not in ("", self.mark):
+            return None  # it is spelled for another locale than the rest
+        return Layout(Role.ROW, spans, {"value": separator})
 
     def resembles(self, text: str) -> bool:
         if self.ended or "elapsed_s" in self.summary:

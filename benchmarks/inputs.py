@@ -1,0 +1,125 @@
+"""Made-up logs in the tools' real layouts, for measuring speed."""
+
+import random
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+
+CPUS = 128
+# Each event with its usual count, and the metric that perf prints beside it.
+EVENTS = (
+    ("cpu-clock", 1e3, "CPUs utilized"),
+    ("context-switches", 3e3, "K/sec"),
+    ("page-faults", 2e2, "/sec"),
+    ("cycles", 2e9, "GHz"),
+    ("instructions", 3e9, "insn per cycle"),
+    ("stalled-cycles-backend", 7e8, "backend cycles idle"),
+    ("branches", 5e8, "M/sec"),
+    ("branch-misses", 4e6, "of all branches"),
+    ("L1-dcache-load-misses", 3e7, "of all L1-dcache accesses"),
+    ("cpu/event=0xd1,umask=0x20/", 6e5, "K/sec"),
+)
+Reading = tuple[str, str, float | None, str, str, float, float, str]
+
+
+def _intervals(per_core: bool) -> Iterator[list[Reading]]:
+    """Yield each second's readings: counts over several magnitudes, a few not counted."""
+    chance = random.Random(0)
+    places = [f"S{n // 64}-D0-C{n % 64}" if per_core else f"CPU{n}" for n in range(CPUS)]
+    for second in count(1):
+        time = f"{second + chance.random() / 100:16.9f}"
+        readings: list[Reading] = []
+        for event, usual, metric in EVENTS:
+            unit = "msec" if event == "cpu-clock" else ""
+            for place in places:
+                value = usual * chance.lognormvariate(-1, 1.5) if chance.random() > 0.002 else None
+                share = 100 if usual < 1e4 else chance.uniform(40, 90)
+                ratio = chance.lognormvariate(1, 1.5)
+                readings.append((time, place, value, unit, event, share, ratio, metric))
+        yield readings
+
+
+def perf_separated(separator: str = ",", per_core: bool = False) -> Iterator[str]:
+    """Yield the intervals of `perf stat -I 1000 -A -x SEPARATOR`."""
+    for readings in _intervals(per_core):
+        lines = []
+        for time, place, value, unit, event, share, ratio, metric in readings:
+            if separator == "," and "," in event:
+                event = "r20d1"  # so that a CSV reader can read the file too
+            shown = "<not counted>" if value is None else f"{value:.{2 if unit else 0}f}"
+            fields = [time, place, *(["2"] if per_core else []), shown, unit, event]
+            fields += [f"{share * 10_012_345:.0f}", f"{share:.2f}", f"{ratio:.3f}", metric]
+            lines.append(separator.join(fields) + "\n")
+        yield "".join(lines)
+
+
+def perf_text(per_core: bool = False, german: bool = False) -> Iterator[str]:
+    """Yield the intervals of `perf stat -I 1000 -A`, with its repeated heading."""
+    marks = str.maketrans(",.", ".," if german else ",.")
+    for number, readings in enumerate(_intervals(per_core)):
+        lines = (
+            [] if number % 25 else ["#           time CPU                    counts unit events\n"]
+        )
+        for time, place, value, unit, event, share, ratio, metric in readings:
+            prefix = f"{time} {place:<16} 2" if per_core else f"{time} {place:<7}"
+            shown = "<not counted>" if value is None else f"{value:,.{2 if unit else 0}f}"
+            tail = f"# {ratio:8.3f} {metric:<27}" + (f"  ({share:.2f}%)" if share < 100 else "")
+            shown, tail = shown.translate(marks), tail.translate(marks)
+            if event == "instructions":  # its running share stands after its second metric
+                tail = f"{tail[:38]}\n{prefix} {'':57} {tail}"
+            lines.append(f"{prefix} {shown:>18} {unit:<4} {event:<32} {tail}\n")
+        yield "".join(lines)
+
+
+def sysbench_intervals() -> Iterator[str]:
+    """Yield the lines of `sysbench oltp_read_write --report-interval=1`."""
+    chance = random.Random(0)
+    for second in count(1):
+        tps = chance.lognormvariate(7, 0.6)
+        yield (
+            f"[ {second}s ] thds: 64 tps: {tps:.2f} qps: {tps * 20:.2f} "
+            f"(r/w/o: {tps * 14:.2f}/{tps * 4:.2f}/{tps * 2:.2f}) "
+            f"lat (ms,95%): {chance.lognormvariate(3, 0.8):.2f} "
+            f"err/s: {chance.expovariate(2):.2f} reconn/s: 0.00\n"
+        )
+
+
+def write(path: Path, pieces: Iterator[str], megabytes: float, newline: str = "\n") -> Path:
+    """Write pieces until the file has the size asked for."""
+    size = 0
+    with path.open("w", newline=newline) as file:
+        while size < megabytes * 1e6:
+            size += file.write(next(pieces))
+    return path
+
+
+def _stream_log(chance: random.Random) -> str:
+    lines = [f"$ numactl -C {chance.randrange(CPUS)} -m {chance.randrange(4)} ./stream -M 256M"]
+    for kernel, size in (("copy", 16), ("scale", 16), ("add", 24), ("triad", 24)):
+        rate = chance.uniform(4e3, 2e4)
+        lines.append(f"STREAM {kernel} latency: {size * 1e3 / rate:.2f} nanoseconds")
+        lines.append(f"STREAM {kernel} bandwidth: {rate:.2f} MB/sec")
+    return "\n".join([*lines, ""])
+
+
+def _perf_log(chance: random.Random) -> str:
+    lines = ["$ perf stat -d ./work", "", " Performance counter stats for './work':", ""]
+    for event, usual, metric in EVENTS * 2:
+        value, share = usual * chance.lognormvariate(0, 1), chance.uniform(40, 90)
+        lines.append(
+            f"{value:18,.0f}      {event:<26}# {share / 9:8.3f} {metric:<26} ({share:.2f}%)"
+        )
+    return "\n".join([*lines, "", f"{chance.uniform(1, 30):18.9f} seconds time elapsed", ""])
+
+
+SMALL_LOGS: dict[str, Callable[[random.Random], str]] = {"perf": _perf_log, "stream": _stream_log}
+
+
+def write_small_logs(folder: Path, kind: str, files: int) -> Path:
+    """Write one run a file, for twenty machines."""
+    chance = random.Random(0)
+    for number in range(files):
+        path = folder / f"host{number % 20}" / f"{number}.log"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(SMALL_LOGS[kind](chance))
+    return folder
