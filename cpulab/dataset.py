@@ -1,5 +1,6 @@
 """The tidy tables of many logs, with what is known of their machines."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -56,6 +57,21 @@ class Dataset(Mapping[str, pd.DataFrame]):
     def names(self) -> dict[str, str]:
         """The display name of each machine, by id."""
         return self.machines["display_name"].to_dict()
+
+    def contents(self) -> pd.DataFrame:
+        """Each table that has rows: how many, from how many logs, and a checksum of its values."""
+        rows = {
+            name: (
+                len(frame),
+                frame["machine"].nunique(),
+                frame["source"].nunique(),
+                _checksum(frame),
+            )
+            for name, frame in self.items()
+            if len(frame)
+        }
+        columns = ["rows", "machines", "logs", "checksum"]
+        return pd.DataFrame(rows.values(), pd.Index(rows, name="table"), columns)
 
     def topology(
         self, machine: str, config: str | None = None, source: str | None = None
@@ -123,3 +139,9 @@ class Dataset(Mapping[str, pd.DataFrame]):
             pd.concat([self.machines, other.machines]).reset_index(),
             other.published | self.published,
         )
+
+
+def _checksum(frame: pd.DataFrame) -> str:
+    return hashlib.sha256(pd.util.hash_pandas_object(frame, index=False).to_numpy()).hexdigest()[
+        :12
+    ]

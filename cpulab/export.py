@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib
 import pandas as pd
@@ -17,7 +17,7 @@ from cpulab import tables
 from cpulab.files import write_whole
 from cpulab.plots.chart import Chart, figure_of
 
-Exportable = Figure | Axes | pd.DataFrame | pd.Series
+Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
 
 _UNDATED: dict[str, dict[str, None]] = {
     "svg": {"Date": None, "Creator": None},
@@ -102,8 +102,8 @@ def _one_font_warning() -> Iterator[None]:
     glyphs = {message for message in messages if "missing from font" in message}
     if glyphs:
         messages.add(
-            "No installed font has some characters of this figure. For Chinese, Japanese or Korean, "
-            "install Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk)."
+            "No installed font has some characters of this figure. For Chinese, Japanese or "
+            "Korean, install Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk)."
         )
     for message in sorted(messages - glyphs):
         warnings.warn(message, stacklevel=1)

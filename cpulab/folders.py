@@ -50,7 +50,7 @@ def list_logs(path: Path) -> LogFolder:
     if not path.is_dir():
         return LogFolder(path.parent, logs_by_layout([path.name]), no_machines, [])
 
-    described = {name.casefold(): path / name for name in sorted(os.listdir(path))}
+    described = {file.name.casefold(): file for file in sorted(path.glob("*.[cC][sS][vV]"))}
     machines = no_machines
     if "machines.csv" in described:
         machines = manifests.read_machines(described["machines.csv"])

@@ -14,3 +14,7 @@ def bundled(name: str) -> Path:
     if (checkout / "pyproject.toml").is_file() and (checkout / name).is_dir():
         return checkout / name
     return _PACKAGE / "bundled" / name
+
+
+def notebook_paths() -> list[Path]:
+    return sorted(bundled("notebooks").glob("*.ipynb"))

@@ -1,16 +1,17 @@
 """`logs.csv`, `machines.csv` and `tables.csv`, read as people save them from a spreadsheet."""
 
-import codecs
 import csv
 import io
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from cpulab.files import unguard_formula
 from parsers import LogError, cpulists
+from parsers.decoding import text_blocks
 
 LOG_COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
 MACHINE_COLUMNS = ("id", "display_name", "nominal_ghz", "issue_width", "price")
@@ -35,7 +36,9 @@ def read_machines(path: Path) -> pd.DataFrame:
     """One row a machine, with every column of `MACHINE_COLUMNS` and any others."""
     rows = _read_rows(path, required=("id",), known=MACHINE_COLUMNS)
     _refuse_repeats(path, rows["id"])
-    _convert(path, rows, {"nominal_ghz": _clock, "issue_width": _amount, "price": _amount})
+    # Spreadsheets separate cells with commas only where the decimal mark is a point.
+    amount = partial(_amount, decimal_point=rows.attrs.pop("separator") == ",")
+    _convert(path, rows, {"nominal_ghz": _clock, "issue_width": amount, "price": amount})
     for column in rows.columns.difference(MACHINE_COLUMNS):
         numbers = pd.to_numeric(rows[column], errors="coerce")
         if numbers.count() == rows[column].count() > 0:
@@ -63,7 +66,7 @@ def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
 
 def _read_rows(path: Path, required: tuple[str, ...], known: tuple[str, ...]) -> pd.DataFrame:
     """The cells below the header as text, indexed by line number."""
-    header, records = _find_table(path, required)
+    separator, header, records = _find_table(path, required)
     names = [_spelling(cell) if _spelling(cell) in known else cell for cell in header]
     if repeated := {name for name in names if name and names.count(name) > 1}:
         raise LogError(f"{path}: the column {min(repeated)!r} appears twice")
@@ -81,12 +84,16 @@ def _read_rows(path: Path, required: tuple[str, ...], known: tuple[str, ...]) ->
             raise LogError(f"{path}:{line}: this row has no {missing[0]}")
         rows[line] = row
     columns = [*known, *(name for name in names if name and name not in known)]
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=object)
+    frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=object)
+    frame.attrs["separator"] = separator
+    return frame
 
 
-def _find_table(path: Path, required: tuple[str, ...]) -> tuple[list[str], dict[int, list[str]]]:
+def _find_table(
+    path: Path, required: tuple[str, ...]
+) -> tuple[str, list[str], dict[int, list[str]]]:
     """The header is the first row, under any separator, that names the required columns."""
-    text = _decode(path.read_bytes())
+    text = "".join(text_blocks([path.read_bytes()], str(path), None)).removeprefix("\ufeff")
     for separator in ",;\t|":
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
@@ -95,16 +102,11 @@ def _find_table(path: Path, required: tuple[str, ...]) -> tuple[list[str], dict[
         try:
             for cells in rows:
                 if set(required) <= {_spelling(cell) for cell in cells}:
-                    return cells, {reader.line_num: row for row in rows if any(row)}
+                    numbered = [(reader.line_num, row) for row in rows if any(row)]
+                    return separator, cells, dict(numbered)
         except csv.Error as error:
             raise LogError(f"{path}:{reader.line_num}: not a CSV file ({error})") from None
     raise LogError(f"{path}:1: no header row names the columns {' and '.join(required)}")
-
-
-def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    return content.decode("utf-8-sig", "replace")
 
 
 def _spelling(heading: str) -> str:
@@ -136,7 +138,7 @@ def _cpu_list(cell: str) -> str:
         return cpulists.render(cpulists.parse(cell.replace(" ", "")))
     except ValueError:
         raise ValueError(
-            "not a list such as 0-7,32 (format the column as text, or a spreadsheet makes it a date)"
+            "not a list such as 0-7,32 (format the column as text, or Excel makes it a date)"
         ) from None
 
 
@@ -148,12 +150,12 @@ def _clock(cell: str) -> float:
     return ghz
 
 
-def _amount(cell: str) -> float:
+def _amount(cell: str, decimal_point: bool) -> float:
     """A positive number, perhaps with a currency and grouped digits."""
     currency = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥￥₹]|元)?"
     number = re.fullmatch(rf"{currency}(\d[\d.,]*){currency}", re.sub(r"[\s'’]", "", cell))
     digits = number[1] if number else ""
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+    if not decimal_point and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
         plain = re.sub("[.,]", "", digits)
         raise ValueError(f"the mark may group thousands or start decimals; write it as {plain}")
     for group, decimal in (",.", ".,"):

@@ -5,7 +5,8 @@ import html
 import io
 import math
 import re
-from numbers import Real
+from collections.abc import Callable
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -83,43 +84,47 @@ def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     return frame.reset_index(names=names, allow_duplicates=True)
 
 
-def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Any) -> str:
+def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Callable[[str], str]) -> str:
     headings, rows, numeric = _cells(table, grouped=True, missing=MISSING, escape=escape)
     align = ["right" if is_number else "left" for is_number in numeric] if rows else None
     return tabulate(rows, headings, style, disable_numparse=True, colalign=align)
 
 
 def _cells(
-    table: pd.DataFrame | pd.Series, grouped: bool, missing: str, escape: Any
+    table: pd.DataFrame | pd.Series, grouped: bool, missing: str, escape: Callable[[str], str]
 ) -> tuple[list[str], list[list[str]], list[bool]]:
     """The headings, the rows as text, and which columns hold numbers."""
     frame = flattened(table)
-    columns, numeric = [], []
-    for _, column in frame.items():
-        values = [None if np.ndim(v) == 0 and pd.isna(v) else v for v in column.tolist()]
-        numbers = [value for value in values if _is_number(value)]
-        places = iter(_column_decimals(numbers))
-        columns.append([_cell(value, places, grouped, missing, escape) for value in values])
-        numeric.append(2 * len(numbers) >= sum(value is not None for value in values))
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    return [escape(heading) for heading in frame.columns], rows, numeric
+    cells = frame.astype(object).to_numpy(copy=True)
+    is_number = np.vectorize(_is_number, otypes=[bool])(cells)
+    is_missing = pd.isna(cells)
+    # A table turned on its side, as `Dataset.across` turns it, has one quantity in each row.
+    on_its_side = isinstance(table, pd.DataFrame) and (table.dtypes == "object").all()
+    for line, numbers in zip(
+        *((cells, is_number) if on_its_side else (cells.T, is_number.T)), strict=True
+    ):
+        values = list(line[numbers])
+        line[numbers] = [
+            _fixed(*pair, grouped) for pair in zip(values, _shared_decimals(values), strict=True)
+        ]
+    words = ~is_number & ~is_missing
+    cells[words] = [escape(_word(value, grouped)) for value in cells[words]]
+    cells[is_missing] = missing
+    numeric = is_number.sum(axis=0) >= words.sum(axis=0)
+    return [escape(heading) for heading in frame.columns], cells.tolist(), numeric.tolist()
 
 
-def _cell(value: Any, places: Any, grouped: bool, missing: str, escape: Any) -> str:
-    if value is None:
-        return missing
-    if _is_number(value):
-        return _fixed(value, next(places), grouped)
-    if isinstance(value, bool | np.bool_) and grouped:
+def _word(value: object, for_reading: bool) -> str:
+    if for_reading and isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    return escape(str(value))
+    return str(value)
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _column_decimals(values: list[float]) -> list[int]:
+def _shared_decimals(values: list[float]) -> list[int]:
     """Readings keep every digit; computed values get about four, which hold across platforms.
 
     Values of like size share their decimals, so that they line up.
@@ -156,6 +161,6 @@ def _decimals(value: float, count: int) -> int:
 
 def _fixed(value: float, decimals: float, grouped: bool) -> str:
     comma = "," if grouped else ""
-    if isinstance(value, int) and not decimals:
+    if isinstance(value, Integral) and not decimals:
         return f"{value:{comma}d}"  # exact beyond 2**53
     return f"{value:z{comma}.{int(decimals)}f}"

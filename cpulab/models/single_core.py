@@ -17,7 +17,7 @@ _IDENTITY = (
 def solve_time(
     *, time_s: Any = None, instructions: Any = None, ghz: Any = None, ipc: Any = None
 ) -> Any:
-    """Solve time = instructions / (clock × IPC) for the term not given. Takes numbers or columns."""
+    """Solve time = instructions / (clock × IPC) for the term not given; numbers or columns."""
     terms = {"time_s": time_s, "instructions": instructions, "ghz": ghz, "ipc": ipc}
     given = {name: value for name, value in terms.items() if value is not None}
     if len(given) != 3:

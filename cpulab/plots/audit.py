@@ -33,8 +33,10 @@ def _drawn_values(ax: Axes) -> Iterator[np.ndarray]:
     for line in ax.lines:
         yield np.asarray(line.get_xydata(), float)
     for patch in ax.patches:
-        is_bar = isinstance(patch, Rectangle)
-        yield np.asarray(patch.get_bbox().bounds if is_bar else patch.get_path().vertices, float)
+        if isinstance(patch, Rectangle):
+            yield np.asarray(patch.get_bbox().bounds, float)
+        else:
+            yield np.asarray(patch.get_path().vertices, float)
     for collection in ax.collections:
         if isinstance(collection, PathCollection):
             yield np.ma.filled(collection.get_offsets(), np.nan)

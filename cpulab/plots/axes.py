@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
+from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
-from cpulab.plots.text import tick
-
+_UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
 _LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
@@ -32,6 +31,19 @@ class _RoundLogTicks(Locator):
         return ticks[:: math.ceil(len(ticks) / room)]
 
 
+class _ShortTicks(Formatter):
+    """0.25, 1,000, 20k, 1.5M: in the unit that suits the whole axis, or each tick's own."""
+
+    def __init__(self, own_units: bool) -> None:
+        self.own_units = own_units
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        assert self.axis is not None
+        size = abs(x) if self.own_units or x == 0 else max(map(abs, self.axis.get_view_interval()))
+        _, unit, suffix = next(choice for choice in _UNITS if size >= choice[0])
+        return f"{round(x / unit, 10) + 0.0:,g}{suffix}".replace("-", "−")
+
+
 def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) -> None:
     """Set up the "x" or "y" axis: linear, or logarithmic with `log` true or a base such as 2."""
     axis = ax.xaxis if which == "x" else ax.yaxis
@@ -42,7 +54,7 @@ def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) ->
         axis.set_minor_locator(NullLocator())
     else:
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
-    axis.set_major_formatter(FuncFormatter(tick))
+    axis.set_major_formatter(_ShortTicks(own_units=bool(log)))
     axis.grid(True)
 
 

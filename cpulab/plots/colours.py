@@ -1,5 +1,7 @@
 """Each machine's name and colour, the same in every figure of a notebook or a report."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import is_color_like, to_hex, to_rgb
@@ -55,7 +57,7 @@ def machine_colour(machine: str) -> str:
 
 def colour_of(rows: pd.DataFrame) -> str:
     """The colour of the one machine that these rows are about; else a neutral one."""
-    machines = rows["machine"].dropna().unique() if "machine" in rows else ()
+    machines = rows["machine"].dropna().unique() if "machine" in rows else []
     return machine_colour(machines[0]) if len(machines) == 1 else NEUTRAL
 
 
@@ -75,5 +77,5 @@ def readable(colour: str) -> str:
     return to_hex(tuple(rgb * min(1.0, 0.42 / max(brightness(colour), 1e-9))))
 
 
-def brightness(colour: str | tuple[float, float, float, float]) -> float:
+def brightness(colour: Any) -> float:
     return float(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)))

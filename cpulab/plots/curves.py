@@ -21,7 +21,7 @@ from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wr
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _MOST_MARKERS = 40
-_BAND = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
+_BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
 
 
 @styled()
@@ -65,10 +65,10 @@ def lines(
                 ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
             if name and ys.notna().any():
                 ends.append((wrap(str(name), 2.4, SMALL), 0, ys.dropna().iloc[-1], look["color"]))
-                by_machine = options.get("panel") == "machine" and len(grid) > 1
-                keys[str(name)] = Line2D(
-                    [], [], **look | ({"color": NEUTRAL} if by_machine else {})
-                )
+                # In panels by machine, one legend entry stands for lines of every colour.
+                grey = {"color": NEUTRAL} if options.get("panel") == "machine" else {}
+                keys[str(name)] = Line2D([], [])
+                keys[str(name)].set(**look | grey)
         for name, level in (reference or {}).items():
             keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
             ends.append((plain(name), 0, level, MUTED))
@@ -146,8 +146,8 @@ def latency_curve(
         for level, kib in (caches_kib or {}).items()
         if smallest <= kib / 1024 <= largest
     }
-    defaults = {"logx": 2, "logy": True, "xlabel": "Working set", "events": stated}
-    ax = lines(frame, "size_mib", y, **defaults | options)
+    options = {"logx": 2, "logy": True, "xlabel": "Working set", "events": stated, **options}
+    ax = lines(frame, "size_mib", y, **options)
     ax.xaxis.set_major_formatter(FuncFormatter(size_label))
     if levels is not None:
         _draw_levels(ax, levels, smallest, largest)

@@ -73,7 +73,7 @@ class _PointPlacer(_Placer):
                 if dx or dy
             ]
             best = min(spots, key=lambda spot: self._cost(spot, point, taken, paths, pixel))
-            label.xyann = tuple((best.min + best.size / 2 - point) / pixel)
+            label.xyann = tuple((best.get_points().mean(axis=0) - point) / pixel)
             taken.append(best.padded(pixel))
 
     def _cost(
@@ -117,6 +117,7 @@ def label_points(ax: Axes, labels: Sequence[Label]) -> None:
 
 
 def _note(ax: Axes, text: str, xy: tuple[float, float], colour: str, **more: Any) -> Annotation:
+    more.setdefault("va", "center")
     return ax.annotate(
         text,
         xy,
@@ -125,5 +126,5 @@ def _note(ax: Axes, text: str, xy: tuple[float, float], colour: str, **more: Any
         size=SMALL,
         color=readable(colour),
         annotation_clip=False,
-        **{"va": "center"} | more,
+        **more,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 
 from cpulab.plots.axes import scale
 from cpulab.plots.chart import add_legend, facets
@@ -18,7 +18,8 @@ from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
 
 MARKERS = "osD^vPX"
-_HATCH = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
+_REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
+_HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,11 @@ def _row_chart(
             if not np.isnan(mark.value):
                 draw(axis, mark)
             _write_value(axis, mark, template)
-        for x, dashes in zip((reference or {}).values(), ("--", ":", "-."), strict=False):
+        for x, dashes in zip((reference or {}).values(), _REFERENCE_DASHES, strict=False):
             axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
+        if draw is _draw_dot:  # with no bar to follow, a stripe leads the eye from name to dot
+            for y in range(0, len(names), 2):
+                axis.add_artist(_stripe(axis, y))
         axis.margins(x=0.14 if panel is None else 0.3)
         _name_rows(axis, list(names.values()), axis_label(value) if xlabel is None else xlabel)
 
@@ -143,7 +147,7 @@ def _row_chart(
     keys = {h: key(shade(colour, i, len(hues)), i, False) for i, h in enumerate(hues) if hue and h}
     if reasons := [reason for reason in frame["_flag"].unique() if reason]:
         keys[wrap("; ".join(reasons), 7, 9)] = key(colour, 0, True)
-    for name, dashes in zip(reference or {}, ("--", ":", "-."), strict=False):
+    for name, dashes in zip(reference or {}, _REFERENCE_DASHES, strict=False):
         if name:
             keys[name] = Line2D([], [], color=MUTED, linewidth=1, linestyle=dashes)
     add_legend(grid[0][0], keys)
@@ -172,15 +176,14 @@ def _mark(
 
 
 def _draw_bar(ax: Axes, mark: _Mark) -> None:
-    pattern: dict[str, Any] = _HATCH if mark.flagged else {}
+    pattern = _HATCH if mark.flagged else {}
     ax.barh(mark.y, mark.value, mark.thickness * 0.94, color=mark.colour, **pattern)
     if mark.interval:
         ax.plot(mark.interval, [mark.y] * 2, color=INK, linewidth=1, marker="|")
 
 
 def _bar_key(colour: str, _series: int, flagged: bool) -> Artist:
-    pattern: dict[str, Any] = _HATCH if flagged else {}
-    return Patch(facecolor=colour, **pattern)
+    return Patch(facecolor=colour, **(_HATCH if flagged else {}))
 
 
 def _draw_dot(ax: Axes, mark: _Mark) -> None:
@@ -190,6 +193,11 @@ def _draw_dot(ax: Axes, mark: _Mark) -> None:
     dot.set_data([mark.value], [mark.y])
     ax.add_line(dot)
     ax.autoscale(axis="x")
+
+
+def _stripe(ax: Axes, y: int) -> Artist:
+    across = ax.get_yaxis_transform()
+    return Rectangle((0, y - 0.5), 1, 1, transform=across, color="#f5f6f7", linewidth=0, zorder=0)
 
 
 def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
@@ -211,7 +219,7 @@ def _write_value(ax: Axes, mark: _Mark, template: str | None) -> None:
         (end, mark.y),
         (6 * side, 0),
         ha="left" if side > 0 else "right",
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6},
+        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.75},
         **style,
     )
 

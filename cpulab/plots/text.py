@@ -76,14 +76,6 @@ def number(value: float, template: str | None = None) -> str:
     return plain(text.replace("-", "−"))
 
 
-def tick(value: float, _position: object = None) -> str:
-    """A short tick label: 0.25, 1,000, 20k, 1.5M."""
-    for start, size, suffix in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
-        if abs(value) >= start:
-            return tick(value / size) + suffix
-    return f"{round(value, 10) + 0.0:,g}".replace("-", "−")
-
-
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
     """Break text into lines no wider than `inches`, at spaces where it has any."""
     font = FontProperties(size=size, weight=weight)

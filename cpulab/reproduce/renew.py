@@ -6,7 +6,8 @@ from pathlib import Path
 import nbformat
 
 from cpulab.files import write_whole
-from cpulab.reproduce.running import NotebookError, exhibits, notebook_paths, run_all
+from cpulab.locate import notebook_paths
+from cpulab.reproduce.running import NotebookError, exhibits, run_all
 
 
 def renew(paths: list[Path]) -> None:

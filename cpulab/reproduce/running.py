@@ -15,17 +15,11 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbconvert.filters import strip_ansi
 from nbformat import NotebookNode
 
-from cpulab.locate import bundled
-
 _MOST_KERNELS = 4
 
 
 class NotebookError(RuntimeError):
     """A notebook stopped; the message names it and the cell."""
-
-
-def notebook_paths() -> list[Path]:
-    return sorted(bundled("notebooks").glob("*.ipynb"))
 
 
 def run_all(

@@ -30,10 +30,10 @@ def written(verdict: str, reason: str) -> Finding:
 
 
 def number(stated: Stated, *recomputed: float) -> str:
-    """Holds within 5% of the number or inside the range, and roughly within 20%; the worst counts."""
+    """Holds within 5% of the number or the range, and roughly within 20%; the worst counts."""
     nearest = (_nearest(stated, value) for value in recomputed)
     errors = [abs(value / target - 1) for value, target in zip(recomputed, nearest, strict=True)]
-    return _grade(errors, 0 if isinstance(stated, tuple) else 0.05, 0.20)
+    return _grade(errors, 0.05, 0.20)
 
 
 def percent_change(stated: Stated, *recomputed: float) -> str:

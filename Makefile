@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: reproduce test lab renew lint bench
+
+reproduce: $(READY)
+	$(BIN)/cpulab reproduce
+
+test: $(READY)
+	$(BIN)/pytest --nbval
+
+lab: $(READY)
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab notebooks
+
+# After an intended change to a log or to the code: read the diff before you commit it.
+renew: $(READY)
+	$(BIN)/cpulab parse data/raw -o data/parsed
+	$(BIN)/python -m cpulab.reproduce.renew
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cpulab needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[lab,dask,test,lint]'
+	touch $@

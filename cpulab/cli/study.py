@@ -1,0 +1,43 @@
+"""`cpulab reproduce` and `cpulab init`: the commands that use the bundled study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.files import write_whole
+from cpulab.locate import notebook_paths
+
+
+def reproduce(
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
+) -> None:
+    """Parse the study's logs, run every notebook, and export its figures and tables."""
+    from cpulab.reproduce.build import build
+    from cpulab.reproduce.running import NotebookError
+
+    paths = notebook_paths()
+    with progress_bar() as bar:
+        task = bar.add_task("Running notebooks", total=len(paths))
+
+        def announce(step: str) -> None:
+            say(step)
+            bar.advance(task)
+
+        try:
+            build(out, paths, announce)
+        except NotebookError as error:
+            fail(str(error))
+    say(f"Open {out / 'index.html'}")
+
+
+def init(folder: Annotated[Path, typer.Argument(help="The folder to copy them into.")]) -> None:
+    """Copy the notebooks out of the package, to work in."""
+    copies = {folder / path.name: path.read_bytes() for path in notebook_paths()}
+    for path, content in copies.items():
+        if path.exists() and path.read_bytes() != content:
+            fail(f"{path}: would overwrite your changes; choose another folder")
+    for path, content in copies.items():
+        write_whole(path, content)
+    say(f"Copied {len(copies)} notebooks to {folder}. Start with {min(copies).name}.")

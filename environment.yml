@@ -1,0 +1,33 @@
+# The same project as pyproject.toml, for conda. A test keeps the two lists in step.
+name: cpulab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - matplotlib-base>=3.10
+  - nbclient>=0.10
+  - nbconvert-core>=7.16
+  - nbformat>=5.10
+  - numpy>=2.0
+  - pandas>=3.0
+  - pyarrow>=21
+  - rich>=13.9
+  - scipy>=1.14
+  - seaborn-base>=0.13
+  - tabulate>=0.9
+  - typer>=0.16
+  - xlsxwriter>=3.2
+  - jupyterlab>=4.3
+  - dask-core>=2025.1
+  - distributed>=2025.1
+  - python-duckdb>=1.1
+  - hypothesis>=6.120
+  - nbval>=0.11
+  - openpyxl>=3.1
+  - pytest>=8.3
+  - pip
+  - pip:
+      - --editable .

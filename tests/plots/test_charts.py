@@ -1,0 +1,139 @@
+"""What the charts draw, read back from their lines and patches."""
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+
+from cpulab import plots
+from cpulab.export import laid_out
+from cpulab.plots import audit
+from cpulab.plots.colours import PALETTE
+
+RESULTS = pd.DataFrame({"machine": ["b", "a"], "latency_ns": [120.0, 80.0]})
+SERIES = pd.DataFrame(
+    {"machine": list("aaabb"), "cores": [4, 1, 2, 1, 2], "qps": [35, 10, None, 5, 9]}
+)
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def faults(ax):
+    with laid_out(ax.figure):
+        return audit.label_faults(ax.figure)
+
+
+def test_bars_keep_the_frames_order_and_name_the_unit():
+    ax = plots.bars(RESULTS, "latency_ns")
+    assert [bar.get_width() for bar in ax.patches] == [120, 80]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["Beta", "Alpha"]
+    assert (ax.get_xlabel(), ax.get_xlim()[0]) == ("Latency (ns)", 0)
+
+
+def test_a_machine_keeps_its_colour_in_any_chart_and_company():
+    bar = plots.bars(RESULTS.head(1), "latency_ns").patches[0]
+    line = plots.lines(SERIES, "cores", "qps", series="machine").lines[1]
+    point = plots.scatter(SERIES.tail(2), "cores", "qps").lines[0]
+    colours = {to_hex(c) for c in (bar.get_facecolor(), line.get_color(), point.get_color())}
+    assert colours == {PALETTE[1].lower()}
+
+
+def test_a_missing_value_is_said_and_never_drawn_as_zero():
+    ax = plots.bars(RESULTS.assign(latency_ns=[None, 80]), "latency_ns")
+    assert (len(ax.patches), texts(ax)) == (1, ["no data", "80"])
+
+
+def test_a_doubtful_bar_is_hatched_and_explained():
+    ax = plots.bars(RESULTS.assign(why=["multiplexed", None]), "latency_ns", flag="why")
+    assert [bool(bar.get_hatch()) for bar in ax.patches] == [True, False]
+    assert list(ax.figure.keys) == ["multiplexed"]
+
+
+def test_repeated_labels_are_refused_rather_than_averaged():
+    with pytest.raises(ValueError, match="several rows are labelled 'Alpha'"):
+        plots.bars(SERIES, "qps")
+
+
+def test_dots_carry_their_intervals():
+    frame = RESULTS.assign(low=[100, None], high=[150, None])
+    ax = plots.dots(frame, "latency_ns", interval=("low", "high"))
+    assert [list(line.get_xdata()) for line in ax.lines] == [[100, 150], [120], [80]]
+
+
+def test_lines_run_in_order_of_x_and_leave_gaps():
+    ax = plots.lines(SERIES, "cores", "qps", series="machine")
+    np.testing.assert_array_equal(ax.lines[0].get_xydata(), [[1, 10], [2, np.nan], [4, 35]])
+    assert (texts(ax), ax.get_ylim()[0]) == (["Alpha", "Beta"], 0)
+
+
+def test_panels_are_small_multiples():
+    axes = plots.lines(SERIES, "cores", "qps", panel="machine").figure.axes
+    assert [ax.get_title("left") for ax in axes] == ["Alpha", "Beta"]
+
+
+def test_stacked_parts_start_where_the_last_ended():
+    ax = plots.stacked(SERIES.tail(2), "qps", part="cores")
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(0, 5), (5, 9)]
+
+
+def test_a_heat_map_writes_each_cell_and_a_dash_for_none():
+    ax = plots.heatmap(SERIES, "qps", row="machine", column="cores")
+    assert texts(ax) == ["10", "–", "35", "5", "9", "–"]
+
+
+def test_a_latency_curve_shows_measured_levels_beside_lscpu():
+    curve = pd.DataFrame({"size_mib": 2.0 ** np.arange(-7, 6), "latency_ns": [1] * 3 + [90] * 10})
+    levels = pd.DataFrame(
+        {"level": ["L1", "memory"], "size_kib": [32, None], "latency_ns": [1, 90]}
+    )
+    ax = plots.latency_curve(curve, levels=levels, caches_kib={"L1": 48, "L3": 1e6})
+    assert texts(ax) == ["lscpu L1\n48 KiB", "L1: 1 ns\nto 32 KiB", "memory: 90 ns"]
+    assert (ax.get_xscale(), faults(ax)) == ("log", [])
+
+
+def test_charts_draw_on_a_users_axes_and_leave_their_settings_alone():
+    before = dict(matplotlib.rcParams)
+    _, ax = plt.subplots()
+    assert plots.bars(SERIES.dropna(), "qps", hue="cores", ax=ax) is ax
+    assert ax.get_legend() is not None and dict(matplotlib.rcParams) == before
+
+
+@pytest.mark.parametrize("chart", ["bars", "lines", "scatter"])
+def test_crowded_labels_neither_overlap_nor_clip(chart):
+    names = [f"rack-{n} " + "long name " * (n % 3) for n in range(12)]
+    frame = pd.DataFrame({"machine": names, "x": np.arange(12) // 2, "y": 5.0 + np.arange(12) // 4})
+    ax = {
+        "bars": lambda: plots.bars(frame, "y"),
+        "lines": lambda: plots.lines(frame, "x", "y", series="machine"),
+        "scatter": lambda: plots.scatter(frame, "x", "y", label="machine"),
+    }[chart]()
+    plots.caption(ax, "A long finding " * 12, subtitle="W" * 200, source="Source: " + "logs " * 60)
+    assert faults(ax) == []
+
+
+def test_the_audit_sees_overlaps_and_clipping():
+    ax = plots.bars(RESULTS, "latency_ns")
+    for x, word in ((0.5, "one"), (0.5, "two"), (0.99, "over the edge")):
+        ax.figure.text(x, 0.9, word)
+    assert {"'one' overlaps 'two'", "'over the edge' is clipped"} <= set(faults(ax))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda frame: plots.bars(frame, "qps", hue="cores"),
+        lambda frame: plots.lines(frame, "cores", "qps", series="machine"),
+        lambda frame: plots.scatter(frame, "cores", "qps"),
+        lambda frame: plots.heatmap(frame, "qps", row="machine", column="cores"),
+    ],
+)
+def test_a_digest_sees_a_sixth_digit_but_not_a_platforms_last(draw):
+    same, noisy, changed = (
+        audit.digest(draw(SERIES.assign(qps=SERIES.qps / 7 * [1, 1, 1, 1, factor])).figure)
+        for factor in (1, 1 + 1e-14, 1 + 1e-6)
+    )
+    assert same == noisy != changed
