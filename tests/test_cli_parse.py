@@ -63,6 +63,13 @@ def test_machines_and_sources(paths, expected):
     assert rows(parse(f"{paths} --table time", TIME), "machine", "source") == expected
 
 
+def test_files_that_share_a_name_are_not_pooled_in_silence():
+    assert (
+        "both taken for the machine 'one'" in parse("logs/alpha/one.log more/alpha/one.log").stderr
+    )
+    assert parse("logs/alpha/one.log logs/beta.log").stderr == ""
+
+
 def test_a_format_alone_prints_what_fits_in_it():
     assert rows(parse("logs --format csv"), "real_s") == [[1.5], [1.5]]
     assert len(pd.read_parquet(io.BytesIO(parse("logs --format parquet").stdout_bytes))) == 2

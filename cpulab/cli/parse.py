@@ -31,7 +31,7 @@ class Format(StrEnum):
 def parse(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="Logs, folders of logs, or - for standard input."),
+        typer.Argument(metavar="PATH", help="Logs, folders of logs, or - for standard input."),
     ],
     out: Annotated[
         Path | None,
@@ -84,6 +84,8 @@ def parse(
         inputs = gather(paths, staging, options.max_bytes)
         if not inputs.to_read:
             fail(f"{', '.join(paths)}: holds no logs")
+        if caution := summary.namesakes(inputs):
+            say(f"cpulab: {caution}")
         if out:
             writing.check_destination(out, inputs, file_format or Format.csv, table)
         with progress_bar() as bar:

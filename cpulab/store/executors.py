@@ -1,5 +1,6 @@
 """Where the parsing tasks run: here, in worker processes, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -72,6 +73,8 @@ def _cluster(address: str) -> Iterator[Executor]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise LogError("--scheduler needs Dask: pip install 'cpulab[dask]'") from None
+    for name in ("distributed.client", "distributed.utils"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log a lost link as a traceback
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

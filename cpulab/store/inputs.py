@@ -54,7 +54,11 @@ def gather(arguments: Sequence[str], spool: Path, max_bytes: int) -> Inputs:
             as_typed[source] = source
             named.add(source)
             continue
-        listing = _list(path)
+        try:
+            listing = _list(path)
+        except UnicodeEncodeError as error:
+            name = os.fsencode(error.object).decode(errors="backslashreplace")
+            raise LogError(f"{name}: the file's name is not UTF-8; rename it") from None
         prefix = _absolute(listing.root).relative_to(base)
         sources = {
             name: (prefix / name).as_posix() for name in [*listing.logs["path"], *listing.unlisted]
@@ -83,7 +87,7 @@ def gather(arguments: Sequence[str], spool: Path, max_bytes: int) -> Inputs:
 
 def _list(path: Path) -> folders.LogFolder:
     if is_store(path):
-        raise LogError(f"{path}: holds tables that cpulab parse wrote, not logs")
+        raise LogError(f"{path}: its {folders.STORE_MARKER} marks it as parsed tables, not logs")
     if os.path.exists(path):  # noqa: PTH110 (it never raises)
         return folders.list_logs(path)
     # Reading it will say what is wrong, without stopping the other files.

@@ -26,6 +26,20 @@ def count_runs(staging: Path) -> dict[str, Counter[str]]:
     return dict(runs)
 
 
+def namesakes(inputs: Inputs) -> str | None:
+    """A caution if files from different folders became one machine by their names alone."""
+    first: dict[str, str] = {}
+    for source, machine in zip(inputs.logs["path"], inputs.logs["machine"], strict=True):
+        if source in inputs.named:
+            other = first.setdefault(machine, source)
+            if Path(other).parent != Path(source).parent:
+                return (
+                    f"{inputs.as_typed[other]} and {inputs.as_typed[source]} are both taken for "
+                    f"the machine {machine!r}; if each folder is one, parse the folder above"
+                )
+    return None
+
+
 def diagnostic_lines(staging: Path, inputs: Inputs, read: set[str]) -> Iterator[str]:
     """`file:line: severity: message`, up to a limit. A file that was not `read` is always named."""
     shown: Counter[str] = Counter()
