@@ -1,0 +1,82 @@
+"""Interval logs as short time series: however long the log, a chart gets a few hundred points."""
+
+import numpy as np
+import pandas as pd
+
+from cpulab import metrics
+from cpulab.compare.sysbench import RATES, with_file_throughput
+from cpulab.dataset import Dataset
+from cpulab.metrics.machines import RUN
+
+MOST_POINTS = 240
+
+_KEYS = ["machine", "config", "source", "run", "table", "quantity"]
+_PERF_QUANTITIES = {"ipc": "instructions per cycle", "busy_cpus": "busy CPUs"}
+
+
+def intervals(data: Dataset) -> pd.DataFrame:
+    """Each interval of each run, with the one `quantity` that says most about that run."""
+    sysbench = with_file_throughput(data["sysbench_intervals"])
+    parts = [_first_known(sysbench, RATES).assign(table="sysbench_intervals")]
+    if data["perf_stat"]["time_s"].notna().any():
+        derived = _first_known(_one_kind(metrics.perf(data, intervals=True)), _PERF_QUANTITIES)
+        parts += [frame.assign(table="perf_stat") for frame in (derived, _counts(data, derived))]
+    columns = [*_KEYS, "line", "time_s", "value"]
+    text = dict.fromkeys(["machine", "config", "source", "table", "quantity"], "str")
+    return pd.concat([part[columns].astype(text) for part in parts], ignore_index=True)
+
+
+def summarise(series: pd.DataFrame) -> pd.DataFrame:
+    """One row a run: how many intervals it has, their mean and extremes, and their variation."""
+    runs = series.groupby(_KEYS, dropna=False, sort=False).agg(
+        line=("line", "first"),
+        intervals=("value", "size"),
+        last_s=("time_s", "max"),
+        **{figure: ("value", figure) for figure in ("mean", "min", "max", "std")},
+    )
+    return runs.assign(
+        cv_pct=100 * runs.pop("std") / runs["mean"].where(runs["mean"] > 0)
+    ).reset_index()
+
+
+def thinned(run: pd.DataFrame) -> pd.DataFrame:
+    """One run in at most `MOST_POINTS` steps. `low` and `high` keep a stall from averaging away."""
+    step = np.arange(len(run)) * min(MOST_POINTS, len(run)) // len(run)
+    return run.groupby(step).agg(
+        time_s=("time_s", "mean"),
+        value=("value", "mean"),
+        low=("value", "min"),
+        high=("value", "max"),
+    )
+
+
+def _first_known(rows: pd.DataFrame, quantities: dict[str, str]) -> pd.DataFrame:
+    """For each run, the first of these columns that it has, as `value`."""
+    chosen = rows.assign(value=np.nan, quantity=pd.Series(None, rows.index, "str"))
+    for column, name in reversed(quantities.items()):
+        has_it = rows.groupby(RUN)[column].transform("max") > 0
+        chosen.loc[has_it, "value"] = rows.loc[has_it, column]
+        chosen.loc[has_it, "quantity"] = name
+    return chosen.dropna(subset=["value", "time_s"])
+
+
+def _one_kind(rows: pd.DataFrame) -> pd.DataFrame:
+    """A run's first type of core, modifiers and cgroup: a line through several would zigzag."""
+    kind = rows.groupby([*RUN, "pmu", "modifiers", "cgroup"], dropna=False, sort=False).ngroup()
+    return rows[kind == kind.groupby([rows[key] for key in RUN]).transform("first")]
+
+
+def _counts(data: Dataset, derived: pd.DataFrame) -> pd.DataFrame:
+    """For a run with no derived metric, its first event's count, summed over the CPUs."""
+    stat = data["perf_stat"]
+    runs = data["perf_runs"][RUN].merge(derived[RUN].drop_duplicates(), "left", indicator=True)
+    wanted = runs.loc[runs["_merge"] == "left_only", RUN]
+    stat = stat[
+        stat["source"].isin(wanted["source"]) & stat["time_s"].notna() & stat["value"].notna()
+    ]
+    stat = stat.merge(wanted, on=RUN)
+    codes = stat["event"].astype("category").cat.codes
+    first = stat[codes == codes.groupby([stat[key] for key in RUN]).transform("first")]
+    steps = first.groupby([*RUN, "config", "event", "time_s"], dropna=False, as_index=False)
+    sums = steps.agg(line=("line", "first"), value=("value", "sum"))
+    return sums.assign(quantity=sums["event"].astype("str") + " an interval")

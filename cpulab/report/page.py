@@ -1,0 +1,77 @@
+"""The report as one HTML page that needs no network and no script."""
+
+import base64
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cpulab import pages, tables
+from cpulab.compare import ranks
+from cpulab.report import words
+from cpulab.report.blocks import Section
+from cpulab.report.facts import Facts, diagnostics_of
+from cpulab.report.scoreboard import records, scoreboard
+from cpulab.report.sections.study import Study
+
+_MOST_ROWS = 600  # of one table; its CSV file and its sheet have them all
+
+
+class Grid(NamedTuple):
+    """A table as text, for the template to escape."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    omitted: int
+
+
+def render(
+    facts: Facts,
+    study: Study | None,
+    sections: Mapping[str, Section],
+    pictures: Mapping[str, bytes],
+) -> str:
+    order = [facts.label(setup) for setup in facts.setups]
+    found = facts.labelled(facts.found)
+    warnings = found[found["severity"] == "warning"]
+    boards = {"summary": scoreboard(facts.compared[facts.compared["headline"]], order)}
+    if study and len(study.alike):
+        boards["study-summary"] = scoreboard(study.alike, list(study.alike["setup"].unique()))
+    read = facts.data["runs"]["source"].unique()
+    machines = [facts.names[machine] for machine in facts.data["runs"]["machine"].dropna().unique()]
+    compares = facts.compared["setup"].nunique() > 1
+    return pages.render(
+        __package__,
+        "report.html",
+        title=words.listing(machines) if len(machines) <= 4 else f"{len(machines)} machines",
+        counts=[words.count(len(read), "log"), words.count(len(facts.data["runs"]), "run")],
+        compares=compares,
+        baseline=facts.label(facts.baseline) if facts.baseline and compares else None,
+        credit=facts.source_line(read) if facts.is_study else None,
+        unread=diagnostics_of(facts.data).query("~was_read")["source"].nunique(),
+        warnings={
+            code: list(map(_warning, records(rows))) for code, rows in warnings.groupby("code")
+        },
+        warning_count=len(warnings),
+        sections={name: section for name, section in sections.items() if section.has_data},
+        gaps=[gap for section in sections.values() for gap in section.gaps],
+        boards=boards,
+        details=records(facts.compared),
+        pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
+        grid=_grid,
+        words=words,
+        enough_runs=ranks.ENOUGH_RUNS,
+        version=version("cpulab"),
+    )
+
+
+def _warning(row: Any) -> dict[str, str]:
+    text, _, command = row.message.partition(" Run: ")
+    return {"setup": row.setup, "where": row.where, "text": text, "command": command}
+
+
+def _grid(frame: pd.DataFrame) -> Grid:
+    shown = tables._cells(frame.head(_MOST_ROWS), grouped=True, missing=tables.MISSING, escape=str)
+    return Grid(*shown, omitted=max(len(frame) - _MOST_ROWS, 0))

@@ -1,0 +1,27 @@
+"""One module a section, each with `build(facts) -> Section`, in the order of the page."""
+
+from cpulab.report.sections import (
+    comparison,
+    counters,
+    fits,
+    latency,
+    machines,
+    numa,
+    scaling,
+    series,
+    value,
+    warnings,
+)
+
+BUILDERS = {
+    "comparison": comparison.build,
+    "warnings": warnings.build,
+    "value": value.build,
+    "machines": machines.build,
+    "scaling": scaling.build,
+    "latency": latency.build,
+    "numa": numa.build,
+    "counters": counters.build,
+    "series": series.build,
+    "models": fits.build,
+}

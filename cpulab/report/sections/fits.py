@@ -1,0 +1,93 @@
+"""The three models, fitted across these machines."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from cpulab import plots
+from cpulab.compare.fits import Attempt, three_models
+from cpulab.models import ProductFit
+from cpulab.report import words
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.facts import Facts
+
+_FITS = {
+    **{"model": "Model", "formula": "Formula", "subject": "Fitted to", "n": "Machines"},
+    **{"k": "k [95% interval]", "loo": "LOO error", "simpler": "Best simpler model"},
+}
+_ROWS = {
+    **{"model": "Model", "setup": "Set-up", "ghz": "Clock (GHz)", "ghz_basis": "Clock from"},
+    **{"observed": "Observed", "fitted": "Fitted", "unit": "Unit"},
+    **{"residual_pct": "Residual (%)", "flags": "Flags", "where": "Source"},
+}
+
+
+def build(facts: Facts) -> Section:
+    attempts = three_models(facts.data, facts.versus, facts.counters)
+    section = Section("Models")
+    section.gaps = [Gap(f"{one.name} model", one.lacks) for one in attempts if one.fit is None]
+    fitted = [(one, one.fit) for one in attempts if one.fit]
+    if not fitted:
+        return section
+    section.intro = (
+        "Each model has one constant, k, fitted across the machines. Its leave-one-out (LOO) error"
+        " says how well it predicts a machine that it has not seen: 0.10 is about 10%. A model"
+        " earns its terms only if it beats the simpler ones."
+    )
+    section.findings = [f"{one.name} model: {note}" for one, fit in fitted for note in fit.notes]
+    rows = pd.concat([_rows(facts, *pair) for pair in fitted], ignore_index=True)
+    summary = pd.DataFrame(_summary(*pair) for pair in fitted)
+    section.blocks = [
+        Table("model-fits", "What each fit is worth", words.headed(summary, _FITS)),
+        _figure(facts, rows),
+        Table("model-residuals", "Each machine's residual", words.headed(rows, _ROWS), folded=True),
+    ]
+    return section
+
+
+def _summary(attempt: Attempt, fit: ProductFit) -> dict[str, Any]:
+    simpler = min(fit.baselines, key=fit.baselines.__getitem__)
+    value, low, high = map(words.number, fit.k)
+    return {
+        "model": attempt.name,
+        "formula": fit.formula,
+        "subject": words.shortened(attempt.subject, 120),
+        "n": fit.n,
+        "k": f"{value} [{low} – {high}]",
+        "loo": round(fit.loo, 3),
+        "simpler": f"{simpler}: {fit.baselines[simpler]:.3f}",
+    }
+
+
+def _rows(facts: Facts, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
+    rows = facts.in_order(fit.rows.drop(columns="lines", errors="ignore"))
+    return rows.assign(
+        model=attempt.name,
+        unit=attempt.unit,
+        ghz=rows["ghz"].round(2),
+        residual_pct=rows["residual_pct"].round(1),
+        **{column: words.rounded(rows[column]) for column in ("observed", "fitted")},
+    ).reindex(columns=["machine", "source", *_ROWS])
+
+
+def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
+    worst = rows.loc[rows["residual_pct"].abs().idxmax()]
+    title = (
+        f"The largest miss is {abs(worst['residual_pct']):.0f}%,"
+        f" by the {worst['model'].lower()} model on {worst['setup']}"
+    )
+    draw = partial(
+        plots.dots,
+        rows.assign(panel=rows["model"] + " model"),
+        "residual_pct",
+        label="setup",
+        flag="flags",
+        reference={"": 0},
+        template="{:+z.0f}%",
+        xlabel="Observed over fitted (%)",
+        panel="panel",
+        sharex=True,
+    )
+    subtitle = "Each machine against the fit. Nearer to zero is better."
+    return Plot("model-residuals", title, subtitle, facts.source_line(rows["source"]), draw)

@@ -1,0 +1,125 @@
+"""Latency and bandwidth from each node's CPUs to each node's memory."""
+
+from functools import partial
+
+import pandas as pd
+
+from cpulab import plots
+from cpulab.compare.tools import LATENCY
+from cpulab.report import words
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.facts import Facts
+
+_MOST_PANELS = 6
+_SUBJECTS = {"latency": LATENCY, "bandwidth": "Stream triad"}
+_ALIKE = ["machine", "config", "parameters", "working_set_mib", "threads"]
+_PENALTY = {
+    **{"setup": "Set-up", "benchmark": "Benchmark", "unit": "Unit", "pairs": "Pairs measured"},
+    **{
+        "local": "Local",
+        "remote": "Slowest remote",
+        "factor": "Remote over local",
+        "flags": "Flags",
+    },
+}
+_PAIRS = {
+    **{"setup": "Set-up", "benchmark": "Benchmark", "cpu_node": "CPU node"},
+    **{"mem_node": "Memory node", "median": "Median", "unit": "Unit", "n": "Runs"},
+    **{"flags": "Flags", "where": "Source"},
+}
+_PAGES = {"setup": "Set-up", "node": "Node", "pages": "Pages", "share_pct": "Share (%)"}
+_PAGES |= {"where": "Source"}
+_EVERY_PAIR = (
+    "for c in 0 1; do for m in 0 1; do numactl -N $c -m $m lat_mem_rd -t 512 64; done; done"
+)
+
+
+def build(facts: Facts) -> Section:
+    section = Section("NUMA")
+    matrices = {name: _matrices(facts, benchmark) for name, benchmark in _SUBJECTS.items()}
+    matrices = {name: cells for name, cells in matrices.items() if len(cells)}
+    shapes = [facts.data.topology(*setup) for setup in facts.setups]
+    if matrices:
+        section.intro = "What it costs when a thread's memory is on another node than its CPU."
+        section.blocks += [_figure(facts, name, cells) for name, cells in matrices.items()]
+        cells = pd.concat(matrices.values())
+        penalties = words.headed(pd.concat(map(_penalties, matrices.values())), _PENALTY)
+        pairs = words.headed(cells.assign(median=words.rounded(cells["median"])), _PAIRS)
+        section.blocks += [
+            Table("numa-penalty", "Remote against local", penalties, folded=len(penalties) > 16),
+            Table("numa-pairs", "Every pair of nodes", pairs, folded=True),
+        ]
+    elif not all(shape and shape.numa_nodes == 1 for shape in shapes):
+        section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _EVERY_PAIR))
+    if len(maps := facts.data["numa_maps"]):
+        total = maps.groupby(["source", "run"])["pages"].transform("sum")
+        shares = facts.in_order(maps.assign(share_pct=(100 * maps["pages"] / total).round(1)))
+        title = "Where each process's memory lay"
+        section.blocks.append(Table("numa-pages", title, words.headed(shares, _PAGES), folded=True))
+    return section
+
+
+def _matrices(facts: Facts, benchmark: str) -> pd.DataFrame:
+    """The median of each pair of nodes, from each set-up's like runs that cover the most pairs."""
+    runs = facts.results[(facts.results["benchmark"] == benchmark) & (facts.results["value"] > 0)]
+    cells = runs.dropna(subset=["cpu_node", "mem_node"]).groupby(
+        [*_ALIKE, "cpu_node", "mem_node"], dropna=False, as_index=False
+    )
+    kept = ("benchmark", "unit", "better", "source", "line")
+    medians = cells.agg(
+        median=("value", "median"),
+        n=("value", "size"),
+        flags=("flags", "max"),
+        **{column: (column, "first") for column in kept},
+    )
+    alike = medians.groupby(_ALIKE, dropna=False)
+    medians = medians.assign(pairs=alike["n"].transform("size"), variant=alike.ngroup())
+    widest = medians[medians["pairs"] > 1].sort_values("pairs", ascending=False, kind="stable")
+    chosen = widest.drop_duplicates(["machine", "config"])["variant"]
+    return facts.in_order(medians[medians["variant"].isin(chosen)])
+
+
+def _penalties(cells: pd.DataFrame) -> pd.DataFrame:
+    is_local = cells["cpu_node"] == cells["mem_node"]
+    slowest = "max" if cells["better"].iloc[0] == "lower" else "min"
+    rows = cells.assign(
+        local=cells["median"].where(is_local), remote=cells["median"].mask(is_local)
+    )
+    setups = rows.groupby(["setup", "benchmark", "unit", "pairs"], sort=False, as_index=False).agg(
+        local=("local", "median"), remote=("remote", slowest), flags=("flags", "max")
+    )
+    return setups.assign(
+        factor=(setups["remote"] / setups["local"]).round(2),
+        **{column: words.rounded(setups[column]) for column in ("local", "remote")},
+    )
+
+
+def _figure(facts: Facts, name: str, cells: pd.DataFrame) -> Plot:
+    first, penalties = cells.iloc[0], _penalties(cells)
+    ranked = penalties.sort_values("factor", ascending=first["better"] == "higher", kind="stable")
+    worst = ranked.iloc[0]
+    title = f"Memory {name} between the nodes of {worst['setup']}"
+    if pd.notna(worst["factor"]):
+        title = f"The slowest remote memory of {worst['setup']} has {words.times(worst['factor'])} its local {name}"
+    drawn = cells[cells["setup"].isin(ranked["setup"].head(_MOST_PANELS))]
+    subtitle = f"{first['benchmark']}, median in {first['unit']}. {first['better'].capitalize()} is better."
+    if len(ranked) > _MOST_PANELS:
+        subtitle += f" The {_MOST_PANELS} of {len(ranked)} set-ups with the largest penalty."
+    if drawn["parameters"].nunique() > 1:
+        subtitle += " The panels were not all measured alike: compare within each."
+    if len(flagged := drawn.loc[drawn["flags"] != "", "setup"]):
+        subtitle += f" Flagged: {words.listing(flagged)}."
+    across = int(drawn.groupby("setup")["mem_node"].nunique().max())
+    draw = partial(
+        plots.heatmap,
+        drawn,
+        "median",
+        row="cpu_node",
+        column="mem_node",
+        template="{:,.0f}",
+        xlabel="Memory node",
+        ylabel="CPU node",
+        panel="setup",
+        columns=1 if across > 6 else 2 if across > 4 else None,
+    )
+    return Plot(f"numa-{name}", title, subtitle, facts.source_line(drawn["source"]), draw)

@@ -1,0 +1,81 @@
+"""Interval logs: how steady each run was."""
+
+from functools import partial
+
+import pandas as pd
+
+from cpulab import pitfalls, plots
+from cpulab.compare import series
+from cpulab.report import words
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.facts import Facts
+from cpulab.report.scoreboard import records
+
+_MOST_PANELS = 6
+_FEWEST_INTERVALS = 3
+_NAMES = {"sysbench_intervals": "sysbench", "perf_stat": "perf"}
+_HEADINGS = {
+    **{"setup": "Set-up", "quantity": "Quantity", "intervals": "Intervals", "mean": "Mean"},
+    **{"min": "Lowest", "max": "Highest", "cv_pct": "Variation (%)"},
+    **{"flags": "Flags", "where": "Source"},
+}
+
+
+def build(facts: Facts) -> Section:
+    section = Section("Over time")
+    intervals = series.intervals(facts.data)
+    runs = series.summarise(intervals)
+    runs = facts.in_order(runs[runs["intervals"] >= _FEWEST_INTERVALS])
+    if runs.empty:
+        command = "sysbench cpu --time=60 --report-interval=1 run"
+        section.gaps.append(Gap("Steadiness over time", "interval output", command))
+        return section
+    section.intro = "Variation is the standard deviation of a run's intervals, over their mean."
+    runs = pitfalls.beside(runs, facts.found)
+    section.blocks += [
+        _figure(facts, own, intervals) for _, own in runs.groupby("table", sort=False)
+    ]
+    shown = runs.assign(
+        cv_pct=runs["cv_pct"].round(1),
+        **{column: words.rounded(runs[column]) for column in ("mean", "min", "max")},
+    )
+    table = words.headed(shown, _HEADINGS)
+    section.blocks.append(Table("intervals", "Each run", table, folded=len(table) > 20))
+    return section
+
+
+def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
+    """The least steady run of each set-up first, and then the least steady of the rest."""
+    alike = runs[runs["quantity"] == runs["quantity"].mode()[0]]
+    ranked = alike.sort_values("cv_pct", ascending=False, kind="stable")
+    turn = ranked.groupby("setup").cumcount().sort_values(kind="stable")
+    chosen = alike.loc[sorted(turn.index[:_MOST_PANELS])]
+    is_repeated = chosen["setup"].duplicated(keep=False)
+    chosen["panel"] = chosen["setup"].mask(is_repeated, chosen["setup"] + ", " + chosen["where"])
+    points = pd.concat(
+        series.thinned(
+            intervals[(intervals["source"] == run.source) & (intervals["run"] == run.run)]
+        ).assign(machine=run.machine, panel=run.panel)
+        for run in records(chosen)
+    )
+    worst = ranked.iloc[0]
+    title = f"{worst['setup']} varies by {worst['cv_pct']:.1f}% from interval to interval"
+    tool = _NAMES[worst["table"]]
+    subtitle = f"{tool}: {worst['quantity']}."
+    if len(runs) > len(chosen):
+        subtitle += f" The {len(chosen)} least steady of {len(runs)} runs."
+    if chosen["intervals"].max() > series.MOST_POINTS:
+        subtitle += " Each point is the mean of several intervals; the band spans their extremes."
+    draw = partial(
+        plots.lines,
+        points,
+        "time_s",
+        "value",
+        interval=("low", "high"),
+        xlabel="Time (s)",
+        ylabel=worst["quantity"],
+        panel="panel" if len(chosen) > 1 else None,
+        columns=2,
+    )
+    title += ", the most of any run" if len(alike) > 1 else ""
+    return Plot(f"{tool}-over-time", title, subtitle, facts.source_line(chosen["source"]), draw)

@@ -1,0 +1,83 @@
+"""Whole machines: their throughput, what each core gives, and what the price buys."""
+
+from functools import partial
+
+import pandas as pd
+
+from cpulab import plots
+from cpulab.compare.placing import WHOLE_MACHINE
+from cpulab.compare.ratios import TOO_FEW
+from cpulab.report import words
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.facts import Facts
+from cpulab.report.scoreboard import with_names
+
+_HEADINGS = {
+    **{"setup": "Set-up", "cores": "Cores", "price": "Price"},
+    **{"median": "Per machine", "ratio": "Ratio"},
+    **{"per_core": "Per core", "per_core_ratio": "Ratio per core"},
+    **{"per_price": "Per unit of price", "per_price_ratio": "Ratio per price"},
+    **{"verdict": "Verdict per machine", "flags": "Flags", "first": "Source"},
+}
+_MEASURES = {"median": "Per machine", "per_core": "Per core", "per_price": "Per unit of price"}
+_WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
+
+
+def build(facts: Facts) -> Section:
+    rows = facts.compared[facts.compared["headline"]]
+    is_whole = rows["placement"].str.startswith(WHOLE_MACHINE) & rows["per_core"].notna()
+    rows = with_names(rows[is_whole | rows["per_price"].notna()])
+    has_prices = bool(rows["per_price"].notna().any())
+    section = Section("Per core and per price" if has_prices else "Per core")
+    if rows.empty:
+        section.gaps = [Gap("Per core and per price", "a run on every CPU, and lscpu", _WHOLE_RUN)]
+        return section
+    if not has_prices:
+        section.gaps = [Gap("Per price", "a machines.csv with the columns id and price")]
+
+    section.intro = (
+        "A whole machine's throughput, divided by its physical cores"
+        f"{' and by its price' if has_prices else ''}. Ratios are to the baseline, as observed."
+    )
+    groups = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
+    if len(groups[0]) > 1:
+        section.blocks.append(_figure(facts, groups[0]))
+    for position, own in enumerate(groups, 1):
+        title = f"{own['name'].iloc[0]} ({own['unit'].iloc[0]})"
+        section.blocks.append(Table(f"per-core-{position}", title, _table(facts, own)))
+    return section
+
+
+def _table(facts: Facts, own: pd.DataFrame) -> pd.DataFrame:
+    ratios = ["ratio", "per_core_ratio", "per_price_ratio"]
+    own = own.assign(
+        price=facts.data.machines["price"].reindex(own["machine"]).to_numpy(),
+        first=facts.labelled(own.drop(columns="lines"))["where"],
+        **{measure: words.rounded(own[measure]) for measure in _MEASURES},
+        **{ratio: own[ratio].round(2) for ratio in ratios},
+    )
+    return words.headed(own.drop(columns=[*ratios, "verdict"]) if len(own) == 1 else own, _HEADINGS)
+
+
+def _figure(facts: Facts, own: pd.DataFrame) -> Plot:
+    measures = [measure for measure in _MEASURES if own[measure].count() > 1]
+    ranked = own.sort_values(measures[-1], ascending=False, kind="stable")
+    drawn = ranked[["machine", "setup", "flags", *measures]].melt(["machine", "setup", "flags"])
+    leads: dict[str, list[str]] = {}
+    for measure in measures:
+        leads.setdefault(own.loc[own[measure].idxmax(), "setup"], []).append(
+            _MEASURES[measure].lower()
+        )
+    title = "; ".join(f"{setup} is highest {words.listing(ways)}" for setup, ways in leads.items())
+    doubt = " Too few runs to test the differences." if (own["verdict"] == TOO_FEW).any() else ""
+    draw = partial(
+        plots.bars,
+        drawn.assign(panel=drawn["variable"].map(_MEASURES)),
+        "value",
+        label="setup",
+        flag="flags",
+        xlabel=own["unit"].iloc[0],
+        panel="panel",
+    )
+    subtitle = f"{own['name'].iloc[0]}: medians. Higher is better.{doubt}"
+    return Plot("per-core", title, subtitle, facts.source_line(own["source"]), draw)

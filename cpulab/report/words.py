@@ -1,0 +1,48 @@
+"""Numbers and lists inside sentences, and frames with headings for people."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from cpulab.tables import figures
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def number(value: float) -> str:
+    """Four significant figures, whatever the tool printed."""
+    return figures(float(f"{value:.4g}") if abs(value) < 1e4 else round(value), grouped=True)
+
+
+def times(ratio: float) -> str:
+    """Enough decimals that a difference of half a percent, or a tiny ratio, still shows."""
+    if ratio < 0.1:
+        return f"{ratio:.2g}×"
+    return f"{ratio:.3f}×" if 0 < abs(ratio - 1) < 0.0095 else f"{ratio:,.2f}×"
+
+
+def listing(items: Iterable[str], most: int = 4) -> str:
+    names = list(dict.fromkeys(items))
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def shortened(text: str, most: int = 70) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
+    """These columns under these headings, less those with nothing in them."""
+    table = rows.reindex(columns=list(headings)).rename(columns=dict(headings))
+    is_filled = (table.notna() & (table.astype(object) != "")).any()
+    return table.loc[:, is_filled].reset_index(drop=True)
+
+
+def rounded(values: pd.Series, digits: int = 4) -> pd.Series:
+    """A median of readings has digits that no reading supports."""
+    return values.astype("float64").map(
+        lambda value: round(value) if abs(value) >= 10**digits else float(f"{value:.{digits}g}")
+    )
