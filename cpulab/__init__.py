@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cpulab import compare, metrics, models, pitfalls, plots
+    from cpulab import compare, metrics, models, pitfalls, plots, report
     from cpulab.dataset import Dataset
     from cpulab.export import save
     from cpulab.loading import load
@@ -22,6 +22,7 @@ __all__ = [
     "plots",
     "read",
     "read_text",
+    "report",
     "save",
     "show",
 ]

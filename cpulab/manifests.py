@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -72,7 +73,7 @@ def _read_rows(path: Path, required: tuple[str, ...], known: tuple[str, ...]) ->
         raise LogError(f"{path}: the column {min(repeated)!r} appears twice")
     rows = {}
     for line, cells in records.items():
-        if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+        if cells == header or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
             continue
         if any(cells[len(names) :]):
             raise LogError(
@@ -133,9 +134,16 @@ def _posix(cell: str) -> str:
     return Path(cell.replace("\\", "/")).as_posix()
 
 
+def _numeral(cell: str) -> str:
+    """Full-width digits and a spreadsheet's exponent form, as plain digits."""
+    cell = unicodedata.normalize("NFKC", cell)
+    is_scientific = re.fullmatch(r"\d(\.\d+)?E[+-]\d\d", cell)
+    return f"{float(cell):.4f}".rstrip("0").rstrip(".") if is_scientific else cell
+
+
 def _cpu_list(cell: str) -> str:
     try:
-        return cpulists.render(cpulists.parse(cell.replace(" ", "")))
+        return cpulists.render(cpulists.parse(re.sub(r" |^(\d+)\.0$", r"\1", _numeral(cell))))
     except ValueError:
         raise ValueError(
             "not a list such as 0-7,32 (format the column as text, or Excel makes it a date)"
@@ -144,7 +152,7 @@ def _cpu_list(cell: str) -> str:
 
 def _clock(cell: str) -> float:
     """A clock in GHz is never in the thousands, so either mark is a decimal one."""
-    number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?)\s*(?:GHz|G)?", cell, re.IGNORECASE)
+    number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?)\s*(?:GHz|G)?", _numeral(cell), re.IGNORECASE)
     if not number or not (ghz := float(number[1].replace(",", "."))):
         raise ValueError("not a clock in GHz, such as 2.5")
     return ghz
@@ -152,8 +160,10 @@ def _clock(cell: str) -> float:
 
 def _amount(cell: str, decimal_point: bool) -> float:
     """A positive number, perhaps with a currency and grouped digits."""
-    currency = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥￥₹]|元)?"
-    number = re.fullmatch(rf"{currency}(\d[\d.,]*){currency}", re.sub(r"[\s'’]", "", cell))
+    currency = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹]|元)?"
+    number = re.fullmatch(
+        rf"{currency}(\d[\d.,]*){currency}", re.sub(r"[\s'’]", "", _numeral(cell))
+    )
     digits = number[1] if number else ""
     if not decimal_point and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
         plain = re.sub("[.,]", "", digits)

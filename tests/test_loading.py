@@ -50,7 +50,7 @@ def test_one_file_is_a_folder_of_one(folder):
 def test_a_manifest_alone_lists_the_logs_and_supplies_what_they_omit(folder):
     manifest = (
         "path,machine,config,cpus,mem_nodes,same_as,owner\n"
-        "x.log,m,before,7,0,,me\nsub\\y.log,m,after,1,,,\ncopy.log,m,,,,x.log,\n"
+        "x.log,m,before,7,0.0,,me\nsub\\y.log,m,after,1,,,\ncopy.log,m,,,,x.log,\n"
     )
     files = {"x.log": STREAM, "sub/y.log": f"$ taskset -c 3 stream\n{STREAM}", "copy.log": STREAM}
     data = cpulab.load(folder(files | {"logs.csv": manifest, "stray.log": STREAM}))
@@ -70,6 +70,7 @@ def test_a_manifest_alone_lists_the_logs_and_supplies_what_they_omit(folder):
         "\ufeffID;Display Name;Nominal_GHz;Price;\r\n;;;;\r\nm;海光 7280;2,5;12.500,00 €;\r\n".encode(),
         'Our servers,,,\n\nid,display_name,nominal_ghz,price\n m ,海光 7280,2.5 GHz,"$12,500"\n'.encode(),
         "id\tdisplay_name\tnominal_ghz\tprice\nm\t海光 7280\t2.50\t12 500\n".encode("utf-16"),
+        "```\nid,display_name,nominal_ghz,price\nm,海光 7280,２．５,1.25E+04\n```\n".encode(),
         "sep=;\nid;display_name;nominal_ghz;price\nm;海光 7280;2,5;12500\n".encode("gbk"),
     ],
 )

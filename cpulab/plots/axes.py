@@ -19,7 +19,8 @@ class _RoundLogTicks(Locator):
     def __call__(self) -> list[float]:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
-        room = max(3, self.axis.get_tick_space())
+        # matplotlib reckons with labels of three characters, and "512 KiB" has seven.
+        room = max(3, int(self.axis.get_tick_space() * (0.65 if self.base == 2 else 1)))
         first, last = (math.floor(math.log(end, self.base)) for end in (low, high))
         for ladder in _LADDERS if self.base == 10 else ((1,),):
             rungs = np.outer(float(self.base) ** np.arange(first, last + 1), ladder).ravel()

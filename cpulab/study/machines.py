@@ -18,7 +18,7 @@ _LOOKS = {
     "phytium-ft2500": ("Phytium FT2500", "#882255"),
     "yitian-710": ("Yitian 710", "#44AA99"),
     "sunway-3231": ("Sunway 3231", "#999933"),
-    "loongson-3a5000": ("Loongson 3A5000", "#CC3311"),
+    "loongson-3a5000": ("Loongson 3A5000", "#DDAA33"),
     "amd-ryzen3-1200": ("Ryzen 3 1200", "#117733"),
     "amd-ryzen3-3100": ("Ryzen 3 3100", "#88BB77"),
     "intel-i3-9100f": ("Core i3-9100F", "#6699CC"),
