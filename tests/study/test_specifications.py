@@ -1,0 +1,95 @@
+import re
+
+import pandas as pd
+import pytest
+
+from cpulab.locate import bundled
+from cpulab.study import specifications
+from cpulab.study.claims import machines
+from cpulab.study.claims.verdicts import FAILS, HOLDS
+
+
+def test_a_server_is_described_in_its_usual_set_up_with_the_highest_clock_seen(study):
+    servers = specifications.servers(study).set_index("machine")
+    shape = ["cores", "logical_cpus", "numa_nodes"]
+    assert list(servers.loc["intel-8269cy", shape]) == [52, 104, 2]
+    assert list(servers.loc["phytium-ft2500", shape]) == [128, 128, 16]
+    assert servers.loc["intel-8269cy", "seen_ghz"] == pytest.approx(3.2, abs=0.001)
+    assert pd.isna(servers.loc["kunpeng-920", "seen_ghz"])
+    assert list(servers.index[servers["is_virtual"]]) == ["amd-7h12"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "kib"),
+    [
+        ("intel-8269cy", [32, 1024, 1408, 36608]),
+        ("hygon-7280", [32, 512, 2048, 8192]),  # lscpu prints only sums
+        ("hygon-5280", [32, 512, 2048, 8192]),  # one listing of each kind
+        ("kunpeng-920", [64, 512, 1024, 24576]),  # the L3 reads double with NUMA off
+        ("phytium-ft2500", [32, 512, 1024, 65536]),  # four cores share an L2
+    ],
+)
+def test_caches_are_shared_out_however_lscpu_prints_them(study, machine, kib):
+    caches = specifications.caches(study).set_index("machine")
+    assert list(caches.loc[machine, ["L1", "L2", "L3", "one_l3"]]) == kib
+
+
+def test_caches_that_no_listing_gives_stay_missing(study):
+    caches = specifications.caches(study).set_index("machine")
+    assert pd.isna(caches.loc["amd-7h12", "L3"])
+    assert "sunway-3231" not in caches.index
+
+
+def test_a_wrong_published_size_shows_against_the_listing(study, monkeypatch):
+    table = study.published["cache-per-core"].replace({"mib_per_core": {2.5: 3.0}})
+    monkeypatch.setitem(study.published, "cache-per-core", table)
+    rows = specifications.held_against_listings(study)
+    wrong = rows[(rows["Published"] - rows["From lscpu"]).abs() > 0.01]
+    assert wrong[["Machine", "From lscpu"]].to_numpy().tolist() == [["intel-e5-2682v4", 2.5]]
+
+
+def test_lscpu_gives_the_hygon_numbering(study):
+    listed = specifications.cpu_numbering(study)["CPUs, lscpu"]
+    assert list(listed) == ["0-15", "16-31", "32-47", "48-63"]
+
+
+def test_hops_are_the_shortest_way_through_the_mesh(study):
+    pairs = specifications.panel_hops(study)
+    assert list(pairs.query("from_node == 0")["hops"]) == [1, 3, 2, 1, 2, 4, 3]
+    assert (pairs["distance"] == 10 + 10 * pairs["hops"]).sum() == 13
+
+
+@pytest.mark.parametrize(
+    ("machine", "config", "mem_node", "route"),
+    [
+        ("hygon-7280", None, 0, specifications.LOCAL),
+        ("hygon-7280", None, 1, specifications.SAME_SOCKET),
+        ("hygon-7280", None, 4, specifications.OTHER_SOCKET),
+        ("hygon-7280", "die-interleaving", 1, specifications.OTHER_SOCKET),
+        ("phytium-ft2500", "numa-off", 0, "unknown"),
+        ("kunpeng-920", None, None, "unknown"),
+    ],
+)
+def test_a_route_follows_the_run_s_own_set_up(study, machine, config, mem_node, route):
+    run = pd.DataFrame([{"machine": machine, "config": config, "mem_node": mem_node}])
+    routed = specifications.with_routes(study, run.assign(cpu_node=0))
+    assert routed["route"].fillna("unknown").item() == route
+
+
+def test_the_cache_claim_follows_the_listings(study, monkeypatch):
+    assert machines.cache_sizes(study).verdict == HOLDS
+    halved = specifications.caches(study).replace({"L2": {1024: 512}})
+    monkeypatch.setattr(specifications, "caches", lambda data: halved)
+    assert machines.cache_sizes(study).verdict == FAILS
+
+
+def test_the_two_hygons_have_one_family_model_and_stepping(study):
+    """The evidence for a written verdict: these lines are in no table."""
+
+    def identity(machine, name):
+        text = (bundled("data/raw") / "logs" / machine / name).read_text(encoding="utf-8")
+        return re.findall(r"^(?:CPU 系列|型号|步进)：\s*(\d+)", text, re.MULTILINE)
+
+    assert identity("hygon-5280", "lscpu-zh.log") == ["24", "1", "1"]
+    assert identity("hygon-7280", "lscpu.log") == ["24", "1", "1"]
+    assert machines.hygon_generations(study).verdict == FAILS
