@@ -1,0 +1,97 @@
+"""Claims of the Hygon contention case, and about scaling by threads."""
+
+from cpulab.dataset import Dataset
+from cpulab.study import contention
+from cpulab.study.claims.verdicts import (
+    UNCHECKED,
+    Finding,
+    number,
+    ordering,
+    percent_change,
+    worst,
+    written,
+)
+
+
+def fleet_has_spare_cores(data: Dataset) -> Finding:
+    asked, cores, cpus = contention.fleet(data)[
+        ["CPUs asked for", "Physical cores", "Logical CPUs"]
+    ]
+    return Finding(
+        ordering([asked <= cores]),
+        f"{asked} threads on {cores} physical cores ({cpus} logical CPUs); "
+        "the article starts from this premise and overturns it itself",
+    )
+
+
+def fleet_ipc_halves(data: Dataset) -> Finding:
+    loads = contention.loads(data)[["ipc", "qps_per_node"]]
+    ipc, qps = loads.loc["all-nodes"] / loads.loc["one-node"]
+    return Finding(
+        number(0.5, ipc, qps),
+        f"mean IPC {ipc:.2f}× and throughput {qps:.2f}×, from the text; the IPC is system-wide",
+    )
+
+
+def hygon_tuning(data: Dataset) -> Finding:
+    best, alone = (
+        contention.bindings(data)["qps"].max(),
+        contention.loads(data)["qps_per_node"].max(),
+    )
+    return written(
+        UNCHECKED,
+        f"round figures with no log or screenshot; the best binding gives {best:,} queries/s, "
+        f"but the article opens with {alone:,} for the default one",
+    )
+
+
+def hygon_5280_prime_scaling(data: Dataset) -> Finding:
+    return written(UNCHECKED, "its screenshot was not available, and the text gives no values")
+
+
+def intel_prime_linear(data: Dataset) -> Finding:
+    factor = contention.intel_prime_smt(data)
+    return Finding(
+        number(2, factor),
+        f"a second thread gives one core {factor:.2f}×; the whole-machine chart was not available",
+    )
+
+
+def openssl_doubling(data: Dataset) -> Finding:
+    hygon, intel = contention.openssl(data)["per_doubling"][[contention.HYGON, "intel-8269cy"]]
+    return Finding(
+        number(1.8, hygon, intel),
+        f"{hygon:.2f}× per doubling on Hygon and {intel:.2f}× on Intel, from 1 to 32 processes "
+        "in another article's logs",
+    )
+
+
+def openssl_smt(data: Dataset) -> Finding:
+    hygon, intel = contention.openssl(data)["smt_factor"][[contention.HYGON, "intel-8269cy"]]
+    return Finding(
+        worst(number(1.4, intel), number(1.2, hygon)),
+        f"about {intel:.2f}× on Intel and {hygon:.2f}× on Hygon, in another article's logs, "
+        "whose process counts are inferred",
+    )
+
+
+def kunpeng_openssl_linear(data: Dataset) -> Finding:
+    speedup = contention.openssl(data)["whole_machine"]["kunpeng-920"]
+    return Finding(number(96, speedup), f"{speedup:.1f}× one process, in another article's logs")
+
+
+def oltp_doubling(data: Dataset) -> Finding:
+    steps = contention.thread_scaling(data).query("workload == 'MySQL read-only'")
+    gain = 100 * (steps.set_index("threads")["speedup"]["10 to 20"] - 1)
+    return Finding(
+        percent_change(80, gain),
+        f"{gain:+.0f}% from 10 to 20 threads, by the article's own account",
+    )
+
+
+def hygon_one_fpu(data: Dataset) -> Finding:
+    return written(
+        UNCHECKED,
+        "no floating-point benchmark was run: the prime test is bound by integer division, "
+        "and AES uses no floating-point arithmetic",
+    )

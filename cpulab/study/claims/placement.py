@@ -1,0 +1,200 @@
+"""Claims about where threads, memory, interrupts and disks were placed."""
+
+import pandas as pd
+
+from cpulab.dataset import Dataset
+from cpulab.study import counters, databases, placement
+from cpulab.study.claims.verdicts import (
+    FAILS,
+    UNCHECKED,
+    Finding,
+    number,
+    ordering,
+    percent_change,
+    worst,
+    written,
+)
+
+_SLIGHT_PCT = 10
+_FAR_BEHIND = 2  # times slower
+
+
+def kunpeng_cross_numa(data: Dataset) -> Finding:
+    runs = placement.kunpeng_tpcc(data)
+    loss = 100 * (1 - runs["tpmc"]["cross-node"] / runs["tpmc"]["rebound-restarted"])
+    return Finding(
+        worst(percent_change(10, loss), number(1, *runs["ipc"] / runs["ipc_published"])),
+        f"{loss:.1f}% less tpmC on 24 cores; IPC {_listed(runs['ipc'], '.3f')} in the logs",
+    )
+
+
+def kunpeng_nic_distance(data: Dataset) -> Finding:
+    losses = -_changes(data, "core")
+    return Finding(
+        percent_change(20, *losses),
+        "one core loses {:.0f}% of its queries with memory on node 0 and {:.0f}% with it on "
+        "node 3; 24 cores lose {:.0f}%".format(*losses),
+    )
+
+
+def kunpeng_memory_placement(data: Dataset) -> Finding:
+    losses = -_changes(data, "memory")
+    return Finding(
+        ordering(losses.abs() < _SLIGHT_PCT),
+        f"memory on the other socket costs {losses.min():.1f}% to {losses.max():.1f}% of queries",
+    )
+
+
+def kunpeng_binary_placement(data: Dataset) -> Finding:
+    neighbour, *other_socket = _changes(data, "binary")
+    return Finding(
+        ordering(neighbour < change for change in other_socket),
+        f"queries change by {neighbour:+.1f}% on the neighbouring die and by "
+        "{:+.1f}% and {:+.1f}% on the other socket; single runs, ".format(*other_socket)
+        + "so gaps this small may be noise",
+    )
+
+
+def ft2500_binary_placement(data: Dataset) -> Finding:
+    return written(UNCHECKED, "the loss is stated without the runs behind it")
+
+
+def ft2500_distance_irrelevant(data: Dataset) -> Finding:
+    return written(UNCHECKED, "its only evidence is a screenshot that was not available")
+
+
+def ft2500_irq_socket(data: Dataset) -> Finding:
+    return written(UNCHECKED, "no runs on the two sockets are shown, before or after the move")
+
+
+def pinning_doubles(data: Dataset) -> Finding:
+    gains, times = placement.binding_gains(data), placement.phases(data)["logical_rt"]
+    before, after = times["8 cores, unbound"], times["8 cores, bound"]
+    return Finding(
+        worst(number(2, *gains), number(7.5, before), number(2.2, after)),
+        f"throughput {_listed(gains, '.2f', '×')} in one log and two digitised charts; "
+        f"mean response time on 8 cores {before:.1f} to {after:.1f} ms",
+    )
+
+
+def pinning_4x(data: Dataset) -> Finding:
+    ipc, gains = _ipc(data), placement.binding_gains(data)
+    return written(
+        UNCHECKED,
+        "the screenshots of that run were not available; those that were show IPC "
+        f"{ipc['16-cores-unbound']:.2f} to {ipc['16-cores-bound']:.2f} and throughput "
+        f"{gains.min():.1f}× to {gains.max():.1f}×",
+    )
+
+
+def local_memory_steadier(data: Dataset) -> Finding:
+    runs = placement.services(data)
+    local, scattered = runs.loc["8 cores, memory local"], runs.loc["8 cores, memory scattered"]
+    peaks = worst(number(14000, local.peak_qps), number(11000, scattered.peak_qps))
+    steadier = ordering([local.variation_pct < scattered.variation_pct])
+    return Finding(
+        worst(peaks, number((11000, 13000), local.qps), steadier),
+        f"peak {local.peak_qps:,.0f} queries/s, mean {local.qps:,.0f}, varying by "
+        f"{local.variation_pct:.0f}%; before, peak {scattered.peak_qps:,.0f}, varying by "
+        f"{scattered.variation_pct:.0f}%",
+    )
+
+
+def two_8_beat_one_16(data: Dataset) -> Finding:
+    qps = placement.services(data)["qps"]
+    both = qps["8 cores, first of two"] + qps["8 cores, second of two"]
+    gain = 100 * (both / qps["16 cores on nodes 14-15"] - 1)
+    ratio = both / qps["8 cores, memory local"]
+    return Finding(
+        worst(percent_change((40, 50), gain), number(2, ratio)),
+        f"{gain:+.0f}% on one 16-core service (with more client threads), "
+        f"and {ratio:.2f}× one 8-core service",
+    )
+
+
+def qps_per_core(data: Dataset) -> Finding:
+    logged = placement.qps_per_core(data).dropna(subset="logged")
+    return Finding(
+        number(1, *logged["logged"] / logged["qps_per_core"]),
+        "{:,.0f} queries/s per core unbound and {:,.0f} bound; ".format(*logged["logged"])
+        + "the Intel figure has no log",
+    )
+
+
+def ft2500_order_of_magnitude(data: Dataset) -> Finding:
+    rows = placement.qps_per_core(data)
+    unbound, bound = rows["qps_per_core"][rows["logged"].isna()].item() / rows["logged"].dropna()
+    mysql = databases.instructions_per_query(data).query("variant.isna()").set_index("machine")
+    per_ghz = mysql["throughput"] / mysql["ghz"]
+    return Finding(
+        worst(number(10, unbound), ordering([bound > _FAR_BEHIND])),
+        f"the service is {unbound:.1f}× slower per core unbound and {bound:.1f}× bound, against an "
+        "Intel with no log or stated clock; one MySQL core is "
+        f"{per_ghz['intel-8163'] / per_ghz[placement.FT2500]:.1f}× slower per GHz than the 8163",
+    )
+
+
+def shared_socket_ipc(data: Dataset) -> Finding:
+    runs = counters.runs(data).set_index("case")
+    shared, own = runs.loc["numa-off-shared-socket"], runs.loc["numa-off-own-socket"]
+    return Finding(
+        percent_change(30, 100 * shared.ipc / own.ipc),
+        f"IPC {shared.ipc:.3f} against {own.ipc:.3f}, or {shared.ipc / own.ipc:.0%}; the first is "
+        f"doubtful, as its {shared.elapsed_s:.1f} s of counts imply {shared.busy_cpus:.0f} busy "
+        "CPUs for a 32-core instance",
+    )
+
+
+def mysql_load_even(data: Dataset) -> Finding:
+    selects = placement.mysql_instances(data)["selects"]
+    return Finding(
+        number(selects.mean(), *selects),
+        f"{selects.min():,.0f} to {selects.max():,.0f} selects/s per instance, at one instant",
+    )
+
+
+def mysql_rt_under_load(data: Dataset) -> Finding:
+    times = placement.phases(data)["physical_rt"]
+    return written(
+        UNCHECKED,
+        "the chart does not show services being added; in it MySQL's response time falls from "
+        f"{times['Six services, at first']:.1f} to {times['Six services, later']:.1f} ms "
+        "at steady throughput",
+    )
+
+
+def nic_queues(data: Dataset) -> Finding:
+    qps = placement.phases(data)["physical_qps"]
+    gain, later = 100 * (qps[["6 queues", "6 queues, later"]] / qps["60 queues"] - 1)
+    return Finding(
+        percent_change(10, gain),
+        f"{gain:+.0f}% for five samples of a digitised chart, then {later:+.0f}% for the last four",
+    )
+
+
+def disk_socket(data: Dataset) -> Finding:
+    ipc = _ipc(data)
+    far, near = ipc["log-flush-disk-remote"], ipc["log-flush-disk-local"]
+    idle_far, idle_near = ipc["no-flush-disk-remote"], ipc["no-flush-disk-local"]
+    return Finding(
+        worst(ordering([far < near]), number(1, idle_far / idle_near)),
+        f"IPC {far:.2f} against {near:.2f} when flushing, {idle_far:.2f} against {idle_near:.2f} "
+        "when not; the two also differ in host and in core count",
+    )
+
+
+def preferred_two_nodes(data: Dataset) -> Finding:
+    return written(FAILS, "numactl's --preferred takes one node; a list needs --preferred-many")
+
+
+def _changes(data: Dataset, moved: str) -> pd.Series:
+    effects = placement.kunpeng_effects(data)
+    return effects["change_pct"][effects["moved"] == moved]
+
+
+def _ipc(data: Dataset) -> pd.Series:
+    return counters.runs(data).set_index("case")["ipc"]
+
+
+def _listed(values: pd.Series, spec: str, unit: str = "") -> str:
+    return ", ".join(f"{value:{spec}}{unit}" for value in values)

@@ -1,0 +1,123 @@
+import pytest
+
+from cpulab.study import placement
+from cpulab.study.claims import placement as claims
+
+
+def test_kunpeng_tpcc_joins_the_table_to_its_logs(study):
+    runs = placement.kunpeng_tpcc(study)
+    assert runs["ipc"]["cross-node"] == pytest.approx(229_958_980_614 / 549_605_057_475)
+    assert runs["loss_pct"]["cross-node"] == pytest.approx(100 * (1 - 69660 / 77880))
+    assert runs["local_pct"].round(1).dropna().to_dict() == {
+        "rebound-no-restart": 48.7,
+        "rebound-restarted": 99.7,
+    }
+
+
+def test_kunpeng_effects_go_from_near_to_far(study):
+    effects = placement.kunpeng_effects(study).set_index("moved")[["before", "after"]]
+    assert effects.loc["core"].to_numpy().tolist() == [
+        [10600, 7700],
+        [10250, 8050],
+        [204000, 179000],
+    ]
+    assert effects.loc["memory", "before"].tolist() == [10800, 10400, 8100, 8000]
+    assert effects.loc["interrupts"].to_numpy().tolist() == [[179000, 175000], [204000, 212000]]
+
+
+def test_every_numa_maps_summary_is_named(study):
+    memory = placement.memory(study)
+    # That log lists only the pages of the mysqld binary, not a process's memory.
+    unnamed = set(study["numa_maps"]["source"]) - set(memory["source"])
+    assert unnamed == {"logs/kunpeng-920/vmtouch-mysqld.log"}
+    on_node_6 = memory.query("node == 6").set_index("name")["share_pct"]
+    assert on_node_6["8 cores on node 6"] == pytest.approx(100 * 3662400 / 4937740)
+    assert on_node_6["The same, page cache dropped"] > 99.8
+
+
+def test_the_unbinding_is_found_by_its_latency(study):
+    assert placement.unbinding(study)[1] == 386
+
+
+def test_services_sum_up_their_intervals(study):
+    runs = placement.services(study)
+    assert runs["samples"].tolist() == [21, 5, 18, 16, 11, 12, 14]
+    assert runs["qps"].round().tolist() == [8219, 16476, 17641, 9583, 12967, 13516, 12381]
+    assert runs["variation_pct"]["8 cores, memory scattered"] == pytest.approx(16.0, abs=0.05)
+
+
+def test_a_dashboard_keeps_its_gaps_and_its_uncertainty(study):
+    qps = placement.dashboard(study, "two-8core-nodes").query("series == 'physical_qps'")
+    assert qps["elapsed_s"][qps["value"].isna()].tolist() == [85, 90]
+    first = placement.dashboard(study, "binding-16core").query("of == 'Service'").iloc[0]
+    assert (first["low"], first["high"]) == pytest.approx((12.02 - 0.41, 12.02 + 0.41))
+
+
+def test_phases_leave_out_the_sample_at_a_change(study):
+    qps = placement.phases(study)["physical_qps"]
+    assert qps["60 queues"] == pytest.approx(
+        (72600 + 72100 + 74200 + 72300 + 71400 + 73200 + 70500) / 7
+    )
+    assert qps["6 queues"] == pytest.approx((86500 + 83300 + 79300 + 81300 + 79900) / 5)
+
+
+def test_top_and_perf_top_are_read_from_their_files():
+    top = placement.top("logs/phytium-ft2500/top-three-mysqld.log")
+    assert top["%CPU"].tolist() == [2503, 1924, 488.2]
+    symbols = placement.perf_top("logs/phytium-ft2500/perf-top-log-flush-disk-remote.log")
+    assert (len(symbols), symbols["log_wait_for_flush"]) == (25, 2.78)
+
+
+@pytest.mark.parametrize(
+    ("check", "table", "rows", "column", "before", "after"),
+    [
+        (
+            claims.kunpeng_cross_numa,
+            "kunpeng-numa-tpcc",
+            "config == 'cross-node'",
+            "tpmc",
+            "holds",
+            "does not hold",
+        ),
+        (
+            claims.kunpeng_binary_placement,
+            "kunpeng-binary-page-cache",
+            "binary_node > 1",
+            "qps",
+            "holds",
+            "does not hold",
+        ),
+        (
+            claims.kunpeng_memory_placement,
+            "kunpeng-core-and-memory-node",
+            "mem_node == 3",
+            "qps",
+            "holds",
+            "does not hold",
+        ),
+        (
+            claims.nic_queues,
+            "ft2500-dashboard-nic-queues",
+            "elapsed_s > 35",
+            "value",
+            "roughly holds",
+            "does not hold",
+        ),
+        (
+            claims.mysql_load_even,
+            "ft2500-twelve-mysql-instances",
+            "instance == 1",
+            "value",
+            "holds",
+            "does not hold",
+        ),
+    ],
+)
+def test_halved_rows_change_a_verdict(
+    study, monkeypatch, check, table, rows, column, before, after
+):
+    assert check(study).verdict == before
+    altered = study.published[table].astype({column: float})
+    altered.loc[altered.eval(rows), column] /= 2
+    monkeypatch.setitem(study.published, table, altered)
+    assert check(study).verdict == after
