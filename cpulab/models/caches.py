@@ -19,11 +19,12 @@ import pandas as pd
 from scipy.ndimage import median_filter
 
 _CACHES = ("L1", "L2", "L3")
-_TYPICAL_KIB = {"L1": 48, "L2": 1024, "L3": 24 * 1024}  # these only ever choose names
+_TYPICAL_KIB = {"L1": 48, "L2": 1024, "L3": 12 * 1024}  # these only ever choose names
 
 _SAMPLES_AN_OCTAVE = 16
 _NARROWEST_PLATEAU_OCTAVES = 0.8
 _LARGEST_CLIMB_TO_AN_EDGE = 3  # further up, the slope may belong to a level that left no plateau
+_SMALLEST_L1_KIB = 3
 _LARGEST_L1_KIB = 144
 _FASTEST_MEMORY_NS = 45
 _SLOWEST_CACHE_NS = 65
@@ -70,8 +71,10 @@ def cache_levels(
     known = {name: kib for name, kib in (sizes_kib or {}).items() if pd.notna(kib) and kib}
     random = "random" in curve and bool(curve["random"].eq(True).any())
     beyond_caches = 2 ** measured.index[-1] >= _size_beyond_caches(known, random)
-    prefetched = beyond_caches and envelope.iloc[-1] < _FASTEST_MEMORY_NS
     from_the_start = 2 ** measured.index[0] < _TYPICAL_KIB["L1"] / 2
+    prefetched = (beyond_caches and envelope.iloc[-1] < _FASTEST_MEMORY_NS) or (
+        from_the_start and not random and _leaving_l1_costs_little(envelope)
+    )
 
     tolerance = _prefetched_tolerance(measured) if prefetched else _USUAL
     levels = _join_into_levels(_find_plateaus(envelope, tolerance.flat), tolerance.step)
@@ -80,7 +83,7 @@ def cache_levels(
     if len(levels) > len(_CACHES) or latencies[-1] > _SLOWEST_CACHE_NS or beyond_caches:
         names = [*_name_caches(edges, known, from_the_start, may_skip=prefetched), "memory"]
     else:
-        start_kib = 2 ** levels[-1][0].start
+        start_kib = 2 ** levels[-1][0].start  # the last level's size is unknown, but larger
         names = _name_caches([*edges, 4 * start_kib], known, from_the_start, may_skip=False)
 
     notes = [_shape_notes(measured, envelope, level, last=level is levels[-1]) for level in levels]
@@ -90,11 +93,12 @@ def cache_levels(
         for name, remarks in zip(names, notes, strict=True):
             if name != "L1":
                 remarks.insert(0, _prefetch_note(name, names, known))
-    elif names[-1] != "memory":
+    if names[-1] != "memory":
         doubt = "" if random else ", or prefetching hides it"
         notes[-1].insert(0, f"the curve ends before memory{doubt}: rerun with -t and a larger size")
-    elif missing := [name for name in _CACHES if name in known and names[0] < name not in names]:
-        notes[-1].insert(0, f"{' and '.join(missing)} left no plateau")
+    elif not prefetched:
+        unseen = [name for name in _CACHES if name in known and name not in names]
+        notes[-1] += [f"{name} left no plateau" for name in unseen if name > names[0]]
     return pd.DataFrame(
         {
             "level": pd.array(names, dtype="str"),
@@ -136,10 +140,16 @@ def _lower_envelope(measured: pd.Series) -> pd.Series:
 
 def _size_beyond_caches(known: Mapping[str, float], random: bool) -> float:
     """The working set, in KiB, that a curve must reach for its end to be taken for memory."""
-    if known:
+    if known.keys() & {"L2", "L3"}:
         return 2 * max(known.values())
     # A fast end to a random walk can only be a cache; otherwise prefetching is the likelier cause.
     return 1024 * (512 if random else 32)
+
+
+def _leaving_l1_costs_little(envelope: pd.Series) -> bool:
+    """Unless it is prefetched, a load from L2 takes over twice as long as one from L1."""
+    beyond_l1 = envelope.loc[np.log2(2 * _LARGEST_L1_KIB) :]
+    return not beyond_l1.empty and beyond_l1.iloc[0] < 2 * envelope.iloc[0]
 
 
 def _prefetched_tolerance(measured: pd.Series) -> _Tolerance:
@@ -173,7 +183,8 @@ def _find_plateaus(envelope: pd.Series, flat: float) -> list[_Plateau]:
         plateaus.insert(0, head)
     if tail.start > plateaus[-1].end:
         plateaus.append(tail)
-    return plateaus
+    # A step among the very first sizes is the clock speeding up, or slowing down.
+    return [found for found in plateaus if 2**found.end >= _SMALLEST_L1_KIB] or plateaus[-1:]
 
 
 def _join_into_levels(plateaus: list[_Plateau], least_step: float) -> list[_Level]:

@@ -101,6 +101,17 @@ def test_prefetching_lowers_the_steps_but_leaves_the_edges():
     assert "prefetching hides the true latency of memory" in levels.loc["memory", "note"]
 
 
+def test_a_short_prefetched_curve_keeps_its_low_steps():
+    levels = levels_of(staircase({64: 2.0, 512: 2.9, 16384: 3.9}, last_mib=8, random=None))
+    assert_sizes(levels, 1.4, L1=64, L2=512)
+    assert "prefetching" in levels.loc["L2", "note"]
+
+
+def test_a_change_of_clock_at_the_start_is_not_a_level():
+    levels = levels_of(staircase({1: 0.7, **SERVER}, first_kib=0.5))
+    assert_sizes(levels, 1.4, L1=32, L2=1024)
+
+
 def test_prefetching_that_hides_a_level_is_noted():
     levels = levels_of(staircase({32: 1.2, 32768: 3.0}, 7, random=False))
     assert list(levels.index) == ["L1", "L3", "memory"]
