@@ -83,7 +83,7 @@ def report(
 
 
 def _say_diagnostics(data: "Dataset", logs: Path) -> None:
-    from cpulab.report.facts import diagnostics_of
+    from cpulab.report.facts import diagnostics_of, unmeasured_machines
 
     root = logs if logs.is_dir() else logs.parent
     seen: Counter[str] = Counter()
@@ -93,3 +93,5 @@ def _say_diagnostics(data: "Dataset", logs: Path) -> None:
             say(f"{root / row.where}: {row.severity}: {row.message}")
     if hidden := sum(max(count - _DIAGNOSTICS_A_FILE, 0) for count in seen.values()):
         say(f"... and {hidden} more, which the report lists")
+    if unmeasured := unmeasured_machines(data):
+        say(f"cpulab: {unmeasured}")

@@ -44,19 +44,21 @@ def headlines(kinds: Kinds) -> set[Kind]:
     for kind, row in kinds.items():
         if kind in main or _first(row).table not in tools:
             ladders[kind.benchmark, kind.parameters, _first(row).memory].append(kind)
-    chosen = set()
+    chosen: set[Kind] = set()
     for rungs in ladders.values():
         whole = [kind for kind in rungs if kind.placement.startswith(WHOLE_MACHINE)]
         single = [kind for kind in rungs if kind.placement.split(", ")[0] == ONE_CORE]
-        others = [kind for kind in rungs if kind not in whole + single]
         chosen.update(whole, single)
-        if others and not any(len(kinds[kind]) >= min(2, len(kinds[others[0]])) for kind in whole):
+        # A set-up with no whole-machine run is shown at the highest rung that it shares.
+        covered = {setup for kind in whole for setup in kinds[kind]}
+        others = [kind for kind in rungs if kind not in chosen and kinds[kind].keys() - covered]
+        if others:
             top = max(others, key=lambda k: (len(kinds[k]), _first(kinds[k]).threads or 0))
-            # Where no two set-ups share a rung, each shows its own, with the reason.
             chosen.update([top] if len(kinds[top]) > 1 else _tops(others, kinds))
     return chosen
 
 
 def _tops(rungs: list[Kind], kinds: Kinds) -> list[Kind]:
+    """Each set-up's own highest rung."""
     ascending = sorted(rungs, key=lambda kind: _first(kinds[kind]).threads or 0)
     return list({setup: kind for kind in ascending for setup in kinds[kind]}.values())

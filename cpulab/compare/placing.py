@@ -37,7 +37,10 @@ def place(reading: Reading, topology: Topology | None) -> Place:
     elif fills_cpus and threads == row.bound_cpus:
         where, cores = _cpus_in_words(row), row.bound_cores
     else:
-        parts = (threads and _count(threads, "thread"), _cpus_in_words(row) if is_bound else None)
+        parts = (
+            _count(threads, "thread") if threads else None,
+            _cpus_in_words(row) if is_bound else None,
+        )
         where, cores = " on ".join(filter(None, parts)), None
         if not is_bound:
             where = f"{where}, {UNBOUND}" if where else UNBOUND
@@ -75,6 +78,8 @@ def _memory(reading: Reading, topology: Topology | None) -> str | None:
     memory, own = set(ids_in(row.mem_nodes)), set(ids_in(row.cpu_nodes))
     if topology and row.cpus:
         own = set(topology.nodes_of(ids_in(row.cpus)))
+    if row.cpus == "0" and not own:
+        own = {0}  # the CPU that boots the machine is on its first node
     nodes = set(topology.node_cpus) if topology else set()
     if nodes and not memory <= nodes:
         return f"memory on node {row.mem_nodes}, which the machine lacks"
@@ -85,7 +90,7 @@ def _memory(reading: Reading, topology: Topology | None) -> str | None:
     if not memory or memory == own:
         return usual
     if not own:
-        from_cpus = f" from CPU {row.cpus}" if row.cpus else ""
+        from_cpus = f" from CPU {row.cpus} (topology unknown)" if row.cpus else ""
         return f"memory on node {row.mem_nodes}{from_cpus}"
     return "partly remote memory" if memory & own else REMOTE
 

@@ -31,7 +31,7 @@ class Difference(NamedTuple):
 
 
 def centre(values: np.ndarray) -> Centre:
-    """The narrowest order statistics that reach 95%; under six runs, the range, which falls short."""
+    """The narrowest order statistics that reach 95%. Under six runs even the range falls short."""
     ordered, count = np.sort(values), len(values)
     if count == 1:
         return Centre(float(ordered[0]), math.nan, math.nan, math.nan)

@@ -26,7 +26,8 @@ _DTYPES = {
     **{"baseline": "str", "ratio": "float64", "ratio_low": "float64", "ratio_high": "float64"},
     **{"speedup": "float64", "p_value": "float64", "verdict": "str", "runs_needed": "Int64"},
     **{"reason": "str", "note": "str", "flags": "str", "threads": "Int64", "cores": "Int64"},
-    **dict.fromkeys(["per_core", "per_core_ratio", "per_price", "per_price_ratio"], "float64"),
+    **{"per_core": "float64", "per_core_ratio": "float64", "per_core_verdict": "str"},
+    **{"per_price": "float64", "per_price_ratio": "float64", "per_price_verdict": "str"},
     **{"headline": "bool", "binding": "str", "table": "str", "source": "str", "line": "int64"},
     "lines": "str",
 }
@@ -57,12 +58,14 @@ def compare_results(
     bases = setups.choose_baseline(baseline, counts, machines["display_name"].to_dict())
     of_baseline = [kind for kind, row in kinds.items() if not row.keys().isdisjoint(bases)]
     tested = {kind.benchmark for kind in of_baseline}
+    matched = {(kind.benchmark, setup) for kind in of_baseline for setup in kinds[kind]}
     headlines, prices = ordering.headlines(kinds), machines["price"].to_dict()
 
+    shown = dict.fromkeys([*bases, *counts])
     records = []
     for number, kind in enumerate(ordering.in_order(kinds), 1):
         row = kinds[kind]
-        own = {setup: _describe(kind, row[setup], prices) for setup in counts if setup in row}
+        own = {setup: _describe(kind, row[setup], prices) for setup in shown if setup in row}
         base = next((setup for setup in bases if setup in row), None)
         if baseline is None and len(own) > 1 and kind.benchmark not in tested:
             base = next(iter(own))  # nobody chose the baseline, so the others need not go without
@@ -71,7 +74,9 @@ def compare_results(
             if row[setup].repeats.first.obstacle:
                 record |= {"verdict": UNLIKE, "reason": row[setup].repeats.first.obstacle}
             elif base is None:
-                record |= _why_not(kind, of_baseline)
+                is_extra = (kind.benchmark, setup) in matched or kind.benchmark not in tested
+                verdict = NO_BASELINE if is_extra else UNLIKE
+                record |= {"verdict": verdict, "reason": _why_not(kind, of_baseline)}
             else:
                 record |= _against(row[setup].repeats, row[base].repeats, record, own[base])
             records.append(record)
@@ -109,13 +114,29 @@ def _against(
     ratio = own.median / base.median
     speedup = ratio if own.first.better == "higher" else 1 / ratio
     ratios = {"baseline": str(base.setup), "ratio": ratio, "speedup": speedup}
-    ratios |= {f"{per}_ratio": record[per] / of_base[per] for per in ("per_core", "per_price")}
     if own is base:
-        return ratios | {"verdict": BASELINE}
+        return ratios | {"verdict": BASELINE} | _divided(own, base, record, of_base, BASELINE)
     test = ranks.difference(own.values, base.values)
     verdict, reason = _verdict(test, speedup, f"{len(own.rows)} against {len(base.rows)}")
+    ratios |= _divided(own, base, record, of_base, verdict)
     note = SEPARATOR.join(filter(None, (record["note"], *_allowed_differences(own, base))))
     return ratios | test._asdict() | {"verdict": verdict, "reason": reason, "note": note or None}
+
+
+def _divided(
+    own: Repeats, base: Repeats, record: dict[str, Any], of_base: dict[str, Any], verdict: str
+) -> dict[str, Any]:
+    """Per core and per price, tested anew: dividing may close a gap, or open one."""
+    columns: dict[str, Any] = {}
+    for per in ("per_core", "per_price"):
+        ratio, judged = record[per] / of_base[per], verdict
+        if math.isnan(ratio):
+            continue
+        rescaled = ratio * base.median / own.median
+        if not math.isclose(rescaled, 1):
+            judged, _ = _verdict(ranks.difference(own.values * rescaled, base.values), ratio, "")
+        columns |= {f"{per}_ratio": ratio, f"{per}_verdict": judged}
+    return columns
 
 
 def _verdict(test: ranks.Difference, speedup: float, runs: str) -> tuple[str, str | None]:
@@ -143,24 +164,23 @@ def _allowed_differences(own: Repeats, base: Repeats) -> list[str]:
     return notes
 
 
-def _why_not(kind: Kind, of_baseline: list[Kind]) -> dict[str, Any]:
+def _why_not(kind: Kind, of_baseline: list[Kind]) -> str:
     """Name what differs from the baseline's most similar result."""
     same_test = [other for other in of_baseline if other.benchmark == kind.benchmark]
     if not same_test:
-        return {"verdict": NO_BASELINE, "reason": "the baseline did not run this test"}
+        return "the baseline did not run this test"
     here = _phrases(kind)
     nearest = min(same_test, key=lambda other: len(set(here) ^ set(_phrases(other))))
     if nearest.parameters == kind.parameters and not nearest.alone:
         places = [other.placement for other in same_test if other.parameters == kind.parameters]
         has = SEPARATOR.join(places[:3]) + ("; …" if len(places) > 3 else "")
-        reason = f"the baseline has no run placed as “{kind.placement}” (it has {has})"
-        return {"verdict": UNLIKE, "reason": reason}
+        return f"the baseline has no run placed as “{kind.placement}” (it has {has})"
     there = _phrases(nearest)
     only_here = ", ".join(phrase for phrase in here if phrase not in there) or "the default"
     only_there = ", ".join(phrase for phrase in there if phrase not in here) or "the default"
     if only_here == only_there:
-        return {"verdict": UNLIKE, "reason": "the baseline's log does not show what it ran"}
-    return {"verdict": UNLIKE, "reason": f"{only_here} here, but {only_there} in the baseline"}
+        return "the baseline's log does not show what it ran"
+    return f"{only_here} here, but {only_there} in the baseline"
 
 
 def _phrases(kind: Kind) -> list[str]:

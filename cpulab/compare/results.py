@@ -35,7 +35,7 @@ _DTYPES = {
     **{"table": "str", "source": "str", "line": "int64", "run": "int64"},
 }
 _HIDDEN_NUMA = "hidden-numa"
-_TIMERS = ("time", "perf_runs")
+TIMERS = ("time", "perf_runs")
 # What is wrong with a run's counters does not touch its elapsed time.
 _PITFALLS_OF_TIME = ["impossible-binding", "impossible-load", "unsaturated-run"]
 
@@ -72,12 +72,12 @@ def _without_timed_benchmarks(
     readings: list[tuple[str, Reading]], runs: pd.DataFrame
 ) -> list[tuple[str, Reading]]:
     """A benchmark under `time` or perf has its own result, and often runs for a set time."""
-    benchmarks = runs[runs["tool"].isin(set(_READERS) - set(_TIMERS))].dropna(subset="command_line")
+    benchmarks = runs[runs["tool"].isin(set(_READERS) - set(TIMERS))].dropna(subset="command_line")
     commands = set(benchmarks[["source", "command_line"]].itertuples(index=False, name=None))
     return [
         (table, reading)
         for table, reading in readings
-        if table not in _TIMERS or (reading.row.source, reading.row.command_line) not in commands
+        if table not in TIMERS or (reading.row.source, reading.row.command_line) not in commands
     ]
 
 
@@ -93,7 +93,7 @@ def _record(table: str, reading: Reading) -> dict[str, Any]:
 def _flags(results: pd.DataFrame, found: pd.DataFrame) -> pd.Series:
     flags = pd.Series("", results.index, dtype="str")
     for table, rows in results.groupby("table"):
-        relevant = found[found["code"].isin(_PITFALLS_OF_TIME)] if table in _TIMERS else found
+        relevant = found[found["code"].isin(_PITFALLS_OF_TIME)] if table in TIMERS else found
         keys = [*RUN, "kernel"] if table == "stream" else RUN
         flags[rows.index] = pitfalls.beside(rows[keys], relevant, table=str(table))["flags"]
     # This one is found in a listing, and means that no memory of that set-up is known to be local.

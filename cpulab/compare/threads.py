@@ -1,5 +1,6 @@
 """What more threads gain: on one core (the SMT factor), and over many (scaling)."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,7 +25,8 @@ _FILLS_CORES = ("sysbench cpu", "sysbench memory", "openssl", "UnixBench", "Stre
 class Ladder:
     """One benchmark on one set-up at several sizes, which `counts` "cores" or "threads".
 
-    `rungs` has `count`, `median`, `n`, `flags`, `source` and `line`. `fit` needs four rungs.
+    `rungs` has `count`, `median`, `n`, `flags`, `source` and `line`. `fit` needs four rungs,
+    and is Amdahl's law unless the USL predicts better.
     """
 
     setup: Setup
@@ -80,6 +82,8 @@ def ladders(data: Dataset, results: pd.DataFrame) -> list[Ladder]:
         fit = None
         with suppress(models.TooLittleData):
             fit = models.fit_scaling(rungs, "median", cores="count")
+        if fit and fit.baselines.get("amdahl", math.inf) <= fit.loo:
+            fit = models.fit_scaling(rungs, "median", cores="count", law="amdahl")
         benchmark, unit, parameters = runs[["benchmark", "unit", "parameters"]].iloc[0]
         found.append(Ladder(setup, benchmark, unit, parameters, counts, rungs, fit))
     return found

@@ -9,12 +9,11 @@ import pandas as pd
 
 from cpulab.compare.reading import Load, Reading, Row, rows_of, size_text, stated
 from cpulab.dataset import Dataset
-from cpulab.metrics.commands import split_perf, without_binding, words_of
+from cpulab.metrics.commands import split_perf, stream_array_bytes, without_binding, words_of
 from cpulab.metrics.machines import RUN
 
 LATENCY = "Memory latency"
 _FLAVORS = {"mccalpin": "McCalpin", "cpulab": "cpulab probe"}
-_MIB_PER = {"": 2**-20, "k": 2**-10, "m": 1}
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
 _NOT_WORK = {"sleep", "timeout", "perf"}  # two run for a set time, and perf times its own program
 _TIME_VALUE_OPTIONS = {"-f", "-o", "--format", "--output"}
@@ -32,15 +31,13 @@ def stream(data: Dataset) -> Iterator[Reading]:
             threads=row.threads or 1,
             working_set_mib=_array_mib(row),
             headline=row.kernel == "triad",
+            obstacle=_unknown_option(row.command, "-M", "-P"),
         )
 
 
 def _array_mib(row: Row) -> float | None:
-    """lmbench and the probe print no size; their -M is that of three arrays together."""
-    if row.array_bytes:
-        return row.array_bytes / 2**20
-    asked = re.search(r"stream .*-M ?(\d+)([kKmM]?)(?!\w)", row.command or "")
-    return int(asked[1]) * _MIB_PER[asked[2].lower()] / 3 if asked else None
+    size = row.array_bytes or stream_array_bytes(row.command)
+    return size / 2**20 if size and size > 0 else None
 
 
 def lat_mem_rd(data: Dataset) -> Iterator[Reading]:
@@ -61,6 +58,7 @@ def lat_mem_rd(data: Dataset) -> Iterator[Reading]:
             better="lower",
             threads=int(_value_after(row.command, "-P") or 1),
             working_set_mib=row.size_mib,
+            obstacle=_unknown_option(row.command, "-P"),
         )
 
 
@@ -214,6 +212,12 @@ def _timed_program(command: str | None) -> str | None:
         else:
             kept.append(shlex.quote(word) if " " in word else word)
     return without_binding(" ".join(kept)) or None
+
+
+def _unknown_option(command: str | None, *options: str) -> str | None:
+    """In a loop over sizes or processes, the runs look alike and are not."""
+    varied = next((name for name in options if re.search(rf" {name} ?.?\$", command or "")), None)
+    return varied and f"the log does not show the value of {varied}"
 
 
 def _at_largest(curves: pd.DataFrame, size: str) -> pd.DataFrame:

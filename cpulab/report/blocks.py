@@ -31,6 +31,7 @@ class Plot:
     subtitle: str
     source: str
     draw: Callable[[], Axes]
+    folded: bool = False
 
     def figure(self) -> Figure:
         return plots.caption(self.draw(), self.title, subtitle=self.subtitle, source=self.source)

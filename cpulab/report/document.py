@@ -77,12 +77,15 @@ class Report:
     def _tidy_tables(self) -> list[Table]:
         """The frames behind the page, with column names that a program can rely on."""
         facts = self._facts
-        compared = self._study.versus if self._study else facts.versus
-        return [
-            Table("comparison", "Every result against the baseline", compared),
+        tidy = [
+            Table("comparison", "Every result against the baseline", facts.versus),
             Table("pitfalls", "Warnings and notes", facts.found[_PITFALL_COLUMNS]),
             Table("measurements", "Each run's result", facts.results),
         ]
+        if study := self._study:
+            title = "Your results and the study's against the baseline"
+            tidy.append(Table("study-comparison", title, study.versus, study.credit))
+        return tidy
 
     def _use_machines(self) -> None:
         plots.use_machines(

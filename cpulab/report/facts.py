@@ -23,7 +23,6 @@ class Facts:
         self.wanted_baseline = baseline
         self.found = pitfalls.find(data)
         self.results = compare.measurements(data, found=self.found)
-        self.setups = setups.in_order(data)
         uses = Counter(data.names.values())
         self.names = {
             machine: name if uses[name] == 1 else f"{name} ({machine})"
@@ -31,6 +30,7 @@ class Facts:
         }
         self.versus = compare.versus(data, baseline, results=self.results)
         self.compared = self.labelled(self.versus).assign(position=self.versus.index)
+        self.setups = sorted(setups.in_order(data), key=lambda setup: setup != self.baseline)
 
     @cached_property
     def counters(self) -> pd.DataFrame:
@@ -55,7 +55,7 @@ class Facts:
 
     def label(self, setup: Setup) -> str:
         name = self.names[setup.machine]
-        return name if setup.config is None else f"{name}: {setup.config}"
+        return name if setup.config is None else f"{name} ({setup.config})"
 
     def labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows with their `setup` as people call it, and `where` their value stands."""
@@ -91,6 +91,14 @@ def diagnostics_of(data: Dataset) -> pd.DataFrame:
         message=[message.removeprefix(f"{source}: ") for source, message in pairs],
         was_read=rows["source"].isin(data["runs"]["source"].unique()),
     )
+
+
+def unmeasured_machines(data: Dataset) -> str | None:
+    """A misspelt id in machines.csv would lose its machine's name and price without a word."""
+    ids = data.machines.index.difference(data.logs["machine"].dropna().unique(), sort=False)
+    if ids.empty or data.published:
+        return None
+    return f"machines.csv names {words.listing(map(repr, ids))}, but no log has that machine id."
 
 
 def place(source: str, line: object) -> str:

@@ -15,6 +15,7 @@ from cpulab.report.facts import Facts, diagnostics_of
 from cpulab.report.scoreboard import records, scoreboard
 from cpulab.report.sections.study import Study
 
+_OF_A_RUN = ("Set-up", "Flags", "Source")
 _MOST_ROWS = 600  # of one table; its CSV file and its sheet have them all
 
 
@@ -36,11 +37,16 @@ def render(
     order = [facts.label(setup) for setup in facts.setups]
     found = facts.labelled(facts.found)
     warnings = found[found["severity"] == "warning"]
-    boards = {"summary": scoreboard(facts.compared[facts.compared["headline"]], order)}
+    boards = {
+        "summary": scoreboard(facts.compared[facts.compared["headline"]], order, facts.baseline)
+    }
     if study and len(study.alike):
-        boards["study-summary"] = scoreboard(study.alike, list(study.alike["setup"].unique()))
+        boards["study-summary"] = scoreboard(
+            study.alike, list(study.alike["setup"].unique()), facts.baseline
+        )
     read = facts.data["runs"]["source"].unique()
-    machines = [facts.names[machine] for machine in facts.data["runs"]["machine"].dropna().unique()]
+    measured = set(facts.data["runs"]["machine"])
+    machines = [name for machine, name in facts.names.items() if machine in measured]
     compares = facts.compared["setup"].nunique() > 1
     return pages.render(
         __package__,
@@ -74,4 +80,16 @@ def _warning(row: Any) -> dict[str, str]:
 
 def _grid(frame: pd.DataFrame) -> Grid:
     shown = tables._cells(frame.head(_MOST_ROWS), grouped=True, missing=tables.MISSING, escape=str)
-    return Grid(*shown, omitted=max(len(frame) - _MOST_ROWS, 0))
+    headings, rows, numeric = shown
+    if "Set-up" in headings and "Source" in headings:
+        _blank_dittos(rows, [i for i, heading in enumerate(headings) if heading in _OF_A_RUN])
+    return Grid(headings, rows, numeric, omitted=max(len(frame) - _MOST_ROWS, 0))
+
+
+def _blank_dittos(rows: list[list[str]], columns: list[int]) -> None:
+    """Several rows about one run name it once."""
+    runs = [[row[column] for column in columns] for row in rows]
+    for row, run, previous in zip(rows[1:], runs[1:], runs, strict=False):
+        if run == previous:
+            for column in columns:
+                row[column] = ""

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.compare.ratios import BASELINE, BETTER, NO_BASELINE, TOO_FEW, UNCLEAR, UNLIKE, WORSE
-from cpulab.compare.reading import Row
+from cpulab.compare.placing import UNBOUND
+from cpulab.compare.ratios import BASELINE, BETTER, TOO_FEW, UNCLEAR, UNLIKE, WORSE
+from cpulab.compare.reading import SEPARATOR, Row
+from cpulab.compare.results import TIMERS
+from cpulab.compare.setups import Setup
 from cpulab.report import words
 
 _MOST_ACROSS = 6
@@ -47,14 +50,28 @@ class Scoreboard:
         return "down" if is_full and len(self.results) <= 10 else "cards"
 
 
-def scoreboard(compared: pd.DataFrame, order: list[str]) -> Scoreboard:
+def scoreboard(compared: pd.DataFrame, order: list[str], baseline: Setup | None) -> Scoreboard:
     """`compared` is labelled rows of `versus`, and `order` that of the set-ups."""
+    groups = [records(rows) for _, rows in compared.groupby("result", sort=False)]
+    board = _board(groups, order, baseline)
+    shared = sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)
+    if board.layout == "cards" and shared:
+        # The others are listed below the board, with the reason that they stand alone.
+        return _board(shared, order, baseline)
+    return board
+
+
+def _board(groups: list[list[Row]], order: list[str], baseline: Setup | None) -> Scoreboard:
     results, cells = {}, {}
-    for _, rows in compared.groupby("result", sort=False):
-        for row in records(rows):
+    for rows in groups:
+        largest = max(row.median for row in rows)
+        for row in rows:
             results[row.result] = Result(name_of(row), row.parameters, row.unit, row.better)
-            cells[row.result, row.setup] = _cell(row, rows["median"].max(), len(rows) == 1)
-    present = set(compared["setup"])
+            cell = _cell(row, largest)
+            if row.verdict == BASELINE and Setup(row.machine, row.config) != baseline:
+                cell = cell._replace(verdict="baseline of this result")
+            cells[row.result, row.setup] = cell
+    present = {setup for _, setup in cells}
     return Scoreboard(results, [setup for setup in order if setup in present], cells)
 
 
@@ -64,32 +81,46 @@ def records(rows: pd.DataFrame) -> list[Row]:
 
 def name_of(row: Row) -> str:
     """A timed command has no name but itself."""
-    if row.benchmark.startswith("Elapsed time"):
-        return f"Time of {words.shortened(row.parameters, 44)}, {row.placement}"
-    return f"{row.benchmark}, {row.placement}"
+    name = row.benchmark
+    if row.table in TIMERS:
+        name = f"Time of {words.shortened(row.parameters, 44)}"
+    return name if row.placement == UNBOUND else f"{name}, {row.placement}"
 
 
 def with_names(compared: pd.DataFrame) -> pd.DataFrame:
-    """Add `name`: short, but with the parameters where two results would share it."""
-    rows = compared.assign(name=pd.array([name_of(row) for row in records(compared)], "str"))
-    for more in (rows["parameters"].map(words.shortened), rows["result"].astype("str")):
-        is_shared = rows.groupby("name")["result"].transform("nunique") > 1
-        rows["name"] = rows["name"].mask(is_shared, rows["name"] + " (" + more.astype("str") + ")")
-    return rows
+    """Add `name`: short, but with whatever tells apart two results that would share it."""
+    names = pd.Series([name_of(row) for row in records(compared)], compared.index, "str")
+    in_a_ratio = compared["result"].where(compared["ratio"].notna()).astype("Int64")
+    parameters = compared["parameters"].groupby(names).transform(_distinctive)
+    for more in (parameters, compared["benchmark"], compared["unit"], in_a_ratio):
+        more = more.astype("str").map(words.shortened, na_action="ignore").astype("str")
+        differs = (more.groupby(names).transform("nunique") > 1) & (more.fillna("") != "")
+        names = names.mask(differs, names + " (" + more + ")")
+    return compared.assign(name=names)
 
 
-def _cell(row: Row, largest: float, is_alone: bool) -> Cell:
-    ratio, verdict = "", row.verdict
-    if row.ratio is not None and verdict != BASELINE:
-        ratio = ("" if verdict in (BETTER, WORSE) else "~") + words.times(row.ratio)
+def marked_ratio(ratio: float | None, verdict: str) -> str:
+    """A ratio that the repeats do not support never stands without its ~."""
+    if ratio is None or verdict == BASELINE:
+        return ""
+    return ("" if verdict in (BETTER, WORSE) else "~") + words.times(ratio)
+
+
+def _distinctive(parameters: pd.Series) -> pd.Series:
+    """Each row's parameters, less those that all the rows have."""
+    phrases = parameters.str.split(SEPARATOR)
+    common = set.intersection(*map(set, phrases))
+    return phrases.map(lambda own: SEPARATOR.join(one for one in own if one not in common))
+
+
+def _cell(row: Row, largest: float) -> Cell:
+    verdict = row.verdict
     if verdict in (TOO_FEW, UNCLEAR) and row.runs_needed:
-        verdict += f" (needs {row.runs_needed})"
-    if is_alone and verdict in (BASELINE, NO_BASELINE):
-        verdict = ""
+        verdict += f" (needs\N{NO-BREAK SPACE}{row.runs_needed})"
     return Cell(
         value=words.number(row.median),
         spread=_spread(row),
-        ratio=ratio,
+        ratio=marked_ratio(row.ratio, row.verdict),
         verdict=verdict,
         tone=_TONES.get(row.verdict, "plain"),
         flags=[code for code in row.flags.split(", ") if code],

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from cpulab.tables import figures
-
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
@@ -13,7 +11,9 @@ def count(number: int, noun: str) -> str:
 
 def number(value: float) -> str:
     """Four significant figures, whatever the tool printed."""
-    return figures(float(f"{value:.4g}") if abs(value) < 1e4 else round(value), grouped=True)
+    if abs(value) >= 999.5 or not value:
+        return f"{value:,.0f}"
+    return f"{value:#.4g}"
 
 
 def times(ratio: float) -> str:
@@ -21,6 +21,14 @@ def times(ratio: float) -> str:
     if ratio < 0.1:
         return f"{ratio:.2g}×"
     return f"{ratio:.3f}×" if 0 < abs(ratio - 1) < 0.0095 else f"{ratio:,.2f}×"
+
+
+def change(ratio: float) -> str:
+    """A ratio as people say it: "12% higher", "3.10× as high"."""
+    if ratio >= 2:
+        return f"{times(ratio)} as high"
+    percent = 100 * abs(ratio - 1)
+    return f"{percent:.{1 if percent < 2 else 0}f}% {'higher' if ratio > 1 else 'lower'}"
 
 
 def listing(items: Iterable[str], most: int = 4) -> str:
@@ -34,6 +42,13 @@ def shortened(text: str, most: int = 70) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def with_doubt(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `doubt`, a chart's one legend entry for all rows that have `flags`."""
+    codes = sorted({code for flags in rows["flags"].dropna() for code in flags.split(", ") if code})
+    legend = pd.Series(f"flagged: {', '.join(codes)}", rows.index)
+    return rows.assign(doubt=legend.where(rows["flags"].fillna("") != ""))
+
+
 def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
     """These columns under these headings, less those with nothing in them."""
     table = rows.reindex(columns=list(headings)).rename(columns=dict(headings))
@@ -43,6 +58,9 @@ def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
 
 def rounded(values: pd.Series, digits: int = 4) -> pd.Series:
     """A median of readings has digits that no reading supports."""
-    return values.astype("float64").map(
+    values = values.astype("float64")
+    if values.min() >= 100 and values.max() >= 1000:
+        return values.round()
+    return values.map(
         lambda value: round(value) if abs(value) >= 10**digits else float(f"{value:.{digits}g}")
     )

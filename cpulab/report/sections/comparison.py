@@ -1,11 +1,12 @@
 """The headline results of every set-up against the baseline's."""
 
+import math
 from functools import partial
 
 import pandas as pd
 
 from cpulab import plots
-from cpulab.compare.ratios import BASELINE, BETTER, TOO_FEW, UNCLEAR, UNLIKE, WORSE
+from cpulab.compare.ratios import BASELINE, BETTER, NO_BASELINE, TOO_FEW, UNCLEAR, UNLIKE, WORSE
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
@@ -14,6 +15,7 @@ from cpulab.report.scoreboard import with_names
 _MOST_SIDE_BY_SIDE = 3
 _MOST_RESULTS_DRAWN = 16
 _MOST_SENTENCES = 5
+_TALLY = {BETTER: BETTER, WORSE: WORSE, UNCLEAR: UNCLEAR, TOO_FEW: "too few runs to tell"}
 _UNSETTLED = "not supported by the repeats"
 
 
@@ -30,20 +32,22 @@ def build(facts: Facts) -> Section:
 
     section = Section("Comparison", blocks=[summary])
     tested = rows[rows["ratio"].notna() & (rows["verdict"] != BASELINE)]
-    if tested.empty:
-        section.findings = [
-            "No two set-ups ran the same test in the same way, so there is no ratio."
-        ]
-    elif tested["setup"].nunique() <= _MOST_SENTENCES and tested["baseline"].nunique() == 1:
-        base = _baseline_of(rows, tested)
-        section.findings = [_against(own, base) for _, own in tested.groupby("setup", sort=False)]
+    usual = tested[tested["baseline"] == str(facts.baseline)]
+    # With few set-ups and one baseline each gets its own verdict; otherwise each result is ranked.
+    rivals = usual["setup"].nunique() if 2 * len(usual) > len(tested) else math.inf
+    if rivals <= _MOST_SENTENCES:
+        base = _baseline_of(rows, usual)
+        section.findings = [_against(own, base) for _, own in usual.groupby("setup", sort=False)]
     else:
-        shared = [own for _, own in rows.groupby("result") if len(own) > 1]
-        widest = sorted(shared, key=len, reverse=True)[:_MOST_SENTENCES]
-        section.findings = [_range_of(own) for own in widest]
-    if len(tested):
-        section.blocks.append(_figure(facts, rows, tested))
-    section.blocks += not_compared(rows, "not-compared")
+        shared = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
+        section.findings = [_range_of(own) for own in shared[:_MOST_SENTENCES] if len(own) > 1]
+    if tested.empty:
+        section.findings.insert(0, "No main result is like the baseline's, so none has a ratio.")
+    elif rivals <= _MOST_SIDE_BY_SIDE:
+        section.blocks.append(_ratios(facts, rows, usual))
+    else:
+        section.blocks.append(_ranking(facts, rows[rows["result"].isin(tested["result"])]))
+    section.blocks += _without_ratio(rows)
     return section
 
 
@@ -54,13 +58,24 @@ def summary_table(rows: pd.DataFrame) -> pd.DataFrame:
     return words.headed(rows, headings)
 
 
-def not_compared(rows: pd.DataFrame, name: str) -> list[Table]:
+def _without_ratio(rows: pd.DataFrame) -> list[Table]:
+    """Runs that look comparable and are not stand in the open; those merely unmatched are folded."""
+    is_alone = rows.groupby("result")["setup"].transform("size") == 1
     unlike = rows[rows["verdict"] == UNLIKE]
-    if unlike.empty:
-        return []
-    headings = {"name": "Result", "setup": "Set-up", "reason": "Why not", "where": "Source"}
+    unmatched = rows[(rows["verdict"] == NO_BASELINE) | (is_alone & (rows["verdict"] == BASELINE))]
+    unmatched = unmatched.fillna({"reason": "no other set-up has a run like it"})
     title = "Not compared, because the runs are not alike"
-    return [Table(name, title, words.headed(unlike, headings), folded=len(unlike) > 8)]
+    tables = [
+        Table("not-compared", title, reasons_table(unlike), folded=len(unlike) > 8),
+        Table("unmatched", "Results with no counterpart", reasons_table(unmatched), folded=True),
+    ]
+    return [table for table in tables if len(table.frame)]
+
+
+def reasons_table(rows: pd.DataFrame) -> pd.DataFrame:
+    values = [f"{words.number(row.median)} {row.unit}" for row in rows.itertuples()]
+    headings = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
+    return words.headed(rows.assign(value=values), headings | {"flags": "Flags", "where": "Source"})
 
 
 def _baseline_of(rows: pd.DataFrame, tested: pd.DataFrame) -> str:
@@ -69,37 +84,36 @@ def _baseline_of(rows: pd.DataFrame, tested: pd.DataFrame) -> str:
 
 
 def _against(own: pd.DataFrame, base: str) -> str:
-    parts = []
-    for verdict, pick in ((BETTER, pd.Series.idxmax), (WORSE, pd.Series.idxmin)):
-        rows = own[own["verdict"] == verdict]
-        if len(rows):
-            most = rows.loc[pick(rows["speedup"])]
-            which = "most of all " if len(rows) > 1 else ""
-            parts.append(
-                f"{verdict} in {len(rows)} ({which}{most['name']}: {words.times(most['ratio'])})"
-            )
     counts = own["verdict"].value_counts()
-    if UNCLEAR in counts:
-        parts.append(f"no clear difference in {counts[UNCLEAR]}")
-    if TOO_FEW in counts:
-        parts.append(f"too few runs to tell in {counts[TOO_FEW]}")
+    tally = [f"{phrase} in {counts[key]}" for key, phrase in _TALLY.items() if key in counts]
     of = words.count(len(own), "result")
-    return f"{own['setup'].iloc[0]} against {base}, in {of}: {'; '.join(parts)}."
+    text = f"{own['setup'].iloc[0]} against {base}, in {of}: {', '.join(tally)}."
+    extremes = {"gain": (BETTER, pd.Series.idxmax), "loss": (WORSE, pd.Series.idxmin)}
+    for noun, (verdict, pick) in extremes.items():
+        if verdict in counts:
+            row = own.loc[pick(own.loc[own["verdict"] == verdict, "speedup"])]
+            text += f" Largest {noun}: {row['name']} ({words.change(row['ratio'])})."
+    if BETTER not in counts and WORSE not in counts:
+        row = own.loc[own["speedup"].map(math.log).abs().idxmax()]
+        text += f" Largest gap observed, unconfirmed: {row['name']} ({words.change(row['ratio'])})."
+    return text
 
 
 def _range_of(own: pd.DataFrame) -> str:
     ranked = own.sort_values("median", ascending=own["better"].iloc[0] == "lower", kind="stable")
     best, worst = ranked.iloc[0], ranked.iloc[-1]
-    doubt = " Some of these are single runs." if min(best["n"], worst["n"]) == 1 else ""
-    return (
-        f"{best['name']}: the best median is {words.number(best['median'])} {best['unit']}"
-        f" ({best['setup']}), and the worst {words.number(worst['median'])} ({worst['setup']}).{doubt}"
-    )
+    ends = [
+        f"{words.number(row['median'])} {row['unit']} on {row['setup']}" for row in (best, worst)
+    ]
+    doubts = {
+        "single runs": min(best["n"], worst["n"]) == 1,
+        "flagged": best["flags"] or worst["flags"],
+    }
+    doubt = "".join(f"; {caveat}" for caveat, applies in doubts.items() if applies)
+    return f"{best['name']}: best to worst, from {ends[0]} to {ends[1]}{doubt}."
 
 
-def _figure(facts: Facts, rows: pd.DataFrame, tested: pd.DataFrame) -> Plot:
-    if tested["setup"].nunique() > _MOST_SIDE_BY_SIDE or tested["baseline"].nunique() > 1:
-        return _ranking(facts, rows[rows["result"].isin(tested["result"])])
+def _ratios(facts: Facts, rows: pd.DataFrame, tested: pd.DataFrame) -> Plot:
     drawn = tested[tested["result"].isin(tested["result"].unique()[:_MOST_RESULTS_DRAWN])]
     is_lower, is_settled = drawn["better"] == "lower", drawn["verdict"].isin([BETTER, WORSE])
     drawn = drawn.assign(
@@ -136,7 +150,9 @@ def _tally(drawn: pd.DataFrame, base: str) -> str:
     settled = drawn[drawn["verdict"].isin([BETTER, WORSE])]
     if settled.empty:
         if (drawn["verdict"] == TOO_FEW).all():
-            return f"These ratios to {base} rest on too few runs to be relied on"
+            least, most = map(words.times, (drawn["speedup"].min(), drawn["speedup"].max()))
+            span = least if least == most else f"{least} to {most}"
+            return f"{span} against {base}, but from too few runs to rely on"
         return f"The repeats show no clear difference from {base}"
     balance = settled["verdict"].map({BETTER: 1, WORSE: -1}).groupby(settled["setup"]).sum()
     own = drawn[drawn["setup"] == balance.idxmax()]
@@ -152,23 +168,24 @@ def _ranking(facts: Facts, rows: pd.DataFrame) -> Plot:
     """The result that most set-ups have, beside up to two others that they all have."""
     groups = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
     beside = [own for own in groups[1:] if set(own["setup"]) == set(groups[0]["setup"])]
-    others = [*beside[:1], *beside[1:][-1:]]
+    of_memory = [own for own in beside[1:] if own["table"].iloc[0] in ("stream", "lat_mem_rd")]
+    others = [*beside[:1], *(of_memory or beside[1:])[:1]]
     lowest_first = groups[0]["better"].iloc[0] == "lower"
     first = groups[0].sort_values("median", ascending=lowest_first, kind="stable")
-    drawn = pd.concat([first, *others])
+    drawn = words.with_doubt(pd.concat([first, *others]))
     drawn["panel"] = drawn["name"] + " (" + drawn["unit"] + ", " + drawn["better"] + " is better)"
-    best, worst = first.iloc[0], first.iloc[-1]
-    spread = words.times(first["median"].max() / first["median"].min())
+    best = first.iloc[0]
+    spread = words.times(first["ratio"].max() / first["ratio"].min())
     draw = partial(
         plots.bars,
         drawn,
         "median",
         label="setup",
         interval=("low", "high"),
-        flag="flags",
+        flag="doubt",
         xlabel="",
         panel="panel",
     )
-    title = f"{best['name']}: {spread} from {worst['setup']} to {best['setup']}"
+    title = f"{best['name']}: {best['setup']} has the best median, in a spread of {spread}"
     runs = "Single runs." if drawn["n"].max() == 1 else "Medians, with their intervals."
     return Plot("comparison", title, runs, facts.source_line(drawn["source"]), draw)

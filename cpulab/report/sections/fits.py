@@ -79,10 +79,10 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
     )
     draw = partial(
         plots.dots,
-        rows.assign(panel=rows["model"] + " model"),
+        words.with_doubt(rows).assign(panel=rows["model"] + " model"),
         "residual_pct",
         label="setup",
-        flag="flags",
+        flag="doubt",
         reference={"": 0},
         template="{:+z.0f}%",
         xlabel="Observed over fitted (%)",

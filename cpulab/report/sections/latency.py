@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 
 from cpulab import models, plots
 from cpulab.compare.placing import REMOTE
-from cpulab.compare.reading import Row, size_text
+from cpulab.compare.reading import SEPARATOR, Row, size_text
 from cpulab.compare.tools import LATENCY
 from cpulab.metrics.machines import RUN
+from cpulab.plots.axes import size_label
+from cpulab.plots.style import styled
 from cpulab.plots.text import plain
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
@@ -19,6 +21,7 @@ from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import records
 
 _MOST_PANELS = 4
+_MOST_CURVES = 24  # that are drawn; the table has them all
 _FEWEST_SIZES = 8
 _HEADINGS = {
     **{"setup": "Set-up", "level": "Level", "latency_ns": "Latency (ns)"},
@@ -48,7 +51,12 @@ def build(facts: Facts) -> Section:
     levels = pd.concat(_levels(curve) for curve in curves)
     title = "Cache levels, as measured and as listed"
     table = Table("cache-levels", title, words.headed(levels, _HEADINGS), folded=len(levels) > 24)
-    section.blocks = [_figure(facts, curves), table]
+    starts = range(0, min(len(curves), _MOST_CURVES), _MOST_PANELS)
+    figures = [
+        _figure(facts, curves[start : start + _MOST_PANELS], page)
+        for page, start in enumerate(starts, 1)
+    ]
+    section.blocks = [*figures, table]
     return section
 
 
@@ -74,13 +82,13 @@ def _fullest_curves(facts: Facts) -> list[_Curve]:
         except ValueError as refusal:
             levels = pd.DataFrame({"note": [str(refusal)]})
         levels = levels.reindex(columns=["level", "size_kib", "latency_ns", "note"])
-        curves.append(_Curve(run, own.assign(setup=run.setup), levels, caches))
+        curves.append(_Curve(run, own, levels, caches))
     return curves
 
 
 def _levels(curve: _Curve) -> pd.DataFrame:
     def sizes(kib: pd.Series) -> pd.Series:
-        return words.rounded(kib, 3).map(lambda size: size_text(size * 1024), na_action="ignore")
+        return (kib / 1024).map(size_label, na_action="ignore")
 
     return curve.levels.assign(
         setup=curve.run.setup,
@@ -94,37 +102,33 @@ def _levels(curve: _Curve) -> pd.DataFrame:
     )
 
 
-def _figure(facts: Facts, curves: list[_Curve]) -> Plot:
+def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
     ends = sorted((curve.run for curve in curves), key=lambda run: run.value)
     size = size_text(ends[0].working_set_mib * 2**20)
     title = f"At {size}, a load takes {ends[0].value:.0f} ns on {ends[0].setup}"
     if len(ends) > 1:
         title = (
-            f"The curves end between {ends[0].value:.0f} ns on {ends[0].setup}"
+            f"These curves end between {ends[0].value:.0f} ns on {ends[0].setup}"
             f" and {ends[-1].value:.0f} ns on {ends[-1].setup}"
         )
-    kinds = list(dict.fromkeys(f"{run.parameters}; {run.memory}" for run in ends))
-    subtitle = f"One run each ({kinds[0]}). Lower is better."
-    if len(kinds) > 1:
-        subtitle = (
-            f"One run each, and not all alike: ({') and ('.join(kinds[:3])}). Lower is better."
-        )
+    kinds = [{*run.parameters.split(SEPARATOR), run.memory or ""} - {""} for run in ends]
+    subtitle = f"One run a curve ({ends[0].parameters}). Lower is better."
+    if differing := set.union(*kinds) - set.intersection(*kinds):
+        subtitle = f"The runs are not all alike ({', '.join(sorted(differing))}). Lower is better."
     if flagged := [run.setup for run in ends if run.flags]:
         subtitle += f" Flagged: {words.listing(flagged)}."
     source = facts.source_line(run.source for run in ends)
-    return Plot("latency-curves", title, subtitle, source, partial(_draw, curves))
+    name = "latency-curves" if page == 1 else f"latency-curves-{page}"
+    return Plot(name, title, subtitle, source, partial(_draw, curves), folded=page > 1)
 
 
+@styled()
 def _draw(curves: list[_Curve]) -> Axes:
-    if len(curves) > _MOST_PANELS:
-        return plots.latency_curve(pd.concat(curve.points for curve in curves), series="setup")
-    axes = plots.panels(
-        len(curves), columns=1, height=3.6 if len(curves) == 1 else 2.6, sharex=True
-    )
+    height = 3.6 if len(curves) == 1 else 2.6
+    axes = plots.panels(len(curves), columns=1, height=height, sharex=True, sharey=True)
     for ax, curve in zip(axes, curves, strict=True):
         plots.latency_curve(curve.points, levels=curve.levels, caches_kib=curve.caches_kib, ax=ax)
         if len(curves) > 1:
-            ax.text(
-                0.01, 0.96, plain(curve.run.setup), transform=ax.transAxes, va="top", weight="bold"
-            )
+            name = plain(curve.run.setup)
+            ax.text(0.99, 0.05, name, transform=ax.transAxes, ha="right", weight="bold")
     return axes[0]

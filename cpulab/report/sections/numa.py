@@ -14,18 +14,12 @@ _MOST_PANELS = 6
 _SUBJECTS = {"latency": LATENCY, "bandwidth": "Stream triad"}
 _ALIKE = ["machine", "config", "parameters", "working_set_mib", "threads"]
 _PENALTY = {
-    **{"setup": "Set-up", "benchmark": "Benchmark", "unit": "Unit", "pairs": "Pairs measured"},
-    **{
-        "local": "Local",
-        "remote": "Slowest remote",
-        "factor": "Remote over local",
-        "flags": "Flags",
-    },
+    **{"setup": "Set-up", "pairs": "Pairs measured", "local": "Local (median of nodes)"},
+    **{"remote": "Slowest remote", "factor": "Remote over local", "flags": "Flags"},
 }
 _PAIRS = {
-    **{"setup": "Set-up", "benchmark": "Benchmark", "cpu_node": "CPU node"},
-    **{"mem_node": "Memory node", "median": "Median", "unit": "Unit", "n": "Runs"},
-    **{"flags": "Flags", "where": "Source"},
+    **{"setup": "Set-up", "cpu_node": "CPU node", "mem_node": "Memory node", "median": "Median"},
+    **{"n": "Runs", "flags": "Flags", "where": "Source"},
 }
 _PAGES = {"setup": "Set-up", "node": "Node", "pages": "Pages", "share_pct": "Share (%)"}
 _PAGES |= {"where": "Source"}
@@ -41,14 +35,8 @@ def build(facts: Facts) -> Section:
     shapes = [facts.data.topology(*setup) for setup in facts.setups]
     if matrices:
         section.intro = "What it costs when a thread's memory is on another node than its CPU."
-        section.blocks += [_figure(facts, name, cells) for name, cells in matrices.items()]
-        cells = pd.concat(matrices.values())
-        penalties = words.headed(pd.concat(map(_penalties, matrices.values())), _PENALTY)
-        pairs = words.headed(cells.assign(median=words.rounded(cells["median"])), _PAIRS)
-        section.blocks += [
-            Table("numa-penalty", "Remote against local", penalties, folded=len(penalties) > 16),
-            Table("numa-pairs", "Every pair of nodes", pairs, folded=True),
-        ]
+        for name, cells in matrices.items():
+            section.blocks += [_figure(facts, name, cells), *_tables(name, cells)]
     elif not all(shape and shape.numa_nodes == 1 for shape in shapes):
         section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _EVERY_PAIR))
     if len(maps := facts.data["numa_maps"]):
@@ -57,6 +45,17 @@ def build(facts: Facts) -> Section:
         title = "Where each process's memory lay"
         section.blocks.append(Table("numa-pages", title, words.headed(shares, _PAGES), folded=True))
     return section
+
+
+def _tables(name: str, cells: pd.DataFrame) -> list[Table]:
+    what = f"{cells['benchmark'].iloc[0]} ({cells['unit'].iloc[0]})"
+    penalties = words.headed(_penalties(cells), _PENALTY)
+    pairs = words.headed(cells.assign(median=words.rounded(cells["median"])), _PAIRS)
+    is_long = len(penalties) > 8
+    return [
+        Table(f"numa-{name}", f"{what}: remote against local", penalties, folded=is_long),
+        Table(f"numa-{name}-pairs", f"{what} of every pair of nodes", pairs, folded=True),
+    ]
 
 
 def _matrices(facts: Facts, benchmark: str) -> pd.DataFrame:
@@ -85,7 +84,7 @@ def _penalties(cells: pd.DataFrame) -> pd.DataFrame:
     rows = cells.assign(
         local=cells["median"].where(is_local), remote=cells["median"].mask(is_local)
     )
-    setups = rows.groupby(["setup", "benchmark", "unit", "pairs"], sort=False, as_index=False).agg(
+    setups = rows.groupby(["setup", "pairs"], sort=False, as_index=False).agg(
         local=("local", "median"), remote=("remote", slowest), flags=("flags", "max")
     )
     return setups.assign(
@@ -100,9 +99,10 @@ def _figure(facts: Facts, name: str, cells: pd.DataFrame) -> Plot:
     worst = ranked.iloc[0]
     title = f"Memory {name} between the nodes of {worst['setup']}"
     if pd.notna(worst["factor"]):
-        title = f"The slowest remote memory of {worst['setup']} has {words.times(worst['factor'])} its local {name}"
+        change = words.change(worst["factor"])
+        title = f"On {worst['setup']}, {name} to the slowest remote memory is {change}"
     drawn = cells[cells["setup"].isin(ranked["setup"].head(_MOST_PANELS))]
-    subtitle = f"{first['benchmark']}, median in {first['unit']}. {first['better'].capitalize()} is better."
+    subtitle = f"{first['benchmark']}, median in {first['unit']}; {first['better']} is better."
     if len(ranked) > _MOST_PANELS:
         subtitle += f" The {_MOST_PANELS} of {len(ranked)} set-ups with the largest penalty."
     if drawn["parameters"].nunique() > 1:

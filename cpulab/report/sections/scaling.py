@@ -17,7 +17,12 @@ _MOST_PANELS = 6
 _SMT = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "unit": "Unit", "single": "One thread"},
     **{"threads": "Threads", "together": "Together", "factor": "SMT factor"},
-    **{"assumed": "Rule of thumb", "support": "Evidence", "flags": "Flags", "where": "Source"},
+    **{
+        "assumed": "Rule of thumb",
+        "support": "By the repeats",
+        "flags": "Flags",
+        "where": "Source",
+    },
 }
 _FIT = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "range": "Range"},
@@ -53,8 +58,8 @@ def build(facts: Facts) -> Section:
 
 
 def _add_smt(section: Section, factors: pd.DataFrame) -> None:
-    support = pd.Series("no clear gain or loss", factors.index)
-    support[factors["p_value"] < ranks.ALPHA] = "supported by the repeats"
+    support = pd.Series("no clear effect", factors.index)
+    support[factors["p_value"] < ranks.ALPHA] = "supported"
     support[factors["p_value"].isna()] = f"too few runs (needs {ranks.ENOUGH_RUNS})"
     shown = factors.assign(
         support=support,
@@ -76,8 +81,8 @@ def _add_smt(section: Section, factors: pd.DataFrame) -> None:
 def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
     section.intro = (
         "Efficiency is throughput per core, against that of the fewest cores. The fit is Amdahl's"
-        " law, or with five rungs the Universal Scalability Law (USL). Its leave-one-out (LOO)"
-        " error says how well it predicts a rung that it has not seen: 0.05 is about 5%."
+        " law, or the Universal Scalability Law (USL) where that predicts better. Its leave-one-out"
+        " (LOO) error says how well it predicts a rung that it has not seen: 0.05 is about 5%."
     )
     tests = [(one.benchmark, one.parameters, one.counts) for one in found]
     usual = Counter(tests).most_common(1)[0][0]
@@ -90,14 +95,18 @@ def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
         residual_pct=rungs["residual_pct"].round(1),
     )
     remarks = fits.explode("notes").dropna(subset="notes")
-    note = " ".join(f"{row.setup}: {row.notes}" for row in remarks.itertuples())
     section.blocks += [
         _figure(facts, list(alike.values())),
-        Table("scaling-fits", "How each set-up scales", words.headed(fits, _FIT), note),
+        Table("scaling-fits", "How each set-up scales", words.headed(fits, _FIT)),
         Table(
             "scaling-rungs", "Each rung, and its residual", words.headed(rungs, _RUNGS), folded=True
         ),
     ]
+    if len(remarks):
+        table = words.headed(
+            remarks, {"setup": "Set-up", "benchmark": "Benchmark", "notes": "Remark"}
+        )
+        section.blocks.append(Table("scaling-remarks", "Remarks on the fits", table, folded=True))
 
 
 def _summary(ladder: Ladder) -> dict[str, Any]:
@@ -138,9 +147,17 @@ def _rungs(ladder: Ladder) -> pd.DataFrame:
 def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
     first = alike[0]
     rungs = facts.labelled(pd.concat(map(_rungs, alike), ignore_index=True))
+    rungs = words.with_doubt(rungs)
     labels = {"xlabel": first.counts.capitalize(), "ylabel": first.unit}
     if len(alike) > _MOST_PANELS:
-        draw = partial(plots.lines, rungs, "count", "median", series="setup", **labels)
+        shares = facts.labelled(pd.DataFrame(map(_summary, alike)))
+        draw = partial(
+            plots.bars,
+            shares.sort_values("efficiency_pct", ascending=False, kind="stable"),
+            "efficiency_pct",
+            label=["setup", "range"],
+            xlabel="Share of linear scaling at the top (%)",
+        )
     else:
         curves = {"if it scaled linearly": pd.concat(_linear(facts, one) for one in alike)}
         if fitted := [_fitted(facts, one) for one in alike if one.fit]:
@@ -152,7 +169,7 @@ def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
             "count",
             "median",
             curves=curves,
-            flag="flags",
+            flag="doubt",
             panel=panel,
             **labels,
         )

@@ -1,18 +1,16 @@
 """The bundled study's results beside the user's, where they were measured alike."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from cpulab import study
-from cpulab.compare.ratios import BASELINE, NO_BASELINE, UNLIKE, compare_results
+from cpulab.compare.ratios import compare_results
 from cpulab.compare.setups import Setup
 from cpulab.report import words
 from cpulab.report.blocks import Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import with_names
 from cpulab.report.sections import machines
-from cpulab.report.sections.comparison import not_compared, summary_table
+from cpulab.report.sections.comparison import reasons_table, summary_table
 from cpulab.report.sections.warnings import PITFALL
 
 _PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
@@ -23,7 +21,7 @@ class Study:
 
     def __init__(self, own: Facts) -> None:
         self.facts = Facts(study.load())
-        self.facts.names = {key: f"{name} (study)" for key, name in self.facts.names.items()}
+        self.facts.names = {key: f"Study: {name}" for key, name in self.facts.names.items()}
         self.versus = self._against(own)
         is_theirs = self.versus["machine"].str.startswith(_PREFIX)
         theirs = self.versus[is_theirs]
@@ -65,15 +63,14 @@ class Study:
                 "None of your runs is like one of the study's, so no ratio is given."
                 " To compare, run the study's own commands, below."
             )
-        rest = theirs[theirs["verdict"].isin([UNLIKE, NO_BASELINE, BASELINE])]
+        rest = theirs[theirs["ratio"].isna()]
         warnings = self.facts.labelled(self.facts.found[self.facts.found["severity"] == "warning"])
         listed = machines.build(self.facts).tables[0].frame
         section.blocks += [
             Table(
                 "study-commands", "How the study measured", self._commands(), folded=len(alike) > 0
             ),
-            Table("study-results", "The study's other results", summary_table(rest), folded=True),
-            *(replace(table, folded=True) for table in not_compared(theirs, "study-not-compared")),
+            Table("study-results", "The study's other results", reasons_table(rest), folded=True),
             Table("study-machines", "The study's machines", listed, folded=True),
             Table(
                 "study-warnings",
@@ -86,7 +83,7 @@ class Study:
 
     def _commands(self) -> pd.DataFrame:
         """For each benchmark whose command the study shows, the one that most machines ran."""
-        results = self.facts.results[self.facts.results["headline"]]
+        results = self.facts.results.query("headline and table != 'sysbench_intervals'")
         commands = self.facts.data["runs"][["source", "run", "command"]].dropna()
         runs = results.merge(commands, on=["source", "run"])
         runs["machines"] = runs.groupby(["benchmark", "parameters"])["machine"].transform("nunique")

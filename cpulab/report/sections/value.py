@@ -10,14 +10,14 @@ from cpulab.compare.ratios import TOO_FEW
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import with_names
+from cpulab.report.scoreboard import marked_ratio, with_names
 
 _HEADINGS = {
     **{"setup": "Set-up", "cores": "Cores", "price": "Price"},
-    **{"median": "Per machine", "ratio": "Ratio"},
-    **{"per_core": "Per core", "per_core_ratio": "Ratio per core"},
-    **{"per_price": "Per unit of price", "per_price_ratio": "Ratio per price"},
-    **{"verdict": "Verdict per machine", "flags": "Flags", "first": "Source"},
+    **{"median": "Per machine", "judged": "Ratio"},
+    **{"per_core": "Per core", "per_core_judged": "Ratio per core"},
+    **{"per_price": "Per unit of price", "per_price_judged": "Ratio per price"},
+    **{"flags": "Flags", "first": "Source"},
 }
 _MEASURES = {"median": "Per machine", "per_core": "Per core", "per_price": "Per unit of price"}
 _WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
@@ -37,7 +37,7 @@ def build(facts: Facts) -> Section:
 
     section.intro = (
         "A whole machine's throughput, divided by its physical cores"
-        f"{' and by its price' if has_prices else ''}. Ratios are to the baseline, as observed."
+        f"{' and by its price' if has_prices else ''}."
     )
     groups = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
     if len(groups[0]) > 1:
@@ -49,20 +49,26 @@ def build(facts: Facts) -> Section:
 
 
 def _table(facts: Facts, own: pd.DataFrame) -> pd.DataFrame:
-    ratios = ["ratio", "per_core_ratio", "per_price_ratio"]
-    own = own.assign(
+    table = own.assign(
         price=facts.data.machines["price"].reindex(own["machine"]).to_numpy(),
         first=facts.labelled(own.drop(columns="lines"))["where"],
         **{measure: words.rounded(own[measure]) for measure in _MEASURES},
-        **{ratio: own[ratio].round(2) for ratio in ratios},
     )
-    return words.headed(own.drop(columns=[*ratios, "verdict"]) if len(own) == 1 else own, _HEADINGS)
+    for per in ("", "per_core_", "per_price_") if len(own) > 1 else ():
+        table[f"{per}judged"] = list(map(_judged, own[f"{per}ratio"], own[f"{per}verdict"]))
+    return words.headed(table, _HEADINGS)
+
+
+def _judged(ratio: float, verdict: str) -> str | None:
+    if pd.isna(ratio):
+        return None
+    return " · ".join(filter(None, (marked_ratio(ratio, verdict), verdict)))
 
 
 def _figure(facts: Facts, own: pd.DataFrame) -> Plot:
-    measures = [measure for measure in _MEASURES if own[measure].count() > 1]
+    measures = [measure for measure in _MEASURES if own[measure].count()]
     ranked = own.sort_values(measures[-1], ascending=False, kind="stable")
-    drawn = ranked[["machine", "setup", "flags", *measures]].melt(["machine", "setup", "flags"])
+    drawn = words.with_doubt(ranked).melt(["machine", "setup", "doubt"], measures)
     leads: dict[str, list[str]] = {}
     for measure in measures:
         leads.setdefault(own.loc[own[measure].idxmax(), "setup"], []).append(
@@ -75,7 +81,7 @@ def _figure(facts: Facts, own: pd.DataFrame) -> Plot:
         drawn.assign(panel=drawn["variable"].map(_MEASURES)),
         "value",
         label="setup",
-        flag="flags",
+        flag="doubt",
         xlabel=own["unit"].iloc[0],
         panel="panel",
     )

@@ -2,7 +2,7 @@
 
 from cpulab.report import words
 from cpulab.report.blocks import Section, Table
-from cpulab.report.facts import Facts, diagnostics_of
+from cpulab.report.facts import Facts, diagnostics_of, unmeasured_machines
 
 _PROBLEM = {"where": "File", "message": "Problem"}
 PITFALL = {"code": "Pitfall", "setup": "Set-up", "message": "What was found", "where": "Source"}
@@ -19,6 +19,8 @@ def build(facts: Facts) -> Section:
         section.findings.append(f"{words.count(len(warnings), 'warning')}: {kinds}.")
     else:
         section.findings.append("No check raised a warning about the measurements.")
+    if unmeasured := unmeasured_machines(facts.data):
+        section.findings.append(unmeasured)
     tables = [
         Table("unread-files", "Files that were not read", words.headed(unread, _PROBLEM)),
         Table("warnings", "Warnings", words.headed(warnings, PITFALL)),
