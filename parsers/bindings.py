@@ -107,7 +107,7 @@ def _numactl(words: Words) -> dict[str, str | None]:
 def _taskset(words: Words) -> tuple[str | None, str | None]:
     """Return the CPUs, and with -p the process ("" when taskset is only asked about one)."""
     listed = for_process = False
-    operands = []
+    operands: list[str] = []
     for word in words:
         if operands and not for_process:
             break

@@ -11,9 +11,11 @@ _ESCAPE = re.compile(
     r"|[\]Pk][^\a\x1b\n]*+(?:\a|\x1b\\)?"  # window titles
     r"|[ -/]*+[0-~])?"
 )
+_CONTROLS = {"\f": " ", "\0": "", "\a": "", "\x0f": ""}
 _REPLACEMENTS = {
-    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\f\v", " "),
-    **dict.fromkeys("\ufeff\u200b\u200e\u200f\0\a\x0e\x0f", ""),
+    **_CONTROLS,
+    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\ufeff\u200b\u200e\u200f", ""),
     "\u066b": ",",  # the Arabic decimal mark and digit separator
     "\u066c": "'",
 }
@@ -27,25 +29,30 @@ _STAMP = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|(?:[A-Z][a-z]{{2}} ){{1,2}}[ \d]\d )?{_CLOCK}"
     r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 )
-_QUOTES = r"(?: {0,3}> ?)*+"
+_QUOTES = r"(?:[ \t]{0,8}> ?)*+"
 _JOB_AND_STEP = r"(?:[^\t\n]{1,99}\t[^\t\n]{1,99}\t(?=\d{4}-))?"  # from `gh run view --log`
 _GITLAB_STREAM = r" \d\d[OE][ +]"
 _KERNEL_CLOCK = r" {0,6}\d{1,9}\.\d{6}"
 _SYSLOG_TAG = r"(?:(?:[\w.-]{1,64} )?[\w.-]{1,64}\[\d{1,9}\]:(?: |$))?"
+_SERVICE = r"[a-z][\w.-]{0,60}[_-]\d{1,3} {1,40}\|(?: |$)"  # from `docker compose`
 _TIME_STAMP = (
     rf"(?:{_JOB_AND_STEP}{_STAMP}|\[(?:{_STAMP}|{_KERNEL_CLOCK})\])"
     rf"(?:{_GITLAB_STREAM}|:?[ \t]|$){_SYSLOG_TAG}"
 )
-_MARGIN = re.compile(rf"{_QUOTES}(?:{_TIME_STAMP}{_QUOTES})?(?:\^C)*+", re.ASCII | re.MULTILINE)
+_MARGIN = re.compile(
+    rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+(?:\^C)*+",
+    re.ASCII | re.MULTILINE,
+)
 _EVERY_MARGIN = re.compile(rf"^{_MARGIN.pattern}", _MARGIN.flags)
-_ANY_MARGIN = re.compile(r"\n(?: {0,3}>|\^C|\[ *+\d++\.\d{6}\])|:\d\d:\d\d")
+_SOME_CLOCK = re.compile(r":\d\d:\d\d")
+_SOME_KERNEL_CLOCK = re.compile(r"\]\s(?<=\.\d{6}..)")
 
 
 def clean(block: str) -> str:
     """Remove escape codes, erased characters, odd spaces and Windows line ends."""
     if "\x1b" in block:
         block = _ESCAPE.sub("", block)
-    for character, plain in _REPLACEMENTS.items():
+    for character, plain in (_CONTROLS if block.isascii() else _REPLACEMENTS).items():
         if character in block:
             block = block.replace(character, plain)
     if "\r" in block:
@@ -60,7 +67,10 @@ def clean(block: str) -> str:
 
 def without_margins(block: str) -> str:
     """Remove the quoting and time stamps that stand before lines."""
-    return _EVERY_MARGIN.sub("", block) if _ANY_MARGIN.search("\n" + block) else block
+    marked = ">" in block or "^C" in block or "|" in block
+    if marked or _SOME_CLOCK.search(block) or _SOME_KERNEL_CLOCK.search(block):
+        return _EVERY_MARGIN.sub("", block)
+    return block
 
 
 def margin_width(line: str) -> int:

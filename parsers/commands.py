@@ -22,7 +22,7 @@ _ASIDES = frozenset(
 _SHELLS = frozenset({"sh", "bash", "zsh", "ssh", "su"})
 _REDIRECTION = re.compile(r"\d?(?:&?>>?|<)(&?.*)")
 _ASSIGNMENT = re.compile(r"\w+=\S*")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
+VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 _ARITHMETIC = re.compile(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
 _TERMS = re.compile(r"(-?\d{1,9})(?:([-+*])(\d{1,9}))?(?:([-+])(\d{1,9}))?", re.ASCII)
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -152,16 +152,11 @@ def name(word: str) -> str:
     return word.rpartition("/")[2]
 
 
-def variables_in(text: str) -> list[re.Match[str]]:
-    """Find `$i` and `${i}`; a match's last group is the name."""
-    return list(_VARIABLE.finditer(text))
-
-
 def expand(word: str, values: dict[str, str]) -> str:
     """Put known values in place of variables, and do simple sums; the unknown stays as it is."""
     if "$" not in word:
         return word
-    word = _VARIABLE.sub(lambda match: values.get(match[1] or match[2], match[0]), word)
+    word = VARIABLE.sub(lambda match: values.get(match[1] or match[2], match[0]), word)
     return _ARITHMETIC.sub(lambda match: _calculate(match[1], values) or match[0], word)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-HIGHEST_ID = 65_535  # kernels are built for 8192 CPUs at most
+HIGHEST_ID = 16_383  # kernels are built for 8192 CPUs at most
 
 # A part is 3, 0-7, or 0-7:2 (taskset's stride).
 _PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?")

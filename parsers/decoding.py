@@ -18,8 +18,11 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
-_LABELLED = ("gb18030", "cp950", "cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-u", "cp1254")
-_LABELLED += ("euc-jp", "cp932", "cp949")
+_LABELLED = (
+    *("gb18030", "cp950", "cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-u", "cp1254"),
+    *("euc-jp", "cp932", "cp949"),
+)
+_FOUR_BYTE_GB18030 = re.compile(rb"[\x81-\x84][0-9][\x81-\xfe][0-9]")  # as its no-break space is
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 
 
@@ -101,6 +104,8 @@ def _legacy_encoding(data: bytes) -> str:
     stray = foreign.decode(errors="replace").count("\ufffd")
     if stray < len(_HIGH_BYTE.findall(foreign)) / 4:
         return "utf-8"
+    if _FOUR_BYTE_GB18030.search(foreign):
+        return "gb18030"
     for strict, wider in (("gb2312", "gb18030"), ("big5", "cp950")):
         try:
             data.decode(strict)

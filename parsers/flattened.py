@@ -7,7 +7,8 @@ from parsers.tools.lscpu_labels import label_pattern
 # Such a page numbers the lines in a gutter, which ends up in front of the text.
 _GUTTER = re.compile(r"(?:\d{1,5} +){2,}+", re.ASCII)
 _RUN_TOGETHER = re.compile(
-    r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]|node \d+ free: .{3,20} node"
+    r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]"
+    r"|node \d+ free: .{3,20} node"
     r"|Architecture: +\S+ +(?:CPU|Byte)|Processor Information +Socket|stride=\d+ +\d+\.\d{5} "
     r"|total time: +\S+ +total number|%\).{0,60}\[ *\d+s ?\] th|Copy: [\d. ]{9,80}Scale:"
 )
@@ -56,7 +57,8 @@ _COUNT = r"(?:\d[\d.,']*+|<not (?:counted|supported)>)"
 _PLACE = r"(?:CPU\d++|[SN]\d[-\w]*+(?: +\d++(?= +[\d<]))?)"
 # A metric is passed over with its number, which would otherwise look like the next count.
 _PERF_ROW = re.compile(
-    rf"(?<![^ ])(?:# *+\S++|(?:\d++\.\d{{9}} +)?(?:{_PLACE} +)?{_COUNT}(?: \+- \S++)? +(?=[A-Za-z]))"
+    r"(?<![^ ])(?:# *+\S++|"
+    rf"(?:\d++\.\d{{9}} ++)?(?:{_PLACE} ++)?{_COUNT}(?: \+- \S++)? ++(?=[A-Za-z]))"
 )
 _PERF_INTERVAL = re.compile(r"(?<![^ ])\d++\.\d{9} (?! *seconds)")
 _PERF_END = re.compile(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)) ")

@@ -4,12 +4,14 @@ import re
 
 WHOLE = r"\d{1,18}(?!\d)"  # what fits the tables' integers
 DECIMAL = r"\d{1,30}+(?:[.,]\d{1,30}+)?+"  # either decimal mark, no grouping
-GROUPED = r"\d++(?:[.,'’]\d++| \d{3}(?!\d))*+"  # as printf's ' flag prints; `spelling` checks it
+# As printf's ' flag prints it, loosely; `spelling` checks the groups.
+GROUPED = r"\d{1,30}+(?:[.,'’]\d{1,30}+| \d{3}(?!\d)){0,9}+"
 
 _GROUPED = re.compile(r"\d{1,4}([.,'’ ])(?:\d{2,4}\1)*\d{3,4}(?:(?!\1)([.,])\d+)?", re.ASCII)
+_ENGLISH = re.compile(r"\d{1,3}+(?:,\d\d\d)*+(?:\.\d++)?", re.ASCII)
 _ONE_MARK = re.compile(r"\d+([.,])\d+", re.ASCII)
 _EITHER_WAY = re.compile(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
-_SIZE = re.compile(rf"({DECIMAL}) ?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
+_SIZE = re.compile(rf"({DECIMAL})\s?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -51,6 +53,8 @@ def spelling(text: str, mark: str | None) -> tuple[str, str] | None:
 
 def grouped(text: str, mark: str | None) -> float | None:
     """Read a number whose digits may be grouped; None if it is malformed."""
+    if mark == "." and _ENGLISH.fullmatch(text):  # by far the most usual
+        return float(text.replace(",", ""))
     marks = spelling(text, mark)
     if marks is None:
         return None

@@ -2,10 +2,10 @@
 
 import re
 
-_WRAPPERS = r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker"
+_WRAPPERS = r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker|watch"
 _BENCHMARKS = (
     r"numactl|taskset|sysbench|lscpu|dmidecode|lat_mem_rd|par_mem|lat_ops|bw_mem|lat_mmap"
-    r"|bw_mmap_rd|bw_file_rd|stream[\w.-]{0,30}|cpulab-probe|tpcc_start|tpcc_load"
+    r"|bw_mmap_rd|bw_file_rd|stream(?:[_.-][\w.-]{1,30})?|cpulab-probe|tpcc_start|tpcc_load"
 )
 _EVERYDAY = (
     r"cat|echo|grep|egrep|ls|cd|export|make|gcc|clang|sh|bash|perl|python\d?|awk|sed|head|tail"
@@ -13,36 +13,37 @@ _EVERYDAY = (
 )
 _PROMPT = re.compile(
     r"""
-    (?:\([^()]{1,60}\)[ ]?)?                    # a virtual environment
+    (?:\([^()]{1,60}\)[ ]?|[^\x00-\x7f]{1,2}[ ]?(?=\[))?          # (venv), or a container's badge
     (?: (?P<sure>
-            \[[^\[\]]{1,200}\][ ]?[$#%]         # [root@host dir]#
-          | (?:[a-z]{1,9}:)?[\w.-]{1,64}@[\w.-]{1,64}(?:[: ][^$#%>❯]{0,200}?)?(?:[$#%>❯]|\](?=[$#]).)
-          | [\w.-]{0,64}:?[~/][^\s$#]{0,200}[ ]?[$#](?=[ ]|$)   # host:~ #
-          | [\w.-]{1,64}:\S{1,100}[ ][\w.-]{1,32}\$(?=[ ]|$)    # host:dir user$
+            \[[^\[\]]{1,200}\][ ]?[$#%]                           # [root@host dir]#
+          | (?:[a-z]{1,9}:)?[\w.-]{1,64}+@[\w.-]{1,64}+           # user@host:~$
+            (?:[: ][^$#%>❯]{0,200}+)?[$#%>❯]
+          | [\w.-]{0,64}+:?[~/][^\s$#>]{0,200}+[ ]?[$#>](?=[ ]|$) # host:~ #
+          | [\w.-]{1,64}+:\S{1,100}+[ ][\w.-]{1,32}+\$(?=[ ]|$)   # host:dir user$
           | (?:ba|z|k)?sh-[\d.]{1,9}[$#]
-          | (?:└─|╰─)[$#>]?
-          | \$(?=[ A-Za-z./]|$) | [❯λ]
-          | ➜[ ]+\S+(?:[ ]git:\(\S+\))?(?:[ ]✗)?
+          | [└╰]─[$#>]? | \$(?=[ \tA-Za-z./]|$) | [❯λ]
+          | ➜[ ]++\S++(?:[ ]git:\(\S+\))?(?:[ ]✗)?
         )
-      | (?P<trace>\+{1,4}[ ])
-      | (?P<unsure>(?:[A-Za-z][\w.-]{0,63}:?[ ]?)?[#%$])        # may as well be a comment
-    )[ \t]*+
+      | (?P<trace>\+{1,4}[ ])                                     # set -x
+      | (?:[A-Za-z][\w.-]{0,63}+:?[ ]?)?[#%$]                     # may as well be a comment
+    )\s*+
     """,
     re.VERBOSE,
 )
-_PATH = r"(?:[\w.~$-]{0,99}+/){0,30}"
-_ASSIGNMENTS = r"(?:[A-Za-z_]\w{0,63}+=\S*+\s++)*+"
-_LOOP = r"for (?:\w++ in\b|\(\()|for\(\(|while (?:true|:|\[)"
-_ARGUMENT = (
-    r"\s++(?:-|[\d$\"'|>]|0x|\S{1,200}\.lua|(?:cpu|memory|fileio|threads|mutex|oltp\w*+) (?:-|run))"
+_PATH = r"(?:[\w.~${}-]{0,99}+/){0,30}+"
+_ASSIGNMENTS = r"(?:[A-Za-z_]\w{0,63}+=\S*+\s++){0,20}+"
+_LOOP = r"(?:time\s++)?(?:for\s++\w++\s++in\b|for\s*+\(\(|while\s++(?:true|:|\[))"
+_SYSBENCH_TEST = r"(?:cpu|memory|fileio|threads|mutex|oltp\w*+)\s++(?:-|run|prepare|cleanup)"
+_ARGUMENT = rf"\s++(?:-|[\d$\"'|>\\]|[\w./-]{{1,200}}\.lua|{_SYSBENCH_TEST}|stream\b|lat_mem_rd\b)"
+_PERF = r"perf\s++stat\s++(?!\.\.\.|[a-z]++ [a-z]++ [a-z]++ )"
+# A command that needs no prompt before it to be known.
+_EVIDENT = re.compile(
+    rf"{_ASSIGNMENTS}(?:{_LOOP}|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
+    rf"(?:{_PATH}(?:(?:{_BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|{_PERF}|openssl\s++speed\b)"
+    r"|\.\.?/[\w./+-]++(?:\s|$)))"
 )
-_BARE = re.compile(
-    rf"(?P<lead>[A-Za-z][\w ]{{0,30}}(?:[:：]\s*+|=(?=perf|numactl|taskset|sysbench)))??`?"
-    rf"(?P<command>{_ASSIGNMENTS}(?:{_LOOP}"
-    rf"|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?{_PATH}"
-    rf"(?:(?:{_BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|perf stat\s++(?!\.\.\.|[a-z]++ [a-z]++ [a-z]++ )|openssl speed\b)"
-    r"|(?(lead)(?!)|(?:(?:sudo|time) )?\.\.?/[\w./+-]++(?:\s|$))))"
-)
+# "Command: ", "CMD=", Markdown's marks, or a prompt of any style.
+_LEAD = re.compile(r"[A-Za-z][\w ]{0,30}+(?:[:：]\s*+|=)`?|`|.{1,100}?[$#%>»❯]\s")
 _FAMILIAR = re.compile(rf"{_ASSIGNMENTS}(?:[.~]{{0,2}}/|(?:{_WRAPPERS}|{_EVERYDAY})(?:\s|$))")
 _UNFAMILIAR = re.compile(r"[a-z][\w./+-]*+(?:$|(?:\s++\S++){0,2}?\s++(?:--?\w|[|<>]|\.?/))")
 _FILTER = re.compile(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
@@ -52,20 +53,26 @@ def command_in(text: str) -> str | None:
     """Return the command on a line ("" for a prompt alone), or None if it is no command line."""
     prompt = _PROMPT.match(text)
     if not prompt:
-        return _bare_command(text)
+        return _evident(text) or _after_lead(text)
     rest = text[prompt.end() :]
     if prompt["sure"]:
-        return rest
+        return rest.removeprefix("$ ").removeprefix("# ")
     if prompt["trace"] and _FILTER.match(rest):
         return None  # traced before the output of the benchmark that it filters
-    if command := _bare_command(rest):
-        return command
-    return rest if _FAMILIAR.match(rest) or _UNFAMILIAR.match(rest) else None
+    return _evident(rest) or (rest if _FAMILIAR.match(rest) or _UNFAMILIAR.match(rest) else None)
 
 
-def _bare_command(text: str) -> str | None:
-    match = _BARE.match(text)
-    if not match:
+def _evident(text: str) -> str | None:
+    return text.rstrip(" :") if _EVIDENT.match(text) else None
+
+
+def _after_lead(text: str) -> str | None:
+    lead = _LEAD.match(text)
+    if not lead:
         return None
-    command = text[match.start("command") :].rstrip(" :")
-    return command.removesuffix("`") if command.count("`") % 2 else command
+    rest = text[lead.end() :].lstrip()
+    if lead[0].endswith("`"):
+        rest = rest.partition("`")[0]
+    # "Output: ./results" and "Benchmark: sysbench" name things; they do not run them.
+    named_only = not lead[0].rstrip().endswith(tuple("$#%>»❯")) and " " not in rest
+    return None if named_only else _evident(rest)

@@ -15,7 +15,7 @@ from parsers import cleaning, decoding, frames
 from parsers.errors import MAX_BYTES, LogError, Options
 from parsers.fast.path import FastPath
 from parsers.registry import SCHEMAS
-from parsers.rows import to_table
+from parsers.rows import cells_of, to_table
 from parsers.transcript import Rows, Transcript
 from parsers.unpacking import Unpacked
 
@@ -85,7 +85,7 @@ def read_many(
 ) -> dict[str, pd.DataFrame]:
     """Read pairs of path and source into one set of frames; an unreadable file is a diagnostic."""
     pieces: list[Piece] = []
-    rows: Rows = defaultdict(list)
+    cells: Rows = defaultdict(list)  # of the small files since the last piece
     gathered = 0
     for path, source in logs:
         transcript = Transcript(_printable(source), options)
@@ -97,12 +97,12 @@ def read_many(
             packed, transcript = [], Transcript(transcript.source, options)
             transcript.report("error", "unreadable", message)
         if packed or gathered > _MOST_ROWS:
-            pieces += [*_pack(rows), *packed]
-            gathered = 0
-        for name, new in transcript.rows.items():
-            rows[name] += new
-            gathered += len(new)
-    return _to_frames([*pieces, *_pack(rows)])
+            pieces += [*_pack_cells(cells), *packed]
+            cells, gathered = defaultdict(list), 0
+        for name, rows in transcript.rows.items():
+            cells[name] += cells_of(rows)
+            gathered += len(rows)
+    return _to_frames([*pieces, *_pack_cells(cells)])
 
 
 def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]:
@@ -131,11 +131,13 @@ def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]
         transcript.report("error", "cut-archive", message, transcript.line or None)
 
 
-def _pack(rows: Rows) -> Iterator[Piece]:
+def _pack(rows: Rows) -> list[Piece]:
     """Take the gathered rows out as Arrow tables."""
-    for name in list(rows):
-        if gathered := rows.pop(name):
-            yield name, to_table(name, gathered)
+    return _pack_cells({name: cells_of(rows.pop(name)) for name in list(rows)})
+
+
+def _pack_cells(cells: dict[str, list[Any]]) -> list[Piece]:
+    return [(name, to_table(name, values)) for name, values in cells.items() if values]
 
 
 def _to_frames(pieces: Iterable[Piece]) -> dict[str, pd.DataFrame]:

@@ -14,7 +14,7 @@ from parsers.tools.perf.json_lines import PerfJson
 from parsers.tools.perf.separated import PerfSeparated
 from parsers.tools.perf.text import PerfText
 from parsers.tools.stream import LmbenchStream, McCalpinStream
-from parsers.tools.sysbench import Sysbench
+from parsers.tools.sysbench.report import Sysbench
 from parsers.tools.time import Time
 from parsers.tools.tpcc import Tpcc
 from parsers.tools.unixbench import UnixBench

@@ -5,6 +5,8 @@ the values of SHARED_COLUMNS.
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,16 @@ from parsers.run import BINDING
 SHARED_COLUMNS = ("source", "run", *BINDING)
 
 
-def to_table(name: str, rows: list[Any]) -> pa.Table:
-    """Return rows as a table in its schema."""
+def cells_of(rows: list[Any]) -> list[Any]:
+    """Lay rows end to end. Kept apart, each is one more object for Python's collector to visit."""
+    return reduce(iadd, rows, [])
+
+
+def to_table(name: str, cells: list[Any]) -> pa.Table:
+    """Return rows, laid end to end by `cells_of`, as a table in its schema."""
     schema = arrow_schema(name)
-    shared, lines, *own = zip(*rows, strict=True)
+    width = 1 + sum(column not in SHARED_COLUMNS for column in schema.names)
+    shared, lines, *own = (cells[position::width] for position in range(width))
     identities = np.fromiter(map(id, shared), np.uint64, len(shared))
     changes = np.concatenate([[True], identities[1:] != identities[:-1]])
     distinct = [shared[row] for row in np.flatnonzero(changes).tolist()]
@@ -29,8 +37,8 @@ def to_table(name: str, rows: list[Any]) -> pa.Table:
         if column in schema.names:
             columns[column] = to_array(values, schema.field(column).type).take(owners)
     remaining = [field for field in schema if field.name not in columns]
-    for field, values in zip(remaining, own, strict=True):
-        columns[field.name] = to_array(values, field.type)
+    for field, column_values in zip(remaining, own, strict=True):
+        columns[field.name] = to_array(column_values, field.type)
     return pa.Table.from_arrays([columns[column] for column in schema.names], schema=schema)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from enum import IntEnum
+from itertools import islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from parsers.transcript import Transcript
 
 TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
+REMARK = r"(?:\s++(?:\(|#|//|<[-=]).*)?"  # what somebody added at the end of a line
 BINDING = dict.fromkeys(Binding._fields, TEXT)
 
 
@@ -122,8 +124,9 @@ class Run:
 
     def add_named(self, table: str, line: int, values: dict[str, Any]) -> None:
         """Add a row from the values that were found; the others are null."""
-        own = [values.get(column) for column in self.TABLES[table] if column not in BINDING]
-        self.add(table, line, *own)
+        columns = self.TABLES[table]
+        own = islice(columns, len(BINDING), None) if "cpus" in columns else columns
+        self.add(table, line, *map(values.get, own))
 
     def warn(self, code: str, message: str, line: int | None = None) -> None:
         """Add a warning about this run."""
@@ -133,6 +136,10 @@ class Run:
         """Report a line as this run's but unreadable; `feed` can return the result."""
         self.log.report_unreadable(text, self)
         return True
+
+    def garbled(self, text: str) -> bool:
+        """Claim and report a line that `feed` could not read, if it looks like a measurement."""
+        return self.resembles(text) and self.unreadable(text)
 
     def intact(self, text: str, proof: bool = False) -> bool:
         """Tell whether the value that ends a line is whole, and report it if it may not be.

@@ -1,10 +1,11 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from parsers import bindings, commands, prompts
+from parsers import bindings, commands, labels, prompts
 from parsers.bindings import UNBOUND, Binding
 from parsers.commands import Command, Words
 from parsers.numbers import whole
@@ -12,12 +13,8 @@ from parsers.numbers import whole
 if TYPE_CHECKING:
     from parsers.run import Run
 
-_LABEL = re.compile(
-    r"[-=*#\[ ]*+(?:(?P<cpu>cpu|core)|(?P<word>[a-z][a-z_ ]{0,20}?))?[ #:=]*+"
-    r"(?P<value>\d{1,5}(?:[-,]\d{1,5}){0,200})[-=*#\]: ]*+",
-    re.ASCII | re.IGNORECASE,
-)
-_COUNTER = re.compile(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
+_Count = Callable[[Words], int]  # how many runs a program prints for its arguments
+
 _AFFINITY = re.compile(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
 _LONGEST_COMMAND = 2**16
 _MOST_COMMAND_LINES = 100
@@ -69,15 +66,15 @@ class Shell:
         """Take a line as the label of a loop's next turn, if it is one."""
         command = self.command
         if command and command.variables:
-            values = _label_values(command, text)
+            values = labels.values_in(text, command)
             if not values:
                 return False
             self._values |= values
         else:
-            label = _LABEL.fullmatch(text)
-            if not label or not label["cpu"]:
+            cpus = labels.cpus_in(text)
+            if not cpus:
                 return False
-            self._labelled_cpus = bindings.as_list(label["value"])
+            self._labelled_cpus = bindings.as_list(cpus)
         self._runs = {}
         return True
 
@@ -89,7 +86,7 @@ class Shell:
 
     def runs_program(self, tool: "type[Run]") -> bool:
         """Tell whether the current command names a tool's program."""
-        return bool(self.command) and _candidates(tool, self._typed)[0]
+        return bool(self.command) and _candidates(tool.PROGRAM, tool.runs_per_call, self._typed)[0]
 
     def launch(self, tool: "type[Run]") -> tuple[Binding, Words | None]:
         """Return the binding of a tool's next run, and its arguments if the command shows them."""
@@ -97,13 +94,14 @@ class Shell:
         self.continued = False
         if command is None:
             return Binding(self._labelled_cpus), None
-        named, programs, runs_per_turn = _candidates(tool, self._typed)
+        program, count = tool.PROGRAM, tool.runs_per_call
+        named, programs, runs_per_turn = _candidates(program, count, self._typed)
         turn = self._runs.get(tool.TOOL, 0)
         self._runs[tool.TOOL] = turn + 1
         if command.variables and turn >= runs_per_turn:
             self._values.pop(command.variables[-1], None)  # this turn's label is missing
         if len(programs) > 1 and named and not command.concurrent and turn < runs_per_turn:
-            in_order = [words for words in programs for _ in range(_runs_of(tool, words))]
+            in_order = [words for words in programs for _ in range(_runs_of(program, count, words))]
             programs = (in_order[turn],)
         if self._values:
             programs = tuple(self._expand(words) for words in programs)
@@ -115,8 +113,8 @@ class Shell:
             binding = binding._replace(cpus=self._labelled_cpus)
         if not named:
             return binding, None
-        arguments = _arguments(tool, programs[0])
-        if any(_arguments(tool, words) != arguments for words in programs[1:]):
+        arguments = _arguments(program, programs[0])
+        if any(_arguments(program, words) != arguments for words in programs[1:]):
             return binding, None
         return binding, arguments
 
@@ -125,65 +123,27 @@ class Shell:
 
 
 @lru_cache(maxsize=512)
-def _candidates(tool: "type[Run]", typed: str) -> tuple[bool, tuple[Words, ...], int]:
+def _candidates(program: str, count: _Count, typed: str) -> tuple[bool, tuple[Words, ...], int]:
     """Return whether a command names a tool, the programs that may be it, and their runs."""
     programs = commands.parse(typed).programs
-    named = tuple(words for words in programs if _arguments(tool, words) is not None)
+    named = tuple(words for words in programs if _arguments(program, words) is not None)
     if named:
-        return True, named, sum(_runs_of(tool, words) for words in named)
+        return True, named, sum(_runs_of(program, count, words) for words in named)
     bound = tuple(words for words in programs if bindings.binding_of(words) != UNBOUND)
     # A program of unknown name, such as a script, may print any number of runs.
     return False, tuple(programs if len(programs) > 1 and bound else bound) or ((),), 10**9
 
 
 @lru_cache(maxsize=512)
-def _arguments(tool: "type[Run]", words: Words) -> Words | None:
+def _arguments(program: str, words: Words) -> Words | None:
     for index, word in enumerate(words):
-        if re.fullmatch(tool.PROGRAM, commands.name(word)):
+        if re.fullmatch(program, commands.name(word)):
             return words[index + 1 :]
     return None
 
 
-def _runs_of(tool: "type[Run]", words: Words) -> int:
-    arguments = _arguments(tool, words) or ()
+def _runs_of(program: str, count: _Count, words: Words) -> int:
+    arguments = _arguments(program, words) or ()
     wrappers = words[: len(words) - len(arguments)]
     repeats = whole(commands.option(wrappers, "-r", "--repeat")) if "stat" in wrappers else None
-    return min(tool.runs_per_call(arguments) * (repeats or 1), 1000)
-
-
-def _label_values(command: Command, text: str) -> dict[str, str]:
-    """Return the loop variables that a line gives values to."""
-    patterns = _label_patterns(tuple(command.echoes), tuple(command.variables))
-    for pattern, names in patterns:
-        if match := pattern.fullmatch(text):
-            return dict(zip(names, match.groups(), strict=True))
-    if not patterns and len(command.variables) == 1:
-        label = _LABEL.fullmatch(text)
-        if label and not _COUNTER.match(label["word"] or ""):
-            return {command.variables[0]: label["value"]}
-    return {}
-
-
-@lru_cache(maxsize=512)
-def _label_patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], list[str]]]:
-    """Turn each `echo core:$i` into a pattern for the lines that it prints."""
-    patterns = []
-    for echo in echoes:
-        pieces, names, position = [], [], 0
-        for variable in commands.variables_in(echo)[:4]:
-            name = variable[1] or variable[2]
-            literal = echo[position : variable.start()]
-            alone = not literal and variable.end() == len(echo)
-            pieces += [
-                _literal(literal),
-                r"(\d[\d,-]*+[KMGkmg]?)" if alone else r"([\w.,-]{1,40}?)",
-            ]
-            names.append(name)
-            position = variable.end()
-        if set(names) & set(variables) and len(echo) < 200:
-            patterns.append((re.compile("".join(pieces) + _literal(echo[position:])), names))
-    return patterns
-
-
-def _literal(text: str) -> str:
-    return r"\s++".join(map(re.escape, re.split(r"\s+", text)))
+    return min(count(arguments) * (repeats or 1), 1000)

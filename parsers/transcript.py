@@ -49,19 +49,21 @@ class Transcript:
         lines = cleaning.without_margins(block).split("\n")
         last = lines.pop()
         redrawn = "\r" in block
-        for self.line, self.raw in enumerate(lines, self.line + 1):
-            text = self.raw.strip()
+        for raw in lines:
+            self.line += 1
+            text = raw.strip()
             if not text:
                 continue
+            self.raw = raw
             if redrawn or self.margin or len(text) > _LONGEST_READ:
-                self._read_pieces(self.raw.split("\r"), cut=False)
+                self._read_pieces(raw.split("\r"), cut=False)
             elif self.run is not None and self.run.feed(text):
                 self._claimed = self.line
             else:
                 self._read_unclaimed(text)
         if last:
             self.line += 1
-            self._read_pieces(last.split("\r"), cut=not last[-1].isspace())
+            self._read_pieces(last.split("\r"), cut=True)
 
     def finish(self) -> None:
         """Close what is open at the end of the log."""
@@ -93,7 +95,7 @@ class Transcript:
     def report_unreadable(
         self, text: str, run: Run, line: int | None = None, cut: bool | None = None
     ) -> None:
-        """Report a line, by default the current one, that looks like a measurement and gave none."""
+        """Report a line, by default this one, that looks like a measurement and gave none."""
         if self.cut if cut is None else cut:
             code = "cut-line"
             cause = "the log stops inside this line, so its last value may be cut and is left out"

@@ -11,7 +11,7 @@ import pyarrow as pa
 from parsers.fast.lines import Lines
 from parsers.fast.shapes import NO_LAYOUT, Shapes
 from parsers.frames import arrow_schema
-from parsers.rows import SHARED_COLUMNS, to_array, to_table
+from parsers.rows import SHARED_COLUMNS, cells_of, to_array, to_table
 from parsers.run import Run
 from parsers.transcript import Transcript
 
@@ -125,7 +125,7 @@ def _interleave(
 ) -> pa.Table:
     """Put the ranges of rows that were taken in bulk among those of the line parser."""
     schema = arrow_schema(name)
-    others = to_table(name, by_line)
+    others = to_table(name, cells_of(by_line))
     pieces = []
     for (first, end, shared), (start, stop) in zip(taken, pairwise([0, *gathered]), strict=True):
         columns = {column: values[first:end] for column, values in own.items()}

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, ClassVar
 
 from parsers.commands import Words
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
-from parsers.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
+from parsers.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Run, pattern
 
 if TYPE_CHECKING:
     from parsers.transcript import Transcript
 
 _TITLE = pattern(r"(Memory|Random) load latency$|(cpulab) probe \d+: lat_mem_rd$")
 _STRIDE = pattern(rf"[\"“”]?stride=({WHOLE})\"?$")
-_ROW = pattern(rf"({DECIMAL})\s+({DECIMAL})$")
+_ROW = pattern(rf"({DECIMAL})\s+({DECIMAL}){REMARK}$")
 _AS_PRINTED = pattern(r"\d+[.,]\d{5}\s")
 _OTHER_TOOL = pattern(r"\d+[.,]\d{6}")  # lmbench's other tables have six decimals
 _SIZE = pattern(r"\d{1,9}")

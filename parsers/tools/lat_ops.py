@@ -27,7 +27,7 @@ class LatOps(Run):
     def feed(self, text: str) -> bool:
         row = _ROW.match(text)
         if not row:
-            return False
+            return self.garbled(text)
         operation = " ".join(row[1].split())
         if operation in self.operations:
             return False

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from parsers import bindings, cpulists
-from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, size_in_bytes
+from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, size_in_bytes, whole
 from parsers.run import FLAG, INTEGER, REAL, TEXT, Run, pattern
 from parsers.tools.lscpu_labels import meaning, split
 
@@ -26,12 +26,14 @@ _COMMON = ("architecture", "vendor", "logical_cpus", "sockets", "mhz", "other")
 _PER_KIND = ("vendor", "model_name", "threads_per_core", "cores_per_socket", "sockets", *_CLOCKS)
 
 _JSON = pattern(r'"(field|data)"\s*:\s*(?:"((?:[^"\\]|\\.)*+)"|null)')
-_COMMENT = pattern(r"\s(?://|#\s|<[-=]).*")
+_COMMENT = pattern(r"\s(?://|#|<[-=]).*")
 _COUNT = pattern(rf"({WHOLE})(?:\s|$)")
 _CLOCK = pattern(rf"({DECIMAL})(?:\s|$)")
 _CACHE = pattern(
-    rf"({DECIMAL}(?: ?[KMGT](i?)B?| B)?)(?:\s*\((?:({WHOLE})|[^\d)]*({WHOLE}))[^)]*\)?|\s|$)"
+    rf"({DECIMAL}(?:\s?[KMGT](i?)B?| B)?)(?:\s*\((?:({WHOLE})|[^\d)]*({WHOLE}))[^)]*\)?|\s|$)"
 )
+_NAME_END = pattern(r"^[\w@(][\w@(). -]{0,40}$")
+_WRAP_SLACK = 2  # a wrapped piece may begin with a space
 _WRAP_INDENT = 12  # sections are indented by less, wrapped values by more
 
 
@@ -80,7 +82,8 @@ class Lscpu(Run):
         if key == "other":
             return before == ["architecture"]
         if key == "cache":
-            return label.strip() != parameter and bool(_CACHE.fullmatch(value)) and "  " in text
+            spelled = label.strip() != parameter and not label.endswith("  ")
+            return spelled and bool(_CACHE.fullmatch(value)) and ":  " in text
         return key not in _COMMON and (":" in text or "：" in text)
 
     def begin(self) -> None:
@@ -89,6 +92,7 @@ class Lscpu(Run):
         self.last: _Field | None = None
         self.json_label = ""
         self.past_cores = False
+        self.ended = False
         leading: list[tuple[int, str]] = []
         for line, text in reversed(self.log.just_passed()):
             if meaning(split(text)[0])[0] is None:
@@ -99,18 +103,24 @@ class Lscpu(Run):
             self._read_field(*split(text), text, line)
 
     def feed(self, text: str) -> bool:
+        if self.ended:
+            return False
         if '"field"' in text or '"data"' in text:
             return self._read_json(text)
         raw, last = self.log.raw, self.last
-        indent = len(raw) - len(raw.lstrip())
-        if last and indent >= _WRAP_INDENT and 0 <= indent - _value_column(last) <= 8:
-            last.pieces.append(raw[_value_column(last) :])
+        shown = raw.expandtabs()
+        indent = len(shown) - len(shown.lstrip())
+        if last and indent >= _WRAP_INDENT and abs(indent - _value_column(last)) <= _WRAP_SLACK:
+            last.pieces.append(shown[min(indent, _value_column(last)) :])
             last.cut = self.log.cut
             return True
-        label, value = split(text)
-        if not self._read_field(label, value, raw, self.log.line):
+        unclaimed = self.log.just_passed()
+        if not self._read_field(*split(text), raw, self.log.line):
             return False
-        return self.last is not None and self.last.key is not None
+        # The rest of a model name that has lost its indentation shows by the field after it.
+        if last and last.key == "model_name" and len(unclaimed) == 1:
+            last.pieces += _NAME_END.findall(unclaimed[0][1])
+        return True
 
     def _read_json(self, text: str) -> bool:
         for name, content in _JSON.findall(text):
@@ -118,6 +128,7 @@ class Lscpu(Run):
                 self.json_label = split(content)[0]
                 key, parameter = meaning(self.json_label)
                 if key and self._repeats(key, parameter):
+                    self.ended = True
                     return False
             elif self._read_field(self.json_label, content.replace("\\", ""), text, self.log.line):
                 self.fields[-1].cut = False  # its closing quote shows that it is whole
@@ -133,17 +144,18 @@ class Lscpu(Run):
     def _read_field(self, label: str, value: str, raw: str, line: int) -> bool:
         key, parameter = meaning(label)
         if key and self._repeats(key, parameter):
+            self.ended = True
             return False
         piece = raw[raw.rfind(value) :] if value and raw.rstrip().endswith(value) else value
-        self.last = _Field(
+        field = _Field(
             key, parameter, line, raw, [piece], cut=self.log.cut and line == self.log.line
         )
         if key:
             self.seen.add((key, parameter))
             self.past_cores |= key in ("cache", "node_cpus")
-            self.fields.append(self.last)
-        elif not self.fields or not value:
-            self.last = None
+            self.fields.append(field)
+        if value or ":" in raw:
+            self.last = field if value else None
         return bool(key)
 
     def close(self) -> None:
@@ -153,6 +165,8 @@ class Lscpu(Run):
         row: dict[str, Any] = {}
         for field in self.fields:
             value = _COMMENT.sub("", _unwrap(field.pieces, width)).strip()
+            if field.key == "node_cpus" and not value and not field.cut:
+                self._add_node(field, None)  # it has only memory
             if field.key == "other" or value in ("", "-", "unknown size"):
                 continue
             if field.cut and not self._is_whole(field, value, found):
@@ -160,7 +174,7 @@ class Lscpu(Run):
             elif not self._convert(field, value, found, row):
                 self.log.report_unreadable(field.text, self, field.line, cut=False)
         row |= {key: _combine(key, values) for key, values in found.items() if key != "node_cpus"}
-        if len(set(found.get("model_name", ()))) > 1:
+        if len(found.get("cores_per_socket", ())) > 1:
             row["cores_per_socket"] = None  # each block counts only its own kind of core
         if row:
             self.add_named("lscpu", self.first_line, row)
@@ -177,15 +191,23 @@ class Lscpu(Run):
         elif key in _CLOCKS:
             result = (clock := _CLOCK.match(value)) and decimal(clock[1])
         elif key in ("online_cpus", "node_cpus"):
-            masked = value.startswith("0x")  # lscpu --hex
-            result = (bindings.mask_as_list if masked else bindings.as_list)(value.split()[0])
+            printed = value.split()[0]
+            listed = None if self._prints_masks() else bindings.as_list(printed)
+            result = listed or bindings.mask_as_list(printed)
             result = result and cpulists.render(cpulists.parse(result))
         if result is None:
             return False
-        if key == "node_cpus" and field.parameter.isdigit():
-            self.add("lscpu_nodes", field.line, int(field.parameter), result)
+        if key == "node_cpus":
+            self._add_node(field, result)
         found.setdefault(key, []).append(result)
         return True
+
+    def _add_node(self, field: _Field, cpus: str | None) -> None:
+        self.add("lscpu_nodes", field.line, whole(field.parameter), cpus)
+
+    def _prints_masks(self) -> bool:
+        asked = {"-x", "--hex"} & set(self.arguments or ())
+        return bool(asked) or any("CPU(s) mask" in field.text for field in self.fields[:10])
 
     @staticmethod
     def _is_whole(field: _Field, value: str, found: dict[str, list[Any]]) -> bool:
@@ -232,13 +254,13 @@ def _combine(key: str, values: list[Any]) -> Any:
 def _value_column(field: _Field) -> int:
     """Return where a value begins on the screen, on which a Chinese character takes two cells."""
     if not field.column:
-        label = field.text[: len(field.text) - len(field.pieces[0])]
+        label = field.text[: len(field.text) - len(field.pieces[0])].expandtabs()
         field.column = len(label) + sum(unicodedata.east_asian_width(c) in "WF" for c in label)
     return field.column
 
 
 def _unwrap(pieces: list[str], width: int) -> str:
-    """Rejoin a value that was wrapped at `width`, even if spaces at line ends were since changed."""
+    """Rejoin a value that was wrapped at `width`, whatever became of the spaces at line ends."""
     if width:
         pieces = [piece.rstrip() + " " * (len(piece.rstrip()) < width) for piece in pieces]
     return "".join(pieces)

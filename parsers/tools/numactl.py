@@ -9,18 +9,21 @@ node   0   1
 
 from typing import Any, ClassVar
 
-from parsers import cpulists
-from parsers.run import INTEGER, REAL, TEXT, Run, pattern
+from parsers import bindings, cpulists
+from parsers.run import INTEGER, REAL, REMARK, TEXT, Run, pattern
 
 _ID = r"\d{1,5}"
 _IDS = rf"(?:\s++{_ID}(?!\d))"
 _AVAILABLE = pattern(rf"available:\s+({_ID}) nodes")
-_CPUS = pattern(rf"node\s+({_ID})\s+cpus:({_IDS}*+)$")
+_CPUS = pattern(rf"node\s+({_ID})\s+cpus:({_IDS}*+){REMARK}$")
+_CPU_RANGES = pattern(
+    rf"node\s+({_ID})\s+cpus:\s*+(\d++-[\d,-]++)$"
+)  # as SPEC's reports abridge it
 _WRAPPED = pattern(rf"{_ID}{_IDS}*+$")
 _MEMORY = pattern(rf"node\s+({_ID})\s+(size|free):\s*(?:(\d{{1,18}})\s+MB|<not available>)")
 _TITLE = "node distances:"
 _COLUMNS = pattern(rf"node({_IDS}++)$")
-_DISTANCES = pattern(rf"({_ID}):({_IDS}++)$")
+_DISTANCES = pattern(rf"({_ID}):({_IDS}++){REMARK}$")
 _LOCAL_DISTANCE = 10
 
 
@@ -60,7 +63,7 @@ class Numactl(Run):
             self.pending = (self.log.line, int(row[1]), self.wrapping)
             return self._extend(text, row[2])
         if self.columns:
-            return False
+            return text[0].isdigit() and self.garbled(text)
         if columns := _COLUMNS.match(text):
             self.wrapping = self.columns
             return self._extend(text, columns[1])
@@ -77,15 +80,19 @@ class Numactl(Run):
                 return False
             self.available = int(available[1])
             return True
-        match = _CPUS.match(text) or _MEMORY.match(text)
+        match = _CPUS.match(text) or _MEMORY.match(text) or _CPU_RANGES.match(text)
         if not match:
-            return False
+            return self.garbled(text)
         node = self.nodes.setdefault(int(match[1]), {"line": self.log.line})
-        field = "cpus" if match.re is _CPUS else match[2]
+        field = match[2] if match.re is _MEMORY else "cpus"
         if field in node:
             return False
         if field != "cpus":
             node[field] = float(match[3]) if match[3] else None
+            return True
+        if match.re is _CPU_RANGES:
+            listed = self.intact(text) and bindings.as_list(match[2])
+            node["cpus"] = cpulists.parse(listed) if listed else ()
             return True
         self.wrapping = node["cpus"] = []
         return self._extend(text, match[2])

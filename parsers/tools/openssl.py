@@ -8,11 +8,11 @@ from typing import ClassVar
 
 from parsers import commands
 from parsers.numbers import WHOLE, decimal, whole
-from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from parsers.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
 
 _VALUE = r"\d{1,15}[.,]\d\d"
 _NAME = r"[A-Za-z][\w()/.+-]{0,60}+(?: [A-Za-z(][\w()/.+-]{0,30}+){0,2}+"
-_ROW = pattern(rf"({_NAME})((?:\s*+{_VALUE}(?:k|(?!\S)))++)(\s+[\d.,]*)?$")
+_ROW = pattern(rf"({_NAME})((?:\s*+{_VALUE}(?:k|(?!\S)))++)(\s+[\d.,]*)?{REMARK}$")
 _VALUES = pattern(rf"({_VALUE})(k?)")
 _HEADING = pattern(r"type((?:\s+\d{1,9} bytes)++)")
 _MACHINE_HEADING = pattern(r"(?:Got: )?\+H((?::\d{1,9})++)(?: from \d+)?$")
@@ -42,7 +42,8 @@ class OpensslSpeed(Run):
         }
     }
     START = (
-        r"Doing .{1,80} for \d+s(?: on \d+ size blocks|: )|Forked child \d+$|(?:Got: )?\+(?:DT|H|F):"
+        r"Doing .{1,80} for \d+s(?: on \d+ size blocks|: )"
+        r"|Forked child \d+$|(?:Got: )?\+(?:DT|H|F):"
         rf"|The 'numbers' are in|type\s+\d+ bytes|{_NAME}\s*+{_VALUE}k(?:\s*+{_VALUE}|$)"
     )
     PROGRAM = r"openssl[\w.-]*"
@@ -64,6 +65,8 @@ class OpensslSpeed(Run):
             return self._read_row(text, *row.groups())
         if _PUBLIC_KEY.match(text):
             self.complete = True
+            return True
+        if self.garbled(text):
             return True
         if self.complete:
             return False

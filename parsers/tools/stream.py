@@ -8,7 +8,7 @@ from typing import Any
 
 from parsers import commands
 from parsers.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
-from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from parsers.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
 
 _TABLES = {
     "stream": {
@@ -26,6 +26,7 @@ _TABLES = {
 }
 _KERNELS_PER_RUN = 4
 
+_LMBENCH_START = r"STREAM2?\s+[a-z]+\s+(?:latency|bandwidth):"
 _PROBE = pattern(r"cpulab probe \d+: stream$")
 _LMBENCH = pattern(
     rf"STREAM(2?)\s+([a-z]+)\s+(?:latency:\s*({DECIMAL})\s+nanos|bandwidth:\s*({DECIMAL})\s+MB)"
@@ -37,9 +38,9 @@ class LmbenchStream(Run):
 
     TOOL = "stream"
     TABLES = _TABLES
-    START = rf"STREAM2?\s+[a-z]+\s+(?:latency|bandwidth):|{_PROBE.pattern}"
+    START = rf"{_LMBENCH_START}|{_PROBE.pattern}"
     PROGRAM = r"stream\w*"
-    RESEMBLES = pattern(START)
+    RESEMBLES = pattern(_LMBENCH_START)
 
     def begin(self) -> None:
         self.flavor: str | None = None
@@ -52,7 +53,7 @@ class LmbenchStream(Run):
             if self.flavor is None and _PROBE.match(text):
                 self.flavor = "cpulab"
                 return True
-            return False
+            return self.garbled(text)
         version, kernel, latency, bandwidth = match.groups()
         if self.version is None:
             self.version = version
@@ -76,7 +77,9 @@ class LmbenchStream(Run):
 
 
 _VALUE = rf"({DECIMAL}(?:[eE][-+]\d\d)?|[iI]nf(?:inity)?|\*+)"
-_ROW = pattern(rf"(Copy|Scale|Add|Triad):\s*{_VALUE}(?:\s+{_VALUE}\s+{_VALUE}\s+{_VALUE})?$")
+_ROW = pattern(
+    rf"(Copy|Scale|Add|Triad):\s*{_VALUE}(?:\s+{_VALUE}\s+{_VALUE}\s+{_VALUE})?{REMARK}$"
+)
 _CUT_ROW = pattern(rf"(Copy|Scale|Add|Triad):\s*{_VALUE}\s()()()")
 # What comes before the table, each at most once in a run; a group holds its number.
 _PREAMBLE = {
@@ -121,7 +124,7 @@ class McCalpinStream(Run):
                 self.stated[key] = int(match[1]) if stated else None
                 self.averaged &= "RMS" not in text
                 return True
-        return False
+        return self.garbled(text)
 
     @staticmethod
     def _decimals(time: str) -> int:

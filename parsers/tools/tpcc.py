@@ -47,10 +47,10 @@ class Tpcc(Run):
                 self.add("tpcc", self.log.line, decimal(result[1] or result[2]), warehouses)
                 self.complete, self.interleaves = True, False
             return True
-        if warehouses := _WAREHOUSES.search(text):
+        if setting := _WAREHOUSES.search(text):
             if self.warehouses is not None:
                 return False
-            self.warehouses = int(warehouses[1]) if self.intact(text) else None
+            self.warehouses = int(setting[1]) if self.intact(text) else None
             return True
         if _FATAL.search(text):
             self.log.report("error", "tool-error", self.log.quote(text), self.log.line, self.number)

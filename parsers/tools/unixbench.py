@@ -27,11 +27,12 @@ class UnixBench(Run):
         "unixbench": {**BINDING, "copies": INTEGER, "test": TEXT, "result": REAL, "score": REAL}
     }
     START = (
-        r"\w++ CPUs? in system; running \d|.{0,60}(?:BASELINE\s++RESULT\s++INDEX$| Index Score\b)"
+        r"\w++ CPUs? in system; running \d"
+        r"|.{0,60}(?:BASELINE\s++RESULT\s++INDEX$| Index Score[^\d]{1,99}\d)"
         r"|Dhrystone 2 using register variables\s++\d++[.,]\d"
     )
     PROGRAM = r"Run|ubench"
-    RESEMBLES = pattern(r".{0,60}(?: Index Score|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
+    RESEMBLES = pattern(r".{0,60}(?: Index Score\s|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
 
     def begin(self) -> None:
         self.complete = False

@@ -37,11 +37,12 @@ class PerfJson(PerfRun):
     RESEMBLES = pattern(START)
 
     def feed(self, text: str) -> bool:
-        if self.ends_at(text):
+        self.notice_restart(text)
+        if self.ended:
             return False
         match = READING.match(text)
         if not match:
-            return bool(_METRIC.match(text))
+            return bool(_METRIC.match(text)) or self.garbled(text)
         value, status, event, unit, running, stddev, time, cgroup, location = match.groups()
         if not self.intact(text, text.endswith("}")):
             return True

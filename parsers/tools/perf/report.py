@@ -1,6 +1,8 @@
 """What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
 
+import re
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from parsers import bindings, commands, masking
@@ -31,9 +33,11 @@ FAMILIAR_EVENT = pattern(
     r"|alignment|emulation|L1|LLC|[di]TLB|node)-[\w-]++|(?:duration|user|system)_time)(?::\w+)?$"
     r"|[a-z][\w.-]*+/[^/\s]++/\w{0,4}$"
 )
+# Names that are not the beginning of a longer one, but for its modifiers.
 _WHOLE_EVENT = pattern(
-    rf"(?:{PLAIN_EVENT}|.*(?:-(?:misses|loads|stores|faults|cycles|clock|switches|migrations"
-    r"|references|instructions|frontend|backend|prefetches)|_time|/[^/]+/))(?::\w+)?$"
+    r"(?:cycles|instructions|branches|(?:cpu|ref|bus)-cycles|\w++/[^/]++/|[\w-]+(?:-(?:misses|loads"
+    r"|stores|faults|clock|switches|migrations|references|instructions|frontend|backend|prefetches)"
+    r"|_time))(?::\w+)?$"
 )
 _OPTIONS_WITH_VALUE = frozenset(
     {"-e", "-M", "-x", "-o", "-p", "-t", "-C", "-G", "-I", "-r", "-D", "--event", "--metrics"}
@@ -42,14 +46,10 @@ _OPTIONS_WITH_VALUE = frozenset(
     | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
 )
 _BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
-_MOST_HELD = 2000
-
-# Positions in a row, which begins with the shared columns and the line.
-VALUE, UNIT_AT, RUNNING, STDDEV = 3, 4, 6, 7
 
 
 class PerfRun(Run):
-    """One `perf stat`. A subclass reads its form's lines and calls `add_reading`."""
+    """One `perf stat`. A subclass reads its form's lines and adds its readings."""
 
     TOOL = "perf_stat"
     TABLES: ClassVar = {
@@ -74,8 +74,9 @@ class PerfRun(Run):
         self.ended = False
         self.time_s: float | None = None
         self.first_key: tuple[Any, ...] | None = None
-        self.held: list[list[Any]] = []  # rows that a later line may still change
-        self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
+        self.first_repeats = 0
+        if self.log.shell.processes:
+            self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
 
     def _bind_to_process(self, process: str | None) -> None:
         """Take the binding that `taskset -p` gave to a watched process, in place of perf's own."""
@@ -91,50 +92,43 @@ class PerfRun(Run):
         elif self.binding == UNBOUND and ("taskset" in target or "numactl" in target):
             self.bind(bindings.binding_of(tuple(target.split())))
 
-    def ends_at(self, text: str) -> bool:
+    def notice_restart(self, text: str) -> None:
         """Notice the line with which `perf stat -o` begins each run."""
         self.ended |= text.startswith("# started on ")
-        return self.ended
 
     def belongs(self, time_s: float | None, key: tuple[Any, ...]) -> bool:
         """Tell whether a reading is this run's, where no heading would mark the next one."""
+        if time_s is not None:
+            if self.first_key and (self.time_s is None or time_s < self.time_s):
+                return False
+            self.time_s, self.last_row = time_s, self.log.line
+            self.interleaves = not self.headed
+        elif not self.headed and self.time_s is not None:
+            return False
+        elif not self.headed and key == self.first_key:
+            self.first_repeats += 1  # an event may be asked for twice, as in two groups
+            return self.first_repeats < self._events_asked().count(key[0])
         if self.first_key is None:
             self.first_key = key
-            self.interleaves = time_s is not None
-        elif time_s is not None:
-            if self.time_s is None or time_s < self.time_s:
-                return False
-        elif not self.headed and (self.time_s is not None or key == self.first_key):
-            asked = ",".join(self.options).replace("{", ",").replace("}", ",").split(",")
-            return self.time_s is None and asked.count(key[0]) > 1
-        self.time_s = self.time_s if time_s is None else time_s
-        self.last_row = self.log.line
         return True
 
+    def _events_asked(self) -> list[str]:
+        return re.split("[,{}]", ",".join(self.options))
+
     def bulk_form(self) -> Hashable | None:
-        return type(self) if self.time_s is not None and not self.ended else None
+        return type(self).__name__ if self.time_s is not None and not self.ended else None
 
     def bulk_text(self, column: str, printed: str) -> str | None:
         return printed or ("counted" if column == "status" else None)
 
-    def hold(self, row: list[Any], keep_earlier: bool = False) -> None:
-        """Add a reading, and let go of the earlier ones unless they may still change."""
-        if self.held and (not keep_earlier or len(self.held) > _MOST_HELD):
-            self.release()
-        self.held.append(row)
-
-    def release(self) -> None:
-        self.log.rows["perf_stat"] += self.held
-        self.held = []
-
     def event_is_whole(self, text: str, event: str) -> bool:
         """Tell whether an event that ends a cut log is known not to have lost its end."""
-        asked = ",".join(self.options).split(",")
-        return self.intact(text, event in asked or bool(_WHOLE_EVENT.match(event)))
+        known = event in self._events_asked() or event == (self.first_key or (None,))[0]
+        padded = self.log.raw.endswith("  ") and not re.fullmatch(UNIT, event)
+        return self.intact(text, known or padded or bool(_WHOLE_EVENT.match(event)))
 
     def close(self) -> None:
-        self.release()
-        if "scope" not in self.summary and "stat" in (self.arguments or ()):
+        if "scope" not in self.summary and self.complete and "stat" in (self.arguments or ()):
             self._describe_from_command()
         self.add_named("perf_runs", self.first_line, self.summary)
 
@@ -153,9 +147,12 @@ class PerfRun(Run):
         scope = next((scope for scope, target in stated.items() if target), "system")
         known = self.command.secrets if self.command else ()
         target = masking.mask(stated[scope] or "system wide", known)
-        self.summary |= {"scope": scope, "target": None if "$" in target else target}
+        # The words of a shell's script, or a variable's name, are not what perf would have printed.
+        exact = "$" not in target and not (scope == "command" and "sh -c " in target)
+        self.summary |= {"scope": scope, "target": target if exact else None}
 
 
+@lru_cache(maxsize=512)
 def _split_arguments(arguments: commands.Words) -> tuple[commands.Words, commands.Words]:
     """Part perf's own options from the command that it runs."""
     words = list(reversed(arguments[1:] if arguments[:1] == ("stat",) else arguments))

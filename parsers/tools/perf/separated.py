@@ -34,9 +34,11 @@ class Form(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _form(separator: str, with_share: bool) -> Form:
-    sep = re.escape(separator)
+    # A terminal turns tabs into any number of spaces, and an empty field is then lost.
+    spaces = separator == " "
+    sep = r"\s++" if spaces else re.escape(separator)
     last_sep = rf"(?:{sep}|{re.escape(separator.rstrip())}$|$)"  # lines come stripped
-    plain = f"[^{sep}]" if len(separator) == 1 else f"(?:(?!{sep}).)"
+    plain = f"[^{re.escape(separator)}]" if len(separator) == 1 else f"(?:(?!{sep}).)"
     prefix = (
         rf"(?:(?:(?P<time_s>{TIME})|(?P<summary>summary)){sep})?+"
         rf"(?:(?P<location>{CPU}|(?P<aggregate>{AGGREGATE})|\S.{{0,62}}?-\d++){sep}"
@@ -53,15 +55,16 @@ def _form(separator: str, with_share: bool) -> Form:
     deviation = rf"(?:{sep}(?P<stddev_pct>{_PERCENTAGE})%)?"
     share = rf"{sep}\d++{sep}(?P<running_pct>{_PERCENTAGE})"
     late_deviation = rf"(?:{sep}(?P<late_stddev_pct>{_PERCENTAGE})%)?"  # as the manual has it
-    end = (
-        share + late_deviation + last_sep
-        if with_share
-        else "(?P<running_pct>)(?P<late_stddev_pct>)$"
-    )
-    value = rf"(?:(?P<value>\d{{1,30}}(?:[.,]\d{{1,30}})??)|{STATUS})"
-    unit = rf"{sep}(?:(?P<unit>{UNIT}|[A-Za-z][\w/]*+(?={sep}[A-Za-z])|){sep}){'' if with_share else '?'}"
-    if not with_share:
-        unit = rf"{sep}(?:(?P<unit>{UNIT}|){sep})?"
+    if spaces:
+        unit = rf"(?:(?P<unit>{UNIT}){sep})?"
+        end = share + late_deviation + last_sep
+    elif with_share:
+        unit = rf"(?P<unit>{UNIT}|[A-Za-z][\w/]*+(?={sep}[A-Za-z])|){sep}"
+        end = share + late_deviation + last_sep
+    else:  # before 4.1, and before 3.14 there is no unit either
+        unit = rf"(?:(?P<unit>{UNIT}|){sep})?"
+        end = "(?P<running_pct>)(?P<late_stddev_pct>)$"
+    value = rf"(?:(?P<value>\d{{1,30}}(?:[.,]\d{{1,30}})??)|{STATUS}){sep}"
     return Form(
         reading=pattern(prefix + value + unit + names + deviation + end),
         metrics=pattern(rf"{prefix}(?:{sep}){{2}}"),
@@ -79,9 +82,12 @@ def _detect(text: str, log: "Transcript") -> Form | None:
     asked = [
         sep.replace("\\t", "\t").removeprefix("\\") or sep for sep in stated if sep and len(sep) < 9
     ]
-    seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000])]
-    for separator in dict.fromkeys([*asked[:3], *seen[:3]]):
-        if _form(separator, True).reading.match(text):
+    seen = [
+        match[1] if match[1].strip(" ") else " " for match in _AROUND_RUN_TIME.finditer(text[:1000])
+    ]
+    for separator in dict.fromkeys([*asked[:3], *seen[:3], " "]):
+        match = _form(separator, True).reading.match(text)
+        if match and (command or _is_evident(match, separator)):
             return _form(separator, True)
     for separator in (*asked[:3], *_USUAL_SEPARATORS):
         match = (
@@ -92,6 +98,13 @@ def _detect(text: str, log: "Transcript") -> Form | None:
         if match and not log.cut and (asked or report.FAMILIAR_EVENT.match(match["event"])):
             return _form(separator, False)
     return None
+
+
+def _is_evident(reading: re.Match[str], separator: str) -> bool:
+    """Tell a reading from a row of some other table, where no command says that perf ran."""
+    if reading["time_s"] or reading["status"] or report.FAMILIAR_EVENT.match(reading["event"]):
+        return True
+    return separator != " " and (not reading["unit"] or decimal(reading["running_pct"]) == 100)
 
 
 class PerfSeparated(PerfRun):
@@ -109,11 +122,12 @@ class PerfSeparated(PerfRun):
 
     def feed(self, text: str) -> bool:
         self.form = self.form or _detect(text, self.log)
-        if self.form is None or self.ends_at(text):
+        self.notice_restart(text)
+        if self.form is None or self.ended:
             return False
         match = self.form.reading.match(text)
         if not match:
-            return bool(self.form.metrics.match(text))
+            return bool(self.form.metrics.match(text)) or (self.log.cut and self.garbled(text))
         time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
             match.groups()
         )

@@ -27,7 +27,6 @@ COLUMNS = {
 TABLE = BINDING | COLUMNS
 START = r"\[\s*+\d++(?:\.\d++)?s\s*+\]\s*+(?:thds:|threads:|reads:|[\d.,]++\s++Mi?B/s)"
 QUEUE = pattern(r"\[[^\]]{1,20}\] queue length: ")  # follows each interval under --rate
-PER_MILLISECOND = {"s": 0.001, "ms": 1, "us": 1000}
 
 
 def _form(template: str) -> re.Pattern[str]:

@@ -1,0 +1,108 @@
+"""The lines of perf stat's report for people to read.
+
+    [time] [location [cpus]] value [unit] event [cgroup] [# metric] [( +- dev% )] [(running%)]
+
+Widths change between versions and long counts fill them, so nothing here goes by column.
+"""
+
+import re
+
+from parsers import numbers
+from parsers.numbers import DECIMAL, GROUPED
+from parsers.run import pattern
+from parsers.tools.perf.report import AGGREGATE, CPU, FAMILIAR_EVENT, STATUS, TIME, UNIT
+
+HEADING_START = "Performance counter stats for "
+HEADING = pattern(
+    rf"{HEADING_START}\s*+(?:(process|thread) id )?['‘\"]?(.*?)"
+    r"['’\"]?(?:\s\((\d{1,9})\sruns\))?:?$"
+)
+COLUMNS = pattern(r"#(?:\s{3,}+time\s|\s++time\s.*\b(?:counts|events?)\b)")
+SECONDS = pattern(rf"({DECIMAL})\s+(?:\+-\s+{DECIMAL}\s+)?seconds\s+(time elapsed|user|sys)")
+
+# A count of CPUs follows an aggregate, but not the core of a `percore` event.
+_CPU_COUNT = r"(?:\d{1,5}(?:\s{2,}+|\t|\s(?!.*percore))(?=[\d<#(A-Z]))?"
+_THREAD = r"\S.{0,62}?-\d++"
+_PREFIX = (
+    rf"(?:(?P<time_s>{TIME})\s++(?!seconds))?+"
+    rf"(?:(?P<location>{CPU}|(?P<aggregate>{AGGREGATE})|{_THREAD})\s++(?(aggregate){_CPU_COUNT}))??"
+)
+# What follows a number in the closing lines, and in a metric that was wrapped to a new line.
+_NO_EVENT = r"(?:seconds|[GM]Hz|insns?\s|CPUs|IPC\b|[KMG]/sec|stalled\s|(?:Topdown|Pipeline)L\d)"
+_OLD_EVENT = (
+    r"raw \dx[\da-f]++|(?:task|cpu) clock ticks|context switches|CPU (?:migrations|cycles)"
+    r"|(?:cache|branch) (?:misses|references)|bus cycles|m(?:in|aj)or faults"
+)
+# A unit stands one space after the value; where there is none, its column leaves a wide gap.
+_UNIT = (
+    rf"(?: (?!\s|{_OLD_EVENT})|\s++(?=(?:msec|ns|Joules|MiB|Bytes)\s))(?!{_NO_EVENT})"
+    rf"(?P<unit>{UNIT}|\S++(?=\s++[A-Za-z]\S*+\s++[\w/]))"
+)
+_NAMES = (
+    rf"(?:{_UNIT})?\s++(?!{_NO_EVENT})"
+    rf"(?P<event>{_OLD_EVENT}|[A-Za-z_][^\s#]*+(?: \[[A-Za-z][\w.]*+\])?+)"
+    r"\s*+(?:\((?:(?P<late_unit>msec)s?|events)\)\s*+)?+"
+    r"(?:(?P<cgroup>(?!//)[\w/][^\s#]*+)\s*+)?+"
+)
+_SHARES = (
+    rf"(?:\(\s*+\+-\s*+(?:(?P<stddev_pct>{DECIMAL})|-?nan|inf)%\s*+\)\s*+)?+"
+    rf"(?:[(\[](?:scaled from)?\s*+(?P<running_pct>{DECIMAL})%[)\]])?+"
+)
+_METRIC = r"(?P<metric>#(?:[^(\[]++|[(\[](?!\s*+(?:\+-|scaled|[\d.,]++%[)\]])))*+)?+"
+_END = r"(?:$|\s*+(?://|<[-=]|#))"  # or somebody's remark
+
+READING = pattern(rf"{_PREFIX}(?:(?P<value>{GROUPED})|{STATUS}){_NAMES}{_METRIC}{_SHARES}{_END}")
+# More metrics of the event above; after a `group` such as TopdownL1, of no event.
+METRICS = pattern(
+    rf"{_PREFIX}(?P<group>[A-Z]\w++(?: \(\w++\))?\s++(?=#))?(?=#\s*+-?(?:\d|nan|inf)|[(\[])"
+    rf"{_METRIC}{_SHARES}{_END}"
+)
+# The end of a line that a mail program wrapped inside its metric.
+WRAPPED = pattern(rf"(?P<group>)(?P<metric>[^(\[#]{{1,60}}+)(?=[(\[]){_SHARES}$")
+UNCLOSED = pattern(r"[(\[][^()\[\]]{0,30}$")
+RESEMBLES = pattern(
+    rf"{_PREFIX}(?:\d\S*+|<not\s\w++>?)(?!\s++{_NO_EVENT})"
+    r"(?:\s\s++[A-Za-z]|\s[A-Za-z]\S*+\s*+#|\s[a-z]++-|\s(?:msec|cycles|instructions)\s)"
+)
+
+_METRIC_MARK = pattern(r"#\s*-?\d+([.,])\d")
+_PUNCTUATED = pattern(r"[-_/:.]\w| ")
+
+
+def is_plausible(reading: re.Match[str]) -> bool:
+    """Tell a reading from prose such as "3 files changed" in the middle of a report."""
+    if reading["time_s"] or reading["status"] or reading["metric"] or reading["running_pct"]:
+        return True
+    event = reading["event"]
+    spaced = not reading["unit"] and reading.start("event") - reading.end("value") > 1
+    return spaced or bool(_PUNCTUATED.search(event) or FAMILIAR_EVENT.match(event))
+
+
+def stands_alone(reading: re.Match[str], asked_for: list[str]) -> bool:
+    """Tell whether a line is surely a reading, with no heading above it to say so."""
+    if reading["status"] or reading["running_pct"] or reading["stddev_pct"]:
+        return True
+    if reading["time_s"]:
+        return True
+    if reading["metric"] and _METRIC_MARK.match(reading["metric"]):
+        return True
+    # "3 instructions" may be prose; perf leaves a wide gap, or prints a unit.
+    event = reading["event"]
+    spaced = bool(reading["unit"]) or reading.start("event") - reading.end("value") > 2
+    if FAMILIAR_EVENT.match(event) and not reading["cgroup"]:
+        return spaced or "-" in event
+    return spaced and event in asked_for
+
+
+def decimal_mark(line: re.Match[str]) -> str | None:
+    """Return the decimal mark that a line's percentages, metric or count show."""
+    if percentage := line["running_pct"] or line["stddev_pct"]:
+        return mark_in(percentage)
+    if line["metric"] and (metric := _METRIC_MARK.match(line["metric"])):
+        return metric[1]
+    return numbers.decimal_mark(line["value"]) if line.re is READING and line["value"] else None
+
+
+def mark_in(ungrouped: str) -> str | None:
+    """Return the mark in a number whose digits perf never groups."""
+    return next((mark for mark in ",." if mark in ungrouped), None)

@@ -1,0 +1,1 @@
+"""sysbench: its report, the wording of its versions, and its interval lines."""

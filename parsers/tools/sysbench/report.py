@@ -1,0 +1,222 @@
+"""sysbench 0.4 to 1.1. Its lines are told by their wording, never by the version.
+
+Number of threads: 2
+General statistics:
+    total time:                          10.0005s
+"""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from parsers import commands
+from parsers.numbers import decimal, has_decimals
+from parsers.run import BINDING, INTEGER, REAL, TEXT, Layout, Role, Run, pattern, spans_of
+from parsers.tools.sysbench import intervals, wording
+
+if TYPE_CHECKING:
+    from parsers.transcript import Transcript
+
+_CSV_COMMAS = 9
+_THREADS = pattern(r"Number of threads:\s+(\d{1,9})$")
+_START = "|".join(
+    (
+        r"sysbench v?\d+\.\d[\w.+~-]*(?::\s+multi-threaded|\s+\(using)",
+        rf"{wording.RUNNING}|Running memory speed test|{intervals.START}",
+        r"(?:CPU speed|(?:General|SQL|OLTP test) statistics|Test execution summary):$",
+        r"(?:events per second|events/s \(eps\)|total number of events):\s*\d",
+        r"Primer? numbers limit:\s*\d|Number of threads:\s+\d+$|File operations:$",
+        r"(?:total time|time elapsed):\s+\d+\.\d{4}s",
+        r"(?:transactions|queries):\s+\d+\s*\(.{1,20} per sec",
+        r"Total operations: \d+ \(|[\d.]++ Mi?B transferred \(",
+        r"\d++,\d++(?:,\d++\.\d\d){8}$",  # sysbench-tpcc's CSV
+    )
+)
+
+
+class Sysbench(Run):
+    """One invocation, or as much of one as somebody kept."""
+
+    TOOL = "sysbench"
+    TABLES: ClassVar = {
+        "sysbench": {
+            **BINDING,
+            "version": TEXT,
+            "test": TEXT,
+            "threads": INTEGER,
+            "prime_limit": INTEGER,
+            "total_time_s": REAL,
+            "events": INTEGER,
+            "events_per_s": REAL,
+            "tps": REAL,
+            "qps": REAL,
+            "mib_per_s": REAL,
+            "latency_min_ms": REAL,
+            "latency_avg_ms": REAL,
+            "latency_max_ms": REAL,
+            "percentile": REAL,
+            "latency_percentile_ms": REAL,
+            "script": TEXT,
+            "block_bytes": INTEGER,
+            "operation": TEXT,
+            "total_size_mib": REAL,
+            "file_mode": TEXT,
+            "read_mib_per_s": REAL,
+            "written_mib_per_s": REAL,
+        },
+        "sysbench_intervals": intervals.TABLE,
+    }
+    START = _START
+    BULK_TABLE = "sysbench_intervals"
+    PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
+    RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred")
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        anybodys = text.startswith("Number") or text.count(",") == _CSV_COMMAS
+        return not anybodys or log.shell.runs_program(cls)
+
+    def begin(self) -> None:
+        self.interleaves = True
+        self.values: dict[str, Any] = {}
+        self.labels: set[str] = set()
+        self.summary_line: int | None = None
+        self.running = False  # it has begun a test, unlike `prepare`, `cleanup` and `help`
+        self.other_command = False
+        self.failed = False
+        self.time_s: float | None = None
+        for _, line in self.log.just_passed()[-1:]:
+            if threads := _THREADS.match(line):
+                self.values["threads"] = int(threads[1])
+
+    def feed(self, text: str) -> bool:
+        if text[0] == "[" or (text[0].isdigit() and text.count(",") == _CSV_COMMAS):
+            return self._read_interval(text)
+        label, _, value = text.partition(":")
+        if label in wording.FIELDS:
+            return self._read_field(text, label, value.strip())
+        if label in wording.HEADINGS:
+            return True
+        if label in wording.TEST_OF:
+            if label in self.labels and label != "Extra file open flags":
+                return False
+            self.labels.add(label)
+            self.values["test"] = wording.TEST_OF[label]
+            return True
+        if label == wording.RUNNING:
+            begun, self.running = self.running or self.summary_line is not None, True
+            return not begun and self.time_s is None
+        return self._read_other(text, label, value.strip())
+
+    def _read_field(self, text: str, label: str, value: str) -> bool:
+        column, read, test = wording.FIELDS[label]
+        is_result = label in wording.RESULTS
+        if label in self.labels or (not is_result and self.summary_line is not None):
+            return False
+        if column.startswith("latency") and self.summary_line is None:
+            return False  # anybody may print "min:"
+        self.labels.add(label)
+        if self.log.cut and not self.intact(text, wording.ends_whole(label, value)):
+            return True
+        result = read(value)
+        if result is None:
+            return self.unreadable(text)
+        self.values.setdefault(column, result)
+        if test:
+            self.values["test"] = test
+        if is_result and self.summary_line is None:
+            self.summary_line = self.log.line
+        return True
+
+    def _read_other(self, text: str, label: str, value: str) -> bool:
+        values = self.values
+        if percentile := wording.PERCENTILE.match(label):
+            if self.summary_line is None or "percentile" in values:
+                return False
+            if self.intact(text, wording.ends_whole(label, value)):
+                values["percentile"] = decimal(percentile[1])
+                values["latency_percentile_ms"] = wording.milliseconds(value)
+        elif banner := wording.BANNER.match(text):
+            if self.log.line > self.first_line or "version" in values or self.summary_line:
+                return False
+            values.clear()
+            values["version"] = banner[1]
+        elif transferred := wording.TRANSFERRED.match(text):
+            if "mib_per_s" in values:
+                return False
+            values["mib_per_s"] = decimal(transferred[1])
+            values["test"] = "fileio" if text.startswith("Read") else "memory"
+            self.summary_line = self.summary_line or self.log.line
+        elif label in wording.FILE_RESULTS and (rate := wording.FILE_RATE.match(value)):
+            values[wording.FILE_RESULTS[label]] = decimal(rate[1])
+            self.summary_line = self.summary_line or self.log.line
+        elif text in wording.FILE_MODES:
+            values["file_mode"] = wording.FILE_MODES[text]
+        elif size := wording.FILE_SIZE.match(text):
+            if size[2]:
+                values["total_size_mib"] = wording.mebibytes(size[2])
+            elif self.intact(text, text.endswith(("B", "b"))):
+                values["block_bytes"] = wording.whole_bytes(size[1])
+        elif label in ("FATAL", "PANIC"):
+            self.failed = True
+            self.log.report("error", "tool-error", self.log.quote(text), self.log.line, self.number)
+        elif not self.running and wording.OTHER_COMMAND.match(text):
+            self.other_command = True
+        else:
+            return False
+        return True
+
+    def _read_interval(self, text: str) -> bool:
+        match = intervals.match(text)
+        if not match:
+            return bool(intervals.QUEUE.match(text)) or self.garbled(text)
+        if self.summary_line is not None:
+            return False
+        printed = match.groupdict()
+        time_s = decimal(printed["time_s"])
+        if self.time_s is not None and time_s < self.time_s:
+            return False
+        self.time_s, self.last_row = time_s, self.log.line
+        # Latencies have two decimals, but three in fileio.
+        decimals = 3 if "read_mib_per_s" in printed else 2
+        if not self.intact(text, text.endswith((")", "sec")) or has_decimals(text, decimals)):
+            return True
+        unit = printed.pop("unit", "ms")
+        row: dict[str, Any] = {name: decimal(number) for name, number in printed.items() if number}
+        if "threads" in row:
+            row["threads"] = int(row["threads"])
+        if unit != "ms":
+            row["latency_percentile_ms"] = wording.in_milliseconds(
+                row["latency_percentile_ms"], unit
+            )
+        self.add("sysbench_intervals", self.log.line, *map(row.get, intervals.COLUMNS))
+        return True
+
+    def bulk_form(self) -> Hashable | None:
+        return Sysbench if self.time_s is not None and self.summary_line is None else None
+
+    def layout(self, shape: str) -> Layout | None:
+        if match := intervals.match(shape):
+            in_ms = match.groupdict().get("unit", "ms") == "ms"
+            return Layout(Role.ROW, spans_of(match)) if in_ms else None
+        return Layout(Role.NOTHING, {}) if intervals.QUEUE.match(shape) else None
+
+    def close(self) -> None:
+        values, arguments = self.values, self.arguments or ()
+        if self.summary_line is None:
+            other = self.other_command or any(
+                word in arguments for word in ("prepare", "cleanup", "help")
+            )
+            self.complete = other and not (self.running and "run" in arguments) and not self.failed
+            return
+        # Somebody who filtered the output kept no banner; otherwise the latencies come last.
+        self.complete = "latency_max_ms" in values or not self.running
+        for column, (flags, read) in wording.FROM_COMMAND.items():
+            stated = None if column in values else commands.option(arguments, *flags)
+            if stated and "$" not in stated:
+                values[column] = read(stated)
+        for word in arguments:
+            if script := wording.SCRIPT.match(word):
+                values["script"] = script[1] or script[2]
+            elif word.removeprefix("--test=") in wording.TESTS:
+                values.setdefault("test", word.removeprefix("--test="))
+        self.add_named("sysbench", self.summary_line, values)
