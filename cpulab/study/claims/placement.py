@@ -78,12 +78,11 @@ def pinning_doubles(data: Dataset) -> Finding:
 
 
 def pinning_4x(data: Dataset) -> Finding:
-    ipc, gains = _ipc(data), placement.binding_gains(data)
+    gains = placement.binding_gains(data)
     return written(
         UNCHECKED,
-        "the screenshots of that run were not available; those that were show IPC "
-        f"{ipc['16-cores-unbound']:.2f} to {ipc['16-cores-bound']:.2f} and throughput "
-        f"{gains.min():.1f}× to {gains.max():.1f}×",
+        "the screenshots of that run were not available; the before-and-after pairs that survive "
+        f"give {gains.min():.1f}× to {gains.max():.1f}× the throughput",
     )
 
 
@@ -173,7 +172,7 @@ def nic_queues(data: Dataset) -> Finding:
 
 
 def disk_socket(data: Dataset) -> Finding:
-    ipc = _ipc(data)
+    ipc = counters.runs(data).set_index("case")["ipc"]
     far, near = ipc["log-flush-disk-remote"], ipc["log-flush-disk-local"]
     idle_far, idle_near = ipc["no-flush-disk-remote"], ipc["no-flush-disk-local"]
     return Finding(
@@ -190,10 +189,6 @@ def preferred_two_nodes(data: Dataset) -> Finding:
 def _changes(data: Dataset, moved: str) -> pd.Series:
     effects = placement.kunpeng_effects(data)
     return effects["change_pct"][effects["moved"] == moved]
-
-
-def _ipc(data: Dataset) -> pd.Series:
-    return counters.runs(data).set_index("case")["ipc"]
 
 
 def _listed(values: pd.Series, spec: str, unit: str = "") -> str:
