@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -28,11 +28,15 @@ class LogFolder:
     logs: pd.DataFrame  # `manifests.LOG_COLUMNS`; `path` is the `source` of its rows
     machines: pd.DataFrame  # what machines.csv says, if there is one
     unlisted: list[str]  # files that logs.csv omits
+    on_disk: Mapping[str, str] = field(default_factory=dict)  # each source's real name
+
+    def path_of(self, source: str) -> Path:
+        return self.root / self.on_disk.get(source, source)
 
     def to_read(self) -> list[tuple[Path, str]]:
         """The path and `source` of each log that counts."""
         sources = self.logs.loc[self.logs["same_as"].isna(), "path"]
-        return [(self.root / source, source) for source in sources]
+        return [(self.path_of(source), source) for source in sources]
 
     def diagnostics(self) -> pd.DataFrame:
         """A row of the `diagnostics` table for each file that was left out."""
@@ -45,26 +49,33 @@ class LogFolder:
 def list_logs(path: Path) -> LogFolder:
     """List a folder's logs by its `logs.csv`, else by its layout. One file is a folder of one."""
     no_machines = manifests.typed_machines(pd.DataFrame())
-    if not path.exists():
-        raise LogError(f"{path}: no such file or folder")
-    if not path.is_dir():
-        return LogFolder(path.parent, logs_by_layout([path.name]), no_machines, [])
+    if not os.path.isdir(path):  # noqa: PTH112 (it never raises; reading says what is wrong)
+        source = as_source(path.name)
+        return LogFolder(
+            path.parent, logs_by_layout([source]), no_machines, [], {source: path.name}
+        )
 
     described = {file.name.casefold(): file for file in sorted(path.glob("*.[cC][sS][vV]"))}
     machines = no_machines
     if "machines.csv" in described:
         machines = manifests.read_machines(described["machines.csv"])
     tables = set(published_files(path).values())
-    files = sorted(name for name in _walk(path) if name not in tables)
+    on_disk = {as_source(name): name for name in _walk(path) if name not in tables}
+    files = sorted(on_disk)
     if "logs.csv" not in described:
-        return LogFolder(path, logs_by_layout(files), machines, [])
+        return LogFolder(path, logs_by_layout(files), machines, [], on_disk)
 
     logs = manifests.read_logs(described["logs.csv"])
     for column in ("path", "same_as"):
         absolute = logs[column].map(os.path.isabs, na_action="ignore").eq(True)
         logs.loc[absolute, column] = [os.path.relpath(p, path) for p in logs.loc[absolute, column]]
     listed = set(logs["path"])
-    return LogFolder(path, logs, machines, [name for name in files if name not in listed])
+    return LogFolder(path, logs, machines, [name for name in files if name not in listed], on_disk)
+
+
+def as_source(name: str) -> str:
+    """A file's name as text, with any bytes that are not UTF-8 spelled out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:
@@ -120,12 +131,18 @@ def _walk(root: Path) -> Iterator[str]:
         for name in names:
             if _hidden(name) or (outputs and Path(folder, name) in outputs):
                 continue
-            if prefix or not _DESCRIPTIONS.fullmatch(name):
+            if (prefix or not _DESCRIPTIONS.fullmatch(name)) and not _is_special(folder, name):
                 yield prefix + name
 
 
 def _hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _is_special(folder: str, name: str) -> bool:
+    """A pipe or a device would never end. A broken link is kept, for reading it to report."""
+    path = Path(folder, name)
+    return not path.is_file() and path.exists()
 
 
 def _refuse_folder(error: OSError) -> None:

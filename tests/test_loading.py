@@ -1,6 +1,8 @@
 """Folders of logs, their manifests, and the dataset that they give."""
 
 import gzip
+import os
+import sys
 
 import pandas as pd
 import pytest
@@ -109,6 +111,13 @@ def test_a_bad_file_is_reported_and_the_rest_are_read(folder):
     assert cells(data["diagnostics"], "machine", "source", "severity") == [["m", "m/core", "error"]]
     with pytest.raises(cpulab.LogError, match="m/core"):
         cpulab.load(root, strict=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8_is_read_and_a_pipe_is_passed_over(folder):
+    root = folder({os.fsdecode("鲲.log".encode("gbk")): STREAM})
+    os.mkfifo(root / "pipe")
+    assert cells(cpulab.load(root)["runs"], "source") == [[r"\xf6\xef.log"]]
 
 
 def test_nothing_to_read_is_an_error(tmp_path):

@@ -1,13 +1,28 @@
 """Scales and ticks."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
 _LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+
+
+class _RoundTicks(MaxNLocator):
+    """Round values on a linear axis; fewer of them along x when their labels are long."""
+
+    def __call__(self) -> Any:
+        assert isinstance(self.axis, Axis)
+        room = self.axis.get_tick_space()
+        self.set_params(nbins=np.clip(room, 2, 9))
+        if self.axis.axis_name == "x":
+            labels = self.axis.get_major_formatter().format_ticks(list(super().__call__()))
+            self.set_params(nbins=np.clip(room * 4 // max(4, *map(len, labels)), 2, 9))
+        return super().__call__()
 
 
 class _RoundLogTicks(Locator):
@@ -54,7 +69,7 @@ def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) ->
         axis.set_major_locator(_RoundLogTicks(base))
         axis.set_minor_locator(NullLocator())
     else:
-        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
+        axis.set_major_locator(_RoundTicks(steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(_ShortTicks(own_units=bool(log)))
     axis.grid(True)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -88,7 +88,7 @@ def panels(
     *,
     columns: int = 3,
     height: float = 3.4,
-    sharex: bool = False,
+    sharex: bool | Literal["col"] = False,
     sharey: bool = False,
 ) -> list[Axes]:
     """A new chart with `count` panels, each `height` inches tall, to pass to plots as `ax`."""

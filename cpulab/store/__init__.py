@@ -6,5 +6,6 @@ there they are printed, or converted (`text`) and moved into place (`writing`).
 
 from cpulab.store.marker import is_store
 from cpulab.store.reading import open_store
+from cpulab.store.writing import write_store
 
-__all__ = ["is_store", "open_store"]
+__all__ = ["is_store", "open_store", "write_store"]

@@ -54,20 +54,21 @@ def gather(arguments: Sequence[str], spool: Path, max_bytes: int) -> Inputs:
             as_typed[source] = source
             named.add(source)
             continue
-        try:
-            listing = _list(path)
-        except UnicodeEncodeError as error:
-            name = os.fsencode(error.object).decode(errors="backslashreplace")
-            raise LogError(f"{name}: the file's name is not UTF-8; rename it") from None
+        if is_store(path):
+            raise LogError(
+                f"{path}: its {folders.STORE_MARKER} marks it as parsed tables, not logs"
+            )
+        listing = folders.list_logs(path)
         prefix = _absolute(listing.root).relative_to(base)
         sources = {
-            name: (prefix / name).as_posix() for name in [*listing.logs["path"], *listing.unlisted]
+            name: folders.as_source((prefix / name).as_posix())
+            for name in [*listing.logs["path"], *listing.unlisted]
         }
         logs.append(_with_sources(listing.logs, sources))
         machines.append(listing.machines)
         unlisted += [sources[name] for name in listing.unlisted]
         for name, source in sources.items():
-            paths[source] = (listing.root / name).absolute()
+            paths[source] = listing.path_of(name).absolute()
             as_typed[source] = str(listing.root / name)
         if not path.is_dir():
             named.update(sources.values())
@@ -83,16 +84,6 @@ def gather(arguments: Sequence[str], spool: Path, max_bytes: int) -> Inputs:
         named=named,
         as_typed=as_typed,
     )
-
-
-def _list(path: Path) -> folders.LogFolder:
-    if is_store(path):
-        raise LogError(f"{path}: its {folders.STORE_MARKER} marks it as parsed tables, not logs")
-    if os.path.exists(path):  # noqa: PTH110 (it never raises)
-        return folders.list_logs(path)
-    # Reading it will say what is wrong, without stopping the other files.
-    no_machines = manifests.typed_machines(pd.DataFrame())
-    return folders.LogFolder(path.parent, folders.logs_by_layout([path.name]), no_machines, [])
 
 
 def _with_sources(logs: pd.DataFrame, sources: dict[str, str]) -> pd.DataFrame:

@@ -12,11 +12,19 @@ from pathlib import Path
 import parsers
 from cpulab.folders import STORE_MARKER
 from cpulab.store import parts
-from cpulab.store.inputs import Inputs
+from cpulab.store.inputs import Inputs, gather
 from cpulab.store.marker import Marker, is_store, pack_manifest, read_marker, write_marker
-from parsers import LogError
+from parsers import LogError, Options
 
 _STAGING_PREFIX = ".cpulab-parse-"
+
+
+def write_store(logs: Path, folder: Path) -> None:
+    """What `cpulab parse logs -o folder` writes, without its messages."""
+    with staging_area(folder) as staging:
+        inputs = gather([str(logs)], staging, Options().max_bytes)
+        parts.parse_into(staging, inputs, Options(), 1, None, lambda done: None)
+        publish(staging, folder, inputs, "csv", None)
 
 
 @contextmanager

@@ -1,0 +1,59 @@
+"""What the stored notebooks must hold; nbval checks that running them gives the same."""
+
+import re
+
+import nbformat
+import pytest
+
+from cpulab.locate import notebook_paths
+from cpulab.reproduce.running import exhibits
+from cpulab.study import catalogue
+from cpulab.study.coverage import NOT_SHOWN, coverage
+
+NOTEBOOKS = {path.name: nbformat.read(path, as_version=4) for path in notebook_paths()}
+SHOWN = exhibits(NOTEBOOKS)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_nbval_can_check_every_cell(name):
+    code = [cell for cell in NOTEBOOKS[name].cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not any("NBVAL_" in cell.source for cell in code)
+    for output in (output for cell in code for output in cell.outputs):
+        assert output.get("name") != "stderr"
+        if "image/png" in output.get("data", {}):
+            assert "digest" in output.data["text/plain"]
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_opens_with_a_question_and_its_links_lead_somewhere(name):
+    prose = [cell.source for cell in NOTEBOOKS[name].cells if cell.cell_type == "markdown"]
+    assert re.match(r"# .*\?\n\n\*\*Answer", prose[0])
+    assert set(re.findall(r"\]\(([^)#]+)", "".join(prose))) <= NOTEBOOKS.keys()
+
+
+def test_the_overview_leads_to_every_notebook():
+    overview, *others = NOTEBOOKS
+    text = "".join(cell.source for cell in NOTEBOOKS[overview].cells)
+    assert [name for name in others if name not in text] == []
+
+
+def test_every_export_has_a_title_and_a_name_of_its_own():
+    assert SHOWN.title.notna().all()
+    assert SHOWN.name[SHOWN.duplicated(["kind", "name"])].tolist() == []
+
+
+def test_no_figure_has_overlapping_or_clipped_labels():
+    figures = SHOWN[SHOWN.kind == "figure"]
+    assert {row.name: row.label_faults for row in figures.itertuples() if row.label_faults} == {}
+
+
+def test_every_table_and_image_with_data_is_shown_somewhere():
+    table = coverage(SHOWN)
+    assert len(table) == len(catalogue.tables()) + len(catalogue.images())
+    assert table.item[table.status == NOT_SHOWN].tolist() == []
+
+
+def test_coverage_notices_a_notebook_that_is_gone():
+    table = coverage(SHOWN[SHOWN.notebook != "09-hygon-contention.ipynb"]).set_index("item")
+    assert table.status["hygon-hugepages.csv"] == NOT_SHOWN
