@@ -45,11 +45,17 @@ def save(figure_or_table: Exportable, path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def save_every_format(figure_or_table: Exportable, folder: Path, name: str) -> None:
-    """Write `folder/figures/name.*` or `folder/tables/name.*`."""
+def save_every_format(
+    figure_or_table: Exportable, folder: Path, name: str, title: str | None = None, note: str = ""
+) -> None:
+    """Write `folder/figures/name.*` or `folder/tables/name.*`.
+
+    A table's Markdown gets its title and its note, so that the credit travels with it.
+    """
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        for suffix in _TABLE_FORMATS:
-            save(figure_or_table, folder / "tables" / f"{name}.{suffix}")
+        save(figure_or_table, folder / "tables" / f"{name}.csv")
+        markdown = tables.to_markdown(figure_or_table, title, note)
+        write_whole(folder / "tables" / f"{name}.md", markdown.encode())
         return
     with laid_out(figure_of(figure_or_table)):
         for suffix in _UNDATED:

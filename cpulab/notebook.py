@@ -1,7 +1,6 @@
 """Showing a figure or a table in a notebook, so that nbval checks it and `reproduce` exports it."""
 
 import base64
-import html
 import os
 import re
 from collections.abc import Iterable
@@ -43,9 +42,13 @@ def show(
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        bundle = _table_bundle(figure_or_table, title, " ".join(filter(None, (subtitle, source))))
+        note = " ".join(filter(None, (subtitle, source)))
+        bundle = {
+            "text/html": tables.to_html(figure_or_table, title, note),
+            "text/plain": "\n".join(filter(None, (title, tables.to_text(figure_or_table)))),
+        }
         metadata = {"cpulab": mark | {"kind": "table"}}
-        _export(figure_or_table, name)
+        _export(figure_or_table, name, title, note)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
         with export.laid_out(figure):
@@ -59,14 +62,6 @@ def show(
     display(bundle, metadata=metadata, raw=True)
 
 
-def _table_bundle(table: pd.DataFrame | pd.Series, title: str | None, note: str) -> dict[str, str]:
-    footnote = f'\n<p class="mathjax_ignore"><small>{html.escape(note)}</small></p>' if note else ""
-    return {
-        "text/html": tables.to_html(table, title) + footnote,
-        "text/plain": "\n".join(filter(None, (title, tables.to_text(table)))),
-    }
-
-
 def _figure_bundle(figure: Figure, name: str, title: str | None) -> dict[str, str]:
     picture = export.render(figure, "png", _SCREEN_DPI)
     return {
@@ -75,6 +70,6 @@ def _figure_bundle(figure: Figure, name: str, title: str | None) -> dict[str, st
     }
 
 
-def _export(figure_or_table: export.Exportable, name: str) -> None:
+def _export(thing: export.Exportable, name: str, title: str | None = None, note: str = "") -> None:
     if folder := os.environ.get(EXPORT_VARIABLE):
-        export.save_every_format(figure_or_table, Path(folder), name)
+        export.save_every_format(thing, Path(folder), name, title, note)

@@ -37,18 +37,23 @@ def to_csv(table: pd.DataFrame | pd.Series) -> str:
     return text.getvalue()
 
 
-def to_markdown(table: pd.DataFrame | pd.Series) -> str:
-    return _tabulated(table, "pipe", escape_markdown) + "\n"
+def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
+    heading = f"**{escape_markdown(title)}**" if title else ""
+    parts = (heading, _tabulated(table, "pipe", escape_markdown), escape_markdown(note))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def to_text(table: pd.DataFrame | pd.Series) -> str:
     return _tabulated(table, "simple", str)
 
 
-def to_html(table: pd.DataFrame | pd.Series, caption: str | None = None) -> str:
+def to_html(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
     """An HTML table, with numbers to the right. The classes keep MathJax off any `$`."""
     headings, rows, numeric = _cells(table, grouped=True, missing=MISSING, escape=html.escape)
-    styles = ["" if is_number else ' style="text-align:left"' for is_number in numeric]
+    styles = [
+        "" if is_number else _text_style(max((len(row[n]) for row in rows), default=0))
+        for n, is_number in enumerate(numeric)
+    ]
 
     def line(tag: str, cells: list[str]) -> str:
         pairs = zip(styles, cells, strict=True)
@@ -57,13 +62,20 @@ def to_html(table: pd.DataFrame | pd.Series, caption: str | None = None) -> str:
     return "\n".join(
         [
             '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">',
-            *([f"<p><strong>{html.escape(caption)}</strong></p>"] if caption else []),
+            *([f"<p><strong>{html.escape(title)}</strong></p>"] if title else []),
             '<table class="dataframe" style="margin-left:0;table-layout:auto">',
             f"<thead>{line('th', headings)}</thead><tbody>",
             *(line("td", row) for row in rows),
-            "</tbody></table></div>",
+            "</tbody></table>",
+            *([f"<p><small>{html.escape(note)}</small></p>"] if note else []),
+            "</div>",
         ]
     )
+
+
+def _text_style(longest: int) -> str:
+    """A browser squeezes text to its longest word to fit a wide table; keep it readable."""
+    return f' style="text-align:left;min-width:{min(longest // 2, 12)}em"'
 
 
 def escape_markdown(text: str) -> str:

@@ -16,7 +16,7 @@ from cpulab.reproduce.running import NotebookError
 SHOWING = """
 import cpulab
 rows = cpulab.load().published["bc-pi"]
-cpulab.show(rows[["machine", "time_s"]], "pi", covers=["bc-pi.csv"], title="Pi <timed>")
+cpulab.show(rows[["machine", "time_s"]], "pi", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
 cpulab.show(cpulab.plots.bars(rows, "time_s"), "pi", title="Pi")
 """
 
@@ -50,6 +50,11 @@ def test_the_index_links_every_file_and_no_page_needs_the_network(built):
     assert linked == {name for name in contents(out) if not name.endswith(".json")}
     assert {"figures/pi.svg", "figures/pi.pdf", "figures/pi.png", "tables/pi.md"} < linked
     assert "Pi &lt;timed&gt;" in (out / "index.html").read_text("utf-8")
+
+
+def test_a_tables_markdown_keeps_its_title_and_credit(built):
+    lines = (built[0] / "tables/pi.md").read_text("utf-8").splitlines()
+    assert (lines[0], lines[-1]) == (r"**Pi \<timed\>**", "Source: us")
 
 
 def test_coverage_comes_from_what_was_displayed(built):

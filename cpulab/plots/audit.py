@@ -56,7 +56,9 @@ def _row_names(ax: Axes) -> list[str]:
 def label_faults(figure: Figure) -> list[str]:
     """The labels of a figure that touch each other or run off its edge."""
     figure.draw_without_rendering()
-    boxes = [(text.get_text(), text.get_window_extent().padded(0.8, -0.8)) for text in _labels(figure)]
+    boxes = [
+        (text.get_text(), text.get_window_extent().padded(0.8, -0.8)) for text in _labels(figure)
+    ]
     clipped = [
         f"{text!r} is clipped"
         for text, box in boxes

@@ -1,7 +1,8 @@
 """Charts with one named row for each thing compared: bars, dots and stacked bars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -67,11 +68,12 @@ def stacked(
     *,
     part: str,
     label: Columns = "machine",
+    colours: Sequence[str] = PALETTE,
     template: str | None = None,
     xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """One bar for each label, divided among the values of `part`."""
+    """One bar for each label, divided among the values of `part`, in these `colours`."""
     frame = frame.assign(_row=row_labels(frame, label), _part=row_labels(frame, part))
     _refuse_repeats(frame, ["_row", "_part"])
     names, parts = _wrapped(frame["_row"]), frame["_part"].unique()
@@ -80,10 +82,7 @@ def stacked(
     widths = widths.astype(float).fillna(0)
     starts, longest = widths.cumsum(axis=1) - widths, widths.sum(axis=1).max()
     keys: dict[str, Artist] = {}
-    for position, name in enumerate(parts):
-        colour = PALETTE[position % len(PALETTE)]
-        if len(parts) <= 4:
-            colour = shade(colour_of(frame), position, len(parts), lightest=0.75)
+    for name, colour in zip(parts, cycle(colours)):
         drawn = ax.barh(
             range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white"
         )
@@ -232,6 +231,7 @@ def _name_rows(ax: Axes, names: list[str], xlabel: str) -> None:
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.45, -0.55)
     ax.tick_params(axis="y", length=0, pad=6)
+    ax.tick_params(axis="x", labelbottom=True)
     ax.spines["left"].set_visible(False)
     ax.set_xlabel(plain(xlabel))
 

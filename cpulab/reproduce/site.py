@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
@@ -23,7 +24,7 @@ def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd
             __package__,
             "notebook.html",
             title=title,
-            notebook=notebook,
+            cells=_joined(notebook.cells),
             markdown=_markdown,
             highlight=lambda source: Markup(highlighter(source)),
             code_style=Markup("\n".join(HtmlFormatter().get_token_style_defs(".highlight"))),
@@ -34,6 +35,18 @@ def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd
     parsed = sorted(path.name for path in folder.glob("parsed/*.csv"))
     page = pages.render(__package__, "index.html", pages=index, parsed=parsed)
     (folder / "index.html").write_text(page, "utf-8")
+
+
+def _joined(cells: list[NotebookNode]) -> list[dict[str, Any]]:
+    """The page folds code away, so a cell that shows nothing goes with the code after it."""
+    joined: list[dict[str, Any]] = []
+    for cell in cells:
+        follows_silent_code = joined and joined[-1].get("outputs") == []
+        if follows_silent_code and cell.cell_type == "code":
+            joined[-1] = {**cell, "source": f"{joined[-1]['source']}\n\n{cell.source}"}
+        else:
+            joined.append(dict(cell))
+    return joined
 
 
 def _title(notebook: NotebookNode) -> str:
