@@ -18,7 +18,7 @@ SLOWEST_REMOTE = "slowest remote memory"
 
 _SAME_RUN_AGAIN = (
     *("machine", "config", "benchmark", "unit", "parameters", "placement", "memory"),
-    *("working_set_mib", "binding", "version", "whole_machine", "beyond_cache"),
+    *("working_set_mib", "binding", "version", "environment", "whole_machine", "beyond_cache"),
 )
 _SIZED = ("stream", "lat_mem_rd", "par_mem")
 

@@ -40,6 +40,8 @@ def headlines(kinds: Kinds) -> set[Kind]:
         kind for kind, row in kinds.items() if any(c.repeats.first.headline for c in row.values())
     }
     tools = {_first(kinds[kind]).table for kind in main}
+    if main:
+        tools.add("lat_ops")  # many small figures, which lead only if there is nothing else
     ladders = defaultdict(list)
     for kind, row in kinds.items():
         if kind in main or _first(row).table not in tools:

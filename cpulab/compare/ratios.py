@@ -92,7 +92,7 @@ def _describe(kind: Kind, choice: Choice, prices: Mapping[str, float]) -> dict[s
         first.unit in _DATABASE_RATES and first.binding == UNBOUND
     )
     flags = {code for row in rows for code in row.flags.split(", ") if code}
-    others = f"{choice.passed_over} more with another binding, size or version are not pooled"
+    others = f"{choice.passed_over} more with another binding, size or build are not pooled"
     return {
         **first._asdict(),
         **kind._asdict(),
@@ -159,6 +159,9 @@ def _allowed_differences(own: Repeats, base: Repeats) -> list[str]:
         notes.append(f"working set {sizes[0]} here, {sizes[1]} in the baseline")
     if here.version and there.version and here.version != there.version:
         notes.append(f"version {here.version} here, {there.version} in the baseline")
+    if here.environment != there.environment:
+        variables = [row.environment or "no variables" for row in (here, there)]
+        notes.append(f"{variables[0]} here, {variables[1]} in the baseline")
     if (here.binding == UNBOUND) != (there.binding == UNBOUND):
         notes.append(f"{here.binding} here, {there.binding} in the baseline")
     return notes

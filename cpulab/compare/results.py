@@ -1,7 +1,9 @@
 """Every tool's results in one frame."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -11,6 +13,7 @@ from cpulab.compare import placing, sysbench, tools
 from cpulab.compare.reading import SEPARATOR, Reading
 from cpulab.compare.setups import Setup
 from cpulab.dataset import Dataset
+from cpulab.metrics.commands import words_of
 from cpulab.metrics.machines import RUN, topologies
 
 _READERS: dict[str, Callable[[Dataset], Iterator[Reading]]] = {
@@ -31,9 +34,11 @@ _DTYPES = {
     **{"value": "float64", "unit": "str", "better": "str", "threads": "Int64", "cores": "Int64"},
     **{"whole_machine": "bool", "working_set_mib": "float64", "beyond_cache": "bool"},
     **{"binding": "str", "cpu_node": "Int64", "mem_node": "Int64", "version": "str"},
+    "environment": "str",
     **{"headline": "bool", "obstacle": "str", "flags": "str"},
     **{"table": "str", "source": "str", "line": "int64", "run": "int64"},
 }
+_INERT = re.compile(r"(LC_\w+|LANG\w*|\w*(PASSWORD|PWD))=")
 _HIDDEN_NUMA = "hidden-numa"
 TIMERS = ("time", "perf_runs")
 # What is wrong with a run's counters does not touch its elapsed time.
@@ -86,8 +91,16 @@ def _record(table: str, reading: Reading) -> dict[str, Any]:
     return (
         {name: getattr(reading.row, name, None) for name in of_row}
         | vars(reading)
+        | {"environment": _environment(reading.row.command)}
         | {"table": table, "parameters": SEPARATOR.join(filter(None, reading.parameters))}
     )
+
+
+def _environment(command: str | None) -> str | None:
+    """The variables set in front of a command, such as LD_PRELOAD, which may change its speed."""
+    words = [word for word in words_of(command) if word not in ("sudo", "env")]
+    assigned = takewhile(re.compile(r"[A-Za-z_]\w*=").match, words)
+    return " ".join(word for word in assigned if not _INERT.match(word)) or None
 
 
 def _flags(results: pd.DataFrame, found: pd.DataFrame) -> pd.Series:

@@ -17,7 +17,7 @@ _NEUTRAL = re.compile(
     r"(num-)?threads|(max-|warmup-)?time|events|max-requests|test|report-.*|percentile|histogram"
     r"|verbosity|debug|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver|cpu-max-prime"
     r"|(mysql|pgsql)-(host|port|user|password|db|socket|ignore-errors)"
-    r"|memory-(block-size|total-size|oper)|file-test-mode"
+    r"|memory-(block-size|total-size|oper)|file-(test-mode|block-size|total-size)|init-rng"
 )
 _DEFAULTS = {
     "memory-access-mode=seq",
@@ -121,7 +121,11 @@ def _of_files(row: Row) -> Iterator[Reading]:
 def _of_database(row: Row) -> Iterator[Reading]:
     script = row.script or _test_named(row.command)
     name = f"sysbench {script or 'oltp'}"
-    work = (None if script else "script not stated",)
+    work: tuple[str, ...] = ()
+    if script is None:
+        # Each of the usual scripts has its own number of queries in a transaction.
+        queries = row.qps and row.tps and round(row.qps / row.tps)
+        work = ("script not stated", stated("queries a transaction", queries or None))
     yield Reading(row, name, row.qps, "queries/s", Load.SERVER, work)
     yield Reading(
         row,

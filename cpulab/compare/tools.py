@@ -11,6 +11,7 @@ from cpulab.compare.reading import Load, Reading, Row, rows_of, size_text, state
 from cpulab.dataset import Dataset
 from cpulab.metrics.commands import split_perf, stream_array_bytes, without_binding, words_of
 from cpulab.metrics.machines import RUN
+from cpulab.pitfalls.memory import BYTES_PER_ITERATION
 
 LATENCY = "Memory latency"
 _FLAVORS = {"mccalpin": "McCalpin", "cpulab": "cpulab probe"}
@@ -28,11 +29,22 @@ def stream(data: Dataset) -> Iterator[Reading]:
             "MB/s",
             Load.MEMORY,
             (_FLAVORS.get(row.flavor, row.flavor),),
-            threads=row.threads or 1,
+            threads=row.threads or _stream_threads(row),
             working_set_mib=_array_mib(row),
             headline=row.kernel == "triad",
             obstacle=_unknown_option(row.command, "-M", "-P"),
         )
+
+
+def _stream_threads(row: Row) -> int | None:
+    """lmbench sums bandwidth over processes but not "latency", so their product counts them."""
+    if row.flavor == "mccalpin":
+        # Built without OpenMP, it prints its array size and no thread count.
+        return 1 if row.array_bytes or row.bound_cpus == 1 else None
+    moved = BYTES_PER_ITERATION.get(row.kernel)
+    if row.command is None and moved and row.ns_per_iteration and row.bandwidth_mb_s:
+        return max(round(row.ns_per_iteration * row.bandwidth_mb_s / 1000 / moved), 1)
+    return 1
 
 
 def _array_mib(row: Row) -> float | None:

@@ -52,14 +52,19 @@ def build(facts: Facts) -> Section:
 
 
 def summary_table(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows.assign(median=words.rounded(rows["median"]), ratio=rows["ratio"].round(3))
+    """The results that most set-ups share come first."""
+    rows = rows.assign(
+        sharing=rows.groupby("result")["setup"].transform("size"),
+        median=words.rounded(rows["median"]),
+        ratio=rows["ratio"].round(3),
+    ).sort_values("sharing", ascending=False, kind="stable")
     headings = {"name": "Result", "setup": "Set-up", "median": "Median", "unit": "Unit"}
-    headings |= {"n": "Runs", "ratio": "Ratio", "verdict": "Verdict", "flags": "Flags"}
+    headings |= {"n": "Runs", "ratio": "Ratio observed", "verdict": "Verdict", "flags": "Flags"}
     return words.headed(rows, headings)
 
 
 def _without_ratio(rows: pd.DataFrame) -> list[Table]:
-    """Runs that look comparable and are not stand in the open; those merely unmatched are folded."""
+    """Runs that only look comparable stand in the open; those merely unmatched are folded."""
     is_alone = rows.groupby("result")["setup"].transform("size") == 1
     unlike = rows[rows["verdict"] == UNLIKE]
     unmatched = rows[(rows["verdict"] == NO_BASELINE) | (is_alone & (rows["verdict"] == BASELINE))]

@@ -1,0 +1,133 @@
+"""What each section says about made-up fleets, whose truth is known, and about the study."""
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+from fleet_logs import Server, fleet, oltp_intervals, primes, stream, topology, transcript, write
+
+import cpulab
+from cpulab import export
+from cpulab.plots.audit import label_faults
+from cpulab.report import Report, page
+from cpulab.report.facts import Facts
+from cpulab.report.scoreboard import scoreboard
+from cpulab.report.sections import BUILDERS
+
+SERVERS = {
+    "a": Server(),
+    "b": Server(
+        cores=16, ghz=3.6, smt_gain=1.5, serial_share=0.04, remote_penalty=2, latency_ns=110
+    ),
+    "c": Server(cores=4, smt=1, nodes=1, ghz=2.4, latency_ns=70),
+}
+
+
+def sections_of(data):
+    facts = Facts(data)
+    return {name: build(facts) for name, build in BUILDERS.items()}
+
+
+def table(section, name):
+    return next(table.frame for table in section.tables if table.name == name)
+
+
+@pytest.fixture(scope="module")
+def sections(tmp_path_factory):
+    logs = {
+        f"{name}.log": transcript(server, repeats=4, noise=1e-4) for name, server in SERVERS.items()
+    }
+    logs["a.log"] += oltp_intervals([900, 1000, 1100])
+    logs["machines.csv"] = "id,price,issue_width\na,4000,4\nb,9000,6\nc,1000,4\n"
+    return sections_of(cpulab.load(write(tmp_path_factory.mktemp("three"), logs)))
+
+
+def test_a_full_collection_fills_every_section_and_raises_no_warning(sections):
+    assert [
+        name for name, section in sections.items() if not section.has_data or section.gaps
+    ] == []
+    assert sections["warnings"].findings == ["No check raised a warning about the measurements."]
+
+
+def test_titles_state_what_the_machines_were_made_to_do(sections):
+    titles = {plot.name: plot.title for section in sections.values() for plot in section.plots}
+    assert (
+        titles["per-core"]
+        == "b is highest per machine; a is highest per core; c is highest per unit of price"
+    )
+    assert titles["scaling"].startswith(("b reaches 62% of", "b reaches 63% of"))
+    assert titles["latency-curves"] == "These curves end between 70 ns on c and 110 ns on b"
+    assert titles["numa-bandwidth"] == "On b, bandwidth to the slowest remote memory is 50% lower"
+    assert titles["sysbench-over-time"] == "a varies by 10.0% from interval to interval"
+
+
+def test_tables_hold_what_the_machines_were_made_to_do(sections):
+    assert table(sections["scaling"], "smt-factor")["SMT factor"].tolist() == [1.25, 1.5]
+    assert table(sections["numa"], "numa-latency")["Remote over local"].tolist() == [1.6, 2]
+    assert table(sections["counters"], "perf-metrics")["Clock (GHz)"].tolist() == [3, 3.6, 2.4]
+    assert table(sections["machines"], "machine-facts")["Cores"].tolist() == [8, 16, 4]
+    levels = table(sections["latency"], "cache-levels").head(3)
+    assert levels["Size in lscpu"].tolist() == ["32 KiB", "1 MiB", "16 MiB"]
+    assert levels["Latency (ns)"].tolist() == [1.3, 4.5, 18]
+
+
+def test_no_label_overlaps_another(sections):
+    for plot in (plot for section in sections.values() for plot in section.plots):
+        figure = plot.figure()
+        with export.laid_out(figure):
+            assert label_faults(figure) == [], plot.name
+        plt.close(figure)
+
+
+def test_a_listing_alone_gives_a_report_that_says_what_to_run(tmp_path):
+    log = write(tmp_path, {"a.log": topology(Server())}) / "a.log"
+    html = Report(cpulab.load(log)).write(tmp_path / "out").read_text(encoding="utf-8")
+    assert "cpulab collect" in html and 'id="comparison"' not in html
+    assert pd.read_csv(tmp_path / "out/tables/comparison.csv").empty
+
+
+def test_an_unsupported_ratio_is_marked(tmp_path):
+    facts = Facts(cpulab.load(write(tmp_path, {"a.log": primes(100), "b.log": primes(150)})))
+    cell = scoreboard(facts.compared, ["a", "b"], facts.baseline).cells[1, "b"]
+    assert (cell.ratio, cell.verdict) == ("~1.50×", "too few runs (needs\N{NO-BREAK SPACE}4)")
+
+
+def test_twenty_machines_stand_in_rows(tmp_path):
+    facts = Facts(cpulab.load(fleet(tmp_path, 20, repeats=1)))
+    order = [facts.label(setup) for setup in facts.setups]
+    board = scoreboard(facts.compared[facts.compared["headline"]], order, facts.baseline)
+    assert (board.layout, len(board.setups)) == ("down", 20)
+
+
+def test_two_machines_of_one_name_are_told_apart(tmp_path):
+    files = {"a.log": primes(1), "b.log": primes(2), "machines.csv": "id,display_name\na,X\nb,X\n"}
+    facts = Facts(cpulab.load(write(tmp_path, files)))
+    assert facts.compared["setup"].tolist() == ["X (a)", "X (b)"]
+
+
+def test_the_studys_own_folder_is_credited_and_flagged(study):
+    facts = Facts(study)
+    sections = {name: build(facts) for name, build in BUILDERS.items()}
+    plots = [plot for section in sections.values() for plot in section.plots]
+    assert plots and all("plantegg" in plot.source for plot in plots)
+    html = page.render(facts, None, sections, {plot.name: b"" for plot in plots})
+    assert 'href="#pitfall-system-wide-counts"' in html
+    assert "lat-mem-rd-cpu7-node0.log:56 (model-transcribed)" in html
+
+
+def test_the_study_stands_beside_the_users_machine_and_keeps_its_warnings(tmp_path):
+    # The id is also one of the study's, and the command is the study's own.
+    mine = topology(Server(l3_mib=4)) + stream(20000, probe=False, mib=64)
+    data = cpulab.load(write(tmp_path / "logs", {"hygon-5280.log": mine}))
+    html = Report(data, with_study=True).write(tmp_path / "out").read_text(encoding="utf-8")
+    assert "plantegg" in html and "No warnings" in html
+    assert set(pd.read_csv(tmp_path / "out/tables/pitfalls.csv")["source"]) == {"hygon-5280.log"}
+    compared = pd.read_csv(tmp_path / "out/tables/study-comparison.csv")
+    assert set(compared["baseline"].dropna()) == {"hygon-5280"}
+    theirs = compared.query("machine == 'study/hygon-5280' and benchmark == 'Stream triad'")
+    assert theirs["ratio"].dropna().item() == pytest.approx(17211.81 / 20000, 1e-3)
+
+
+def test_an_unknown_section_lists_the_sections(tmp_path):
+    report = Report(cpulab.load(write(tmp_path, {"a.log": primes(1)})))
+    with pytest.raises(ValueError, match="comparison, warnings"):
+        report.show("summary")
