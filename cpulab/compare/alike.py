@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cpulab.compare.placing import REMOTE, UNBOUND, WHOLE_MACHINE
+from cpulab.compare.placing import ALL_CORES, REMOTE, UNBOUND, WHOLE_MACHINE
 from cpulab.compare.reading import SEPARATOR, Row, size_text, stated
 from cpulab.compare.setups import Setup
 
@@ -18,7 +18,15 @@ SLOWEST_REMOTE = "slowest remote memory"
 
 _SAME_RUN_AGAIN = (
     *("machine", "config", "benchmark", "unit", "parameters", "placement", "memory"),
-    *("working_set_mib", "binding", "version", "environment", "whole_machine", "beyond_cache"),
+    *(
+        "working_set_mib",
+        "binding",
+        "version",
+        "environment",
+        "whole_machine",
+        "all_cores",
+        "beyond_cache",
+    ),
 )
 _SIZED = ("stream", "lat_mem_rd", "par_mem")
 
@@ -91,8 +99,9 @@ def _kinds(row: Row) -> Iterator[Kind]:
         exact = row.working_set_mib and size_text(row.working_set_mib * 2**20)
         sizes = [stated("working set", exact), *[BEYOND_CACHE] * row.beyond_cache]
     memory = SLOWEST_REMOTE if row.memory == REMOTE else row.memory
+    wholes = [WHOLE_MACHINE] * row.whole_machine + [ALL_CORES] * row.all_cores
     for size in sizes:
-        for where in (row.placement, *[WHOLE_MACHINE] * row.whole_machine):
+        for where in (row.placement, *wholes):
             yield Kind(
                 row.benchmark,
                 row.unit,
@@ -128,7 +137,8 @@ def _without_echoes(chosen: dict[Kind, dict[Setup, Choice]]) -> dict[Kind, dict[
             kinds_of[one].append(kind)
 
     def generality(kind: Kind) -> int:
-        return kind.placement.startswith(WHOLE_MACHINE) + kind.parameters.endswith(BEYOND_CACHE)
+        extent = 2 * kind.placement.startswith(WHOLE_MACHINE) - kind.placement.startswith(ALL_CORES)
+        return extent + kind.parameters.endswith(BEYOND_CACHE)
 
     def is_echo(kind: Kind) -> bool:
         one = next(iter(members[kind]))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from cpulab.compare.alike import Choice, Kind
-from cpulab.compare.placing import ONE_CORE, WHOLE_MACHINE
+from cpulab.compare.placing import ALL_CORES, ONE_CORE, WHOLE_MACHINE
 from cpulab.compare.reading import Row
 from cpulab.compare.setups import Setup
 
@@ -20,12 +20,13 @@ def in_order(kinds: Kinds) -> list[Kind]:
     benchmarks = list(dict.fromkeys(kind.benchmark for kind in kinds))
     parameters = list(dict.fromkeys(kind.parameters for kind in kinds))
 
-    def position(kind: Kind) -> tuple[int, int, bool, int, int, str]:
+    def position(kind: Kind) -> tuple[int, int, bool, bool, int, int, str]:
         first = _first(kinds[kind])
         return (
             benchmarks.index(kind.benchmark),
             parameters.index(kind.parameters),
             kind.placement.startswith(WHOLE_MACHINE),
+            not kind.placement.startswith(ALL_CORES),
             first.threads or 0,
             first.cores or 0,
             kind.placement,
@@ -48,8 +49,11 @@ def headlines(kinds: Kinds) -> set[Kind]:
             ladders[kind.benchmark, kind.parameters, _first(row).memory].append(kind)
     chosen: set[Kind] = set()
     for rungs in ladders.values():
-        whole = [kind for kind in rungs if kind.placement.startswith(WHOLE_MACHINE)]
-        single = [kind for kind in rungs if kind.placement.split(", ")[0] == ONE_CORE]
+        whole, all_cores, single = (
+            [kind for kind in rungs if kind.placement.split(", ")[0] == placement]
+            for placement in (WHOLE_MACHINE, ALL_CORES, ONE_CORE)
+        )
+        whole += [k for k in all_cores if all(kinds[k].keys() - kinds[w].keys() for w in whole)]
         chosen.update(whole, single)
         # A set-up with no whole-machine run is shown at the highest rung that it shares.
         covered = {setup for kind in whole for setup in kinds[kind]}

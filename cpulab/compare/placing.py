@@ -10,11 +10,18 @@ from cpulab.topology import Topology
 
 ONE_CORE = "one core"
 WHOLE_MACHINE = "whole machine"
+ALL_CORES = f"{WHOLE_MACHINE} (one thread a core)"
 UNBOUND = "unbound"
 LOCAL = "local memory"
 REMOTE = "remote memory"
 
-_INTERLEAVED = re.compile(r"numactl(?: +(?:-\S+|\d\S*))*? +(?:--interleave|-i)")
+_NUMACTL = r"numactl(?: +[-\d$\"]\S*)*? +"
+_INTERLEAVED = re.compile(_NUMACTL + "(?:--interleave|-i)")
+_VARIABLE = r"[= ]*[\d,\"-]*\$"
+_VARIABLE_MEMORY = re.compile(f"{_NUMACTL}(?:-m|--membind){_VARIABLE}")
+_VARIABLE_CPUS = re.compile(
+    f"(?:{_NUMACTL}(?:-[CN]|--physcpubind|--cpunodebind)|taskset(?: +-[a-z-]+)*){_VARIABLE}"
+)
 
 
 class Place(NamedTuple):
@@ -22,7 +29,9 @@ class Place(NamedTuple):
     memory: str | None
     cores: int | None  # the physical cores at work, where the log shows them
     whole_machine: bool
+    all_cores: bool
     binding: str
+    obstacle: str | None
 
 
 def place(reading: Reading, topology: Topology | None) -> Place:
@@ -45,9 +54,14 @@ def place(reading: Reading, topology: Topology | None) -> Place:
         if not is_bound:
             where = f"{where}, {UNBOUND}" if where else UNBOUND
     is_whole = everywhere and fills_cpus and threads == cpus
-    if is_whole and topology:
+    # Left to itself, Linux gives each thread a core of its own while there are cores to spare.
+    is_spread = everywhere or threads == row.bound_cpus == row.bound_cores
+    on_all_cores = fills_cpus and is_spread and topology is not None and threads == topology.cores
+    if topology and (is_whole or on_all_cores):
         cores = topology.cores
-    return Place(where, _memory(reading, topology), cores, is_whole, _binding(row))
+    obstacle = reading.obstacle or _hidden_binding(reading)
+    memory = None if _hidden_binding(reading) else _memory(reading, topology)
+    return Place(where, memory, cores, is_whole, on_all_cores, _binding(row), obstacle)
 
 
 def beyond_cache(reading: Reading, topology: Topology | None) -> bool:
@@ -57,6 +71,18 @@ def beyond_cache(reading: Reading, topology: Topology | None) -> bool:
     caches = topology.cache_kib if topology else {}
     last_kib = caches.get("L3", caches.get("L2"))
     return reading.working_set_mib >= (TIMES_CACHE * last_kib / 1024 if last_kib else AMPLE_MIB)
+
+
+def _hidden_binding(reading: Reading) -> str | None:
+    """A loop that echoes no label binds each run differently, and the log does not say how."""
+    row, command = reading.row, reading.row.command or ""
+    needs_memory = reading.load is not Load.CORES
+    if needs_memory and row.mem_nodes is None and _VARIABLE_MEMORY.search(command):
+        return "the log does not show which node's memory the run was bound to"
+    any_cpu_will_do = reading.threads == 1 and not (needs_memory and row.mem_nodes)
+    if not (row.cpus or row.cpu_nodes or any_cpu_will_do) and _VARIABLE_CPUS.search(command):
+        return "the log does not show which CPUs the run was bound to"
+    return None
 
 
 def _cpus_in_words(row: Row) -> str:

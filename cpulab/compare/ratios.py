@@ -11,7 +11,7 @@ from cpulab.compare import ordering, ranks, setups
 from cpulab.compare.alike import Choice, Kind, Repeats, by_kind
 from cpulab.compare.placing import UNBOUND, WHOLE_MACHINE
 from cpulab.compare.reading import SEPARATOR, size_text
-from cpulab.compare.results import measurements
+from cpulab.compare.results import joined_flags, measurements
 from cpulab.compare.setups import Setup
 from cpulab.dataset import Dataset
 
@@ -91,14 +91,13 @@ def _describe(kind: Kind, choice: Choice, prices: Mapping[str, float]) -> dict[s
     uses_all = kind.placement.startswith(WHOLE_MACHINE) or (
         first.unit in _DATABASE_RATES and first.binding == UNBOUND
     )
-    flags = {code for row in rows for code in row.flags.split(", ") if code}
     others = f"{choice.passed_over} more with another binding, size or build are not pooled"
     return {
         **first._asdict(),
         **kind._asdict(),
         **centre._asdict(),
         "n": len(rows),
-        "flags": ", ".join(sorted(flags)),
+        "flags": joined_flags(row.flags for row in rows),
         "note": others if choice.passed_over else None,
         "per_core": centre.median / first.cores if is_rate and first.cores else math.nan,
         "per_price": centre.median / prices[first.machine] if is_rate and uses_all else math.nan,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -32,7 +32,8 @@ _READERS: dict[str, Callable[[Dataset], Iterator[Reading]]] = {
 _DTYPES = {
     **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
     **{"value": "float64", "unit": "str", "better": "str", "threads": "Int64", "cores": "Int64"},
-    **{"whole_machine": "bool", "working_set_mib": "float64", "beyond_cache": "bool"},
+    **{"whole_machine": "bool", "all_cores": "bool"},
+    **{"working_set_mib": "float64", "beyond_cache": "bool"},
     **{"binding": "str", "cpu_node": "Int64", "mem_node": "Int64", "version": "str"},
     "environment": "str",
     **{"headline": "bool", "obstacle": "str", "flags": "str"},
@@ -71,6 +72,11 @@ def measurements(data: Dataset, *, found: pd.DataFrame | None = None) -> pd.Data
     results = pd.DataFrame(records, columns=[*_DTYPES, "kernel"])
     results["flags"] = _flags(results, pitfalls.find(data) if found is None else found)
     return results[list(_DTYPES)].astype(_DTYPES)
+
+
+def joined_flags(flags: Iterable[str]) -> str:
+    """The codes that any of several rows has."""
+    return ", ".join(sorted({code for codes in flags for code in codes.split(", ") if code}))
 
 
 def _without_timed_benchmarks(

@@ -42,6 +42,7 @@ def summarise(series: pd.DataFrame) -> pd.DataFrame:
 def thinned(run: pd.DataFrame) -> pd.DataFrame:
     """One run in at most `MOST_POINTS` steps. `low` and `high` keep a stall from averaging away."""
     step = np.arange(len(run)) * min(MOST_POINTS, len(run)) // len(run)
+    run = run.assign(time_s=run["time_s"] - run["time_s"].min())  # an excerpt starts anywhere
     return run.groupby(step).agg(
         time_s=("time_s", "mean"),
         value=("value", "mean"),

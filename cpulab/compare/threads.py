@@ -10,6 +10,7 @@ import pandas as pd
 from cpulab import models
 from cpulab.compare import ranks
 from cpulab.compare.placing import LOCAL, UNBOUND
+from cpulab.compare.results import joined_flags
 from cpulab.compare.setups import Setup
 from cpulab.dataset import Dataset
 
@@ -55,7 +56,11 @@ def smt_factors(results: pd.DataFrame) -> pd.DataFrame:
         for factor in models.smt_factor(on_one_core, "value").to_dict("records"):
             together = on_one_core[on_one_core["threads"] == factor["threads"]]
             test = ranks.difference(together["value"].to_numpy(), single)
-            support = {"runs": min(len(single), len(together)), "p_value": test.p_value}
+            support: dict[str, object] = {
+                "runs": min(len(single), len(together)),
+                "p_value": test.p_value,
+            }
+            support["flags"] = joined_flags(on_one_core["flags"])
             records.append(together.iloc[0].to_dict() | factor | support)
     return pd.DataFrame(records, columns=_SMT_COLUMNS)
 
@@ -75,7 +80,9 @@ def ladders(data: Dataset, results: pd.DataFrame) -> list[Ladder]:
             .agg(
                 median=("value", "median"),
                 n=("value", "size"),
-                **{column: (column, "first") for column in ("flags", "source", "line")},
+                flags=("flags", joined_flags),
+                source=("source", "first"),
+                line=("line", "first"),
             )
             .reset_index(names="count")
         )

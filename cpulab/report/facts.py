@@ -30,7 +30,10 @@ class Facts:
         }
         self.versus = compare.versus(data, baseline, results=self.results)
         self.compared = self.labelled(self.versus).assign(position=self.versus.index)
-        self.setups = sorted(setups.in_order(data), key=lambda setup: setup != self.baseline)
+        first = self.baseline or Setup("", None)
+        self.setups = sorted(
+            setups.in_order(data), key=lambda one: (one.machine != first.machine, one != first)
+        )
 
     @cached_property
     def counters(self) -> pd.DataFrame:

@@ -47,7 +47,7 @@ class Scoreboard:
         is_full = len(self.cells) >= 0.6 * len(self.results) * len(self.setups)
         if len(self.setups) <= (_MOST_ACROSS if is_full else 3):
             return "across"
-        return "down" if is_full and len(self.results) <= 10 else "cards"
+        return "down" if is_full and 3 < len(self.results) <= 10 else "cards"
 
 
 def scoreboard(compared: pd.DataFrame, order: list[str], baseline: Setup | None) -> Scoreboard:

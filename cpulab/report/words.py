@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from cpulab.compare.results import joined_flags
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
@@ -44,8 +46,7 @@ def shortened(text: str, most: int = 70) -> str:
 
 def with_doubt(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `doubt`, a chart's one legend entry for all rows that have `flags`."""
-    codes = sorted({code for flags in rows["flags"].dropna() for code in flags.split(", ") if code})
-    legend = pd.Series(f"flagged: {', '.join(codes)}", rows.index)
+    legend = pd.Series(f"flagged: {joined_flags(rows['flags'].dropna())}", rows.index)
     return rows.assign(doubt=legend.where(rows["flags"].fillna("") != ""))
 
 

@@ -59,7 +59,7 @@ PAIR = topology(Server())
         (primes(9), primes(9, version="1.1.0"), "version 1.1 here, but version 1.0"),
         (primes(9), primes(9, options="--events=45"), "stopped by event count here"),
         (primes(9), primes(9, options="--rate=9"), "rate=9 here, but the default"),
-        (primes(9, cpus="", threads=4), primes(9, cpus="", threads=8), "8 threads"),
+        (primes(9, cpus="", threads=4), primes(9, cpus="", threads=6), "6 threads"),
         (primes(9, cpus="1-2", threads=2), primes(9, cpus="1,9", threads=2), "2 SMT threads"),
         (chase(90), chase(9, options=""), "sequential order here, but random order"),
         (chase(90), chase(90, binding="numactl -C 1 -m 1"), "remote memory"),
@@ -101,6 +101,17 @@ def test_a_loop_over_sizes_is_not_pooled(load):
     assert compare.versus(load(a=log))["n"].max() == 1
 
 
+@pytest.mark.parametrize("binding", ["numactl -C 1 -m $i", "numactl --cpunodebind=$i --membind=0"])
+def test_a_loop_that_hides_its_binding_is_neither_pooled_nor_called_local(load, binding):
+    run = chase(90).partition("\n")[2]
+    log = PAIR + f"$ for i in 0 1; do {binding} lat_mem_rd -t 512 64; done\n" + run * 2
+    compared = compare.versus(load(a=log))
+    assert (
+        compared[["n", "placement", "verdict"]].values.tolist()
+        == [[1, "one core", "not comparable"]] * 2
+    )
+
+
 def test_what_does_not_change_the_work_is_still_compared(load):
     old = openssl(200, binding="taskset -c 37", algorithm="aes-256-gcm", version="1.1.1w")
     row = of(compare.versus(load(a=openssl(100), b=old)), "b")
@@ -130,6 +141,15 @@ def test_machines_of_different_sizes_meet_on_one_core_and_as_wholes(load):
     assert ratios == pytest.approx((expected, expected / 4, expected / 5), 1e-4)
     assert of(primes_run, "b", placement="4 cores").ratio == pytest.approx(2 / 3, 1e-4)
     assert of(primes_run, "b", placement="8 cores").verdict == "no baseline"
+
+
+def test_a_thread_on_each_core_is_a_whole_machine_too(load):
+    smt, plain = topology(Server(cores=8)), topology(Server(cores=12, smt=1))
+    data = load(
+        a=smt + primes(800, cpus="0-7", threads=8), b=plain + primes(900, cpus="", threads=12)
+    )
+    row = of(compare.versus(data), "b", placement="whole machine (one thread a core)")
+    assert (row.ratio, row.per_core_ratio, row.headline) == (1.125, 0.75, True)
 
 
 def test_a_price_is_tested_anew(load):

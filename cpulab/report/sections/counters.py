@@ -4,6 +4,7 @@ import pandas as pd
 
 from cpulab import pitfalls
 from cpulab.compare.reading import Row
+from cpulab.compare.results import joined_flags
 from cpulab.compare.tools import perf_program
 from cpulab.metrics.machines import RUN
 from cpulab.report import words
@@ -63,7 +64,7 @@ def _medians(facts: Facts) -> pd.DataFrame:
     keys = ["machine", "config", "counted", "cpus", "cpu_nodes", "mem_nodes", "alone"]
     medians = runs.groupby(keys, dropna=False, sort=False, as_index=False).agg(
         n=("run", "size"),
-        flags=("flags", "max"),
+        flags=("flags", joined_flags),
         source=("source", "first"),
         line=("line", "first"),
         **{column: (column, "median") for column in _SPEED | _MISSES},

@@ -5,12 +5,12 @@ from functools import partial
 import pandas as pd
 
 from cpulab import plots
+from cpulab.compare.results import joined_flags
 from cpulab.compare.tools import LATENCY
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 
-_MOST_PANELS = 6
 _SUBJECTS = {"latency": LATENCY, "bandwidth": "Stream triad"}
 _ALIKE = ["machine", "config", "parameters", "working_set_mib", "threads"]
 _PENALTY = {
@@ -23,9 +23,7 @@ _PAIRS = {
 }
 _PAGES = {"setup": "Set-up", "node": "Node", "pages": "Pages", "share_pct": "Share (%)"}
 _PAGES |= {"where": "Source"}
-_EVERY_PAIR = (
-    "for c in 0 1; do for m in 0 1; do numactl -N $c -m $m lat_mem_rd -t 512 64; done; done"
-)
+_ONE_PAIR = "numactl -N 0 -m 1 lat_mem_rd -t 512 64"
 
 
 def build(facts: Facts) -> Section:
@@ -38,7 +36,7 @@ def build(facts: Facts) -> Section:
         for name, cells in matrices.items():
             section.blocks += [_figure(facts, name, cells), *_tables(name, cells)]
     elif not all(shape and shape.numa_nodes == 1 for shape in shapes):
-        section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _EVERY_PAIR))
+        section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _ONE_PAIR))
     if len(maps := facts.data["numa_maps"]):
         total = maps.groupby(["source", "run"])["pages"].transform("sum")
         shares = facts.in_order(maps.assign(share_pct=(100 * maps["pages"] / total).round(1)))
@@ -68,7 +66,7 @@ def _matrices(facts: Facts, benchmark: str) -> pd.DataFrame:
     medians = cells.agg(
         median=("value", "median"),
         n=("value", "size"),
-        flags=("flags", "max"),
+        flags=("flags", joined_flags),
         **{column: (column, "first") for column in kept},
     )
     alike = medians.groupby(_ALIKE, dropna=False)
@@ -85,7 +83,7 @@ def _penalties(cells: pd.DataFrame) -> pd.DataFrame:
         local=cells["median"].where(is_local), remote=cells["median"].mask(is_local)
     )
     setups = rows.groupby(["setup", "pairs"], sort=False, as_index=False).agg(
-        local=("local", "median"), remote=("remote", slowest), flags=("flags", "max")
+        local=("local", "median"), remote=("remote", slowest), flags=("flags", joined_flags)
     )
     return setups.assign(
         factor=(setups["remote"] / setups["local"]).round(2),
@@ -94,22 +92,35 @@ def _penalties(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _figure(facts: Facts, name: str, cells: pd.DataFrame) -> Plot:
-    first, penalties = cells.iloc[0], _penalties(cells)
-    ranked = penalties.sort_values("factor", ascending=first["better"] == "higher", kind="stable")
+    first = cells.iloc[0]
+    ascending = first["better"] == "higher"
+    ranked = _penalties(cells).sort_values("factor", ascending=ascending, kind="stable")
     worst = ranked.iloc[0]
     title = f"Memory {name} between the nodes of {worst['setup']}"
     if pd.notna(worst["factor"]):
         change = words.change(worst["factor"])
         title = f"On {worst['setup']}, {name} to the slowest remote memory is {change}"
-    drawn = cells[cells["setup"].isin(ranked["setup"].head(_MOST_PANELS))]
     subtitle = f"{first['benchmark']}, median in {first['unit']}; {first['better']} is better."
-    if len(ranked) > _MOST_PANELS:
-        subtitle += f" The {_MOST_PANELS} of {len(ranked)} set-ups with the largest penalty."
-    if drawn["parameters"].nunique() > 1:
-        subtitle += " The panels were not all measured alike: compare within each."
+    if cells["parameters"].nunique() > 1:
+        subtitle += " The set-ups were not all measured alike: compare within each."
+
+    nodes = cells.groupby("setup")[["cpu_node", "mem_node"]].nunique()
+    if (nodes > 1).all(axis=None):
+        draw, remark = _heat_maps(cells, ranked["setup"], across=int(nodes["mem_node"].max()))
+    else:  # a single row or column of a matrix reads better as bars
+        draw, remark = _bars(cells, ranked, first["unit"]), ""
+    source = facts.source_line(cells["source"])
+    return Plot(f"numa-{name}", title, subtitle + remark, source, draw)
+
+
+def _heat_maps(cells: pd.DataFrame, worst_first: pd.Series, across: int) -> tuple[partial, str]:
+    columns = 1 if across > 6 else 2 if across > 4 else 3
+    drawn = cells[cells["setup"].isin(worst_first.head(max(2 * columns, 3)))]
+    count, remark = drawn["setup"].nunique(), ""
+    if count < len(worst_first):
+        remark = f" The {count} of {len(worst_first)} set-ups with the largest penalty."
     if len(flagged := drawn.loc[drawn["flags"] != "", "setup"]):
-        subtitle += f" Flagged: {words.listing(flagged)}."
-    across = int(drawn.groupby("setup")["mem_node"].nunique().max())
+        remark += f" Flagged: {words.listing(flagged)}."
     draw = partial(
         plots.heatmap,
         drawn,
@@ -120,6 +131,15 @@ def _figure(facts: Facts, name: str, cells: pd.DataFrame) -> Plot:
         xlabel="Memory node",
         ylabel="CPU node",
         panel="setup",
-        columns=1 if across > 6 else 2 if across > 4 else None,
+        columns=min(columns, 2) if count == 4 else columns,
     )
-    return Plot(f"numa-{name}", title, subtitle, facts.source_line(drawn["source"]), draw)
+    return draw, remark
+
+
+def _bars(cells: pd.DataFrame, penalties: pd.DataFrame, unit: str) -> partial:
+    rows = words.with_doubt(penalties.merge(cells[["setup", "machine"]].drop_duplicates()))
+    sides = {"local": "local memory", "remote": "slowest remote memory"}
+    drawn = rows.rename(columns=sides).melt(["machine", "setup", "doubt"], list(sides.values()))
+    return partial(
+        plots.bars, drawn, "value", label="setup", hue="variable", flag="doubt", xlabel=unit
+    )

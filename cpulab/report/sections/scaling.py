@@ -34,7 +34,7 @@ _RUNGS = {
     **{"median": "Median", "unit": "Unit", "n": "Runs", "fitted": "Fitted"},
     **{"residual_pct": "Residual (%)", "flags": "Flags", "where": "Source"},
 }
-_LADDER = "for n in 1 2 4 8; do taskset -c 0-$((n-1)) sysbench cpu --threads=$n run; done"
+_LADDER = "taskset -c 0-3 sysbench cpu --threads=4 run"
 _PAIR = "lscpu -p; taskset -c 0 sysbench cpu run; taskset -c 0,SIBLING sysbench cpu --threads=2 run"
 
 
@@ -46,7 +46,9 @@ def build(facts: Facts) -> Section:
     if found:
         _add_scaling(section, facts, found)
     else:
-        section.gaps.append(Gap("Scaling", "one test at four or more core counts", _LADDER))
+        section.gaps.append(
+            Gap("Scaling", "one test at four or more core counts, such as 1, 2, 4 and 8", _LADDER)
+        )
 
     factors = facts.in_order(smt_factors(facts.results))
     shapes = [facts.data.topology(*setup) for setup in facts.setups]

@@ -72,7 +72,7 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
         "time_s",
         "value",
         interval=("low", "high"),
-        xlabel="Time (s)",
+        xlabel="Time since the first interval (s)",
         ylabel=worst["quantity"],
         panel="panel" if len(chosen) > 1 else None,
         columns=2,
