@@ -43,7 +43,7 @@ _MARGIN = re.compile(
     rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+(?:\^C)*+",
     re.ASCII | re.MULTILINE,
 )
-_EVERY_MARGIN = re.compile(rf"^{_MARGIN.pattern}", _MARGIN.flags)
+_EVERY_MARGIN = re.compile(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
 _SOME_CLOCK = re.compile(r":\d\d:\d\d")
 _SOME_KERNEL_CLOCK = re.compile(r"\]\s(?<=\.\d{6}..)")
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from parsers.cleaning import clean, without_margins
 from parsers.errors import LogError
 from parsers.tools.lscpu_labels import count_translated
 
@@ -93,9 +94,9 @@ def _legacy_encoding(data: bytes) -> str:
     Outside ASCII, only lscpu's labels and perf's digit separators bear on a value. So take the
     encoding that reveals the most labels, and failing that the one that fits the bytes.
     """
-    foreign = b"\n".join(line[:200] for line in data.split(b"\n") if not line.isascii())[: 2**15]
+    foreign = b"\n".join(line for line in data.split(b"\n") if not line.isascii())[: 2**15]
     labels = {
-        encoding: count_translated(foreign.decode(encoding, errors="replace"))
+        encoding: count_translated(without_margins(clean(foreign.decode(encoding, "replace"))))
         for encoding in ("utf-8", *_LABELLED)
     }
     best = max(labels, key=labels.__getitem__)

@@ -6,6 +6,7 @@ from parsers.tools.lscpu_labels import label_pattern
 
 # Such a page numbers the lines in a gutter, which ends up in front of the text.
 _GUTTER = re.compile(r"(?:\d{1,5} +){2,}+", re.ASCII)
+_SHORTEST = 60  # characters in a listing without one
 _RUN_TOGETHER = re.compile(
     r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]"
     r"|node \d+ free: .{3,20} node"
@@ -32,8 +33,10 @@ _BEGINNINGS = (
     r"\[[\w.-]{1,64}@[^\]]{1,200}\](?: ?[#$] ?\S+)?|[\w.-]{1,64}@[\w.-]{1,64}:\S{0,200}[#$] \S+",
     r"(?<!\S)[#$] ?(?!nan|inf)[A-Za-z./]\S*+",
     r"\^C|//",
-    r"(?:(?:core|CPU|cpu|node):? ?)?\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=))",
-    r"STREAM2? [a-z]+ (?:latency|bandwidth):|STREAM [vV]ersion|Function +(?:Best )?Rate",
+    r"(?:(?:core|CPU|cpu|node):? ?|(?<=done )|(?<=sec )|(?<=\.\d{3} ))"  # a loop's label
+    r"\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=))",
+    r"STREAM2? [a-z]+ (?:latency|bandwidth):|Function +(?:Best )?Rate",
+    r"STREAM [vV]ersion(?: \$Revision: \S++ \$)?",
     r"(?:Copy|Scale|Add|Triad):|Number of Threads|Array size =|This system uses|-{20,}+",
     r"\"stride=|\d++\.\d{5,6} +\d++\.\d{2,3}(?!\S)",
     r"(?:integer|u?int64|float|double) [a-z]+: +[\d.]++ nanoseconds",
@@ -51,7 +54,7 @@ _BEGINNINGS = (
 _BEGINNING = "(?<![^ ])(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
 # Where the page also collapsed the gaps between columns, three spaces were a blank line.
 _ALIGNED = re.compile(r"\S(?:  ){1,40}\S")
-_OPENSSL_END = re.compile(r"(\d bytes|\.\d\dk) +(?=[A-Za-z])")
+_OPENSSL_END = re.compile(r"(\d bytes|\.\d\dk) ++(?=[A-Za-z])(?!per )")
 _PERF_HEADING = re.compile(r"(Performance counter stats for .*?(?:'|runs\)):)( .*)")
 _COUNT = r"(?:\d[\d.,']*+|<not (?:counted|supported)>)"
 _PLACE = r"(?:CPU\d++|[SN]\d[-\w]*+(?: +\d++(?= +[\d<]))?)"
@@ -66,6 +69,8 @@ _PERF_END = re.compile(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)
 
 def restore_lines(text: str) -> list[str] | None:
     """Return the lines that were run together into `text`, or None if it is one line."""
+    if len(text) < _SHORTEST and not text.startswith("1 2 "):
+        return None
     gutter = _gutter_width(text)
     if not gutter and not _RUN_TOGETHER.search(text):
         return None

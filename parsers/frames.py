@@ -19,6 +19,7 @@ _ARROW_TYPES = {
     "bool": pa.bool_(),
     "boolean": pa.bool_(),
 }
+_SAMPLE_ROWS = 50_000
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -90,7 +91,18 @@ def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
             part[:] = recode.take(indices.to_numpy())
         start += len(chunk)
     dtype = pd.CategoricalDtype(pd.Index(categories, dtype="str"))
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    result = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    return result if _uses_all(codes, len(categories)) else result.remove_unused_categories()
+
+
+def _uses_all(codes: np.ndarray, count: int) -> bool:
+    """Tell whether each category occurs. In a long log the first rows nearly always show it."""
+    for sample in (codes[:_SAMPLE_ROWS], codes):
+        used = np.zeros(count + 1, bool)  # the last stands for -1, a missing value
+        used[sample] = True
+        if used[:count].all():
+            return True
+    return False
 
 
 def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

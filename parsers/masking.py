@@ -13,10 +13,11 @@ _ANYWHERE = [
         rf"{_NAME}(?<!bypass)\d?=" + _VALUE,  # --mysql-password=, PGPASSWORD=, ?password=
         rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--)" + _VALUE,
         r"://[^\s:/@]{0,200}+:(\S{1,300})@",
-        r"(?<!\S)[\w.-]{1,64}+:(\S{1,300})@(?:tcp|unix)\(",  # Go's connection strings
+        r"(?<![\w.-])[\w.-]{1,64}+:(\S{1,300})@(?:tcp|unix)\(",  # Go's connection strings
         r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
         r"(?:password|\[pass\]):[ \t]*+(?!YES\)|NO\))" + _VALUE,
         r"option p with value " + _VALUE,
+        r"tpcc_(?:load|start)(?:\s++[^-\s]\S*+){3}\s++" + _VALUE,  # server, database, user
     )
 ]
 # Short options are passwords only for some programs: perf's -p is a process.
@@ -24,7 +25,7 @@ _SHORT_OPTIONS = [
     (re.compile(program, re.IGNORECASE), re.compile(option + _VALUE))
     for program, option in (
         (
-            r"sql|maria|obclient|sysbench|mydumper|myloader|pt-|bench",
+            r"sql|maria|obclient|sysbench|mydumper|myloader|pt-|(?<!\S)-u",
             r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
         ),
         (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
@@ -35,7 +36,7 @@ _SHORT_OPTIONS = [
     )
 ]
 _NEXT_PROGRAM = re.compile(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
-_HINT = re.compile(r"pass|pw|secret|token|key|@|identified|option p|-[pau]", re.IGNORECASE)
+_HINT = re.compile(r"pass|pw|secret|token|key|@|identified|option p|tpcc|-[pau]", re.IGNORECASE)
 
 
 def mask(text: str, known: tuple[str, ...] = ()) -> str:

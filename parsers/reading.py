@@ -125,10 +125,12 @@ def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]
     except decoding.LineTooLong:
         limit = f"{decoding.MAX_LINE_BYTES // 2**20} MiB"
         raise LogError(f"{name}:{transcript.line + 1}: a line of more than {limit}") from None
+    if chunks.ended_early and not transcript.line:
+        raise LogError(f"{name}: the compressed file is cut short before its first line")
     transcript.finish()
     if chunks.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
-        transcript.report("error", "cut-archive", message, transcript.line or None)
+        transcript.report("error", "cut-archive", message, transcript.line)
 
 
 def _pack(rows: Rows) -> list[Piece]:

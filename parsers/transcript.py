@@ -126,7 +126,7 @@ class Transcript:
         """Place a line that the open run did not take."""
         if self._paused is not None and self._paused.feed(text):
             self._resume()
-        elif not restored and len(text) > 60 and (lines := flattened.restore_lines(text)):
+        elif not restored and (lines := flattened.restore_lines(text)):
             self._read_pieces(lines, self.cut, restored=True)
         elif self._start_run(text):
             pass

@@ -65,7 +65,7 @@ class Lscpu(Run):
         },
         "lscpu_nodes": {"node": INTEGER, "node_cpus": TEXT},
     }
-    START = r"[^:：]{2,80}+[:：]|[^ ]{2,40}+(?: [^ ]{1,40}+){0,6}+   "
+    START = r"[^:：]{1,80}+[:：]|[^ ]{1,40}+(?: [^ ]{1,40}+){0,9}+   "
     PROGRAM = r"lscpu"
 
     @classmethod
@@ -93,12 +93,12 @@ class Lscpu(Run):
         self.json_label = ""
         self.past_cores = False
         self.ended = False
-        leading: list[tuple[int, str]] = []
+        # The first fields have common labels, and were passed over until this one came.
+        leading = {meaning(split(self.log.raw.strip())[0]): (0, "")}
         for line, text in reversed(self.log.just_passed()):
-            if meaning(split(text)[0])[0] is None:
-                break
-            leading.insert(0, (line, text))
-        for line, text in leading:
+            if ("architecture", "") not in leading:
+                leading.setdefault(meaning(split(text)[0]), (line, text))
+        for line, text in sorted(at for (key, _), at in leading.items() if key and at[0]):
             self.first_line = min(self.first_line, line)
             self._read_field(*split(text), text, line)
 
@@ -225,7 +225,7 @@ class Lscpu(Run):
                 found.get("threads_per_core", [0])[0] * found.get("cores_per_socket", [0])[0]
             )
             return per_socket * decimal(value) == cpus > 0
-        return field.key == "model_name" and value.endswith(("GHz", "Processor"))
+        return field.key == "model_name" and value.endswith("GHz")
 
 
 def _read_cache(name: str, value: str, row: dict[str, Any]) -> bool:

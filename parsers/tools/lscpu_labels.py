@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 _PARAMETER = re.compile(r"L\d[di]?|\d{1,5}")
+_LONGEST_LINE = 500
 _SPACES = re.compile(r"\s+")
 
 
@@ -49,9 +50,13 @@ def meaning(label: str) -> tuple[str | None, str]:
 
 
 def count_translated(text: str) -> int:
-    """Count the lines of a text whose label is lscpu's and not plain ASCII."""
-    labels = (split(line.replace("\xa0", " "))[0] for line in text.split("\n"))
-    return sum(not label.isascii() and meaning(label)[0] is not None for label in labels)
+    """Count the labels in a text that are lscpu's and not plain ASCII."""
+    labels: list[str] = []
+    for line in text.split("\n"):
+        flattened = len(line) > _LONGEST_LINE
+        labels += re.findall(label_pattern(), line) if flattened else [line.strip()]
+    foreign = (label for label, _ in map(split, labels) if not label.isascii())
+    return sum(meaning(label)[0] is not None for label in foreign)
 
 
 @cache

@@ -50,7 +50,7 @@ def _form(separator: str, with_share: bool) -> Form:
         # The terms between an event's slashes may hold the separator.
         names = (
             rf"(?P<event>[A-Za-z_][\w.-]*+/[A-Za-z][^/\s]*+/{plain}*+|[A-Za-z_]{plain}*+)"
-            rf"(?:{sep}(?P<cgroup>(?![\d.,]++%?(?:{sep}|$)|\d++{sep}){plain}*+))??"
+            rf"(?:{sep}(?P<cgroup>(?!\d++(?:[.,]\d++)?%?(?:{sep}|$)){plain}*+))??"
         )
     deviation = rf"(?:{sep}(?P<stddev_pct>{_PERCENTAGE})%)?"
     share = rf"{sep}\d++{sep}(?P<running_pct>{_PERCENTAGE})"
@@ -65,9 +65,13 @@ def _form(separator: str, with_share: bool) -> Form:
         unit = rf"(?:(?P<unit>{UNIT}|){sep})?"
         end = "(?P<running_pct>)(?P<late_stddev_pct>)$"
     value = rf"(?:(?P<value>\d{{1,30}}(?:[.,]\d{{1,30}})??)|{STATUS}){sep}"
+    # A line of metrics alone has empty fields, of which stripping leaves nothing if they are blank.
+    no_value = f"(?:{sep}){{2}}"
+    if separator.isspace():
+        no_value = rf"(?:{no_value}|\d++[.,]\d++{sep}(?!msec)\D*+$)"
     return Form(
         reading=pattern(prefix + value + unit + names + deviation + end),
-        metrics=pattern(rf"{prefix}(?:{sep}){{2}}"),
+        metrics=pattern(prefix + no_value),
         resembles=pattern(rf"{prefix}(?:\d[^\s,;]*+(?:,\d++)?|<not \w++>){sep}(?:{sep}|[A-Za-z])"),
     )
 
@@ -90,11 +94,9 @@ def _detect(text: str, log: "Transcript") -> Form | None:
         if match and (command or _is_evident(match, separator)):
             return _form(separator, True)
     for separator in (*asked[:3], *_USUAL_SEPARATORS):
-        match = (
-            separator in text
-            and separator.strip(" ")
-            and _form(separator, False).reading.match(text)
-        )
+        if separator not in text or separator == " ":
+            continue
+        match = _form(separator, False).reading.match(text)
         if match and not log.cut and (asked or report.FAMILIAR_EVENT.match(match["event"])):
             return _form(separator, False)
     return None
@@ -131,12 +133,12 @@ class PerfSeparated(PerfRun):
         time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
             match.groups()
         )
+        if self.log.cut and not running and not self.event_is_whole(text, event):
+            return True
         time_s = float(time) if time else None
         self.headed |= bool(summary) or (time_s is None and "--no-csv-summary" in self.options)
         if not self.belongs(time_s, (event, location, cgroup)):
             return False
-        if self.log.cut and not running and not self.event_is_whole(text, event):
-            return True
         reading = (event, decimal(value) if value else None, unit or None, status or "counted")
         stddev = stddev or late
         shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)

@@ -113,11 +113,11 @@ class PerfText(PerfRun):
         )
         if not (metric or running or lines.is_plausible(match)):
             return False
+        if self.log.cut and not self._ends_whole(text, match):
+            return True
         time_s = float(time) if time else None
         if not self.belongs(time_s, (event, place, cgroup)):
             return False
-        if self.log.cut and not self._ends_whole(text, match):
-            return True
         if self.mark is None:
             self._settle(lines.decimal_mark(match))
         value = numbers.grouped(printed, self.mark) if printed else None

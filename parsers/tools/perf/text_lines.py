@@ -54,7 +54,8 @@ _END = r"(?:$|\s*+(?://|<[-=]|#))"  # or somebody's remark
 READING = pattern(rf"{_PREFIX}(?:(?P<value>{GROUPED})|{STATUS}){_NAMES}{_METRIC}{_SHARES}{_END}")
 # More metrics of the event above; after a `group` such as TopdownL1, of no event.
 METRICS = pattern(
-    rf"{_PREFIX}(?P<group>[A-Z]\w++(?: \(\w++\))?\s++(?=#))?(?=#\s*+-?(?:\d|nan|inf)|[(\[])"
+    rf"{_PREFIX}(?P<group>(?!{CPU}|{AGGREGATE})[A-Z]\w++(?: \(\w++\))?\s++(?=#))?"
+    r"(?=#\s*+-?(?:\d|nan|inf)|[(\[])"
     rf"{_METRIC}{_SHARES}{_END}"
 )
 # The end of a line that a mail program wrapped inside its metric.

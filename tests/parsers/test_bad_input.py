@@ -1,0 +1,136 @@
+import bz2
+import gzip
+import io
+import lzma
+import random
+import zipfile
+
+import pytest
+from parser_samples import SAMPLES, STREAM, diagnostics, records, values
+
+import parsers
+from parsers import LogError, Options, decoding
+from parsers.transcript import Transcript
+
+
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("log", data)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (random.Random(0).randbytes(5000), "binary"),
+        (bytes(5000), "binary"),
+        (gzip.compress(random.Random(0).randbytes(5000)), "binary"),
+        (b"\x1f\x8b" + b"not really gzip", "cannot be decompressed"),
+        (gzip.compress(STREAM.encode())[:10], "cut short"),
+        (zipped(STREAM), "zip archive"),
+    ],
+    ids=range(6),
+)
+def test_file_that_cannot_be_read(tmp_path, data, cause):
+    (tmp_path / "bad.log").write_bytes(data)
+    with pytest.raises(LogError, match=f"bad.log: .*{cause}"):
+        parsers.read(tmp_path / "bad.log")
+
+
+def test_missing_file_and_folder(tmp_path):
+    with pytest.raises(LogError, match=r"gone\.log: no such file"):
+        parsers.read(tmp_path / "gone.log")
+    with pytest.raises(LogError, match="a folder"):
+        parsers.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "is empty"), ("Dear all,\n", "no output of a tool")]
+)
+def test_nothing_recognisable(text, cause):
+    [(severity, code, message)] = diagnostics(text, "severity code message")
+    assert (severity, code) == ("warning", "unrecognised")
+    assert cause in message
+
+
+def test_line_past_the_limit_is_named():
+    with pytest.raises(LogError, match="<text>:9: a line of more than 16 MiB"):
+        parsers.read_text(STREAM + "x" * (decoding.MAX_LINE_BYTES + 1) + "\n")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_size_limit_and_the_option_that_raises_it(tmp_path, pack):
+    (tmp_path / "log").write_bytes(pack(STREAM.encode()))
+    with pytest.raises(LogError, match="--max-bytes"):
+        parsers.read(tmp_path / "log", max_bytes=len(STREAM) - 1)
+    assert len(parsers.read(tmp_path / "log", max_bytes=len(STREAM))["stream"]) == 4
+
+
+def test_plain_file_has_no_size_limit(tmp_path):
+    (tmp_path / "log").write_text(STREAM)
+    assert len(parsers.read(tmp_path / "log", max_bytes=1)["stream"]) == 4
+
+
+def test_bomb_is_refused_before_it_is_parsed(monkeypatch):
+    fed = []
+    monkeypatch.setattr(Transcript, "feed", lambda self, block: fed.append(len(block)))
+    bomb = gzip.compress(STREAM.encode() * 30_000) * 5
+    with pytest.raises(LogError, match="--max-bytes"):
+        list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=40_000_000)))
+    assert sum(fed) < 5_000_000
+
+
+def test_cut_archive_keeps_what_it_holds(tmp_path):
+    (tmp_path / "log").write_bytes(gzip.compress(STREAM.encode())[:-8])
+    tables = parsers.read(tmp_path / "log")
+    assert len(tables["stream"]) == 4
+    assert records(tables["diagnostics"], "severity code") == [("error", "cut-archive")]
+
+
+def test_diagnostics_of_one_kind_are_limited():
+    messages = diagnostics("STREAM copy bandwidth: ?\n" * 500, "message")
+    assert len(messages) == 100
+    assert messages[-1].endswith("not listed")
+
+
+@pytest.mark.parametrize("options", [{"decimal": ";"}, {"encoding": "base64"}, {"max_bytes": 0}])
+def test_bad_options(options):
+    with pytest.raises(ValueError, match=r"decimal|encoding|max_bytes"):
+        Options(**options)
+
+
+def own_values(text):
+    """Return each table's rows straight from the transcript, which is quicker than frames."""
+    transcript = Transcript("log", Options())
+    transcript.feed(text)
+    transcript.finish()
+    tables = transcript.rows.items()
+    return {
+        name: [row[2:] for row in rows]
+        for name, rows in tables
+        if name not in ("runs", "diagnostics")
+    }
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_log_cut_anywhere_gives_no_wrong_value(name):
+    text = SAMPLES[name]
+    whole = own_values(text)
+    for end in range(len(text)):
+        for table, rows in own_values(text[:end]).items():
+            assert len(rows) <= len(whole[table]), text[:end]
+            for row, expected in zip(rows, whole[table], strict=False):
+                assert all(a in (None, b) for a, b in zip(row, expected, strict=True)), text[:end]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_complete_last_line_needs_no_newline(name):
+    assert values(parsers.read_text(SAMPLES[name].rstrip())) == values(
+        parsers.read_text(SAMPLES[name])
+    )
+
+
+def test_value_that_may_be_cut_is_reported():
+    text = SAMPLES["sysbench"]
+    assert diagnostics(text[: text.index("42013") + 3]) == [(15, "cut-line")]

@@ -1,0 +1,59 @@
+import pytest
+from parser_samples import PERF, STREAM, SYSBENCH, rows, values
+
+import parsers
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sysbench oltp_read_only --mysql-password=hunter2 run",
+        "sysbench oltp_read_only --pgsql-password hunter2 run",
+        "sysbench oltp_read_only --mysql-password='my hunter2; really' run",
+        'sysbench oltp_read_only --mysql-password="a b hunter2" run',
+        "PGPASSWORD=hunter2 sysbench oltp_read_only run",
+        "MYSQL_PWD='hunter2' ./work",
+        "mysql -uroot -phunter2 -e 'select 1'",
+        "mysqlslap -u root -p'hunter2 x'",
+        "./tpcc_start -h db -u root -p hunter2 -w 10",
+        "./tpcc_load db tpcc root hunter2 10",
+        "./work -u root -phunter2",
+        "sshpass -p hunter2 ssh host ./work",
+        "./work postgres://me:hunter2@db/x",
+        "./work mysql://me:p@ss/hunter2@db/x",
+        "./work 'jdbc:mysql://db/x?user=me&password=hunter2'",
+        "./work 'root:hunter2@tcp(db)/x'",
+        "redis-benchmark -a hunter2",
+        "curl -u me:hunter2 http://localhost",
+        "API_TOKEN=hunter2 ./work",
+    ],
+)
+def test_no_table_holds_a_password(command):
+    unquoted = command.replace("'", "").replace('"', "")
+    text = f"$ perf stat -- {command}\n{SYSBENCH}FATAL: could not run {command}\n"
+    text += PERF.replace("./work --size 3", unquoted)
+    text += f"$ perf stat -x, -- {command}\n5,,cycles,10,100.00,,\n"
+    tables = parsers.read_text(text)
+    assert len(tables["perf_runs"]) == 2
+    assert len(tables["diagnostics"]) == 1
+    assert "hunter2" not in repr(values(tables))
+
+
+def test_only_the_password_is_masked():
+    command = (
+        "perf stat -p 12 -- sysbench --mysql-password=hunter2 --mysql-port=3306 --percentile=99 run"
+    )
+    assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command.replace("hunter2", "***")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU"],
+)  # fmt: skip
+def test_other_options_are_left_alone(command):
+    assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command]
+
+
+def test_tpcc_mysql_echoes_its_password():
+    text = "*** ###easy### TPC-C Load Generator ***\noption p with value 'hunter2'\n [pass]: hunter2\nerror at [pass]: hunter2\n"
+    assert "hunter2" not in repr(values(parsers.read_text(text)))
