@@ -91,6 +91,16 @@ def test_an_unsupported_ratio_is_marked(tmp_path):
     assert (cell.ratio, cell.verdict) == ("~1.50×", "too few runs (needs\N{NO-BREAK SPACE}4)")
 
 
+def test_a_lead_within_the_noise_is_not_announced(tmp_path):
+    rates = {"a": 1000, "b": 1005, "c": 500}
+    logs = {
+        f"{name}.log": topology(Server()) + primes(rate, cpus="", threads=16)
+        for name, rate in rates.items()
+    }
+    [plot] = sections_of(cpulab.load(write(tmp_path, logs)))["value"].plots
+    assert plot.title == "a and b are level per machine and per core"
+
+
 def test_twenty_machines_stand_in_rows(tmp_path):
     facts = Facts(cpulab.load(fleet(tmp_path, 20, repeats=1)))
     order = [facts.label(setup) for setup in facts.setups]

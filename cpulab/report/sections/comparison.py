@@ -91,6 +91,8 @@ def _baseline_of(rows: pd.DataFrame, tested: pd.DataFrame) -> str:
 def _against(own: pd.DataFrame, base: str) -> str:
     counts = own["verdict"].value_counts()
     tally = [f"{phrase} in {counts[key]}" for key, phrase in _TALLY.items() if key in counts]
+    if len(counts) == 1:
+        tally = [_TALLY[counts.index[0]]]
     of = words.count(len(own), "result")
     text = f"{own['setup'].iloc[0]} against {base}, in {of}: {', '.join(tally)}."
     extremes = {"gain": (BETTER, pd.Series.idxmax), "loss": (WORSE, pd.Series.idxmin)}

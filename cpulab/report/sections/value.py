@@ -20,6 +20,7 @@ _HEADINGS = {
     **{"flags": "Flags", "first": "Source"},
 }
 _MEASURES = {"median": "Per machine", "per_core": "Per core", "per_price": "Per unit of price"}
+_LEVEL = 0.02  # a lead this small is none, however steady the runs
 _WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
 
 
@@ -65,16 +66,23 @@ def _judged(ratio: float, verdict: str) -> str | None:
     return " · ".join(filter(None, (marked_ratio(ratio, verdict), verdict)))
 
 
+def _leaders(own: pd.DataFrame, measures: list[str]) -> str:
+    """Who leads by each measure. A set-up whose interval reaches the leader's is level with it."""
+    lowest = (own["low"] / own["median"]).fillna(1).clip(upper=1 - _LEVEL)
+    highest = (own["high"] / own["median"]).fillna(1)
+    leads: dict[str, list[str]] = {}
+    for measure in measures:
+        top = own[measure].idxmax()
+        level = own.loc[own[measure] * highest >= own[measure][top] * lowest[top], "setup"]
+        claim = f"{words.listing(level)} {'is highest' if len(level) == 1 else 'are level'}"
+        leads.setdefault(claim, []).append(_MEASURES[measure].lower())
+    return "; ".join(f"{claim} {words.listing(ways)}" for claim, ways in leads.items())
+
+
 def _figure(facts: Facts, own: pd.DataFrame) -> Plot:
     measures = [measure for measure in _MEASURES if own[measure].count()]
     ranked = own.sort_values(measures[-1], ascending=False, kind="stable")
     drawn = words.with_doubt(ranked).melt(["machine", "setup", "doubt"], measures)
-    leads: dict[str, list[str]] = {}
-    for measure in measures:
-        leads.setdefault(own.loc[own[measure].idxmax(), "setup"], []).append(
-            _MEASURES[measure].lower()
-        )
-    title = "; ".join(f"{setup} is highest {words.listing(ways)}" for setup, ways in leads.items())
     doubt = " Too few runs to test the differences." if (own["verdict"] == TOO_FEW).any() else ""
     draw = partial(
         plots.bars,
@@ -86,4 +94,6 @@ def _figure(facts: Facts, own: pd.DataFrame) -> Plot:
         panel="panel",
     )
     subtitle = f"{own['name'].iloc[0]}: medians. Higher is better.{doubt}"
-    return Plot("per-core", title, subtitle, facts.source_line(own["source"]), draw)
+    return Plot(
+        "per-core", _leaders(own, measures), subtitle, facts.source_line(own["source"]), draw
+    )
