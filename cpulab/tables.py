@@ -31,7 +31,7 @@ def figures(value: float, count: int = _FIGURES, *, grouped: bool = False) -> st
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
-    headings, rows, _ = _cells(table, grouped=False, missing="", escape=guard_formula)
+    headings, rows, _ = as_cells(table, grouped=False, missing="", escape=guard_formula)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([headings, *rows])
     return text.getvalue()
@@ -49,7 +49,7 @@ def to_text(table: pd.DataFrame | pd.Series) -> str:
 
 def to_html(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
     """An HTML table, with numbers to the right. The classes keep MathJax off any `$`."""
-    headings, rows, numeric = _cells(table, grouped=True, missing=MISSING, escape=html.escape)
+    headings, rows, numeric = as_cells(table, escape=html.escape)
     styles = [
         "" if is_number else _text_style(max((len(row[n]) for row in rows), default=0))
         for n, is_number in enumerate(numeric)
@@ -97,13 +97,17 @@ def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 
 def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Callable[[str], str]) -> str:
-    headings, rows, numeric = _cells(table, grouped=True, missing=MISSING, escape=escape)
+    headings, rows, numeric = as_cells(table, escape=escape)
     align = ["right" if is_number else "left" for is_number in numeric] if rows else None
     return tabulate(rows, headings, style, disable_numparse=True, colalign=align)
 
 
-def _cells(
-    table: pd.DataFrame | pd.Series, grouped: bool, missing: str, escape: Callable[[str], str]
+def as_cells(
+    table: pd.DataFrame | pd.Series,
+    *,
+    grouped: bool = True,
+    missing: str = MISSING,
+    escape: Callable[[str], str] = str,
 ) -> tuple[list[str], list[list[str]], list[bool]]:
     """The headings, the rows as text, and which columns hold numbers."""
     frame = flattened(table)

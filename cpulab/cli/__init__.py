@@ -1,4 +1,4 @@
-"""The `cpulab` command. Each subcommand imports what it needs when it runs, to keep --help quick."""
+"""The `cpulab` command. A subcommand imports what it needs when it runs, for a quick --help."""
 
 import os
 import sys

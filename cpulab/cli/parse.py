@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import signal
 import sys
 import tempfile
@@ -16,10 +15,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
 
 if TYPE_CHECKING:
     from cpulab.store.inputs import Inputs
-    from parsers import Options
 
 
 class Format(StrEnum):
@@ -43,22 +42,10 @@ def parse(
     file_format: Annotated[
         Format | None, typer.Option("--format", help="How tables are written.  [default: csv]")
     ] = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
-    ] = False,
-    decimal: Annotated[
-        str | None,
-        typer.Option(metavar=".|,", help="The decimal mark, where a log leaves it in doubt."),
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The logs' encoding, such as big5.")
-    ] = None,
-    max_bytes: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SIZE", help="How far a compressed log or a pipe may expand.  [default: 1G]"
-        ),
-    ] = None,
+    strict: Strict = False,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    max_bytes: MaxBytes = None,
     jobs: Annotated[
         int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Parse in N processes.")
     ] = 1,
@@ -77,7 +64,7 @@ def parse(
     from cpulab.store import parts, summary, writing
     from cpulab.store.inputs import gather
 
-    options = _read_options(decimal, encoding, max_bytes)
+    options = reading_options(decimal, encoding, max_bytes)
     _check_usage(paths, out, table, file_format, jobs, scheduler)
 
     with _stopping_cleanly(out), writing.staging_area(out) as staging:
@@ -122,21 +109,6 @@ def _stopping_cleanly(out: Path | None) -> Iterator[None]:
         fail(f"{cause}, in {tempfile.gettempdir()} (TMPDIR) or on standard output")
     finally:
         signal.signal(signal.SIGTERM, previous)
-
-
-def _read_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
-    from parsers import Options
-
-    limit = Options().max_bytes
-    if max_bytes is not None:
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", max_bytes.upper())
-        if not size:
-            raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
-        limit = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
-    try:
-        return Options(decimal=decimal, encoding=encoding, max_bytes=limit)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
 
 
 def _check_usage(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cpulab.cli.messages import fail, say
-from cpulab.cli.parse import _read_options
+from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
 
 if TYPE_CHECKING:
     from cpulab.dataset import Dataset
@@ -30,20 +30,10 @@ def report(
     with_study: Annotated[
         bool, typer.Option("--with-study", help="Set the bundled study's results beside yours.")
     ] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
-    ] = False,
-    decimal: Annotated[
-        str | None,
-        typer.Option(metavar=".|,", help="The decimal mark, where a log leaves it in doubt."),
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The logs' encoding, such as big5.")
-    ] = None,
-    max_bytes: Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="How far a compressed log may expand.  [default: 1G]"),
-    ] = None,
+    strict: Strict = False,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    max_bytes: MaxBytes = None,
 ) -> None:
     """Compare machines: write report.html, report.xlsx, figures/ and tables/.
 
@@ -53,7 +43,7 @@ def report(
     """
     if not logs:
         raise typer.BadParameter("the path is empty", param_hint="DIR")
-    options = _read_options(decimal, encoding, max_bytes)
+    options = reading_options(decimal, encoding, max_bytes)
     if out.exists() and not out.is_dir():
         fail(f"{out}: is a file, and the report needs a folder")
 

@@ -1,6 +1,7 @@
 """What every fit shares: estimates with intervals, the choice of rows, and honest remarks."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,25 @@ class Prediction(NamedTuple):
     low: float
     high: float
     extrapolated: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """What a fit is worth.
+
+    `loo` is the RMS leave-one-out log error (0.10 is about 10%), and `baselines` holds the same
+    for simpler models. `rows` gains `fitted` and `residual_pct`; `left_out` gains `reason`.
+    """
+
+    n: int
+    loo: float
+    baselines: Mapping[str, float]
+    notes: tuple[str, ...]
+    rows: pd.DataFrame = field(repr=False)
+    left_out: pd.DataFrame = field(repr=False)
+
+    def _errors(self) -> dict[str, float]:
+        return {"LOO": self.loo} | {f"LOO, {name}": loo for name, loo in self.baselines.items()}
 
 
 def geometric_mean(ratios: ArrayLike) -> Estimate:

@@ -1,13 +1,13 @@
 """A straight line by least squares: latency against distance, or a power law on logarithms."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from cpulab.models.estimates import (
     Estimate,
+    Fit,
     TooLittleData,
     around,
     remarks,
@@ -17,22 +17,13 @@ from cpulab.models.estimates import (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class LineFit:
-    """`loo` is the RMS leave-one-out error, in y's unit; for a power law, in logarithms.
-
-    `rows` gains `fitted` and `residual_pct`.
-    """
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LineFit(Fit):
+    """A line. Its `loo` is in y's unit, unless it was fitted on logarithms."""
 
     intercept: float
     slope: Estimate
     r_squared: float
-    n: int
-    loo: float
-    baselines: Mapping[str, float]
-    notes: tuple[str, ...]
-    rows: pd.DataFrame = field(repr=False)
-    left_out: pd.DataFrame = field(repr=False)
 
 
 def fit_line(frame: pd.DataFrame, x: str, y: str, *, log: bool = False) -> LineFit:

@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from cpulab.models.estimates import (
     Estimate,
+    Fit,
     Prediction,
     geometric_mean,
     remarks,
@@ -23,23 +24,12 @@ from cpulab.models.estimates import (
 Terms = Mapping[str, tuple[str, int]]  # a term's name: its column and its power
 
 
-@dataclass(frozen=True, eq=False)
-class ProductFit:
-    """A fitted constant, and what it is worth.
-
-    `loo` is the RMS leave-one-out log error (0.10 is about 10%), and `baselines` holds the same
-    for simpler models. `rows` gains `product`, `observed`, `fitted` and `residual_pct`;
-    `left_out` gains `reason`.
-    """
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ProductFit(Fit):
+    """A fitted constant. `rows` also gains `product` and `observed`."""
 
     formula: str
     k: Estimate
-    n: int
-    loo: float
-    baselines: Mapping[str, float]
-    notes: tuple[str, ...]
-    rows: pd.DataFrame = field(repr=False)
-    left_out: pd.DataFrame = field(repr=False)
     _terms: Terms = field(repr=False)
 
     @property
@@ -76,8 +66,7 @@ class ProductFit:
     def summary(self) -> pd.Series:
         """The fit on one line, to lay beside others."""
         k = {"n": self.n, "k": self.k.value, "k low": self.k.low, "k high": self.k.high}
-        baselines = {f"LOO, {name}": loo for name, loo in self.baselines.items()}
-        return pd.Series(k | {"LOO": self.loo} | baselines)
+        return pd.Series(k | self._errors())
 
 
 def fit_product(
@@ -114,4 +103,14 @@ def fit_product(
         product=product, observed=values, fitted=fitted, residual_pct=100 * (values / fitted - 1)
     )
     notes = tuple(remarks(loo, simpler, left_out))
-    return ProductFit(formula, k, len(rows), loo, simpler, notes, rows, left_out, terms)
+    return ProductFit(
+        formula=formula,
+        k=k,
+        n=len(rows),
+        loo=loo,
+        baselines=simpler,
+        notes=notes,
+        rows=rows,
+        left_out=left_out,
+        _terms=terms,
+    )

@@ -4,39 +4,30 @@ That is Gunther's Universal Scalability Law (USL). Without κ it is Amdahl's law
 as well it is linear. Fitted by least squares on ln X, with σ and κ at least 0.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
-from cpulab.models.estimates import Estimate, around, remarks, require_rows, rms, split_rows
+from cpulab.models.estimates import Estimate, Fit, around, remarks, require_rows, rms, split_rows
 
 _PARAMETERS = {"linear": 1, "amdahl": 2, "usl": 3}
 
 
-@dataclass(frozen=True, eq=False)
-class ScalingFit:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScalingFit(Fit):
     """`rate` is λ, `sigma` the serial share and `kappa` the cost of keeping cores coherent.
 
-    The intervals are Wald's, and only indicative near 0. `loo` is the RMS leave-one-out log error,
-    and `baselines` holds the same for the simpler laws. `rows` has `cores`, `observed`,
-    `efficiency` (throughput per core, against that of the fewest cores), `fitted` and
-    `residual_pct`.
+    The intervals are Wald's, and only indicative near 0. `rows` has `cores`, `observed` and
+    `efficiency`: throughput per core, against that of the fewest cores.
     """
 
     law: str
     rate: float
     sigma: Estimate
     kappa: Estimate
-    n: int
-    loo: float
-    baselines: Mapping[str, float]
-    notes: tuple[str, ...]
-    rows: pd.DataFrame = field(repr=False)
-    left_out: pd.DataFrame = field(repr=False)
 
     @property
     def peak_cores(self) -> float | None:
@@ -60,8 +51,7 @@ class ScalingFit:
             cells |= {name: float(f"{value:.3g}"), f"{name} ±": float(f"{high - value:.2g}")}
         if self.law == "usl":
             cells["peak cores"] = self.peak_cores or np.nan
-        baselines = {f"LOO, {name}": loo for name, loo in self.baselines.items()}
-        return pd.Series(cells | {"LOO": self.loo} | baselines)
+        return pd.Series(cells | self._errors())
 
 
 def fit_scaling(

@@ -126,6 +126,7 @@ def _row_chart(
     row_height = max(0.13 + 0.17 * len(hues), 0.1 + 0.15 * text_lines)
     height = 0.75 + 0.3 * bool(panel) + row_height * len(names)
     grid = facets(frame, panel, ax, height=height, columns=columns, sharex=sharex, sharey=True)
+    origin = min((reference or {}).values(), default=0) if draw is _draw_dot else 0
     for axis, rows in grid:
         _refuse_repeats(rows, ["_row", "_hue"])
         scale(axis, "x", log)
@@ -133,7 +134,7 @@ def _row_chart(
             mark = _mark(rows.iloc[[position]], value, interval, list(names), hues)
             if not np.isnan(mark.value):
                 draw(axis, mark)
-            _write_value(axis, mark, template)
+            _write_value(axis, mark, template, origin)
         for x, dashes in zip((reference or {}).values(), _REFERENCE_DASHES, strict=False):
             axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
         if draw is _draw_dot:  # with no bar to follow, a stripe leads the eye from name to dot
@@ -204,14 +205,14 @@ def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
     return Line2D([], [], ls="None", marker=marker, ms=6.5, color=colour, mfc=fill, mew=1.3)
 
 
-def _write_value(ax: Axes, mark: _Mark, template: str | None) -> None:
-    """Write the value beyond the mark's far end, over any line that runs behind it."""
+def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> None:
+    """Write the value beyond the mark's end that is far from `origin`, over any line that runs behind it."""
     style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": SMALL}
     if np.isnan(mark.value):
         edge = ax.get_yaxis_transform()
         ax.annotate("no data", (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style)
         return
-    side = -1 if mark.value < 0 else 1
+    side = -1 if mark.value < origin else 1
     end = side * max(side * x for x in (mark.value, *(mark.interval or ())))
     ax.annotate(
         number(mark.value, template),

@@ -80,7 +80,7 @@ class Facts:
     def source_line(self, sources: Iterable[str]) -> str:
         paths = list(dict.fromkeys(sources))
         if self.is_study:
-            return credit._source_line(set(paths))
+            return credit.source_line(set(paths))
         mark = f"; some {_TRANSCRIBED}" if self._transcribed.intersection(paths) else ""
         return f"Source: {words.listing(paths)}{mark}. Read by cpulab."
 

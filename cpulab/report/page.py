@@ -79,7 +79,7 @@ def _warning(row: Any) -> dict[str, str]:
 
 
 def _grid(frame: pd.DataFrame) -> Grid:
-    shown = tables._cells(frame.head(_MOST_ROWS), grouped=True, missing=tables.MISSING, escape=str)
+    shown = tables.as_cells(frame.head(_MOST_ROWS))
     headings, rows, numeric = shown
     if "Set-up" in headings and "Source" in headings:
         _blank_dittos(rows, [i for i, heading in enumerate(headings) if heading in _OF_A_RUN])

@@ -48,7 +48,7 @@ def show(
         sorted(items & {*tables.index, *images.index}),
         title=title,
         subtitle=subtitle,
-        source=" ".join(filter(None, (_source_line(items), note))),
+        source=" ".join(filter(None, (source_line(items), note))),
     )
 
 
@@ -65,7 +65,7 @@ def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
     return items
 
 
-def _source_line(items: set[str]) -> str:
+def source_line(items: set[str]) -> str:
     treatments = pd.concat([catalogue.logs()["treatment"], catalogue.tables()["treatment"]])
     used = set(treatments[treatments.index.isin(items)].str.split(",").str[0])
     kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))

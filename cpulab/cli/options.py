@@ -1,0 +1,41 @@
+"""The options that every command which reads logs has."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from parsers import Options
+
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
+]
+DecimalMark = Annotated[
+    str | None,
+    typer.Option(metavar=".|,", help="The decimal mark, where a log leaves it in doubt."),
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The logs' encoding, such as big5.")
+]
+MaxBytes = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SIZE", help="How far a compressed log or a pipe may expand.  [default: 1G]"
+    ),
+]
+
+
+def reading_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
+    from parsers import Options
+
+    limit = Options().max_bytes
+    if max_bytes is not None:
+        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", max_bytes.upper())
+        if not size:
+            raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
+        limit = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+    try:
+        return Options(decimal=decimal, encoding=encoding, max_bytes=limit)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
