@@ -1,4 +1,5 @@
 # The same project as pyproject.toml, for conda. A test keeps the two lists in step.
+# DuckDB, which one test uses, is left out: its conda builds would hold Python back.
 name: cpulab
 channels:
   - conda-forge
@@ -23,7 +24,6 @@ dependencies:
   - jupyterlab>=4.3
   - dask-core>=2025.1
   - distributed>=2025.1
-  - python-duckdb>=1.1
   - hypothesis>=6.120
   - nbval>=0.11
   - openpyxl>=3.1

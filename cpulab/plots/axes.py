@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
@@ -19,7 +19,7 @@ class _RoundTicks(MaxNLocator):
         assert isinstance(self.axis, Axis)
         room = self.axis.get_tick_space()
         self.set_params(nbins=np.clip(room, 2, 9))
-        if self.axis.axis_name == "x":
+        if isinstance(self.axis, XAxis):
             labels = self.axis.get_major_formatter().format_ticks(list(super().__call__()))
             self.set_params(nbins=np.clip(room * 4 // max(4, *map(len, labels)), 2, 9))
         return super().__call__()

@@ -206,7 +206,7 @@ def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
 
 
 def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> None:
-    """Write the value beyond the mark's end that is far from `origin`, over any line that runs behind it."""
+    """Write the value beside the mark, on the side away from `origin`."""
     style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": SMALL}
     if np.isnan(mark.value):
         edge = ax.get_yaxis_transform()

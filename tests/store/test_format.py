@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -70,6 +69,7 @@ def test_any_text_and_number_reads_back_exactly(tmp_path_factory, rows):
 
 
 def test_pandas_and_duckdb_read_the_parquet_as_it_is(parse, many_logs, tmp_path):
+    duckdb = pytest.importorskip("duckdb")
     out = tmp_path / "out"
     parse(many_logs, "-o", out, "--format", "parquet")
     raw = cpulab.load(many_logs)

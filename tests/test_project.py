@@ -1,0 +1,62 @@
+"""The project's files agree with each other, and its layers keep to their places."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import cpulab
+
+ROOT = Path(__file__).parents[1]
+DOCS = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_conda_gets_what_pip_gets():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    pip = [*project["dependencies"], *extras["lab"], *extras["dask"], *extras["test"]]
+    conda = re.sub(r"-base|-core", "", (ROOT / "environment.yml").read_text())
+    names = [re.sub(r"\[.*\]", "", requirement) for requirement in pip]
+    assert [name for name in names if f"- {name}\n" not in conda] == ["duckdb>=1.1"]
+
+
+@pytest.mark.parametrize("arguments", [["-c", "import cpulab"], ["-m", "cpulab", "--help"]])
+def test_starting_up_loads_no_heavy_library(arguments):
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True, check=True
+    )
+    assert "cpulab" in result.stderr
+    assert not re.search(r"\| +(matplotlib|seaborn|pandas)$", result.stderr, re.MULTILINE)
+
+
+def test_imports_run_one_way():
+    forbidden = {
+        "parsers": "cpulab|matplotlib",
+        "cpulab/models": r"matplotlib|cpulab\.(plots|study|loading)",
+        "cpulab/metrics": r"matplotlib|cpulab\.(plots|study|pitfalls|models)",
+        "cpulab/plots": r"cpulab\.(models|metrics|study)",
+    }
+    for folder, names in forbidden.items():
+        for path in (ROOT / folder).rglob("*.py"):
+            assert not re.search(rf"^\s*(from|import) ({names})", path.read_text("utf-8"), re.M), (
+                path
+            )
+
+
+@pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.relative_to(ROOT).as_posix())
+def test_a_docs_links_lead_somewhere(doc):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", doc.read_text("utf-8"))
+    assert [link for link in links if not (doc.parent / link).exists()] == []
+
+
+def test_the_docs_name_everything_public():
+    text = "".join(doc.read_text("utf-8") for doc in DOCS)
+    public = [
+        name
+        for top in cpulab.__all__
+        for name in (top, *getattr(getattr(cpulab, top), "__all__", ()))
+    ]
+    assert [name for name in public if not re.search(rf"[`.]{name}\b", text)] == []
