@@ -29,6 +29,7 @@ SEVERITY = {
     "unlike-sysbench": "warning",
     "unsteady-run": "warning",
     "irregular-intervals": "warning",
+    "copied-log": "warning",
     "clock-differs": "note",
     "multiplexed": "note",
     "hybrid-counts": "note",

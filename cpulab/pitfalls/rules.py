@@ -3,7 +3,17 @@
 import pandas as pd
 
 from cpulab.metrics.machines import Tables, as_dataset, is_labelled
-from cpulab.pitfalls import bindings, counting, likeness, listings, load, memory, ratios, steadiness
+from cpulab.pitfalls import (
+    bindings,
+    copies,
+    counting,
+    likeness,
+    listings,
+    load,
+    memory,
+    ratios,
+    steadiness,
+)
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Finding
 
@@ -38,6 +48,7 @@ _RULES = {
         bindings.missing_iterations,
         bindings.shared_cores,
         listings.mixed_configurations,
+        copies.copied_log,
     ),
 }
 _DTYPES = dict.fromkeys(Finding._fields, "str") | {"line": "int64", "run": "Int64"}

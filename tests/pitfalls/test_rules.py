@@ -283,7 +283,7 @@ def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
     assert sorted(listed) == sorted(SEVERITY.items())
-    assert CASES.keys() == SEVERITY.keys()
+    assert SEVERITY.keys() - CASES.keys() == {"copied-log"}  # it takes two logs: see test_copies
 
 
 def test_only_the_odd_machine_out_is_flagged(tmp_path):
