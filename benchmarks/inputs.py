@@ -107,12 +107,60 @@ def _perf_log(chance: random.Random) -> str:
     for event, usual, metric in EVENTS * 2:
         value, share = usual * chance.lognormvariate(0, 1), chance.uniform(40, 90)
         lines.append(
-            f"{value:18,.0f}      {event:<26}# {share / 9:8.3f} {metric:<26} ({share:.2f}%)"
+            f"{value:18,.0f}      {event:<25} # {share / 9:8.3f} {metric:<26} ({share:.2f}%)"
         )
     return "\n".join([*lines, "", f"{chance.uniform(1, 30):18.9f} seconds time elapsed", ""])
 
 
-SMALL_LOGS: dict[str, Callable[[random.Random], str]] = {"perf": _perf_log, "stream": _stream_log}
+def _lat_mem_rd_log(chance: random.Random) -> str:
+    lines = [f"$ taskset -c {chance.randrange(CPUS)} ./lat_mem_rd -t 256", '"stride=64']
+    lines += [f"{2 ** (step / 2):.5f} {chance.uniform(1, 99):.3f}" for step in range(-22, 17)]
+    return "\n".join([*lines, ""])
+
+
+def _sysbench_log(chance: random.Random) -> str:
+    threads, rate = chance.randrange(1, CPUS), chance.uniform(1e3, 1e5)
+    return f"""\
+$ sysbench cpu --threads={threads} run
+sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)
+
+Running the test with following options:
+Number of threads: {threads}
+Initializing random number generator from current time
+
+
+Prime numbers limit: 10000
+
+Initializing worker threads...
+
+Threads started!
+
+CPU speed:
+    events per second: {rate:8.2f}
+
+General statistics:
+    total time:                          {chance.uniform(10, 10.01):.4f}s
+    total number of events:              {rate * 10:.0f}
+
+Latency (ms):
+         min:                            {chance.uniform(0, 1):10.2f}
+         avg:                            {chance.uniform(1, 2):10.2f}
+         max:                            {chance.uniform(3, 30):10.2f}
+         95th percentile:                {chance.uniform(2, 3):10.2f}
+         sum:                            {threads * 9997.5:10.2f}
+
+Threads fairness:
+    events (avg/stddev):           {rate * 10 / threads:.4f}/{chance.uniform(0, 9):.2f}
+    execution time (avg/stddev):   9.9975/0.00
+"""
+
+
+SMALL_LOGS: dict[str, Callable[[random.Random], str]] = {
+    "stream": _stream_log,
+    "lat_mem_rd": _lat_mem_rd_log,
+    "perf": _perf_log,
+    "sysbench": _sysbench_log,
+}
 
 
 def write_small_logs(folder: Path, kind: str, files: int) -> Path:

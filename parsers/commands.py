@@ -4,6 +4,7 @@ import operator
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 from parsers import masking
 
@@ -18,7 +19,10 @@ _KEYWORDS = frozenset({"do", "then", "else", "{", "}", "fi", "!"})
 _ASIDES = frozenset(
     {"cd", "sleep", "export", "date", "sync", "wait", "grep", "egrep", "tee", "awk", "sed", "head"}
     | {"tail", "cut", "sort", "tr", "ts", "true", "rm", "mkdir", "kill", "if", "[", "set", "make"}
+    | {"cc", "gcc", "g++", "clang", "gfortran", "cp", "chmod", "source", "ulimit", "sysctl"}
 )
+_LAUNCHERS = frozenset({"numactl", "taskset", "perf", "time", "ssh"})
+TIMED_LOOP = ("time",)  # stands among the programs for the `time` before a whole loop
 _SHELLS = frozenset({"sh", "bash", "zsh", "ssh", "su"})
 _REDIRECTION = re.compile(r"\d?(?:&?>>?|<)(&?.*)")
 _ASSIGNMENT = re.compile(r"\w+=\S*")
@@ -44,7 +48,7 @@ class Command:
     variables: list[str] = field(default_factory=list)  # of its loops, outermost first
     iterations: int | None = None
     echoes: list[str] = field(default_factory=list)  # what it prints, such as "core:$i"
-    concurrent: bool = False
+    in_order: bool = True  # its programs print one after another, and none is silenced
     open_loops: int = 0
 
 
@@ -52,6 +56,7 @@ class Command:
 def parse(text: str) -> Command:
     """Parse as much of the shell's grammar as benchmark one-liners use."""
     command = Command(masking.mask(text), masking.secrets_in(text))
+    command.in_order = "/dev/null" not in text
     counts: list[int | None] = []
     _read(command, text, counts, nested=False)
     if counts and None not in counts:
@@ -64,20 +69,21 @@ def parse(text: str) -> Command:
 
 def _read(command: Command, text: str, counts: list[int | None], nested: bool) -> None:
     words: list[str] = []
-    for token in [*_TOKEN.findall(text), ";"]:
-        if token.startswith("#"):
-            _add(command, words, counts, nested)
-            return
+    piped = False
+    tokens = takewhile(lambda token: not token.startswith("#"), _TOKEN.findall(text))
+    for token in [*tokens, ";"]:
         if token in _SEPARATORS:
-            _add(command, words, counts, nested)
-            command.concurrent |= token == "&"
-            words = []
+            if not piped or any(name(word) in _LAUNCHERS for word in words):  # else it only filters
+                _add(command, words, counts, nested)
+            command.in_order &= token != "&"
+            words, piped = [], token == "|"
         elif words or token not in _KEYWORDS:
             words.append(token)
 
 
 def _add(command: Command, words: list[str], counts: list[int | None], nested: bool) -> None:
     if words[:2] == ["time", "for"]:
+        command.programs.append(TIMED_LOOP)
         words = words[1:]
     if not words:
         return

@@ -1,6 +1,7 @@
 """Tell a command line from prose, comments and programs' output."""
 
 import re
+from functools import lru_cache
 
 _WRAPPERS = r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker|watch"
 _BENCHMARKS = (
@@ -49,6 +50,7 @@ _UNFAMILIAR = re.compile(r"[a-z][\w./+-]*+(?:$|(?:\s++\S++){0,2}?\s++(?:--?\w|[|
 _FILTER = re.compile(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
 
 
+@lru_cache(maxsize=1024)  # the logs in a folder have most of their lines in common
 def command_in(text: str) -> str | None:
     """Return the command on a line ("" for a prompt alone), or None if it is no command line."""
     prompt = _PROMPT.match(text)

@@ -53,6 +53,7 @@ class Run:
     TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
     START: ClassVar[str]  # an expression without groups for lines that may be a run's first
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
+    FATAL: ClassVar[str] = "(?!)"  # an expression for the tool's own fatal errors
     RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
 
     BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from parsers import bindings, commands, labels, prompts
-from parsers.bindings import UNBOUND, Binding
+from parsers.bindings import Binding
 from parsers.commands import Command, Words
 from parsers.numbers import whole
 
@@ -100,7 +100,7 @@ class Shell:
         self._runs[tool.TOOL] = turn + 1
         if command.variables and turn >= runs_per_turn:
             self._values.pop(command.variables[-1], None)  # this turn's label is missing
-        if len(programs) > 1 and named and not command.concurrent and turn < runs_per_turn:
+        if len(programs) > 1 and named and command.in_order and turn < runs_per_turn:
             in_order = [words for words in programs for _ in range(_runs_of(program, count, words))]
             programs = (in_order[turn],)
         if self._values:
@@ -109,7 +109,7 @@ class Shell:
             binding = bindings.binding_of(programs[0])
         else:
             binding = bindings.in_common([bindings.binding_of(words) for words in programs])
-        if self._labelled_cpus and not binding.cpus:
+        if self._labelled_cpus and not binding.cpus and not named:  # a script echoed the label
             binding = binding._replace(cpus=self._labelled_cpus)
         if not named:
             return binding, None
@@ -129,9 +129,9 @@ def _candidates(program: str, count: _Count, typed: str) -> tuple[bool, tuple[Wo
     named = tuple(words for words in programs if _arguments(program, words) is not None)
     if named:
         return True, named, sum(_runs_of(program, count, words) for words in named)
-    bound = tuple(words for words in programs if bindings.binding_of(words) != UNBOUND)
+    others = tuple(words for words in programs if words != commands.TIMED_LOOP)
     # A program of unknown name, such as a script, may print any number of runs.
-    return False, tuple(programs if len(programs) > 1 and bound else bound) or ((),), 10**9
+    return False, others or ((),), 10**9
 
 
 @lru_cache(maxsize=512)

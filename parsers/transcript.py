@@ -1,5 +1,6 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -13,6 +14,7 @@ Rows = defaultdict[str, list[Any]]
 
 _STARTS = [(tool, pattern(tool.START)) for tool in TOOLS]
 _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
+_ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
 # First lines that `echo -n`, a mail program or a log collector may put something in front of.
 _GLUED = pattern(
     r'"stride=\d|sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)|STREAM2? (?:copy|fill) latency: '
@@ -135,9 +137,18 @@ class Transcript:
         elif not self._read_shell(text):
             if self.run is not None and self.run.resembles(text):
                 self.report_unreadable(text, self.run)
+            elif _ANY_FATAL.match(text):
+                self._report_fatal(text)
             self._passed = [*self._passed[-_LOOK_BACK:], (self.line, text)]
             return
         self._claimed = self.line
+
+    def _report_fatal(self, text: str) -> None:
+        """Report an error that is the open run's, or that of a program in the command."""
+        if self.run is not None and re.match(self.run.FATAL, text):
+            self.report("error", "tool-error", self.quote(text), self.line, self.run.number)
+        elif any(re.match(tool.FATAL, text) and self.shell.runs_program(tool) for tool in TOOLS):
+            self.report("error", "tool-error", self.quote(text), self.line)
 
     def _read_shell(self, text: str) -> bool:
         if self.shell.read_command(text, self.line) or self.shell.read_label(text):

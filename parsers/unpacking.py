@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from parsers.errors import LogError
+from parsers.errors import MAX_BYTES, LogError
 
 CHUNK_BYTES = 2**21
 _FIRST_CHUNK_BYTES = 2**16  # enough for most logs, and cheap to allocate
 _PACKED_CHUNK_BYTES = 2**14
+_MOST_EXPANSION = 100  # past half the default limit; no real log comes near it
 _XZ_MEMORY = 2**28  # xz -9 needs a quarter of this
 _BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
 _NOT_READ = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd", b"7z\xbc\xaf": "7z"}
@@ -59,6 +60,8 @@ class Unpacked:
         start = file.tell()
         end = file.seek(0, os.SEEK_END)
         file.seek(start)
+        if self._max_bytes == MAX_BYTES and (end - start) * _MOST_EXPANSION < MAX_BYTES:
+            self._max_bytes = max(MAX_BYTES // 2, (end - start) * _MOST_EXPANSION)
         size, before, measured = 0, start, False
         for chunk in self._decompress(file, decompressor):
             size += len(chunk)

@@ -38,6 +38,7 @@ class Dmidecode(Run):
         }
     }
     START = rf"{_BANNER.pattern}|Handle 0x[0-9A-Fa-f]{{4}}, DMI type 4,|{_TITLE}$"
+    FATAL = r"/dev/mem: |# No SMBIOS nor DMI entry point"
     PROGRAM = r"dmidecode"
 
     def begin(self) -> None:

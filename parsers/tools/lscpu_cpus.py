@@ -47,7 +47,8 @@ class LscpuListing(Run):
             name: cell for name, cell in zip(self.names, cells, strict=False) if name in _COLUMNS
         }
         # An off-line CPU has fewer cells, and a model name makes more.
-        if not _ROW.match(text) or len(cells) < 2 or self.log.just_passed():
+        regular = len(cells) == len(self.names) or (len(cells) > 1 and not self.log.just_passed())
+        if not regular or not _ROW.match(text):
             return False
         if not all(cell in ("", "-") or whole(cell) is not None for cell in wanted.values()):
             return False

@@ -40,6 +40,9 @@ class Numactl(Run):
         rf"|node\s+0{_IDS}++$"
     )
     PROGRAM = r"numactl"
+    FATAL = (
+        r"No NUMA available|numactl: |<\S{1,40}> is invalid|(?:sched_setaffinity|set_mempolicy): "
+    )
     RESEMBLES = pattern(r"node\s+\d+\s+(?:cpus|size|free):|\d+:\s+\d+\s+\d")
 
     def begin(self) -> None:

@@ -47,11 +47,15 @@ class OpensslSpeed(Run):
         rf"|The 'numbers' are in|type\s+\d+ bytes|{_NAME}\s*+{_VALUE}k(?:\s*+{_VALUE}|$)"
     )
     PROGRAM = r"openssl[\w.-]*"
+    FATAL = r"speed: "
     RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s")
 
     def begin(self) -> None:
         self.complete = False
         self.sizes: list[int] | None = None
+        previous = self.log.run  # people list the rows of several runs under one heading
+        if isinstance(previous, OpensslSpeed) and _ROW.match(self.log.raw.strip()):
+            self.sizes = previous.sizes
         self.tried: dict[int, None] = {}  # the sizes in the progress lines, in order
         self.algorithms: set[str] = set()
         self.children = 0
@@ -113,11 +117,11 @@ class OpensslSpeed(Run):
 
     def _sizes_for(self, count: int) -> list[int] | None:
         asked = whole(commands.option(self.arguments or (), "-bytes"))
-        if self.sizes is not None:
+        if self.sizes is not None and (self.algorithms or self.log.line > self.first_line):
             candidates = [self.sizes]
         else:
             usual = [list(_USUAL_SIZES[:5]), list(_USUAL_SIZES)]
-            candidates = [list(self.tried), *([[asked]] if asked else usual)]
+            candidates = [self.sizes or list(self.tried), *([[asked]] if asked else usual)]
         for sizes in candidates:
             if len(sizes) == count or (self.log.cut and self.sizes and len(sizes) > count):
                 return sizes

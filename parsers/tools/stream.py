@@ -102,6 +102,7 @@ class McCalpinStream(Run):
         r"|Number of Threads (?:counted |requested )?=|Function\s+(?:Best )?Rate\b"
         r"|(?:Copy|Scale|Add|Triad):\s*(?:\d++[.,]\d++|inf)(?:\s++\d++[.,]\d|$)"
     )
+    FATAL = r"Failed Validation on array"
     PROGRAM = r"(?i:stream[\w.-]*)"
     RESEMBLES = pattern(r"(?:Copy|Scale|Add|Triad):\s*\d")
 

@@ -16,7 +16,6 @@ _WAREHOUSES = pattern(rf"(?:^\[warehouse\]:\s*|(?:Term-00|main), +warehouses=)({
 _RESULT = pattern(
     rf"^({DECIMAL})\s+TpmC|Measured tpmC(?: \(NewOrders\))?\s*=\s*({DECIMAL})(?![.,\d])"
 )
-_FATAL = pattern(r"(?:ERROR|FATAL) +jTPCC|^error at |^\d{4}, \w{5}, ")
 
 
 class Tpcc(Run):
@@ -29,6 +28,7 @@ class Tpcc(Run):
         r"|(?:.{0,200}Term-00, ++)?Measured tpmC|.{0,200}Term-00, ++(?:warehouses=|BenchmarkSQL v)"
     )
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
+    FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |\d{4}, \w{5}, "
     RESEMBLES = pattern(r".{0,200}Measured tpmC|\S+\s+TpmC$")
 
     def begin(self) -> None:
@@ -51,9 +51,6 @@ class Tpcc(Run):
             if self.warehouses is not None:
                 return False
             self.warehouses = int(setting[1]) if self.intact(text) else None
-            return True
-        if _FATAL.search(text):
-            self.log.report("error", "tool-error", self.log.quote(text), self.log.line, self.number)
             return True
         if _BANNER.search(text):
             return self.log.line == self.first_line

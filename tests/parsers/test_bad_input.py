@@ -9,7 +9,7 @@ import pytest
 from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
 import parsers
-from parsers import LogError, Options, decoding
+from parsers import LogError, Options, decoding, unpacking
 from parsers.transcript import Transcript
 
 
@@ -134,3 +134,23 @@ def test_complete_last_line_needs_no_newline(name):
 def test_value_that_may_be_cut_is_reported():
     text = SAMPLES["sysbench"]
     assert diagnostics(text[: text.index("42013") + 3]) == [(15, "cut-line")]
+
+
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("perf stat -e x true", "event syntax error: 'x'"),
+        ("numactl -m 9 ./stream", "<9> is invalid"),
+        ("openssl speed x", "speed: Unknown algorithm x"),
+    ],
+)
+def test_fatal_error_of_a_tool_that_was_run(command, error):
+    assert diagnostics(f"$ {command}\n{error}\n{STREAM}") == [(2, "tool-error")]
+    assert diagnostics(f"$ ./other\n{error}\n{STREAM}") == []
+
+
+def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatch):
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 1_000_000)
+    bomb = gzip.compress(b"\n" * 600_000)
+    with pytest.raises(LogError, match="more than 500,000 bytes"):
+        list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))

@@ -182,3 +182,8 @@ def test_benchmarksql(prefix):
 )  # fmt: skip
 def test_time(text, real_s):
     assert rows(text + "\n", "time", "real_s user_s sys_s") == [(real_s, 58.25, 1.5)]
+
+
+def test_openssl_rows_of_several_runs_under_one_heading():
+    text = OPENSSL + OPENSSL.splitlines(keepends=True)[-1]
+    assert rows(text, "openssl_speed", "run block_bytes")[-3:] == [(1, 16), (1, 64), (1, 256)]

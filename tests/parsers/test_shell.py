@@ -140,3 +140,23 @@ def test_cpu_lists():
 def test_bad_cpu_lists(text):
     with pytest.raises(ValueError, match=r"list|range|more CPUs"):
         cpulists.parse(text)
+
+
+def test_time_of_a_whole_loop_has_no_binding():
+    loop = "$ time for i in 1 2; do echo $i; taskset -c $i ./any-name; done"
+    found = bindings(loop, "2", ..., "real 2.00\nuser 1.00\nsys 1.00")
+    assert [cpus for cpus, _, _ in found] == ["2", None]
+
+
+def test_filters_and_builds_do_not_hide_a_binding():
+    command = "$ gcc x.c && taskset -c 1 ./any-name | ./tidy"
+    assert bindings(command, ...) == [("1", None, None)]
+
+
+def test_silenced_command_gives_no_run():
+    command = "$ taskset -c 1 ./stream >/dev/null 2>&1; taskset -c 2 ./stream"
+    assert bindings(command, ...) == [(None, None, None)]
+
+
+def test_workloads_own_output_is_no_label():
+    assert rows("$ perf stat ./work\nCPU 3\n" + PERF, "perf_runs", "cpus") == [None]

@@ -140,3 +140,8 @@ def test_intervals(line, expected):
 
 def test_garbled_interval_is_reported():
     assert diagnostics(SYSBENCH_INTERVALS.replace("510.25", "5?0")) == [(2, "unreadable-line")]
+
+
+def test_fragment_after_a_whole_report_is_another_run():
+    text = SYSBENCH + "    transactions:      3000  (50.25 per sec.)\n"
+    assert rows(text, "sysbench", "test tps") == [("cpu", None), ("oltp", 50.25)]

@@ -64,6 +64,10 @@ class PerfRun(Run):
             "sys_s": REAL,
         },
     }
+    FATAL = (
+        r"event syntax error: |Workload failed: |Access to performance monitoring and observability"
+        r"|No permission to enable |You may not have permission to collect|The sys_perf_event_open"
+    )
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
 

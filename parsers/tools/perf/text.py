@@ -25,6 +25,7 @@ _MOST_HELD = 2000  # rows that wait for something to show the decimal mark
 _LONGEST_HEADING = 10_000
 _TIME = pattern(TIME)
 _LINE, _VALUE, _UNIT, _RUNNING, _STDDEV = 1, 3, 4, 6, 7  # positions in a row
+_UNSAID = (None,) * 4  # its deviation, time, location and cgroup
 
 
 class PerfText(PerfRun):
@@ -56,6 +57,13 @@ class PerfText(PerfRun):
     def feed(self, text: str) -> bool:
         if self.ended or self.elapsed:
             return not self.ended and self._read_seconds(text)
+        usual = self.headed and self.mark == "." and self.first_key and not self.log.cut
+        if usual and len(self.held) < _MOST_HELD and (plain := lines.PLAIN_READING.match(text)):
+            count, event, running = plain.groups()
+            value, share = float(count.replace(",", "")), running and float(running)
+            self.last = [self.shared, self.log.line, event, value, None, "counted", share, *_UNSAID]
+            self.held.append(self.last)
+            return True
         line = lines.UNCLOSED.sub("", text).rstrip() if self.log.cut else text
         if reading := lines.READING.match(line):
             return self._read_reading(text, reading)

@@ -52,6 +52,11 @@ _METRIC = r"(?P<metric>#(?:[^(\[]++|[(\[](?!\s*+(?:\+-|scaled|[\d.,]++%[)\]])))*
 _END = r"(?:$|\s*+(?://|<[-=]|#))"  # or somebody's remark
 
 READING = pattern(rf"{_PREFIX}(?:(?P<value>{GROUPED})|{STATUS}){_NAMES}{_METRIC}{_SHARES}{_END}")
+# The commonest case of READING, read in half the time: a whole count in an English locale.
+PLAIN_READING = pattern(
+    r"(\d{1,3}+(?:(?:,\d\d\d){1,6}+|\d{0,17}+))  ++([a-z][\w./:=,-]*+|L[1L][\w-]++) *+"
+    r"(?:#[^(\[]*+)?+(?:\((\d{1,3}+\.\d\d)%\))?+$"
+)
 # More metrics of the event above; after a `group` such as TopdownL1, of no event.
 METRICS = pattern(
     rf"{_PREFIX}(?P<group>(?!{CPU}|{AGGREGATE})[A-Z]\w++(?: \(\w++\))?\s++(?=#))?"

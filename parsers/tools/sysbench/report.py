@@ -66,6 +66,7 @@ class Sysbench(Run):
         "sysbench_intervals": intervals.TABLE,
     }
     START = _START
+    FATAL = r"(?:FATAL|PANIC): |invalid option: "
     BULK_TABLE = "sysbench_intervals"
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
     RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred")
@@ -82,7 +83,6 @@ class Sysbench(Run):
         self.summary_line: int | None = None
         self.running = False  # it has begun a test, unlike `prepare`, `cleanup` and `help`
         self.other_command = False
-        self.failed = False
         self.time_s: float | None = None
         for _, line in self.log.just_passed()[-1:]:
             if threads := _THREADS.match(line):
@@ -92,10 +92,12 @@ class Sysbench(Run):
         if text[0] == "[" or (text[0].isdigit() and text.count(",") == _CSV_COMMAS):
             return self._read_interval(text)
         label, _, value = text.partition(":")
-        if label in wording.FIELDS:
-            return self._read_field(text, label, value.strip())
         if label in wording.HEADINGS:
             return True
+        if "latency_max_ms" in self.values:  # only the percentile is still to come
+            return self._read_percentile(text, label, value.strip())
+        if label in wording.FIELDS:
+            return self._read_field(text, label, value.strip())
         if label in wording.TEST_OF:
             if label in self.labels and label != "Extra file open flags":
                 return False
@@ -103,9 +105,22 @@ class Sysbench(Run):
             self.values["test"] = wording.TEST_OF[label]
             return True
         if label == wording.RUNNING:
-            begun, self.running = self.running or self.summary_line is not None, True
-            return not begun and self.time_s is None
-        return self._read_other(text, label, value.strip())
+            if self.running or self.summary_line is not None or self.time_s is not None:
+                return False
+            self.running = True
+            return True
+        value = value.strip()
+        return self._read_percentile(text, label, value) or self._read_other(text, label, value)
+
+    def _read_percentile(self, text: str, label: str, value: str) -> bool:
+        percentile = wording.PERCENTILE.match(label)
+        if not percentile or self.summary_line is None or "percentile" in self.values:
+            return False
+        if self.intact(text, wording.ends_whole(label, value)):
+            self.values["percentile"] = decimal(percentile[1])
+            self.values["latency_percentile_ms"] = latency = wording.milliseconds(value)
+            return latency is not None or self.unreadable(text)
+        return True
 
     def _read_field(self, text: str, label: str, value: str) -> bool:
         column, read, test = wording.FIELDS[label]
@@ -129,13 +144,7 @@ class Sysbench(Run):
 
     def _read_other(self, text: str, label: str, value: str) -> bool:
         values = self.values
-        if percentile := wording.PERCENTILE.match(label):
-            if self.summary_line is None or "percentile" in values:
-                return False
-            if self.intact(text, wording.ends_whole(label, value)):
-                values["percentile"] = decimal(percentile[1])
-                values["latency_percentile_ms"] = wording.milliseconds(value)
-        elif banner := wording.BANNER.match(text):
+        if banner := wording.BANNER.match(text):
             if self.log.line > self.first_line or "version" in values or self.summary_line:
                 return False
             values.clear()
@@ -156,9 +165,6 @@ class Sysbench(Run):
                 values["total_size_mib"] = wording.mebibytes(size[2])
             elif self.intact(text, text.endswith(("B", "b"))):
                 values["block_bytes"] = wording.whole_bytes(size[1])
-        elif label in ("FATAL", "PANIC"):
-            self.failed = True
-            self.log.report("error", "tool-error", self.log.quote(text), self.log.line, self.number)
         elif not self.running and wording.OTHER_COMMAND.match(text):
             self.other_command = True
         else:
@@ -203,10 +209,8 @@ class Sysbench(Run):
     def close(self) -> None:
         values, arguments = self.values, self.arguments or ()
         if self.summary_line is None:
-            other = self.other_command or any(
-                word in arguments for word in ("prepare", "cleanup", "help")
-            )
-            self.complete = other and not (self.running and "run" in arguments) and not self.failed
+            asked = any(word in arguments for word in ("prepare", "cleanup", "help"))
+            self.complete = (self.other_command or asked) and not self.running
             return
         # Somebody who filtered the output kept no banner; otherwise the latencies come last.
         self.complete = "latency_max_ms" in values or not self.running
