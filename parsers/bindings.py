@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from parsers import cpulists
 from parsers.commands import Words, name
+from parsers.patterns import compiled
 
 
 class Binding(NamedTuple):
@@ -28,8 +29,8 @@ _NUMACTL_LONG = {
     **dict.fromkeys(("interleave", "weighted-interleave", "preferred", "preferred-many"), ""),
 }
 _CONTAINER = {"--cpuset-cpus": "cpus", "--cpuset-mems": "mem_nodes"}
-_SHORT_OPTION = re.compile(r"-[abl]*([A-Za-z])=?(.*)")
-_MASK = re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F,]{0,2400})")
+_SHORT_OPTION = compiled(r"-[abl]*([A-Za-z])=?(.*)")
+_MASK = compiled(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F,]{0,2400})")
 
 
 @lru_cache(maxsize=512)

@@ -6,7 +6,9 @@ several printed ones (a progress display), they are parted by a carriage return.
 
 import re
 
-_ESCAPE = re.compile(
+from parsers.patterns import compiled
+
+_ESCAPE = compiled(
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor movements
     r"|[\]Pk][^\a\x1b\n]*+(?:\a|\x1b\\)?"  # window titles
     r"|[ -/]*+[0-~])?"
@@ -19,10 +21,10 @@ _REPLACEMENTS = {
     "\u066b": ",",  # the Arabic decimal mark and digit separator
     "\u066c": "'",
 }
-_BACKSPACES = re.compile(r"(\x08+)")
-_LINE_END = re.compile(r"(?<!\r)\r++\n")
+_BACKSPACES = compiled(r"(\x08+)")
+_LINE_END = compiled(r"(?<!\r)\r++\n")
 # Readline wraps a long command with a space and a carriage return, in the middle of a word.
-_WRAPPED_COMMAND = re.compile(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
+_WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _STAMP = (
@@ -39,13 +41,13 @@ _TIME_STAMP = (
     rf"(?:{_JOB_AND_STEP}{_STAMP}|\[(?:{_STAMP}|{_KERNEL_CLOCK})\])"
     rf"(?:{_GITLAB_STREAM}|:?[ \t]|$){_SYSLOG_TAG}"
 )
-_MARGIN = re.compile(
+_MARGIN = compiled(
     rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+(?:\^C)*+",
     re.ASCII | re.MULTILINE,
 )
-_EVERY_MARGIN = re.compile(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
-_SOME_CLOCK = re.compile(r":\d\d:\d\d")
-_SOME_KERNEL_CLOCK = re.compile(r"\]\s(?<=\.\d{6}..)")
+_EVERY_MARGIN = compiled(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
+_SOME_CLOCK = compiled(r":\d\d:\d\d")
+_SOME_KERNEL_CLOCK = compiled(r"\]\s(?<=\.\d{6}..)")
 
 
 def clean(block: str) -> str:

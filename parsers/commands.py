@@ -7,13 +7,14 @@ from functools import lru_cache
 from itertools import takewhile
 
 from parsers import masking
+from parsers.patterns import compiled
 
 Words = tuple[str, ...]
 
 _WORD = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\$?\(\((?:[^()]|\([^()]*+\))*+\)\)
     |\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\\.|[<>]&|&>|[^\s;|&()])++"""
-_TOKEN = re.compile(rf"{_WORD}|&&|\|\||[;|&()]", re.VERBOSE)
-_QUOTED = re.compile(r"""'([^']*+)'|"([^"]*+)\"""")
+_TOKEN = compiled(rf"{_WORD}|&&|\|\||[;|&()]", re.VERBOSE)
+_QUOTED = compiled(r"""'([^']*+)'|"([^"]*+)\"""")
 _SEPARATORS = frozenset({";", "|", "&", "&&", "||", "(", ")"})
 _KEYWORDS = frozenset({"do", "then", "else", "{", "}", "fi", "!"})
 _ASIDES = frozenset(
@@ -24,15 +25,15 @@ _ASIDES = frozenset(
 _LAUNCHERS = frozenset({"numactl", "taskset", "perf", "time", "ssh"})
 TIMED_LOOP = ("time",)  # stands among the programs for the `time` before a whole loop
 _SHELLS = frozenset({"sh", "bash", "zsh", "ssh", "su"})
-_REDIRECTION = re.compile(r"\d?(?:&?>>?|<)(&?.*)")
-_ASSIGNMENT = re.compile(r"\w+=\S*")
-VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
-_ARITHMETIC = re.compile(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
-_TERMS = re.compile(r"(-?\d{1,9})(?:([-+*])(\d{1,9}))?(?:([-+])(\d{1,9}))?", re.ASCII)
+_REDIRECTION = compiled(r"\d?(?:&?>>?|<)(&?.*)")
+_ASSIGNMENT = compiled(r"\w+=\S*")
+VARIABLE = compiled(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
+_ARITHMETIC = compiled(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
+_TERMS = compiled(r"(-?\d{1,9})(?:([-+*])(\d{1,9}))?(?:([-+])(\d{1,9}))?", re.ASCII)
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_SEQ = re.compile(r"(?:\$\(|`)seq(?: -w)?((?: +-?\d{1,9}){1,3}) *[)`]", re.ASCII)
-_BRACES = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})(?:\.\.(\d{1,9}))?\}", re.ASCII)
-_COUNTED = re.compile(
+_SEQ = compiled(r"(?:\$\(|`)seq(?: -w)?((?: +-?\d{1,9}){1,3}) *[)`]", re.ASCII)
+_BRACES = compiled(r"\{(\d{1,9})\.\.(\d{1,9})(?:\.\.(\d{1,9}))?\}", re.ASCII)
+_COUNTED = compiled(
     r"\(\((\w+)=(\d{1,9});\1<(=?)(\d{1,9});(?:\1\+\+|\+\+\1|\1(?:\+=|=\1\+)(\d{1,9}))\)\)", re.ASCII
 )
 _MOST_PROGRAMS = 50

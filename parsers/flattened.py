@@ -2,12 +2,13 @@
 
 import re
 
+from parsers.patterns import compiled
 from parsers.tools.lscpu_labels import label_pattern
 
 # Such a page numbers the lines in a gutter, which ends up in front of the text.
-_GUTTER = re.compile(r"(?:\d{1,5} +){2,}+", re.ASCII)
+_GUTTER = compiled(r"(?:\d{1,5} +){2,}+", re.ASCII)
 _SHORTEST = 60  # characters in a listing without one
-_RUN_TOGETHER = re.compile(
+_RUN_TOGETHER = compiled(
     r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]"
     r"|node \d+ free: .{3,20} node"
     r"|Architecture: +\S+ +(?:CPU|Byte)|Processor Information +Socket|stride=\d+ +\d+\.\d{5} "
@@ -53,18 +54,18 @@ _BEGINNINGS = (
 )
 _BEGINNING = "(?<![^ ])(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
 # Where the page also collapsed the gaps between columns, three spaces were a blank line.
-_ALIGNED = re.compile(r"\S(?:  ){1,40}\S")
-_OPENSSL_END = re.compile(r"(\d bytes|\.\d\dk) ++(?=[A-Za-z])(?!per )")
-_PERF_HEADING = re.compile(r"(Performance counter stats for .*?(?:'|runs\)):)( .*)")
+_ALIGNED = compiled(r"\S(?:  ){1,40}\S")
+_OPENSSL_END = compiled(r"(\d bytes|\.\d\dk) ++(?=[A-Za-z])(?!per )")
+_PERF_HEADING = compiled(r"(Performance counter stats for .*?(?:'|runs\)):)( .*)")
 _COUNT = r"(?:\d[\d.,']*+|<not (?:counted|supported)>)"
 _PLACE = r"(?:CPU\d++|[SN]\d[-\w]*+(?: +\d++(?= +[\d<]))?)"
 # A metric is passed over with its number, which would otherwise look like the next count.
-_PERF_ROW = re.compile(
+_PERF_ROW = compiled(
     r"(?<![^ ])(?:# *+\S++|"
     rf"(?:\d++\.\d{{9}} ++)?(?:{_PLACE} ++)?{_COUNT}(?: \+- \S++)? ++(?=[A-Za-z]))"
 )
-_PERF_INTERVAL = re.compile(r"(?<![^ ])\d++\.\d{9} (?! *seconds)")
-_PERF_END = re.compile(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)) ")
+_PERF_INTERVAL = compiled(r"(?<![^ ])\d++\.\d{9} (?! *seconds)")
+_PERF_END = compiled(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)) ")
 
 
 def restore_lines(text: str) -> list[str] | None:
@@ -74,7 +75,7 @@ def restore_lines(text: str) -> list[str] | None:
     gutter = _gutter_width(text)
     if not gutter and not _RUN_TOGETHER.search(text):
         return None
-    beginning = re.compile(_BEGINNING.replace("{labels}", label_pattern()), re.ASCII)
+    beginning = compiled(_BEGINNING.replace("{labels}", label_pattern()), re.ASCII)
     lines = []
     for piece in _split_before(beginning, text[gutter:]):
         if heading := _PERF_HEADING.match(piece):

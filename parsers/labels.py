@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 
 from parsers.commands import VARIABLE, Command, Words
+from parsers.patterns import compiled
 
-_LABEL = re.compile(
+_LABEL = compiled(
     r"[-=*#\[ ]*+(?:(?P<cpu>cpu|core)|(?P<word>[a-z][a-z_ ]{0,20}?))?[ #:=]*+"
     r"(?P<value>\d{1,5}(?:[-,]\d{1,5}){0,200})[-=*#\]: ]*+",
     re.ASCII | re.IGNORECASE,
 )
-_COUNTER = re.compile(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
-_SUBSTITUTION = re.compile(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
-_WORDED = re.compile(r"[A-Za-z]{2}")
+_COUNTER = compiled(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
+_SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
+_WORDED = compiled(r"[A-Za-z]{2}")
 _LONGEST_ECHO = 200
 
 
@@ -52,5 +53,5 @@ def _patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], li
             f"(?>({'.{1,200}?' if name == '_' else value}){literal})"
             for name, literal in zip(names, literals[1:], strict=True)
         )
-        patterns.append((re.compile(expression), names))
+        patterns.append((compiled(expression), names))
     return patterns

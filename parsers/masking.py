@@ -2,13 +2,15 @@
 
 import re
 
+from parsers.patterns import compiled
+
 MASK = "***"
 
 _VALUE = r"""((?:'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
 _NAME = r"(?:password|passwd|pass|pwd|pw|secret|token|api[-_]?key|secret[-_]?(?:access[-_])?key)"
 # In each pattern, the one group is the secret.
 _ANYWHERE = [
-    re.compile(pattern, re.IGNORECASE)
+    compiled(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_NAME}(?<!bypass)\d?=" + _VALUE,  # --mysql-password=, PGPASSWORD=, ?password=
         rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--)" + _VALUE,
@@ -22,7 +24,7 @@ _ANYWHERE = [
 ]
 # Short options are passwords only for some programs: perf's -p is a process.
 _SHORT_OPTIONS = [
-    (re.compile(program, re.IGNORECASE), re.compile(option + _VALUE))
+    (compiled(program, re.IGNORECASE), compiled(option + _VALUE))
     for program, option in (
         (
             r"sql|maria|obclient|sysbench|mydumper|myloader|pt-|(?<!\S)-u",
@@ -35,8 +37,8 @@ _SHORT_OPTIONS = [
         (r"curl", r"(?<!\S)(?:-u|--user)[\s=]*+[^\s:]{0,200}+:"),
     )
 ]
-_NEXT_PROGRAM = re.compile(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
-_HINT = re.compile(r"pass|pw|secret|token|key|@|identified|option p|tpcc|-[pau]", re.IGNORECASE)
+_NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
+_HINT = compiled(r"pass|pw|secret|token|key|@|identified|option p|tpcc|-[pau]", re.IGNORECASE)
 
 
 def mask(text: str, known: tuple[str, ...] = ()) -> str:

@@ -2,16 +2,18 @@
 
 import re
 
+from parsers.patterns import compiled
+
 WHOLE = r"\d{1,18}(?!\d)"  # what fits the tables' integers
 DECIMAL = r"\d{1,30}+(?:[.,]\d{1,30}+)?+"  # either decimal mark, no grouping
 # As printf's ' flag prints it, loosely; `spelling` checks the groups.
 GROUPED = r"\d{1,30}+(?:[.,'’]\d{1,30}+| \d{3}(?!\d)){0,9}+"
 
-_GROUPED = re.compile(r"\d{1,4}([.,'’ ])(?:\d{2,4}\1)*\d{3,4}(?:(?!\1)([.,])\d+)?", re.ASCII)
-_ENGLISH = re.compile(r"\d{1,3}+(?:,\d\d\d)*+(?:\.\d++)?", re.ASCII)
-_ONE_MARK = re.compile(r"\d+([.,])\d+", re.ASCII)
-_EITHER_WAY = re.compile(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
-_SIZE = re.compile(rf"({DECIMAL})\s?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
+_GROUPED = compiled(r"\d{1,4}([.,'’ ])(?:\d{2,4}\1)*\d{3,4}(?:(?!\1)([.,])\d+)?", re.ASCII)
+_ENGLISH = compiled(r"\d{1,3}+(?:,\d\d\d)*+(?:\.\d++)?", re.ASCII)
+_ONE_MARK = compiled(r"\d+([.,])\d+", re.ASCII)
+_EITHER_WAY = compiled(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
+_SIZE = compiled(rf"({DECIMAL})\s?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
 OTHER_MARK = {".": ",", ",": "."}
 
 

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from parsers.patterns import compiled
+
 _WRAPPERS = r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker|watch"
 _BENCHMARKS = (
     r"numactl|taskset|sysbench|lscpu|dmidecode|lat_mem_rd|par_mem|lat_ops|bw_mem|lat_mmap"
@@ -12,7 +14,7 @@ _EVERYDAY = (
     r"cat|echo|grep|egrep|ls|cd|export|make|gcc|clang|sh|bash|perl|python\d?|awk|sed|head|tail"
     r"|sleep|kill|uname|systemctl|exit|git|perf|openssl|mysql"
 )
-_PROMPT = re.compile(
+_PROMPT = compiled(
     r"""
     (?:\([^()]{1,60}\)[ ]?|[^\x00-\x7f]{1,2}[ ]?(?=\[))?          # (venv), or a container's badge
     (?: (?P<sure>
@@ -38,16 +40,16 @@ _SYSBENCH_TEST = r"(?:cpu|memory|fileio|threads|mutex|oltp\w*+)\s++(?:-|run|prep
 _ARGUMENT = rf"\s++(?:-|[\d$\"'|>\\]|[\w./-]{{1,200}}\.lua|{_SYSBENCH_TEST}|stream\b|lat_mem_rd\b)"
 _PERF = r"perf\s++stat\s++(?!\.\.\.|[a-z]++ [a-z]++ [a-z]++ )"
 # A command that needs no prompt before it to be known.
-_EVIDENT = re.compile(
+_EVIDENT = compiled(
     rf"{_ASSIGNMENTS}(?:{_LOOP}|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
     rf"(?:{_PATH}(?:(?:{_BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|{_PERF}|openssl\s++speed\b)"
     r"|\.\.?/[\w./+-]++(?:\s|$)))"
 )
 # "Command: ", "CMD=", Markdown's marks, or a prompt of any style.
-_LEAD = re.compile(r"[A-Za-z][\w ]{0,30}+(?:[:：]\s*+|=)`?|`|.{1,100}?[$#%>»❯]\s")
-_FAMILIAR = re.compile(rf"{_ASSIGNMENTS}(?:[.~]{{0,2}}/|(?:{_WRAPPERS}|{_EVERYDAY})(?:\s|$))")
-_UNFAMILIAR = re.compile(r"[a-z][\w./+-]*+(?:$|(?:\s++\S++){0,2}?\s++(?:--?\w|[|<>]|\.?/))")
-_FILTER = re.compile(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
+_LEAD = compiled(r"[A-Za-z][\w ]{0,30}+(?:[:：]\s*+|=)`?|`|.{1,100}?[$#%>»❯]\s")
+_FAMILIAR = compiled(rf"{_ASSIGNMENTS}(?:[.~]{{0,2}}/|(?:{_WRAPPERS}|{_EVERYDAY})(?:\s|$))")
+_UNFAMILIAR = compiled(r"[a-z][\w./+-]*+(?:$|(?:\s++\S++){0,2}?\s++(?:--?\w|[|<>]|\.?/))")
+_FILTER = compiled(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
 
 
 @lru_cache(maxsize=1024)  # the logs in a folder have most of their lines in common

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from parsers.bindings import Binding
 from parsers.commands import Words
+from parsers.patterns import compiled
 
 if TYPE_CHECKING:
     from parsers.transcript import Transcript
@@ -20,7 +21,7 @@ BINDING = dict.fromkeys(Binding._fields, TEXT)
 
 def pattern(expression: str) -> re.Pattern[str]:
     r"""Compile a grammar's expression, in which `\d` means only the digits that tools print."""
-    return re.compile(expression, re.ASCII)
+    return compiled(expression, re.ASCII)
 
 
 class Role(IntEnum):

@@ -9,13 +9,14 @@ from parsers import bindings, commands, labels, prompts
 from parsers.bindings import Binding
 from parsers.commands import Command, Words
 from parsers.numbers import whole
+from parsers.patterns import compiled
 
 if TYPE_CHECKING:
     from parsers.run import Run
 
 _Count = Callable[[Words], int]  # how many runs a program prints for its arguments
 
-_AFFINITY = re.compile(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
+_AFFINITY = compiled(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
 _LONGEST_COMMAND = 2**16
 _MOST_COMMAND_LINES = 100
 _OWN_REMARK = "# cpulab collect: "

@@ -18,7 +18,7 @@ _ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
 # First lines that `echo -n`, a mail program or a log collector may put something in front of.
 _GLUED = pattern(
     r'"stride=\d|sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)|STREAM2? (?:copy|fill) latency: '
-    r"|Performance counter stats for |STREAM [vV]ersion \$"
+    r"|Performance counter stats for |STREAM [vV]ersion \$|(?<![\d.])\d{1,9}\.\d\duser \d"
 )
 _LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
 _MOST_DIAGNOSTICS = 100  # of one kind in one log

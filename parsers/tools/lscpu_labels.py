@@ -10,9 +10,11 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-_PARAMETER = re.compile(r"L\d[di]?|\d{1,5}")
+from parsers.patterns import compiled
+
+_PARAMETER = compiled(r"L\d[di]?|\d{1,5}")
 _LONGEST_LINE = 500
-_SPACES = re.compile(r"\s+")
+_SPACES = compiled(r"\s+")
 
 
 @cache

@@ -176,7 +176,7 @@ def test_benchmarksql(prefix):
         ("       62.50 real        58.25 user         1.50 sys", 62.5),
         ("58.250u 1.500s 1:02.50 95.6%\t0+0k 0+0io 0pf+0w", 62.5),
         ("58.25user 1.50system 3:12.14elapsed ?%CPU (0avgtext+0avgdata 100maxresident)k", 192.14),
-        ("58.25user 1.50system 1:01:02elapsed 1%CPU", 3662),
+        ("no newline58.25user 1.50system 1:01:02elapsed 1%CPU", 3662),
         ("\tUser time (seconds): 58.25\n\tSystem time (seconds): 1.50\n\tElapsed (wall clock) time (h:mm:ss or m:ss): 1:02.50", 62.5),
     ],
 )  # fmt: skip
