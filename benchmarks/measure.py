@@ -1,4 +1,7 @@
-"""measure.py READER PATH: run one reader, and print its CPU time and memory as JSON."""
+"""Time one reader against another, and print the figures as JSON.
+
+Usage: measure.py READER PATH BASELINE_READER BASELINE_PATH
+"""
 
 import contextlib
 import json
@@ -7,6 +10,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +20,7 @@ import pyarrow.csv
 from cpulab import load, read
 from cpulab.cli import main as cpulab_main
 
-TRIES = 5
+FEWEST_TRIES, MOST_TRIES = 4, 8
 ENOUGH_SECONDS = 5
 PERF_LINE = re.compile(r"\s*([\d.]+),(\w+),(?:([\d.]+)|<.*>),(\w*),([^,]+),\d+,([\d.]+)")
 SMALL_LINES = {
@@ -70,7 +74,10 @@ def parse_to_parquet(path: Path) -> None:
                 raise
 
 
-READERS = (pyarrow_csv, pandas_csv, regex_loop, read, small_loop, load, parse_to_parquet)
+READERS: dict[str, Callable[[Path], object]] = {
+    reader.__name__: reader
+    for reader in (pyarrow_csv, pandas_csv, regex_loop, read, small_loop, load, parse_to_parquet)
+}
 
 
 def peak_mb() -> float:
@@ -81,17 +88,24 @@ def peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
+def cpu_seconds(reader: str, path: str) -> float:
+    start = time.process_time()
+    READERS[reader](Path(path))
+    return time.process_time() - start
+
+
 def main() -> None:
-    reader = {reader.__name__: reader for reader in READERS}[sys.argv[1]]
-    path = Path(sys.argv[2])
+    reader, path, baseline, baseline_path = sys.argv[1:]
     pa.set_cpu_count(1)
-    idle, peaks, times = peak_mb(), [], []
-    while len(times) < TRIES and sum(times) < ENOUGH_SECONDS:
-        start = time.process_time()
-        reader(path)
-        times.append(time.process_time() - start)
-        peaks.append(peak_mb())
-    print(json.dumps({"seconds": min(times), "peak_mb": peaks[0], "idle_mb": idle}))
+    idle = peak_mb()
+    times, baseline_times = [cpu_seconds(reader, path)], []
+    peak = peak_mb()
+    # In turns, so that whatever else slows the machine down slows both.
+    while len(times) < FEWEST_TRIES or (len(times) < MOST_TRIES and sum(times) < ENOUGH_SECONDS):
+        baseline_times.append(cpu_seconds(baseline, baseline_path))
+        times.append(cpu_seconds(reader, path))
+    cost = {"seconds": min(times), "baseline_seconds": min(baseline_times)}
+    print(json.dumps(cost | {"peak_mb": peak, "idle_mb": idle}))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Measure the parsers against CSV readers and a plain regex loop: `make bench`.
 
-Each reader runs in a process of its own, on made-up logs in a temporary folder. Times are CPU
-times, the least of several tries; what counts is the ratio within one run.
+Each reader runs in a process of its own, in turns with its baseline, on made-up logs in a
+temporary folder. Times are CPU times, the least of several tries; what counts is their ratio.
 """
 
 import argparse
@@ -23,66 +23,60 @@ SMALL_FILES = 2000
 
 
 class Cost(NamedTuple):
-    """What one reader spent on one input."""
+    """What a reader spent on one input, and what its baseline did."""
 
     seconds: float
+    baseline_seconds: float
     peak_mb: float
     idle_mb: float
-    input_mb: float
 
     @property
-    def per_mb(self) -> float:
-        """CPU seconds for each megabyte of log."""
-        return self.seconds / self.input_mb
+    def ratio(self) -> float:
+        """The reader's CPU time over the baseline's."""
+        return self.seconds / self.baseline_seconds
 
 
-def measure(reader: str, path: Path, input_mb: float | None = None) -> Cost:
-    """Run one of measure.py's readers."""
-    print(f"{reader}: {path.name}", file=sys.stderr)
-    result = subprocess.run(
-        [sys.executable, MEASURE, reader, path], check=True, stdout=subprocess.PIPE
-    )
-    return Cost(**json.loads(result.stdout), input_mb=input_mb or path.stat().st_size / 1e6)
+def measure(reader: str, path: Path, baseline: str, baseline_path: Path) -> Cost:
+    """Run two of measure.py's readers in turns."""
+    command = [sys.executable, MEASURE, reader, path, baseline, baseline_path]
+    return Cost(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+
+
+def megabytes_of(path: Path) -> float:
+    return path.stat().st_size / 1e6
 
 
 def long_logs(folder: Path, scale: float) -> None:
     """Print the cost of `cpulab.read` for each byte, against pyarrow.csv's."""
-
-    def write(name: str, pieces: Iterator[str], megabytes: int = 100, newline: str = "\n") -> Path:
-        return inputs.write(folder / name, pieces, megabytes * scale, newline)
-
-    def read(pieces: Iterator[str], megabytes: int = 100, newline: str = "\n") -> Cost:
-        return measure("read", write("log", pieces, megabytes, newline))
-
-    csv = write("perf.csv", inputs.perf_separated())
+    csv = inputs.write(folder / "perf.csv", inputs.perf_separated(), 100 * scale)
     with csv.open("rb") as plain, gzip.open(folder / "perf.gz", "wb", compresslevel=1) as packed:
         shutil.copyfileobj(plain, packed)
-    baseline, perf_csv = measure("pyarrow_csv", csv), measure("read", csv)
-    costs = [
-        ("pyarrow.csv, one thread", baseline, None),
-        ("pandas.read_csv", measure("pandas_csv", csv), None),
-        ("plain regex loop", measure("regex_loop", csv), None),
-        ("cpulab: perf -I -A -x,", perf_csv, 2),
-        ("cpulab: perf -I -A, text", read(inputs.perf_text()), 2.5),
-        ("cpulab: sysbench intervals", read(inputs.sysbench_intervals(), 50), 3),
-        (
-            "cpulab: -x';' --per-core, CRLF",
-            read(inputs.perf_separated(";", True), 100, "\r\n"),
-            None,
-        ),
-        ("cpulab: text, --per-core, German", read(inputs.perf_text(True, german=True)), None),
-        ("cpulab: -x, gzipped", measure("read", folder / "perf.gz", perf_csv.input_mb), None),
-    ]
     rows = []
-    for name, cost, target in costs:
-        memory = (cost.peak_mb - cost.idle_mb) / cost.input_mb
+
+    def add(name: str, path: Path, target: float | None = None, reader: str = "read") -> None:
+        print(f"measuring {name}", file=sys.stderr)
+        cost = measure(reader, path, "pyarrow_csv", csv)
+        size = megabytes_of(csv if path.suffix == ".gz" else path)
+        per_byte = cost.ratio * megabytes_of(csv) / size
         rows.append(
-            (name, cost.input_mb, cost.seconds, cost.per_mb / baseline.per_mb, target, memory)
+            (name, size, cost.seconds, per_byte, target, (cost.peak_mb - cost.idle_mb) / size)
         )
+
+    def log(pieces: Iterator[str], megabytes: int = 100, newline: str = "\n") -> Path:
+        return inputs.write(folder / "log", pieces, megabytes * scale, newline)
+
+    add("pyarrow.csv, one thread", csv, reader="pyarrow_csv")
+    add("pandas.read_csv", csv, reader="pandas_csv")
+    add("plain regex loop", csv, reader="regex_loop")
+    add("cpulab: perf -I -A -x,", csv, target=2)
+    add("cpulab: perf -I -A, text", log(inputs.perf_text()), target=2.5)
+    add("cpulab: sysbench intervals", log(inputs.sysbench_intervals(), 50), target=3)
+    add("cpulab: -x';' --per-core, CRLF", log(inputs.perf_separated(";", True), newline="\r\n"))
+    add("cpulab: text, --per-core, German", log(inputs.perf_text(True, german=True)))
+    add("cpulab: -x, gzipped", folder / "perf.gz")
     show(rows, "reader and input", "MB", "CPU s", "x pyarrow.csv", "at most", "memory, x log")
-    tenth = read(inputs.perf_separated(), 10)
-    times = perf_csv.seconds / tenth.seconds
-    print(f"Ten times the input takes {times:.1f} times as long (at most 12).\n")
+    tenfold = measure("read", csv, "read", log(inputs.perf_separated(), 10))
+    print(f"Ten times the input takes {tenfold.ratio:.1f} times as long (at most 12).\n")
 
 
 def small_logs(folder: Path, scale: float) -> None:
@@ -90,9 +84,8 @@ def small_logs(folder: Path, scale: float) -> None:
     files, rows = max(round(SMALL_FILES * scale), 1), []
     for kind in inputs.SMALL_LOGS:
         logs = inputs.write_small_logs(folder / kind, kind, files)
-        loop, load = measure("small_loop", logs), measure("load", logs)
-        ratio = load.seconds / loop.seconds
-        rows.append((f"{files} {kind} logs", loop.seconds, load.seconds, ratio, 3))
+        cost = measure("load", logs, "small_loop", logs)
+        rows.append((f"{files} {kind} logs", cost.baseline_seconds, cost.seconds, cost.ratio, 3))
     show(rows, "input", "regex loop, CPU s", "cpulab.load, CPU s", "ratio", "at most")
 
 
@@ -101,8 +94,8 @@ def streaming(folder: Path, scale: float) -> None:
     rows = []
     for megabytes in (100, 400):
         log = inputs.write(folder / "log", inputs.perf_separated(), megabytes * scale)
-        cost = measure("parse_to_parquet", log)
-        rows.append((cost.input_mb, cost.seconds, cost.peak_mb, 500))
+        cost = measure("parse_to_parquet", log, "read", log)
+        rows.append((megabytes_of(log), cost.seconds, cost.peak_mb, 500))
     show(rows, "cpulab parse --format parquet, MB", "CPU s", "peak memory, MB", "at most")
 
 

@@ -22,6 +22,7 @@ _REPLACEMENTS = {
     "\u066c": "'",
 }
 _BACKSPACES = compiled(r"(\x08+)")
+_LONE_RETURN = compiled(r"\r[^\n]")
 _LINE_END = compiled(r"(?<!\r)\r++\n")
 # Readline wraps a long command with a space and a carriage return, in the middle of a word.
 _WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
@@ -57,9 +58,9 @@ def clean(block: str) -> str:
     for character, plain in (_CONTROLS if block.isascii() else _REPLACEMENTS).items():
         if character in block:
             block = block.replace(character, plain)
-    if "\r" in block:
-        block = block.replace("\r\n", "\n")
-    if "\r" in block:
+    if "\r" in block and not _LONE_RETURN.search(block):
+        block = block.replace("\r", "")  # several times quicker than replacing the pair
+    elif "\r" in block:
         block = _LINE_END.sub("\n", block)
         block = _WRAPPED_COMMAND.sub(lambda line: line[0].replace(" \r", ""), block)
     if "\b" in block:

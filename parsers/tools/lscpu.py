@@ -33,6 +33,7 @@ _CACHE = pattern(
     rf"({DECIMAL}(?:\s?[KMGT](i?)B?| B)?)(?:\s*\((?:({WHOLE})|[^\d)]*({WHOLE}))[^)]*\)?|\s|$)"
 )
 _NAME_END = pattern(r"^[\w@(][\w@(). -]{0,40}$")
+_NARROWEST_WRAP = 30
 _WRAP_SLACK = 2  # a wrapped piece may begin with a space
 _WRAP_INDENT = 12  # sections are indented by less, wrapped values by more
 
@@ -118,7 +119,8 @@ class Lscpu(Run):
         if not self._read_field(*split(text), raw, self.log.line):
             return False
         # The rest of a model name that has lost its indentation shows by the field after it.
-        if last and last.key == "model_name" and len(unclaimed) == 1:
+        wraps = last and last.key == "model_name" and len(last.pieces[0]) >= _NARROWEST_WRAP
+        if last and wraps and len(unclaimed) == 1:
             last.pieces += _NAME_END.findall(unclaimed[0][1])
         return True
 

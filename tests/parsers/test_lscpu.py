@@ -142,3 +142,8 @@ def test_other_programs_with_such_labels_are_not_lscpu():
 )  # fmt: skip
 def test_listings(text, expected):
     assert rows(text, "lscpu_cpus", "cpu core socket node") == expected
+
+
+def test_wrapped_model_name_that_lost_its_indentation():
+    text = "Model name: Example(R) Core(TM) x5-1234U CPU @ 1.6\n0GHz\nCPU family: 6\n"
+    assert rows(text, "lscpu", "model_name") == ["Example(R) Core(TM) x5-1234U CPU @ 1.60GHz"]

@@ -21,6 +21,8 @@ _PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
 # Since 4.1 each line has a run time and a share, and what parts those two is the separator.
 _AROUND_RUN_TIME = pattern(rf"(?=([^A-Za-z0-9]{{1,5}}?)\d++\1{_PERCENTAGE}(?:\1|\s*+[^\w\s.%]|$))")
 _USUAL_SEPARATORS = (",", ";", "\t", "|", ":")
+_MOST_TRIED = 3
+_LONGEST_SEPARATOR = 8
 _IN_EVENT_NAMES = (":", "-", "_", ".", "=")
 
 
@@ -79,27 +81,28 @@ def _form(separator: str, with_share: bool) -> Form:
 def _detect(text: str, log: "Transcript") -> Form | None:
     """Return the form that reads a line, if it is a reading."""
     command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
-    stated = [
-        commands.option(words, "-x", "--field-separator")
-        for words in (command.programs if command else ())
-    ]
-    asked = [
-        sep.replace("\\t", "\t").removeprefix("\\") or sep for sep in stated if sep and len(sep) < 9
-    ]
-    seen = [
-        match[1] if match[1].strip(" ") else " " for match in _AROUND_RUN_TIME.finditer(text[:1000])
-    ]
-    for separator in dict.fromkeys([*asked[:3], *seen[:3], " "]):
+    asked = _separators_asked(command) if command else []
+    seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000]) if match[1].strip(" ")]
+    for separator in dict.fromkeys([*asked, *seen[:_MOST_TRIED], " "]):
         match = _form(separator, True).reading.match(text)
         if match and (command or _is_evident(match, separator)):
             return _form(separator, True)
-    for separator in (*asked[:3], *_USUAL_SEPARATORS):
+    for separator in (*asked, *_USUAL_SEPARATORS):
         if separator not in text or separator == " ":
             continue
         match = _form(separator, False).reading.match(text)
         if match and not log.cut and (asked or report.FAMILIAR_EVENT.match(match["event"])):
             return _form(separator, False)
     return None
+
+
+def _separators_asked(command: commands.Command) -> list[str]:
+    separators = []
+    for words in command.programs:
+        typed = commands.option(words, "-x", "--field-separator")
+        if typed and len(typed) <= _LONGEST_SEPARATOR:
+            separators.append(typed.replace("\\t", "\t").removeprefix("\\") or typed)
+    return separators[:_MOST_TRIED]
 
 
 def _is_evident(reading: re.Match[str], separator: str) -> bool:
