@@ -18,6 +18,7 @@ STORE_MARKER = "cpulab.json"
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)
+_NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,11 @@ class LogFolder:
     def path_of(self, source: str) -> Path:
         return self.root / self.on_disk.get(source, source)
 
-    def to_read(self) -> list[tuple[Path, str]]:
-        """The path and `source` of each log that counts."""
-        sources = self.logs.loc[self.logs["same_as"].isna(), "path"]
-        return [(self.path_of(source), source) for source in sources]
+    def to_read(self) -> list[tuple[str, str]]:
+        """The path and `source` of each log that counts; text, as thousands of Paths are slow."""
+        sources = self.logs.loc[self.logs["same_as"].isna(), "path"].tolist()
+        root = os.path.join(self.root, "")  # noqa: PTH118
+        return [(root + self.on_disk.get(source, source), source) for source in sources]
 
     def diagnostics(self) -> pd.DataFrame:
         """A row of the `diagnostics` table for each file that was left out."""
@@ -60,7 +62,8 @@ def list_logs(path: Path) -> LogFolder:
     if "machines.csv" in described:
         machines = manifests.read_machines(described["machines.csv"])
     tables = set(published_files(path).values())
-    on_disk = {as_source(name): name for name in _walk(path) if name not in tables}
+    names = _walk(path, "", visited=set(), outputs=set())
+    on_disk = {as_source(name): name for name in names if name not in tables}
     files = sorted(on_disk)
     if "logs.csv" not in described:
         return LogFolder(path, logs_by_layout(files), machines, [], on_disk)
@@ -75,7 +78,7 @@ def list_logs(path: Path) -> LogFolder:
 
 def as_source(name: str) -> str:
     """A file's name as text, with any bytes that are not UTF-8 spelled out."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:
@@ -90,6 +93,8 @@ def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
 
     A binding on the log's own command line wins over the manifest's.
     """
+    if frame.empty:  # most tables are, and labelling one costs as much as parsing twenty logs
+        return pd.concat([_NO_LABELS, frame], axis=1)
     sources = frame["source"].cat
     stated = logs.set_index("path").reindex(sources.categories)
 
@@ -112,38 +117,28 @@ def published_files(folder: Path) -> dict[str, str]:
     return {Path(file).stem: file for file in manifests.read_tables(folder / "tables.csv")["file"]}
 
 
-def _walk(root: Path) -> Iterator[str]:
+def _walk(folder: Path, prefix: str, visited: set[Path], outputs: set[Path]) -> Iterator[str]:
     """Every file but hidden ones, descriptions of the folder, and cpulab's own outputs."""
-    outputs: set[Path] = set()
-    visited = set()
-    for folder, subfolders, names in os.walk(root, onerror=_refuse_folder, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in visited or STORE_MARKER in names:
-            subfolders.clear()
+    try:
+        entries = {entry.name: entry for entry in os.scandir(folder)}
+    except OSError as error:
+        raise LogError(f"{folder}: {error.strerror}") from None
+    if STORE_MARKER in entries or folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    for name in entries:
+        if name.startswith(RECEIPT_PREFIX):
+            outputs |= read_receipt(folder / name)
+    for name, entry in sorted(entries.items()):
+        if _hidden(name) or (outputs and folder / name in outputs):
             continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not _hidden(name))
-        for name in names:
-            if name.startswith(RECEIPT_PREFIX):
-                outputs |= read_receipt(Path(folder, name))
-        inside = Path(folder).relative_to(root)
-        prefix = f"{inside.as_posix()}/" if inside.parts else ""
-        for name in names:
-            if _hidden(name) or (outputs and Path(folder, name) in outputs):
-                continue
-            if (prefix or not _DESCRIPTIONS.fullmatch(name)) and not _is_special(folder, name):
-                yield prefix + name
+        if entry.is_dir():
+            yield from _walk(folder / name, f"{prefix}{name}/", visited, outputs)
+        elif not prefix and _DESCRIPTIONS.fullmatch(name):
+            continue
+        elif entry.is_file() or not (folder / name).exists():
+            yield prefix + name  # never a pipe, which has no end; a broken link will be reported
 
 
 def _hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
-
-
-def _is_special(folder: str, name: str) -> bool:
-    """A pipe or a device would never end. A broken link is kept, for reading it to report."""
-    path = Path(folder, name)
-    return not path.is_file() and path.exists()
-
-
-def _refuse_folder(error: OSError) -> None:
-    raise LogError(f"{error.filename}: {error.strerror}")

@@ -9,6 +9,11 @@ MAX_BYTES = 2**30
 class LogError(ValueError):
     """A file that cannot be read at all: missing, binary, damaged or past a limit."""
 
+    def line_and_cause(self, file: object) -> tuple[int | None, str]:
+        """The message without its file, for a diagnostic, which has a column for each part."""
+        line, _, cause = str(self).removeprefix(str(file)).partition(": ")
+        return int(line[1:]) if line else None, cause
+
 
 @dataclass(frozen=True)
 class Options:

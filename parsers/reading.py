@@ -92,10 +92,9 @@ def read_many(
         try:
             packed = list(_parse(path, transcript))
         except LogError as error:
-            # The diagnostic has the source beside it, and should not depend on where the folder is.
-            message = _printable(str(error).replace(os.fspath(path), source, 1))
+            line, cause = error.line_and_cause(path)
             packed, transcript = [], Transcript(transcript.source, options)
-            transcript.report("error", "unreadable", message)
+            transcript.report("error", "unreadable", cause, line)
         if packed or gathered > _MOST_ROWS:
             pieces += [*_pack_cells(cells), *packed]
             cells, gathered = defaultdict(list), 0

@@ -88,10 +88,8 @@ class Facts:
 def diagnostics_of(data: Dataset) -> pd.DataFrame:
     """The diagnostics with `where` each arose, and whether its file `was_read` at all."""
     rows = data["diagnostics"].astype({"source": "str", "message": "str"})
-    pairs = zip(rows["source"], rows["message"], strict=True)
     return rows.assign(
         where=list(map(place, rows["source"], rows["line"])),
-        message=[message.removeprefix(f"{source}: ") for source, message in pairs],
         was_read=rows["source"].isin(data["runs"]["source"].unique()),
     )
 

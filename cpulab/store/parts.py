@@ -122,8 +122,9 @@ def _write_parts(task: Task, workspace: Path, failures: dict[str, LogError]) -> 
 
 def _unreadable(log: Log, error: LogError) -> pa.Table:
     """The diagnostic that `parsers.read_many` gives such a file."""
-    message = str(error).replace(str(log.path), log.source, 1)
-    row = {"source": log.source, "severity": "error", "code": "unreadable", "message": message}
+    line, cause = error.line_and_cause(log.path)
+    row = {"source": log.source, "line": line, "message": cause}
+    row |= {"severity": "error", "code": "unreadable"}
     return pa.Table.from_pylist([row], parsers.arrow_schema("diagnostics"))
 
 

@@ -1,6 +1,5 @@
 """What a parse found, in words, from its staged tables."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -59,11 +58,8 @@ def diagnostic_lines(staging: Path, inputs: Inputs, read: set[str]) -> Iterator[
 
 
 def _diagnostic_line(row: dict[str, Any], file: str) -> str:
-    line, message = row["line"], row["message"]
-    if own_place := re.match(rf"{re.escape(row['source'])}(?::(\d+))?: ", message):
-        line, message = own_place[1] or line, message[own_place.end() :]
-    place = file if line is None else f"{file}:{line}"
-    return _printable(f"{place}: {row['severity']}: {message}")
+    place = file if row["line"] is None else f"{file}:{row['line']}"
+    return _printable(f"{place}: {row['severity']}: {row['message']}")
 
 
 def overview(staging: Path, inputs: Inputs, runs: dict[str, Counter[str]]) -> str:
