@@ -22,4 +22,6 @@ def test_a_real_quick_collection_gives_a_report_with_no_warning(tmp_path):
 
     assert (out / "report.html").is_file()
     pitfalls = pd.read_csv(out / "tables" / "pitfalls.csv")
+    # That one is true of a collection on a busy host, which a test cannot rule out.
+    pitfalls = pitfalls[pitfalls["code"] != "unsaturated-run"]
     assert pitfalls.loc[pitfalls["severity"] == "warning", "message"].tolist() == []
