@@ -20,6 +20,7 @@ _ROW = pattern(rf"({DECIMAL})\s+({DECIMAL}){REMARK}$")
 _AS_PRINTED = pattern(r"\d+[.,]\d{5}\s")
 _OTHER_TOOL = pattern(r"\d+[.,]\d{6}")  # lmbench's other tables have six decimals
 _SIZE = pattern(r"\d{1,9}")
+_TAKES_VALUE = pattern(r"-t?[PWN]$")
 
 
 class LatMemRd(Run):
@@ -38,19 +39,22 @@ class LatMemRd(Run):
     }
     START = (
         r"[\"“”]?stride=\d+\"?$|(?:Memory|Random) load latency$|cpulab probe \d+: lat_mem_rd$"
-        rf"|\d++[.,]\d{{1,5}}\s++{DECIMAL}$"
+        rf"|\d++[.,]\d{{1,5}}\s++{DECIMAL}{REMARK}$"
     )
     PROGRAM = r"lat_mem_rd[\w.-]*"
     RESEMBLES = pattern(r"\d+[.,]\d{5}(?:\s|$)")
 
     @classmethod
     def opens(cls, text: str, log: "Transcript") -> bool:
-        if not text[0].isdigit():
-            return True
-        if log.shell.runs_program(cls):
-            return bool(_AS_PRINTED.match(text)) or log.run is None
+        row = _ROW.match(text)
+        if not row:
+            return not text[0].isdigit()
+        command = log.shell.command
+        if command and log.shell.runs_program(cls):
+            nobody_elses = log.run is None and "bw_mem" not in command.text
+            return bool(_AS_PRINTED.match(text)) or nobody_elses
         # lmbench prints three decimals of latency, which tells a row from any two numbers.
-        return bool(_AS_PRINTED.match(text)) and not has_decimals(text, 4)
+        return bool(_AS_PRINTED.match(text)) and not has_decimals(row[2], 4)
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int:
@@ -62,7 +66,10 @@ class LatMemRd(Run):
         self.sizes = [0.0, 0.0]  # the last two
         self.rows = 0
         self.flavor = "lmbench"
-        self.random = None if self.arguments is None else "-t" in self.arguments
+        self.keeps_zeros = False
+        self.random: bool | None = None
+        if self.arguments is not None:
+            self.random = any(word.startswith("-t") for word in self.arguments)
         previous = self.log.run  # a title holds for all the strides under it
         if isinstance(previous, LatMemRd) and previous.title and not self.log.just_passed():
             self.inherited: str | None = previous.title
@@ -91,14 +98,14 @@ class LatMemRd(Run):
 
     def _read_row(self, text: str, size_text: str, latency: str) -> bool:
         size = decimal(size_text)
-        # A spreadsheet drops trailing zeros; such a row must follow the others directly.
-        if not _AS_PRINTED.match(text) and (
-            _OTHER_TOOL.match(text) or (self.rows and self.log.just_passed())
-        ):
+        # A spreadsheet drops trailing zeros, from every row; such rows follow each other directly.
+        if _AS_PRINTED.match(text):
+            self.keeps_zeros |= size_text[-1] == "0"
+        elif self.keeps_zeros or _OTHER_TOOL.match(text) or (self.rows and self.log.just_passed()):
             return False
         if self.rows and size <= self.sizes[1]:
             return False
-        if self.log.cut and not self.intact(text, has_decimals(text, 3)):
+        if self.log.cut and not self.intact(text, has_decimals(latency, 3)):
             self.complete = False
             return True
         if not self.rows and self.stride is None:
@@ -128,6 +135,6 @@ class LatMemRd(Run):
 
 def _operands(arguments: Words) -> list[str]:
     """Return SIZE and the strides."""
-    after_option = [False, *(word in ("-P", "-W", "-N") for word in arguments)]
+    after_option = [False, *map(_TAKES_VALUE.match, arguments)]
     pairs = zip(arguments, after_option, strict=False)
     return [word for word, is_value in pairs if not is_value and not word.startswith("-")]

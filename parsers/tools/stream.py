@@ -90,6 +90,8 @@ _PREAMBLE = {
     "requested": pattern(rf"Number of Threads requested\s*=\s*({WHOLE})"),
     "heading": pattern(r"Function\s+(?:Best )?Rate\b"),
 }
+_OTHER_UNIT = pattern(r"\b(?:[KMG]i|[KG])B(?=/s)")  # HPC Challenge and the ports to GPUs
+_MB_IN = {"KB": 1e-3, "GB": 1e3, "KiB": 2**10 / 1e6, "MiB": 2**20 / 1e6, "GiB": 2**30 / 1e6}
 
 
 class McCalpinStream(Run):
@@ -110,6 +112,10 @@ class McCalpinStream(Run):
         self.stated: dict[str, int | None] = {}
         self.kernels: set[str] = set()
         self.averaged = True  # the first versions print the root mean square in its place
+        previous = self.log.run  # people list the rows of several runs under one heading
+        self.unit: str | None = None  # of the rates, unless it is MB
+        if isinstance(previous, McCalpinStream) and _ROW.match(self.log.raw.strip()):
+            self.unit = previous.unit
 
     def feed(self, text: str) -> bool:
         if row := _ROW.match(text):
@@ -124,6 +130,8 @@ class McCalpinStream(Run):
                 stated = match.groups() and self.intact(text, match.end() < len(text))
                 self.stated[key] = int(match[1]) if stated else None
                 self.averaged &= "RMS" not in text
+                if key == "heading" and (unit := _OTHER_UNIT.search(text)):
+                    self.unit = unit[0]
                 return True
         return self.garbled(text)
 
@@ -139,6 +147,8 @@ class McCalpinStream(Run):
         if rate is None:
             message = "STREAM could not time this kernel; build it with larger arrays"
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")
+        elif self.unit:
+            rate = round(rate * _MB_IN[self.unit], 6)
         stated = self.stated
         elements, element_bytes = stated.get("elements"), stated.get("element_bytes")
         size = elements * element_bytes if elements and element_bytes else None

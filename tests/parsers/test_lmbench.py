@@ -152,3 +152,30 @@ Random load latency
 def test_bw_mem_is_not_par_mem():
     assert diagnostics("$ bw_mem 512 rd\n0.000512 45.25\n") == [(None, "unrecognised")]
     assert rows("0.000512 4.25\n", "par_mem", "parallelism") == [4.25]
+
+
+@pytest.mark.parametrize(
+    ("unit", "mb_s"), [("MB/s", 12.5), ("(GB/s)", 12500), ("(GiB/s)", 13421.7728)]
+)
+def test_stream_rates_have_the_unit_of_their_heading(unit, mb_s):
+    row = "Copy:   12.5000   0.0200   0.0100   0.0300\n"
+    text = f"Function   Rate {unit}   Avg time   Min time   Max time\n{row}{row}{MCCALPIN}"
+    assert rows(text, "stream", "bandwidth_mb_s")[:3] == [mb_s, mb_s, 51200.5]
+
+
+@pytest.mark.parametrize("text", ["{curve}\n16.78 7000.25\n", "16.78 7000.25\n{curve}"])
+def test_bw_mem_is_no_row_of_a_curve(text):
+    command = "$ bw_mem 16m cp; lat_mem_rd 1; bw_mem 16m cp\n"
+    text = command + text.format(curve='"stride=64\n0.50000 4.250\n1.00000 9.000\n')
+    assert rows(text, "lat_mem_rd", "size_mib") == [0.5, 1]
+
+
+def test_lat_mem_rd_options_in_one_word():
+    text = "$ lat_mem_rd -tN 7 1 256\n1.00000 9.000\n"
+    assert rows(text, "lat_mem_rd", "random stride_bytes") == [(True, 256)]
+    assert rows(text, "runs", "complete") == [True]
+
+
+def test_curve_whose_first_row_has_a_remark():
+    text = "0.03125 1.250 <- L1, 3.0001 GHz\n0.06250 4.500\n"
+    assert rows(text, "lat_mem_rd", "latency_ns") == [1.25, 4.5]
