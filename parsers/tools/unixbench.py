@@ -18,6 +18,11 @@ _ONE_DECIMAL = r"\d{1,15}[.,]\d"
 _INDEXED = pattern(rf"{_NAME}(?:{_ONE_DECIMAL}|---)\s+({_ONE_DECIMAL})\s+({_ONE_DECIMAL}|---)$")
 _SCORE = pattern(rf"(?:.{{0,40}} Index Score(?: \(Partial Only\))?|FINAL SCORE):?\s+({DECIMAL})$")
 
+_USUAL_TESTS = (
+    r"(?:Double-Precision Whetstone|(?:Execl|Pipe) Throughput|File Copy|Pipe-based Context"
+    r"|Process Creation|Shell Scripts|System Call Overhead)"
+)
+
 
 class UnixBench(Run):
     """One pass, with one number of copies."""
@@ -30,6 +35,8 @@ class UnixBench(Run):
         r"\w++ CPUs? in system; running \d"
         r"|.{0,60}(?:BASELINE\s++RESULT\s++INDEX$| Index Score[^\d]{1,99}\d)"
         r"|Dhrystone 2 using register variables\s++\d++[.,]\d"
+        rf"|{_USUAL_TESTS}.{{0,40}}\s{_ONE_DECIMAL}"
+        rf"(?:\s++{_ONE_DECIMAL}\s++{_ONE_DECIMAL}$|\s++(?:lp[sm]|KBps|MWIPS)\s++\(\d)"
     )
     PROGRAM = r"Run|ubench"
     RESEMBLES = pattern(r".{0,60}(?: Index Score\s|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")

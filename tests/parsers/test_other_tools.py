@@ -187,3 +187,99 @@ def test_time(text, real_s):
 def test_openssl_rows_of_several_runs_under_one_heading():
     text = OPENSSL + OPENSSL.splitlines(keepends=True)[-1]
     assert rows(text, "openssl_speed", "run block_bytes")[-3:] == [(1, 16), (1, 64), (1, 256)]
+
+
+def test_openssl_rows_of_two_commands_on_one_line():
+    text = (
+        "$ taskset -c 4 openssl speed -bytes 32 sm3 rc4 | tail -2;"
+        " taskset -c 5 openssl speed -bytes 99 -evp chacha20 | tail -1\n"
+        "sm3  20000.00k\nrc4  30000.00k\nChaCha20  40000.00k\n"
+    )
+    found = rows(text, "openssl_speed", "run cpus block_bytes")
+    assert found == [(0, "4", 32), (0, "4", 32), (1, "5", 99)]
+
+
+def test_openssl_aead_has_sizes_of_its_own():
+    text = "$ openssl speed -aead -evp aes-256-gcm\nAES-256-GCM" + "  20000.00k" * 6 + "\n"
+    assert rows(text, "openssl_speed", "block_bytes") == [2, 31, 136, 1024, 8192, 16384]
+
+
+@pytest.mark.parametrize(
+    ("printed", "rates"),
+    [("40.25k   -nan   infk", [40.25, None, None]), ("infk infk 60.75k", [None, None, 60.75])],
+)
+def test_openssl_rate_without_a_time_is_null(printed, rates):
+    tables = parsers.read_text(f"{OPENSSL}sm3 {printed}\n")
+    assert records(tables["openssl_speed"], "kb_per_s")[6:] == rates
+    assert records(tables["diagnostics"], "line code") == [(5, "infinite-rate")]
+
+
+@pytest.mark.parametrize("item", ["- {}", "  * `{}`"])
+def test_openssl_row_in_a_markdown_list(item):
+    text = item.format("sm4-cbc" + "  20000.25k" * 5) + "\n"
+    assert rows(text, "openssl_speed", "algorithm kb_per_s") == [("sm4-cbc", 20000.25)] * 5
+
+
+def test_wrk_is_not_openssl():
+    assert diagnostics("Req/Sec   12.25k   1.50k  20.75k   66.50%\n") == [(None, "unrecognised")]
+
+
+def test_unixbench_rows_without_a_heading():
+    indexed = UNIXBENCH[UNIXBENCH.index("INDEX") :].partition("\n")[2]
+    assert rows(indexed, "unixbench", "score") == [1000, 2000, 1414.2]
+    measured = UNIXBENCH[UNIXBENCH.index("Execl") : UNIXBENCH.index("System")]
+    assert rows(measured, "unixbench", "result") == [4300, 1200]
+
+
+@pytest.mark.parametrize(
+    ("line", "tpmc"),
+    [
+        ("<TpmC> 900.250 TpmC", 900.25),
+        ("Term-00, Measured tpmC (NewOrders) = 1.250000025E7", 12500000.25),
+        ("Overall NOPM:     12,500 (97.20% of the theoretical maximum)", 12500),
+        ("10:00:00,123 INFO jTPCC : result, Overall NOPM:  12.500 (97,20% of the", 12500),
+    ],
+)
+def test_tpcc_results_whole_and_cut(line, tpmc):
+    assert rows(line + "\n", "tpcc", "tpmc") == rows(line, "tpcc", "tpmc") == [tpmc]
+    for end in range(1, len(line)):
+        assert records(parsers.read_text(line[:end])["tpcc"], "tpmc") in ([], [tpmc])
+
+
+def test_loading_tpcc_is_not_a_run_cut_short():
+    text = "*** TPC-C Data Loader ***\n[warehouse]: 7\n" + SAMPLES["tpcc"]
+    assert rows(text, "runs", "complete") == [True, True]
+    assert rows(text, "tpcc", "run warehouses") == [(1, 250)]
+
+
+def test_tpcc_errors_that_the_driver_retries_are_not_fatal():
+    text = "[warehouse]: 7\n1213, 40001, Deadlock found\n2006, HY000, The server has gone\n"
+    assert diagnostics(text) == [(3, "tool-error")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "    1m02.50s real     0m58.25s user     0m01.50s system",
+        "   62.50s real    58.25s user     1.50s system",
+        "real 1m2.500s  <-- was 2m\nuser 0m58.250s (-3%)\nsys 0m1.500s # idle",
+    ],
+)
+def test_time_of_mksh_and_with_remarks(text):
+    assert rows(text + "\n", "time", "real_s user_s sys_s") == [(62.5, 58.25, 1.5)]
+
+
+def test_numactl_wrapped_inside_a_number():
+    assert rows("node 0 cpus: 10 11 1\n2 13\n", "numa_nodes", "node_cpus") == ["10-13"]
+
+
+def test_wrapped_numa_maps():
+    first = "7f0000001000 default anon=768 N0=256\n  N1=512 kernelpagesize_kB=4\n"
+    assert rows(first, "numa_maps", "node pages size_mib") == [(0, 256, 1), (1, 512, 2)]
+    split = "7f0000001000 default anon=768 N0=25\n6 N1=512 kernelpagesize_kB=4\n"
+    assert diagnostics(split) == [(2, "unreadable-line")]
+
+
+def test_dmidecode_takes_no_field_of_the_next_record():
+    text = "Processor Information\n\tMax Speed: 3000 MHz\n\nPortable Battery\n\tManufacturer: Acme\n"
+    assert rows(text, "dmidecode", "max_mhz manufacturer") == [(3000, None)]
