@@ -145,3 +145,48 @@ def test_garbled_interval_is_reported():
 def test_fragment_after_a_whole_report_is_another_run():
     text = SYSBENCH + "    transactions:      3000  (50.25 per sec.)\n"
     assert rows(text, "sysbench", "test tps") == [("cpu", None), ("oltp", 50.25)]
+
+
+def test_report_of_another_test_takes_nothing_from_the_command():
+    memory = "$ sysbench memory --threads=6 run\n2048.00 MiB transferred (900.25 MiB/sec)\n"
+    text = memory + SYSBENCH[SYSBENCH.index("CPU speed") :]
+    assert rows(text, "sysbench", "test threads mib_per_s") == [
+        ("memory", 6, 900.25),
+        ("cpu", None, None),
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 4000])  # the second is long enough for the fast path
+def test_percentile_that_is_turned_off_is_null(count):
+    text = "".join(f"[ {n}s ] thds: 2 eps: 630.25 lat (ms,0%): 0.00\n" for n in range(count))
+    found = rows(text, "sysbench_intervals", "events_per_s percentile latency_percentile_ms")
+    assert found == [(630.25, None, None)] * count
+
+
+@pytest.mark.parametrize("remark", ["  # 耗时 12", "//slow", " -- 3 times more", " <- here"])
+def test_remarks_after_values(remark):
+    text = OLD + "Memory operations type: read # 1\n" + OLD_SUMMARY.replace("s\n", f"s{remark}\n")
+    assert rows(text, "sysbench", f"operation total_time_s {LATENCIES}") == [
+        ("read", 20.5, 4.25, 8.2, 15.25, 95, 9.75)
+    ]
+
+
+@pytest.mark.parametrize(("rate", "mib_per_s"), [("512Kb", 0.5), ("2.5Mb", 2.5), ("1.5Gb", 1536)])
+def test_old_fileio_scales_its_rate(rate, mib_per_s):
+    text = f"{OLD}Read 6Gb  Written 4Gb  Total transferred 10Gb  ({rate}/sec)\n{OLD_SUMMARY}"
+    assert rows(text, "sysbench", "test mib_per_s") == [("fileio", mib_per_s)]
+
+
+def test_summaries_after_a_checkpoint_keep_the_settings():
+    settings, heading, rest = SYSBENCH.partition("CPU speed")
+    checkpoint = "[ 5s ] Checkpoint report:\n" + heading + rest
+    command = (
+        "$ taskset -c 1 sysbench cpu --report-checkpoints=5,9 run; taskset -c 2 sysbench cpu run\n"
+    )
+    text = command + settings + checkpoint * 2 + heading + rest + BANNER + RUNNING + GENERAL
+    tables = parsers.read_text(text)
+    assert records(tables["sysbench"], "cpus version threads prime_limit") == [
+        *[("1", "1.0.20", 12, 20000)] * 3,
+        ("2", "1.0.20", 4, None),
+    ]
+    assert records(tables["diagnostics"], "run code") == [(0, "checkpoint"), (1, "checkpoint")]

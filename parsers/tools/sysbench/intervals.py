@@ -26,6 +26,7 @@ COLUMNS = {
 }
 TABLE = BINDING | COLUMNS
 START = r"\[\s*+\d++(?:\.\d++)?s\s*+\]\s*+(?:thds:|threads:|reads:|[\d.,]++\s++Mi?B/s)"
+CHECKPOINT = pattern(r"\[\s*+\d++s\s*+\] Checkpoint report:")  # heads a summary in mid-run
 QUEUE = pattern(r"\[[^\]]{1,20}\] queue length: ")  # follows each interval under --rate
 
 

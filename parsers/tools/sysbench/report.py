@@ -9,6 +9,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from parsers import commands
+from parsers.commands import Words
 from parsers.numbers import decimal, has_decimals
 from parsers.run import BINDING, INTEGER, REAL, TEXT, Layout, Role, Run, pattern, spans_of
 from parsers.tools.sysbench import intervals, wording
@@ -22,6 +23,7 @@ _START = "|".join(
     (
         r"sysbench v?\d+\.\d[\w.+~-]*(?::\s+multi-threaded|\s+\(using)",
         rf"{wording.RUNNING}|Running memory speed test|{intervals.START}",
+        intervals.CHECKPOINT.pattern,
         r"(?:CPU speed|(?:General|SQL|OLTP test) statistics|Test execution summary):$",
         r"(?:events per second|events/s \(eps\)|total number of events):\s*\d",
         r"Primer? numbers limit:\s*\d|Number of threads:\s+\d+$|File operations:$",
@@ -76,6 +78,11 @@ class Sysbench(Run):
         anybodys = text.startswith("Number") or text.count(",") == _CSV_COMMAS
         return not anybodys or log.shell.runs_program(cls)
 
+    @classmethod
+    def runs_per_call(cls, arguments: Words) -> int:
+        checkpoints = commands.option(arguments, "--report-checkpoints")
+        return 1 + len(checkpoints.split(",")) if checkpoints else 1
+
     def begin(self) -> None:
         self.interleaves = True
         self.values: dict[str, Any] = {}
@@ -84,6 +91,10 @@ class Sysbench(Run):
         self.running = False  # it has begun a test, unlike `prepare`, `cleanup` and `help`
         self.other_command = False
         self.time_s: float | None = None
+        self.at_checkpoint = False
+        self.earlier: dict[str, Any] = {}  # the values of the checkpoint that this follows
+        if isinstance(self.log.run, Sysbench) and self.log.run.at_checkpoint:
+            self.earlier = self.log.run.values
         for _, line in self.log.just_passed()[-1:]:
             if threads := _THREADS.match(line):
                 self.values["threads"] = int(threads[1])
@@ -101,6 +112,8 @@ class Sysbench(Run):
         if label in wording.TEST_OF:
             if label in self.labels and label != "Extra file open flags":
                 return False
+            if self._is_another_test(wording.TEST_OF[label]):
+                return False
             self.labels.add(label)
             self.values["test"] = wording.TEST_OF[label]
             return True
@@ -111,6 +124,9 @@ class Sysbench(Run):
             return True
         value = value.strip()
         return self._read_percentile(text, label, value) or self._read_other(text, label, value)
+
+    def _is_another_test(self, test: str) -> bool:
+        return self.summary_line is not None and self.values.get("test", test) != test
 
     def _read_percentile(self, text: str, label: str, value: str) -> bool:
         percentile = wording.PERCENTILE.match(label)
@@ -126,6 +142,8 @@ class Sysbench(Run):
         column, read, test = wording.FIELDS[label]
         is_result = label in wording.RESULTS
         if label in self.labels or (not is_result and self.summary_line is not None):
+            return False
+        if test and self._is_another_test(test):
             return False
         if column.startswith("latency") and self.summary_line is None:
             return False  # anybody may print "min:"
@@ -150,10 +168,10 @@ class Sysbench(Run):
             values.clear()
             values["version"] = banner[1]
         elif transferred := wording.TRANSFERRED.match(text):
-            if "mib_per_s" in values:
+            test = "fileio" if text.startswith("Read") else "memory"
+            if "mib_per_s" in values or self._is_another_test(test):
                 return False
-            values["mib_per_s"] = decimal(transferred[1])
-            values["test"] = "fileio" if text.startswith("Read") else "memory"
+            values["mib_per_s"], values["test"] = wording.mebibytes(transferred[1]), test
             self.summary_line = self.summary_line or self.log.line
         elif label in wording.FILE_RESULTS and (rate := wording.FILE_RATE.match(value)):
             values[wording.FILE_RESULTS[label]] = decimal(rate[1])
@@ -174,6 +192,8 @@ class Sysbench(Run):
     def _read_interval(self, text: str) -> bool:
         match = intervals.match(text)
         if not match:
+            if intervals.CHECKPOINT.match(text):
+                return self._read_checkpoint()
             return bool(intervals.QUEUE.match(text)) or self.garbled(text)
         if self.summary_line is not None:
             return False
@@ -190,11 +210,21 @@ class Sysbench(Run):
         row: dict[str, Any] = {name: decimal(number) for name, number in printed.items() if number}
         if "threads" in row:
             row["threads"] = int(row["threads"])
-        if unit != "ms":
+        if row.get("percentile") == 0:  # --percentile=0 measures none, and prints 0.00
+            del row["percentile"], row["latency_percentile_ms"]
+        elif unit != "ms":
             row["latency_percentile_ms"] = wording.in_milliseconds(
                 row["latency_percentile_ms"], unit
             )
         self.add("sysbench_intervals", self.log.line, *map(row.get, intervals.COLUMNS))
+        return True
+
+    def _read_checkpoint(self) -> bool:
+        if self.summary_line is not None:
+            return False
+        self.at_checkpoint = True
+        message = "sysbench resets its counts and latencies here, but not its total time"
+        self.warn("checkpoint", f"{message}; each summary is a run of its own")
         return True
 
     def bulk_form(self) -> Hashable | None:
@@ -203,24 +233,40 @@ class Sysbench(Run):
     def layout(self, shape: str) -> Layout | None:
         if match := intervals.match(shape):
             in_ms = match.groupdict().get("unit", "ms") == "ms"
-            return Layout(Role.ROW, spans_of(match)) if in_ms else None
+            may_be_off = match.groupdict().get("percentile") == "0"  # a shape's digits are all 0
+            return Layout(Role.ROW, spans_of(match)) if in_ms and not may_be_off else None
         return Layout(Role.NOTHING, {}) if intervals.QUEUE.match(shape) else None
 
     def close(self) -> None:
         values, arguments = self.values, self.arguments or ()
+        if self.earlier and not self.running and "version" not in values:
+            self.running = True
+            for column in wording.SETTING_COLUMNS & self.earlier.keys():
+                values.setdefault(column, self.earlier[column])
         if self.summary_line is None:
             asked = any(word in arguments for word in ("prepare", "cleanup", "help"))
             self.complete = (self.other_command or asked) and not self.running
             return
         # Somebody who filtered the output kept no banner; otherwise the latencies come last.
         self.complete = "latency_max_ms" in values or not self.running
+        self._add_settings(arguments)
+        self.add_named("sysbench", self.summary_line, values)
+
+    def _add_settings(self, arguments: Words) -> None:
+        """Take from the command what the output does not say, unless it ran another test."""
+        values = self.values
+        test = script = None
+        for word in arguments:
+            if named := wording.SCRIPT.match(word):
+                script = named[1] or named[2]
+            elif word.removeprefix("--test=") in wording.TESTS:
+                test = word.removeprefix("--test=")
+        asked = "oltp" if script else test
+        if asked and values.get("test", asked) != asked:
+            return
+        values["script"] = script
+        values.setdefault("test", test)
         for column, (flags, read) in wording.FROM_COMMAND.items():
             stated = None if column in values else commands.option(arguments, *flags)
             if stated and "$" not in stated:
                 values[column] = read(stated)
-        for word in arguments:
-            if script := wording.SCRIPT.match(word):
-                values["script"] = script[1] or script[2]
-            elif word.removeprefix("--test=") in wording.TESTS:
-                values.setdefault("test", word.removeprefix("--test="))
-        self.add_named("sysbench", self.summary_line, values)

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 from parsers.numbers import DECIMAL, decimal, has_decimals, size_in_bytes, whole
-from parsers.run import pattern
+from parsers.run import REMARK, pattern
 
 BANNER = pattern(r"sysbench v?(\d+\.\d[\w.+~-]*)(?::\s+multi-threaded|\s+\(using)")
 _PER_MILLISECOND = {"s": 0.001, "ms": 1, "us": 1000}
 RUNNING = "Running the test with following options"
-_DURATION = pattern(rf"({DECIMAL})\s*([mu]?s)?$")
+_DURATION = pattern(rf"({DECIMAL})(?:\s*+([mu]?s))?(?:{REMARK}|\s*+(?:#|//|--).*)$")
 _RATE = pattern(rf"\d+\s*\(\s*({DECIMAL}) per sec")
 PERCENTILE = pattern(rf"(?:approx\.\s+)?({DECIMAL})(?:th)?\s+percentile$")
 TRANSFERRED = pattern(
-    rf"(?:[\d.,]+ Mi?B transferred|Read \S+\s+Written .{{1,60}}?)\s+\(\s*({DECIMAL}) ?Mi?[Bb]/sec\)"
+    rf"(?:[\d.,]+ Mi?B transferred|Read \S+\s+Written .{{1,60}}?)\s+"
+    rf"\(\s*({DECIMAL} ?(?:[KMGT]i?)?[Bb])/sec\)"
 )
 FILE_RATE = pattern(rf"IOPS=[\d.,]+\s+({DECIMAL}) MiB/s")
 FILE_SIZE = pattern(r"Block size (\S+)$|(\S+) total file size$")
@@ -51,6 +52,10 @@ HEADINGS = frozenset(
 
 def _count(text: str) -> int | None:
     return whole(text.partition(" ")[0])
+
+
+def _word(text: str) -> str:
+    return text.partition(" ")[0]
 
 
 def _number(text: str) -> float | None:
@@ -94,8 +99,8 @@ _SETTINGS: dict[str, tuple[str, _Reader, str | None]] = {
     "Memory block size": ("block_bytes", whole_bytes, "memory"),
     "total size": ("total_size_mib", mebibytes, None),
     "Memory transfer size": ("total_size_mib", mebibytes, "memory"),
-    "operation": ("operation", str, None),
-    "Memory operations type": ("operation", str, "memory"),
+    "operation": ("operation", _word, None),
+    "Memory operations type": ("operation", _word, "memory"),
 }
 RESULTS: dict[str, tuple[str, _Reader, str | None]] = {
     "events per second": ("events_per_s", _number, "cpu"),
@@ -112,6 +117,7 @@ RESULTS: dict[str, tuple[str, _Reader, str | None]] = {
     "max": ("latency_max_ms", milliseconds, None),
 }
 FIELDS = _SETTINGS | RESULTS
+SETTING_COLUMNS = {"version", "test", "file_mode", *(column for column, _, _ in _SETTINGS.values())}
 FILE_RESULTS = {"read": "read_mib_per_s", "write": "written_mib_per_s"}
 FROM_COMMAND: dict[str, tuple[tuple[str, ...], _Reader]] = {
     "threads": (("--threads", "--num-threads"), whole),
