@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 
 from cpulab import tables
 from cpulab.files import write_whole
@@ -118,6 +118,6 @@ def _one_font_warning() -> Iterator[None]:
 def _formats(thing: object) -> list[str]:
     if isinstance(thing, pd.DataFrame | pd.Series):
         return list(_TABLE_FORMATS)
-    if isinstance(thing, Figure | Axes):
+    if isinstance(getattr(thing, "figure", None), FigureBase):
         return list(_UNDATED)
     raise TypeError(f"expected a figure, an Axes or a DataFrame, not {type(thing).__name__}")

@@ -4,6 +4,7 @@ import struct
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+import seaborn as sns
 
 import cpulab
 from cpulab import notebook, plots, tables
@@ -33,6 +34,11 @@ def test_a_png_has_300_dots_an_inch(tmp_path):
     ax.semilogy([1, 1000])
     picture = cpulab.save(figure, tmp_path / "new" / "own.PNG").read_bytes()
     assert struct.unpack(">II", picture[16:24]) == (1200, 600)
+
+
+def test_a_seaborn_grid_saves_like_a_figure(tmp_path):
+    grid = sns.catplot(FRAME, x="qps", y="machine", kind="bar")
+    assert cpulab.save(grid, tmp_path / "grid.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_wrong_suffix_is_refused_and_nothing_is_written(tmp_path):

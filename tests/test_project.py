@@ -7,8 +7,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import cpulab
+from cpulab.cli import app
 
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -30,6 +32,11 @@ def test_starting_up_loads_no_heavy_library(arguments):
     )
     assert "cpulab" in result.stderr
     assert not re.search(r"\| +(matplotlib|seaborn|pandas)$", result.stderr, re.MULTILINE)
+
+
+def test_the_command_prints_its_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"cpulab {version}\n"
 
 
 def test_imports_run_one_way():

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -14,12 +16,28 @@ from cpulab.cli.study import init, reproduce
 app = typer.Typer(
     help="From raw CPU benchmark logs to tidy tables, fitted models and figures.",
     add_completion=False,
+    context_settings={"max_content_width": 100},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 for command in (collect, report, parse, reproduce, init):
     app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("cpulab", version("cpulab"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -29,6 +47,9 @@ def main() -> None:
     except BrokenPipeError:
         # The reader (`head`, say) has all it wants; keep Python from complaining at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except FileExistsError as error:
+        say(f"cpulab: {error.filename}: is a file, where a folder is needed")
+        sys.exit(1)
     except OSError as error:
         say(f"cpulab: {error.filename}: {error.strerror}" if error.filename else f"cpulab: {error}")
         sys.exit(1)

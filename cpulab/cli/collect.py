@@ -18,7 +18,7 @@ def collect(
         bool, typer.Option("--print", help="Print the shell script instead of running it.")
     ] = False,
 ) -> None:
-    """Benchmark this machine and write one transcript to standard output.
+    """Benchmark this machine, and print one transcript.
 
     \b
     Here:      cpulab collect > logs/here.log

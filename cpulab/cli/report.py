@@ -35,7 +35,7 @@ def report(
     encoding: Encoding = None,
     max_bytes: MaxBytes = None,
 ) -> None:
-    """Compare machines: write report.html, report.xlsx, figures/ and tables/.
+    """Compare machines in a page, a workbook, figures and tables.
 
     \b
     Machines:          cpulab report logs --baseline old-server

@@ -13,7 +13,7 @@ from cpulab.locate import notebook_paths
 def reproduce(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
 ) -> None:
-    """Parse the study's logs, run every notebook, and export its figures and tables."""
+    """Run the study's notebooks, and export their figures and tables."""
     from cpulab.reproduce.build import build
     from cpulab.reproduce.running import NotebookError
 

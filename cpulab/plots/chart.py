@@ -128,7 +128,8 @@ def caption(
 
 
 def figure_of(thing: Figure | Axes) -> Figure:
-    return thing if isinstance(thing, Figure) else cast(Figure, thing.get_figure(root=True))
+    """The whole figure of a Figure, an Axes, or one of seaborn's grids."""
+    return cast(Figure, thing.figure.get_figure(root=True))
 
 
 def add_legend(ax: Axes, keys: Mapping[str, Artist]) -> None:
