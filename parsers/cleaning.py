@@ -21,6 +21,7 @@ _REPLACEMENTS = {
     "\u066b": ",",  # the Arabic decimal mark and digit separator
     "\u066c": "'",
 }
+_ESCAPED_STATUS = compiled(r"&lt;(not counted|not supported)&gt;")  # perf's, from a web page
 _BACKSPACES = compiled(r"(\x08+)")
 _LONE_RETURN = compiled(r"\r[^\n]")
 _LINE_END = compiled(r"(?<!\r)\r++\n")
@@ -63,6 +64,8 @@ def clean(block: str) -> str:
     elif "\r" in block:
         block = _LINE_END.sub("\n", block)
         block = _WRAPPED_COMMAND.sub(lambda line: line[0].replace(" \r", ""), block)
+    if "&" in block:
+        block = _ESCAPED_STATUS.sub(r"<\1>", block)
     if "\b" in block:
         block = "\n".join(map(_erase, block.split("\n")))
     return block

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
-from parsers import cleaning, flattened, masking
+from parsers import cleaning, flattened, labels, masking
 from parsers.errors import Options
 from parsers.registry import TOOLS
 from parsers.run import Run, pattern
@@ -20,6 +22,14 @@ _GLUED = pattern(
     r'"stride=\d|sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)|STREAM2? (?:copy|fill) latency: '
     r"|Performance counter stats for |STREAM [vV]ersion \$|(?<![\d.])\d{1,9}\.\d\duser \d"
 )
+# Rows that their open run still takes after a remark, or after its workload's unfinished line.
+_GLUED_ROWS = {
+    "stream": pattern(r"\s(?:Scale|Add|Triad):(?:\s++\d++\.\d++){4}$"),
+    "perf_stat": pattern(r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"),
+}
+_OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
+_LABEL_END = pattern(r"[:=]\s*+|\s++")
+_MOST_LABEL_WORDS = 6
 _LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
 _MOST_DIAGNOSTICS = 100  # of one kind in one log
 _MOST_INTERLEAVED = 1000  # runs in the middle of another
@@ -134,7 +144,7 @@ class Transcript:
             pass
         elif glued := _GLUED.search(text, 1):
             self._read_glued(text[: glued.start()], text[glued.start() :])
-        elif not self._read_shell(text):
+        elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
             if self.run is not None and self.run.resembles(text):
                 self.report_unreadable(text, self.run)
             elif _ANY_FATAL.match(text):
@@ -162,19 +172,42 @@ class Transcript:
         if (self.run is not None and self.run.feed(text)) or self._start_run(text):
             self.margin = "" if is_shell else self.raw[: self.raw.find(text)].rstrip()
 
-    def _start_run(self, text: str) -> bool:
-        first = _ANY_START.match(text)
-        if not first or not first.lastindex:
+    def _read_labelled(self, text: str) -> bool:
+        """Read a loop's label and the first line of a run, which `echo -n` put side by side."""
+        command = self.shell.command
+        if not (command and command.variables and _echoes_openly(command.text)):
             return False
-        for tool, start in _STARTS[first.lastindex - 1 :]:
-            if start.match(text) and tool.opens(text, self):
-                self._make_way_for(tool)
-                self.run = tool(self, self._run_count)
-                self._run_count += 1
-                if not self.run.feed(text):
-                    self.report_unreadable(text, self.run)
-                return True
+        for end in islice(_LABEL_END.finditer(text), _MOST_LABEL_WORDS):
+            label, rest = text[: end.end()].strip(), text[end.end() :]
+            if labels.values_in(label, command) and self._tool_opened_by(rest):
+                return self._read_shell(label) and self._start_run(rest)
         return False
+
+    def _read_row(self, text: str) -> bool:
+        """Offer the open run a row that has something else in front of it."""
+        if self.run is None or self.run.TOOL not in _GLUED_ROWS:
+            return False
+        row = _GLUED_ROWS[self.run.TOOL].search(text)
+        return row is not None and self.run.feed(text[row.start() :].strip())
+
+    def _tool_opened_by(self, text: str) -> type[Run] | None:
+        first = _ANY_START.match(text)
+        if first and first.lastindex:
+            for tool, start in _STARTS[first.lastindex - 1 :]:
+                if start.match(text) and tool.opens(text, self):
+                    return tool
+        return None
+
+    def _start_run(self, text: str) -> bool:
+        tool = self._tool_opened_by(text)
+        if tool is None:
+            return False
+        self._make_way_for(tool)
+        self.run = tool(self, self._run_count)
+        self._run_count += 1
+        if not self.run.feed(text):
+            self.report_unreadable(text, self.run)
+        return True
 
     def _make_way_for(self, tool: type[Run]) -> None:
         """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
@@ -212,3 +245,8 @@ class Transcript:
             row = (closed.TOOL, text, closed.complete, closed.command_line, iterations)
             closed.add("runs", closed.first_line, *row)
         self._waiting.clear()
+
+
+@lru_cache(maxsize=64)
+def _echoes_openly(command: str) -> bool:
+    return _OPEN_ECHO.search(command) is not None

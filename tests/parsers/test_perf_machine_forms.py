@@ -91,3 +91,14 @@ def test_json_with_a_decimal_comma_an_aggregate_and_a_line_of_metrics():
     assert rows(text, "perf_stat", FIELDS) == [
         (None, "S0-D0-C1", 1.25, "msec", "task-clock", "web", 0.5, 75.25)
     ]
+
+
+def test_metrics_count_an_event_once_each():
+    readings = "500,,cycles,1000,50.00,,\n" * 2
+    once = "perf stat -x, -M CPI,UPI ./work"
+    assert rows(f"$ {once}\n{readings}", "perf_stat", "run") == [0, 0]
+    assert rows(f"$ while true; do {once}; done\n{readings}", "perf_stat", "run") == [0, 1]
+
+
+def test_metric_shows_that_a_line_parted_by_spaces_is_a_reading():
+    assert rows("500  ticks 1000 100.00 2.500 GHz\n", "perf_stat", "event") == ["ticks"]

@@ -75,7 +75,7 @@ def test_topdown_block_is_no_reading_and_keeps_its_percentages(prefix):
 
 @pytest.mark.parametrize(
     "line",
-    ["S0        8          2.1", "  0.3902 (-0.1941) ######", "cycles: 500 1000 1000", "3 files changed", "   GHz   insn per cycle"],
+    ["S0        8          2.1", "  0.3902 (-0.1941) ######", "cycles: 500 1000 1000", "   GHz   insn per cycle"],
 )  # fmt: skip
 def test_lines_that_are_no_readings(line):
     assert rows(HEADING + line + "\n" + ELAPSED, "perf_stat", "event") == []
@@ -184,3 +184,88 @@ def test_intervals_and_their_workload_print_in_turns():
     ]
     assert rows(text, "sysbench", "threads events") == [(12, 42013)]
     assert rows(text, "perf_stat", "run") == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("  7.50 GB/s  fabric_0/reads/", (7.5, "GB/s", "fabric_0/reads/", None)),
+        ("  900 rpm  fan2", (900, "rpm", "fan2", None)),
+        ("  31      9p:9p_client_res", (31, None, "9p:9p_client_res", None)),
+        ("  &lt;not counted&gt;      branches", (None, None, "branches", None)),
+    ],
+)
+def test_unusual_units_and_events(line, expected):
+    assert rows(f"{HEADING}{line}\n{ELAPSED}", "perf_stat", "value unit event cgroup") == [expected]
+
+
+def test_unread_number_is_reported_only_inside_a_report():
+    text = f"{HEADING}  500      2mb_walks\n  600      cycles\n"
+    assert diagnostics(text + ELAPSED) == [(3, "unreadable-line")]
+    assert diagnostics(f"{HEADING}3 files changed\n{ELAPSED}") == [(3, "unreadable-line")]
+    assert diagnostics(f"{HEADING}  600      cycles\n3 things follow\n") == []
+
+
+def test_oldest_closing_line():
+    text = f"{HEADING}  500  page-faults\n\n Wall-clock time elapsed:   250.125000 msecs\n"
+    assert rows(text, "perf_runs", "elapsed_s") == [0.250125]
+    assert rows(text, "runs", "complete") == [True]
+
+
+def test_count_with_one_comma_needs_no_warning():
+    assert rows(HEADING + "  2,048      cycles\n", "perf_stat", "value") == [2048]
+    assert diagnostics(HEADING + "  2,048      cycles\n") == []
+    assert diagnostics(HEADING + "  2,048 msec task-clock\n") == [(3, "ambiguous-number")]
+
+
+def test_unfamiliar_events_pasted_alone():
+    named = "$ perf stat -e cpu/event=0x3c,name=Ticks/ ./work\n     700      Ticks\n"
+    assert rows(named, "perf_stat", "event value") == [("Ticks", 700)]
+    assert rows("   1,500,000      uops_issued.any\n", "perf_stat", "value") == [1.5e6]
+    assert diagnostics("$ du *\n12      my_notes.txt\n") == [(None, "unrecognised")]
+
+
+def test_prose_after_a_cut_report_is_no_reading():
+    text = f"{HEADING}  500      cycles\nWe used\n4 arm-64 boards\n"
+    assert rows(text, "perf_stat", "event") == ["cycles"]
+
+
+@pytest.mark.parametrize(
+    ("between", "event", "elapsed"),
+    [
+        ("With huge pages:\n", "cycles", [None, 1.0005]),
+        ("A line of a long paragraph.\n" * 5, "branches", [None, 1.0005]),
+        ("Note the next one:\n", "branches", [1.0005]),
+        ("...\n", "cycles", [1.0005]),
+    ],
+)
+def test_second_excerpt_does_not_complete_the_first(between, event, elapsed):
+    text = f"{HEADING}  1,500,000      cycles\n{between}  1,400,000      {event}\n{ELAPSED}"
+    assert rows(text, "perf_runs", "elapsed_s") == elapsed
+    assert rows(text, "perf_stat", "value") == [1.5e6, 1.4e6]
+
+
+def test_heading_overrules_the_binding_of_an_earlier_command():
+    report = "Performance counter stats for 'numactl -m {} ./work':\n" + ELAPSED
+    text = "$ taskset -c 5 perf stat numactl -m 2 ./work\n" + report.format(2) + report.format(3)
+    assert rows(text, "perf_runs", "cpus mem_nodes") == [("5", "2"), (None, "3")]
+
+
+@pytest.mark.parametrize(
+    ("program", "line", "table"),
+    [
+        ("perf stat ./work", "  1,500,000      cycles  #  1.5 GHz", "perf_stat"),
+        ("sysbench cpu run", "  events per second:  410.25", "sysbench"),
+        ("./stream", "Add:   9000.5   0.0125   0.0120   0.0130", "stream"),
+    ],
+)
+def test_label_on_the_same_line(program, line, table):
+    loop = f'$ for c in 2 6; do echo -n "core $c:"; taskset -c $c {program} | tail -1; done\n'
+    assert rows(f"{loop}core 2:{line}\ncore 6:{line}\n", table, "cpus") == ["2", "6"]
+
+
+def test_rows_with_something_in_front():
+    intervals = "  1.000100200   500      cycles\nworking...   2.000100200   600      cycles\n"
+    assert rows(intervals, "perf_stat", "value") == [500, 600]
+    times = "9000.5   0.0125   0.0120   0.0130\n"
+    assert rows(f"Copy: {times}tuned  Scale: {times}", "stream", "kernel") == ["copy", "scale"]

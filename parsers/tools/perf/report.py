@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 from parsers import bindings, commands, masking
-from parsers.bindings import UNBOUND
 from parsers.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
 
 READING = {
@@ -45,6 +44,7 @@ _OPTIONS_WITH_VALUE = frozenset(
     | {"--repeat", "--delay", "--for-each-cgroup", "--interval-count", "--timeout", "--log-fd"}
     | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
 )
+_LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
 _BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
 
 
@@ -93,8 +93,16 @@ class PerfRun(Run):
         self.summary |= {"scope": scope, "target": masking.mask(target, known)}
         if scope in ("process", "thread"):
             self._bind_to_process(target)
-        elif self.binding == UNBOUND and ("taskset" in target or "numactl" in target):
-            self.bind(bindings.binding_of(tuple(target.split())))
+        elif "taskset" in target or "numactl" in target:
+            self._bind_as_printed(bindings.binding_of(tuple(target.split())))
+
+    def _bind_as_printed(self, printed: bindings.Binding) -> None:
+        """Add the heading's binding to the command's; if they differ, that was another run's."""
+        parts = list(zip(printed, self.binding, strict=True))
+        if any(own and typed and own != typed for own, typed in parts):
+            self.bind(printed)
+        else:
+            self.bind(bindings.Binding(*(own or typed for own, typed in parts)))
 
     def notice_restart(self, text: str) -> None:
         """Notice the line with which `perf stat -o` begins each run."""
@@ -111,10 +119,17 @@ class PerfRun(Run):
             return False
         elif not self.headed and key == self.first_key:
             self.first_repeats += 1  # an event may be asked for twice, as in two groups
-            return self.first_repeats < self._events_asked().count(key[0])
+            asked = self._events_asked().count(key[0])
+            return self.first_repeats < asked or self._counts_metrics_once()
         if self.first_key is None:
             self.first_key = key
         return True
+
+    def _counts_metrics_once(self) -> bool:
+        """Tell whether this is a lone `perf stat -M`, whose metrics each count their own events."""
+        if not self.command or not commands.option(self.options, "-M", "--metrics"):
+            return False
+        return len(self.command.programs) == 1 and not _LOOP.search(self.command.text)
 
     def _events_asked(self) -> list[str]:
         return re.split("[,{}]", ",".join(self.options))

@@ -21,6 +21,7 @@ _PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
 # Since 4.1 each line has a run time and a share, and what parts those two is the separator.
 _AROUND_RUN_TIME = pattern(rf"(?=([^A-Za-z0-9]{{1,5}}?)\d++\1{_PERCENTAGE}(?:\1|\s*+[^\w\s.%]|$))")
 _USUAL_SEPARATORS = (",", ";", "\t", "|", ":")
+_USUAL_METRICS = ("CPUs utilized", "insn per cycle", "GHz", "/sec")
 _MOST_TRIED = 3
 _LONGEST_SEPARATOR = 8
 _IN_EVENT_NAMES = (":", "-", "_", ".", "=")
@@ -109,7 +110,9 @@ def _is_evident(reading: re.Match[str], separator: str) -> bool:
     """Tell a reading from a row of some other table, where no command says that perf ran."""
     if reading["time_s"] or reading["status"] or report.FAMILIAR_EVENT.match(reading["event"]):
         return True
-    return separator != " " and (not reading["unit"] or decimal(reading["running_pct"]) == 100)
+    if separator == " ":
+        return reading.string.endswith(_USUAL_METRICS)
+    return not reading["unit"] or decimal(reading["running_pct"]) == 100
 
 
 class PerfSeparated(PerfRun):

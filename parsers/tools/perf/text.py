@@ -23,8 +23,12 @@ _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s
 _WHOLE_UNITS = (None, "ns", "Bytes")
 _MOST_HELD = 2000  # rows that wait for something to show the decimal mark
 _LONGEST_HEADING = 10_000
+_MOST_COMPARED = 100  # rows among which an event is looked for
+_MOST_UNREAD = 100
+_LONGEST_REMARK = 3  # lines, between two rows of one report
 _TIME = pattern(TIME)
-_LINE, _VALUE, _UNIT, _RUNNING, _STDDEV = 1, 3, 4, 6, 7  # positions in a row
+_NAMED = pattern(r"\bname=[\\'\"]*+([^,/\s\\'\"]++)")
+_LINE, _EVENT, _VALUE, _UNIT, _RUNNING, _STDDEV, _PLACE = 1, 2, 3, 4, 6, 7, 9  # positions in a row
 _UNSAID = (None,) * 4  # its deviation, time, location and cgroup
 
 
@@ -43,7 +47,8 @@ class PerfText(PerfRun):
         if not reading or not lines.is_plausible(reading):
             return False
         command = log.shell.command if log.shell.runs_program(cls) else None
-        return lines.stands_alone(reading, re.split("[ ,]", command.text) if command else [])
+        typed = command.text if command else ""
+        return lines.stands_alone(reading, [*re.split("[ ,]", typed), *_NAMED.findall(typed)])
 
     def begin(self) -> None:
         super().begin()
@@ -53,12 +58,15 @@ class PerfText(PerfRun):
         self.doubtful: list[tuple[list[Any], str]] = []  # those whose number awaits the mark
         self.last: list[Any] | None = None  # the row that a line of metrics would add to
         self.elapsed = False
+        self.interruption = ""  # the latest other line since the last reading
+        self.unread: list[tuple[int, str]] = []  # lines that began with a number
 
     def feed(self, text: str) -> bool:
         if self.ended or self.elapsed:
             return not self.ended and self._read_seconds(text)
         usual = self.headed and self.mark == "." and self.first_key and not self.log.cut
-        if usual and len(self.held) < _MOST_HELD and (plain := lines.PLAIN_READING.match(text)):
+        usual = usual and not self.interruption and len(self.held) < _MOST_HELD
+        if usual and (plain := lines.PLAIN_READING.match(text)):
             count, event, running = plain.groups()
             value, share = float(count.replace(",", "")), running and float(running)
             self.last = [self.shared, self.log.line, event, value, None, "counted", share, *_UNSAID]
@@ -81,6 +89,14 @@ class PerfText(PerfRun):
             self.interleaves = True
             return True
         self.notice_restart(text)
+        return self._pass_over(text)
+
+    def _pass_over(self, text: str) -> bool:
+        """Note a line that is not this run's; only an elapsed line would show it to be inside."""
+        if self.first_key:
+            self.interruption = text
+        if self.headed and lines.NUMBERED.match(text) and not self.resembles(text):
+            self.unread = [*self.unread[:_MOST_UNREAD], (self.log.line, text)]
         return False
 
     def _begin_heading(self, text: str) -> bool:
@@ -105,10 +121,16 @@ class PerfText(PerfRun):
         return True
 
     def _read_seconds(self, text: str) -> bool:
-        match = lines.SECONDS.match(text)
-        if not match or _SECONDS_COLUMNS[match[2]] in self.summary:
+        if match := lines.SECONDS.match(text):
+            column, seconds = _SECONDS_COLUMNS[match[2]], decimal(match[1])
+        elif match := lines.WALL_CLOCK.match(text):
+            column, seconds = "elapsed_s", round(decimal(match[1]) / 1000, 9)
+        if not match or column in self.summary:
             return False
-        self.summary[_SECONDS_COLUMNS[match[2]]] = decimal(match[1])
+        self.summary[column] = seconds
+        while self.unread:
+            line, unread = self.unread.pop(0)
+            self.log.report_unreadable(unread, self, line, cut=False)
         self.complete = self.elapsed = "elapsed_s" in self.summary
         self.interleaves = False
         if self.mark is None:
@@ -120,7 +142,13 @@ class PerfText(PerfRun):
             match.groups()
         )
         if not (metric or running or lines.is_plausible(match)):
-            return False
+            return self._pass_over(text)
+        if self.interruption and not time:
+            if not lines.resumes(match):
+                return self._pass_over(text)
+            if lines.PROSE.match(self.interruption) and self._is_another_excerpt(match):
+                return False
+        self.interruption = ""
         if self.log.cut and not self._ends_whole(text, match):
             return True
         time_s = float(time) if time else None
@@ -151,6 +179,13 @@ class PerfText(PerfRun):
         if self.mark is None and printed and numbers.is_ambiguous(printed):
             self.doubtful.append((self.last, printed))
         return True
+
+    def _is_another_excerpt(self, reading: re.Match[str]) -> bool:
+        """Tell whether a reading after prose repeats an event, or stands far from the last."""
+        if len(self.log.just_passed()) > _LONGEST_REMARK and lines.stands_alone(reading, []):
+            return True
+        key = reading.group("event", "location", "cgroup")
+        return any((row[_EVENT], *row[_PLACE:]) == key for row in self.held[:_MOST_COMPARED])
 
     def _ends_whole(self, text: str, reading: re.Match[str]) -> bool:
         if reading.end("cgroup") == len(text):
@@ -185,16 +220,20 @@ class PerfText(PerfRun):
     def _do_without_mark(self) -> None:
         """Read what perf counts in whole numbers as whole, and leave the rest out."""
         for row, printed in self.doubtful:
-            whole = row[_UNIT] in _WHOLE_UNITS
+            whole = row[_UNIT] in _WHOLE_UNITS and "-clock" not in row[_EVENT]
             row[_VALUE] = float(re.sub(r"\D", "", printed)) if whole else None
-        row, printed = self.doubtful[0]
+        # A count such as 4,096 is read as anybody would read it.
+        notable = [(row, text) for row, text in self.doubtful if "." in text or not row[_VALUE]]
+        self.doubtful = []
+        if not notable:
+            return
+        row, printed = notable[0]
         message = (
             f"nothing in this report shows whether the mark in {printed} is a decimal mark, so "
             "counts are read as whole numbers and other such values left out; settle it with "
             "--decimal (decimal in Python)"
         )
         self.warn("ambiguous-number", message, row[_LINE])
-        self.doubtful = []
 
     def close(self) -> None:
         self.release()
@@ -225,4 +264,7 @@ class PerfText(PerfRun):
     def resembles(self, text: str) -> bool:
         if self.ended or self.elapsed or (self.interleaves and not _TIME.match(text)):
             return False
+        reading = self.interruption and lines.NUMBERED.match(text) and lines.READING.match(text)
+        if reading and not lines.resumes(reading) and not self.log.cut:
+            return False  # prose, unless an elapsed line follows
         return bool(lines.RESEMBLES.match(text)) or (self.log.cut and text[0].isdigit())

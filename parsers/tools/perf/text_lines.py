@@ -19,6 +19,7 @@ HEADING = pattern(
 )
 COLUMNS = pattern(r"#(?:\s{3,}+time\s|\s++time\s.*\b(?:counts|events?)\b)")
 SECONDS = pattern(rf"({DECIMAL})\s+(?:\+-\s+{DECIMAL}\s+)?seconds\s+(time elapsed|user|sys)")
+WALL_CLOCK = pattern(rf"Wall-clock time elapsed:\s+({DECIMAL})\s+msecs")  # before 2.6.31
 
 # A count of CPUs follows an aggregate, but not the core of a `percore` event.
 _CPU_COUNT = r"(?:\d{1,5}(?:\s{2,}+|\t|\s(?!.*percore))(?=[\d<#(A-Z]))?"
@@ -36,11 +37,11 @@ _OLD_EVENT = (
 # A unit stands one space after the value; where there is none, its column leaves a wide gap.
 _UNIT = (
     rf"(?: (?!\s|{_OLD_EVENT})|\s++(?=(?:msec|ns|Joules|MiB|Bytes)\s))(?!{_NO_EVENT})"
-    rf"(?P<unit>{UNIT}|\S++(?=\s++[A-Za-z]\S*+\s++[\w/]))"
+    rf"(?P<unit>{UNIT}(?:/s|/sec)?|\S++(?=\s++[A-Za-z]\S*+\s++[\w/]))"
 )
 _NAMES = (
     rf"(?:{_UNIT})?\s++(?!{_NO_EVENT})"
-    rf"(?P<event>{_OLD_EVENT}|[A-Za-z_][^\s#]*+(?: \[[A-Za-z][\w.]*+\])?+)"
+    rf"(?P<event>{_OLD_EVENT}|(?:[A-Za-z_]|9p:)[^\s#]*+(?: \[[A-Za-z][\w.]*+\])?+)"
     r"\s*+(?:\((?:(?P<late_unit>msec)s?|events)\)\s*+)?+"
     r"(?:(?P<cgroup>(?!//)[\w/][^\s#]*+)\s*+)?+"
 )
@@ -70,7 +71,11 @@ RESEMBLES = pattern(
     rf"{_PREFIX}(?:\d\S*+|<not\s\w++>?)(?!\s++{_NO_EVENT})"
     r"(?:\s\s++[A-Za-z]|\s[A-Za-z]\S*+\s*+#|\s[a-z]++-|\s(?:msec|cycles|instructions)\s)"
 )
+NUMBERED = pattern(rf"{GROUPED}\s++(?!{_NO_EVENT})\d*+[A-Za-z]")
+# Somebody's sentence or title, unlike an ellipsis or the wrapped end of a metric.
+PROSE = pattern(rf"(?!{_NO_EVENT})[^a-z\d.…%(\[<]|.*[:：]$")
 
+_UNIT_COLUMN = 5  # its width, with the space after it
 _METRIC_MARK = pattern(r"#\s*-?\d+([.,])\d")
 _PUNCTUATED = pattern(r"[-_/:.]\w| ")
 
@@ -80,8 +85,22 @@ def is_plausible(reading: re.Match[str]) -> bool:
     if reading["time_s"] or reading["status"] or reading["metric"] or reading["running_pct"]:
         return True
     event = reading["event"]
-    spaced = not reading["unit"] and reading.start("event") - reading.end("value") > 1
+    if reading["unit"]:
+        padded = reading.start("event") - reading.end("unit") > 1
+        spaced = padded and _gap(reading) == 1 + _UNIT_COLUMN
+    else:
+        spaced = _gap(reading) > 1
     return spaced or bool(_PUNCTUATED.search(event) or FAMILIAR_EVENT.match(event))
+
+
+def resumes(reading: re.Match[str]) -> bool:
+    """Tell a reading from "2 x86-64 servers" where other text may have ended the report."""
+    two_words = not reading["unit"] and not reading["cgroup"]
+    return two_words or (not reading["unit"] and _gap(reading) > 2) or stands_alone(reading, [])
+
+
+def _gap(reading: re.Match[str]) -> int:
+    return reading.start("event") - reading.end("value")
 
 
 def stands_alone(reading: re.Match[str], asked_for: list[str]) -> bool:
@@ -94,9 +113,13 @@ def stands_alone(reading: re.Match[str], asked_for: list[str]) -> bool:
         return True
     # "3 instructions" may be prose; perf leaves a wide gap, or prints a unit.
     event = reading["event"]
-    spaced = bool(reading["unit"]) or reading.start("event") - reading.end("value") > 2
+    spaced = bool(reading["unit"]) or _gap(reading) > 2
     if FAMILIAR_EVENT.match(event) and not reading["cgroup"]:
         return spaced or "-" in event
+    # Any other name needs perf's very layout, and a count too long for a listing of sizes.
+    laid_out = _gap(reading) == 1 + _UNIT_COLUMN and not (reading["unit"] or reading["cgroup"])
+    if laid_out and len(reading["value"]) > 4 and "_" in event and "/" not in event:
+        return True
     return spaced and event in asked_for
 
 
