@@ -14,6 +14,7 @@ _BANNER = pattern(r"# dmidecode \d+\.\d+$")
 _HANDLE = pattern(r"Handle 0x[0-9A-Fa-f]{4}\b")
 _TITLE = "Processor Information"
 _OTHER_TITLE = pattern(r"[A-Z][A-Za-z ]{2,40} (?:Information|Device|Array)$")
+_ANY_TITLE = pattern(r"[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){1,5}$")  # if a blank line precedes it
 _MHZ = pattern(rf"({WHOLE})\s*MHz")
 _TEXTS = {"Socket Designation": "socket", "Manufacturer": "manufacturer", "Version": "version"}
 _SPEEDS = {"Max Speed": "max_mhz", "Current Speed": "current_mhz"}
@@ -45,8 +46,10 @@ class Dmidecode(Run):
         self.record: dict[str, Any] | None = None  # None outside a processor record
         self.record_line = 0
         self.begun = False
+        self.last_line = self.log.line
 
     def feed(self, text: str) -> bool:
+        after_blank, self.last_line = self.log.line > self.last_line + 1, self.log.line
         label, colon, value = text.partition(":")
         if colon:
             return self.record is not None and self._read_field(
@@ -60,6 +63,8 @@ class Dmidecode(Run):
             if text == _TITLE or "DMI type 4," in text:
                 self.record, self.record_line = {}, self.log.line
         else:
+            if after_blank and _ANY_TITLE.match(text):
+                self.close()
             return text.startswith(("# SMBIOS", "# fully supported"))
         self.begun = True
         return True

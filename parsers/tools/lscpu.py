@@ -33,6 +33,7 @@ _CACHE = pattern(
     rf"({DECIMAL}(?:\s?[KMGT](i?)B?| B)?)(?:\s*\((?:({WHOLE})|[^\d)]*({WHOLE}))[^)]*\)?|\s|$)"
 )
 _NAME_END = pattern(r"^[\w@(][\w@(). -]{0,40}$")
+_CAPTION = pattern(r"[#`=-]|.*[:：.。]$")  # what people write between two listings
 _NARROWEST_WRAP = 30
 _WRAP_SLACK = 2  # a wrapped piece may begin with a space
 _WRAP_INDENT = 12  # sections are indented by less, wrapped values by more
@@ -141,7 +142,11 @@ class Lscpu(Run):
         """Tell whether a field belongs to the next machine."""
         if key == "other" or (key, parameter) not in self.seen:
             return key == "architecture" and len(self.seen) > 2
-        return key not in _PER_KIND or self.past_cores
+        if key not in _PER_KIND or self.past_cores:
+            return True
+        if key == "mhz" and ("model_name", "") not in self.seen:
+            return True  # the clock, sampled again
+        return any(_CAPTION.match(text) for _, text in self.log.just_passed())
 
     def _read_field(self, label: str, value: str, raw: str, line: int) -> bool:
         key, parameter = meaning(label)
@@ -167,6 +172,8 @@ class Lscpu(Run):
         row: dict[str, Any] = {}
         for field in self.fields:
             value = _COMMENT.sub("", _unwrap(field.pieces, width)).strip()
+            if field.key == "node_cpus" and value == "0" and not field.cut and self._prints_masks():
+                value = ""
             if field.key == "node_cpus" and not value and not field.cut:
                 self._add_node(field, None)  # it has only memory
             if field.key == "other" or value in ("", "-", "unknown size"):

@@ -13,6 +13,7 @@ from importlib.resources import files
 from parsers.patterns import compiled
 
 _PARAMETER = compiled(r"L\d[di]?|\d{1,5}")
+_CACHE_TABLE_ROW = compiled(r"L\d[di]?\s++\d\S*+\s++(?:\d|Data|Instruction|Unified)")  # lscpu -C
 _LONGEST_LINE = 500
 _SPACES = compiled(r"\s+")
 
@@ -30,6 +31,8 @@ def _fields() -> dict[str, str]:
 def split(text: str) -> tuple[str, str]:
     """Part a line into label and value; some translations lack the colon."""
     label, colon, value = text.replace("：", ":", 1).partition(":")
+    if not colon and _CACHE_TABLE_ROW.match(text):
+        return "", ""
     if not colon or "   " in label.rstrip():
         label, _, value = text.replace("\t", "  ").partition("  ")
     return label, value.strip()

@@ -13,8 +13,9 @@ from parsers.run import BINDING, INTEGER, REAL, Run, pattern
 _ADDRESS = r"[0-9a-f]{8,16}"
 _POLICY = r"\s+(?:default|bind|interleave|prefer|local|weighted interleave)\b"
 _MAPPING = pattern(rf"({_ADDRESS}){_POLICY}")
-_PAGES = pattern(r"\sN(\d{1,5})=(\d{1,12})(?!\S)")
-_PAGE_SIZE = pattern(r"\skernelpagesize_kB=(\d{1,9})(?!\S)")
+_WRAPPED = pattern(r"(?:(?:\w++=\S++|heap|stack|huge)(?:\s++|$))++$")  # the rest of a mapping
+_PAGES = pattern(r"(?<!\S)N(\d{1,5})=(\d{1,12})(?!\S)")
+_PAGE_SIZE = pattern(r"(?<!\S)kernelpagesize_kB=(\d{1,9})(?!\S)")
 _SUMMARY = pattern(rf"N(\d{{1,5}})\s*:\s*({WHOLE})\s*\(\s*({DECIMAL})\s+GB\)")
 _BASE_PAGES_KIB = ("4", "64", "2048", "1048576")  # none of them begins another size
 
@@ -35,15 +36,20 @@ class NumaMaps(Run):
     }
     START = rf"{_ADDRESS}{_POLICY}|N\d++\s*+:\s*+\d++\s*+\("
     PROGRAM = r"numa[-_]maps.*"
-    RESEMBLES = pattern(r"N\d+\s*:\s*\d")
+    RESEMBLES = pattern(r"N\d+\s*:\s*\d|.*\bN\d++=\d")
 
     def begin(self) -> None:
         self.nodes: dict[int, _Node] = {}
         self.address: int | None = None
+        self.counts: list[tuple[int, int, int]] = []  # the open mapping's line, node and pages
+        self.page_kib: int | None = None
 
     def feed(self, text: str) -> bool:
         if mapping := _MAPPING.match(text):
             return self._read_mapping(text, int(mapping[1], 16))
+        open_ended = self.address is not None and self.page_kib is None
+        if open_ended and _WRAPPED.match(text) and not self.log.just_passed():
+            return self._read_counts(text)
         summary = _SUMMARY.match(text)
         if not summary or self.address is not None or int(summary[1]) in self.nodes:
             return False
@@ -57,19 +63,29 @@ class NumaMaps(Run):
         if bool(self.nodes) if self.address is None else address <= self.address:
             return False
         self.address = address
+        self._add_mapping()
+        return self._read_counts(text)
+
+    def _read_counts(self, text: str) -> bool:
         page_size = _PAGE_SIZE.search(text)
         if not self.intact(text, page_size is not None and page_size[1] in _BASE_PAGES_KIB):
             self.complete = False
             return True
-        for number, pages in _PAGES.findall(text):
-            node = self.nodes.setdefault(int(number), _Node(self.log.line))
-            node.pages = min(node.pages + int(pages), 2**62)
-            if page_size and node.size_mib is not None:
-                node.size_mib += int(pages) * int(page_size[1]) / 1024
-            else:
-                node.size_mib = None
+        self.counts += [(self.log.line, int(n), int(pages)) for n, pages in _PAGES.findall(text)]
+        self.page_kib = int(page_size[1]) if page_size else None
         return True
 
+    def _add_mapping(self) -> None:
+        for line, number, pages in self.counts:
+            node = self.nodes.setdefault(number, _Node(line))
+            node.pages = min(node.pages + pages, 2**62)
+            if self.page_kib and node.size_mib is not None:
+                node.size_mib += pages * self.page_kib / 1024
+            else:
+                node.size_mib = None
+        self.counts, self.page_kib = [], None
+
     def close(self) -> None:
+        self._add_mapping()
         for number, node in self.nodes.items():
             self.add("numa_maps", node.line, number, node.pages, node.size_mib)

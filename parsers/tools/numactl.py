@@ -25,6 +25,7 @@ _TITLE = "node distances:"
 _COLUMNS = pattern(rf"node({_IDS}++)$")
 _DISTANCES = pattern(rf"({_ID}):({_IDS}++){REMARK}$")
 _LOCAL_DISTANCE = 10
+_LONGEST_ID = 5
 
 
 class Numactl(Run):
@@ -103,8 +104,11 @@ class Numactl(Run):
     def _extend(self, text: str, printed: str) -> bool:
         """Add to the CPUs, the columns or the row of distances that is being read."""
         numbers = self.wrapping if self.wrapping is not None else []
-        numbers += map(int, printed.split())
         line, node, distances = self.pending or (0, 0, [])
+        # Ids ascend, so a smaller one at the end of a line is half of one that a terminal split.
+        if numbers is not distances and len(numbers) > 1 and numbers[-1] <= numbers[-2]:
+            printed = _rejoin(numbers, printed)
+        numbers += map(int, printed.split())
         full = numbers is distances and len(distances) == len(self.columns)
         ends_local = full and node == self.columns[-1] and distances[-1] == _LOCAL_DISTANCE
         if not self.intact(text, ends_local):
@@ -131,3 +135,14 @@ class Numactl(Run):
         all_nodes = len(self.nodes) >= (self.available or 0)
         all_distances = len(self.measured) >= max(len(self.columns), self.titled)
         self.complete = all_nodes and all_distances
+
+
+def _rejoin(ids: list[int], printed: str) -> str:
+    """Move the last id to the front of the next line, if that makes one which fits there."""
+    first, *others = printed.split()
+    joined = f"{ids[-1]}{first}"
+    if len(joined) > _LONGEST_ID or int(joined) <= ids[-2]:
+        return printed
+    if others and int(others[0]) <= int(joined):
+        return printed
+    return f"{ids.pop()}{printed}"

@@ -1,4 +1,4 @@
-"""The reports of `time`: bash, ksh, POSIX, zsh, csh, BSD, BusyBox and GNU.
+"""The reports of `time`: bash, ksh, mksh, POSIX, zsh, csh, BSD, BusyBox and GNU.
 
 real    0m3.472s
 181.66user 0.88system 3:12.14elapsed 95%CPU
@@ -7,7 +7,7 @@ real    0m3.472s
 from typing import TYPE_CHECKING, ClassVar
 
 from parsers.numbers import DECIMAL, decimal, has_decimals
-from parsers.run import BINDING, REAL, Run, pattern
+from parsers.run import BINDING, REAL, REMARK, Run, pattern
 
 if TYPE_CHECKING:
     from parsers.transcript import Transcript
@@ -27,8 +27,11 @@ _ONE_LINE = [
         r"{user}u\s+{sys}s\s+{real}\s+[\d.]+%",
     )
 ]
+_KORN = pattern(  # mksh, as on Android, and OpenBSD's ksh
+    rf"(?P<real_s>{_SPAN})\s+real\s+(?P<user_s>{_SPAN})\s+user\s+(?P<sys_s>{_SPAN})\s+system"
+)
 _FIELD = pattern(
-    rf"(real|user|sys)\s+({_SPAN}|{_CLOCK})$"
+    rf"(real|user|sys)\s+({_SPAN}|{_CLOCK}){REMARK}$"
     rf"|(User|System|Elapsed) (?:time \(seconds\)|\(wall clock\) time \([^)]*\)):\s*({_CLOCK})$"
 )
 _COLUMNS = {"real": "real_s", "user": "user_s", "sys": "sys_s"}
@@ -45,7 +48,7 @@ class Time(Run):
     TABLES: ClassVar = {"time": {**BINDING, "real_s": REAL, "user_s": REAL, "sys_s": REAL}}
     START = (
         r"real\s++\d++(?:[hm] ?\d|[.,:]\d++(?:s|$|[.,:]))|User time \(seconds\):"
-        r"|Elapsed \(wall clock\)"
+        r"|Elapsed \(wall clock\)|(?:\d++m)?\d++\.\d++s\s++real\s++\d"
         r"|\d++[.,]\d++(?: ?user\s++\d|\s++real\s++\d|u\s++\d)|.*\stotal$"
     )
     PROGRAM = r"time"
@@ -64,17 +67,18 @@ class Time(Run):
             if column in self.times:
                 return False
             hours = value.count(":") == 2 and value[-3] == ":"
-            if self.intact(text, text.endswith("s") or has_decimals(text, 2) or hours):
+            if self.intact(text, value.endswith("s") or has_decimals(value, 2) or hours):
                 self.times[column] = _seconds(value)
             return True
         if self.times:
             return False
         zsh = _ZSH.search(text)  # it begins with the command
+        report = _KORN.match(text)
         for form in _ONE_LINE:
-            if report := form.match(text, zsh.start() if zsh else 0):
-                self.times = {name: _seconds(value) for name, value in report.groupdict().items()}
-                return True
-        return False
+            report = report or form.match(text, zsh.start() if zsh else 0)
+        if report:
+            self.times = {name: _seconds(value) for name, value in report.groupdict().items()}
+        return bool(report)
 
     def close(self) -> None:
         if self.times:

@@ -147,3 +147,24 @@ def test_listings(text, expected):
 def test_wrapped_model_name_that_lost_its_indentation():
     text = "Model name: Example(R) Core(TM) x5-1234U CPU @ 1.6\n0GHz\nCPU family: 6\n"
     assert rows(text, "lscpu", "model_name") == ["Example(R) Core(TM) x5-1234U CPU @ 1.60GHz"]
+
+
+def test_table_of_caches_is_no_machine():
+    caches = "$ lscpu -C\nNAME ONE-SIZE ALL-SIZE WAYS TYPE\nL2       512K       4M    8 Unified\n"
+    assert rows(LSCPU + caches, "lscpu", "l2_kib") == rows(LSCPU, "lscpu", "l2_kib")
+
+
+def test_empty_mask_is_a_node_without_cpus():
+    text = "$ lscpu -x\nNUMA node0 CPU(s):  f\nNUMA node1 CPU(s):  0\n"
+    assert rows(text, "lscpu_nodes", "node node_cpus") == [(0, "0-3"), (1, None)]
+
+
+def test_each_sample_of_the_clock_is_a_row():
+    text = "$ while :; do lscpu | grep MHz; done\nCPU MHz:   1200.000\nCPU MHz:   1800.000\n"
+    assert rows(text, "lscpu", "mhz") == [1200, 1800]
+
+
+def test_caption_parts_two_machines_but_kinds_of_core_are_one():
+    first, second = "Model name:   Small\n", "Model name:   Large\n"
+    assert rows(f"{first}The new host:\n{second}", "lscpu", "model_name") == ["Small", "Large"]
+    assert rows(first + second, "lscpu", "model_name") == ["Small + Large"]

@@ -281,5 +281,7 @@ def test_wrapped_numa_maps():
 
 
 def test_dmidecode_takes_no_field_of_the_next_record():
-    text = "Processor Information\n\tMax Speed: 3000 MHz\n\nPortable Battery\n\tManufacturer: Acme\n"
+    text = (
+        "Processor Information\n\tMax Speed: 3000 MHz\n\nPortable Battery\n\tManufacturer: Acme\n"
+    )
     assert rows(text, "dmidecode", "max_mhz manufacturer") == [(3000, None)]
