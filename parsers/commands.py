@@ -21,11 +21,14 @@ _ASIDES = frozenset(
     {"cd", "sleep", "export", "date", "sync", "wait", "grep", "egrep", "tee", "awk", "sed", "head"}
     | {"tail", "cut", "sort", "tr", "ts", "true", "rm", "mkdir", "kill", "if", "[", "set", "make"}
     | {"cc", "gcc", "g++", "clang", "gfortran", "cp", "chmod", "source", "ulimit", "sysctl"}
+    | {"seq"}
 )
 _LAUNCHERS = frozenset({"numactl", "taskset", "perf", "time", "ssh"})
 TIMED_LOOP = ("time",)  # stands among the programs for the `time` before a whole loop
 _SHELLS = frozenset({"sh", "bash", "zsh", "ssh", "su"})
-_REDIRECTION = compiled(r"\d?(?:&?>>?|<)(&?.*)")
+_REDIRECTION = compiled(r"\d?(?:&?>>?|<{1,3})(&?.*)")
+_NO_OUTPUT = compiled(r" [1&]?>[>&]? ?/dev/null")
+_NO_ERRORS = compiled(r"(?:&>>?|>&|2>>?) ?/dev/null|/dev/null 2>&1")
 _ASSIGNMENT = compiled(r"\w+=\S*")
 VARIABLE = compiled(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 _ARITHMETIC = compiled(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
@@ -49,6 +52,9 @@ class Command:
     variables: list[str] = field(default_factory=list)  # of its loops, outermost first
     iterations: int | None = None
     echoes: list[str] = field(default_factory=list)  # what it prints, such as "core:$i"
+    silent: list[Words] = field(default_factory=list)  # programs that give no run
+    first_echoes: dict[str, int] = field(default_factory=dict)  # programs before each name's echo
+    echoed_late: frozenset[str] = frozenset()  # variables whose label follows their turn's runs
     in_order: bool = True  # its programs print one after another, and none is silenced
     open_loops: int = 0
 
@@ -64,17 +70,35 @@ def parse(text: str) -> Command:
         command.iterations = 1
         for count in counts:
             command.iterations = min(command.iterations * (count or 0), 10**15)
+    if command.variables:
+        command.echoed_late = _echoed_late(command)
     del command.programs[_MOST_PROGRAMS:], command.echoes[_MOST_PROGRAMS:]
     return command
+
+
+def _echoed_late(command: Command) -> frozenset[str]:
+    """Return the variables that are first echoed after the last program that uses them."""
+    last_uses = {
+        variable: position
+        for position, words in enumerate(command.programs)
+        for variable in _variables_in(words)
+    }
+    echoes = command.first_echoes.items()
+    return frozenset(variable for variable, at in echoes if last_uses.get(variable, at) < at)
+
+
+def _variables_in(words: Words) -> list[str]:
+    return re.findall(r"\w+", " ".join(word.partition("$")[2] for word in words))
 
 
 def _read(command: Command, text: str, counts: list[int | None], nested: bool) -> None:
     words: list[str] = []
     piped = False
-    tokens = takewhile(lambda token: not token.startswith("#"), _TOKEN.findall(text))
+    tokens = takewhile(lambda token: not token.startswith(("#", "//")), _TOKEN.findall(text))
     for token in [*tokens, ";"]:
         if token in _SEPARATORS:
-            if not piped or any(name(word) in _LAUNCHERS for word in words):  # else it only filters
+            filters = piped and words[:1] != ["while"]
+            if not filters or any(name(word) in _LAUNCHERS for word in words):
                 _add(command, words, counts, nested)
             command.in_order &= token != "&"
             words, piped = [], token == "|"
@@ -97,6 +121,10 @@ def _add(command: Command, words: list[str], counts: list[int | None], nested: b
         command.open_loops -= 1
     elif words[0] in ("echo", "printf"):
         command.echoes.append(_echoed(_arguments(words)))
+        for braced, bare in VARIABLE.findall(command.echoes[-1]):
+            command.first_echoes.setdefault(braced or bare, len(command.programs))
+    elif _is_silent(words):
+        command.silent.append(_arguments(words))
     elif words[0] not in _ASIDES and not all(map(_ASSIGNMENT.fullmatch, words)):
         arguments = _arguments(words)
         script = arguments[-1] if arguments else ""
@@ -107,6 +135,17 @@ def _add(command: Command, words: list[str], counts: list[int | None], nested: b
             command.programs[first:] = [(*arguments[:-1], *program) for program in inner]
         else:
             command.programs.append(arguments)
+
+
+def _is_silent(words: list[str]) -> bool:
+    """Tell whether a program prints no report. lmbench prints to stderr, and sysbench to stdout."""
+    text = " ".join(words)
+    if not _NO_OUTPUT.search(text):
+        return words[-1] == "--version"
+    names = set(map(name, words))
+    if names & {"time", "perf"}:  # their reports go past the redirection, or to a file
+        return False
+    return "sysbench" in names or bool(_NO_ERRORS.search(text))
 
 
 def _arguments(words: list[str]) -> Words:
@@ -136,6 +175,9 @@ def _loop(words: list[str]) -> tuple[str, int | None]:
     if words[0] == "for" and words[2:3] == ["in"]:
         counts = [_count(word) for word in words[3:]]
         return words[1], None if None in counts else sum(filter(None, counts))
+    if "read" in words:
+        names = [word for word in words[words.index("read") + 1 :] if word.isidentifier()]
+        return names[0] if names else "REPLY", None
     head = "".join(words).removeprefix("for").replace(" ", "")
     if match := _COUNTED.fullmatch(head):
         stop = int(match[4]) + bool(match[3])

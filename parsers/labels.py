@@ -11,6 +11,7 @@ _LABEL = compiled(
     r"(?P<value>\d{1,5}(?:[-,]\d{1,5}){0,200})[-=*#\]: ]*+",
     re.ASCII | re.IGNORECASE,
 )
+_SPECIFICATION = compiled(r"CPU *+: |\d{4}")  # how many CPUs a machine has, or their model
 _COUNTER = compiled(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
 _SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
 _WORDED = compiled(r"[A-Za-z]{2}")
@@ -18,9 +19,14 @@ _LONGEST_ECHO = 200
 
 
 def cpus_in(text: str) -> str | None:
-    """Return the CPUs that a label names in so many words, for when no loop is to be seen."""
+    """Return the CPUs that a label names in so many words, for when no loop is to be seen.
+
+    The result is None for a line that is no such label, and "" for `CPU: 8` or `CPU 6148`.
+    """
     label = _LABEL.fullmatch(text)
-    return label["value"] if label and label["cpu"] else None
+    if not label or not label["cpu"]:
+        return None
+    return "" if _SPECIFICATION.search(text) else label["value"]
 
 
 def values_in(text: str, command: Command) -> dict[str, str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _Count = Callable[[Words], int]  # how many runs a program prints for its arguments
 
 _AFFINITY = compiled(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
+_LOOP_TO_FILE = compiled(r"\bdone\s*+(?:&?>|(?:2>&1\s*+)?\|\s*+tee\s)\s*+([^\s>;&|]++)")
 _LONGEST_COMMAND = 2**16
 _MOST_COMMAND_LINES = 100
 _OWN_REMARK = "# cpulab collect: "
@@ -32,6 +33,7 @@ class Shell:
         self.processes: dict[str, str | None] = {}  # the CPUs that taskset gave to each
         self._typed = ""
         self._typed_lines = 0
+        self._hash_prompt = False  # the latest command stood after a bare "#"
         self._values: dict[str, str] = {}
         self._labelled_cpus: str | None = None
         self._runs: dict[str, int] = {}  # of each tool since the command or the last label
@@ -46,11 +48,22 @@ class Shell:
             self._typed_lines += 1
             self._set_command(self._typed.removesuffix("\\").rstrip() + joint + text)
             return True
-        if not typed:
+        if not typed or (not self._hash_prompt and prompts.may_be_heading(text)):
             return False
-        self.command_line, self._typed_lines = line, 1
+        self._hash_prompt = text.startswith("#")
+        if self._shows_loops_output(typed):
+            typed = self._typed
+        else:
+            self.command_line, self._typed_lines = line, 1
         self._set_command(typed)
         return True
+
+    def _shows_loops_output(self, typed: str) -> bool:
+        """Tell whether a command prints the file that the loop before it wrote."""
+        if not typed.startswith("cat ") or not self.command or self._typed.count("done") != 1:
+            return False
+        written = _LOOP_TO_FILE.search(self._typed)
+        return written is not None and typed.split()[1:] == [written[1]]
 
     def _set_command(self, typed: str) -> None:
         self._typed = typed[:_LONGEST_COMMAND]
@@ -60,7 +73,7 @@ class Shell:
         self.continued = unfinished and room
         self._values, self._runs, self._labelled_cpus = {}, {}, None
         if "taskset" in typed:
-            moved = map(bindings.moved_process, self.command.programs)
+            moved = map(bindings.moved_process, self.command.programs + self.command.silent)
             self.processes.update(filter(None, moved))
 
     def read_label(self, text: str) -> bool:
@@ -70,10 +83,10 @@ class Shell:
             values = labels.values_in(text, command)
             if not values:
                 return False
-            self._values |= values
+            self._values |= {name: values[name] for name in values.keys() - command.echoed_late}
         else:
             cpus = labels.cpus_in(text)
-            if not cpus:
+            if cpus is None:
                 return False
             self._labelled_cpus = bindings.as_list(cpus)
         self._runs = {}

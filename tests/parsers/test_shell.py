@@ -15,7 +15,7 @@ def bindings(*pieces):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["", "$ ", "# ", "#", "% ", "+ ", "> ", "❯ ", "[root@host lmbench]# ", "user@host:~/a b$ ", "(env) user@host ~ % ", "host:~ # ", "host:~/src> ", "bash-5.1$ ", "➜  src git:(main) ✗ ", "⬢[me@toolbox src]$ ", "Command: ", "my odd prompt » "],
+    ["", "$ ", "# ", "#", "% ", "+ ", "> ", "❯ ", "[root@host lmbench]# ", "user@host:~/a b$ ", "(env) user@host ~ % ", "host:~ # ", "host:~/src> ", "bash-5.1$ ", "➜  src git:(main) ✗ ", "⬢[me@toolbox src]$ ", "Command: ", "my odd prompt » ", "命令：", "- ", "2. ", "PS C:\\lab> ", "me@lab \ue0b0 ~/src \ue0b0 ", "##[group]Run "],
 )  # fmt: skip
 def test_prompts(prompt):
     text = f"{prompt}taskset -c 3 ./stream\n{STREAM}"
@@ -39,6 +39,7 @@ def test_prompts(prompt):
         ("cd bin && bash -c 'numactl -C 4 ./stream > /dev/stdout'", ("4", None, None)),
         ("docker run --cpuset-cpus=2-3 image stream", ("2-3", None, None)),
         ("taskset -c 1 ./load & ./stream", (None, None, None)),
+        ("taskset -c 1 ./stream // or numactl -m 1", ("1", None, None)),
         ("./stream  # not under taskset -c 1", (None, None, None)),
         ("numactl -C 5 \\\n>   -m 1 \\\n  ./stream", ("5", None, "1")),
     ],
@@ -101,8 +102,9 @@ def test_loop_iterations(values, count):
 
 
 @pytest.mark.parametrize(
-    ("label", "cpus"), [("CPU 3", "3"), ("core:3", "3"), ("Iteration: 3", None), ("3", None)]
-)
+    ("label", "cpus"),
+    [("CPU 3", "3"), ("core:3", "3"), ("Iteration: 3", None), ("3", None), ("CPU: 16", None), ("## CPU 6148", None)],
+)  # fmt: skip
 def test_labels_with_no_command(label, cpus):
     assert bindings(label, ...) == [(cpus, None, None)]
 
@@ -153,9 +155,63 @@ def test_filters_and_builds_do_not_hide_a_binding():
     assert bindings(command, ...) == [("1", None, None)]
 
 
-def test_silenced_command_gives_no_run():
-    command = "$ taskset -c 1 ./stream >/dev/null 2>&1; taskset -c 2 ./stream"
-    assert bindings(command, ...) == [(None, None, None)]
+@pytest.mark.parametrize(
+    ("redirection", "cpus"),
+    [(">/dev/null 2>&1", "2"), ("&> /dev/null", "2"), (">/dev/null", None), ("2>/dev/null", None)],
+)
+def test_silenced_command_gives_no_run(redirection, cpus):
+    command = f"$ taskset -c 1 ./stream {redirection}; taskset -c 2 ./stream"
+    assert bindings(command, ...) == [(cpus, None, None)]
+
+
+@pytest.mark.parametrize("first", ["sysbench memory run > /dev/null", "sysbench --version"])
+def test_sysbench_call_that_prints_no_report(first):
+    text = f"$ {first}; taskset -c 5 sysbench cpu run\nsysbench 1.1.0\n{SYSBENCH}"
+    assert rows(text, "sysbench", "cpus") == ["5"]
+
+
+def test_silenced_command_is_still_timed():
+    command = "$ time taskset -c 1 ./work &>/dev/null"
+    assert bindings(command, "real 2.00\nuser 1.00\nsys 1.00") == [("1", None, None)]
+
+
+def test_launcher_with_no_prompt_ends_a_binding():
+    found = bindings("taskset -c 1 ./stream", ..., "srun -n 2 ./stream", ...)
+    assert [cpus for cpus, _, _ in found] == ["1", None]
+
+
+@pytest.mark.parametrize(("prompt", "cpus"), [("$", "4"), ("#", None)])
+def test_word_after_a_hash_is_a_program_only_where_that_is_the_prompt(prompt, cpus):
+    assert bindings(f"{prompt} taskset -c 4 ./stream", "# results", ...) == [(cpus, None, None)]
+
+
+def test_comment_does_not_end_a_run():
+    text = SYSBENCH.replace("Latency (ms)", "# delays\nLatency (ms)")
+    assert rows(text, "sysbench", "latency_avg_ms") == rows(SYSBENCH, "sysbench", "latency_avg_ms")
+
+
+@pytest.mark.parametrize("label", ["$i", '"finished $i"'])
+def test_label_after_a_run_is_not_the_next_ones(label):
+    loop = f"$ for i in 2 4; do numactl -C $i -m 1 ./stream; echo {label}; done"
+    printed = label.strip('"').replace("$i", "2")
+    assert bindings(loop, ..., printed, ...) == [(None, None, "1")] * 2
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "$ for n in 1 3\n> do\n> echo core:$n\n> echo $n\n> numactl -N $n ./stream\n> done",
+        "$ seq 1 2 3 | while read -r n; do echo core:$n; numactl -N $n ./stream; done",
+        "$ for n in 1 3; do echo core:$n; numactl -N $n ./stream; done &> out\n$ cat out",
+    ],
+)
+def test_other_ways_to_loop(loop):
+    assert bindings(loop, "core:3", ...) == [(None, "3", None)]
+
+
+def test_another_file_is_not_the_loops_output():
+    loop = "$ for n in 1 3; do numactl -m 1 ./stream; done > out\n$ cat older"
+    assert bindings(loop, ...) == [(None, None, None)]
 
 
 def test_workloads_own_output_is_no_label():
