@@ -8,12 +8,19 @@ MASK = "***"
 
 _VALUE = r"""((?:'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
 _NAME = r"(?:password|passwd|pass|pwd|pw|secret|token|api[-_]?key|secret[-_]?(?:access[-_])?key)"
+_ASKS = (
+    r"(?:sudo(?:\s++[^\s;|]++){0,4}?\s++(?-i:-[a-zA-Z]{0,3}S)|[^;|]{0,200}?--(?:password-)?stdin)"
+)
 # In each pattern, the one group is the secret.
 _ANYWHERE = [
     compiled(pattern, re.IGNORECASE)
     for pattern in (
         rf"{_NAME}(?<!bypass)\d?=" + _VALUE,  # --mysql-password=, PGPASSWORD=, ?password=
         rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--)" + _VALUE,
+        # A space after the sign is a slip, unless the password is empty and more arguments follow.
+        rf"-{_NAME}=\s++(?!-|(?:run|prepare|cleanup)\b|oltp|\S{{1,200}}\.lua)" + _VALUE,
+        rf"\b(?:echo|printf)\s++(?:(?:-[ne]++|['\"]?%s\S*+)\s++)?{_VALUE}\s*+\|\s*+{_ASKS}",
+        r"sudo\s[^<;|]{0,300}+<<<\s*+" + _VALUE,
         r"://[^\s:/@]{0,200}+:(\S{1,300})@",
         r"(?<![\w.-])[\w.-]{1,64}+:(\S{1,300})@(?:tcp|unix)\(",  # Go's connection strings
         r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
@@ -34,11 +41,16 @@ _SHORT_OPTIONS = [
         (r"tpcc|sshpass|mongo|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
         (r"redis-|valkey-|memtier", r"(?<!\S)-a\s++"),
         (r"sqlcmd|ipmitool", r"(?<!\S)-P\s*+"),
+        (r"gsql|gs_(?:dump|restore)", r"(?<!\S)-W\s*+(?!-)"),
+        (r"sqlplus|sqlldr|\b(?:expdp|impdp|rman)\b", r"[\s=]['\"]?\w{1,64}+/(?!\S{0,200}\.sql)"),
         (r"curl", r"(?<!\S)(?:-u|--user)[\s=]*+[^\s:]{0,200}+:"),
     )
 ]
 _NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
-_HINT = compiled(r"pass|pw|secret|token|key|@|identified|option p|tpcc|-[pau]", re.IGNORECASE)
+_HINT = compiled(
+    r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]",
+    re.IGNORECASE,
+)
 
 
 def mask(text: str, known: tuple[str, ...] = ()) -> str:

@@ -25,6 +25,11 @@ import parsers
         "./work 'root:hunter2@tcp(db)/x'",
         "redis-benchmark -a hunter2",
         "curl -u me:hunter2 http://localhost",
+        "sysbench oltp_read_only --mysql-password= hunter2 run",
+        "sudo -S ./work <<< hunter2",
+        "gsql -d db -U me -W hunter2 -c 'select 1'",
+        "sqlplus -s me/hunter2@db @load.sql",
+        "sqlplus me/hunter2",
         "API_TOKEN=hunter2 ./work",
     ],
 )
@@ -39,6 +44,16 @@ def test_no_table_holds_a_password(command):
     assert "hunter2" not in repr(values(tables))
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["echo hunter2 | sudo -S", "printf '%s\\n' 'my hunter2' | sudo -u db -kS", "echo -n hunter2 | docker login --password-stdin;"],
+)  # fmt: skip
+def test_password_that_is_piped_in(start):
+    tables = parsers.read_text(f"$ {start} perf stat -x, ./work\n5,,cycles,10,100.00,,\n")
+    assert "***" in tables["runs"]["command"][0]
+    assert "hunter2" not in repr(values(tables))
+
+
 def test_only_the_password_is_masked():
     command = (
         "perf stat -p 12 -- sysbench --mysql-password=hunter2 --mysql-port=3306 --percentile=99 run"
@@ -48,7 +63,7 @@ def test_only_the_password_is_masked():
 
 @pytest.mark.parametrize(
     "command",
-    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU"],
+    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba"],
 )  # fmt: skip
 def test_other_options_are_left_alone(command):
     assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command]
