@@ -3,6 +3,7 @@
 import re
 
 from parsers.patterns import compiled
+from parsers.prompts import BENCHMARKS
 from parsers.tools.lscpu_labels import label_pattern
 
 # Such a page numbers the lines in a gutter, which ends up in front of the text.
@@ -27,44 +28,61 @@ _SYSBENCH = (
     r"|min|avg|max|sum|approx\. +\d+ percentile|\d+th percentile|transactions|queries"
     r"|queries performed|deadlocks|read/write requests|ignored errors|Total operations"
     r"|Operations performed|block size|total size|operation|scope|Memory [a-z]+ (?:size|type)"
-    r"|read, MiB/s|written, MiB/s"
+    r"|read, MiB/s|written, MiB/s|File operations|Extra file open flags|Number of IO requests"
+    r"|(?:read|write|fsync)(?=: +IOPS=)"
+)
+_UNIXBENCH = (
+    r"Dhrystone 2|Double-Precision Whetstone|Execl Throughput|File Copy \d|Pipe Throughput"
+    r"|Pipe-based Context|Process Creation|Shell Scripts \(|System Call Overhead"
+    r"|(?:System|[23]D Graphics) Benchmarks|[23]D graphics: |\d++ CPUs? in system|={8,}+"
 )
 # Where a line begins. Each match is passed over whole, so "Vendor ID:" hides dmidecode's "ID:".
 _BEGINNINGS = (
     r"\[[\w.-]{1,64}@[^\]]{1,200}\](?: ?[#$] ?\S+)?|[\w.-]{1,64}@[\w.-]{1,64}:\S{0,200}[#$] \S+",
-    r"(?<!\S)[#$] ?(?!nan|inf)[A-Za-z./]\S*+",
-    r"\^C|//",
+    # In a loop, `$i` is no prompt.
+    rf"(?:# ?|\$ |\$(?=[./]|(?:{BENCHMARKS}|perf|openssl|time|sudo|for) ))"
+    r"(?!nan|inf)[A-Za-z./]\S*+",
+    r"\^C|//|(?<=: )(?:numactl|taskset) +-",
     r"(?:(?:core|CPU|cpu|node):? ?|(?<=done )|(?<=sec )|(?<=\.\d{3} ))"  # a loop's label
-    r"\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=))",
+    r"\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=|sysbench \d|Performance counter))",
     r"STREAM2? [a-z]+ (?:latency|bandwidth):|Function +(?:Best )?Rate",
     r"STREAM [vV]ersion(?: \$Revision: \S++ \$)?",
     r"(?:Copy|Scale|Add|Triad):|Number of Threads|Array size =|This system uses|-{20,}+",
     r"\"stride=|\d++\.\d{5,6} +\d++\.\d{2,3}(?!\S)",
     r"(?:integer|u?int64|float|double) [a-z]+: +[\d.]++ nanoseconds",
     r"Performance counter stats for",
-    r"(?:real|user|sys) +\d++m|[\d.]++user ",
+    r"(?:real|user|sys)\s++\d++m|[\d.]++user ",
     r"sysbench \d|Running (?:the test|memory speed test)|Threads started!|Initializing ",
+    r"Report intermediate|Block size \d|[\d.]++[KMGT]i?[Bb] total file size|Read/Write ratio",
+    # perf's -x and -j, and sysbench-tpcc's CSV
+    r"[\d<SNC](?:\S|(?<=<not) ){0,200}?[,;]\d++[,;]\d++\.\d\d[,;]|\{(?=\"[\w-]++\" : )",
     rf"\[ *+\d++s ?\]|[\d.]++ Mi?B transferred|(?:{_SYSBENCH}):",
     r"available: \d|node \d++ (?:cpus|size|free):|node distances:|node(?= +\d++ +\d)|\d{1,4}:(?= )",
     r"N\d++ *+: |(?:active|anon|dirty|kernelpagesize_kB|mapmax|mapped) *+: ",
     r"[0-9a-f]{8,16} (?:default|bind|interleave|prefer|local)",
     rf"Handle 0x|Processor Information|(?:{_DMIDECODE}):",
-    r"Doing |Forked child|Got: |OpenSSL \d|version: |built on: |options:|The 'numbers'|type +\d",
-    r"Vulnerability ",
+    r"Doing |Forked child|Got: |OpenSSL \d|version: |built on: |The 'numbers'|type +\d++ b",
+    r"options: ?bn|compiler: |CPUINFO: |\+(?:DT|H|[FR]\d?):",
+    r"Vulnerability |Machine type:",
+    _UNIXBENCH,
 )
-_BEGINNING = "(?<![^ ])(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
+_BEGINNING = r"(?<!\S)(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
 # Where the page also collapsed the gaps between columns, three spaces were a blank line.
 _ALIGNED = compiled(r"\S(?:  ){1,40}\S")
-_OPENSSL_END = compiled(r"(\d bytes|\.\d\dk) ++(?=[A-Za-z])(?!per )")
+_ROW_END = compiled(  # of openssl, lat_mem_rd and perf's --table
+    r"(\d bytes|\.\d\dk|^CPUINFO: \S++|^\d++\.\d{5} ++\d++\.\d{3}) ++(?=[A-Za-z])(?!per )"
+    r"|(^# Final result:) "
+)
 _PERF_HEADING = compiled(r"(Performance counter stats for .*?(?:'|runs\)):)( .*)")
-_COUNT = r"(?:\d[\d.,']*+|<not (?:counted|supported)>)"
+_GROUPS = r"(?:\d{1,3}(?: \d{3}(?!\d)){1,6}+)"  # as French writes thousands
+_COUNT = rf"(?:(?:{_GROUPS}|\d)[\d.,']*+|<not (?:counted|supported)>)"
 _PLACE = r"(?:CPU\d++|[SN]\d[-\w]*+(?: +\d++(?= +[\d<]))?)"
 # A metric is passed over with its number, which would otherwise look like the next count.
 _PERF_ROW = compiled(
-    r"(?<![^ ])(?:# *+\S++|"
+    rf"(?<![^ ])(?:(?:TopdownL\d ++(?:\(\w++\) ++)?)?# *+(?:{_GROUPS}|\S)\S*+|"
     rf"(?:\d++\.\d{{9}} ++)?(?:{_PLACE} ++)?{_COUNT}(?: \+- \S++)? ++(?=[A-Za-z]))"
 )
-_PERF_INTERVAL = compiled(r"(?<![^ ])\d++\.\d{9} (?! *seconds)")
+_PERF_INTERVAL = compiled(r"(?<![^ ])\d++\.\d{9}\s(?! *seconds)")
 _PERF_END = compiled(r"(seconds (?:time elapsed(?: +\([^)]{1,20}\))?|user|sys)) ")
 
 
@@ -84,7 +102,7 @@ def restore_lines(text: str) -> list[str] | None:
                 lines += _PERF_END.sub("\\1\n", row).split("\n")
         else:
             for row in _split_before(_PERF_INTERVAL, piece):
-                lines += _OPENSSL_END.sub("\\1\n", row).split("\n")
+                lines += _ROW_END.sub("\\1\\2\n", row).split("\n")
     if not _ALIGNED.search(text):
         lines = [part for line in lines for part in line.split("   ")]
     return lines if gutter or len(lines) > 1 else None

@@ -6,7 +6,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from parser_samples import LSCPU, PERF, SAMPLES, STREAM, records, values
+from parser_samples import LSCPU, PERF, SAMPLES, STREAM, SYSBENCH, records, values
 
 import parsers
 
@@ -122,7 +122,7 @@ def test_report_in_a_comment():
     )
 
 
-@pytest.mark.parametrize("name", ["stream", "mccalpin", "lat_mem_rd", "lat_ops", "perf", "perf_intervals", "sysbench", "sysbench_intervals", "lscpu", "numactl", "numa_maps", "dmidecode", "openssl", "time"])  # fmt: skip
+@pytest.mark.parametrize("name", ["stream", "mccalpin", "lat_mem_rd", "lat_ops", "perf", "perf_intervals", "sysbench", "sysbench_intervals", "lscpu", "numactl", "numa_maps", "dmidecode", "openssl", "time", "unixbench", "perf_csv", "perf_json"])  # fmt: skip
 def test_listing_that_a_web_page_flattened(name):
     lines = [" ".join(line.split()) or "\u00a0" for line in SAMPLES[name].splitlines()]
     gutter = [str(number) for number in range(1, len(lines) + 1)]
@@ -136,3 +136,18 @@ def test_flattened_listing_with_no_gutter(text):
     assert values(parsers.read_text(text.replace("\n", " ") + "\n")) == values(
         parsers.read_text(text)
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[me@lab ~]$ for c in 2 6; do echo $c; numactl -C $c -m 1 ./stream; done\n2\n{STREAM}6\n{STREAM}",
+        " Performance counter stats for './work':\n 12\u202f345\u202f678  cycles\n 1\u202f002  faults\n 1,500000000 seconds time elapsed\n",
+        f"CPU 0\n{SYSBENCH}CPU 1\n{SYSBENCH}",
+        "real\t0m2.000s\nuser\t0m1.500s\nsys\t0m0.250s\n",
+    ],
+    ids=["loop", "spaces in numbers", "labels", "tabs"],
+)
+def test_flattening_changes_no_value(text):
+    flat = "1 2 3 " + text.replace("\n", " ") + "\n"
+    assert values(parsers.read_text(flat)) == values(parsers.read_text(text))
