@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -129,7 +129,7 @@ def caption(
 
 def figure_of(thing: Figure | Axes) -> Figure:
     """The whole figure of a Figure, an Axes, or one of seaborn's grids."""
-    return cast(Figure, thing.figure.get_figure(root=True))
+    return thing.figure.get_figure(root=True)
 
 
 def add_legend(ax: Axes, keys: Mapping[str, Artist]) -> None:
