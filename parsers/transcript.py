@@ -127,7 +127,11 @@ class Transcript:
             self.cut = cut and position == len(pieces)
             self.raw = piece.removeprefix(self.margin)
             text = self.raw.strip()
-            if not text or len(text) > _LONGEST_READ:
+            if len(text) > _LONGEST_READ:
+                message = f"a line of more than {_LONGEST_READ // 1024} KiB was not read"
+                self.report("warning", "long-line", message, self.line)
+                continue
+            if not text:
                 continue
             if self.run is not None and self.run.feed(text):
                 self._claimed = self.line

@@ -154,3 +154,9 @@ def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatc
     bomb = gzip.compress(b"\n" * 600_000)
     with pytest.raises(LogError, match="more than 500,000 bytes"):
         list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))
+
+
+def test_a_line_too_long_to_read_is_named_and_the_rest_is_read():
+    tables = parsers.read_text("x " * 150_000 + "\nSTREAM copy bandwidth: 5000.00 MB/sec\n")
+    assert tables["diagnostics"][["line", "code"]].to_numpy().tolist() == [[1, "long-line"]]
+    assert tables["stream"]["bandwidth_mb_s"].tolist() == [5000]
