@@ -38,8 +38,8 @@ def test_one_changed_value_in_each_tools_log_fails_the_figure_that_draws_it(tmp_
         text=True,
     )
     assert result.returncode == 1
-    mismatches = [part for part in result.stdout.split("Cell outputs differ") if "digest" in part]
-    assert {re.search(r"Figure ([\w-]+):", part)[1] for part in mismatches} == set(CHANGES)
+    # nbval prints a figure's text form only where it differs from the stored one.
+    assert set(re.findall(r"Figure ([\w-]+):", result.stdout)) == set(CHANGES)
 
 
 def test_the_parsed_tables_are_current(tmp_path):
