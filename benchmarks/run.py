@@ -39,7 +39,10 @@ class Cost(NamedTuple):
 def measure(reader: str, path: Path, baseline: str, baseline_path: Path) -> Cost:
     """Run two of measure.py's readers in turns."""
     command = [sys.executable, MEASURE, reader, path, baseline, baseline_path]
-    return Cost(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+    finished = subprocess.run(command, capture_output=True, text=True)
+    if finished.returncode:
+        sys.exit(finished.stderr)
+    return Cost(**json.loads(finished.stdout))
 
 
 def megabytes_of(path: Path) -> float:

@@ -38,8 +38,9 @@ def test_one_changed_value_in_each_tools_log_fails_the_figure_that_draws_it(tmp_
         text=True,
     )
     assert result.returncode == 1
-    # nbval prints a figure's text form only where it differs from the stored one.
-    assert set(re.findall(r"Figure ([\w-]+):", result.stdout)) == set(CHANGES)
+    failures = result.stdout.split("Cell outputs differ")
+    of_figures = "".join(cell for cell in failures if "plots." in cell and "digest" in cell)
+    assert set(re.findall(r'"(first-\w+)"', of_figures)) == set(CHANGES)
 
 
 def test_the_parsed_tables_are_current(tmp_path):
