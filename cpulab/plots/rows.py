@@ -219,7 +219,7 @@ def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> 
         (end, mark.y),
         (6 * side, 0),
         ha="left" if side > 0 else "right",
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.75},
+        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.92},
         **style,
     )
 
