@@ -1,6 +1,8 @@
 """What a few repeats can support. Run times are skewed, so everything here rests on ranks."""
 
 import math
+from bisect import bisect_left
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -61,9 +63,20 @@ def _ratio_interval(values: np.ndarray, baseline: np.ndarray) -> tuple[float, fl
     if min(values.min(), baseline.min()) <= 0:
         return math.nan, math.nan
     ratios = np.sort(np.divide.outer(values, baseline), axis=None)
-    spread = math.sqrt(len(ratios) * (len(values) + len(baseline) + 1) / 12)
-    trimmed = max(round(len(ratios) / 2 - _Z_LEVEL * spread) - 1, 0)
+    trimmed = _most_wins_rejected(len(values), len(baseline))
     return float(ratios[trimmed]), float(ratios[-1 - trimmed])
+
+
+@cache
+def _most_wins_rejected(count: int, others: int) -> int:
+    """The critical U, asked of the test itself, so that interval and verdict never disagree."""
+
+    def is_accepted(wins: int) -> bool:
+        beaten = np.clip(wins - others * np.arange(count), 0, others)
+        values = beaten - np.linspace(0.25, 0.75, count)
+        return bool(stats.mannwhitneyu(values, np.arange(others)).pvalue >= ALPHA)
+
+    return max(bisect_left(range(count * others // 2), True, key=is_accepted) - 1, 0)
 
 
 def _runs_for(share_won: float, have: int) -> int | None:

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cpulab.compare.ranks import centre, difference
@@ -47,6 +47,7 @@ def test_identical_runs_do_not_differ():
 
 
 @given(st.lists(st.integers(1, 10**6), min_size=8, max_size=16, unique=True))
+@example([1, 4, 3, 10, 2, 9, 8, 20, 19, 4002, 6, 7, 5, 18, 17, 30])
 def test_the_ratios_interval_excludes_one_only_where_the_test_rejects(numbers):
     values = np.array(numbers, float)
     found = difference(values[::2], values[1::2])

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,19 +41,16 @@ def test_a_clean_curve_gives_every_level_and_no_note():
     assert levels["note"].isna().all()
 
 
-@given(
-    l1=st.sampled_from([16, 32, 48, 64]),
-    l2=st.sampled_from([256, 512, 1280, 2048]),
-    l3=st.sampled_from([16384, 36864, 65536]),
-    an_octave=st.sampled_from([2, 4, 8]),
-    seed=st.integers(0, 1000),
-)
-def test_sizes_survive_jitter_and_spikes(l1, l2, l3, an_octave, seed):
-    curve = staircase({l1: 1.3, l2: 4.5, l3: 22}, an_octave=an_octave)
-    generator = np.random.default_rng(seed)
-    curve["latency_ns"] *= generator.lognormal(0, 0.04, len(curve))
-    curve.loc[generator.choice(len(curve) - 1, len(curve) // 15), "latency_ns"] *= 3
-    assert_sizes(levels_of(curve), 2, L1=l1, L2=l2, L3=l3)
+@pytest.mark.parametrize("an_octave", [2, 4, 8])
+@pytest.mark.parametrize("l3", [16384, 36864, 65536])
+def test_sizes_survive_jitter_and_spikes(l3, an_octave):
+    # The spikes stand apart: two in a row at an edge cannot be told from a smaller cache.
+    generator = np.random.default_rng(0)
+    for l1, l2 in product([16, 32, 48, 64], [256, 512, 1280, 2048]):
+        curve = staircase({l1: 1.3, l2: 4.5, l3: 22}, an_octave=an_octave)
+        curve["latency_ns"] *= generator.lognormal(0, 0.04, len(curve))
+        curve.loc[curve.index[generator.integers(15) : -1 : 15], "latency_ns"] *= 3
+        assert_sizes(levels_of(curve), 2, L1=l1, L2=l2, L3=l3)
 
 
 def test_heavy_noise_is_noted():

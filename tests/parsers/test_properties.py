@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from parser_samples import SAMPLES, rows, values
 
@@ -61,6 +61,8 @@ def test_perf_text(readings, locale, place, interval):
     st.sampled_from(PLACES),
     st.booleans(),
 )
+@example([("task-clock", 5.85, 1.59)], ".", "\t", ("my-work-812", None), False)
+@example([("task-clock", 5.85, 1.59)], ".", " ; ", ("my-work-812", None), False)
 def test_perf_separated(readings, mark, separator, place, interval):
     locale, text = ("", mark, 3), ""
     prefix = (["1.000100200"] if interval else []) + [str(part) for part in place if part]

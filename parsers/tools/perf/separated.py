@@ -118,7 +118,7 @@ def _is_evident(reading: re.Match[str], separator: str) -> bool:
 class PerfSeparated(PerfRun):
     """The lines from one invocation, all in the form of its first."""
 
-    START = r"\d|<not |CPU-?\d|[SN]-?\d|summary|\S.{0,62}?-\d++[^\w\s]"
+    START = r"\d|<not |CPU-?\d|[SN]-?\d|summary|\S.{0,62}?-\d++ ?[^\w ]"
 
     @classmethod
     def opens(cls, text: str, log: "Transcript") -> bool:
