@@ -26,6 +26,7 @@ _NARROWEST_PLATEAU_OCTAVES = 0.8
 _LARGEST_CLIMB_TO_AN_EDGE = 3  # further up, the slope may belong to a level that left no plateau
 _SMALLEST_L1_KIB = 3
 _LARGEST_L1_KIB = 144
+_LARGEST_L2_KIB = 32 * 1024
 _FASTEST_MEMORY_NS = 45
 _SLOWEST_CACHE_NS = 65
 
@@ -97,7 +98,8 @@ def cache_levels(
         doubt = "" if random else ", or prefetching hides it"
         notes[-1].insert(0, f"the curve ends before memory{doubt}: rerun with -t and a larger size")
     elif not prefetched:
-        unseen = [name for name in _CACHES if name in known and name not in names]
+        present = {*known, "L2"} if "L3" in names else set(known)
+        unseen = sorted(present & set(_CACHES) - set(names))
         notes[-1] += [f"{name} left no plateau" for name in unseen if name > names[0]]
     return pd.DataFrame(
         {
@@ -128,8 +130,13 @@ def _one_curve(curve: pd.DataFrame) -> pd.Series:
 
 def _lower_envelope(measured: pd.Series) -> pd.Series:
     """The curve without its noise, evenly sampled, so that dense stretches count no more."""
+    readings = measured.to_numpy()
     # The median keeps one freak low reading from pulling down all that come before it.
-    steady = median_filter(measured.to_numpy(), size=3, mode="nearest")
+    steady = median_filter(readings, size=3, mode="nearest")
+    # But one that is back where the curve stood before two spikes is no freak.
+    as_before = (measured / measured.shift(3)).between(1 / _USUAL.flat, _USUAL.flat).to_numpy()
+    back = as_before & (readings < steady / _USUAL.step)
+    steady[back] = readings[back]
     if steady[-1] < steady[-2] / _USUAL.step:
         steady[-1] = steady[-2]
     rising = np.minimum.accumulate(steady[::-1])[::-1]
@@ -231,7 +238,7 @@ def _name_caches(
         return sum(abs(np.log(kib / expected[n])) for n, kib in zip(names, sizes, strict=True))
 
     choices = list(combinations(_CACHES, len(sizes)))
-    if not may_skip:
+    if not may_skip and max(sizes, default=0) < _LARGEST_L2_KIB:
         choices = [names for names in choices if names != ("L1", "L3")]
     if sizes and sizes[0] < 1.5 * _LARGEST_L1_KIB and from_the_start:
         choices = [names for names in choices if names[0] == "L1"]

@@ -44,13 +44,28 @@ def test_a_clean_curve_gives_every_level_and_no_note():
 @pytest.mark.parametrize("an_octave", [2, 4, 8])
 @pytest.mark.parametrize("l3", [16384, 36864, 65536])
 def test_sizes_survive_jitter_and_spikes(l3, an_octave):
-    # The spikes stand apart: two in a row at an edge cannot be told from a smaller cache.
     generator = np.random.default_rng(0)
     for l1, l2 in product([16, 32, 48, 64], [256, 512, 1280, 2048]):
         curve = staircase({l1: 1.3, l2: 4.5, l3: 22}, an_octave=an_octave)
         curve["latency_ns"] *= generator.lognormal(0, 0.04, len(curve))
-        curve.loc[curve.index[generator.integers(15) : -1 : 15], "latency_ns"] *= 3
+        curve.loc[generator.choice(len(curve) - 1, len(curve) // 15), "latency_ns"] *= 3
         assert_sizes(levels_of(curve), 2, L1=l1, L2=l2, L3=l3)
+
+
+def test_two_spikes_in_a_row_anywhere():
+    clean = staircase({64: 1.3, 2048: 4.5, 36864: 22}, an_octave=2)
+    for first in clean.index[:-2]:
+        curve = clean.copy()
+        curve.loc[first : first + 1, "latency_ns"] *= 3
+        assert_sizes(levels_of(curve), 2, L1=64, L2=2048, L3=36864)
+
+
+def test_one_freak_low_reading_anywhere():
+    clean = staircase(SERVER)
+    for position in clean.index:
+        curve = clean.copy()
+        curve.loc[position, "latency_ns"] /= 4
+        assert_sizes(levels_of(curve), 2, L1=32, L2=1024, L3=32768)
 
 
 def test_heavy_noise_is_noted():
@@ -130,6 +145,12 @@ def test_a_known_cache_that_leaves_no_plateau_is_noted():
     curve = staircase({32: 1.3, 1024: 4.5})
     levels = levels_of(curve, sizes_kib={"L1": 32, "L2": 1024, "L3": 2048})
     assert levels.loc["memory", "note"] == "L3 left no plateau"
+
+
+def test_a_cache_too_large_for_an_l2_is_not_called_one():
+    levels = levels_of(staircase({64: 1.3, 65536: 22}))
+    assert list(levels.index) == ["L1", "L3", "memory"]
+    assert levels.loc["memory", "note"] == "L2 left no plateau"
 
 
 def test_order_and_empty_rows_do_not_matter():
