@@ -33,7 +33,7 @@ _MOST_LABEL_WORDS = 6
 _LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
 _MOST_DIAGNOSTICS = 100  # of one kind in one log
 _MOST_INTERLEAVED = 1000  # runs in the middle of another
-_LOOK_BACK = 6
+_MOST_PASSED = 100  # unclaimed lines that a run may look back on
 
 
 class Transcript:
@@ -84,9 +84,9 @@ class Transcript:
             cause = "holds no output of a tool that cpulab reads" if self.line else "is empty"
             self.report("warning", "unrecognised", f"the file {cause}")
 
-    def just_passed(self) -> list[tuple[int, str]]:
-        """Return the few unclaimed lines, with their numbers, that led up to the current one."""
-        return [passed for passed in self._passed if passed[0] > self._claimed]
+    def just_passed(self, most: int = 7) -> list[tuple[int, str]]:
+        """Return the last unclaimed lines, with their numbers, that led up to the current one."""
+        return [passed for passed in self._passed[-most:] if passed[0] > self._claimed]
 
     def report(
         self,
@@ -153,7 +153,8 @@ class Transcript:
                 self.report_unreadable(text, self.run)
             elif _ANY_FATAL.match(text):
                 self._report_fatal(text)
-            self._passed = [*self._passed[-_LOOK_BACK:], (self.line, text)]
+            self._passed.append((self.line, text))
+            del self._passed[:-_MOST_PASSED]
             return
         self._claimed = self.line
 

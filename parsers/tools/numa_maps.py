@@ -5,6 +5,7 @@ N0        :      5085548 ( 19.40 GB)
 """
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import ClassVar
 
 from parsers.numbers import DECIMAL, WHOLE, decimal
@@ -13,7 +14,10 @@ from parsers.run import BINDING, INTEGER, REAL, Run, pattern
 _ADDRESS = r"[0-9a-f]{8,16}"
 _POLICY = r"\s+(?:default|bind|interleave|prefer|local|weighted interleave)\b"
 _MAPPING = pattern(rf"({_ADDRESS}){_POLICY}")
-_WRAPPED = pattern(r"(?:(?:\w++=\S++|heap|stack|huge)(?:\s++|$))++$")  # the rest of a mapping
+# The rest of a mapping: a mail program wraps between words, and a terminal anywhere.
+_WRAPPED = pattern(r"(?=[^=]*+=|heap|stack|huge)\S++(?:\s++(?:\w++=\S++|heap|stack|huge))*+$")
+_NEXT_WORD = pattern(r"N\d++=|kernelpagesize_kB=")
+_LONGEST_MAPPING = 20_000
 _PAGES = pattern(r"(?<!\S)N(\d{1,5})=(\d{1,12})(?!\S)")
 _PAGE_SIZE = pattern(r"(?<!\S)kernelpagesize_kB=(\d{1,9})(?!\S)")
 _SUMMARY = pattern(rf"N(\d{{1,5}})\s*:\s*({WHOLE})\s*\(\s*({DECIMAL})\s+GB\)")
@@ -41,15 +45,16 @@ class NumaMaps(Run):
     def begin(self) -> None:
         self.nodes: dict[int, _Node] = {}
         self.address: int | None = None
-        self.counts: list[tuple[int, int, int]] = []  # the open mapping's line, node and pages
+        self.mapping = ""  # the open one, whose rest may follow
+        self.counts: list[tuple[int, int, int]] = []  # its lines, nodes and pages
         self.page_kib: int | None = None
 
     def feed(self, text: str) -> bool:
         if mapping := _MAPPING.match(text):
             return self._read_mapping(text, int(mapping[1], 16))
-        open_ended = self.address is not None and self.page_kib is None
-        if open_ended and _WRAPPED.match(text) and not self.log.just_passed():
-            return self._read_counts(text)
+        if self._continues(text):
+            apart = _NEXT_WORD.match(text) or (self.mapping[-1].isdigit() and text[0].isalpha())
+            return self._read_counts(self.mapping + (" " if apart else "") + text)
         summary = _SUMMARY.match(text)
         if not summary or self.address is not None or int(summary[1]) in self.nodes:
             return False
@@ -57,6 +62,13 @@ class NumaMaps(Run):
             self.log.line, int(summary[2]), decimal(summary[3]) * 1024
         )
         return True
+
+    def _continues(self, text: str) -> bool:
+        if not 0 < len(self.mapping) < _LONGEST_MAPPING or self.log.just_passed():
+            return False
+        if text.isdecimal():  # the end of a page size, or else a loop's label
+            return (self.mapping + text).partition("kernelpagesize_kB=")[2] in _BASE_PAGES_KIB
+        return self.page_kib is None and bool(_WRAPPED.match(text))
 
     def _read_mapping(self, text: str, address: int) -> bool:
         # Mappings are listed by address, so a lower one begins another listing.
@@ -71,7 +83,9 @@ class NumaMaps(Run):
         if not self.intact(text, page_size is not None and page_size[1] in _BASE_PAGES_KIB):
             self.complete = False
             return True
-        self.counts += [(self.log.line, int(n), int(pages)) for n, pages in _PAGES.findall(text)]
+        self.mapping = text
+        lines = chain([line for line, _, _ in self.counts], repeat(self.log.line))
+        self.counts = [(next(lines), int(n), int(pages)) for n, pages in _PAGES.findall(text)]
         self.page_kib = int(page_size[1]) if page_size else None
         return True
 

@@ -92,6 +92,8 @@ _PREAMBLE = {
 }
 _OTHER_UNIT = pattern(r"\b(?:[KMG]i|[KG])B(?=/s)")  # HPC Challenge and the ports to GPUs
 _MB_IN = {"KB": 1e-3, "GB": 1e3, "KiB": 2**10 / 1e6, "MiB": 2**20 / 1e6, "GiB": 2**30 / 1e6}
+_MOST_GB_S = 5000
+_LEAST_MB_MOVED = 8  # with STREAM's default arrays, a kernel moves 32 MB or more
 
 
 class McCalpinStream(Run):
@@ -113,7 +115,7 @@ class McCalpinStream(Run):
         self.kernels: set[str] = set()
         self.averaged = True  # the first versions print the root mean square in its place
         previous = self.log.run  # people list the rows of several runs under one heading
-        self.unit: str | None = None  # of the rates, unless it is MB
+        self.unit: str | None = None  # of the rates, once a heading has shown it
         if isinstance(previous, McCalpinStream) and _ROW.match(self.log.raw.strip()):
             self.unit = previous.unit
 
@@ -130,8 +132,8 @@ class McCalpinStream(Run):
                 stated = match.groups() and self.intact(text, match.end() < len(text))
                 self.stated[key] = int(match[1]) if stated else None
                 self.averaged &= "RMS" not in text
-                if key == "heading" and (unit := _OTHER_UNIT.search(text)):
-                    self.unit = unit[0]
+                if key == "heading":
+                    self.unit = unit[0] if (unit := _OTHER_UNIT.search(text)) else "MB"
                 return True
         return self.garbled(text)
 
@@ -147,8 +149,15 @@ class McCalpinStream(Run):
         if rate is None:
             message = "STREAM could not time this kernel; build it with larger arrays"
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")
-        elif self.unit:
+        elif self.unit in _MB_IN:
             rate = round(rate * _MB_IN[self.unit], 6)
+        elif not self.unit and least and rate < _MOST_GB_S and rate * least < _LEAST_MB_MOVED:
+            self.unit = "MB"
+            message = (
+                "these rates have no heading and are read as MB/s, but their times suggest GB/s; "
+                "put STREAM's heading line above them"
+            )
+            self.warn("missing-unit", f"{message}: {self.log.quote(text)}")
         stated = self.stated
         elements, element_bytes = stated.get("elements"), stated.get("element_bytes")
         size = elements * element_bytes if elements and element_bytes else None

@@ -163,6 +163,16 @@ def test_stream_rates_have_the_unit_of_their_heading(unit, mb_s):
     assert rows(text, "stream", "bandwidth_mb_s")[:3] == [mb_s, mb_s, 51200.5]
 
 
+def test_stream_rows_without_their_heading_that_look_like_gb_s():
+    doubtful = (
+        "Copy:   12.5000   0.0200   0.0128   0.0300\nScale:  12.4000   0.0200   0.0129   0.0300\n"
+    )
+    assert diagnostics(doubtful) == [(1, "missing-unit")]
+    assert diagnostics(f"Function  Rate (MB/s)  Avg time  Min time  Max time\n{doubtful}") == []
+    assert diagnostics("Copy:   250.0000   0.1300   0.1280   0.1400\n") == []  # a slow board
+    assert diagnostics("Copy:   80000.0   0.000021   0.000020   0.000030\n") == []  # in a cache
+
+
 @pytest.mark.parametrize("text", ["{curve}\n16.78 7000.25\n", "16.78 7000.25\n{curve}"])
 def test_bw_mem_is_no_row_of_a_curve(text):
     command = "$ bw_mem 16m cp; lat_mem_rd 1; bw_mem 16m cp\n"

@@ -276,8 +276,24 @@ def test_numactl_wrapped_inside_a_number():
 def test_wrapped_numa_maps():
     first = "7f0000001000 default anon=768 N0=256\n  N1=512 kernelpagesize_kB=4\n"
     assert rows(first, "numa_maps", "node pages size_mib") == [(0, 256, 1), (1, 512, 2)]
-    split = "7f0000001000 default anon=768 N0=25\n6 N1=512 kernelpagesize_kB=4\n"
-    assert diagnostics(split) == [(2, "unreadable-line")]
+
+
+def test_numa_maps_wrapped_by_a_terminal_at_any_column():
+    line = (
+        "7f0000001000 bind:0-1 file=/lib/a.so huge dirty=768 N0=256 N1=512 kernelpagesize_kB=2048"
+    )
+    for column in range(len("7f0000001000 bind"), len(line)):
+        text = f"{line[:column]}\n{line[column:]}\n"
+        assert rows(text, "numa_maps", "node pages size_mib") == [(0, 256, 512), (1, 512, 1024)], (
+            text
+        )
+        assert diagnostics(text) == []
+
+
+@pytest.mark.parametrize("end", ["", " kernelpagesize_kB=4"])
+@pytest.mark.parametrize("label", ["7", "pid=7"])
+def test_a_label_after_numa_maps_is_not_part_of_its_last_count(end, label):
+    assert rows(f"00400000 default anon=5 N1=5{end}\n{label}\n", "numa_maps", "pages") == [5]
 
 
 def test_dmidecode_takes_no_field_of_the_next_record():

@@ -269,3 +269,16 @@ def test_rows_with_something_in_front():
     assert rows(intervals, "perf_stat", "value") == [500, 600]
     times = "9000.5   0.0125   0.0120   0.0130\n"
     assert rows(f"Copy: {times}tuned  Scale: {times}", "stream", "kernel") == ["copy", "scale"]
+
+
+def test_an_excerpt_that_begins_with_unfamiliar_events():
+    unfamiliar = "".join(f"{n:>18}      mine{n}\n" for n in range(1, 13))
+    text = f"I tried 3 times\n{unfamiliar}         1,200,300      cycles\n"
+    expected = [(0, n + 1, f"mine{n}", n) for n in range(1, 13)] + [(0, 14, "cycles", 1200300)]
+    assert rows(text, "perf_stat", "run line event value") == expected
+    assert rows(text, "runs", "line") == [2]
+
+
+def test_a_listing_above_an_excerpt_is_not_part_of_it():
+    text = "  12 files\n4096    logs\n         1,200,300      cycles\n"
+    assert rows(text, "perf_stat", "event") == ["cycles"]

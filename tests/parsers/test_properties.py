@@ -88,6 +88,7 @@ def test_stream(rate, time):
     text = (
         f"STREAM2 sum latency: {time:.2f} nanoseconds\nSTREAM2 sum bandwidth: {rate:.2f} MB/sec\n"
     )
+    text += "Function    Best Rate MB/s  Avg time     Min time     Max time\n"
     text += f"Triad:     {rate:12.2f}  {time:11.6f}  {time:11.6f}  {time:11.6f}\n"
     assert rows(text, "stream", "bandwidth_mb_s ns_per_iteration min_s") == [
         (rate, time, None),

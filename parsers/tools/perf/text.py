@@ -60,6 +60,24 @@ class PerfText(PerfRun):
         self.elapsed = False
         self.interruption = ""  # the latest other line since the last reading
         self.unread: list[tuple[int, str]] = []  # lines that began with a number
+        opening = lines.READING.match(self.log.raw.strip())
+        if opening and not opening["time_s"]:
+            self._read_rows_above(opening)
+
+    def _read_rows_above(self, opening: re.Match[str]) -> None:
+        """Read an excerpt's first rows, which were passed over for their unfamiliar events."""
+        above: list[tuple[int, re.Match[str]]] = []
+        keys = {_key(opening)}
+        for line, text in reversed(self.log.just_passed(_MOST_COMPARED)):
+            reading = lines.READING.match(text)
+            if not reading or not lines.is_laid_out(reading) or _key(reading) in keys:
+                break
+            keys.add(_key(reading))
+            above.insert(0, (line, reading))
+        for line, reading in above:
+            self.first_line = min(self.first_line, line)
+            self.belongs(None, _key(reading))
+            self._hold(reading, line)
 
     def feed(self, text: str) -> bool:
         if self.ended or self.elapsed:
@@ -138,10 +156,8 @@ class PerfText(PerfRun):
         return True
 
     def _read_reading(self, text: str, match: re.Match[str]) -> bool:
-        time, place, _, printed, status, unit, event, late_unit, cgroup, metric, stddev, running = (
-            match.groups()
-        )
-        if not (metric or running or lines.is_plausible(match)):
+        time = match["time_s"]
+        if not lines.is_plausible(match):
             return self._pass_over(text)
         if self.interruption and not time:
             if not lines.resumes(match):
@@ -151,40 +167,46 @@ class PerfText(PerfRun):
         self.interruption = ""
         if self.log.cut and not self._ends_whole(text, match):
             return True
-        time_s = float(time) if time else None
-        if not self.belongs(time_s, (event, place, cgroup)):
+        if not self.belongs(float(time) if time else None, _key(match)):
             return False
+        self._hold(match, self.log.line)
+        return True
+
+    def _hold(self, match: re.Match[str], line: int) -> None:
+        time, place, _, printed, status, unit, event, late_unit, cgroup, _, stddev, running = (
+            match.groups()
+        )
         if self.mark is None:
             self._settle(lines.decimal_mark(match))
         value = numbers.grouped(printed, self.mark) if printed else None
         if printed and value is None:
             self.last = None
-            return self.unreadable(text)
+            self.log.report_unreadable(match.string, self, line)
+            return
         if len(self.held) > _MOST_HELD or (time and not self.doubtful):
             self.release()
         self.last = [
             self.shared,
-            self.log.line,
+            line,
             event,
             value,
             unit or late_unit,
             status or "counted",
             running and decimal(running),
             stddev and decimal(stddev),
-            time_s,
+            float(time) if time else None,
             place,
             cgroup,
         ]
         self.held.append(self.last)
         if self.mark is None and printed and numbers.is_ambiguous(printed):
             self.doubtful.append((self.last, printed))
-        return True
 
     def _is_another_excerpt(self, reading: re.Match[str]) -> bool:
         """Tell whether a reading after prose repeats an event, or stands far from the last."""
         if len(self.log.just_passed()) > _LONGEST_REMARK and lines.stands_alone(reading, []):
             return True
-        key = reading.group("event", "location", "cgroup")
+        key = _key(reading)
         return any((row[_EVENT], *row[_PLACE:]) == key for row in self.held[:_MOST_COMPARED])
 
     def _ends_whole(self, text: str, reading: re.Match[str]) -> bool:
@@ -268,3 +290,8 @@ class PerfText(PerfRun):
         if reading and not lines.resumes(reading) and not self.log.cut:
             return False  # prose, unless an elapsed line follows
         return bool(lines.RESEMBLES.match(text)) or (self.log.cut and text[0].isdigit())
+
+
+def _key(reading: re.Match[str]) -> tuple[str | None, ...]:
+    """What tells a reading from the others of its report."""
+    return reading.group("event", "location", "cgroup")

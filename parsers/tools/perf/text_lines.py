@@ -99,6 +99,11 @@ def resumes(reading: re.Match[str]) -> bool:
     return two_words or (not reading["unit"] and _gap(reading) > 2) or stands_alone(reading, [])
 
 
+def is_laid_out(reading: re.Match[str]) -> bool:
+    """Tell whether a bare count and its event stand exactly as perf prints them."""
+    return _gap(reading) == 1 + _UNIT_COLUMN and not (reading["unit"] or reading["cgroup"])
+
+
 def _gap(reading: re.Match[str]) -> int:
     return reading.start("event") - reading.end("value")
 
@@ -117,8 +122,7 @@ def stands_alone(reading: re.Match[str], asked_for: list[str]) -> bool:
     if FAMILIAR_EVENT.match(event) and not reading["cgroup"]:
         return spaced or "-" in event
     # Any other name needs perf's very layout, and a count too long for a listing of sizes.
-    laid_out = _gap(reading) == 1 + _UNIT_COLUMN and not (reading["unit"] or reading["cgroup"])
-    if laid_out and len(reading["value"]) > 4 and "_" in event and "/" not in event:
+    if is_laid_out(reading) and len(reading["value"]) > 4 and "_" in event and "/" not in event:
         return True
     return spaced and event in asked_for
 
