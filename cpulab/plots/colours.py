@@ -50,7 +50,8 @@ def machine_name(machine: str) -> str:
 
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
-        unused = [colour for colour in PALETTE if colour not in _colours.values()]
+        darker = [_mixed(colour, -0.5) for colour in PALETTE]
+        unused = [colour for colour in (*PALETTE, *darker) if colour not in _colours.values()]
         _colours[machine] = unused[0] if unused else PALETTE[len(_colours) % len(PALETTE)]
     return _colours[machine]
 
@@ -66,7 +67,11 @@ def shade(colour: str, position: int, count: int, lightest: float = 0.6) -> str:
     if count <= 1:
         return colour
     darkest = 0.0 if count == 2 else -0.35
-    amount = darkest + (lightest - darkest) * position / (count - 1)
+    return _mixed(colour, darkest + (lightest - darkest) * position / (count - 1))
+
+
+def _mixed(colour: str, amount: float) -> str:
+    """The colour with that share of white in it, or of black if the share is negative."""
     towards = 1.0 if amount > 0 else 0.0
     return to_hex(tuple(np.array(to_rgb(colour)) * (1 - abs(amount)) + towards * abs(amount)))
 

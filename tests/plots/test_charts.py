@@ -42,6 +42,11 @@ def test_a_machine_keeps_its_colour_in_any_chart_and_company():
     assert colours == {PALETTE[1].lower()}
 
 
+def test_twenty_machines_have_twenty_colours():
+    fleet = pd.DataFrame({"machine": [f"host{n}" for n in range(20)], "qps": 1})
+    assert len({to_hex(bar.get_facecolor()) for bar in plots.bars(fleet, "qps").patches}) == 20
+
+
 def test_a_missing_value_is_said_and_never_drawn_as_zero():
     ax = plots.bars(RESULTS.assign(latency_ns=[None, 80]), "latency_ns")
     assert (len(ax.patches), texts(ax)) == (1, ["no data", "80"])
