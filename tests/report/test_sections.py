@@ -141,3 +141,17 @@ def test_an_unknown_section_lists_the_sections(tmp_path):
     report = Report(cpulab.load(write(tmp_path, {"a.log": primes(1)})))
     with pytest.raises(ValueError, match="comparison, warnings"):
         report.show("summary")
+
+
+@pytest.mark.parametrize(
+    ("guest", "rival", "named"),
+    [("a", "b", ["a"]), ("b", "b", ["b"]), (None, "b", []), ("a", "a", [])],
+)
+def test_a_verdict_that_rests_on_a_virtual_machine_says_so(tmp_path, guest, rival, named):
+    logs = {}
+    for name, server in {"a": SERVERS["a"], "b": SERVERS[rival]}.items():
+        hypervisor = "Hypervisor vendor:   KVM\n" if name == guest else ""
+        listing = topology(server).replace("L1d cache", f"{hypervisor}L1d cache")
+        logs[f"{name}.log"] = listing + "".join(primes(server.speed + n) for n in range(4))
+    findings = BUILDERS["comparison"](Facts(cpulab.load(write(tmp_path, logs)))).findings
+    assert [text.split()[0] for text in findings if "hypervisor" in text] == named

@@ -41,6 +41,7 @@ def build(facts: Facts) -> Section:
     else:
         shared = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
         section.findings = [_range_of(own) for own in shared[:_MOST_SENTENCES] if len(own) > 1]
+    section.findings += _shared_host_caveat(facts, rows)
     if tested.empty:
         section.findings.insert(0, "No main result is like the baseline's, so none has a ratio.")
     elif rivals <= _MOST_SIDE_BY_SIDE:
@@ -104,6 +105,23 @@ def _against(own: pd.DataFrame, base: str) -> str:
         row = own.loc[own["speedup"].map(math.log).abs().idxmax()]
         text += f" Largest gap observed, unconfirmed: {row['name']} ({words.change(row['ratio'])})."
     return text
+
+
+def _shared_host_caveat(facts: Facts, rows: pd.DataFrame) -> list[str]:
+    """The rank test takes a sitting's repeats for all the noise, and a guest's host adds more."""
+    is_settled = rows["verdict"].isin([BETTER, WORSE])
+    is_base = (rows["verdict"] == BASELINE) & rows["result"].isin(rows.loc[is_settled, "result"])
+    guests = [
+        row.setup
+        for row in rows[is_settled | is_base].drop_duplicates("setup").itertuples()
+        if (topology := facts.data.topology(row.machine, row.config)) and topology.hypervisor
+    ]
+    if not guests:
+        return []
+    return [
+        f"{words.listing(guests)} ran under a hypervisor. Other guests can move a whole collection,"
+        " which its repeats do not show: collect again at another time before relying on a verdict."
+    ]
 
 
 def _range_of(own: pd.DataFrame) -> str:
