@@ -5,7 +5,6 @@ N0        :      5085548 ( 19.40 GB)
 """
 
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import ClassVar
 
 from parsers.numbers import DECIMAL, WHOLE, decimal
@@ -17,7 +16,7 @@ _MAPPING = pattern(rf"({_ADDRESS}){_POLICY}")
 # The rest of a mapping: a mail program wraps between words, and a terminal anywhere.
 _WRAPPED = pattern(r"(?=[^=]*+=|heap|stack|huge)\S++(?:\s++(?:\w++=\S++|heap|stack|huge))*+$")
 _NEXT_WORD = pattern(r"N\d++=|kernelpagesize_kB=")
-_LONGEST_MAPPING = 20_000
+_LONGEST_WORD = 40  # more than any count or page size
 _PAGES = pattern(r"(?<!\S)N(\d{1,5})=(\d{1,12})(?!\S)")
 _PAGE_SIZE = pattern(r"(?<!\S)kernelpagesize_kB=(\d{1,9})(?!\S)")
 _SUMMARY = pattern(rf"N(\d{{1,5}})\s*:\s*({WHOLE})\s*\(\s*({DECIMAL})\s+GB\)")
@@ -45,16 +44,16 @@ class NumaMaps(Run):
     def begin(self) -> None:
         self.nodes: dict[int, _Node] = {}
         self.address: int | None = None
-        self.mapping = ""  # the open one, whose rest may follow
-        self.counts: list[tuple[int, int, int]] = []  # its lines, nodes and pages
+        self.counts: list[tuple[int, int, int]] = []  # the open mapping's line, node and pages
+        self.last_word = ""  # of that mapping; the next line may hold its rest
         self.page_kib: int | None = None
 
     def feed(self, text: str) -> bool:
         if mapping := _MAPPING.match(text):
             return self._read_mapping(text, int(mapping[1], 16))
         if self._continues(text):
-            apart = _NEXT_WORD.match(text) or (self.mapping[-1].isdigit() and text[0].isalpha())
-            return self._read_counts(self.mapping + (" " if apart else "") + text)
+            apart = _NEXT_WORD.match(text) or (self.last_word[-1].isdigit() and text[0].isalpha())
+            return self._read_counts(text, "" if apart else self.last_word)
         summary = _SUMMARY.match(text)
         if not summary or self.address is not None or int(summary[1]) in self.nodes:
             return False
@@ -64,10 +63,10 @@ class NumaMaps(Run):
         return True
 
     def _continues(self, text: str) -> bool:
-        if not 0 < len(self.mapping) < _LONGEST_MAPPING or self.log.just_passed():
+        if not self.last_word or self.log.just_passed():
             return False
         if text.isdecimal():  # the end of a page size, or else a loop's label
-            return (self.mapping + text).partition("kernelpagesize_kB=")[2] in _BASE_PAGES_KIB
+            return (self.last_word + text).partition("kernelpagesize_kB=")[2] in _BASE_PAGES_KIB
         return self.page_kib is None and bool(_WRAPPED.match(text))
 
     def _read_mapping(self, text: str, address: int) -> bool:
@@ -78,14 +77,17 @@ class NumaMaps(Run):
         self._add_mapping()
         return self._read_counts(text)
 
-    def _read_counts(self, text: str) -> bool:
+    def _read_counts(self, text: str, split_word: str = "") -> bool:
+        text = split_word + text
         page_size = _PAGE_SIZE.search(text)
         if not self.intact(text, page_size is not None and page_size[1] in _BASE_PAGES_KIB):
             self.complete = False
             return True
-        self.mapping = text
-        lines = chain([line for line, _, _ in self.counts], repeat(self.log.line))
-        self.counts = [(next(lines), int(n), int(pages)) for n, pages in _PAGES.findall(text)]
+        line = self.counts.pop()[0] if _PAGES.match(split_word) else self.log.line
+        for node, pages in _PAGES.findall(text):
+            self.counts.append((line, int(node), int(pages)))
+            line = self.log.line
+        self.last_word = text[-_LONGEST_WORD:].split()[-1]
         self.page_kib = int(page_size[1]) if page_size else None
         return True
 
