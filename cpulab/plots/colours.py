@@ -78,8 +78,7 @@ def _mixed(colour: str, amount: float) -> str:
 
 def readable(colour: str) -> str:
     """The same hue, dark enough for text on white."""
-    rgb = np.array(to_rgb(colour))
-    return to_hex(tuple(rgb * min(1.0, 0.42 / max(brightness(colour), 1e-9))))
+    return _mixed(colour, min(1.0, 0.42 / max(brightness(colour), 1e-9)) - 1)
 
 
 def brightness(colour: Any) -> float:
