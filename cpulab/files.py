@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cpulab.signals import uninterrupted
+
 RECEIPT_PREFIX = ".cpulab-wrote-"
 
 # A sign before nothing but figures ("-4.2%", "+3, -1") is harmless, and reads better bare.
@@ -55,11 +57,13 @@ def publishing(folder: Path, command: str) -> Iterator[Path]:
         stale = read_receipt(receipt) - {folder / name for name in written}
         for name in written:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        for name in written:
-            (staging / name).replace(folder / name)
-        for path in stale:
-            path.unlink(missing_ok=True)
-        write_whole(receipt, json.dumps([name.as_posix() for name in written], indent=0).encode())
+        listing = json.dumps([name.as_posix() for name in written], indent=0)
+        with uninterrupted():
+            for name in written:
+                (staging / name).replace(folder / name)
+            for path in stale:
+                path.unlink(missing_ok=True)
+            write_whole(receipt, listing.encode())
 
 
 def read_receipt(receipt: Path) -> set[Path]:

@@ -12,6 +12,7 @@ from cpulab.cli.messages import say
 from cpulab.cli.parse import parse
 from cpulab.cli.report import report
 from cpulab.cli.study import init, reproduce
+from cpulab.signals import unwind_on_sigterm
 
 app = typer.Typer(
     help="From raw CPU benchmark logs to tidy tables, fitted models and figures.",
@@ -42,6 +43,7 @@ def _options(
 
 def main() -> None:
     """Run a subcommand, turning a user's mistake into one line and exit status 1."""
+    unwind_on_sigterm()
     try:
         app()
     except BrokenPipeError:

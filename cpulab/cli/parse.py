@@ -2,7 +2,6 @@
 
 import errno
 import os
-import signal
 import sys
 import tempfile
 from collections import Counter
@@ -67,7 +66,7 @@ def parse(
     options = reading_options(decimal, encoding, max_bytes)
     _check_usage(paths, out, table, file_format, jobs, scheduler)
 
-    with _stopping_cleanly(out), writing.staging_area(out) as staging:
+    with _naming_the_full_disk(out), writing.staging_area(out) as staging:
         inputs = gather(paths, staging, options.max_bytes)
         if not inputs.to_read:
             fail(f"{', '.join(paths)}: holds no logs")
@@ -95,9 +94,7 @@ def parse(
 
 
 @contextmanager
-def _stopping_cleanly(out: Path | None) -> Iterator[None]:
-    """Unwind on SIGTERM as on Ctrl-C, so that staged files go, and name the disk that is full."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+def _naming_the_full_disk(out: Path | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -107,8 +104,6 @@ def _stopping_cleanly(out: Path | None) -> Iterator[None]:
         if out:
             fail(f"{out}: {cause}; nothing was written")
         fail(f"{cause}, in {tempfile.gettempdir()} (TMPDIR) or on standard output")
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _check_usage(

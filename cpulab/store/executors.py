@@ -6,12 +6,13 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from cpulab.signals import children_deaf_to_ctrl_c, uninterrupted
 from parsers import LogError
 
 Task = TypeVar("Task")
@@ -34,12 +35,23 @@ def run_tasks(
             yield future.result()
 
 
+class _Pool(ProcessPoolExecutor):
+    def __init__(self, jobs: int) -> None:
+        # Arrow's threads make a fork unsafe.
+        super().__init__(jobs, multiprocessing.get_context("spawn"), initializer=_start_worker)
+        # Launch all workers before the thread that watches them, or it can miss a death.
+        self._safe_to_dynamically_spawn_children = False
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        # The first call launches the workers, and one stopped halfway prints a traceback.
+        with uninterrupted(), children_deaf_to_ctrl_c():
+            return super().submit(fn, *args, **kwargs)
+
+
 @contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
-    # Arrow's threads make a fork unsafe.
-    context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker)
+    pool = _Pool(jobs)
     try:
         yield pool
     except BaseException as error:
@@ -57,7 +69,7 @@ def _processes(jobs: int) -> Iterator[Executor]:
 
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, which cannot block it
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import parsers
 from cpulab.folders import STORE_MARKER
+from cpulab.signals import uninterrupted
 from cpulab.store import parts
 from cpulab.store.inputs import Inputs, gather
 from cpulab.store.marker import Marker, is_store, pack_manifest, read_marker, write_marker
@@ -132,13 +133,14 @@ def publish(
     replaced = staging / "replaced"
     replaced.mkdir()
     write_marker(replaced, unfinished)
-    (replaced / STORE_MARKER).replace(folder / STORE_MARKER)
-    for name in before:
-        stale = name not in finished.written
-        if (stale or (name in names and (folder / name).is_dir())) and (folder / name).exists():
-            (folder / name).replace(replaced / name)
-    for name in [*names, STORE_MARKER]:
-        (staging / name).replace(folder / name)
+    with uninterrupted():
+        (replaced / STORE_MARKER).replace(folder / STORE_MARKER)
+        for name in before:
+            stale = name not in finished.written
+            if (stale or (name in names and (folder / name).is_dir())) and (folder / name).exists():
+                (folder / name).replace(replaced / name)
+        for name in [*names, STORE_MARKER]:
+            (staging / name).replace(folder / name)
 
 
 def _file_names(file_format: str, table: str | None) -> list[str]:

@@ -1,0 +1,41 @@
+"""Stopping on Ctrl-C and SIGTERM, at a moment when it is safe to."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+
+def unwind_on_sigterm() -> None:
+    """Leave through every `finally`, as on Ctrl-C, so that staged files go."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and SIGTERM until a short step is done."""
+    with ExitStack() as afterwards:
+        if threading.current_thread() is threading.main_thread():  # no other is interrupted
+            arrived: list[int] = []
+            afterwards.callback(_deliver, arrived)
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(stop) is not None:  # a handler set in C cannot be put back
+                    handler = signal.signal(stop, lambda number, _: arrived.append(number))
+                    afterwards.callback(signal.signal, stop, handler)
+        yield
+
+
+def _deliver(numbers: list[int]) -> None:
+    for number in numbers:
+        signal.raise_signal(number)
+
+
+@contextmanager
+def children_deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes started here inherit a blocked SIGINT, and so are deaf before Python starts."""
+    with ExitStack() as afterwards:
+        if sys.platform != "win32":
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            afterwards.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
