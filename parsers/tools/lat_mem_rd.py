@@ -68,8 +68,10 @@ class LatMemRd(Run):
         self.flavor = "lmbench"
         self.keeps_zeros = False
         self.random: bool | None = None
-        if self.arguments is not None:
-            self.random = any(word.startswith("-t") for word in self.arguments)
+        if any(word.startswith("-t") for word in self.arguments or ()):
+            self.random = True
+        elif _operands(self.arguments or ()):  # or the command was cut, perhaps before a -t
+            self.random = False
         previous = self.log.run  # a title holds for all the strides under it
         if isinstance(previous, LatMemRd) and previous.title and not self.log.just_passed():
             self.inherited: str | None = previous.title

@@ -55,7 +55,7 @@ class OpensslSpeed(Run):
     )
     PROGRAM = r"openssl[\w.-]*"
     FATAL = r"speed: "
-    RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s")
+    RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s|\d*+[.,]\d\dk(?:\s|$)")
 
     @classmethod
     def opens(cls, text: str, log: "Transcript") -> bool:

@@ -39,7 +39,7 @@ class UnixBench(Run):
         rf"(?:\s++{_ONE_DECIMAL}\s++{_ONE_DECIMAL}$|\s++(?:lp[sm]|KBps|MWIPS)\s++\(\d)"
     )
     PROGRAM = r"Run|ubench"
-    RESEMBLES = pattern(r".{0,60}(?: Index Score\s|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
+    RESEMBLES = pattern(r".{0,60}(?: Index Score\b|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
 
     def begin(self) -> None:
         self.complete = False

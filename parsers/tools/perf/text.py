@@ -289,7 +289,9 @@ class PerfText(PerfRun):
         reading = self.interruption and lines.NUMBERED.match(text) and lines.READING.match(text)
         if reading and not lines.resumes(reading) and not self.log.cut:
             return False  # prose, unless an elapsed line follows
-        return bool(lines.RESEMBLES.match(text)) or (self.log.cut and text[0].isdigit())
+        if lines.RESEMBLES.match(text) or lines.WITHOUT_EVENT.match(text):
+            return True
+        return self.log.cut and text[0].isdigit()
 
 
 def _key(reading: re.Match[str]) -> tuple[str | None, ...]:

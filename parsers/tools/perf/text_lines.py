@@ -34,13 +34,14 @@ _OLD_EVENT = (
     r"raw \dx[\da-f]++|(?:task|cpu) clock ticks|context switches|CPU (?:migrations|cycles)"
     r"|(?:cache|branch) (?:misses|references)|bus cycles|m(?:in|aj)or faults"
 )
+_USUAL_UNIT = r"(?:msec|ns|Joules|MiB|Bytes)"
 # A unit stands one space after the value; where there is none, its column leaves a wide gap.
 _UNIT = (
-    rf"(?: (?!\s|{_OLD_EVENT})|\s++(?=(?:msec|ns|Joules|MiB|Bytes)\s))(?!{_NO_EVENT})"
+    rf"(?: (?!\s|{_OLD_EVENT})|\s++(?={_USUAL_UNIT}\s))(?!{_NO_EVENT})"
     rf"(?P<unit>{UNIT}(?:/s|/sec)?|\S++(?=\s++[A-Za-z]\S*+\s++[\w/]))"
 )
 _NAMES = (
-    rf"(?:{_UNIT})?\s++(?!{_NO_EVENT})"
+    rf"(?:{_UNIT})?\s++(?!{_NO_EVENT}|{_USUAL_UNIT}$)"
     rf"(?P<event>{_OLD_EVENT}|(?:[A-Za-z_]|9p:)[^\s#]*+(?: \[[A-Za-z][\w.]*+\])?+)"
     r"\s*+(?:\((?:(?P<late_unit>msec)s?|events)\)\s*+)?+"
     r"(?:(?P<cgroup>(?!//)[\w/][^\s#]*+)\s*+)?+"
@@ -70,6 +71,11 @@ UNCLOSED = pattern(r"[(\[][^()\[\]]{0,30}$")
 RESEMBLES = pattern(
     rf"{_PREFIX}(?:\d\S*+|<not\s\w++>?)(?!\s++{_NO_EVENT})"
     r"(?:\s\s++[A-Za-z]|\s[A-Za-z]\S*+\s*+#|\s[a-z]++-|\s(?:msec|cycles|instructions)\s)"
+)
+# A row whose event a mail program wrapped to the next line. A bare decimal is --metric-only's.
+WITHOUT_EVENT = pattern(
+    rf"(?={TIME}|{CPU}\s|{AGGREGATE}\s){_PREFIX}"
+    rf"(?!\d++(?:\.\d++|,\d\d?)$){GROUPED}(?:\s++{UNIT})?$"
 )
 NUMBERED = pattern(rf"{GROUPED}\s++(?!{_NO_EVENT})\d*+[A-Za-z]")
 # Somebody's sentence or title, unlike an ellipsis or the wrapped end of a metric.

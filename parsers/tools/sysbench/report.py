@@ -71,7 +71,7 @@ class Sysbench(Run):
     FATAL = r"(?:FATAL|PANIC): |invalid option: "
     BULK_TABLE = "sysbench_intervals"
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
-    RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred")
+    RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred|Read \S++\s++Written ")
 
     @classmethod
     def opens(cls, text: str, log: "Transcript") -> bool:
