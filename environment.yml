@@ -1,13 +1,16 @@
 # The same project as pyproject.toml, for conda. A test keeps the two lists in step.
-# DuckDB, which one test uses, is left out: its conda builds would hold Python back.
+# Ansible, DuckDB and Playwright are left out: a few tests use them, and skip without them.
 name: cpulab
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python>=3.11
+  - babel>=2.16
+  - filelock>=3.16
   - ipykernel>=6.29
   - jinja2>=3.1
+  - loky>=3.4
   - matplotlib-base>=3.10
   - nbclient>=0.10
   - nbconvert-core>=7.16
@@ -28,6 +31,7 @@ dependencies:
   - nbval>=0.11
   - openpyxl>=3.1
   - pytest>=8.3
+  - pytest-xdist>=3.6
   - pip
   - pip:
       - --editable .

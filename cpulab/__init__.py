@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cpulab import compare, metrics, models, pitfalls, plots, report
-    from cpulab.dataset import Dataset
-    from cpulab.export import save
-    from cpulab.loading import load
-    from cpulab.notebook import show
-    from parsers import LogError, read, read_text
+    from cpulab.data.dataset import Dataset
+    from cpulab.data.loading import load
+    from cpulab.export.notebook import show
+    from cpulab.export.saving import save
+    from cpulab.parsers import LogError, read, read_text
 
 __all__ = [
     "Dataset",
@@ -29,13 +29,13 @@ __all__ = [
 
 # Imported on first use, so that `cpulab --help` waits for neither pandas nor matplotlib.
 _HOMES = {
-    "Dataset": "cpulab.dataset",
-    "LogError": "parsers",
-    "load": "cpulab.loading",
-    "read": "parsers",
-    "read_text": "parsers",
-    "save": "cpulab.export",
-    "show": "cpulab.notebook",
+    "Dataset": "cpulab.data.dataset",
+    "LogError": "cpulab.parsers",
+    "load": "cpulab.data.loading",
+    "read": "cpulab.parsers",
+    "read_text": "cpulab.parsers",
+    "save": "cpulab.export.saving",
+    "show": "cpulab.export.notebook",
 }
 
 

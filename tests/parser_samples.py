@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-import parsers
+from cpulab import parsers
 
 STREAM = """\
 STREAM copy latency: 2.00 nanoseconds

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-import parsers
+from cpulab import parsers
 from cpulab.cli import app
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"

@@ -7,8 +7,9 @@ import pytest
 import seaborn as sns
 
 import cpulab
-from cpulab import notebook, plots, tables
-from cpulab.files import guard_formula, publishing, unguard_formula
+from cpulab import plots
+from cpulab.export import notebook, tables
+from cpulab.files.writing import guard_formula, publishing, unguard_formula
 
 FRAME = pd.DataFrame({"machine": ["a", "b"], "qps": [28208, 3602], "ratio": [1 / 3, None]})
 HOSTILE = ["=1+1", "<b>x</b>", "a|b *c*", r"$\nosuch{$", "@SUM(A1)", "-cmd"]

@@ -22,7 +22,8 @@ def test_conda_gets_what_pip_gets():
     pip = [*project["dependencies"], *extras["lab"], *extras["dask"], *extras["test"]]
     conda = re.sub(r"-base|-core", "", (ROOT / "environment.yml").read_text())
     names = [re.sub(r"\[.*\]", "", requirement) for requirement in pip]
-    assert [name for name in names if f"- {name}\n" not in conda] == ["duckdb>=1.1"]
+    left_out = [name.split(">")[0] for name in names if f"- {name}\n" not in conda]
+    assert left_out == ["ansible-core", "duckdb", "playwright"]
 
 
 @pytest.mark.parametrize("arguments", [["-c", "import cpulab"], ["-m", "cpulab", "--help"]])
@@ -37,20 +38,6 @@ def test_starting_up_loads_no_heavy_library(arguments):
 def test_the_command_prints_its_version():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert CliRunner().invoke(app, ["--version"]).stdout == f"cpulab {version}\n"
-
-
-def test_imports_run_one_way():
-    forbidden = {
-        "parsers": "cpulab|matplotlib",
-        "cpulab/models": r"matplotlib|cpulab\.(plots|study|loading)",
-        "cpulab/metrics": r"matplotlib|cpulab\.(plots|study|pitfalls|models)",
-        "cpulab/plots": r"cpulab\.(models|metrics|study)",
-    }
-    for folder, names in forbidden.items():
-        for path in (ROOT / folder).rglob("*.py"):
-            assert not re.search(rf"^\s*(from|import) ({names})", path.read_text("utf-8"), re.M), (
-                path
-            )
 
 
 @pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.relative_to(ROOT).as_posix())

@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from typer.testing import CliRunner
 
 from cpulab.cli import app
-from cpulab.locate import notebook_paths
+from cpulab.files.bundled import notebook_paths
 from cpulab.reproduce.build import build
 from cpulab.reproduce.running import NotebookError
 

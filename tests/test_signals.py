@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import cpulab
-from cpulab.files import publishing
+from cpulab.files.writing import publishing
 
 STOPS = [(signal.SIGINT, 130), (signal.SIGTERM, 143)]
 TIME = "real\t0m{}.00s\nuser\t0m0.50s\nsys\t0m0.00s\n"

@@ -12,7 +12,7 @@ from cpulab.cli.messages import say
 from cpulab.cli.parse import parse
 from cpulab.cli.report import report
 from cpulab.cli.study import init, reproduce
-from cpulab.signals import unwind_on_sigterm
+from cpulab.files.signals import unwind_on_sigterm
 
 app = typer.Typer(
     help="From raw CPU benchmark logs to tidy tables, fitted models and figures.",
@@ -56,7 +56,7 @@ def main() -> None:
         say(f"cpulab: {error.filename}: {error.strerror}" if error.filename else f"cpulab: {error}")
         sys.exit(1)
     except ValueError as error:
-        from parsers import LogError
+        from cpulab.parsers import LogError
 
         if not isinstance(error, LogError):
             raise

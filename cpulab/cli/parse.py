@@ -17,7 +17,7 @@ from cpulab.cli.messages import fail, progress_bar, say
 from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
 
 if TYPE_CHECKING:
-    from cpulab.store.inputs import Inputs
+    from cpulab.data.store.inputs import Inputs
 
 
 class Format(StrEnum):
@@ -60,8 +60,8 @@ def parse(
     Print one table:    cpulab parse logs --table stream
     Store them all:     cpulab parse logs -o parsed --format parquet
     """
-    from cpulab.store import parts, summary, writing
-    from cpulab.store.inputs import gather
+    from cpulab.data.store import parts, summary, writing
+    from cpulab.data.store.inputs import gather
 
     options = reading_options(decimal, encoding, max_bytes)
     _check_usage(paths, out, table, file_format, jobs, scheduler)
@@ -114,7 +114,7 @@ def _check_usage(
     jobs: int,
     scheduler: str | None,
 ) -> None:
-    from parsers import SCHEMAS
+    from cpulab.parsers import SCHEMAS
 
     if "" in paths:
         raise typer.BadParameter("a path is empty", param_hint="PATH")
@@ -131,7 +131,7 @@ def _check_usage(
 
 
 def _report_diagnostics(staging: Path, inputs: "Inputs", read: set[str], strict: bool) -> None:
-    from cpulab.store import summary
+    from cpulab.data.store import summary
 
     lines = list(summary.diagnostic_lines(staging, inputs, read))
     for line in lines:
@@ -148,7 +148,7 @@ def _print_tables(
     staging: Path, table: str | None, file_format: Format, runs: dict[str, Counter[str]]
 ) -> None:
     """Print `table`. Without one, JSON holds every table, and the others the only tool's table."""
-    from cpulab.store import parts
+    from cpulab.data.store import parts
 
     if table is None and file_format == Format.json:
         parts.export_all_as_json(staging, sys.stdout.buffer)

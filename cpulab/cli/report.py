@@ -11,7 +11,7 @@ from cpulab.cli.messages import fail, say
 from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
 
 if TYPE_CHECKING:
-    from cpulab.dataset import Dataset
+    from cpulab.data.dataset import Dataset
 
 _DIAGNOSTICS_A_FILE = 3
 
@@ -47,7 +47,7 @@ def report(
     if out.exists() and not out.is_dir():
         fail(f"{out}: is a file, and the report needs a folder")
 
-    from cpulab.loading import load
+    from cpulab.data.loading import load
 
     data = load(
         logs,

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from cpulab.cli.messages import fail, progress_bar, say
-from cpulab.files import write_whole
-from cpulab.locate import notebook_paths
+from cpulab.files.bundled import notebook_paths
+from cpulab.files.writing import write_whole
 
 
 def reproduce(

@@ -9,7 +9,7 @@ from cpulab import models
 from cpulab.compare.placing import LOCAL, ONE_CORE, WHOLE_MACHINE
 from cpulab.compare.setups import Setup
 from cpulab.compare.tools import LATENCY, perf_program
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.machines import RUN, base_ghz
 
 _FEWEST_MACHINES = 3

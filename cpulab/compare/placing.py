@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from cpulab.compare.reading import Load, Reading, Row
+from cpulab.data.topology import Topology
 from cpulab.metrics.machines import ids_in
 from cpulab.pitfalls.memory import AMPLE_MIB, TIMES_CACHE
-from cpulab.topology import Topology
 
 ONE_CORE = "one core"
 WHOLE_MACHINE = "whole machine"

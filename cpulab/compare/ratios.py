@@ -13,7 +13,7 @@ from cpulab.compare.placing import UNBOUND, WHOLE_MACHINE
 from cpulab.compare.reading import SEPARATOR, size_text
 from cpulab.compare.results import joined_flags, measurements
 from cpulab.compare.setups import Setup
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 
 BASELINE, BETTER, WORSE = "baseline", "better", "worse"
 UNCLEAR, TOO_FEW = "no clear difference", "too few runs"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.machines import RUN
 from cpulab.metrics.placements import placement
 

@@ -12,7 +12,7 @@ from cpulab import pitfalls
 from cpulab.compare import placing, sysbench, tools
 from cpulab.compare.reading import SEPARATOR, Reading
 from cpulab.compare.setups import Setup
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.commands import words_of
 from cpulab.metrics.machines import RUN, topologies
 

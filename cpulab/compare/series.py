@@ -5,7 +5,7 @@ import pandas as pd
 
 from cpulab import metrics
 from cpulab.compare.sysbench import RATES, with_file_throughput
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.machines import RUN
 
 MOST_POINTS = 240

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
-from parsers import LogError
+from cpulab.data.dataset import Dataset
+from cpulab.parsers import LogError
 
 _SOUNDS_LIKE_A_BASELINE = re.compile(r"(?<![a-z])(base(line)?|before|old|current)(?![a-z])", re.I)
 

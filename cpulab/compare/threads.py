@@ -12,7 +12,7 @@ from cpulab.compare import ranks
 from cpulab.compare.placing import LOCAL, UNBOUND
 from cpulab.compare.results import joined_flags
 from cpulab.compare.setups import Setup
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 
 FEWEST_RUNGS = 3
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from cpulab.compare.reading import Load, Reading, Row, rows_of, size_text, stated
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.commands import split_perf, stream_array_bytes, without_binding, words_of
 from cpulab.metrics.machines import RUN
 from cpulab.pitfalls.memory import BYTES_PER_ITERATION

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-import parsers
-from cpulab.dataset import Dataset
+from cpulab import parsers
+from cpulab.data.dataset import Dataset
 from cpulab.metrics.clocks import clock_and_load
 from cpulab.metrics.commands import counts_all_cpus
 from cpulab.metrics.events import Kind

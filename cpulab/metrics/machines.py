@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-import parsers
-from cpulab.dataset import Dataset
-from cpulab.topology import Topology
+from cpulab import parsers
+from cpulab.data.dataset import Dataset
+from cpulab.data.topology import Topology
 
 Tables = Mapping[str, pd.DataFrame]
 RUN = ["machine", "source", "run"]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cpulab.data.topology import Topology
 from cpulab.metrics.machines import (
     LABELS,
     Tables,
@@ -11,7 +12,6 @@ from cpulab.metrics.machines import (
     is_labelled,
     topologies,
 )
-from cpulab.topology import Topology
 
 BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
 _COLUMNS = ["cpu_node", "mem_node", "distance", "bound_cpus", "bound_cores"]

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cpulab.data.topology import Topology
 from cpulab.metrics import placement
 from cpulab.metrics.machines import LABELS, RUN, distinct, ids_in, topologies
 from cpulab.metrics.placements import BINDING, listed_cpus
+from cpulab.parsers.text import cpulists
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import SHOW_TOPOLOGY
-from cpulab.topology import Topology
-from parsers import cpulists
 
 LEAST_LOCAL = 0.9
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
+from cpulab.data.topology import Topology
 from cpulab.metrics.counters import measure
 from cpulab.metrics.events import Kind
 from cpulab.metrics.machines import LABELS, RUN, distinct, topologies
 from cpulab.metrics.readings import Readings
-from cpulab.topology import Topology
 
 
 class Evidence:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from parsers import cpulists
+from cpulab.parsers.text import cpulists
 
 # A warning puts a number in doubt. A note explains or labels a number that is sound.
 SEVERITY = {

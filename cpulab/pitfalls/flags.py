@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-import parsers
+from cpulab import parsers
 
 # A run's summary and its readings are in two tables, and share their pitfalls.
 _SAME_RUNS = [{"perf_stat", "perf_runs"}, {"sysbench", "sysbench_intervals"}]

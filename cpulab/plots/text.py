@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from cpulab.export.tables import figures
 from cpulab.plots.colours import machine_name
-from cpulab.tables import figures
 
 Columns = str | Sequence[str]
 

@@ -2,10 +2,10 @@
 
 from IPython.display import display
 
-from cpulab.notebook import show
+from cpulab.export.notebook import show
+from cpulab.export.tables import escape_markdown
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
-from cpulab.tables import escape_markdown
 
 _PREFIX = "own-"
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from cpulab import export, plots
-from cpulab.dataset import Dataset
-from cpulab.files import publishing
+from cpulab import plots
+from cpulab.data.dataset import Dataset
+from cpulab.export import saving as export
+from cpulab.files.writing import publishing
 from cpulab.report import page, workbook
 from cpulab.report.blocks import Plot, Section, Table
 from cpulab.report.facts import Facts

@@ -10,7 +10,7 @@ from cpulab import compare, metrics, pitfalls
 from cpulab.compare import setups
 from cpulab.compare.ratios import BASELINE
 from cpulab.compare.setups import Setup
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.report import words
 from cpulab.study import catalogue, credit
 

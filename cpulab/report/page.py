@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpulab import pages, tables
 from cpulab.compare import ranks
+from cpulab.export import pages, tables
 from cpulab.report import words
 from cpulab.report.blocks import Section
 from cpulab.report.facts import Facts, diagnostics_of

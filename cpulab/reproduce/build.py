@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cpulab import export, store
-from cpulab.files import publishing
-from cpulab.locate import bundled
-from cpulab.notebook import EXPORT_VARIABLE
+from cpulab.data import store
+from cpulab.export import saving as export
+from cpulab.export.notebook import EXPORT_VARIABLE
+from cpulab.files.bundled import bundled
+from cpulab.files.writing import publishing
 from cpulab.reproduce.running import NotebookError, exhibits, run_all
 from cpulab.reproduce.site import write_site
 from cpulab.study.coverage import coverage

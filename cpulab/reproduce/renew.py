@@ -6,8 +6,8 @@ from pathlib import Path
 
 import nbformat
 
-from cpulab.files import write_whole
-from cpulab.locate import notebook_paths
+from cpulab.files.bundled import notebook_paths
+from cpulab.files.writing import write_whole
 from cpulab.reproduce.running import NotebookError, exhibits, run_all
 
 

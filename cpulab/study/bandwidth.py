@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab import metrics, pitfalls
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.memory import BYTES_PER_ITERATION
 from cpulab.study import specifications
 from cpulab.study.machines import in_order

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from cpulab.locate import bundled
+from cpulab.files.bundled import bundled
 
 
 @cache

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab import models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import databases
 from cpulab.study.placement import log_lines
 

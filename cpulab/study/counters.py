@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab import metrics
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study.machines import in_order
 
 # By a log's config, or by its workload if it has none; in the order they are shown.

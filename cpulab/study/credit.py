@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 import cpulab
-from cpulab.export import Exportable
+from cpulab.export.saving import Exportable
 from cpulab.plots.colours import machine_name
 from cpulab.study import catalogue
 

@@ -6,7 +6,7 @@ A stack is one column of a published table: a machine with its operating system 
 import pandas as pd
 
 from cpulab import models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import counters
 from cpulab.study.machines import in_order
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab import metrics, models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.models.estimates import rms
 from cpulab.pitfalls.memory import LEVEL_GROWTH, TIMES_CACHE
 from cpulab.study import specifications

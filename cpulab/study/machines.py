@@ -4,7 +4,7 @@ import pandas as pd
 
 import cpulab
 from cpulab import plots
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 
 # Blues are Intel's, greens AMD's and oranges Hygon's. Colours are Okabe and Ito's and Paul Tol's.
 _LOOKS = {

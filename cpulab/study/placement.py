@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
-from cpulab.locate import bundled
+from cpulab.data.dataset import Dataset
+from cpulab.files.bundled import bundled
 from cpulab.study import counters
 
 FT2500 = "phytium-ft2500"

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab import models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study.machines import in_order
 from cpulab.study.timing import with_clocks
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import capacity
 from cpulab.study.machines import in_order
 

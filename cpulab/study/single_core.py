@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab import metrics
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import specifications
 from cpulab.study.machines import in_order
 

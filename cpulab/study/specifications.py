@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
-from cpulab.dataset import Dataset
-from cpulab.locate import bundled
+from cpulab.data.dataset import Dataset
+from cpulab.data.topology import Topology
+from cpulab.files.bundled import bundled
+from cpulab.parsers.text import cpulists
 from cpulab.study.machines import in_order
-from cpulab.topology import Topology
-from parsers import cpulists
 
 ROUTES = LOCAL, SAME_SOCKET, OTHER_SOCKET = ("Own node", "Same socket", "Other socket")
 CPUINFO_LOG = "logs/phytium-ft2500/cpuinfo-implementer.log"

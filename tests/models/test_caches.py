@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpulab.locate import bundled
+from cpulab.files.bundled import bundled
 from cpulab.models.caches import cache_levels
 
 SERVER = {32: 1.3, 1024: 4.5, 32768: 22}

@@ -8,9 +8,10 @@ import zipfile
 import pytest
 from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
-import parsers
-from parsers import LogError, Options, decoding, unpacking
-from parsers.transcript import Transcript
+from cpulab import parsers
+from cpulab.parsers import LogError, Options
+from cpulab.parsers.text import decoding, unpacking
+from cpulab.parsers.transcript import Transcript
 
 
 def zipped(data):

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parser_samples import SAMPLES, assert_same_tables
 
-import parsers
-from parsers import unpacking
-from parsers.fast import path
-from parsers.transcript import Transcript
+from cpulab import parsers
+from cpulab.parsers.fast import path
+from cpulab.parsers.text import unpacking
+from cpulab.parsers.transcript import Transcript
 
 EVENTS = [
     ("", "cycles"),

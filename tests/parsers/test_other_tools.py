@@ -10,7 +10,7 @@ from parser_samples import (
     rows,
 )
 
-import parsers
+from cpulab import parsers
 
 
 def test_numactl_with_sparse_and_empty_nodes():

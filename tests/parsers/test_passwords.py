@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows, values
 
-import parsers
+from cpulab import parsers
 
 
 @pytest.mark.parametrize(

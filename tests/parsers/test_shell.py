@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows
 
-from parsers import cpulists
+from cpulab.parsers.text import cpulists
 
 BINDING = "cpus cpu_nodes mem_nodes"
 

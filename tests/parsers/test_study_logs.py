@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-import parsers
+from cpulab import parsers
 
 LOGS = Path(__file__).parents[2] / "data" / "raw" / "logs"
 # Told more crudely than the grammars do, and so independently of them.

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from parser_samples import SAMPLES, diagnostics, rows
 
-import parsers
+from cpulab import parsers
 
 LONG_LINES = {
     "interval per CPU": "#           time CPU                    counts unit events\n"

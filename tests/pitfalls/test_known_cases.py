@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cpulab
-from cpulab.locate import bundled
+from cpulab.files.bundled import bundled
 from cpulab.pitfalls import check_summary, find, memory
 
 FT2500 = "phytium-ft2500"

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 from cpulab import plots
-from cpulab.export import laid_out
+from cpulab.export.saving import laid_out
 from cpulab.plots import audit
 from cpulab.plots.colours import PALETTE
 

@@ -6,7 +6,7 @@ import pytest
 from fleet_logs import Server, fleet, oltp_intervals, primes, stream, topology, transcript, write
 
 import cpulab
-from cpulab import export
+from cpulab.export import saving as export
 from cpulab.plots.audit import label_faults
 from cpulab.report import Report, page
 from cpulab.report.facts import Facts

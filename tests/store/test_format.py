@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cpulab
-import parsers
-from cpulab.locate import bundled
-from cpulab.store import parts, text
+from cpulab import parsers
+from cpulab.data.store import parts, text
+from cpulab.files.bundled import bundled
 
 FORMATS = ["csv", "json", "parquet"]
 # Written once by the first release, and cut down to three tables. Never renew these folders.

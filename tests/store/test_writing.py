@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cpulab
-from cpulab.store.writing import staging_area
+from cpulab.data.store.writing import staging_area
 
 
 def test_a_rerun_removes_its_own_old_tables_and_no_other_file(parse, logs, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import bandwidth, specifications
 from cpulab.study.claims import bandwidth as claims
 from cpulab.study.claims.verdicts import FAILS, HOLDS, ROUGHLY

@@ -1,6 +1,6 @@
 import pytest
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import counters
 from cpulab.study.claims import counters as claims
 

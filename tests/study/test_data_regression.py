@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cpulab import store
+from cpulab.data import store
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOK = "notebooks/01-logs-to-frames.ipynb"
@@ -22,7 +22,7 @@ CHANGES = {
 
 
 def test_one_changed_value_in_each_tools_log_fails_the_figure_that_draws_it(tmp_path):
-    for folder in ("cpulab", "parsers", "data/raw", "notebooks"):
+    for folder in ("cpulab", "data/raw", "notebooks"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     for log, old, new in CHANGES.values():

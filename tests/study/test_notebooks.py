@@ -5,7 +5,7 @@ import re
 import nbformat
 import pytest
 
-from cpulab.locate import notebook_paths
+from cpulab.files.bundled import notebook_paths
 from cpulab.reproduce.running import exhibits
 from cpulab.study import catalogue
 from cpulab.study.coverage import NOT_SHOWN, coverage

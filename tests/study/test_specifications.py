@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from cpulab.locate import bundled
+from cpulab.files.bundled import bundled
 from cpulab.study import specifications
 from cpulab.study.claims import machines
 from cpulab.study.claims.verdicts import FAILS, HOLDS

@@ -9,7 +9,7 @@ from importlib import import_module
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import catalogue
 from cpulab.study.claims.verdicts import Check
 

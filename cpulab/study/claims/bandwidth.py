@@ -6,7 +6,7 @@ from itertools import pairwise
 import pandas as pd
 
 from cpulab import models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.memory import restated_bandwidths
 from cpulab.study import bandwidth, latency, specifications
 from cpulab.study.claims import verdicts

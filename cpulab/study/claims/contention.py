@@ -1,6 +1,6 @@
 """Claims of the Hygon contention case, and about scaling by threads."""
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import contention
 from cpulab.study.claims.verdicts import (
     UNCHECKED,

@@ -1,6 +1,6 @@
 """Claims about what perf counted."""
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import counters
 from cpulab.study.claims.verdicts import FAILS, UNCHECKED, Finding, number, written
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import databases
 from cpulab.study.claims.verdicts import (
     HOLDS,

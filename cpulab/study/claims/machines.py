@@ -1,6 +1,6 @@
 """Claims about what the machines are."""
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import specifications
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import FAILS, Finding, written

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from cpulab import models
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.models.estimates import rms
 from cpulab.study import capacity, response, timing
 from cpulab.study.claims import verdicts

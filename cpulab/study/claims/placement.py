@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import counters, databases, placement
 from cpulab.study.claims.verdicts import (
     FAILS,

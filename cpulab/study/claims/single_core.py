@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 from cpulab.study import single_core
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import UNCHECKED, Finding, written

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cpulab.dataset import Dataset
+from cpulab.data.dataset import Dataset
 
 HOLDS = "holds"
 ROUGHLY = "roughly holds"

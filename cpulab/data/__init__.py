@@ -1,0 +1,1 @@
+"""A folder to a `Dataset`: its logs, manifests, topologies and stored tables."""

@@ -1,0 +1,147 @@
+"""The tidy tables of many logs, with what is known of their machines."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from cpulab import parsers
+from cpulab.data import manifests
+from cpulab.data.topology import Topology, find_topology
+from cpulab.parsers import LogError
+
+
+class Dataset(Mapping[str, pd.DataFrame]):
+    """A mapping from table name to frame, each with `machine` and `config` columns.
+
+    Beside the tables it has `machines` (indexed by id), `logs` (one row a file) and `published`
+    (tables that have no log behind them, by name).
+    """
+
+    def __init__(
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        logs: pd.DataFrame,
+        machines: pd.DataFrame,
+        published: Mapping[str, pd.DataFrame] | None = None,
+    ) -> None:
+        """`machines` has an `id` column; machines that only the logs name are added to it."""
+        self._tables = dict(tables)
+        self._topologies: dict[tuple[str, str | None, str | None], Topology | None] = {}
+        self.logs = logs
+        self.published = dict(published or {})
+        measured = self._tables["runs"]["machine"].dropna().unique()
+        ids = pd.Index(dict.fromkeys([*machines["id"], *measured]), name="id", dtype="str")
+        self.machines = manifests.typed_machines(machines).set_index("id").reindex(ids)
+        self.machines["display_name"] = self.machines["display_name"].fillna(ids.to_series())
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            raise KeyError(f"no table {name!r}; the tables are {', '.join(self._tables)}")
+        # A shallow copy: a caller's new columns must not reach the next caller.
+        return self._tables[name].copy(deep=False)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __repr__(self) -> str:
+        runs = self._tables["runs"]
+        counts = ", ".join(f"{name} {len(rows)}" for name, rows in self.items() if len(rows))
+        machines = runs["machine"].nunique()
+        return f"<Dataset of {len(self.logs)} logs from {machines} machines; rows: {counts}>"
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The display name of each machine, by id."""
+        return self.machines["display_name"].to_dict()
+
+    def contents(self) -> pd.DataFrame:
+        """Each table that has rows: how many, from how many logs, and a checksum of its values."""
+        rows = {
+            name: (
+                len(frame),
+                frame["machine"].nunique(),
+                frame["source"].nunique(),
+                _checksum(frame),
+            )
+            for name, frame in self.items()
+            if len(frame)
+        }
+        columns = ["rows", "machines", "logs", "checksum"]
+        return pd.DataFrame(rows.values(), pd.Index(rows, name="table"), columns)
+
+    def topology(
+        self, machine: str, config: str | None = None, source: str | None = None
+    ) -> Topology | None:
+        """The topology that a run had, or None if no log shows it.
+
+        It comes from the run's own file (`source`), else from its machine and config, else from
+        the machine's logs with no config, else from the machine's only topology.
+        """
+        key = (machine, None if pd.isna(config) else config, source)
+        if key not in self._topologies:
+            self._topologies[key] = find_topology(self._tables, *key)
+        return self._topologies[key]
+
+    def across(
+        self,
+        frame: pd.DataFrame,
+        values: str | Mapping[str, str],
+        *,
+        rows: str | None = None,
+        columns: str | Sequence[str] = "machine",
+    ) -> pd.DataFrame:
+        """Lay a tidy frame out as a person would, with machines across under their names.
+
+        The rows are either the values of the column `rows`, or, with `values` given as
+        `{column: label}`, one for each quantity. Everything stays in the frame's order.
+        """
+        keys = frame[[columns] if isinstance(columns, str) else list(columns)].astype(object)
+        if "machine" in keys:
+            keys["machine"] = keys["machine"].replace(self.names)
+        headings = [", ".join(map(str, key.dropna())) for _, key in keys.iterrows()]
+        if not isinstance(values, str):
+            return (
+                frame[list(values)].set_axis(headings).astype(object).T.rename(index=dict(values))
+            )
+        if rows is None:
+            raise ValueError("give `rows`, or `values` as {column: label}")
+        table = frame.assign(_heading=headings).pivot(index=rows, columns="_heading", values=values)
+        order = {"index": frame[rows].unique(), "columns": list(dict.fromkeys(headings))}
+        return table.reindex(**order).rename_axis(index=rows, columns=None)
+
+    def select(self, machines: str | Iterable[str]) -> "Dataset":
+        """The logs of these machines alone."""
+        ids = [machines] if isinstance(machines, str) else list(machines)
+        if unknown := [machine for machine in ids if machine not in self.machines.index]:
+            raise KeyError(f"no machine {unknown[0]!r}; there are {', '.join(self.machines.index)}")
+
+        def theirs(frame: pd.DataFrame) -> pd.DataFrame:
+            return frame[frame["machine"].isin(ids)].reset_index(drop=True)
+
+        return Dataset(
+            {name: parsers.concat([theirs(frame)]) for name, frame in self.items()},
+            theirs(self.logs),
+            self.machines.loc[ids].reset_index(),
+            {name: theirs(rows) for name, rows in self.published.items() if "machine" in rows},
+        )
+
+    def combine(self, other: "Dataset") -> "Dataset":
+        """Both datasets as one. Two machines with one id would be pooled, so that is refused."""
+        if shared := sorted(set(self.machines.index) & set(other.machines.index)):
+            raise LogError(f"both datasets have a machine {shared[0]!r}: give yours another id")
+        return Dataset(
+            {name: parsers.concat([self[name], other[name]]) for name in self},
+            pd.concat([self.logs, other.logs], ignore_index=True),
+            pd.concat([self.machines, other.machines]).reset_index(),
+            other.published | self.published,
+        )
+
+
+def _checksum(frame: pd.DataFrame) -> str:
+    return hashlib.sha256(pd.util.hash_pandas_object(frame, index=False).to_numpy()).hexdigest()[
+        :12
+    ]

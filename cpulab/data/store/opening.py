@@ -1,0 +1,67 @@
+"""A stored folder back to a dataset."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cpulab import parsers
+from cpulab.data.dataset import Dataset
+from cpulab.data.folders import STORE_MARKER
+from cpulab.data.store import parts, text
+from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
+from cpulab.parsers import LogError
+
+_DAMAGE = (AttributeError, KeyError, TypeError, ValueError, pa.ArrowException)
+
+
+def open_store(folder: Path) -> Dataset:
+    """The dataset that loading the logs themselves would give, but for its published tables."""
+    marker = read_marker(folder)
+    if marker.state == "one table":
+        raise LogError(f"{folder}: was written with --table; run cpulab parse without it")
+    if marker.state != "complete":
+        raise LogError(f"{folder}: cpulab parse was stopped while writing it; run it again")
+    tables = {name: _read_table(folder, marker, name) for name in parsers.SCHEMAS}
+    try:
+        return Dataset(tables, unpack_manifest(marker.logs), unpack_manifest(marker.machines))
+    except _DAMAGE:
+        raise LogError(f"{folder / STORE_MARKER}: its logs or machines are damaged") from None
+
+
+def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
+    path = folder / f"{name}.{marker.format}"
+    schema = parts.stored_schema(name)
+    try:
+        if name not in marker.tables:  # the folder is older than the table
+            table = schema.empty_table()
+        elif not path.exists():
+            raise ValueError("it is missing")
+        elif marker.format == "parquet":
+            table = pq.read_table(path)
+        elif marker.format == "csv":
+            table = text.read_csv(path, schema)
+        else:
+            table = text.read_json(path, schema)
+        return _to_frame(name, table)
+    except (OSError, *_DAMAGE) as error:
+        cause = str(error).partition("\n")[0]
+        raise LogError(f"{path}: cannot be read ({cause}); parse the logs again") from None
+
+
+def _to_frame(name: str, table: pa.Table) -> pd.DataFrame:
+    for column in ("machine", "source"):
+        if column not in table.column_names:
+            raise ValueError(f"it has no column {column}")
+    schema = parts.stored_schema(name)
+    columns = [
+        table[field.name].cast(field.type)
+        if field.name in table.column_names
+        else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    table = pa.table(columns, names=schema.names)
+    labels = table.select(parts.LABELS).to_pandas()
+    frame = pd.concat([labels, parsers.to_frame(name, [table])], axis=1)
+    return parsers.concat([frame])  # which sorts the labels' categories

@@ -1,0 +1,123 @@
+"""Figures and tables as files, byte-identical from run to run."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+
+from cpulab.export import tables
+from cpulab.files.writing import write_whole
+from cpulab.plots.chart import Chart, figure_of
+
+Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
+
+_UNDATED: dict[str, dict[str, None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+    "png": {"Software": None},
+}
+_TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
+_PRINT_DPI = 300
+
+
+def save(figure_or_table: Exportable, path: str | os.PathLike[str]) -> Path:
+    """Write a figure as .svg, .pdf or 300 dpi .png, or a table as .csv or .md.
+
+    Readings keep every digit; computed values are rounded to about four.
+    """
+    path = Path(path).expanduser()
+    suffix = path.suffix.lower().removeprefix(".")
+    formats = _formats(figure_or_table)
+    if suffix not in formats:
+        raise ValueError(f"{path}: the name must end in .{' or .'.join(formats)}")
+    if isinstance(figure_or_table, pd.DataFrame | pd.Series):
+        write_whole(path, _TABLE_FORMATS[suffix](figure_or_table).encode())
+    else:
+        write_whole(path, render(figure_of(figure_or_table), suffix))
+    return path
+
+
+def save_every_format(
+    figure_or_table: Exportable, folder: Path, name: str, title: str | None = None, note: str = ""
+) -> None:
+    """Write `folder/figures/name.*` or `folder/tables/name.*`.
+
+    A table's Markdown gets its title and its note, so that the credit travels with it.
+    """
+    if isinstance(figure_or_table, pd.DataFrame | pd.Series):
+        save(figure_or_table, folder / "tables" / f"{name}.csv")
+        markdown = tables.to_markdown(figure_or_table, title, note)
+        write_whole(folder / "tables" / f"{name}.md", markdown.encode())
+        return
+    with laid_out(figure_of(figure_or_table)):
+        for suffix in _UNDATED:
+            save(figure_or_table, folder / "figures" / f"{name}.{suffix}")
+
+
+def render(figure: Figure, suffix: str, dpi: float = _PRINT_DPI) -> bytes:
+    """A figure's bytes as "svg", "pdf" or "png"."""
+    content = io.BytesIO()
+    settings: dict[Any, Any] = {"svg.hashsalt": "cpulab", "savefig.bbox": "standard"}
+    with matplotlib.rc_context(settings), _one_font_warning(), laid_out(figure):
+        figure.savefig(content, format=suffix, dpi=dpi, metadata=_UNDATED[suffix])
+    return content.getvalue()
+
+
+@contextmanager
+def laid_out(figure: Figure) -> Iterator[None]:
+    """Lay a chart out once, from scratch, for any number of renderings.
+
+    matplotlib would start from the last layout each time, which is slow and moves it a little.
+    """
+    engine = figure.get_layout_engine()
+    if not isinstance(figure, Chart) or engine is None:
+        yield
+        return
+    for ax in figure.axes:
+        if (spec := ax.get_subplotspec()) and ax.get_in_layout():
+            ax.set_position(spec.get_position(figure))
+            ax.set_in_layout(True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        engine.execute(figure)
+    with matplotlib.rc_context(
+        {"figure.constrained_layout.use": False, "figure.autolayout": False}
+    ):
+        figure.set_layout_engine(None)
+        try:
+            yield
+        finally:
+            figure.set_layout_engine(engine)
+
+
+@contextmanager
+def _one_font_warning() -> Iterator[None]:
+    """Turn matplotlib's warning for each missing glyph into one that says what to install."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    messages = {str(warning.message) for warning in caught}
+    glyphs = {message for message in messages if "missing from font" in message}
+    if glyphs:
+        messages.add(
+            "No installed font has some characters of this figure. For Chinese, Japanese or "
+            "Korean, install Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk)."
+        )
+    for message in sorted(messages - glyphs):
+        warnings.warn(message, stacklevel=1)
+
+
+def _formats(thing: object) -> list[str]:
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        return list(_TABLE_FORMATS)
+    if isinstance(getattr(thing, "figure", None), FigureBase):
+        return list(_UNDATED)
+    raise TypeError(f"expected a figure, an Axes or a DataFrame, not {type(thing).__name__}")

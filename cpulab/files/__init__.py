@@ -1,0 +1,1 @@
+"""Files on disk: where the bundled ones are, and how outputs are replaced safely."""

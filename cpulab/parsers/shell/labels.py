@@ -1,0 +1,63 @@
+"""The labels that a shell loop echoes above each run: `7`, `core:7`, `CPU 0`."""
+
+import re
+from functools import lru_cache
+
+from cpulab.parsers.shell.commands import VARIABLE, Command, Words
+from cpulab.parsers.text.patterns import compiled
+
+_LABEL = compiled(
+    r"[-=*#\[ ]*+(?:(?P<cpu>cpu|core)|(?P<word>[a-z][a-z_ ]{0,20}?))?[ #:=]*+"
+    r"(?P<value>\d{1,5}(?:[-,]\d{1,5}){0,200})[-=*#\]: ]*+",
+    re.ASCII | re.IGNORECASE,
+)
+_SPECIFICATION = compiled(r"CPU *+: |\d{4}")  # how many CPUs a machine has, or their model
+_COUNTER = compiled(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
+_SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
+_WORDED = compiled(r"[A-Za-z]{2}")
+_LONGEST_ECHO = 200
+
+
+def cpus_in(text: str) -> str | None:
+    """Return the CPUs that a label names in so many words, for when no loop is to be seen.
+
+    The result is None for a line that is no such label, and "" for `CPU: 8` or `CPU 6148`.
+    """
+    label = _LABEL.fullmatch(text)
+    if not label or not label["cpu"]:
+        return None
+    return "" if _SPECIFICATION.search(text) else label["value"]
+
+
+def values_in(text: str, command: Command) -> dict[str, str]:
+    """Return the values that a line gives to the variables of a command's loops."""
+    patterns = _patterns(tuple(command.echoes), tuple(command.variables))
+    for pattern, names in patterns:
+        if match := pattern.fullmatch(text):
+            return dict(zip(names, match.groups(), strict=True))
+    if not patterns and len(command.variables) == 1:
+        label = _LABEL.fullmatch(text)
+        if label and not _COUNTER.match(label["word"] or ""):
+            return {command.variables[0]: label["value"]}
+    return {}
+
+
+@lru_cache(maxsize=512)
+def _patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], list[str]]]:
+    """Turn each `echo core:$i` into a pattern for the lines that it prints, and its variables."""
+    patterns = []
+    for echo in echoes:
+        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo[:_LONGEST_ECHO]))
+        literals = [r"\s++".join(map(re.escape, re.split(r"\s+", text))) for text in pieces[::3]]
+        names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
+        if not set(names) & set(variables):
+            continue
+        # With no word of its own, a label must be numbers, or any line would pass for it.
+        value = r"\S{1,200}?" if _WORDED.search("".join(pieces[::3])) else r"\d[\d,KMGkmg-]{0,200}?"
+        literals[-1] += "$"
+        expression = literals[0] + "".join(
+            f"(?>({'.{1,200}?' if name == '_' else value}){literal})"
+            for name, literal in zip(names, literals[1:], strict=True)
+        )
+        patterns.append((compiled(expression), names))
+    return patterns

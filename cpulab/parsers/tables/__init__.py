@@ -1,0 +1,1 @@
+"""The rows that the grammars found, as Arrow tables and pandas frames."""

@@ -1,0 +1,1 @@
+"""Bytes to clean lines, and the numbers and CPU lists in them."""

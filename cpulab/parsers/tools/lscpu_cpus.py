@@ -1,0 +1,57 @@
+"""lscpu's listings of logical CPUs: `lscpu -p` and `lscpu -e`, with any choice of columns.
+
+# CPU,Core,Socket,Node,,L1d,L1i,L2,L3          CPU NODE SOCKET CORE L1d:L1i:L2:L3 ONLINE
+0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
+"""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from cpulab.parsers.text.numbers import whole
+from cpulab.parsers.tools.run import INTEGER, Run, pattern
+
+if TYPE_CHECKING:
+    from cpulab.parsers.transcript import Transcript
+
+_COLUMNS = ("cpu", "core", "socket", "node")
+_NAME = (
+    r"(?:CPU|CORE|SOCKET|NODE|CLUSTER|BOOK|DRAWER|CACHE|L\d[di]?(?::L\d[di]?)*+|POLARIZATION"
+    r"|ADDRESS|CONFIGURED|ONLINE|BOGOMIPS|MICROCODE|MODELNAME|SCALMHZ%|M(?:AXM|INM)?HZ)"
+)
+_HEADING = rf"(?:# (?i:{_NAME}(?:,++{_NAME})++),*+|{_NAME}(?:\s++{_NAME})++)$"
+_ROW = pattern(r"[\d,-]")
+
+
+class LscpuListing(Run):
+    """One machine."""
+
+    TOOL = "lscpu_cpus"
+    TABLES: ClassVar = {"lscpu_cpus": dict.fromkeys(_COLUMNS, INTEGER)}
+    START = _HEADING
+    PROGRAM = r"lscpu"
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        return any(column in text.lower() for column in _COLUMNS)
+
+    def begin(self) -> None:
+        self.names: list[str] = []
+        self.separator: str | None = None
+
+    def feed(self, text: str) -> bool:
+        if not self.names:
+            self.separator = "," if text.startswith("#") else None
+            self.names = text.removeprefix("# ").lower().split(self.separator)
+            return True
+        cells = text.split(self.separator)
+        wanted = {
+            name: cell for name, cell in zip(self.names, cells, strict=False) if name in _COLUMNS
+        }
+        # An off-line CPU has fewer cells, and a model name makes more.
+        regular = len(cells) == len(self.names) or (len(cells) > 1 and not self.log.just_passed())
+        if not regular or not _ROW.match(text):
+            return False
+        if not all(cell in ("", "-") or whole(cell) is not None for cell in wanted.values()):
+            return False
+        if self.intact(text, len(cells) == len(self.names) and self.names[-1] not in _COLUMNS):
+            self.add("lscpu_cpus", self.log.line, *(whole(wanted.get(name)) for name in _COLUMNS))
+        return True

@@ -1,0 +1,152 @@
+"""The base of every tool's grammar."""
+
+import re
+from collections.abc import Hashable, Mapping
+from enum import IntEnum
+from itertools import islice
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from cpulab.parsers.shell.bindings import Binding
+from cpulab.parsers.shell.commands import Words
+from cpulab.parsers.text.patterns import compiled
+
+if TYPE_CHECKING:
+    from cpulab.parsers.transcript import Transcript
+
+TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
+REMARK = r"(?:\s++(?:\(|#|//|<[-=]).*)?"  # what somebody added at the end of a line
+BINDING = dict.fromkeys(Binding._fields, TEXT)
+
+
+def pattern(expression: str) -> re.Pattern[str]:
+    r"""Compile a grammar's expression, in which `\d` means only the digits that tools print."""
+    return compiled(expression, re.ASCII)
+
+
+class Role(IntEnum):
+    """What a line of a long run is to its table."""
+
+    ROW = 0
+    CONTINUATION = 1  # its values belong to the row above
+    SEPARATE = 2  # no row, and the lines after it do not continue the one above
+    NOTHING = 3
+
+
+class Layout(NamedTuple):
+    """Where a line's values stand, for the fast path."""
+
+    role: Role
+    spans: Mapping[str, tuple[int, int]]
+    separators: Mapping[str, str] = MappingProxyType({})  # of the digits in a column's number
+
+
+def spans_of(match: re.Match[str], **aliases: str) -> dict[str, tuple[int, int]]:
+    """Return where each group that matched stands, under its own name or its alias."""
+    groups = match.groupdict().items()
+    return {aliases.get(name, name): match.span(name) for name, text in groups if text}
+
+
+class Run:
+    """One run of one tool. It is fed the lines from its first until another run or command."""
+
+    TOOL: ClassVar[str]  # the name of its main table
+    TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
+    START: ClassVar[str]  # an expression without groups for lines that may be a run's first
+    PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
+    FATAL: ClassVar[str] = "(?!)"  # an expression for the tool's own fatal errors
+    RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
+
+    BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`
+
+    complete = True
+    last_row = 0  # the line of the latest row in BULK_TABLE
+    interleaves = False  # more of it may follow another tool's output
+
+    def __init__(self, log: "Transcript", number: int) -> None:
+        self.log = log
+        self.number = number
+        self.first_line = log.line
+        self.command = log.shell.command
+        self.command_line = log.shell.command_line
+        binding, self.arguments = log.shell.launch(type(self))
+        self.bind(binding)
+        self.begin()
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        """Confirm that a line which matches START begins a run, where it could be anything."""
+        return True
+
+    @classmethod
+    def runs_per_call(cls, arguments: Words) -> int:
+        """Return how many runs the program prints when it is given these arguments."""
+        return 1
+
+    def begin(self) -> None:
+        """Set up the state that `feed` needs."""
+
+    def feed(self, text: str) -> bool:
+        """Read a stripped line. Return False if it is not this run's, or begins the next."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Add the rows that were held back, and settle `complete`."""
+
+    def resembles(self, text: str) -> bool:
+        """Tell whether a line that nothing could read looks like one of this run's measurements."""
+        return bool(self.RESEMBLES and self.RESEMBLES.match(text))
+
+    def bulk_form(self) -> Hashable | None:
+        """Return all that `layout` depends on, or None while each line must go to `feed`."""
+        return None
+
+    def layout(self, shape: str) -> Layout | None:
+        """Say how `feed` reads lines that differ from this one only in their digits.
+
+        Return None if such a line may do more than add or continue a row.
+        """
+        return None
+
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        """Return a text column's value for what a layout's span holds."""
+        return printed or None
+
+    def release(self) -> None:
+        """Add any rows that are held back for lines that may still change them."""
+
+    def bind(self, binding: Binding) -> None:
+        """Set the columns that all the run's rows share."""
+        self.binding = binding
+        self.shared = (self.log.source, self.number, *binding)
+
+    def add(self, table: str, line: int, *values: Any) -> None:
+        """Add a row, with its values in the order of the table's own columns."""
+        self.log.rows[table].append((self.shared, line, *values))
+
+    def add_named(self, table: str, line: int, values: dict[str, Any]) -> None:
+        """Add a row from the values that were found; the others are null."""
+        columns = self.TABLES[table]
+        own = islice(columns, len(BINDING), None) if "cpus" in columns else columns
+        self.add(table, line, *map(values.get, own))
+
+    def warn(self, code: str, message: str, line: int | None = None) -> None:
+        """Add a warning about this run."""
+        self.log.report("warning", code, message, line or self.log.line, self.number)
+
+    def unreadable(self, text: str) -> bool:
+        """Report a line as this run's but unreadable; `feed` can return the result."""
+        self.log.report_unreadable(text, self)
+        return True
+
+    def garbled(self, text: str) -> bool:
+        """Claim and report a line that `feed` could not read, if it looks like a measurement."""
+        return self.resembles(text) and self.unreadable(text)
+
+    def intact(self, text: str, proof: bool = False) -> bool:
+        """Tell whether the value that ends a line is whole, and report it if it may not be.
+
+        It is in doubt only where the log stops without a newline. There `proof` says whether the
+        value shows itself to be whole, as by having all the decimals that the tool prints.
+        """
+        return proof or not self.log.cut or not self.unreadable(text)

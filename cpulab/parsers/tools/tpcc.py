@@ -1,0 +1,93 @@
+"""The result of a TPC-C driver: tpcc-mysql or BenchmarkSQL.
+
+<TpmC>
+                 81439.102 TpmC
+15:50:23,229 [Thread-0] INFO   jTPCC : Term-00, Measured tpmC (NewOrders) = 154.44
+"""
+
+import re
+from typing import TYPE_CHECKING, ClassVar
+
+from cpulab.parsers.shell import commands
+from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, whole
+from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, Run, pattern
+
+if TYPE_CHECKING:
+    from cpulab.parsers.transcript import Transcript
+
+_BANNER = pattern(r"TPC-C (?:Load Generator|Data Loader)|BenchmarkSQL v\d")
+_LOADER = pattern(r"TPC-C Data Loader|TPCC Data Load Started")
+_WAREHOUSES = pattern(rf"(?:^\[warehouse\]:\s*|(?:Term-00|main), +warehouses=)({WHOLE})")
+_RESULT = pattern(
+    rf"^(?:<TpmC>\s*+)?(?P<mysql>{DECIMAL})\s+TpmC"
+    rf"|Measured tpmC(?: \(NewOrders\))?\s*=\s*(?P<java>{DECIMAL}(?:E\d)?+)(?![.,\dE])"
+    r"|Overall NOPM:\s*+(?P<grouped>\d{1,15}+(?:[.,'’ ]\d{3}){0,4}+)(?![.,\d])"  # BenchmarkSQL 6
+)
+# Java writes ten million as 1.0E7, so decimals after a single digit prove nothing.
+_ENDS_WHOLE = pattern(r"(?:TpmC|\d\d[.,]\d\d++|E\d)$")
+
+
+class Tpcc(Run):
+    """One measurement, from the driver's banner to its tpmC."""
+
+    TOOL = "tpcc"
+    TABLES: ClassVar = {"tpcc": {**BINDING, "tpmc": REAL, "warehouses": INTEGER}}
+    START = (
+        r"\*\*\* .{0,20}TPC-C (?:Load Generator|Data Loader)|\[warehouse\]:|<TpmC>"
+        r"|\d++[.,]\d++\s++TpmC|Measured tpmC|Overall NOPM:"
+        r"|.{0,200}, ++(?:Measured tpmC|Overall NOPM:|warehouses=|BenchmarkSQL v\d)"
+    )
+    PROGRAM = r"tpcc_start|runBenchmark\.sh"
+    # A lock wait that timed out (1205) and a deadlock (1213) are routine: the driver tries again.
+    FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |(?!1205|1213)\d{4}, \w{5}, "
+    RESEMBLES = pattern(r".{0,200}(?:Measured tpmC|Overall NOPM:)|\S+\s+TpmC$")
+
+    @classmethod
+    def opens(cls, text: str, log: "Transcript") -> bool:
+        # Anybody may write "..., warehouses=", or name the driver in a sentence.
+        is_setting = "warehouses=" in text or "BenchmarkSQL v" in text
+        return not is_setting or "Term-00, " in text or "main, " in text
+
+    def begin(self) -> None:
+        self.complete = False
+        self.interleaves = True
+        self.loading = False  # tpcc_load echoes the same settings, and measures nothing
+        self.warehouses: int | None = None
+
+    def feed(self, text: str) -> bool:
+        if self.complete:
+            return False
+        if result := _RESULT.search(text):
+            if self.loading:
+                return False
+            if self.intact(text, _is_whole(result)):
+                warehouses = self.warehouses or whole(commands.option(self.arguments or (), "-w"))
+                self.add("tpcc", self.log.line, _tpmc(result), warehouses)
+                self.complete, self.interleaves = True, False
+            return True
+        if setting := _WAREHOUSES.search(text):
+            if self.warehouses is not None:
+                return False
+            self.warehouses = int(setting[1]) if self.intact(text) else None
+            return True
+        if _BANNER.search(text) and self.log.line > self.first_line:
+            return False
+        if _LOADER.search(text):
+            self.loading = True
+            return True
+        return bool(_BANNER.search(text)) or (text == "<TpmC>" and not self.loading)
+
+    def close(self) -> None:
+        self.complete |= self.loading
+
+
+def _tpmc(result: re.Match[str]) -> float:
+    if result["grouped"]:
+        return float("".join(filter(str.isdigit, result["grouped"])))
+    return decimal(result["mysql"] or result["java"])
+
+
+def _is_whole(result: re.Match[str]) -> bool:
+    """Tell whether a result's line shows that nothing was cut from the number."""
+    rest = result.string[result.end() :]
+    return "(" in rest if result["grouped"] else bool(rest or _ENDS_WHOLE.search(result[0]))
