@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cpulab import compare, metrics, models, pitfalls, plots, report
+    from cpulab import cloud, compare, metrics, models, pitfalls, plots, report
     from cpulab.data.dataset import Dataset
     from cpulab.data.loading import load
     from cpulab.export.notebook import show
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset",
     "LogError",
+    "cloud",
     "compare",
     "load",
     "metrics",

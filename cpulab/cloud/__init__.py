@@ -1,0 +1,1 @@
+"""Public cloud servers, and predictions from them."""
