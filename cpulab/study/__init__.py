@@ -5,5 +5,6 @@ It serves the notebooks that ship with it and changes with them; it is not a sta
 
 from cpulab.study.credit import show
 from cpulab.study.machines import in_order, load
+from cpulab.study.settings import check_setting
 
-__all__ = ["in_order", "load", "show"]
+__all__ = ["check_setting", "in_order", "load", "show"]

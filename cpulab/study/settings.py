@@ -1,0 +1,13 @@
+"""Checking the settings that a reader types near the top of a notebook."""
+
+from collections.abc import Iterable
+
+
+def check_setting(name: str, value: object, choices: Iterable[object]) -> None:
+    """Refuse a value, or any item of a list of values, that is not one of the choices."""
+    known = list(dict.fromkeys(choices))
+    for item in value if isinstance(value, list | tuple | set) else [value]:
+        if item not in known:
+            raise ValueError(
+                f"{name} cannot be {item!r}. Choose from: {', '.join(map(repr, known))}"
+            )

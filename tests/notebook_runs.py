@@ -1,0 +1,90 @@
+"""Run a notebook's cells in this process, with other settings and without rendering figures."""
+
+import ast
+import copy
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from types import SimpleNamespace
+from unittest import mock
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Markdown
+
+import cpulab
+from cpulab import study
+from cpulab.files.bundled import notebook_paths
+
+
+@dataclass
+class Run:
+    """`run["fit"]` is a variable as the last cell left it, and `shown` holds exhibits by name."""
+
+    variables: dict = field(default_factory=dict)
+    shown: dict = field(default_factory=dict)  # each has `title`, `subtitle`, `note` and `table`
+    sentences: list = field(default_factory=list)
+    prose: str = ""
+
+    def __getitem__(self, name):
+        return self.variables[name]
+
+    @property
+    def text(self):
+        """Every computed sentence."""
+        return "\n".join(self.sentences)
+
+    def says(self, words):
+        """Whether a Markdown cell holds these words, so that a guard cannot outlive its sentence."""
+        return words in self.prose
+
+
+def run(number, **settings):
+    """Run notebook `number`, such as "11", with these values in place of its settings."""
+    return _run(number, settings) if settings else _as_stored(number)
+
+
+@cache
+def _as_stored(number):
+    return _run(number, {})
+
+
+def _run(number, settings):
+    [path] = (path for path in notebook_paths() if path.name.startswith(number))
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    prose = " ".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
+    result, unused = Run(prose=" ".join(prose.split())), dict(settings)
+
+    def show(thing, name, title, *, subtitle=None, note=None, **_):
+        table = thing if isinstance(thing, pd.DataFrame | pd.Series) else None
+        result.shown[name] = SimpleNamespace(title=title, subtitle=subtitle, note=note, table=table)
+
+    with mock.patch.object(study, "show", show), mock.patch.object(cpulab, "load", _load):
+        for position, cell in enumerate(cells):
+            if cell["cell_type"] != "code":
+                continue
+            value = _execute("".join(cell["source"]), f"{path.name}, cell {position}", result)
+            plt.close("all")
+            if isinstance(value, Markdown):
+                result.sentences.append(value.data)
+            if "parameters" in cell["metadata"].get("tags", []):
+                result.variables |= {n: unused.pop(n) for n in settings if n in result.variables}
+    assert not unused, f"{path.name} has no setting {min(unused)}"
+    return result
+
+
+def _execute(source, where, result):
+    """Run a cell, and return the value of its last line as Jupyter would."""
+    tree = ast.parse(source, where)
+    last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else ast.Constant(None)
+    exec(compile(tree, where, "exec"), result.variables)
+    expression = ast.fix_missing_locations(ast.Expression(last))
+    return eval(compile(expression, where, "eval"), result.variables)
+
+
+_real_load = cpulab.load
+_study = cache(_real_load)
+
+
+def _load(*args, **options):
+    return _real_load(*args, **options) if args or options else copy.deepcopy(_study())
