@@ -123,7 +123,7 @@ def _walk(folder: Path, prefix: str, visited: set[Path], outputs: set[Path]) -> 
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError as error:
         raise LogError(f"{folder}: {error.strerror}") from None
-    if STORE_MARKER in entries or folder.resolve() in visited:
+    if STORE_MARKER in entries or ".cpulabignore" in entries or folder.resolve() in visited:
         return
     visited.add(folder.resolve())
     for name in entries:
