@@ -81,7 +81,8 @@ build_probe() {
         [ -n "$parent" ] || continue
         scratch=$(mktemp -d "$parent/cpulab.XXXXXX" 2>/dev/null) || continue
         if probe_source >"$scratch/probe.c" &&
-            TMPDIR=$scratch "$1" -std=gnu99 -O2 -o "$scratch/cpulab-probe" "$scratch/probe.c" >&2 &&
+            TMPDIR=$scratch "$1" -std=gnu99 -O2 -o "$scratch/cpulab-probe" \
+                -DCACHE_MIB="$cache_mib" "$scratch/probe.c" >&2 &&
             "$scratch/cpulab-probe" stream -M 1M >/dev/null 2>&1; then
             PATH=$scratch:$PATH
             return 0
@@ -91,34 +92,48 @@ build_probe() {
     return 1
 }
 
+find_lmbench() {
+    have lat_mem_rd || return
+    # ImageMagick has a `stream` too, so look beside lat_mem_rd and ask what it is.
+    lmbench_stream=$(dirname "$(command -v lat_mem_rd)")/stream
+    export ENOUGH=50000 TIMING_O=0 LOOP_O=0 # or it spends up to a minute a run calibrating
+    "$lmbench_stream" -N 1 -M 1M 2>&1 | grep -q '^STREAM copy' || return
+    [ "$(command -v stream)" != "$lmbench_stream" ] || lmbench_stream=stream
+}
+
+use_lmbench() {
+    memory_tool=lmbench
+    remark "memory is measured with lmbench, with ENOUGH=$ENOUGH TIMING_O=0 LOOP_O=0." \
+        "Each latency curve takes minutes"
+    [ $STREAM_ARRAY_MIB -le $LMBENCH_ARRAY_MIB ] || STREAM_ARRAY_MIB=$LMBENCH_ARRAY_MIB
+}
+
+use_probe() {
+    memory_tool=probe
+    remark "memory is measured with cpulab-probe, built by $($compiler --version | head -n 1)"
+    first_line /sys/kernel/mm/transparent_hugepage/enabled | grep -Eq '\[(always|madvise)' ||
+        remark "transparent huge pages are off, so memory latency includes more TLB misses"
+}
+
 choose_memory_tool() {
-    memory_tool=none
-    if have lat_mem_rd; then
-        # ImageMagick has a `stream` too, so look beside lat_mem_rd and ask what it is.
-        lmbench_stream=$(dirname "$(command -v lat_mem_rd)")/stream
-        export ENOUGH=50000 TIMING_O=0 LOOP_O=0 # or it spends up to a minute a run calibrating
-        if "$lmbench_stream" -N 1 -M 1M 2>&1 | grep -q '^STREAM copy'; then
-            [ "$(command -v stream)" != "$lmbench_stream" ] || lmbench_stream=stream
-            memory_tool=lmbench
-            remark "memory is measured with lmbench, with ENOUGH=$ENOUGH TIMING_O=0 LOOP_O=0." \
-                "Each latency curve takes minutes"
-            return
-        fi
+    memory_tool=none has_lmbench=false
+    if find_lmbench; then has_lmbench=true; fi
+    for compiler in cc gcc clang ''; do have "$compiler" && break; done
+    too_small="lmbench's arrays stop at $LMBENCH_ARRAY_MIB MiB, under four times the $cache_mib MiB cache"
+    if $has_lmbench && [ $((4 * cache_mib)) -le $LMBENCH_ARRAY_MIB ]; then
+        use_lmbench
+    elif [ -n "$compiler" ] && build_probe "$compiler"; then
+        if $has_lmbench; then remark "$too_small"; fi
+        use_probe
+    elif $has_lmbench; then
+        remark "$too_small. With a C compiler, cpulab-probe would use larger ones"
+        use_lmbench
+    elif [ -n "$compiler" ]; then
+        remark "skipped memory bandwidth and latency: the probe could not be built and run." \
+            "It needs the C library's headers, and TMPDIR set to a folder that allows programs"
+    else
+        missing "memory bandwidth and latency" "a C compiler (or lmbench)" "apt (or dnf) install gcc"
     fi
-    for compiler in cc gcc clang; do
-        have $compiler || continue
-        if build_probe $compiler; then
-            memory_tool=probe
-            remark "memory is measured with cpulab-probe, built by $($compiler --version | head -n 1)"
-            first_line /sys/kernel/mm/transparent_hugepage/enabled | grep -Eq '\[(always|madvise)' ||
-                remark "transparent huge pages are off, so memory latency includes more TLB misses"
-        else
-            remark "skipped memory bandwidth and latency: the probe could not be built and run." \
-                "It needs the C library's headers, and TMPDIR set to a folder that allows programs"
-        fi
-        return
-    done
-    missing "memory bandwidth and latency" "a C compiler (or lmbench)" "apt (or dnf) install gcc"
 }
 
 choose_working_sets() {
@@ -140,9 +155,11 @@ fit() {
     if [ "$size" -lt 8 ]; then
         remark "skipped $1: too little memory is free"
         return 1
+    elif [ "$size" -eq "$2" ]; then
+        return 0
     elif [ "$size" -lt $((4 * cache_mib)) ]; then
         remark "free memory limits $1 to $size MiB, under four times the $cache_mib MiB cache"
-    elif [ "$size" -lt "$2" ]; then
+    else
         remark "free memory limits $1 to $size MiB"
     fi
 }

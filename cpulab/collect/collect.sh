@@ -20,6 +20,7 @@ OPENSSL_BLOCK_BYTES=8192
 # These two grow on a machine whose cache would otherwise hold too much of them.
 STREAM_ARRAY_MIB=256
 CHASE_MIB=512
+LMBENCH_ARRAY_MIB=682 # lmbench's stream keeps the bytes of its three arrays in an int
 
 # ---- The transcript
 
@@ -243,8 +244,8 @@ main() {
     choose_binding
     choose_sysbench
     choose_perf
-    choose_memory_tool
     choose_working_sets
+    choose_memory_tool
 
     rehearsing=true # to count the steps
     measure

@@ -2,7 +2,11 @@
 
 root=${CPULAB_SYSROOT:-}
 
-first_line() { head -n 1 "$root$1" 2>/dev/null; }
+first_line() {
+    line=''
+    { read -r line <"$root$1"; } 2>/dev/null
+    [ -n "$line" ] && printf '%s\n' "$line"
+}
 
 # The value after a label, as in "MemFree:   12 kB".
 labelled() {
@@ -66,13 +70,28 @@ last_level_cache_mib() {
         END { if (most) printf "%d\n", (most + 1023) / 1024 }'
 }
 
-# This process's cgroup for a controller and each one above it, under version 1 and version 2.
+# A row "part folder" for each place where cgroups may be mounted: the part of the hierarchy that
+# the mount shows, and where. A folder's name need not spell its controllers as the kernel does.
+cgroup_mounts() {
+    awk '/ - cgroup2? / { print $4, $5 }' "$root/proc/self/mountinfo" 2>/dev/null
+    for folder in "$root/sys/fs/cgroup" "$root/sys/fs/cgroup"/*"$1"*/; do
+        echo "/ ${folder#"$root"}"
+    done
+}
+
+# The folders that may hold a controller's limits: this process's cgroup and each one above it.
 cgroup_folders() {
-    awk -F: -v controller="$1" '
-        $2 == "" { top = "/sys/fs/cgroup" }
-        $2 != "" { if (!index("," $2 ",", "," controller ",")) next; top = "/sys/fs/cgroup/" $2 }
-        { path = $3; do print top path; while (sub(/\/[^\/]*$/, "", path)) }' \
-        "$root/proc/self/cgroup" 2>/dev/null
+    sed -En "s/^[0-9]+:(([^:]*,)?$1(,[^:]*)?)?://p" "$root/proc/self/cgroup" 2>/dev/null |
+        while read -r own; do
+            cgroup_mounts "$1" | while read -r part folder; do
+                path=${own#"${part%/}"}
+                while [ "$path" != "${path%/*}" ]; do
+                    [ ! -d "$root$folder$path" ] || echo "$folder$path"
+                    path=${path%/*}
+                done
+                [ ! -d "$root$folder" ] || echo "$folder"
+            done
+        done
 }
 
 # The KiB left under each limit on memory, a line each.

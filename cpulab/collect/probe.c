@@ -19,7 +19,10 @@
 #define STREAM_PASSES 5
 #define CHASE_TRIALS 101
 #define CHASE_TRIAL_NS 5e5 /* under a time slice, so that most trials run undisturbed */
-#define WARM_UP_LOADS ((size_t)1 << 20)
+#ifndef CACHE_MIB
+#define CACHE_MIB 64 /* the last-level cache; the script gives the machine's own */
+#endif
+#define LINE_BYTES 64
 #define REGION_BYTES (64 * MIB)
 
 /* The compiler must assume that all memory behind the pointer is read and changed here. */
@@ -159,12 +162,20 @@ static double chase_ns(void **position, size_t loads)
     return (now_ns() - start) / loads;
 }
 
+/* Two laps fill a cache that can hold the chain. One that cannot is flushed by twice its own
+ * lines. The floor of 32 MiB and the quarter lap allow for caches that the kernel does not list. */
+static size_t warm_up_loads(size_t links)
+{
+    size_t flush = 2 * (CACHE_MIB > 32 ? CACHE_MIB : 32) * (MIB / LINE_BYTES);
+    if (flush < links / 4)
+        flush = links / 4;
+    return 2 * links < flush ? 2 * links : flush;
+}
+
 static double latency_ns(void *position, size_t links)
 {
     double ns[CHASE_TRIALS];
-    /* Two laps fill a cache that can hold the chain; less is enough to flush one that cannot. */
-    size_t flush = links / 4 > WARM_UP_LOADS ? links / 4 : WARM_UP_LOADS;
-    chase_ns(&position, 2 * links < flush ? 2 * links : flush);
+    chase_ns(&position, warm_up_loads(links));
     size_t loads = 1024 + (size_t)(CHASE_TRIAL_NS / (chase_ns(&position, 4096) + 0.1));
     for (int trial = 0; trial < CHASE_TRIALS; trial++)
         ns[trial] = chase_ns(&position, loads);

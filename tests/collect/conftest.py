@@ -10,7 +10,7 @@ import pytest
 from cpulab.collect import script
 
 # All that the script may ask of a machine, beside the tools that it measures with.
-BASICS = "awk cat cut date dirname getconf grep head ln mktemp rm sort tr true uname uniq wc"
+BASICS = "awk cat cut date dirname getconf grep head ln mktemp rm sed sort tr true uname uniq wc"
 STUBS = "cc lscpu numactl openssl perf sysbench taskset"
 
 
@@ -102,6 +102,13 @@ class Machine:
     def uninstall(self, *names):
         for name in names:
             (self.bin / name).unlink()
+
+    def call(self, function):
+        """What one function of the script prints on this machine."""
+        definitions = script().rpartition("\nmain ")[0]
+        environment = {"PATH": self.bin, "CPULAB_SYSROOT": self.root}
+        command = [shutil.which("sh"), "-c", f"{definitions}\n{function}"]
+        return subprocess.check_output(command, env=environment, text=True).strip()
 
     def collect(self, quick=True, shell=("sh",), **environment):
         """Send the script to a shell's standard input, as `ssh host sh` does."""

@@ -1,6 +1,9 @@
 #!/bin/sh
 # Stands in for every tool that the collect script calls, by the name it is called under.
 # The numbers are made up. They follow the binding, and vary a little from call to call.
+# Working them out is slow, so benchmarks print them only when STUB_NUMBERS is set.
+
+with_numbers() { [ -z "${STUB_NUMBERS:-}" ] || "$@"; }
 
 calculate() { awk "BEGIN { srand($$); noise = 1 + (rand() - 0.5) / 100; $1 }"; }
 
@@ -71,13 +74,14 @@ sysbench)
     case $1 in
     --version) echo "sysbench ${STUB_SYSBENCH:-1.0.20}" ;;
     --test=*) ;;
-    *) [ -z "${STUB_SIGNAL:-}" ] || kill "-$STUB_SIGNAL" "$PPID"; print_sysbench "$@" ;;
+    *) [ -z "${STUB_SIGNAL:-}" ] || kill "-$STUB_SIGNAL" "$PPID"; with_numbers print_sysbench "$@" ;;
     esac
     ;;
 perf)
     [ "$1" = --version ] && exit
     [ -z "${STUB_FORBIDDEN:-}" ] || { echo 'Access to performance monitoring is limited.' && exit 255; }
     shift 4 && "$@"
+    [ -n "${STUB_NUMBERS:-}" ] || { echo '1 cycles' && exit; }
     printf "\n Performance counter stats for '%s':\n\n" "$*" >&2
     calculate 's = 5000 / 1200 / noise
         printf "%18.2f msec task-clock\n%18.0f      cycles\n%18.0f      instructions\n", 1000 * s, 3e9 * s, 9e9
@@ -87,12 +91,14 @@ perf)
 openssl)
     [ "$2" = -help ] && echo ' -bytes +int' && exit
     [ -z "${STUB_FORBIDDEN:-}" ] || { echo 'disabled for FIPS' && exit 3; }
+    [ -n "${STUB_NUMBERS:-}" ] || exit 0
     for algorithm; do :; done
     printf "The 'numbers' are in 1000s of bytes per second processed.\ntype           8192 bytes\n"
     calculate "printf \"%-14s %.2fk\n\", \"$algorithm\", 2e6 * noise * $(bound_column 2 | wc -l)"
     ;;
 cc)
     [ "$1" = --version ] && echo 'stub cc' && exit
+    echo "$*" >"$CPULAB_SYSROOT/compiled"
     case $4 in
     */noexec/*) : >"$4" ;;
     *) ln -s "$0" "$4" ;;
@@ -100,8 +106,8 @@ cc)
     ;;
 cpulab-probe)
     echo "cpulab probe 1: $1"
-    if [ "$1" = stream ]; then print_stream; else print_curve "$@"; fi
+    if [ "$1" = stream ]; then with_numbers print_stream; else with_numbers print_curve "$@"; fi
     ;;
 stream) print_stream >&2 ;;
-lat_mem_rd) print_curve "$@" >&2 ;;
+lat_mem_rd) with_numbers print_curve "$@" >&2 ;;
 esac

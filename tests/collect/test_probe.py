@@ -43,28 +43,36 @@ def test_copy_does_not_become_memcpy():
     assert not re.search("memcpy|memmove", assembly)
 
 
-def test_the_chain_is_one_cycle_through_every_link_of_several_regions(tmp_path):
-    (tmp_path / "walk.c").write_text(
-        """
-        #define main probe_main
-        #include "probe.c"
-        #undef main
-        int main(void)
-        {
-            size_t stride = 1024, links = 2 * REGION_BYTES / stride + 3, steps = 0;
-            char *memory = allocate(links * stride), *link = memory;
-            *(void **)memory = memory + stride;
-            *(void **)(memory + stride) = memory;
-            grow_chain(memory, stride, 2, 1001);
-            grow_chain(memory, stride, 1001, links);
-            do link = *(char **)link; while (++steps <= links && link != memory);
-            return steps != links;
-        }
-        """
+def exit_status(folder, statements, *options):
+    """Run C statements that may call the probe's functions."""
+    (folder / "check.c").write_text(
+        f'#define main probe_main\n#include "probe.c"\n#undef main\nint main(void) {{{statements}}}'
     )
-    build = ["cc", "-std=gnu99", f"-I{SOURCE.parent}", "-o", "walk", "walk.c"]
-    subprocess.run(build, cwd=tmp_path, check=True)
-    assert subprocess.run([tmp_path / "walk"]).returncode == 0
+    build = ["cc", "-std=gnu99", f"-I{SOURCE.parent}", *options, "-o", "check", "check.c"]
+    subprocess.run(build, cwd=folder, check=True)
+    return subprocess.run([folder / "check"]).returncode
+
+
+def test_the_chain_is_one_cycle_through_every_link_of_several_regions(tmp_path):
+    walk = """
+        size_t stride = 1024, links = 2 * REGION_BYTES / stride + 3, steps = 0;
+        char *memory = allocate(links * stride), *link = memory;
+        *(void **)memory = memory + stride;
+        *(void **)(memory + stride) = memory;
+        grow_chain(memory, stride, 2, 1001);
+        grow_chain(memory, stride, 1001, links);
+        do link = *(char **)link; while (++steps <= links && link != memory);
+        return steps != links;
+        """
+    assert exit_status(tmp_path, walk) == 0
+
+
+@pytest.mark.parametrize(
+    ("cache_mib", "chain_mib", "warmed_mib"), [(480, 384, 768), (480, 1024, 960), (8, 128, 64)]
+)
+def test_the_warm_up_fills_or_flushes_the_cache(tmp_path, cache_mib, chain_mib, warmed_mib):
+    check = f"return warm_up_loads({chain_mib} * MIB / 64) != {warmed_mib} * MIB / 64;"
+    assert exit_status(tmp_path, check, f"-DCACHE_MIB={cache_mib}") == 0
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,9 @@ def test_it_keeps_to_its_cpuset(describe):
 
 
 def test_working_sets_grow_with_the_cache(describe):
-    transcript = describe({0: (2, 65536)}, l3_mib=300).collect()
+    machine = describe({0: (2, 65536)}, l3_mib=300)
+    transcript = machine.collect()
+    assert "-DCACHE_MIB=300 " in (machine.root / "compiled").read_text()
     assert transcript.commands("stream -M 6144M")
     assert transcript.commands("lat_mem_rd -t 4096 64")
 
@@ -143,6 +145,39 @@ def test_it_keeps_within_its_cgroup(describe, files):
     assert transcript.commands("lat_mem_rd -t 256 64")
     assert "to 64 MiB, under four times the 32 MiB cache" in transcript.remarks
     assert set(cpu_lists(transcript)) == {"1", "1,5", "0-1"}
+
+
+V1_QUOTA = {"cpu.cfs_quota_us": "200000", "cpu.cfs_period_us": "100000"}
+V2_QUOTA = {"cpu.max": "200000 100000"}
+
+
+@pytest.mark.parametrize(
+    ("listed", "mount", "folder", "limits"),
+    [
+        ("2:cpuacct,cpu:/job", "", "sys/fs/cgroup/cpu,cpuacct/job", V1_QUOTA),
+        ("2:cpu,cpuacct:/job", "", "sys/fs/cgroup/cpu/job", V1_QUOTA),
+        ("2:cpu:/docker/1f", "", "sys/fs/cgroup/cpu", V1_QUOTA),
+        ("2:cpu:/job", "/ /cgroup/c rw - cgroup none rw,cpu", "cgroup/c/job", V1_QUOTA),
+        ("0::/a.slice:cri:1f", "", "sys/fs/cgroup/a.slice:cri:1f", V2_QUOTA),
+        ("0::/pod/job", "/pod /sys/fs/cgroup rw - cgroup2 none rw", "sys/fs/cgroup/job", V2_QUOTA),
+        ("1:pids:/\n0::/job", "/ /mnt/v2 rw shared:4 - cgroup2 none rw", "mnt/v2/job", V2_QUOTA),
+    ],
+)
+def test_a_quota_is_found_wherever_its_cgroup_is_mounted(describe, listed, mount, folder, limits):
+    machine = describe()
+    machine.write("proc/self/cgroup", listed)
+    machine.write("proc/self/mountinfo", f"30 20 0:26 {mount}")
+    for name, text in limits.items():
+        machine.write(f"{folder}/{name}", text)
+    assert machine.call("cpu_quota") == "2"
+
+
+def test_the_quota_of_another_controllers_cgroup_is_not_taken(describe):
+    machine = describe()
+    machine.write("proc/self/cgroup", "3:cpuset:/job\n2:cpu:/")
+    for name, text in V1_QUOTA.items():
+        machine.write(f"sys/fs/cgroup/cpu/job/{name}", text)
+    assert machine.call("cpu_quota") == ""
 
 
 def test_a_full_node_is_skipped(describe):
@@ -194,6 +229,24 @@ def test_lmbench_is_preferred(describe):
     assert transcript.commands("probe") == []
     assert transcript.commands("numactl -C 1 -m 0 stream -N 3 -M 768M")
     assert transcript.commands("numactl -C 1 -m 0 lat_mem_rd -N 1 -t 512 64")
+
+
+@pytest.mark.parametrize(
+    ("l3_mib", "absent", "stream"),
+    [
+        (160, [], "stream -N 3 -M 2046M"),
+        (300, [], "cpulab-probe stream -M 6144M"),
+        (300, ["cc"], "stream -N 3 -M 2046M"),
+    ],
+)
+def test_lmbench_is_never_asked_for_2_gib(describe, l3_mib, absent, stream):
+    machine = describe({0: (1, 65536)}, l3_mib=l3_mib)
+    machine.install("lat_mem_rd", "stream")
+    machine.uninstall("sysbench", "openssl", *absent)
+    transcript = machine.collect()
+    assert f"numactl -C 0 -m 0 {stream}" in transcript.commands("stream")
+    assert not transcript.commands("stream -N 3 -M 3072M")
+    assert ("under four times the" in transcript.remarks) == (l3_mib == 300)
 
 
 def test_another_program_called_stream_is_not_lmbench(describe):
