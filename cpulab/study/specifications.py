@@ -41,6 +41,7 @@ _WORDS = {
     "numa": "NUMA",
     "cpus": "CPUs",
     "pcie": "PCIe",
+    **{word: word.upper() for word in ("ras", "spi", "uart", "gpio", "lpc", "i2c")},
 }
 
 
