@@ -15,6 +15,8 @@ from matplotlib.figure import Figure
 from cpulab.export import saving as export
 from cpulab.export import tables
 from cpulab.plots import audit, caption
+from cpulab.plots.dressing import words_of
+from cpulab.plots.language import join, messages
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its kernels
 _SCREEN_DPI = 125
@@ -43,15 +45,17 @@ def show(
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        note = " ".join(filter(None, (subtitle, source)))
+        note = join(" ", (subtitle, source))
         bundle = {
             "text/html": tables.to_html(figure_or_table, title, note),
             "text/plain": "\n".join(filter(None, (title, tables.to_text(figure_or_table)))),
         }
-        metadata = {"cpulab": mark | {"kind": "table"}}
+        words = [title or "", note, *tables.labels(figure_or_table)]
+        metadata = {"cpulab": mark | {"kind": "table", "messages": messages(words)}}
         _export(figure_or_table, name, title, note)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
+        mark["messages"] = messages(words_of(figure))
         with export.laid_out(figure):
             bundle = _figure_bundle(figure, name, title)
             metadata = {

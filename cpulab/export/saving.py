@@ -16,6 +16,7 @@ from matplotlib.figure import Figure, FigureBase
 from cpulab.export import tables
 from cpulab.files.writing import write_whole
 from cpulab.plots.chart import Chart, figure_of
+from cpulab.plots.dressing import dressed
 
 Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
 
@@ -26,6 +27,7 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 _TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
 _PRINT_DPI = 300
+_ready: set[Figure] = set()
 
 
 def save(figure_or_table: Exportable, path: str | os.PathLike[str]) -> Path:
@@ -73,6 +75,20 @@ def render(figure: Figure, suffix: str, dpi: float = _PRINT_DPI) -> bytes:
 
 @contextmanager
 def laid_out(figure: Figure) -> Iterator[None]:
+    """Dress a figure and lay it out, once for any number of renderings inside the block."""
+    if figure in _ready:
+        yield
+        return
+    with dressed(figure), _fixed_layout(figure):
+        _ready.add(figure)
+        try:
+            yield
+        finally:
+            _ready.remove(figure)
+
+
+@contextmanager
+def _fixed_layout(figure: Figure) -> Iterator[None]:
     """Lay a chart out once, from scratch, for any number of renderings.
 
     matplotlib would start from the last layout each time, which is slow and moves it a little.

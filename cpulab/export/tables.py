@@ -6,7 +6,7 @@ import io
 import math
 import re
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,20 +14,12 @@ import pandas as pd
 from tabulate import tabulate
 
 from cpulab.files.writing import guard_formula
+from cpulab.plots.appearance import translated
+from cpulab.plots.language import join
+from cpulab.plots.rounding import rounded_alike
 
 MISSING = "–"
-_FIGURES = 4
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)")
-
-
-def figures(value: float, count: int = _FIGURES, *, grouped: bool = False) -> str:
-    """A number to `count` significant figures, but with its whole part whole."""
-    if not math.isfinite(value):
-        return str(value)
-    exact = _printed_decimals([value])
-    return _fixed(
-        value, min(_decimals(value, count), math.inf if exact is None else exact), grouped
-    )
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
@@ -38,8 +30,9 @@ def to_csv(table: pd.DataFrame | pd.Series) -> str:
 
 
 def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
-    heading = f"**{escape_markdown(title)}**" if title else ""
-    parts = (heading, _tabulated(table, "pipe", escape_markdown), escape_markdown(note))
+    heading = f"**{escape_markdown(translated(title))}**" if title else ""
+    note = escape_markdown(translated(note))
+    parts = (heading, _tabulated(table, "pipe", escape_markdown), note)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -62,12 +55,12 @@ def to_html(table: pd.DataFrame | pd.Series, title: str | None = None, note: str
     return "\n".join(
         [
             '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">',
-            *([f"<p><strong>{html.escape(title)}</strong></p>"] if title else []),
+            *([f"<p><strong>{html.escape(translated(title))}</strong></p>"] if title else []),
             '<table class="dataframe" style="margin-left:0;table-layout:auto">',
             f"<thead>{line('th', headings)}</thead><tbody>",
             *(line("td", row) for row in rows),
             "</tbody></table>",
-            *([f"<p><small>{html.escape(note)}</small></p>"] if note else []),
+            *([f"<p><small>{html.escape(translated(note))}</small></p>"] if note else []),
             "</div>",
         ]
     )
@@ -88,12 +81,19 @@ def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     frame = table.to_frame() if isinstance(table, pd.Series) else table
     if isinstance(frame.columns, pd.MultiIndex):
         parts = ((str(p) for p in heading if pd.notna(p) and p != "") for heading in frame.columns)
-        frame = frame.set_axis([", ".join(heading) for heading in parts], axis=1)
+        frame = frame.set_axis([join(", ", heading) for heading in parts], axis=1)
     frame = frame.set_axis([str(heading) for heading in frame.columns], axis=1)
     if frame.index.name is None and pd.api.types.is_integer_dtype(frame.index):
         return frame.reset_index(drop=True)
     names = [name or "" for name in frame.index.names]
     return frame.reset_index(names=names, allow_duplicates=True)
+
+
+def labels(table: pd.DataFrame | pd.Series) -> list[str]:
+    """The headings, and the words of the first column, which name the rows."""
+    frame = flattened(table)
+    first = frame.iloc[:, :1].to_numpy(object).ravel()
+    return [*frame.columns, *(cell for cell in first if isinstance(cell, str))]
 
 
 def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Callable[[str], str]) -> str:
@@ -109,7 +109,10 @@ def as_cells(
     missing: str = MISSING,
     escape: Callable[[str], str] = str,
 ) -> tuple[list[str], list[list[str]], list[bool]]:
-    """The headings, the rows as text, and which columns hold numbers."""
+    """The headings, the rows as text, and which columns hold numbers.
+
+    `grouped` is for people: thousands are separated, and words are in the language in use.
+    """
     frame = flattened(table)
     cells = frame.astype(object).to_numpy(copy=True)
     is_number = np.vectorize(_is_number, otypes=[bool])(cells)
@@ -119,15 +122,13 @@ def as_cells(
     for line, numbers in zip(
         *((cells, is_number) if on_its_side else (cells.T, is_number.T)), strict=True
     ):
-        values = list(line[numbers])
-        line[numbers] = [
-            _fixed(*pair, grouped) for pair in zip(values, _shared_decimals(values), strict=True)
-        ]
+        line[numbers] = rounded_alike(list(line[numbers]), grouped)
     words = ~is_number & ~is_missing
-    cells[words] = [escape(_word(value, grouped)) for value in cells[words]]
+    say = translated if grouped else str
+    cells[words] = [escape(say(_word(value, grouped))) for value in cells[words]]
     cells[is_missing] = missing
     numeric = is_number.sum(axis=0) >= words.sum(axis=0)
-    return [escape(heading) for heading in frame.columns], cells.tolist(), numeric.tolist()
+    return [escape(say(name)) for name in frame.columns], cells.tolist(), numeric.tolist()
 
 
 def _word(value: object, for_reading: bool) -> str:
@@ -138,45 +139,3 @@ def _word(value: object, for_reading: bool) -> str:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def _shared_decimals(values: list[float]) -> list[int]:
-    """Readings keep every digit; computed values get about four, which hold across platforms.
-
-    Values of like size share their decimals, so that they line up.
-    """
-    sizes = [abs(value) for value in values if abs(value) > 1e-10]
-    printed = _printed_decimals(values)
-    if not sizes:
-        return [0] * len(values)
-    unlike = max(sizes) / min(sizes) > 300
-    if printed is None and unlike:
-        return [len(figures(value).partition(".")[2]) for value in values]
-    if printed is not None and (unlike or printed > 3):
-        return [_printed_decimals([value]) or 0 for value in values]
-    computed = max(_decimals(max(max(sizes), 1), _FIGURES), _decimals(min(sizes), 2))
-    return [computed if printed is None else printed] * len(values)
-
-
-def _printed_decimals(values: list[float]) -> int | None:
-    """The decimals that a tool printed these with, or None if one is too long for a reading."""
-    most = 0
-    for value in values:
-        if abs(value) > 1e-10 and value != int(value):
-            short = float(f"{value:.11g}")
-            if not math.isclose(short, value, rel_tol=2e-15):
-                return None
-            most = max(most, len(np.format_float_positional(short, trim="-").partition(".")[2]))
-    return most
-
-
-def _decimals(value: float, count: int) -> int:
-    size = abs(float(f"{value:.{count}g}"))
-    return max(0, count - 1 - math.floor(math.log10(size))) if size > 1e-10 else 0
-
-
-def _fixed(value: float, decimals: float, grouped: bool) -> str:
-    comma = "," if grouped else ""
-    if isinstance(value, Integral) and not decimals:
-        return f"{value:{comma}d}"  # exact beyond 2**53
-    return f"{value:z{comma}.{int(decimals)}f}"

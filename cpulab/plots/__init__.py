@@ -4,9 +4,11 @@ Marks take their machine's colour whenever the frame has a `machine` column. Wit
 becomes small multiples, one for each value of that column. Each returns its (first) Axes.
 """
 
+from cpulab.plots.appearance import use, using
 from cpulab.plots.chart import caption, panels
 from cpulab.plots.colours import use_machines
 from cpulab.plots.curves import latency_curve, lines, scatter
+from cpulab.plots.language import join, tr
 from cpulab.plots.matrix import heatmap
 from cpulab.plots.rows import bars, dots, stacked
 
@@ -15,10 +17,14 @@ __all__ = [
     "caption",
     "dots",
     "heatmap",
+    "join",
     "latency_curve",
     "lines",
     "panels",
     "scatter",
     "stacked",
+    "tr",
+    "use",
     "use_machines",
+    "using",
 ]

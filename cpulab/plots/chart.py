@@ -1,7 +1,7 @@
 """The page that a chart is drawn on: title, legend, panels and source line."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import matplotlib.pyplot as plt
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from cpulab.plots.language import join
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
 
@@ -27,18 +28,19 @@ class Chart(Figure):
         self.words = {"title": "", "subtitle": "", "source": ""}
         self.keys: dict[str, Artist] = {}
         self._body_height = self.get_figheight()
-        self._furniture: list[Artist] = []
+        self.furniture: list[Artist] = []
 
-    def arrange(self) -> None:
+    @styled()
+    def arrange(self, say: Callable[[str], str] = str) -> None:
         """Stack title, subtitle and legend above the panels, and the source line below."""
-        for artist in self._furniture:
+        for artist in self.furniture:
             artist.remove()
         above = [
-            self._paragraph("title", 13, INK, "bold"),
-            self._paragraph("subtitle", 9.5, MUTED),
-            self._key(),
+            self._paragraph(say(self.words["title"]), 13, INK, "bold"),
+            self._paragraph(say(self.words["subtitle"]), 9.5, MUTED),
+            self._key(say),
         ]
-        below = self._paragraph("source", 7.5, MUTED)
+        below = self._paragraph(say(self.words["source"]), 7.5, MUTED)
         header = [(artist, self._height(artist) + _GAP) for artist in above if artist]
         footer = self._height(below) + _MARGIN if below else 0
         total = footer + self._body_height + sum(height for _, height in header) + _MARGIN
@@ -49,20 +51,20 @@ class Chart(Figure):
             top -= height
         if below:
             self._place(below, footer - _MARGIN / 3)
-        self._furniture = [artist for artist in (*above, below) if artist]
+        self.furniture = [artist for artist in (*above, below) if artist]
         body = (0, footer / self.get_figheight(), 1, (top - footer) / self.get_figheight())
         self.set_layout_engine(ConstrainedLayoutEngine(rect=body))
 
-    def _paragraph(self, part: str, size: float, colour: str, weight: str = "normal") -> Any:
-        if not self.words[part]:
+    def _paragraph(self, words: str, size: float, colour: str, weight: str = "normal") -> Any:
+        if not words:
             return None
         # Hinting widens text on screen by a few percent.
-        text = wrap(self.words[part], self.get_figwidth() * 0.94, size, weight)
+        text = wrap(words, self.get_figwidth() * 0.94, size, weight)
         return self.text(0, 0, text, size=size, color=colour, weight=weight, va="top")
 
-    def _key(self) -> Any:
+    def _key(self, say: Callable[[str], str]) -> Any:
         """The legend, in as many columns as fit."""
-        handles, labels = list(self.keys.values()), [plain(label) for label in self.keys]
+        handles, labels = list(self.keys.values()), [plain(say(label)) for label in self.keys]
         for columns in range(min(len(labels), 6), 0, -1):
             legend = self.legend(handles, labels, ncols=columns, loc="upper left")
             room = (self.get_figwidth() - 2 * _MARGIN) * self.dpi
@@ -119,7 +121,7 @@ def caption(
         figure.arrange()
         return figure
     if title or subtitle:
-        figure.suptitle(plain("\n".join(filter(None, (title, subtitle)))), wrap=True)
+        figure.suptitle(plain(join("\n", (title, subtitle))), wrap=True)
     if source:
         figure.supxlabel(plain(source), size=7.5, color=MUTED, wrap=True)
     if any(given.values()) and figure.get_layout_engine() is None:

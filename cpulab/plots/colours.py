@@ -48,6 +48,10 @@ def machine_name(machine: str) -> str:
     return _names.get(machine, machine)
 
 
+def is_machine_name(text: str) -> bool:
+    return text in _colours or text in _names.values()
+
+
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
         darker = [_mixed(colour, -0.5) for colour in PALETTE]

@@ -15,6 +15,7 @@ from cpulab.plots.axes import scale, size_label
 from cpulab.plots.chart import add_legend, facets
 from cpulab.plots.colours import NEUTRAL, colour_of, shade
 from cpulab.plots.labels import Label, label_ends, label_points, label_top
+from cpulab.plots.language import join, tr
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
@@ -120,7 +121,9 @@ def scatter(
         label_points(ax, _draw_points(ax, rows.dropna(subset=[x, y]), x, y))
         ax.margins(0.08)
     if reasons := [reason for reason in frame["_flag"].unique() if reason]:
-        keys["; ".join(reasons)] = Line2D([], [], ls="None", marker="o", color=NEUTRAL, mfc="white")
+        keys[join("; ", reasons)] = Line2D(
+            [], [], ls="None", marker="o", color=NEUTRAL, mfc="white"
+        )
     _finish(grid, options)
     add_legend(grid[0][0], keys)
     return grid[0][0]
@@ -158,11 +161,11 @@ def _draw_levels(ax: Axes, levels: pd.DataFrame, start: float, largest: float) -
     names: list[Label] = []
     for level in levels.dropna(subset="latency_ns").to_dict("records"):
         end, height = level["size_kib"] / 1024, level["latency_ns"]
-        text = f"{level['level']}: {number(height)} ns"
+        text = tr("{level}: {latency} ns", level=level["level"], latency=number(height))
         if pd.isna(end):
             end = largest
         else:
-            text += f"\nto {size_label(end)}"
+            text = join("\n", [text, tr("to {size}", size=size_label(end))])
         ax.plot([start, end], [height, height], color=INK, linewidth=0.9, marker="|")
         names.append((text, float(np.sqrt(start * end)), height, INK))
         start = end

@@ -15,6 +15,7 @@ from matplotlib.patches import Patch, Rectangle
 from cpulab.plots.axes import scale
 from cpulab.plots.chart import add_legend, facets
 from cpulab.plots.colours import PALETTE, brightness, colour_of, shade
+from cpulab.plots.language import join
 from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
 
@@ -146,7 +147,7 @@ def _row_chart(
     colour = colour_of(frame)
     keys = {h: key(shade(colour, i, len(hues)), i, False) for i, h in enumerate(hues) if hue and h}
     if reasons := [reason for reason in frame["_flag"].unique() if reason]:
-        keys[wrap("; ".join(reasons), 7, 9)] = key(colour, 0, True)
+        keys[wrap(join("; ", reasons), 7, 9)] = key(colour, 0, True)
     for name, dashes in zip(reference or {}, _REFERENCE_DASHES, strict=False):
         if name:
             keys[name] = Line2D([], [], color=MUTED, linewidth=1, linestyle=dashes)

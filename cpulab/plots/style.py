@@ -34,7 +34,7 @@ _CJK_FILES = ("notosanscjk-regular", "sourcehansans", "wqy-")
 def styled() -> Iterator[None]:
     """Draw in cpulab's style; also a decorator."""
     with (
-        matplotlib.style.context([_SHEET, {"font.family": _families()}]),
+        matplotlib.style.context([_SHEET, {"font.family": font_families()}]),
         warnings.catch_warnings(),
     ):
         # Measuring text repeats this for every glyph; saving the figure says it once, helpfully.
@@ -43,7 +43,7 @@ def styled() -> Iterator[None]:
 
 
 @cache
-def _families() -> list[str]:
+def font_families() -> list[str]:
     if not _installed_cjk():
         # matplotlib's list of fonts is a cache, which misses any installed since it was made.
         for path in sorted(font_manager.findSystemFonts()):

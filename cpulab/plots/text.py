@@ -1,14 +1,17 @@
 """Words and numbers on a figure."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import pandas as pd
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from cpulab.export.tables import figures
 from cpulab.plots.colours import machine_name
+from cpulab.plots.language import join, made_by
+from cpulab.plots.rounding import figures
+from cpulab.plots.style import font_families
 
 Columns = str | Sequence[str]
 
@@ -37,7 +40,16 @@ _WHOLE_LABELS = {
 
 def plain(text: object) -> str:
     """Text that matplotlib draws as it is written, without taking `$…$` for mathematics."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(text)).replace("$", r"\$")
+    return _reshaped(str(text), _escaped)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", text).replace("$", r"\$")
+
+
+def _reshaped(text: str, shape: Callable[[str], str]) -> str:
+    """`shape(text)`, which is translated as `text` is, and then given that shape again."""
+    return text if shape(text) == text else made_by(lambda _, inner: shape(inner(text)))
 
 
 def axis_label(column: str) -> str:
@@ -55,9 +67,7 @@ def row_labels(frame: pd.DataFrame, columns: Columns) -> pd.Series:
     keys = frame[names].astype(object)
     distinct = keys.drop_duplicates()
     labels = [
-        ", ".join(
-            _word(name, cell) for name, cell in zip(names, row, strict=True) if pd.notna(cell)
-        )
+        join(", ", (_word(n, cell) for n, cell in zip(names, row, strict=True) if pd.notna(cell)))
         for row in distinct.itertuples(index=False)
     ]
     group = keys.groupby(names, sort=False, dropna=False).ngroup()
@@ -72,20 +82,26 @@ def _word(column: str, cell: object) -> str:
 
 def number(value: float, template: str | None = None) -> str:
     """A value to three figures, or by a template such as "{:.2f}×"."""
-    text = figures(value, 3, grouped=True) if template is None else template.format(value)
-    return plain(text.replace("-", "−"))
+    if template is None:
+        return figures(value, 3, grouped=True).replace("-", "−")
+    return made_by(lambda look_up, _: _escaped(look_up(template).format(value).replace("-", "−")))
 
 
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
     """Break text into lines no wider than `inches`, at spaces where it has any."""
-    font = FontProperties(size=size, weight=weight)
+    return _reshaped(text, lambda words: _wrapped(words, inches, size, weight))
+
+
+@lru_cache(maxsize=4096)
+def _wrapped(text: str, inches: float, size: float, weight: str) -> str:
+    font = FontProperties(family=font_families(), size=size, weight=weight)
 
     def fits(line: str) -> bool:
         width = text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
         return width <= inches * 72
 
     if "\n" not in text and fits(text):
-        return plain(text)
+        return _escaped(text)
     lines = [""]
     for word in text.split():
         if fits(joined := f"{lines[-1]} {word}".lstrip()):
@@ -98,4 +114,4 @@ def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
                 if not fits(lines[-1] + character):
                     lines.append("")
                 lines[-1] += character
-    return plain("\n".join(line for line in lines if line))
+    return _escaped("\n".join(line for line in lines if line))

@@ -1,42 +1,61 @@
-"""`make renew`: store new outputs in the notebooks named, or in all, after an intended change."""
+"""`python -m cpulab.reproduce.renew [05 11]`: run notebooks and store their new outputs."""
 
+import argparse
 import base64
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import nbformat
+from nbformat import NotebookNode
 
-from cpulab.files.bundled import notebook_paths
 from cpulab.files.writing import write_whole
-from cpulab.reproduce.running import NotebookError, exhibits, run_all
+from cpulab.plots.appearance import LANGUAGE_VARIABLE, STYLE_VARIABLE, STYLES
+from cpulab.plots.language import LANGUAGES, untranslated
+from cpulab.reproduce.running import NotebookError, chosen_notebooks, exhibits, run_all
 
 
-def renew(paths: list[Path]) -> None:
-    for path, notebook in run_all(paths):
-        # Nothing about this machine's Python, so that two people's renewals differ in data alone.
-        notebook.metadata = {
-            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-            "language_info": {"name": "python", "pygments_lexer": "ipython3"},
-        }
-        write_whole(path, (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode())
-        _renew_readme_figure(notebook, path.parents[1] / "docs")
-        print(f"renewed {path.name}", file=sys.stderr)
-        for name, faults in (
-            exhibits({path.name: notebook})[["name", "label_faults"]].dropna().values
-        ):
-            for fault in faults:
-                print(f"  {name}: {fault}", file=sys.stderr)
+def renew(paths: list[Path], pictures: Path | None, style: str, lang: str) -> None:
+    """Outputs are stored only in the default style and language; `pictures` gets any."""
+    for path, notebook in run_all(paths, {STYLE_VARIABLE: style, LANGUAGE_VARIABLE: lang}):
+        if (style, lang) == (STYLES[0], LANGUAGES[0]):
+            _store(path, notebook)
+        for name, picture in _pictures(notebook) if pictures else ():
+            write_whole(Path(pictures or "", f"{name}.png"), picture)
+        shown = exhibits({path.name: notebook})
+        lacking = untranslated(shown["messages"].explode().dropna())
+        print(f"ran {path.name}; {len(lacking)} texts lack Chinese", file=sys.stderr)
+        for name, fault in shown[["name", "label_faults"]].explode("label_faults").dropna().values:
+            print(f"  {name}: {fault}", file=sys.stderr)
 
 
-def _renew_readme_figure(notebook: nbformat.NotebookNode, docs: Path) -> None:
+def _store(path: Path, notebook: NotebookNode) -> None:
+    # Nothing about this machine's Python, so that two people's renewals differ in data alone.
+    notebook.metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    write_whole(path, (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode())
+    for name, picture in _pictures(notebook):
+        if (in_readme := path.parents[1] / "docs" / f"{name}.png").exists():
+            write_whole(in_readme, picture)
+
+
+def _pictures(notebook: NotebookNode) -> Iterator[tuple[str, bytes]]:
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         name = output.get("metadata", {}).get("cpulab", {}).get("name")
-        if "image/png" in output.get("data", {}) and (docs / f"{name}.png").exists():
-            write_whole(docs / f"{name}.png", base64.b64decode(output.data["image/png"]))
+        if name and "image/png" in output.data:
+            yield name, base64.b64decode(output.data["image/png"])
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", nargs="*", help="numbers or paths; by default all")
+    parser.add_argument("--pictures", type=Path, help="also write each figure here, as a PNG")
+    parser.add_argument("--style", choices=STYLES, default=STYLES[0])
+    parser.add_argument("--lang", choices=LANGUAGES, default=LANGUAGES[0])
+    given = parser.parse_args()
     try:
-        renew([Path(name).resolve() for name in sys.argv[1:]] or notebook_paths())
+        renew(chosen_notebooks(given.notebooks), given.pictures, given.style, given.lang)
     except NotebookError as error:
         sys.exit(str(error))

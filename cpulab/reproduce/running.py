@@ -15,11 +15,28 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbconvert.filters import strip_ansi
 from nbformat import NotebookNode
 
+from cpulab.files.bundled import notebook_paths
+
 _MOST_KERNELS = 4
+_MARKS = ["notebook", "kind", "name", "title", "covers", "label_faults", "messages"]
 
 
 class NotebookError(RuntimeError):
     """A notebook stopped; the message names it and the cell."""
+
+
+def chosen_notebooks(names: Sequence[str]) -> list[Path]:
+    """The notebooks that these numbers, names or paths mean; with none, all that are bundled."""
+    bundled = notebook_paths()
+    chosen = set()
+    for name in names:
+        wanted = Path(name).stem.zfill(2)
+        found = [path for path in bundled if wanted in (path.stem, *path.stem.split("-", 1))]
+        if not found:
+            known = ", ".join(path.stem for path in bundled)
+            raise NotebookError(f"there is no notebook {name!r}; there are {known}")
+        chosen.update(found)
+    return sorted(chosen) or bundled
 
 
 def run_all(
@@ -59,6 +76,4 @@ def exhibits(notebooks: Mapping[str, NotebookNode]) -> pd.DataFrame:
         for output in cell.get("outputs", [])
         if "cpulab" in output.get("metadata", {})
     ]
-    return pd.DataFrame(
-        marks, columns=["notebook", "kind", "name", "title", "covers", "label_faults"]
-    )
+    return pd.DataFrame(marks, columns=_MARKS)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 import cpulab
+from cpulab import plots
 from cpulab.export.saving import Exportable
 from cpulab.plots.colours import machine_name
 from cpulab.study import catalogue
@@ -31,8 +32,9 @@ def show(
 ) -> None:
     """`cpulab.show`, with a source line worked out from the data that it `covers`.
 
-    Each item is a published table's name, an image's file name, a log's path, or a frame whose
-    `source` column names logs. An image counts as covered when all of its data files are.
+    Each item is a published table's name, an image's file name, a log's path, a frame whose
+    `source` column names logs, or the id of a claim that this is the evidence for.
+    An image counts as covered when all of its data files are.
     `note` ends the source line. In a table, machine ids become names.
     """
     items = _items(covers)
@@ -45,23 +47,24 @@ def show(
     cpulab.show(
         figure_or_table,
         name,
-        sorted(items & {*tables.index, *images.index}),
+        sorted(items),
         title=title,
         subtitle=subtitle,
-        source=" ".join(filter(None, (source_line(items), note))),
+        source=plots.join(" ", (source_line(items), note)),
     )
 
 
 def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
-    known = {*catalogue.tables().index, *catalogue.images().index, *catalogue.logs().index}
+    listings = (catalogue.tables(), catalogue.images(), catalogue.logs(), catalogue.claims())
+    known = {item for listing in listings for item in listing.index}
     items = set()
     for item in covers:
         if isinstance(item, pd.DataFrame):
             items |= set(item["source"].dropna())
         else:
-            items.add(item if item in known else f"{item}.csv")
+            items |= {item, f"{item}.csv"} & known or {item}
     if unknown := items - known:
-        raise ValueError(f"the study has no table, image or log {min(unknown)!r}")
+        raise ValueError(f"the study has no table, image, log or claim {min(unknown)!r}")
     return items
 
 
@@ -69,12 +72,13 @@ def source_line(items: set[str]) -> str:
     treatments = pd.concat([catalogue.logs()["treatment"], catalogue.tables()["treatment"]])
     used = set(treatments[treatments.index.isin(items)].str.split(",").str[0])
     kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
-    line = f"{_AUTHOR}: {'; '.join(kinds)}." if kinds else f"{_AUTHOR}."
+    how = plots.join("; ", kinds)
+    lines = [plots.tr("{author}: {how}." if kinds else "{author}.", author=_AUTHOR, how=how)]
     if any(item.startswith(_QUOTED) for item in items):
-        line += " Quoted there from others."
+        lines.append("Quoted there from others.")
     if catalogue.images()["status"].reindex(list(items)).eq("not available").any():
-        line += " The original image was not available: these are the numbers in its text."
-    return line
+        lines.append("The original image was not available: these are the numbers in its text.")
+    return plots.join(" ", lines)
 
 
 def _with_names(table: pd.DataFrame) -> pd.DataFrame:

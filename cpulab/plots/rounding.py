@@ -1,0 +1,65 @@
+"""Numbers as text: readings keep every digit, and computed values get about four."""
+
+import math
+from numbers import Integral
+
+import numpy as np
+
+_FIGURES = 4
+
+
+def figures(value: float, count: int = _FIGURES, *, grouped: bool = False) -> str:
+    """A number to `count` significant figures, but with its whole part whole."""
+    if not math.isfinite(value):
+        return str(value)
+    exact = _printed_decimals([value])
+    return _fixed(
+        value, min(_decimals(value, count), math.inf if exact is None else exact), grouped
+    )
+
+
+def rounded_alike(values: list[float], grouped: bool) -> list[str]:
+    """The values of one column, with the same decimals where their sizes are alike."""
+    return [_fixed(*pair, grouped) for pair in zip(values, _shared_decimals(values), strict=True)]
+
+
+def _shared_decimals(values: list[float]) -> list[int]:
+    """Readings keep every digit; computed values get about four, which hold across platforms.
+
+    Values of like size share their decimals, so that they line up.
+    """
+    sizes = [abs(value) for value in values if abs(value) > 1e-10]
+    printed = _printed_decimals(values)
+    if not sizes:
+        return [0] * len(values)
+    unlike = max(sizes) / min(sizes) > 300
+    if printed is None and unlike:
+        return [len(figures(value).partition(".")[2]) for value in values]
+    if printed is not None and (unlike or printed > 3):
+        return [_printed_decimals([value]) or 0 for value in values]
+    computed = max(_decimals(max(max(sizes), 1), _FIGURES), _decimals(min(sizes), 2))
+    return [computed if printed is None else printed] * len(values)
+
+
+def _printed_decimals(values: list[float]) -> int | None:
+    """The decimals that a tool printed these with, or None if one is too long for a reading."""
+    most = 0
+    for value in values:
+        if abs(value) > 1e-10 and value != int(value):
+            short = float(f"{value:.11g}")
+            if not math.isclose(short, value, rel_tol=2e-15):
+                return None
+            most = max(most, len(np.format_float_positional(short, trim="-").partition(".")[2]))
+    return most
+
+
+def _decimals(value: float, count: int) -> int:
+    size = abs(float(f"{value:.{count}g}"))
+    return max(0, count - 1 - math.floor(math.log10(size))) if size > 1e-10 else 0
+
+
+def _fixed(value: float, decimals: float, grouped: bool) -> str:
+    comma = "," if grouped else ""
+    if isinstance(value, Integral) and not decimals:
+        return f"{value:{comma}d}"  # exact beyond 2**53
+    return f"{value:z{comma}.{int(decimals)}f}"
