@@ -30,14 +30,19 @@ def fit_capacity(
     cores: str = "cores",
     issue_width: str = "issue_width",
     threads_per_core: str = "threads_per_core",
+    smt: str | None = None,
 ) -> ProductFit:
-    """Fit throughput = k × `capacity`, with one row a machine and the assumed SMT factors.
+    """Fit throughput = k × `capacity`, with one row a machine.
 
+    The SMT factors are those in the column `smt` if it is given, else those of `ASSUMED_SMT`.
     `predict` takes `ghz`, `cores`, `issue_width` and `smt`.
     """
-    columns = {"ghz": ghz, "cores": cores, "issue_width": issue_width, "smt": "assumed_smt"}
+    if smt is None:
+        smt = "assumed_smt"
+        machines = machines.assign(assumed_smt=machines[threads_per_core].map(dict(ASSUMED_SMT)))
+    columns = {"ghz": ghz, "cores": cores, "issue_width": issue_width, "smt": smt}
     return fit_product(
-        machines.assign(assumed_smt=machines[threads_per_core].map(dict(ASSUMED_SMT))),
+        machines,
         throughput,
         {name: (column, 1) for name, column in columns.items()},
         formula="throughput = k × clock × cores × issue width × SMT factor",
