@@ -182,7 +182,7 @@ SAMPLES = {
     "sysbench": SYSBENCH,
     "sysbench_intervals": SYSBENCH_INTERVALS,
     "lscpu": LSCPU,
-    "lscpu_cpus": "# CPU,Core,Socket,Node,,L1d\n0,0,0,0,,0\n11,10,1,1,,10\n",
+    "lscpu_cpus": "# CPU,Core,Socket,Node,,L1d,L2\n0,0,0,0,,0,0\n11,10,1,1,,10,5\n",
     "numactl": NUMACTL,
     "numa_maps": "N0        :       262144 (  1.00 GB)\nN12       :       131072 (  0.50 GB)\n",
     "dmidecode": DMIDECODE,

@@ -168,3 +168,14 @@ def test_caption_parts_two_machines_but_kinds_of_core_are_one():
     first, second = "Model name:   Small\n", "Model name:   Large\n"
     assert rows(f"{first}The new host:\n{second}", "lscpu", "model_name") == ["Small", "Large"]
     assert rows(first + second, "lscpu", "model_name") == ["Small + Large"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CPU CORE L1d:L1i:L2 ONLINE    MAXMHZ   MINMHZ\n  4    0 4:4:1         yes 2400,0000 408,0000\n",
+        "# CPU,Core,,L1d,L1i,Maxmhz\n4,0,,4,4,2400.0000\n",
+    ],
+)
+def test_listing_gives_what_tells_cores_with_one_id_apart(text):
+    assert rows(text, "lscpu_cpus", "cpu core l1d max_mhz") == [(4, 0, 4, 2400)]

@@ -54,7 +54,7 @@ def read(tmp_path_factory):
 @pytest.fixture(scope="module")
 def clean(read):
     tables = read(TRANSCRIPT.encode())
-    assert set(tables) == set(parsers.SCHEMAS) - {"diagnostics"}
+    assert set(tables) == set(parsers.SCHEMAS) - {"diagnostics", "results"}
     return tables
 
 

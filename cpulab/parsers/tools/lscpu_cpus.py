@@ -6,8 +6,8 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from cpulab.parsers.text.numbers import whole
-from cpulab.parsers.tools.run import INTEGER, Run, pattern
+from cpulab.parsers.text.numbers import DECIMAL, decimal, whole
+from cpulab.parsers.tools.run import INTEGER, REAL, Run, pattern
 
 if TYPE_CHECKING:
     from cpulab.parsers.transcript import Transcript
@@ -18,6 +18,7 @@ _NAME = (
     r"|ADDRESS|CONFIGURED|ONLINE|BOGOMIPS|MICROCODE|MODELNAME|SCALMHZ%|M(?:AXM|INM)?HZ)"
 )
 _HEADING = rf"(?:# (?i:{_NAME}(?:,++{_NAME})++),*+|{_NAME}(?:\s++{_NAME})++)$"
+_MHZ = pattern(DECIMAL)
 _ROW = pattern(r"[\d,-]")
 
 
@@ -25,7 +26,9 @@ class LscpuListing(Run):
     """One machine."""
 
     TOOL = "lscpu_cpus"
-    TABLES: ClassVar = {"lscpu_cpus": dict.fromkeys(_COLUMNS, INTEGER)}
+    TABLES: ClassVar = {
+        "lscpu_cpus": dict.fromkeys((*_COLUMNS, "l1d"), INTEGER) | {"max_mhz": REAL}
+    }
     START = _HEADING
     PROGRAM = r"lscpu"
 
@@ -53,5 +56,18 @@ class LscpuListing(Run):
         if not all(cell in ("", "-") or whole(cell) is not None for cell in wanted.values()):
             return False
         if self.intact(text, len(cells) == len(self.names) and self.names[-1] not in _COLUMNS):
-            self.add("lscpu_cpus", self.log.line, *(whole(wanted.get(name)) for name in _COLUMNS))
+            aligned = len(cells) == len(self.names)
+            named = dict(zip(self.names, cells, strict=True)) if aligned else wanted
+            if self.log.cut:
+                named.pop(self.names[-1], None)
+            self._add_cpu(self.log.line, named)
         return True
+
+    def _add_cpu(self, line: int, cells: dict[str, str]) -> None:
+        # The caches may share a column, as in L1d:L1i:L2:L3.
+        row: dict[str, float | None] = {
+            name.partition(":")[0]: whole(cell.partition(":")[0]) for name, cell in cells.items()
+        }
+        if _MHZ.fullmatch(mhz := cells.get("maxmhz", "")):
+            row["max_mhz"] = decimal(mhz)
+        self.add_named("lscpu_cpus", line, row)
