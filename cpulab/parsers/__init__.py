@@ -2,6 +2,7 @@
 
 from cpulab.parsers.errors import LogError, Options
 from cpulab.parsers.logs import read, read_many, read_text, stream
+from cpulab.parsers.tables.described import describe_commands
 from cpulab.parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
 from cpulab.parsers.text import cpulists
 from cpulab.parsers.tools.registry import SCHEMAS
@@ -14,6 +15,7 @@ __all__ = [
     "concat",
     "conform",
     "cpulists",
+    "describe_commands",
     "empty",
     "read",
     "read_many",

@@ -18,7 +18,8 @@ from cpulab.parsers.tables.rows import cells_of, to_table
 from cpulab.parsers.text import cleaning, decoding
 from cpulab.parsers.text.unpacking import Unpacked
 from cpulab.parsers.tools.registry import SCHEMAS
-from cpulab.parsers.transcript import Rows, Transcript
+from cpulab.parsers.tools.run import Rows
+from cpulab.parsers.transcript import Transcript
 
 FilePath = str | os.PathLike[str]
 Piece = tuple[str, pa.Table]

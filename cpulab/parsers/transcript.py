@@ -1,19 +1,14 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
 import re
-from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 from cpulab.parsers.errors import Options
-from cpulab.parsers.shell import labels, masking
-from cpulab.parsers.shell.session import Shell
+from cpulab.parsers.shell import labels, launches
 from cpulab.parsers.text import cleaning, flattened
 from cpulab.parsers.tools.registry import TOOLS
-from cpulab.parsers.tools.run import Run, pattern
-
-Rows = defaultdict[str, list[Any]]
+from cpulab.parsers.tools.run import Log, Run, pattern
 
 _STARTS = [(tool, pattern(tool.START)) for tool in TOOLS]
 _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
@@ -32,30 +27,19 @@ _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line wi
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MOST_LABEL_WORDS = 6
 _LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
-_MOST_DIAGNOSTICS = 100  # of one kind in one log
 _MOST_INTERLEAVED = 1000  # runs in the middle of another
 _MOST_PASSED = 100  # unclaimed lines that a run may look back on
 
 
-class Transcript:
-    """The state of reading one log. Rows gather in `rows` until the caller takes them."""
+class Transcript(Log):
+    """Reads one log. Rows gather in `rows` until the caller takes them."""
 
     def __init__(self, source: str, options: Options) -> None:
-        self.source = source
-        self.options = options
-        self.shell = Shell()
-        self.rows: Rows = defaultdict(list)
-        self.line = 0
-        self.raw = ""  # the current line with its indentation
-        self.cut = False  # the current line is the last, and has no line end
-        self.run: Run | None = None
+        super().__init__(source, options)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self._paused: Run | None = None
         self._waiting: list[Run] = []  # closed, but not before the paused one in `runs`
         self._run_count = 0
-        self._passed: list[tuple[int, str]] = []  # the latest lines that nothing claimed
-        self._claimed = 0  # the last line that something did
-        self._reported: Counter[str] | None = None
 
     def feed(self, block: str) -> None:
         """Read cleaned lines. Only a log's last block may end without a newline."""
@@ -84,43 +68,6 @@ class Transcript:
         if not self._run_count:
             cause = "holds no output of a tool that cpulab reads" if self.line else "is empty"
             self.report("warning", "unrecognised", f"the file {cause}")
-
-    def just_passed(self, most: int = 7) -> list[tuple[int, str]]:
-        """Return the last unclaimed lines, with their numbers, that led up to the current one."""
-        return [passed for passed in self._passed[-most:] if passed[0] > self._claimed]
-
-    def report(
-        self,
-        severity: str,
-        code: str,
-        message: str,
-        line: int | None = None,
-        run: int | None = None,
-    ) -> None:
-        """Add a diagnostic, up to a limit for each code."""
-        self._reported = self._reported or Counter()
-        self._reported[code] += 1
-        if self._reported[code] == _MOST_DIAGNOSTICS:
-            message += "; more of this kind are not listed"
-        if self._reported[code] <= _MOST_DIAGNOSTICS:
-            self.rows["diagnostics"].append(((self.source, run), line, severity, code, message))
-
-    def report_unreadable(
-        self, text: str, run: Run, line: int | None = None, cut: bool | None = None
-    ) -> None:
-        """Report a line, by default this one, that looks like a measurement and gave none."""
-        if self.cut if cut is None else cut:
-            code = "cut-line"
-            cause = "the log stops inside this line, so its last value may be cut and is left out"
-        else:
-            code, cause = "unreadable-line", f"cannot read this as {run.TOOL} output"
-        self.report("warning", code, f"{cause}: {self.quote(text)}", line or self.line, run.number)
-
-    def quote(self, text: str) -> str:
-        """Return a line as a message may show it: short, and without passwords."""
-        known = self.shell.command.secrets if self.shell.command else ()
-        shown = " ".join(masking.mask(text[:2000], known).split())
-        return shown if len(shown) <= 160 else shown[:159] + "…"
 
     def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
         """Read printed lines that share one line of the file."""
@@ -185,7 +132,7 @@ class Transcript:
             return False
         for end in islice(_LABEL_END.finditer(text), _MOST_LABEL_WORDS):
             label, rest = text[: end.end()].strip(), text[end.end() :]
-            if labels.values_in(label, command) and self._tool_opened_by(rest):
+            if labels.label_in(label, command) and self._tool_opened_by(rest):
                 return self._read_shell(label) and self._start_run(rest)
         return False
 
@@ -249,7 +196,8 @@ class Transcript:
             command = closed.command
             text, iterations = (command.text, command.iterations) if command else (None, None)
             row = (closed.TOOL, text, closed.complete, closed.command_line, iterations)
-            closed.add("runs", closed.first_line, *row)
+            started = launches.columns(closed.launch, closed.binding, closed.printed_command)
+            closed.add("runs", closed.first_line, *row, *started, closed.failure, self.host)
         self._waiting.clear()
 
 

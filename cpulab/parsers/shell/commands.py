@@ -1,237 +1,294 @@
-"""What a command line says: its programs, their bindings, its loops and the labels they echo."""
+"""A command line, parsed into its simple commands, its loops and the labels that they echo."""
 
-import operator
+import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import count
+from typing import Any, NamedTuple
 
-from cpulab.parsers.shell import masking
-from cpulab.parsers.text.patterns import compiled
+from cpulab.parsers.shell import masking, words
+from cpulab.parsers.shell.loops import Loop, loop_of
+from cpulab.parsers.shell.words import REDIRECTION, SEPARATORS, Words, name, option, unquote
+from cpulab.parsers.shell.wrappers import Kind, Layer, Layers, flatten, layers_of, script_in
 
-Words = tuple[str, ...]
+__all__ = ["Command", "Echo", "Statement", "Words", "option", "parse"]
 
-_WORD = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\$?\(\((?:[^()]|\([^()]*+\))*+\)\)
-    |\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\\.|[<>]&|&>|[^\s;|&()])++"""
-_TOKEN = compiled(rf"{_WORD}|&&|\|\||[;|&()]", re.VERBOSE)
-_QUOTED = compiled(r"""'([^']*+)'|"([^"]*+)\"""")
-_SEPARATORS = frozenset({";", "|", "&", "&&", "||", "(", ")"})
-_KEYWORDS = frozenset({"do", "then", "else", "{", "}", "fi", "!"})
+# Commands that go with a benchmark, and are not taken for one.
 _ASIDES = frozenset(
     {"cd", "sleep", "export", "date", "sync", "wait", "grep", "egrep", "tee", "awk", "sed", "head"}
-    | {"tail", "cut", "sort", "tr", "ts", "true", "rm", "mkdir", "kill", "if", "[", "set", "make"}
+    | {"tail", "cut", "sort", "tr", "ts", "true", "rm", "mkdir", "kill", "[", "[[", "set", "make"}
     | {"cc", "gcc", "g++", "clang", "gfortran", "cp", "chmod", "source", "ulimit", "sysctl"}
-    | {"seq"}
+    | {"seq", "echo", "printf", "unset", "hostname", "uname", "uptime", "nproc", "free", "test"}
 )
-_LAUNCHERS = frozenset({"numactl", "taskset", "perf", "time", "ssh"})
-TIMED_LOOP = ("time",)  # stands among the programs for the `time` before a whole loop
-_SHELLS = frozenset({"sh", "bash", "zsh", "ssh", "su"})
-_REDIRECTION = compiled(r"\d?(?:&?>>?|<{1,3})(&?.*)")
-_NO_OUTPUT = compiled(r" [1&]?>[>&]? ?/dev/null")
-_NO_ERRORS = compiled(r"(?:&>>?|>&|2>>?) ?/dev/null|/dev/null 2>&1")
-_ASSIGNMENT = compiled(r"\w+=\S*")
-VARIABLE = compiled(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
-_ARITHMETIC = compiled(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
-_TERMS = compiled(r"(-?\d{1,9})(?:([-+*])(\d{1,9}))?(?:([-+])(\d{1,9}))?", re.ASCII)
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_SEQ = compiled(r"(?:\$\(|`)seq(?: -w)?((?: +-?\d{1,9}){1,3}) *[)`]", re.ASCII)
-_BRACES = compiled(r"\{(\d{1,9})\.\.(\d{1,9})(?:\.\.(\d{1,9}))?\}", re.ASCII)
-_COUNTED = compiled(
-    r"\(\((\w+)=(\d{1,9});\1<(=?)(\d{1,9});(?:\1\+\+|\+\+\1|\1(?:\+=|=\1\+)(\d{1,9}))\)\)", re.ASCII
-)
-_MOST_PROGRAMS = 50
+_KEYWORDS = frozenset({"do", "if", "then", "elif", "else", "fi", "!"})
+_CLOSERS = {"(": ")", "{": "}", "for": "done", "while": "done", "until": "done"}
+_SURROUNDINGS = (Kind.BINDER, Kind.SETTING)
+_MOST_STATEMENTS = 200
+_DEEPEST = 20
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A simple command, or a timer around a pipeline, group or loop."""
+
+    layers: Layers = ()
+    inherited: int = 0  # leading layers that it shares with the others of a group
+    number: int = 0  # its place in the line; all that one timer measures share the timer's
+    loops: tuple[Loop, ...] = ()
+    outputs: tuple[str, str] = ("", "")  # the files of stdout and stderr, "" for the terminal
+    exports: Words = ()  # earlier in the line: `NAME=value`, or `NAME` where it was unset
+    is_aside: bool = False
+    group_layers: int = 0  # for a timer around other statements: its own layers, before theirs
+    in_turn: bool = True  # it surely runs, and not in the background
+
+    @property
+    def is_group(self) -> bool:
+        return self.group_layers > 0
+
+
+class Echo(NamedTuple):
+    """What an `echo` prints, such as "core:$i"."""
+
+    text: str
+    position: int  # among the statements
+    loops: tuple[Loop, ...]
+
+
+@dataclass(eq=False)
 class Command:
     """A parsed command line. It is shared between logs, so nothing changes it after parsing."""
 
-    text: str  # with its passwords masked
+    text: str  # with its passwords masked, as are all its words
     secrets: tuple[str, ...] = ()
-    programs: list[Words] = field(default_factory=list)  # each with its wrappers and arguments
+    statements: list[Statement] = field(default_factory=list)  # in the order in which they end
+    programs: list[Words] = field(default_factory=list)  # all but the asides, with their wrappers
     variables: list[str] = field(default_factory=list)  # of its loops, outermost first
     iterations: int | None = None
-    echoes: list[str] = field(default_factory=list)  # what it prints, such as "core:$i"
-    silent: list[Words] = field(default_factory=list)  # programs that give no run
-    first_echoes: dict[str, int] = field(default_factory=dict)  # programs before each name's echo
-    echoed_late: frozenset[str] = frozenset()  # variables whose label follows their turn's runs
-    in_order: bool = True  # its programs print one after another, and none is silenced
-    open_loops: int = 0
+    echoes: list[Echo] = field(default_factory=list)
+    exports: Words = ()  # those that outlast the line
+    unfinished: bool = False  # a loop is still open
 
 
 @lru_cache(maxsize=512)
-def parse(text: str) -> Command:
+def parse(typed: str) -> Command:
     """Parse as much of the shell's grammar as benchmark one-liners use."""
-    command = Command(masking.mask(text), masking.secrets_in(text))
-    command.in_order = "/dev/null" not in text
-    counts: list[int | None] = []
-    _read(command, text, counts, nested=False)
-    if counts and None not in counts:
-        command.iterations = 1
-        for count in counts:
-            command.iterations = min(command.iterations * (count or 0), 10**15)
-    if command.variables:
-        command.echoed_late = _echoed_late(command)
-    del command.programs[_MOST_PROGRAMS:], command.echoes[_MOST_PROGRAMS:]
+    command = Command(masking.mask(typed), masking.secrets_in(typed))
+    parser = _Parser(command)
+    parser.read_list(_tokens(command.text), _Context())
+    command.variables = [loop.variable for loop in parser.loops]
+    counts = [loop.count for loop in parser.loops if loop.count is not None]
+    if counts and len(counts) == len(parser.loops):
+        command.iterations = min(math.prod(counts), 10**15)
+    command.programs = [
+        flatten(each.layers) for each in command.statements if not (each.is_aside or each.is_group)
+    ]
     return command
 
 
-def _echoed_late(command: Command) -> frozenset[str]:
-    """Return the variables that are first echoed after the last program that uses them."""
-    last_uses = {
-        variable: position
-        for position, words in enumerate(command.programs)
-        for variable in _variables_in(words)
-    }
-    echoes = command.first_echoes.items()
-    return frozenset(variable for variable, at in echoes if last_uses.get(variable, at) < at)
+class _Context(NamedTuple):
+    """What the commands of a list take from those around it."""
+
+    layers: Layers = ()
+    loops: tuple[Loop, ...] = ()
+    number: int | None = None  # of the timer around them
+    depth: int = 0
 
 
-def _variables_in(words: Words) -> list[str]:
-    return re.findall(r"\w+", " ".join(word.partition("$")[2] for word in words))
+class _Parser:
+    """Reads tokens from the end of a reversed list.
+
+    Each `read_` method adds statements to the command, and returns what it read as layers: that is
+    the workload, if a timer stands around it.
+    """
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+        self.statements = command.statements
+        self.loops: list[Loop] = []
+        self._numbers = count()
+
+    def read_list(self, tokens: list[str], context: _Context, closer: str = "") -> list[Layer]:
+        """Read pipelines up to the word that closes their group or loop."""
+        read: list[Layer] = []
+        branch = None  # where an `if` with an `else` began: the log does not show which part ran
+        while tokens and tokens[-1] != closer and len(self.statements) < _MOST_STATEMENTS:
+            first = len(self.statements)
+            if tokens[-1] in _KEYWORDS or tokens[-1] in SEPARATORS - {"("}:
+                token = tokens.pop()
+                read.append(_text(token))
+                if token == "if":
+                    branch = first
+                elif token in ("else", "elif") and branch is not None:
+                    self._change(branch, in_turn=False)
+                continue
+            read += self._read_pipeline(tokens, context)
+            if tokens[-1:] == ["&"]:
+                self._change(first, in_turn=False)
+        while read[-1:] == [_text(";")]:
+            read.pop()
+        return read
+
+    def _read_pipeline(self, tokens: list[str], context: _Context) -> list[Layer]:
+        timer = []
+        if tokens[-1] == "time":
+            timer = [tokens.pop()]
+            while tokens[-1:] in (["-p"], ["--"]):
+                timer.append(tokens.pop())
+            if tokens and tokens[-1].startswith("-"):  # only the program has other options
+                tokens += reversed(timer)
+                timer = []
+        inner = self._under_timer(context) if timer else context
+        first, read = len(self.statements), list[Layer]()
+        while tokens and tokens[-1] not in SEPARATORS - {"("}:
+            stage = self._read_stage(tokens, inner, read)
+            if not read:
+                read = stage
+            elif flatten(stage)[:1] != ("tee",):  # keeping a log is no part of the work
+                read += [_text("|"), *stage]
+            if tokens[-1:] not in (["|"], ["|&"]):
+                break
+            tokens.pop()
+        if timer:
+            self._add_timed((Layer(Kind.TIMER, tuple(timer)),), read, first, inner)
+        return read
+
+    def _read_stage(self, tokens: list[str], context: _Context, piped: list[Layer]) -> list[Layer]:
+        opener = "for" if tokens[-1].startswith("for((") else tokens[-1]
+        if opener not in _CLOSERS or context.depth > _DEEPEST:
+            return self._read_simple(tokens, context, piped)
+        first, exports, closer = len(self.statements), self.command.exports, _CLOSERS[opener]
+        context = context._replace(depth=context.depth + 1)
+        head = [tokens.pop()]
+        if closer == "done":
+            while tokens and tokens[-1] not in (";", "do"):
+                head.append(tokens.pop())
+            self.loops.append(loop_of(head))
+            context = context._replace(loops=(*context.loops, self.loops[-1]))
+        read = self.read_list(tokens, context, closer)
+        self.command.unfinished |= closer == "done" and not tokens
+        del tokens[-1:]
+        if opener == "(":
+            self.command.exports = exports
+        _, reads, outputs = _take_words(tokens)
+        if "/dev/null" in outputs:
+            self._change(first, outputs=outputs)
+        if closer == "done":
+            return [_text(*map(unquote, head)), *read, _text(";", "done"), *reads]
+        return [*read, *reads]
+
+    def _read_simple(self, tokens: list[str], context: _Context, piped: list[Layer]) -> list[Layer]:
+        if tokens[-1] == "(":  # nested too deeply
+            return [_text(tokens.pop())]
+        arguments, reads, outputs = _take_words(tokens)
+        layers = layers_of(arguments)
+        feed = [Layer(Kind.INPUT, (*workload(piped), "|"))] if piped else []
+        if (script := script_in(layers)) and context.depth <= _DEEPEST:
+            return self._read_script(*script, context, outputs) + reads
+        if layers:
+            self._add_simple((*feed, *layers, *reads), context, outputs)
+        return [*layers, *reads]
+
+    def _add_simple(self, layers: Layers, context: _Context, outputs: tuple[str, str]) -> None:
+        kinds = {layer.kind for layer in layers}
+        program = flatten(layers, Kind.PROGRAM)
+        is_aside = not program or program[0] in _ASIDES or layers[0].kind is Kind.INPUT
+        statement = Statement(
+            (*context.layers, *layers),
+            len(context.layers),
+            next(self._numbers) if context.number is None else context.number,
+            context.loops,
+            outputs,
+            self.command.exports,
+            is_aside and not kinds & {Kind.BINDER, Kind.TIMER, Kind.REMOTE, Kind.LAUNCHER},
+        )
+        if program[:1] in (("echo",), ("printf",)):
+            self.command.echoes.append(Echo(_echoed(program), len(self.statements), context.loops))
+        elif program[:1] == ("export",):
+            self.command.exports += tuple(word for word in program[1:] if "=" in word)
+        elif program[:1] == ("unset",):
+            self.command.exports += program[1:]
+        self.statements.append(statement)
+
+    def _read_script(
+        self, outer: Layers, script: str, context: _Context, outputs: tuple[str, str]
+    ) -> list[Layer]:
+        """Read the command line that is given to `bash -c` or ssh."""
+        is_timed = any(layer.kind is Kind.TIMER for layer in outer)
+        if is_timed:
+            context = self._under_timer(context)
+        first, exports = len(self.statements), self.command.exports
+        inner = context._replace(layers=(*context.layers, *outer), depth=context.depth + 1)
+        read = self.read_list(_tokens(script), inner)
+        self.command.exports = exports
+        if is_timed:
+            self._add_timed(outer, read, first, context)
+        if any(outputs):
+            self._change(first, outputs=outputs)
+        return [*outer, *read]
+
+    def _under_timer(self, context: _Context) -> _Context:
+        return context._replace(number=next(self._numbers)) if context.number is None else context
+
+    def _add_timed(self, timer: Layers, read: list[Layer], first: int, context: _Context) -> None:
+        """Add a timer around the statements from `first` on.
+
+        It takes their binding and settings if all have the same. If not, those stay in its
+        workload as text.
+        """
+        inside = [each for each in self.statements[first:] if not (each.is_aside or each.is_group)]
+        surroundings = {flatten(each.layers[each.inherited :], *_SURROUNDINGS) for each in inside}
+        looped = any(each.loops != context.loops for each in inside)
+        if len(surroundings) > 1 or (looped and "$" in str(surroundings)):
+            read = [_text(*each.words) if each.kind in _SURROUNDINGS else each for each in read]
+        layers, number = (*context.layers, *timer, *read), context.number or 0
+        timed = Statement(layers, len(context.layers), number, context.loops)
+        self.statements.append(
+            replace(timed, exports=self.command.exports, group_layers=len(timer))
+        )
+
+    def _change(self, first: int, **changes: Any) -> None:
+        self.statements[first:] = [replace(each, **changes) for each in self.statements[first:]]
 
 
-def _read(command: Command, text: str, counts: list[int | None], nested: bool) -> None:
-    words: list[str] = []
-    piped = False
-    tokens = takewhile(lambda token: not token.startswith(("#", "//")), _TOKEN.findall(text))
-    for token in [*tokens, ";"]:
-        if token in _SEPARATORS:
-            filters = piped and words[:1] != ["while"]
-            if not filters or any(name(word) in _LAUNCHERS for word in words):
-                _add(command, words, counts, nested)
-            command.in_order &= token != "&"
-            words, piped = [], token == "|"
-        elif words or token not in _KEYWORDS:
-            words.append(token)
+def workload(layers: Iterable[Layer]) -> Words:
+    """Return the words that say what work is done, whatever binds or times it."""
+    return flatten(layers, Kind.PROGRAM, Kind.INPUT, Kind.LAUNCHER, Kind.REMOTE, Kind.LIMIT)
 
 
-def _add(command: Command, words: list[str], counts: list[int | None], nested: bool) -> None:
-    if words[:2] == ["time", "for"]:
-        command.programs.append(TIMED_LOOP)
-        words = words[1:]
-    if not words:
-        return
-    if words[0] in ("for", "while", "until") or words[0].startswith("for(("):
-        variable, count = _loop(words)
-        command.variables.append(variable)
-        command.open_loops += 1
-        counts.append(count)
-    elif words[0] == "done":
-        command.open_loops -= 1
-    elif words[0] in ("echo", "printf"):
-        command.echoes.append(_echoed(_arguments(words)))
-        for braced, bare in VARIABLE.findall(command.echoes[-1]):
-            command.first_echoes.setdefault(braced or bare, len(command.programs))
-    elif _is_silent(words):
-        command.silent.append(_arguments(words))
-    elif words[0] not in _ASIDES and not all(map(_ASSIGNMENT.fullmatch, words)):
-        arguments = _arguments(words)
-        script = arguments[-1] if arguments else ""
-        if not nested and " " in script and any(name(word) in _SHELLS for word in arguments):
-            first = len(command.programs)
-            _read(command, script, counts, nested=True)
-            inner = command.programs[first : first + _MOST_PROGRAMS] or [()]
-            command.programs[first:] = [(*arguments[:-1], *program) for program in inner]
-        else:
-            command.programs.append(arguments)
+def _tokens(text: str) -> list[str]:
+    return words.split(text)[::-1]
 
 
-def _is_silent(words: list[str]) -> bool:
-    """Tell whether a program prints no report. lmbench prints to stderr, and sysbench to stdout."""
-    text = " ".join(words)
-    if not _NO_OUTPUT.search(text):
-        return words[-1] == "--version"
-    names = set(map(name, words))
-    if names & {"time", "perf"}:  # their reports go past the redirection, or to a file
-        return False
-    return "sysbench" in names or bool(_NO_ERRORS.search(text))
+def _text(*words: str) -> Layer:
+    return Layer(Kind.PROGRAM, words)
 
 
-def _arguments(words: list[str]) -> Words:
-    """Return words without their quotes, and without redirections."""
-    kept, skip = [], False
-    for word in words:
-        if redirection := _REDIRECTION.fullmatch(word):
-            skip = not redirection[1]
-        elif skip:
-            skip = False
-        else:
-            kept.append(_QUOTED.sub(r"\1\2", word) if "'" in word or '"' in word else word)
-    return tuple(kept)
-
-
-def _echoed(words: Words) -> str:
-    if words[:1] == ("printf",) and len(words) > 1:
-        values = iter(words[2:])
-        text = re.sub(r"%-?\d*[ds]", lambda _: next(values, ""), words[1])
-    else:
-        text = " ".join(word for word in words[1:] if word not in ("-n", "-e", "-ne", "-en"))
-    return text.replace("\\n", " ").replace("\\t", " ").strip()
-
-
-def _loop(words: list[str]) -> tuple[str, int | None]:
-    """Return a loop's variable, and how many values it takes if that can be told."""
-    if words[0] == "for" and words[2:3] == ["in"]:
-        counts = [_count(word) for word in words[3:]]
-        return words[1], None if None in counts else sum(filter(None, counts))
-    if "read" in words:
-        names = [word for word in words[words.index("read") + 1 :] if word.isidentifier()]
-        return names[0] if names else "REPLY", None
-    head = "".join(words).removeprefix("for").replace(" ", "")
-    if match := _COUNTED.fullmatch(head):
-        stop = int(match[4]) + bool(match[3])
-        return match[1], len(range(int(match[2]), stop, int(match[5] or 1) or 1))
-    variable = re.match(r"\(\((\w+)=", head)
-    return variable[1] if variable else "", None
-
-
-def _count(word: str) -> int | None:
-    if match := _BRACES.fullmatch(word):
-        return abs(int(match[2]) - int(match[1])) // (int(match[3] or 1) or 1) + 1
-    if match := _SEQ.fullmatch(word):
-        *leading, last = map(int, match[1].split())
-        first, step = (*leading, 1, 1)[:2]
-        return max((last - first) // step + 1, 0) if step else None
-    return None if re.search(r"[$`*?{]", word) else 1
-
-
-def name(word: str) -> str:
-    """Return a program's name without its folder."""
-    return word.rpartition("/")[2]
-
-
-def expand(word: str, values: dict[str, str]) -> str:
-    """Put known values in place of variables, and do simple sums; the unknown stays as it is."""
-    if "$" not in word:
-        return word
-    word = VARIABLE.sub(lambda match: values.get(match[1] or match[2], match[0]), word)
-    return _ARITHMETIC.sub(lambda match: _calculate(match[1], values) or match[0], word)
-
-
-def _calculate(expression: str, values: dict[str, str]) -> str | None:
-    numbers = re.sub(r"[A-Za-z_]\w*", lambda match: values.get(match[0], "?"), expression)
-    terms = _TERMS.fullmatch(numbers.replace(" ", ""))
-    if not terms:
-        return None
-    result = int(terms[1])
-    for sign, number in (terms.group(2, 3), terms.group(4, 5)):
-        if sign:
-            result = _OPERATORS[sign](result, int(number))
-    return str(result)
-
-
-def option(words: Words, *names: str) -> str | None:
-    """Return an option's value, written `-P 4`, `-P4`, `--threads=4` or `--threads 4`."""
-    value = None
-    for index, word in enumerate(words):
-        if not word.startswith(names):
+def _take_words(tokens: list[str]) -> tuple[Words, list[Layer], tuple[str, str]]:
+    """Take a simple command. Return its words, its input redirections, and where it prints."""
+    arguments, reads, files = [], [], {"1": "", "2": ""}
+    while tokens and tokens[-1] not in SEPARATORS:
+        token = tokens.pop()
+        if not REDIRECTION.fullmatch(token):
+            arguments.append(unquote(token))
             continue
-        for flag in names:
-            if word == flag:
-                value = words[index + 1] if index + 1 < len(words) else None
-            elif word.startswith(flag + "="):
-                value = word[len(flag) + 1 :]
-            elif len(flag) == 2 and word.startswith(flag):
-                value = word[2:]
-    return value
+        target = unquote(tokens.pop()) if tokens and tokens[-1] not in SEPARATORS else ""
+        if "<" in token:
+            reads += [Layer(Kind.INPUT, (token, target))] * (target != "/dev/null")
+        elif token.startswith("&") or (token == ">&" and not target.isdigit()):
+            files = dict.fromkeys(files, target)
+        else:
+            shown = target in ("/dev/stdout", "/dev/stderr", "/dev/tty") or target.startswith(">(")
+            target = files.get(target, "") if token.endswith("&") else "" if shown else target
+            files[token[0] if token[0].isdigit() else "1"] = target
+    return tuple(arguments), reads, (files["1"], files["2"])
+
+
+def _echoed(program: Words) -> str:
+    if name(program[0]) == "printf" and len(program) > 1:
+        values = iter(program[2:])
+        text = re.sub(r"%-?\d*[ds]", lambda _: next(values, ""), program[1])
+    else:
+        text = " ".join(word for word in program[1:] if word not in ("-n", "-e", "-ne", "-en"))
+    return text.replace("\\n", " ").replace("\\t", " ").strip()

@@ -2,8 +2,11 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from cpulab.parsers.shell.commands import VARIABLE, Command, Words
+from cpulab.parsers.shell.commands import Command, Echo
+from cpulab.parsers.shell.words import VARIABLE
+from cpulab.parsers.shell.wrappers import flatten
 from cpulab.parsers.text.patterns import compiled
 
 _LABEL = compiled(
@@ -16,6 +19,7 @@ _COUNTER = compiled(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECAS
 _SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
 _WORDED = compiled(r"[A-Za-z]{2}")
 _LONGEST_ECHO = 200
+_MOST_ECHOES = 50
 
 
 def cpus_in(text: str) -> str | None:
@@ -29,28 +33,51 @@ def cpus_in(text: str) -> str | None:
     return "" if _SPECIFICATION.search(text) else label["value"]
 
 
-def values_in(text: str, command: Command) -> dict[str, str]:
-    """Return the values that a line gives to the variables of a command's loops."""
-    patterns = _patterns(tuple(command.echoes), tuple(command.variables))
-    for pattern, names in patterns:
+class Label(NamedTuple):
+    values: dict[str, str]  # of the loops' variables
+    echo: Echo | None  # None where the command does not show what printed it
+
+
+def label_in(text: str, command: Command) -> Label | None:
+    """Read a line as the label of a turn of the command's loops."""
+    patterns = _patterns(command)
+    for pattern, names, echo in patterns:
         if match := pattern.fullmatch(text):
-            return dict(zip(names, match.groups(), strict=True))
+            return Label(dict(zip(names, match.groups(), strict=True)), echo)
     if not patterns and len(command.variables) == 1:
         label = _LABEL.fullmatch(text)
         if label and not _COUNTER.match(label["word"] or ""):
-            return {command.variables[0]: label["value"]}
-    return {}
+            return Label({command.variables[0]: label["value"]}, None)
+    return None
 
 
 @lru_cache(maxsize=512)
-def _patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], list[str]]]:
+def echoed_late(command: Command) -> frozenset[str]:
+    """Return the variables that are first echoed after the last program that uses them."""
+    last_uses = {
+        variable: position
+        for position, statement in enumerate(command.statements)
+        for word in flatten(statement.layers)
+        if not statement.is_aside and statement.loops
+        for variable in re.findall(r"\w+", word.partition("$")[2])
+    }
+    first_echoes = {
+        braced or bare: echo.position
+        for echo in reversed(command.echoes)
+        for braced, bare in VARIABLE.findall(echo.text)
+    }
+    return frozenset(name for name, at in first_echoes.items() if last_uses.get(name, at) < at)
+
+
+@lru_cache(maxsize=512)
+def _patterns(command: Command) -> list[tuple[re.Pattern[str], list[str], Echo]]:
     """Turn each `echo core:$i` into a pattern for the lines that it prints, and its variables."""
     patterns = []
-    for echo in echoes:
-        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo[:_LONGEST_ECHO]))
+    for echo in command.echoes[:_MOST_ECHOES]:
+        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo.text[:_LONGEST_ECHO]))
         literals = [r"\s++".join(map(re.escape, re.split(r"\s+", text))) for text in pieces[::3]]
         names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
-        if not set(names) & set(variables):
+        if not set(names) & set(command.variables):
             continue
         # With no word of its own, a label must be numbers, or any line would pass for it.
         value = r"\S{1,200}?" if _WORDED.search("".join(pieces[::3])) else r"\d[\d,KMGkmg-]{0,200}?"
@@ -59,5 +86,5 @@ def _patterns(echoes: Words, variables: Words) -> list[tuple[re.Pattern[str], li
             f"(?>({'.{1,200}?' if name == '_' else value}){literal})"
             for name, literal in zip(names, literals[1:], strict=True)
         )
-        patterns.append((compiled(expression), names))
+        patterns.append((compiled(expression), names, echo))
     return patterns

@@ -14,7 +14,7 @@ BENCHMARKS = (
     r"|bw_mmap_rd|bw_file_rd|stream(?:[_.-][\w.-]{1,30})?|cpulab-probe|tpcc_start|tpcc_load"
 )
 _EVERYDAY = (
-    r"cat|echo|grep|egrep|ls|cd|export|make|gcc|clang|sh|bash|perl|python\d?|awk|sed|head|tail"
+    r"cat|echo|grep|egrep|ls|cd|export|unset|make|gcc|clang|sh|bash|perl|python\d?|awk|sed|head|tail"
     r"|seq|sleep|kill|uname|systemctl|exit|git|perf|openssl|mysql"
 )
 _PROMPT = compiled(
@@ -47,7 +47,7 @@ _VERSION = r"(?:sysbench|numactl)\s++\d++\.\d"  # what --version prints
 # A command that needs no prompt before it to be known.
 _EVIDENT = compiled(
     rf"(?!{_VERSION}){_ASSIGNMENTS}"
-    rf"(?:{_LOOP}|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
+    rf"(?:{_LOOP}|export\s++\w++=|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
     rf"(?:{_PATH}(?:(?:{BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|{_PERF}|openssl\s++speed\b)"
     r"|\.\.?/[\w./+-]++(?:\s|$)))"
 )

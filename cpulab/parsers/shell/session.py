@@ -1,20 +1,11 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
-import re
-from collections.abc import Callable
-from functools import lru_cache
-from typing import TYPE_CHECKING
-
-from cpulab.parsers.shell import bindings, commands, labels, prompts
-from cpulab.parsers.shell.bindings import Binding
-from cpulab.parsers.shell.commands import Command, Words
-from cpulab.parsers.text.numbers import whole
+from cpulab.parsers.shell import bindings, commands, labels, masking, prompts
+from cpulab.parsers.shell.calls import Tool, Turns, calls_of
+from cpulab.parsers.shell.commands import Command, Echo
+from cpulab.parsers.shell.launches import Launch, exported, launch_of
+from cpulab.parsers.shell.words import Words
 from cpulab.parsers.text.patterns import compiled
-
-if TYPE_CHECKING:
-    from cpulab.parsers.tools.run import Run
-
-_Count = Callable[[Words], int]  # how many runs a program prints for its arguments
 
 _AFFINITY = compiled(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
 _LOOP_TO_FILE = compiled(r"\bdone\s*+(?:&?>|(?:2>&1\s*+)?\|\s*+tee\s)\s*+([^\s>;&|]++)")
@@ -36,7 +27,9 @@ class Shell:
         self._hash_prompt = False  # the latest command stood after a bare "#"
         self._values: dict[str, str] = {}
         self._labelled_cpus: str | None = None
-        self._runs: dict[str, int] = {}  # of each tool since the command or the last label
+        self._exports: Words = ()  # by earlier lines
+        self._turns: dict[str, Turns] = {}  # of each tool
+        self._echo: Echo | None = None  # what printed the last label
 
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
@@ -55,6 +48,8 @@ class Shell:
             typed = self._typed
         else:
             self.command_line, self._typed_lines = line, 1
+            if self.command and self.command.exports:
+                self._exports = exported(self._exports + self.command.exports)
         self._set_command(typed)
         return True
 
@@ -68,28 +63,31 @@ class Shell:
     def _set_command(self, typed: str) -> None:
         self._typed = typed[:_LONGEST_COMMAND]
         self.command = commands.parse(self._typed)
-        unfinished = self.command.open_loops > 0 or typed.endswith(("\\", "|", "&&"))
+        unfinished = self.command.unfinished or typed.endswith(("\\", "|", "&&"))
         room = self._typed_lines < _MOST_COMMAND_LINES and len(typed) < _LONGEST_COMMAND / 8
         self.continued = unfinished and room
-        self._values, self._runs, self._labelled_cpus = {}, {}, None
+        self._values, self._turns, self._labelled_cpus, self._echo = {}, {}, None, None
         if "taskset" in typed:
-            moved = map(bindings.moved_process, self.command.programs + self.command.silent)
-            self.processes.update(filter(None, moved))
+            layers = (layer for each in self.command.statements for layer in each.layers)
+            self.processes.update(filter(None, map(bindings.moved_process, layers)))
 
     def read_label(self, text: str) -> bool:
         """Take a line as the label of a loop's next turn, if it is one."""
         command = self.command
         if command and command.variables:
-            values = labels.values_in(text, command)
-            if not values:
+            label = labels.label_in(text, command)
+            if not label:
                 return False
-            self._values |= {name: values[name] for name in values.keys() - command.echoed_late}
+            for name in label.values.keys() - labels.echoed_late(command):
+                self._values[name] = masking.mask(label.values[name])
+            self._echo = label.echo
         else:
             cpus = labels.cpus_in(text)
             if cpus is None:
                 return False
             self._labelled_cpus = bindings.as_list(cpus)
-        self._runs = {}
+        for turns in self._turns.values():
+            turns.follow_label(self._echo)
         return True
 
     def read_affinity(self, text: str) -> None:
@@ -98,66 +96,22 @@ class Shell:
             as_list = bindings.as_list if match[2] == "list" else bindings.mask_as_list
             self.processes[match[1]] = as_list(match[3])
 
-    def runs_program(self, tool: "type[Run]") -> bool:
+    def runs_program(self, tool: type[Tool]) -> bool:
         """Tell whether the current command names a tool's program."""
-        return bool(self.command) and _candidates(tool.PROGRAM, tool.runs_per_call, self._typed)[0]
+        return self.command is not None and calls_of(tool, self.command)[0].layer is not None
 
-    def launch(self, tool: "type[Run]") -> tuple[Binding, Words | None]:
-        """Return the binding of a tool's next run, and its arguments if the command shows them."""
-        command = self.command
+    def launch(self, tool: type[Tool]) -> Launch:
+        """Return how a tool's next run was started, as far as the log shows it."""
         self.continued = False
-        if command is None:
-            return Binding(self._labelled_cpus), None
-        program, count = tool.PROGRAM, tool.runs_per_call
-        named, programs, runs_per_turn = _candidates(program, count, self._typed)
-        turn = self._runs.get(tool.TOOL, 0)
-        self._runs[tool.TOOL] = turn + 1
-        if command.variables and turn >= runs_per_turn:
+        command = self.command or commands.parse("")
+        if tool.TOOL not in self._turns:
+            self._turns[tool.TOOL] = Turns(tool, command, self._echo)
+        turns = self._turns[tool.TOOL]
+        if command.variables and turns.taken >= turns.per_label:
             self._values.pop(command.variables[-1], None)  # this turn's label is missing
-        if len(programs) > 1 and named and command.in_order and turn < runs_per_turn:
-            in_order = [words for words in programs for _ in range(_runs_of(program, count, words))]
-            programs = (in_order[turn],)
-        if self._values:
-            programs = tuple(self._expand(words) for words in programs)
-        if len(programs) == 1:
-            binding = bindings.binding_of(programs[0])
-        else:
-            binding = bindings.in_common([bindings.binding_of(words) for words in programs])
-        if self._labelled_cpus and not binding.cpus and not named:  # a script echoed the label
-            binding = binding._replace(cpus=self._labelled_cpus)
-        if not named:
-            return binding, None
-        arguments = _arguments(program, programs[0])
-        if any(_arguments(program, words) != arguments for words in programs[1:]):
-            return binding, None
-        return binding, arguments
-
-    def _expand(self, words: Words) -> Words:
-        return tuple([commands.expand(word, self._values) for word in words])
-
-
-@lru_cache(maxsize=512)
-def _candidates(program: str, count: _Count, typed: str) -> tuple[bool, tuple[Words, ...], int]:
-    """Return whether a command names a tool, the programs that may be it, and their runs."""
-    programs = commands.parse(typed).programs
-    named = tuple(words for words in programs if _arguments(program, words) is not None)
-    if named:
-        return True, named, sum(_runs_of(program, count, words) for words in named)
-    others = tuple(words for words in programs if words != commands.TIMED_LOOP)
-    # A program of unknown name, such as a script, may print any number of runs.
-    return False, others or ((),), 10**9
-
-
-@lru_cache(maxsize=512)
-def _arguments(program: str, words: Words) -> Words | None:
-    for index, word in enumerate(words):
-        if re.fullmatch(program, commands.name(word)):
-            return words[index + 1 :]
-    return None
-
-
-def _runs_of(program: str, count: _Count, words: Words) -> int:
-    arguments = _arguments(program, words) or ()
-    wrappers = words[: len(words) - len(arguments)]
-    repeats = whole(commands.option(wrappers, "-r", "--repeat")) if "stat" in wrappers else None
-    return min(count(arguments) * (repeats or 1), 1000)
+        started = launch_of(turns.take(), tuple(self._values.items()), self._exports)
+        binding = started.request.binding
+        if self._labelled_cpus and not binding.cpus and not self.runs_program(tool):
+            binding = binding._replace(cpus=self._labelled_cpus)  # a script echoed the label
+            return started._replace(request=started.request._replace(binding=binding))
+        return started

@@ -12,7 +12,7 @@ from cpulab.parsers.tools.par_mem import ParMem
 from cpulab.parsers.tools.perf.json_lines import PerfJson
 from cpulab.parsers.tools.perf.separated import PerfSeparated
 from cpulab.parsers.tools.perf.text import PerfText
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run
+from cpulab.parsers.tools.run import DIAGNOSTICS, INTEGER, REAL, RUNS, TEXT, Run
 from cpulab.parsers.tools.stream import LmbenchStream, McCalpinStream
 from cpulab.parsers.tools.sysbench.report import Sysbench
 from cpulab.parsers.tools.time import Time
@@ -42,12 +42,8 @@ TOOLS: tuple[type[Run], ...] = (
 )
 
 _ORIGIN = {"source": TEXT, "line": "int64", "run": "int64"}
-_RUNS = {"tool": TEXT, "command": TEXT, "complete": "bool"}
-_RUNS |= {"command_line": INTEGER, "loop_iterations": INTEGER}
 _RESULTS = {"benchmark": TEXT, "value": REAL, "unit": TEXT, "better": TEXT}  # of results.csv
 _RESULTS |= {"threads": INTEGER, "latency_ms": REAL}
-_DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
-_DIAGNOSTICS |= {"severity": TEXT, "code": TEXT, "message": TEXT}
 _COLUMNS = {name: _ORIGIN | own for tool in TOOLS for name, own in tool.TABLES.items()}
 # The order in which tables are shown; one that is not named here follows them.
 _SHOWN_FIRST = (
@@ -57,9 +53,9 @@ _SHOWN_FIRST = (
 )
 
 SCHEMAS: dict[str, dict[str, str]] = {
-    "runs": _ORIGIN | BINDING | _RUNS,
+    "runs": _ORIGIN | RUNS,
     **{name: _COLUMNS[name] for name in _SHOWN_FIRST},
     **_COLUMNS,
     "results": _ORIGIN | _RESULTS,
-    "diagnostics": _DIAGNOSTICS,
+    "diagnostics": DIAGNOSTICS,
 }

@@ -1,22 +1,33 @@
-"""The base of every tool's grammar."""
+"""The base of every tool's grammar, and what a grammar sees of the log that it reads."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from enum import IntEnum
 from itertools import islice
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
+from cpulab.parsers.errors import Options
+from cpulab.parsers.shell import launches, masking
 from cpulab.parsers.shell.bindings import Binding
-from cpulab.parsers.shell.commands import Words
+from cpulab.parsers.shell.session import Shell
+from cpulab.parsers.shell.words import Words
 from cpulab.parsers.text.patterns import compiled
 
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+Rows = defaultdict[str, list[Any]]
 
 TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
 REMARK = r"(?:\s++(?:\(|#|//|<[-=]).*)?"  # what somebody added at the end of a line
 BINDING = dict.fromkeys(Binding._fields, TEXT)
+RUNS = {
+    **{**BINDING, "tool": TEXT, "command": TEXT, "complete": "bool"},
+    **{"command_line": INTEGER, "loop_iterations": INTEGER},
+    **dict.fromkeys((*launches.COLUMNS, "failure", "host"), TEXT) | {"statement": INTEGER},
+}
+DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
+DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
+_MOST_DIAGNOSTICS = 100  # of one kind in one log
 
 
 def pattern(expression: str) -> re.Pattern[str]:
@@ -47,6 +58,62 @@ def spans_of(match: re.Match[str], **aliases: str) -> dict[str, tuple[int, int]]
     return {aliases.get(name, name): match.span(name) for name, text in groups if text}
 
 
+class Log:
+    """Where the reading of one log stands, and the rows and diagnostics so far."""
+
+    def __init__(self, source: str, options: Options) -> None:
+        self.source = source
+        self.options = options
+        self.host: str | None = None  # where the log's lines name the machine that printed them
+        self.shell = Shell()
+        self.rows: Rows = defaultdict(list)
+        self.line = 0
+        self.raw = ""  # the current line with its indentation
+        self.cut = False  # the current line is the last, and has no line end
+        self.run: Run | None = None
+        self._passed: list[tuple[int, str]] = []  # the latest lines that nothing claimed
+        self._claimed = 0  # the last line that something did
+        self._reported: Counter[str] | None = None
+
+    def just_passed(self, most: int = 7) -> list[tuple[int, str]]:
+        """Return the last unclaimed lines, with their numbers, that led up to the current one."""
+        return [passed for passed in self._passed[-most:] if passed[0] > self._claimed]
+
+    def report(
+        self,
+        severity: str,
+        code: str,
+        message: str,
+        line: int | None = None,
+        run: int | None = None,
+    ) -> None:
+        """Add a diagnostic, up to a limit for each code."""
+        self._reported = self._reported or Counter()
+        self._reported[code] += 1
+        if self._reported[code] == _MOST_DIAGNOSTICS:
+            message += "; more of this kind are not listed"
+        if self._reported[code] <= _MOST_DIAGNOSTICS:
+            row = ((self.source, run), line, severity, code, message, self.host)
+            self.rows["diagnostics"].append(row)
+
+    def report_unreadable(
+        self, text: str, run: "Run", line: int | None = None, cut: bool | None = None
+    ) -> None:
+        """Report a line, by default this one, that looks like a measurement and gave none."""
+        if self.cut if cut is None else cut:
+            code = "cut-line"
+            cause = "the log stops inside this line, so its last value may be cut and is left out"
+        else:
+            code, cause = "unreadable-line", f"cannot read this as {run.TOOL} output"
+        self.report("warning", code, f"{cause}: {self.quote(text)}", line or self.line, run.number)
+
+    def quote(self, text: str) -> str:
+        """Return a line as a message may show it: short, and without passwords."""
+        known = self.shell.command.secrets if self.shell.command else ()
+        shown = " ".join(masking.mask(text[:2000], known).split())
+        return shown if len(shown) <= 160 else shown[:159] + "…"
+
+
 class Run:
     """One run of one tool. It is fed the lines from its first until another run or command."""
 
@@ -54,27 +121,34 @@ class Run:
     TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
     START: ClassVar[str]  # an expression without groups for lines that may be a run's first
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
+    PRINTS_TO: ClassVar[int | None] = None  # 1 for stdout, 2 for stderr, None if it varies
+    GLUED_START: ClassVar[str] = "(?!)"  # first lines that may have other text in front of them
+    GLUED_ROW: ClassVar[str] = "(?!)"  # rows that the open run takes after other text
     FATAL: ClassVar[str] = "(?!)"  # an expression for the tool's own fatal errors
     RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
 
     BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`
 
     complete = True
+    failure: str | None = None  # why its numbers are no result; see `fail`
+    printed_command: str | None = None  # what it measured, where its own output says so
+    attached = False  # it watches what it did not start, so Ctrl-C is how it ends
     last_row = 0  # the line of the latest row in BULK_TABLE
     interleaves = False  # more of it may follow another tool's output
 
-    def __init__(self, log: "Transcript", number: int) -> None:
+    def __init__(self, log: Log, number: int) -> None:
         self.log = log
         self.number = number
         self.first_line = log.line
         self.command = log.shell.command
         self.command_line = log.shell.command_line
-        binding, self.arguments = log.shell.launch(type(self))
-        self.bind(binding)
+        self.launch = log.shell.launch(type(self))
+        self.arguments = self.launch.arguments
+        self.bind(self.launch.request.binding)
         self.begin()
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         """Confirm that a line which matches START begins a run, where it could be anything."""
         return True
 
@@ -133,6 +207,12 @@ class Run:
     def warn(self, code: str, message: str, line: int | None = None) -> None:
         """Add a warning about this run."""
         self.log.report("warning", code, message, line or self.log.line, self.number)
+
+    def fail(self, failure: str, message: str, line: int | None = None) -> None:
+        """Mark the run as no result, and say why. The first reason stands."""
+        if self.failure is None:
+            self.failure = failure
+            self.warn("failed-run", message, line)
 
     def unreadable(self, text: str) -> bool:
         """Report a line as this run's but unreadable; `feed` can return the result."""
