@@ -110,6 +110,7 @@ class Transcript(Log):
         """Report an error that is the open run's, or that of a program in the command."""
         if self.run is not None and re.match(self.run.FATAL, text):
             self.report("error", "tool-error", self.quote(text), self.line, self.run.number)
+            self.run.failure = self.run.failure or "failed"
         elif any(re.match(tool.FATAL, text) and self.shell.runs_program(tool) for tool in TOOLS):
             self.report("error", "tool-error", self.quote(text), self.line)
 

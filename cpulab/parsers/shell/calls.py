@@ -36,13 +36,14 @@ class Call(NamedTuple):
     word: int = 0  # where in that layer: not 0 after a wrapper that is not known as one
     runs: int = 1
     file: str | None = ""  # where its report goes: "" for the terminal, None if that is in doubt
+    hides_timer: bool = False  # a script that runs `time` or perf itself
 
 
 class Turns:
     """Hands out one tool's calls in the order in which the shell makes them."""
 
     def __init__(self, tool: type[Tool], command: Command, echo: Echo | None) -> None:
-        self._calls = calls = calls_of(tool, command)
+        self._calls = calls = _calls(tool, command)
         named = calls[0].layer is not None
         # A program of unknown name, such as a script, may print any number of runs.
         self.per_label = sum(call.runs for call in calls) if named else 10**9
@@ -89,8 +90,13 @@ def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator
             yield from repeat(None)  # another turn, or what follows the loop
 
 
+def names(command: Command, tool: type[Tool]) -> bool:
+    """Tell whether a command names a tool's program."""
+    return _calls(tool, command)[0].layer is not None
+
+
 @lru_cache(maxsize=1024)
-def calls_of(tool: type[Tool], command: Command) -> tuple[Call, ...]:
+def _calls(tool: type[Tool], command: Command) -> tuple[Call, ...]:
     """Return the calls that name a tool, or failing that all the programs that may be it."""
     program = re.compile(tool.PROGRAM)
     named = [
@@ -103,7 +109,7 @@ def calls_of(tool: type[Tool], command: Command) -> tuple[Call, ...]:
     if any(call.file == "" for call in named) and "cat " not in command.text:
         hidden |= {call.file for call in named if call.file}
     others = [
-        Call(statement, position)
+        Call(statement, position, hides_timer=any(map(program.fullmatch, ("time", "perf"))))
         for position, statement in enumerate(command.statements)
         if not (statement.is_aside or statement.is_group or set(statement.outputs) == {_NOWHERE})
     ]

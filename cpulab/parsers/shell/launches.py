@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ COLUMNS = (
     *("memory_policy", "policy_nodes", "unknown_binding"),
 )
 
-# They show a saved log, so their words say nothing of the runs in it.
-_VIEWERS = re.compile(r"(?:z|xz|bz)?(?:cat|less|more)|bat|type|journalctl|dshbak|clubak")
+# They show a saved log or only wait, so their words say nothing of the runs in it.
+_VIEWERS = re.compile(r"(?:z|xz|bz)?(?:cat|less|more)|bat|type|journalctl|dshbak|clubak|sleep")
 _CONTAINERS = ("docker", "podman", "nerdctl")
 _CONTAINER_DETAIL = re.compile(r"-[it]+|--rm|(--name|--cpuset-cpus|--cpuset-mems|-e|--env)(=.*)?")
 _SHELL_SCRIPT = re.compile(r"(.*?\b(?:ba|z|da|k)?sh -[a-z]*c) (.*)", re.DOTALL)
@@ -102,6 +103,8 @@ def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     settings += expand(statement.exports, values) + flatten(layers, Kind.SETTING)
     invocation = Invocation(words, work, launchers + own[: call.word], exported(settings))
     number = statement.number if layers else None
+    if call.hides_timer:
+        invocation = replace(invocation, words=())
     if own and (_VIEWERS.fullmatch(name(own[0])) or own[1:2] == ("logs",)):
         invocation, number = Invocation(), None
     arguments = None if call.layer is None else flatten(layers[index:])[call.word + 1 :]

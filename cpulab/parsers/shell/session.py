@@ -1,7 +1,7 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
 from cpulab.parsers.shell import bindings, commands, labels, masking, prompts
-from cpulab.parsers.shell.calls import Tool, Turns, calls_of
+from cpulab.parsers.shell.calls import Tool, Turns, names
 from cpulab.parsers.shell.commands import Command, Echo
 from cpulab.parsers.shell.launches import Launch, exported, launch_of
 from cpulab.parsers.shell.words import Words
@@ -98,7 +98,7 @@ class Shell:
 
     def runs_program(self, tool: type[Tool]) -> bool:
         """Tell whether the current command names a tool's program."""
-        return self.command is not None and calls_of(tool, self.command)[0].layer is not None
+        return self.command is not None and names(self.command, tool)
 
     def launch(self, tool: type[Tool]) -> Launch:
         """Return how a tool's next run was started, as far as the log shows it."""

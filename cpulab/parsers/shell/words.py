@@ -20,6 +20,7 @@ _WORD = rf"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|\$?\(\((?:[^()]|\([^()]*+\)
 _TOKEN = compiled(
     rf"(?!{_PLACEHOLDER}|[<>]\()(?:{REDIRECTION.pattern})|{_WORD}|&&|\|[|&]|[;|&()]", re.VERBOSE
 )
+_COMMENT = compiled(r"#|//[^/]*+$")  # write-ups also use C's mark
 _QUOTED = compiled(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)"|\\(\W)|^\\(?=\w)""")
 _ESCAPED = compiled(r"""\\(["\\$`])""")
 _ARITHMETIC = compiled(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
@@ -29,7 +30,7 @@ _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 def split(text: str) -> list[str]:
     """Return a line's words, still quoted, and its operators, up to any comment."""
-    return list(takewhile(lambda token: not token.startswith(("#", "//")), _TOKEN.findall(text)))
+    return list(takewhile(lambda token: not _COMMENT.match(token), _TOKEN.findall(text)))
 
 
 def unquote(word: str) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cpulab.parsers.shell import commands, launches, masking
 from cpulab.parsers.shell.bindings import Binding
-from cpulab.parsers.shell.calls import Call, Turns, calls_of
+from cpulab.parsers.shell.calls import Call, Turns, names
 from cpulab.parsers.tables.frames import conform
 from cpulab.parsers.tools.registry import TOOLS
 
@@ -27,7 +27,7 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
     for row in _rows(runs):
         command = commands.parse(row["command"] or "")
         grammars = [tool for tool in TOOLS if row["tool"] == tool.TOOL]
-        naming = [tool for tool in grammars if calls_of(tool, command)[0].layer is not None]
+        naming = [tool for tool in grammars if names(command, tool)]
         key = (*_run_of(row)[:-1], row.get("command_line"), row["tool"], command.text)
         if key not in turns:
             turns[key] = Turns((naming or grammars or TOOLS)[-1], command, None)

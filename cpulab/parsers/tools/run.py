@@ -27,6 +27,7 @@ RUNS = {
 }
 DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
 DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
+_FAILURES = {"invalid": ("error", "tool-error"), "mixed": ("warning", "mixed-output")}
 _MOST_DIAGNOSTICS = 100  # of one kind in one log
 
 
@@ -120,6 +121,8 @@ class Run:
     TOOL: ClassVar[str]  # the name of its main table
     TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
     START: ClassVar[str]  # an expression without groups for lines that may be a run's first
+    RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
+    SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
     PRINTS_TO: ClassVar[int | None] = None  # 1 for stdout, 2 for stderr, None if it varies
     GLUED_START: ClassVar[str] = "(?!)"  # first lines that may have other text in front of them
@@ -212,7 +215,8 @@ class Run:
         """Mark the run as no result, and say why. The first reason stands."""
         if self.failure is None:
             self.failure = failure
-            self.warn("failed-run", message, line)
+            severity, code = _FAILURES.get(failure, ("warning", "failed-run"))
+            self.log.report(severity, code, message, line or self.log.line, self.number)
 
     def unreadable(self, text: str) -> bool:
         """Report a line as this run's but unreadable; `feed` can return the result."""
