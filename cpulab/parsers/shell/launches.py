@@ -91,7 +91,8 @@ def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     index = call.layer if call.layer is not None else programs[0] if programs else len(layers)
     outer, inner = layers[:index], layers[index + 1 :]
     own = flatten(layers[index : index + 1])
-    words, work = own[call.word :], ()
+    words = own[call.word :]
+    work: Words = ()
     if call.layer is not None and layers[index].kind is Kind.TIMER:
         words = words[:-1] if words[-1] == "--" else words
         around = [layer for layer in outer if layer.kind in (Kind.INPUT, Kind.LIMIT)]
