@@ -189,3 +189,53 @@ def test_lat_mem_rd_options_in_one_word():
 def test_curve_whose_first_row_has_a_remark():
     text = "0.03125 1.250 <- L1, 3.0001 GHz\n0.06250 4.500\n"
     assert rows(text, "lat_mem_rd", "latency_ns") == [1.25, 4.5]
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        "Failed Validation on array b[], AvgRelAbsErr > epsilon (1.000000e-13)",
+        "Failed Validation on array a[]",
+        " Failed Validation on array c()",
+    ],
+    ids=["5.10", "5.8", "Fortran"],
+)
+def test_mccalpin_run_that_failed_validation_is_invalid(verdict):
+    tables = parsers.read_text(f"{MCCALPIN}-----\n{verdict}\n{MCCALPIN}Solution Validates\n")
+    assert records(tables["runs"], "failure") == ["invalid", None]
+    assert records(tables["diagnostics"], "line run severity") == [(13, 0, "error")]
+
+
+@pytest.mark.parametrize(
+    ("threads", "expected"),
+    [
+        ("", 4),
+        ("Number of Threads requested for each MPI rank = 6\nNumber of Threads counted for rank 0 = 3\n", 12),
+    ],
+)  # fmt: skip
+def test_mccalpin_threads_are_summed_over_mpi_ranks(threads, expected):
+    text = (
+        "STREAM version $Revision: 1.8 $\nThis system uses 8 bytes per array element.\n"
+        "Total Aggregate Array size = 4000 (elements)\nData is distributed across 4 MPI ranks\n"
+        f"   Array size per MPI rank = 1000 (elements)\n{threads}"
+    ) + MCCALPIN[MCCALPIN.index("Function") :]
+    assert rows(text, "stream", "ranks threads array_bytes") == [(4, expected, 32000)] * 4
+
+
+@pytest.mark.parametrize(
+    ("preamble", "best_s", "rate"),
+    [(True, "0.0080", 120_000), (True, "0.0008", None), (False, "0.0080", None)],
+)
+def test_rate_that_overflowed_fortrans_field(preamble, best_s, rate):
+    text = MCCALPIN[: MCCALPIN.index("Copy:")] if preamble else ""
+    tables = parsers.read_text(
+        f"{text}Triad:     **********      0.0090      {best_s}      0.0095\n"
+    )
+    assert records(tables["stream"], "bandwidth_mb_s") == [rate]
+    assert records(tables["diagnostics"], "code") == ["overflowed-rate"]
+
+
+def test_mccalpin_runs_that_print_at_once_are_mixed():
+    settings, heading, table = MCCALPIN.partition("Function")
+    tables = parsers.read_text(settings * 2 + (heading + table) * 2 + MCCALPIN)
+    assert records(tables["runs"], "failure")[1:] == ["mixed", "mixed", None]

@@ -282,3 +282,7 @@ def test_an_excerpt_that_begins_with_unfamiliar_events():
 def test_a_listing_above_an_excerpt_is_not_part_of_it():
     text = "  12 files\n4096    logs\n         1,200,300      cycles\n"
     assert rows(text, "perf_stat", "event") == ["cycles"]
+
+
+def test_line_of_the_elapsed_time():
+    assert rows(PERF, "perf_runs", "line elapsed_line") == [(1, 10)]

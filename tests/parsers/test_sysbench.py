@@ -190,3 +190,36 @@ def test_summaries_after_a_checkpoint_keep_the_settings():
         ("2", "1.0.20", 4, None),
     ]
     assert records(tables["diagnostics"], "run code") == [(0, "checkpoint"), (1, "checkpoint")]
+    assert records(tables["sysbench"], "checkpoint") == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("command", "totals", "block_bytes"),
+    [
+        ("$ sysbench memory --memory-block-size=256 run\n", "0.00", 256),
+        ("", "2.56", 64),
+        ("", "0.00", None),
+    ],
+)
+def test_block_of_under_1_kib(command, totals, block_bytes):
+    text = (
+        f"{command}{BANNER}{RUNNING}  block size: 0KiB\n{totals} MiB transferred (0.25 MiB/sec)\n"
+    )
+    assert rows(text + GENERAL, "sysbench", "block_bytes") == [block_bytes]
+
+
+def test_runs_that_print_at_once_are_mixed():
+    settings, heading, rest = SYSBENCH.partition("CPU speed")
+    other = settings.replace("20000", "50000")
+    tables = parsers.read_text(settings + other + (heading + rest) * 2 + SYSBENCH)
+    assert records(tables["runs"], "failure")[1:] == ["mixed", "mixed", None]
+
+
+def test_killed_run_before_a_whole_one_is_not_mixed():
+    assert rows(BANNER + RUNNING + SYSBENCH * 2, "runs", "failure") == [None] * 3
+
+
+@pytest.mark.parametrize(("each", "failure"), [("3501.0833", None), ("42013.0000", "mixed")])
+def test_summary_must_fit_the_threads_above_it(each, failure):
+    text = f"{SYSBENCH}Threads fairness:\n    events (avg/stddev):           {each}/1.25\n"
+    assert records(parsers.read_text(text)["runs"], "failure") == [failure]

@@ -5,14 +5,11 @@
 """
 
 import math
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.shell.commands import Words
 from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
-from cpulab.parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
 
 _TITLE = pattern(r"(Memory|Random) load latency$|(cpulab) probe \d+: lat_mem_rd$")
 _STRIDE = pattern(rf"[\"“”]?stride=({WHOLE})\"?$")
@@ -41,11 +38,12 @@ class LatMemRd(Run):
         r"[\"“”]?stride=\d+\"?$|(?:Memory|Random) load latency$|cpulab probe \d+: lat_mem_rd$"
         rf"|\d++[.,]\d{{1,5}}\s++{DECIMAL}{REMARK}$"
     )
+    GLUED_START = r'"stride=\d'
     PROGRAM = r"lat_mem_rd[\w.-]*"
     RESEMBLES = pattern(r"\d+[.,]\d{5}(?:\s|$)")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         row = _ROW.match(text)
         if not row:
             return not text[0].isdigit()

@@ -6,16 +6,13 @@ L1d cache:             1 MiB (32 instances)
 
 import unicodedata
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from cpulab.parsers.shell import bindings
 from cpulab.parsers.text import cpulists
 from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, size_in_bytes, whole
 from cpulab.parsers.tools.lscpu_labels import meaning, split
-from cpulab.parsers.tools.run import FLAG, INTEGER, REAL, TEXT, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import FLAG, INTEGER, REAL, TEXT, Log, Run, pattern
 
 _TEXTS = ("architecture", "vendor", "model_name")
 _COUNTS = ("logical_cpus", "threads_per_core", "cores_per_socket", "sockets", "numa_nodes")
@@ -69,10 +66,11 @@ class Lscpu(Run):
         "lscpu_nodes": {"node": INTEGER, "node_cpus": TEXT},
     }
     START = r"[^:：]{1,80}+[:：]|[^ ]{1,40}+(?: [^ ]{1,40}+){0,9}+   "
+    RANK = 3
     PROGRAM = r"lscpu"
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         if '"field"' in text:
             return any(meaning(split(found[1])[0])[0] for found in _JSON.findall(text)[:1])
         label, value = split(text)

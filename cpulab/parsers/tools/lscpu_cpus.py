@@ -4,13 +4,10 @@
 0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
 """
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.text.numbers import DECIMAL, decimal, whole
-from cpulab.parsers.tools.run import INTEGER, REAL, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import INTEGER, REAL, Log, Run, pattern
 
 _COLUMNS = ("cpu", "core", "socket", "node")
 _NAME = (
@@ -33,7 +30,7 @@ class LscpuListing(Run):
     PROGRAM = r"lscpu"
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         return any(column in text.lower() for column in _COLUMNS)
 
     def begin(self) -> None:

@@ -4,14 +4,11 @@ type             16 bytes     64 bytes    256 bytes
 sha256          98952.23k   300483.21k   717624.35k
 """
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.text.numbers import WHOLE, decimal, whole
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
 
 _VALUE = r"\d{1,15}[.,]\d\d"
 _NAME = r"[A-Za-z][\w()/.+-]{0,60}+(?: (?!infk|nan\b)[A-Za-z(][\w()/.+-]{0,30}+){0,2}+"
@@ -53,12 +50,13 @@ class OpensslSpeed(Run):
         r"|The 'numbers' are in|type\s+\d+ bytes"
         rf"|{_BULLET}{_NAME}\s*+(?:{_VALUE}|inf)k(?:\s*+{_RATE}|`?$)"
     )
+    RANK = 2
     PROGRAM = r"openssl[\w.-]*"
     FATAL = r"speed: "
     RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s|\d*+[.,]\d\dk(?:\s|$)")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         return not text.endswith("%") or bool(_ROW.match(text))  # wrk also counts in k
 
     def begin(self) -> None:

@@ -3,13 +3,10 @@
 0.065536 5.31
 """
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab.parsers.tools.run import BINDING, REAL, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import BINDING, REAL, Log, Run, pattern
 
 _TITLE = "Memory load parallelism"  # in a results file
 _ROW = pattern(rf"(\d{{1,9}}[.,]\d{{6}})\s+({DECIMAL})$")
@@ -27,7 +24,7 @@ class ParMem(Run):
     RESEMBLES = pattern(r"\d+[.,]\d{6}\s+\S*$")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         if text == _TITLE or log.shell.runs_program(cls):
             return True
         command = log.shell.command

@@ -19,43 +19,32 @@ from cpulab.parsers.tools.time import Time
 from cpulab.parsers.tools.tpcc import Tpcc
 from cpulab.parsers.tools.unixbench import UnixBench
 
-# A line is offered to them in this order, so those whose START fits many lines come last.
-TOOLS: tuple[type[Run], ...] = (
-    LmbenchStream,
-    McCalpinStream,
+# Their tables are shown in this order.
+_GRAMMARS: tuple[type[Run], ...] = (
+    *(LmbenchStream, McCalpinStream),
     LatMemRd,
+    *(PerfJson, PerfSeparated, PerfText),
     Sysbench,
+    *(Lscpu, LscpuListing),
     Numactl,
     NumaMaps,
     Dmidecode,
-    ParMem,
-    LatOps,
-    LscpuListing,
-    Time,
-    PerfJson,
-    PerfSeparated,
-    PerfText,
     OpensslSpeed,
     UnixBench,
     Tpcc,
-    Lscpu,
+    Time,
+    ParMem,
+    LatOps,
 )
+TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: tool.RANK))  # the order in which lines are offered
 
 _ORIGIN = {"source": TEXT, "line": "int64", "run": "int64"}
 _RESULTS = {"benchmark": TEXT, "value": REAL, "unit": TEXT, "better": TEXT}  # of results.csv
 _RESULTS |= {"threads": INTEGER, "latency_ms": REAL}
-_COLUMNS = {name: _ORIGIN | own for tool in TOOLS for name, own in tool.TABLES.items()}
-# The order in which tables are shown; one that is not named here follows them.
-_SHOWN_FIRST = (
-    *("stream", "lat_mem_rd", "perf_stat", "perf_runs", "sysbench", "sysbench_intervals"),
-    *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "numa_maps"),
-    *("dmidecode", "openssl_speed", "unixbench", "tpcc", "time"),
-)
 
 SCHEMAS: dict[str, dict[str, str]] = {
     "runs": _ORIGIN | RUNS,
-    **{name: _COLUMNS[name] for name in _SHOWN_FIRST},
-    **_COLUMNS,
+    **{name: _ORIGIN | own for tool in _GRAMMARS for name, own in tool.TABLES.items()},
     "results": _ORIGIN | _RESULTS,
     "diagnostics": DIAGNOSTICS,
 }

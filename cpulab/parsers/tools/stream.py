@@ -7,7 +7,7 @@ STREAM copy bandwidth: 5638.21 MB/sec            Copy:            25956.9  0.006
 from typing import Any
 
 from cpulab.parsers.shell import commands
-from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
+from cpulab.parsers.text.numbers import DECIMAL, decimal, has_decimals, whole
 from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
 
 _TABLES = {
@@ -22,6 +22,7 @@ _TABLES = {
         "max_s": REAL,
         "threads": INTEGER,
         "array_bytes": INTEGER,
+        "ranks": INTEGER,
     }
 }
 _KERNELS_PER_RUN = 4
@@ -39,6 +40,7 @@ class LmbenchStream(Run):
     TOOL = "stream"
     TABLES = _TABLES
     START = rf"{_LMBENCH_START}|{_PROBE.pattern}"
+    GLUED_START = r"STREAM2? (?:copy|fill) latency: "
     PROGRAM = r"stream\w*"
     RESEMBLES = pattern(_LMBENCH_START)
 
@@ -70,7 +72,7 @@ class LmbenchStream(Run):
     def close(self) -> None:
         threads = whole(commands.option(self.arguments, "-P")) if self.arguments else None
         for kernel, (line, bandwidth, latency) in self.kernels.items():
-            row = (self.flavor, kernel, bandwidth, latency, None, None, None, threads, None)
+            row = (self.flavor, kernel, bandwidth, latency, None, None, None, threads, None, None)
             self.add("stream", line, *row)
             self.complete &= bandwidth is not None
         self.complete &= len(self.kernels) >= _KERNELS_PER_RUN
@@ -86,14 +88,17 @@ _PREAMBLE = {
     "banner": pattern(r"STREAM [vV]ersion"),
     "element_bytes": pattern(r"(?:This system uses|Assuming)\s+(\d\d?) bytes per"),
     "elements": pattern(r"(?:Array size|Total Aggregate Array size)\s*=\s*(\d{1,15})(?!\d)"),
-    "threads": pattern(rf"Number of Threads(?: counted)?\s*=\s*({WHOLE})"),
-    "requested": pattern(rf"Number of Threads requested\s*=\s*({WHOLE})"),
+    "ranks": pattern(r"Data is distributed across (\d{1,9}) MPI ranks"),
+    "threads": pattern(r"Number of Threads(?: counted(?: for rank 0)?)?\s*=\s*(\d{1,9})(?!\d)"),
+    "requested": pattern(r"Number of Threads requested[^=]{0,20}=\s*(\d{1,9})(?!\d)"),
     "heading": pattern(r"Function\s+(?:Best )?Rate\b"),
 }
 _OTHER_UNIT = pattern(r"\b(?:[KMG]i|[KG])B(?=/s)")  # HPC Challenge and the ports to GPUs
 _MB_IN = {"KB": 1e-3, "GB": 1e3, "KiB": 2**10 / 1e6, "MiB": 2**20 / 1e6, "GiB": 2**30 / 1e6}
 _MOST_GB_S = 5000
 _LEAST_MB_MOVED = 8  # with STREAM's default arrays, a kernel moves 32 MB or more
+_ARRAYS_MOVED = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
+_SHORTEST_EXACT_S = 0.005  # Fortran's four decimals give a shorter time to no better than 1%
 
 
 class McCalpinStream(Run):
@@ -101,11 +106,16 @@ class McCalpinStream(Run):
 
     TOOL = "stream"
     TABLES = _TABLES
-    START = (
+    SETTINGS_START = (
         r"STREAM [vV]ersion|(?:This system uses|Assuming)\s+\d+ bytes per|Array size = +\d+.*Offset"
-        r"|Number of Threads (?:counted |requested )?=|Function\s+(?:Best )?Rate\b"
-        r"|(?:Copy|Scale|Add|Triad):\s*(?:\d++[.,]\d++|inf)(?:\s++\d++[.,]\d|$)"
+        r"|Number of Threads (?:counted |requested )?(?:=|for )|Data is distributed across \d"
     )
+    START = (
+        rf"{SETTINGS_START}|Function\s+(?:Best )?Rate\b"
+        r"|(?:Copy|Scale|Add|Triad):\s*(?:\d++[.,]\d++|inf|\*{10})(?:\s++\d++[.,]\d|$)"
+    )
+    GLUED_START = r"STREAM [vV]ersion \$"
+    GLUED_ROW = r"\s(?:Scale|Add|Triad):(?:\s++\d++\.\d++){4}$"
     FATAL = r"Failed Validation on array"
     PROGRAM = r"(?i:stream[\w.-]*)"
     RESEMBLES = pattern(r"(?:Copy|Scale|Add|Triad):\s*\d")
@@ -135,6 +145,9 @@ class McCalpinStream(Run):
                 if key == "heading":
                     self.unit = unit[0] if (unit := _OTHER_UNIT.search(text)) else "MB"
                 return True
+        if text.startswith("Failed Validation"):
+            self.fail("invalid", self.log.quote(text))
+            return True
         return self.garbled(text)
 
     @staticmethod
@@ -146,7 +159,17 @@ class McCalpinStream(Run):
             return False
         self.kernels.add(kernel)
         rate, average, least, most = (decimal(n) if n and n[0].isdigit() else None for n in printed)
-        if rate is None:
+        stated = self.stated
+        elements, element_bytes = stated.get("elements"), stated.get("element_bytes")
+        size = elements * element_bytes if elements and element_bytes else None
+        if "*" in (printed[0] or ""):
+            outcome = "left out"
+            if size and least and least >= _SHORTEST_EXACT_S:
+                rate = round(_ARRAYS_MOVED[kernel] * size / least / 1e6)
+                outcome = "worked out from the array size and the best time, to within 1%"
+            message = f"a rate of 100,000 MB/s or more overflowed its field, and is {outcome}"
+            self.warn("overflowed-rate", f"{message}: {self.log.quote(text)}")
+        elif rate is None:
             message = "STREAM could not time this kernel; build it with larger arrays"
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")
         elif self.unit in _MB_IN:
@@ -158,15 +181,13 @@ class McCalpinStream(Run):
                 "put STREAM's heading line above them"
             )
             self.warn("missing-unit", f"{message}: {self.log.quote(text)}")
-        stated = self.stated
-        elements, element_bytes = stated.get("elements"), stated.get("element_bytes")
-        size = elements * element_bytes if elements and element_bytes else None
         # Before 5.10 the only count is headed "requested", though it is taken in a parallel region.
         threads = stated.get("threads", stated.get("requested"))
+        if ranks := stated.get("ranks"):  # the rates are sums over the ranks
+            threads = ranks * (threads or 1)
         times = (average if self.averaged else None, least, most)
-        self.add(
-            "stream", self.log.line, "mccalpin", kernel.lower(), rate, None, *times, threads, size
-        )
+        row = ("mccalpin", kernel.lower(), rate, None, *times, threads, size, ranks)
+        self.add("stream", self.log.line, *row)
         return True
 
     def close(self) -> None:

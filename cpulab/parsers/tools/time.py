@@ -4,13 +4,10 @@ real    0m3.472s
 181.66user 0.88system 3:12.14elapsed 95%CPU
 """
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab.parsers.tools.run import BINDING, REAL, REMARK, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import BINDING, REAL, REMARK, Log, Run, pattern
 
 _CLOCK = rf"(?:\d{{1,9}}:){{0,2}}{DECIMAL}"
 _SPAN = rf"(?:\d{{1,9}}h ?)?(?:\d{{1,9}}m ?)?{DECIMAL}s|\d{{1,9}}h \d\d?m"
@@ -51,11 +48,13 @@ class Time(Run):
         r"|Elapsed \(wall clock\)|(?:\d++m)?\d++\.\d++s\s++real\s++\d"
         r"|\d++[.,]\d++(?: ?user\s++\d|\s++real\s++\d|u\s++\d)|.*\stotal$"
     )
+    GLUED_START = r"(?<![\d.])\d{1,9}\.\d\duser \d"
+    PRINTS_TO = 2
     PROGRAM = r"time"
     RESEMBLES = pattern(r"(?:real|user|sys)\s+\d+[m.,]|Elapsed \(wall|System time \(seconds")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         return not text.endswith("total") or bool(_ZSH.search(text))
 
     def begin(self) -> None:

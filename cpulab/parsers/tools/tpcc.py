@@ -6,14 +6,11 @@
 """
 
 import re
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, whole
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, Run, pattern
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, Log, Run, pattern
 
 _BANNER = pattern(r"TPC-C (?:Load Generator|Data Loader)|BenchmarkSQL v\d")
 _LOADER = pattern(r"TPC-C Data Loader|TPCC Data Load Started")
@@ -37,13 +34,14 @@ class Tpcc(Run):
         r"|\d++[.,]\d++\s++TpmC|Measured tpmC|Overall NOPM:"
         r"|.{0,200}, ++(?:Measured tpmC|Overall NOPM:|warehouses=|BenchmarkSQL v\d)"
     )
+    RANK = 2
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
     # A lock wait that timed out (1205) and a deadlock (1213) are routine: the driver tries again.
     FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |(?!1205|1213)\d{4}, \w{5}, "
     RESEMBLES = pattern(r".{0,200}(?:Measured tpmC|Overall NOPM:)|\S+\s+TpmC$")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         # Anybody may write "..., warehouses=", or name the driver in a sentence.
         is_setting = "warehouses=" in text or "BenchmarkSQL v" in text
         return not is_setting or "Term-00, " in text or "main, " in text

@@ -38,6 +38,7 @@ class UnixBench(Run):
         rf"|{_USUAL_TESTS}.{{0,40}}\s{_ONE_DECIMAL}"
         rf"(?:\s++{_ONE_DECIMAL}\s++{_ONE_DECIMAL}$|\s++(?:lp[sm]|KBps|MWIPS)\s++\(\d)"
     )
+    RANK = 2
     PROGRAM = r"Run|ubench"
     RESEMBLES = pattern(r".{0,60}(?: Index Score\b|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
 

@@ -62,12 +62,16 @@ class PerfRun(Run):
             "elapsed_s": REAL,
             "user_s": REAL,
             "sys_s": REAL,
+            "elapsed_line": INTEGER,
         },
     }
     FATAL = (
         r"event syntax error: |Workload failed: |Access to performance monitoring and observability"
         r"|No permission to enable |You may not have permission to collect|The sys_perf_event_open"
     )
+    RANK = 1
+    PRINTS_TO = 2
+    GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
 

@@ -6,16 +6,13 @@
 import re
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.text.numbers import decimal
 from cpulab.parsers.tools.perf import report
 from cpulab.parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
-from cpulab.parsers.tools.run import Layout, Role, pattern, spans_of
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import Layout, Log, Role, pattern, spans_of
 
 _PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
 # Since 4.1 each line has a run time and a share, and what parts those two is the separator.
@@ -79,7 +76,7 @@ def _form(separator: str, with_share: bool) -> Form:
     )
 
 
-def _detect(text: str, log: "Transcript") -> Form | None:
+def _detect(text: str, log: Log) -> Form | None:
     """Return the form that reads a line, if it is a reading."""
     command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
     asked = _separators_asked(command) if command else []
@@ -121,7 +118,7 @@ class PerfSeparated(PerfRun):
     START = r"\d|<not |CPU-?\d|[SN]-?\d|summary|\S.{0,62}?-\d++ ?[^\w ]"
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         return _detect(text, log) is not None
 
     def begin(self) -> None:

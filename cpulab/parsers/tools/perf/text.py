@@ -8,16 +8,13 @@ Performance counter stats for 'sleep 1' (5 runs):
 
 import re
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cpulab.parsers.text import numbers
 from cpulab.parsers.text.numbers import decimal
 from cpulab.parsers.tools.perf import text_lines as lines
 from cpulab.parsers.tools.perf.report import AGGREGATE, CPU, TIME, PerfRun
-from cpulab.parsers.tools.run import Layout, Role, pattern, spans_of
-
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import Layout, Log, Role, pattern, spans_of
 
 _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s"}
 _WHOLE_UNITS = (None, "ns", "Bytes")
@@ -36,9 +33,10 @@ class PerfText(PerfRun):
     """A report under its heading, the lines of `-I`, or rows that were pasted alone."""
 
     START = rf"{lines.HEADING_START}|{lines.COLUMNS.pattern}|[\d<]|{CPU}\s|{AGGREGATE}\s"
+    GLUED_START = lines.HEADING_START
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         if text[0] in "P#":
             return True
         if seconds := lines.SECONDS.match(text):
@@ -135,6 +133,9 @@ class PerfText(PerfRun):
             elif target.startswith("CPU(s) "):
                 kind = "cpus"
             self.describe(kind or "command", target)
+            if not kind:
+                self.printed_command = self.summary["target"]
+            self.attached = bool(kind)
             self.summary["repeats"] = int(repeats) if repeats else None
         return True
 
@@ -146,6 +147,8 @@ class PerfText(PerfRun):
         if not match or column in self.summary:
             return False
         self.summary[column] = seconds
+        if column == "elapsed_s":
+            self.summary["elapsed_line"] = self.log.line
         while self.unread:
             line, unread = self.unread.pop(0)
             self.log.report_unreadable(unread, self, line, cut=False)

@@ -6,17 +6,20 @@ General statistics:
 """
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, ClassVar
+from math import log2
+from typing import Any, ClassVar
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.shell.commands import Words
 from cpulab.parsers.text.numbers import decimal, has_decimals
 from cpulab.parsers.tools.run import (
     BINDING,
+    FLAG,
     INTEGER,
     REAL,
     TEXT,
     Layout,
+    Log,
     Role,
     Run,
     pattern,
@@ -24,19 +27,18 @@ from cpulab.parsers.tools.run import (
 )
 from cpulab.parsers.tools.sysbench import intervals, wording
 
-if TYPE_CHECKING:
-    from cpulab.parsers.transcript import Transcript
-
 _CSV_COMMAS = 9
 _THREADS = pattern(r"Number of threads:\s+(\d{1,9})$")
+_SETTINGS_START = (
+    r"sysbench v?\d+\.\d[\w.+~-]*(?::\s+multi-threaded|\s+\(using)"
+    rf"|{wording.RUNNING}|Running memory speed test"
+    r"|Primer? numbers limit:\s*\d|Number of threads:\s+\d+$"
+)
 _START = "|".join(
     (
-        r"sysbench v?\d+\.\d[\w.+~-]*(?::\s+multi-threaded|\s+\(using)",
-        rf"{wording.RUNNING}|Running memory speed test|{intervals.START}",
-        intervals.CHECKPOINT.pattern,
+        rf"{_SETTINGS_START}|{intervals.START}|{intervals.CHECKPOINT.pattern}|File operations:$",
         r"(?:CPU speed|(?:General|SQL|OLTP test) statistics|Test execution summary):$",
         r"(?:events per second|events/s \(eps\)|total number of events):\s*\d",
-        r"Primer? numbers limit:\s*\d|Number of threads:\s+\d+$|File operations:$",
         r"(?:total time|time elapsed):\s+\d+\.\d{4}s",
         r"(?:transactions|queries):\s+\d+\s*\(.{1,20} per sec",
         r"Total operations: \d+ \(|[\d.]++ Mi?B transferred \(",
@@ -74,17 +76,21 @@ class Sysbench(Run):
             "file_mode": TEXT,
             "read_mib_per_s": REAL,
             "written_mib_per_s": REAL,
+            "checkpoint": FLAG,
         },
         "sysbench_intervals": intervals.TABLE,
     }
     START = _START
+    SETTINGS_START = _SETTINGS_START
     FATAL = r"(?:FATAL|PANIC): |invalid option: "
     BULK_TABLE = "sysbench_intervals"
+    GLUED_START = r"sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)"
+    PRINTS_TO = 1
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
     RESEMBLES = pattern(rf"{intervals.START}|[\d.]+ Mi?B transferred|Read \S++\s++Written ")
 
     @classmethod
-    def opens(cls, text: str, log: "Transcript") -> bool:
+    def opens(cls, text: str, log: Log) -> bool:
         anybodys = text.startswith("Number") or text.count(",") == _CSV_COMMAS
         return not anybodys or log.shell.runs_program(cls)
 
@@ -114,6 +120,8 @@ class Sysbench(Run):
             return self._read_interval(text)
         label, _, value = text.partition(":")
         if label in wording.HEADINGS:
+            if label == "events (avg/stddev)":
+                self._check_threads(value)
             return True
         if "latency_max_ms" in self.values:  # only the percentile is still to come
             return self._read_percentile(text, label, value.strip())
@@ -134,6 +142,16 @@ class Sysbench(Run):
             return True
         value = value.strip()
         return self._read_percentile(text, label, value) or self._read_other(text, label, value)
+
+    def _check_threads(self, fairness: str) -> None:
+        """Hold the threads in the settings against the summary's events for each thread."""
+        threads, events = self.values.get("threads"), self.values.get("events")
+        each = wording.EVENTS_PER_THREAD.match(fairness)
+        if threads and events and each and abs(events / threads - decimal(each[1])) > 0.501:
+            message = (
+                f"the summary is not that of the {threads}-thread run whose settings it follows"
+            )
+            self.fail("mixed", message)
 
     def _is_another_test(self, test: str) -> bool:
         return self.summary_line is not None and self.values.get("test", test) != test
@@ -182,6 +200,7 @@ class Sysbench(Run):
             if "mib_per_s" in values or self._is_another_test(test):
                 return False
             values["mib_per_s"], values["test"] = wording.mebibytes(transferred[1]), test
+            values["transferred_mib"] = None if test == "fileio" else decimal(text.split()[0])
             self.summary_line = self.summary_line or self.log.line
         elif label in wording.FILE_RESULTS and (rate := wording.FILE_RATE.match(value)):
             values[wording.FILE_RESULTS[label]] = decimal(rate[1])
@@ -234,7 +253,7 @@ class Sysbench(Run):
             return False
         self.at_checkpoint = True
         message = "sysbench resets its counts and latencies here, but not its total time"
-        self.warn("checkpoint", f"{message}; each summary is a run of its own")
+        self.warn("checkpoint", f"{message}; the reports are parts of one run")
         return True
 
     def bulk_form(self) -> Hashable | None:
@@ -260,6 +279,9 @@ class Sysbench(Run):
         # Somebody who filtered the output kept no banner; otherwise the latencies come last.
         self.complete = "latency_max_ms" in values or not self.running
         self._add_settings(arguments)
+        values["checkpoint"] = self.at_checkpoint
+        if values.get("block_bytes") == 0:
+            values["block_bytes"] = self._block_from_totals()
         self.add_named("sysbench", self.summary_line, values)
 
     def _add_settings(self, arguments: Words) -> None:
@@ -277,6 +299,13 @@ class Sysbench(Run):
         values["script"] = script
         values.setdefault("test", test)
         for column, (flags, read) in wording.FROM_COMMAND.items():
-            stated = None if column in values else commands.option(arguments, *flags)
+            # Sizes are printed in whole KiB or MiB, so a smaller one shows as 0.
+            stated = None if values.get(column) else commands.option(arguments, *flags)
             if stated and "$" not in stated:
                 values[column] = read(stated)
+
+    def _block_from_totals(self) -> int | None:
+        """Work out a block of under 1 KiB, which is a power of two, from the bytes and events."""
+        moved, events = self.values.get("transferred_mib"), self.values.get("events")
+        block = moved * 2**20 / events if moved and events else 0
+        return 1 << round(log2(block)) if 1 <= block < 1024 else None

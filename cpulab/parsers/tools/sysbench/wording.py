@@ -14,9 +14,10 @@ _DURATION = pattern(rf"({DECIMAL})(?:\s*+([mu]?s))?(?:{REMARK}|\s*+(?:#|//|--).*
 _RATE = pattern(rf"\d+\s*\(\s*({DECIMAL}) per sec")
 PERCENTILE = pattern(rf"(?:approx\.\s+)?({DECIMAL})(?:th)?\s+percentile$")
 TRANSFERRED = pattern(
-    rf"(?:[\d.,]+ Mi?B transferred|Read \S+\s+Written .{{1,60}}?)\s+"
+    rf"(?:{DECIMAL} Mi?B transferred|Read \S+\s+Written .{{1,60}}?)\s+"
     rf"\(\s*({DECIMAL} ?(?:[KMGT]i?)?[Bb])/sec\)"
 )
+EVENTS_PER_THREAD = pattern(rf"\s*({DECIMAL})/")
 FILE_RATE = pattern(rf"IOPS=[\d.,]+\s+({DECIMAL}) MiB/s")
 FILE_SIZE = pattern(r"Block size (\S+)$|(\S+) total file size$")
 OTHER_COMMAND = pattern(r"Creating |Removing test|Dropping table|Inserting |Usage:|\w+ options:$")
