@@ -1,1 +1,9 @@
-"""Public cloud servers, and predictions from them."""
+"""Benchmarks of 2,938 public cloud server types, and predictions from them.
+
+The data is by Spare Cores, under CC BY-SA 4.0; `data/raw/cloud/README.md` describes it.
+"""
+
+from cpulab.cloud.prediction import explain, predict
+from cpulab.cloud.public import servers
+
+__all__ = ["explain", "predict", "servers"]

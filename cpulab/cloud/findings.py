@@ -1,0 +1,114 @@
+"""Rules of thumb, tested on the public servers. Every CPU name counts once in each result."""
+
+import numpy as np
+import pandas as pd
+
+from cpulab.cloud import public
+from cpulab.cloud.weighting import cpu_weights, quantile, typical
+
+CLOCKS = {"estimated": "clock_ghz", "labelled": "nominal_ghz"}
+SOURCE = (
+    "Data: Spare Cores (sparecores.com), CC BY-SA 4.0. "
+    "On x86 the clock is an estimate from AES speed, with constants chosen by a model."
+)
+SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
+
+# Each test's result on all threads, and on one thread of each core.
+_SMT_TESTS = {
+    "Division": ("div16_all", "div16_1 * cores"),
+    "PostgreSQL": ("pgbench_vcpus_tpm", "pgbench_half_tpm"),
+    "Mixed compute": ("sng_cpu_all", "sng_cpu_1 * cores"),
+}
+
+
+def sound_servers() -> pd.DataFrame:
+    """The servers fit to test a rule on: vCPUs of their own, and no sign of a changed host."""
+    return public.dedicated().query("host_changed != 1")
+
+
+def rule_errors(
+    rows: pd.DataFrame, workload: str, rule: pd.Series, left_out: str = "cpu_name"
+) -> pd.Series:
+    """predicted / measured - 1 for "workload = k × rule", where k never saw the server's group.
+
+    k is the geometric mean of workload / rule over the other groups of the column `left_out`.
+    """
+    public.check_workload(workload)
+    log_k = np.log(rows[workload] / rule).dropna()
+    rows = rows.loc[log_k.index]
+    weights = cpu_weights(rows["cpu_name"])
+
+    def of_others(values: pd.Series) -> pd.Series:
+        return values.sum() - values.groupby(rows[left_out]).transform("sum")
+
+    return np.expm1(of_others(weights * log_k) / of_others(weights) - log_k)
+
+
+def score_rules(
+    rows: pd.DataFrame, rules: pd.DataFrame, workloads: list[str] | None = None
+) -> pd.DataFrame:
+    """The median held-out error of each column of `rules`, on the servers where all have a value.
+
+    `cpu_error` leaves out one CPU name at a time, and `design_error` one microarchitecture. Both
+    are fractions: 0.24 is 24%.
+    """
+    scores = []
+    for workload in workloads or public.MAIN_WORKLOADS:
+        public.check_workload(workload)
+        tested = rows[rows[workload].notna() & rules.notna().all(axis=1)]
+        for name, rule in rules.items():
+            errors = [
+                typical(rule_errors(tested, workload, rule, group).abs(), tested)
+                for group in ("cpu_name", "microarchitecture")
+            ]
+            size = len(tested), tested["cpu_name"].nunique()
+            scores.append((public.WORKLOADS[workload], name, *errors, *size))
+    columns = ["workload", "rule", "cpu_error", "design_error", "servers", "cpus"]
+    return pd.DataFrame(scores, columns=columns)
+
+
+def spread(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
+    """The `median` of a value of these servers, `low` and `high` around 80% of it, and counts."""
+    values = values.dropna()
+    cpus = rows.loc[values.index, "cpu_name"]
+    shares = {"median": 0.5, "low": 0.1, "high": 0.9} if len(values) else {}
+    weights = cpu_weights(cpus)
+    ends = {name: quantile(values, weights, share) for name, share in shares.items()}
+    counts = {"servers": len(values), "cpus": cpus.nunique()}
+    return pd.Series(ends | counts, ["median", "low", "high", *counts])
+
+
+def rules(clock: str = "estimated", smt: float = 1.3) -> pd.DataFrame:
+    """`score_rules` for four rules of capacity, by the "estimated" or the "labelled" clock."""
+    rows = sound_servers()
+    capacity = rows["cores"] * rows[CLOCKS[clock]] * np.where(rows["threads_per_core"] > 1, smt, 1)
+    formulas = {
+        "vCPUs": rows["vcpus"],
+        "cores": rows["cores"],
+        "cores × clock × SMT": capacity,
+        "cores × clock × SMT / RT": capacity / rows["mem_latency_ns"],
+    }
+    return score_rules(rows, pd.DataFrame(formulas))
+
+
+def smt_gains() -> pd.DataFrame:
+    """The `spread` of what a core's second thread adds, as a ratio, by test."""
+    rows = sound_servers().query("threads_per_core == 2")
+    gains = {
+        test: spread(rows.eval(both) / rows.eval(one), rows)
+        for test, (both, one) in _SMT_TESTS.items()
+    }
+    return pd.DataFrame(gains).T.astype({"servers": int, "cpus": int}).rename_axis("test")
+
+
+def work_per_clock(
+    workload: str = "redis_pipelined_rps", clock: str = "estimated", smt: float = 1.3
+) -> pd.DataFrame:
+    """The `spread` of workload / (cores × clock × SMT) by microarchitecture, with Skylake at 1."""
+    public.check_workload(workload)
+    rows = sound_servers()
+    capacity = rows["cores"] * rows[CLOCKS[clock]] * np.where(rows["threads_per_core"] > 1, smt, 1)
+    work = (rows[workload] / capacity).dropna()
+    work /= typical(work[rows["microarchitecture"] == "Skylake"], rows)
+    table = work.groupby(rows["microarchitecture"]).apply(spread, rows).unstack()
+    return table.astype({"servers": int, "cpus": int}).sort_values("median")
