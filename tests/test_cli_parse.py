@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from cpulab import parsers
+from cpulab import cli, parsers
 from cpulab.cli import app
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"
@@ -158,10 +157,26 @@ def test_bad_usage_is_status_2(options):
     assert (result.exit_code, result.stdout) == (2, "")
 
 
-def test_a_refusal_is_one_line_and_no_traceback():
-    command = [sys.executable, "-m", "cpulab", "parse", "logs", "-o", "logs/beta.log"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (
-        1,
-        "cpulab: logs/beta.log: is a file, and -o names a folder\n",
-    )
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("parse logs -o logs/beta.log", "logs/beta.log: is a file, and -o names a folder"),
+        ("parse logs -o logs", "logs: holds logs, such as logs/alpha/one.log; give -o a folder"),
+        ("parse logs -o logs/beta.log/out", "logs/beta.log/out: Not a directory"),
+        ("report -", "-: only cpulab parse reads standard input"),
+    ],
+)
+def test_a_refusal_is_one_line_and_no_traceback(monkeypatch, capsys, arguments, message):
+    monkeypatch.setattr(sys, "argv", ["cpulab", *arguments.split()])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # typer sets its own
+    monkeypatch.setattr(cli, "unwind_on_sigterm", lambda: None)
+    with pytest.raises(SystemExit, match="1"):
+        cli.main()
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"cpulab: {message}")
+
+
+def test_a_log_that_is_named_twice_counts_once():
+    Path("latest.log").symlink_to("logs/beta.log")
+    result = parse(f"logs/beta.log {Path('logs/beta.log').absolute()} latest.log --table time")
+    assert rows(result, "machine") == [["beta"]]

@@ -1,125 +1,82 @@
 """Each signal is raised from inside the step that it must not break, so no test depends on timing."""
 
+import operator
 import os
 import signal
-import subprocess
-import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import pytest
+from loky.backend import fork_exec
 
 import cpulab
+from cpulab.data import store
+from cpulab.data.store.executors import run_tasks
+from cpulab.files.signals import unwind_on_sigterm
 from cpulab.files.writing import publishing
 
-STOPS = [(signal.SIGINT, 130), (signal.SIGTERM, 143)]
-TIME = "real\t0m{}.00s\nuser\t0m0.50s\nsys\t0m0.00s\n"
-
-SIGNAL_AFTER = """
-import multiprocessing.util, os, pathlib, time
-
-step = {step}
-
-def then_signal(*args, **kwargs):
-    result = step(*args, **kwargs)
-    if {when}:
-        os.kill(os.getpid(), {number})
-        time.sleep(0.05)  # another thread may be the one to take it
-    return result
-
-{step} = then_signal
-"""
-
-LAST_WORKER_DIES = """
-import multiprocessing.util, os, sys, time
-
-if "--multiprocessing-fork" in sys.orig_argv:
-    if os.environ["LAUNCHED"] == "1":
-        time.sleep(120)  # the parent must not wait for this one to notice the other
-        print("waited", flush=True)
-    os._exit(1)
-
-launch = multiprocessing.util.spawnv_passfds
-
-def launch_slowly(path, arguments, descriptors):
-    if "--multiprocessing-fork" in arguments:
-        os.environ["LAUNCHED"] = str(int(os.environ.get("LAUNCHED", 0)) + 1)
-        time.sleep(0.2)
-    return launch(path, arguments, descriptors)
-
-multiprocessing.util.spawnv_passfds = launch_slowly
-"""
+TIME = "real\t0m1.00s\nuser\t0m0.50s\nsys\t0m0.00s\n"
 
 
-@pytest.fixture
-def run_with(tmp_path):
-    """Run cpulab in `tmp_path`, with code that it and its workers execute as they start."""
+@pytest.fixture(params=[signal.SIGINT, signal.SIGTERM])
+def stop_after(request, monkeypatch):
+    """Make a function raise the signal when it has run, and expect the command's way out."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may ignore it
+    unwind_on_sigterm()
 
-    def run(startup, *arguments):
-        (tmp_path / "site").mkdir(exist_ok=True)
-        (tmp_path / "site/sitecustomize.py").write_text(startup)
-        return subprocess.run(
-            [sys.executable, "-B", "-m", "cpulab", *arguments],
-            cwd=tmp_path,
-            env={**os.environ, "PYTHONPATH": str(tmp_path / "site")},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
+    def arrange(owner, name, when=lambda *arguments: True):
+        step = getattr(owner, name)
 
-    (tmp_path / "logs").mkdir()
-    for number in range(1, 121):  # two tasks
-        (tmp_path / f"logs/{number}.log").write_text(TIME.format(number % 60))
-    return run
+        def then_signal(*arguments, **options):
+            result = step(*arguments, **options)
+            if when(*arguments):
+                signal.raise_signal(request.param)
+            return result
+
+        monkeypatch.setattr(owner, name, then_signal)
+        if request.param == signal.SIGINT:
+            return pytest.raises(KeyboardInterrupt)
+        return pytest.raises(SystemExit, match="143")
+
+    yield arrange
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
-def test_ctrl_c_never_reaches_a_worker_that_is_still_starting(run_with):
-    startup = (
+def test_ctrl_c_never_reaches_a_worker_that_is_still_starting(tmp_path, monkeypatch, capfd):
+    (tmp_path / "sitecustomize.py").write_text(
         "import signal, sys\n"
-        "if '--multiprocessing-fork' in sys.orig_argv:\n"
+        "if '--process-name' in sys.orig_argv:\n"
+        "    signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "    print('starting\\n', end='', flush=True)\n"
         "    signal.raise_signal(signal.SIGINT)\n"
     )
-    done = run_with(startup, "parse", "logs", "-o", "out", "--jobs", "2")
-    assert done.stdout == "starting\n" * 2
-    assert (done.returncode, done.stderr) == (0, "Parsed 120 of 120 logs into out\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    assert sorted(run_tasks(abs, [-1, -2], 2, None)) == [1, 2]
+    out, err = capfd.readouterr()
+    assert "starting" in out and err == ""
 
 
-@pytest.mark.parametrize(("number", "status"), STOPS)
-def test_a_stop_while_a_worker_is_launched_is_silent(run_with, tmp_path, number, status):
-    startup = SIGNAL_AFTER.format(
-        step="multiprocessing.util.spawnv_passfds",
-        when="'--multiprocessing-fork' in args[1]",
-        number=int(number),
-    )
-    done = run_with(startup, "parse", "logs", "-o", "out", "--jobs", "2")
-    assert (done.returncode, done.stderr) == (status, "")
-    assert not (tmp_path / "out").exists()
+def test_a_stop_while_a_worker_is_launched_is_silent(stop_after, capfd):
+    with stop_after(fork_exec, "fork_exec"):
+        list(run_tasks(time.sleep, [600, 600], 2, None))
+    assert capfd.readouterr() == ("", "")
 
 
-def test_the_death_of_the_last_worker_launched_is_noticed_at_once(run_with):
-    done = run_with(LAST_WORKER_DIES, "parse", "logs", "-o", "out", "--jobs", "2")
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("cpulab: a worker process was killed")
+def test_the_death_of_a_worker_is_noticed_at_once():
+    tasks = [partial(time.sleep, 600), partial(os._exit, 1)]
+    with pytest.raises(cpulab.LogError, match="a worker process was killed"):
+        list(run_tasks(operator.call, tasks, 2, None))
 
 
-@pytest.mark.parametrize(("number", "status"), STOPS)
-def test_a_stop_waits_for_the_last_table_to_be_moved(run_with, tmp_path, number, status):
-    startup = SIGNAL_AFTER.format(
-        step="pathlib.Path.replace", when="args[1].name == 'runs.csv'", number=int(number)
-    )
-    assert run_with(startup, "parse", "logs", "-o", "out").returncode == status
-    assert len(cpulab.load(tmp_path / "out")["time"]) == 120
-
-
-@pytest.mark.parametrize(("number", "status"), STOPS)
-def test_a_stopped_report_leaves_nothing_behind(run_with, tmp_path, number, status):
-    startup = SIGNAL_AFTER.format(
-        step="pathlib.Path.write_bytes", when="'out' in args[0].parts", number=int(number)
-    )
-    done = run_with(startup, "report", "logs/1.log", "-o", "out")
-    assert (done.returncode, done.stderr) == (status, "")
-    assert list((tmp_path / "out").iterdir()) == []
+def test_a_stop_waits_for_the_last_table_to_be_moved(stop_after, tmp_path):
+    (tmp_path / "a.log").write_text(TIME)
+    with stop_after(Path, "replace", lambda _, target: target.name == "runs.csv"):
+        store.write_store(tmp_path / "a.log", tmp_path / "out")
+    assert len(cpulab.load(tmp_path / "out")["time"]) == 1
 
 
 def publish(folder, text):
@@ -128,22 +85,16 @@ def publish(folder, text):
             (staging / name).write_text(text)
 
 
-def test_ctrl_c_never_leaves_old_files_among_new(tmp_path, monkeypatch):
+def test_a_stopped_run_leaves_nothing_behind(stop_after, tmp_path):
+    with stop_after(Path, "write_text"):
+        publish(tmp_path / "new/out", "new")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stop_never_leaves_old_files_among_new(stop_after, tmp_path):
     publish(tmp_path, "old")
-    move = type(tmp_path).replace
-
-    def move_then_stop(source, target):
-        move(source, target)
-        if target.name == "a":
-            signal.raise_signal(signal.SIGINT)
-
-    monkeypatch.setattr(type(tmp_path), "replace", move_then_stop)
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            publish(tmp_path, "new")
-    finally:
-        signal.signal(signal.SIGINT, inherited)
+    with stop_after(Path, "replace", lambda _, target: target.name == "a"):
+        publish(tmp_path, "new")
     assert [(tmp_path / name).read_text() for name in "abc"] == ["new"] * 3
 
 

@@ -1,6 +1,5 @@
 """`cpulab parse`: logs to tidy tables."""
 
-import errno
 import os
 import sys
 import tempfile
@@ -8,16 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cpulab.cli.messages import fail, progress_bar, say
 from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
-
-if TYPE_CHECKING:
-    from cpulab.data.store.inputs import Inputs
+from cpulab.files.writing import FULL_DISK, staging_area
 
 
 class Format(StrEnum):
@@ -60,49 +58,58 @@ def parse(
     Print one table:    cpulab parse logs --table stream
     Store them all:     cpulab parse logs -o parsed --format parquet
     """
-    from cpulab.data.store import parts, summary, writing
-    from cpulab.data.store.inputs import gather
+    from cpulab.cli import inputs, summary
+    from cpulab.data.store import parts, writing
 
     options = reading_options(decimal, encoding, max_bytes)
     _check_usage(paths, out, table, file_format, jobs, scheduler)
+    if out and out.exists() and not out.is_dir():
+        fail(f"{out}: is a file, and -o names a folder")
+    chosen = (file_format or Format.csv).value
 
-    with _naming_the_full_disk(out), writing.staging_area(out) as staging:
-        inputs = gather(paths, staging, options.max_bytes)
-        if not inputs.to_read:
+    with staging_area(out) if out else _temporary_folder() as staging:
+        listing, named = inputs.gather(paths, staging, options)
+        logs = [source for _, source in listing.to_read()]
+        if not logs:
             fail(f"{', '.join(paths)}: holds no logs")
-        if caution := summary.namesakes(inputs):
+        if caution := summary.namesakes(listing, named):
             say(f"cpulab: {caution}")
         if out:
-            writing.check_destination(out, inputs, file_format or Format.csv, table)
+            writing.check_inputs(out, writing.check_destination(out, chosen, table), listing, named)
         with progress_bar() as bar:
-            task = bar.add_task("Parsing logs", total=len(inputs.to_read))
-            parts.parse_into(
-                staging, inputs, options, jobs, scheduler, lambda logs: bar.advance(task, logs)
-            )
+            advance = partial(bar.advance, bar.add_task("Parsing logs", total=len(logs)))
+            parts.parse_into(staging, listing, options, jobs, scheduler, advance)
         runs = summary.count_runs(staging)
-        _report_diagnostics(staging, inputs, set(runs), strict)
+        lines = list(summary.diagnostic_lines(staging, listing, set(runs)))
+        for line in lines:
+            say(line)
+        if not runs and len(logs) > 1:
+            fail(f"none of the {len(logs)} logs could be read")
+        if not runs:
+            raise typer.Exit(1)  # the log's diagnostic has said it all
+        if strict and lines:
+            fail("nothing was written, because --strict allows no diagnostic")
 
         if out:
-            writing.publish(staging, out, inputs, (file_format or Format.csv).value, table)
-            say(f"Parsed {len(runs)} of {len(inputs.to_read)} logs into {out}")
+            writing.publish(staging, out, listing, chosen, table)
+            say(f"Parsed {len(runs.keys() & logs)} of {len(logs)} logs into {out}")
         elif table or file_format:
-            _print_tables(staging, table, file_format or Format.csv, runs)
+            _print_tables(staging, table, chosen, runs)
         else:
-            print(summary.overview(staging, inputs, runs), flush=True)
-    if any(log.source in inputs.named and log.source not in runs for log in inputs.to_read):
+            print(summary.overview(staging, listing, runs), flush=True)
+    if named.intersection(logs) - runs.keys():
         raise typer.Exit(1)
 
 
 @contextmanager
-def _naming_the_full_disk(out: Path | None) -> Iterator[None]:
+def _temporary_folder() -> Iterator[Path]:
     try:
-        yield
+        with tempfile.TemporaryDirectory(prefix="cpulab-parse-") as name:
+            yield Path(name)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in FULL_DISK:
             raise
         cause = os.strerror(error.errno).lower()
-        if out:
-            fail(f"{out}: {cause}; nothing was written")
         fail(f"{cause}, in {tempfile.gettempdir()} (TMPDIR) or on standard output")
 
 
@@ -130,22 +137,8 @@ def _check_usage(
         raise typer.BadParameter("Parquet is binary: add -o DIR or > FILE", param_hint="--format")
 
 
-def _report_diagnostics(staging: Path, inputs: "Inputs", read: set[str], strict: bool) -> None:
-    from cpulab.data.store import summary
-
-    lines = list(summary.diagnostic_lines(staging, inputs, read))
-    for line in lines:
-        say(line)
-    if not read:
-        if len(inputs.to_read) > 1:  # for one log, its diagnostic has said it all
-            say(f"cpulab: none of the {len(inputs.to_read)} logs could be read")
-        raise typer.Exit(1)
-    if strict and lines:
-        fail("nothing was written, because --strict allows no diagnostic")
-
-
 def _print_tables(
-    staging: Path, table: str | None, file_format: Format, runs: dict[str, Counter[str]]
+    staging: Path, table: str | None, file_format: str, runs: dict[str, Counter[str]]
 ) -> None:
     """Print `table`. Without one, JSON holds every table, and the others the only tool's table."""
     from cpulab.data.store import parts

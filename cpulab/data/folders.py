@@ -1,79 +1,143 @@
-"""Which files in a folder are logs, and whose they are."""
+"""The logs of a folder and whose they are, before any is read."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from cpulab import parsers
-from cpulab.data import manifests
-from cpulab.files.writing import RECEIPT_PREFIX, read_receipt
+from cpulab.data import amounts, manifests, walking
+from cpulab.data.sheets import Note, Sheet
 from cpulab.parsers import LogError
-
-# The file that marks a folder as written by `cpulab parse`, and holds its format version.
-STORE_MARKER = "cpulab.json"
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)
 _NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+_UNLISTED = {
+    "severity": "warning",
+    "code": "unlisted",
+    "message": "logs.csv omits it, so it was not read",
+}
 
 
 @dataclass(frozen=True)
-class LogFolder:
-    """What a folder holds, before any log is read."""
+class Listing:
+    """What a folder or a command line holds."""
 
-    root: Path
     logs: pd.DataFrame  # `manifests.LOG_COLUMNS`; `path` is the `source` of its rows
-    machines: pd.DataFrame  # what machines.csv says, if there is one
-    unlisted: list[str]  # files that logs.csv omits
-    on_disk: Mapping[str, str] = field(default_factory=dict)  # each source's real name
-
-    def path_of(self, source: str) -> Path:
-        return self.root / self.on_disk.get(source, source)
+    paths: Mapping[str, str]  # each source's file, as the user would name it
+    machines: pd.DataFrame = field(default_factory=lambda: manifests.typed_machines(pd.DataFrame()))
+    notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
 
     def to_read(self) -> list[tuple[str, str]]:
-        """The path and `source` of each log that counts; text, as thousands of Paths are slow."""
+        """The path and `source` of each log that counts."""
         sources = self.logs.loc[self.logs["same_as"].isna(), "path"].tolist()
-        root = os.path.join(self.root, "")  # noqa: PTH118
-        return [(root + self.on_disk.get(source, source), source) for source in sources]
+        return [(self.paths[source], source) for source in sources]
 
-    def diagnostics(self) -> pd.DataFrame:
-        """A row of the `diagnostics` table for each file that was left out."""
-        rows = pd.DataFrame({"source": self.unlisted}).assign(
-            severity="warning", code="unlisted", message="logs.csv omits it, so it was not read"
+    def under(self, folder: Path) -> "Listing":
+        """The same logs, with `folder` before each source."""
+        moved = {name: as_source((folder / name).as_posix()) for name in self.paths}
+        renamed = {name: self.logs[name].map(moved) for name in ("path", "same_as")}
+        return replace(
+            self,
+            logs=self.logs.assign(**renamed).astype("str"),
+            paths={moved[name]: path for name, path in self.paths.items()},
+            notes=[note | {"source": moved[str(note["source"])]} for note in self.notes],
         )
-        return parsers.conform("diagnostics", rows)
+
+    def own_rows(self) -> dict[str, pd.DataFrame]:
+        """The labelled rows that come from the manifests and not from a log, by table."""
+        if not self.notes:
+            return {}
+        notes = parsers.concat([parsers.empty("diagnostics"), pd.DataFrame(self.notes)])
+        return {"diagnostics": label_rows(parsers.conform("diagnostics", notes), self.logs)}
 
 
-def list_logs(path: Path) -> LogFolder:
+def list_logs(path: Path, encoding: str | None = None) -> Listing:
     """List a folder's logs by its `logs.csv`, else by its layout. One file is a folder of one."""
-    no_machines = manifests.typed_machines(pd.DataFrame())
     if not os.path.isdir(path):  # noqa: PTH112 (it never raises; reading says what is wrong)
         source = as_source(path.name)
-        return LogFolder(
-            path.parent, logs_by_layout([source]), no_machines, [], {source: path.name}
-        )
+        return Listing(logs_by_layout([source]), {source: str(path)})
 
     described = {file.name.casefold(): file for file in sorted(path.glob("*.[cC][sS][vV]"))}
-    machines = no_machines
+    tables = set(manifests.published_files(path, encoding).values())
+    on_disk = {
+        as_source(name): name
+        for name in walking.files_in(path)
+        if name not in tables and not _DESCRIPTIONS.fullmatch(name)
+    }
+    logs, notes = logs_by_layout(sorted(on_disk)), []
+    if "logs.csv" in described:
+        sheet = manifests.read_logs(described["logs.csv"], encoding, on_disk)
+        logs, notes = _listed_logs(sheet), sheet.notes
+        notes += [{"source": name, **_UNLISTED} for name in _omitted(path, on_disk, logs)]
+    machines = pd.DataFrame()
     if "machines.csv" in described:
-        machines = manifests.read_machines(described["machines.csv"])
-    tables = set(published_files(path).values())
-    names = _walk(path, "", visited=set(), outputs=set())
-    on_disk = {as_source(name): name for name in names if name not in tables}
-    files = sorted(on_disk)
-    if "logs.csv" not in described:
-        return LogFolder(path, logs_by_layout(files), machines, [], on_disk)
+        sheet = manifests.read_machines(described["machines.csv"], encoding, set(logs["machine"]))
+        machines, notes = sheet.rows.reset_index(drop=True), notes + sheet.notes
+    root = os.path.join(path, "") if path.parts else ""  # noqa: PTH118 (many Paths are slow)
+    sources = [*logs["path"], *(str(note["source"]) for note in notes)]
+    paths = {source: root + on_disk.get(source, source) for source in sources}
+    return Listing(logs, paths, manifests.typed_machines(machines), notes)
 
-    logs = manifests.read_logs(described["logs.csv"])
+
+def _listed_logs(sheet: Sheet) -> pd.DataFrame:
+    """The rows of `logs.csv`, with paths relative to its folder. No file may count twice."""
+    root, rows = sheet.path.parent, sheet.rows
     for column in ("path", "same_as"):
-        absolute = logs[column].map(os.path.isabs, na_action="ignore").eq(True)
-        logs.loc[absolute, column] = [os.path.relpath(p, path) for p in logs.loc[absolute, column]]
-    listed = set(logs["path"])
-    return LogFolder(path, logs, machines, [name for name in files if name not in listed], on_disk)
+        sheet.convert(column, lambda path: _relative(path, root))
+    first_line: dict[str, object] = {}
+    for line, path, original in zip(rows.index, rows["path"], rows["same_as"], strict=True):
+        for name in {path, os.path.realpath(root / path) if pd.isna(original) else path}:
+            if first_line.setdefault(name, line) != line:
+                first = f"line {first_line[name]} names the same file"
+                raise sheet.error(line, f"path {path!r} is listed twice: {first}")
+    counted = set(rows.loc[rows["same_as"].isna(), "path"])
+    for line, original in rows["same_as"].dropna().items():
+        if original not in counted:
+            raise sheet.error(line, f"same_as is {original!r}, which is not a counted log")
+    return rows.astype("str").reset_index(drop=True)
+
+
+def _relative(path: str, root: Path) -> str:
+    if "\0" in path:
+        raise ValueError("not a file's name")
+    return Path(os.path.relpath(path, root)).as_posix() if Path(path).is_absolute() else path
+
+
+def _omitted(root: Path, on_disk: Mapping[str, str], logs: pd.DataFrame) -> list[str]:
+    """The files that `logs.csv` does not list, under any name."""
+    omitted = sorted(on_disk.keys() - set(logs["path"]))
+    listed = {os.path.realpath(root / path) for path in logs["path"]} if omitted else set()
+    return [name for name in omitted if os.path.realpath(root / on_disk[name]) not in listed]
+
+
+def merge(listings: Sequence[Listing]) -> Listing:
+    """Several listings as one. A file that two of them have counts once."""
+    paths = {source: path for listing in listings for source, path in listing.paths.items()}
+    notes = [note for listing in listings for note in listing.notes]
+    logs = [listing.logs for listing in listings]
+    listed = pd.concat(logs).drop_duplicates("path").reset_index(drop=True)
+    read = set(listed["path"])
+    if len(listings) > 1:
+        counted = listed[listed["same_as"].isna()]
+        again = counted["path"].map(paths).map(os.path.realpath).duplicated()
+        listed = listed.drop(counted.index[again]).reset_index(drop=True)
+    notes = [note for note in notes if note["code"] != "unlisted" or note["source"] not in read]
+    described = [listing.machines for listing in listings if len(listing.machines)]
+    machines = manifests.typed_machines(
+        pd.concat(described).drop_duplicates(ignore_index=True) if described else pd.DataFrame()
+    )
+    for machine in machines.loc[machines["id"].duplicated(), "id"]:
+        raise LogError(f"two machines.csv files disagree about the machine {machine!r}")
+    try:
+        amounts.one_currency(machines["currency"].dropna())
+    except ValueError as error:
+        raise LogError(f"in the machines.csv files, {error}") from None
+    return Listing(listed, paths, machines, notes)
 
 
 def as_source(name: str) -> str:
@@ -108,37 +172,3 @@ def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
             printed = frame[column].astype("str")
             labelled[column] = printed.fillna(for_each_row(column).astype("str")).astype("category")
     return labelled
-
-
-def published_files(folder: Path) -> dict[str, str]:
-    """The name and relative path of each table that the folder's `tables.csv` lists."""
-    if not (folder / "tables.csv").is_file():
-        return {}
-    return {Path(file).stem: file for file in manifests.read_tables(folder / "tables.csv")["file"]}
-
-
-def _walk(folder: Path, prefix: str, visited: set[Path], outputs: set[Path]) -> Iterator[str]:
-    """Every file but hidden ones, descriptions of the folder, and cpulab's own outputs."""
-    try:
-        entries = {entry.name: entry for entry in os.scandir(folder)}
-    except OSError as error:
-        raise LogError(f"{folder}: {error.strerror}") from None
-    if STORE_MARKER in entries or ".cpulabignore" in entries or folder.resolve() in visited:
-        return
-    visited.add(folder.resolve())
-    for name in entries:
-        if name.startswith(RECEIPT_PREFIX):
-            outputs |= read_receipt(folder / name)
-    for name, entry in sorted(entries.items()):
-        if _hidden(name) or (outputs and folder / name in outputs):
-            continue
-        if entry.is_dir():
-            yield from _walk(folder / name, f"{prefix}{name}/", visited, outputs)
-        elif not prefix and _DESCRIPTIONS.fullmatch(name):
-            continue
-        elif entry.is_file() or not (folder / name).exists():
-            yield prefix + name  # never a pipe, which has no end; a broken link will be reported
-
-
-def _hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab import parsers
-from cpulab.data import folders, store
+from cpulab.data import folders, manifests, store
 from cpulab.data.dataset import Dataset
 from cpulab.files.bundled import bundled
 from cpulab.parsers import LogError, Options
@@ -26,6 +26,8 @@ def load(
     `LogError` is raised if nothing is, or, with `strict`, for any diagnostic. The other options
     are those of `cpulab.read`.
     """
+    if folder == "-" and not Path("-").exists():
+        raise LogError("-: only cpulab parse reads standard input; save the log to a file")
     path = bundled("data/raw") if folder is None else Path(folder).expanduser()
     if store.is_store(path):
         data = store.open_store(path)
@@ -41,16 +43,14 @@ def load(
 
 
 def _read_logs(path: Path, options: Options) -> Dataset:
-    listing = folders.list_logs(path)
-    tables = parsers.read_many(listing.to_read(), options)
-    if listing.unlisted:
-        tables["diagnostics"] = parsers.concat([tables["diagnostics"], listing.diagnostics()])
-    return Dataset(
-        {name: folders.label_rows(frame, listing.logs) for name, frame in tables.items()},
-        listing.logs,
-        listing.machines,
-        {name: _read_table(path / file) for name, file in folders.published_files(path).items()},
-    )
+    listing = folders.list_logs(path, options.encoding)
+    parsed = parsers.read_many(listing.to_read(), options)
+    tables = {name: folders.label_rows(frame, listing.logs) for name, frame in parsed.items()}
+    for name, rows in listing.own_rows().items():
+        tables[name] = parsers.concat([tables[name], rows])
+    files = manifests.published_files(path, options.encoding)
+    published = {name: _read_table(path / file) for name, file in files.items()}
+    return Dataset(tables, listing.logs, listing.machines, published)
 
 
 def _read_table(path: Path) -> pd.DataFrame:

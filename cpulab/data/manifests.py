@@ -1,58 +1,63 @@
-"""`logs.csv`, `machines.csv` and `tables.csv`, read as people save them from a spreadsheet."""
+"""What the columns of `logs.csv`, `machines.csv` and `tables.csv` mean."""
 
-import csv
-import io
 import re
-import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from cpulab.files.writing import unguard_formula
-from cpulab.parsers import LogError
+from cpulab.data import amounts
+from cpulab.data.sheets import Sheet
 from cpulab.parsers.text import cpulists
-from cpulab.parsers.text.decoding import text_blocks
 
 LOG_COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
-MACHINE_COLUMNS = ("id", "display_name", "nominal_ghz", "issue_width", "price")
-_MACHINE_NUMBERS = ("nominal_ghz", "issue_width", "price")
-_NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan"}
+MACHINE_COLUMNS = {
+    **dict.fromkeys(("id", "display_name"), "str"),
+    **dict.fromkeys(("nominal_ghz", "issue_width", "price"), "float64"),
+    **dict.fromkeys(("currency", "price_per"), "str"),
+}
+
+_MACHINE = ("machine", "machine_id", "id", "host", "hostname", "server")
+_OTHER_NAMES = {"id": _MACHINE, "machine": _MACHINE, "path": ("file", "log")}
 
 
-def read_logs(path: Path) -> pd.DataFrame:
+def read_logs(path: Path, encoding: str | None, files: Container[str]) -> Sheet:
     """One row a log, with every column of `LOG_COLUMNS` and any others, all as text."""
-    rows = _read_rows(path, required=("path", "machine"), known=LOG_COLUMNS)
-    _convert(path, rows, {"path": _posix, "same_as": _posix})
-    _convert(path, rows, {"cpus": _cpu_list, "mem_nodes": _cpu_list})
-    _refuse_repeats(path, rows["path"])
-    counted = set(rows.loc[rows["same_as"].isna(), "path"])
-    for line, original in rows["same_as"].dropna().items():
-        if original not in counted:
-            raise LogError(f"{path}:{line}: same_as is {original!r}, which is not a counted log")
-    return rows.astype("str").reset_index(drop=True)
+    sheet = Sheet(path, _spellings(*LOG_COLUMNS), ("path", "machine"), encoding, files)
+    for column in ("path", "same_as"):
+        sheet.convert(column, _posix)
+    for column in ("cpus", "mem_nodes"):
+        sheet.convert(column, _cpu_list)
+    sheet.require("path", "machine")
+    return sheet
 
 
-def read_machines(path: Path) -> pd.DataFrame:
+def read_machines(path: Path, encoding: str | None, logged: Container[str]) -> Sheet:
     """One row a machine, with every column of `MACHINE_COLUMNS` and any others."""
-    rows = _read_rows(path, required=("id",), known=MACHINE_COLUMNS)
-    _refuse_repeats(path, rows["id"])
-    # Spreadsheets separate cells with commas only where the decimal mark is a point.
-    amount = partial(_amount, decimal_point=rows.attrs.pop("separator") == ",")
-    _convert(path, rows, {"nominal_ghz": _clock, "issue_width": amount, "price": amount})
-    for column in rows.columns.difference(MACHINE_COLUMNS):
+    sheet = Sheet(path, _spellings(*MACHINE_COLUMNS), ("id",), encoding, logged)
+    sheet.require("id")
+    rows = sheet.rows
+    for line, machine in rows.loc[rows["id"].duplicated(), "id"].items():
+        raise sheet.error(line, f"id {machine!r} is listed twice")
+    _read_prices(sheet)
+    sheet.convert("nominal_ghz", _clock)
+    sheet.convert("issue_width", partial(amounts.number, mark=_mark(sheet, "issue_width")))
+    for column in rows.columns.difference(list(MACHINE_COLUMNS)):
         numbers = pd.to_numeric(rows[column], errors="coerce")
         if numbers.count() == rows[column].count() > 0:
             rows[column] = numbers
-    return typed_machines(rows).reset_index(drop=True)
+    return sheet
 
 
-def read_tables(path: Path) -> pd.DataFrame:
-    """One row a published table, with its `file` and any other columns, all as text."""
-    rows = _read_rows(path, required=("file",), known=("file",))
-    _convert(path, rows, {"file": _posix})
-    return rows.astype("str").reset_index(drop=True)
+def published_files(folder: Path, encoding: str | None) -> dict[str, str]:
+    """The name and relative path of each table that the folder's `tables.csv` lists."""
+    if not (folder / "tables.csv").is_file():
+        return {}
+    sheet = Sheet(folder / "tables.csv", {"file": ()}, ("file",), encoding)
+    sheet.convert("file", _posix)
+    sheet.require("file")
+    return {Path(file).stem: file for file in sheet.rows["file"]}
 
 
 def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
@@ -60,91 +65,99 @@ def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
     others = [column for column in machines if column not in MACHINE_COLUMNS]
     machines = machines.reindex(columns=[*MACHINE_COLUMNS, *others])
     text = [column for column in others if not pd.api.types.is_numeric_dtype(machines[column])]
-    return machines.astype(
-        dict.fromkeys(["id", "display_name", *text], "str")
-        | dict.fromkeys(_MACHINE_NUMBERS, "float64")
-    )
+    return machines.astype(dict.fromkeys(text, "str") | MACHINE_COLUMNS)
 
 
-def _read_rows(path: Path, required: tuple[str, ...], known: tuple[str, ...]) -> pd.DataFrame:
-    """The cells below the header as text, indexed by line number."""
-    separator, header, records = _find_table(path, required)
-    names = [_spelling(cell) if _spelling(cell) in known else cell for cell in header]
-    if repeated := {name for name in names if name and names.count(name) > 1}:
-        raise LogError(f"{path}: the column {min(repeated)!r} appears twice")
-    rows = {}
-    for line, cells in records.items():
-        if cells == header or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
-            continue
-        if any(cells[len(names) :]):
-            raise LogError(
-                f"{path}:{line}: {len(cells)} cells under {len(names)} columns; "
-                'put quotes around a value that holds the separator, as in "1,53"'
-            )
-        row = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
-        if missing := [name for name in required if name not in row]:
-            raise LogError(f"{path}:{line}: this row has no {missing[0]}")
-        rows[line] = row
-    columns = [*known, *(name for name in names if name and name not in known)]
-    frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=object)
-    frame.attrs["separator"] = separator
-    return frame
+def _spellings(*columns: str) -> dict[str, tuple[str, ...]]:
+    return {column: _OTHER_NAMES.get(column, ()) for column in columns}
 
 
-def _find_table(
-    path: Path, required: tuple[str, ...]
-) -> tuple[str, list[str], dict[int, list[str]]]:
-    """The header is the first row, under any separator, that names the required columns."""
-    text = "".join(text_blocks([path.read_bytes()], str(path), None)).removeprefix("\ufeff")
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        rows = ([unguard_formula(cell.strip()) for cell in row] for row in reader)
+def _mark(sheet: Sheet, column: str) -> str | None:
+    return amounts.decimal_mark(sheet.rows[column].dropna(), sheet.separator)
+
+
+def _read_prices(sheet: Sheet) -> None:
+    """Fill `price`, and give `currency` and `price_per` the one value that the column has."""
+    rows = sheet.rows
+    heading, sign, period = _price_heading(sheet)
+    rows["price"] = rows[heading]
+    _check_unquoted_commas(sheet, heading)
+    sheet.convert("price", partial(amounts.price, mark=_mark(sheet, "price")))
+    sheet.convert("currency", amounts.currency, needed=False)
+    sheet.convert("price_per", amounts.period, needed=False)
+    signs, periods = {sign}, {period}
+    for line, price in rows["price"].dropna().items():
+        signs |= {price.currency, *rows.loc[[line], "currency"].dropna()}
+        periods |= {price.period, *rows.loc[[line], "price_per"].dropna()}
         try:
-            for cells in rows:
-                if set(required) <= {_spelling(cell) for cell in cells}:
-                    numbered = [(reader.line_num, row) for row in rows if any(row)]
-                    return separator, cells, dict(numbered)
-        except csv.Error as error:
-            raise LogError(f"{path}:{reader.line_num}: not a CSV file ({error})") from None
-    raise LogError(f"{path}:1: no header row names the columns {' and '.join(required)}")
+            sign = amounts.one_currency(sorted(filter(None, signs)))
+        except ValueError as error:
+            raise sheet.error(line, str(error)) from None
+        stated = sorted(filter(None, periods))
+        if len(stated) > 1:
+            raise sheet.error(line, f"the prices mix per {' and per '.join(stated)}; use one")
+        period = min(stated, default=None)
+    priced = rows["price"].notna()
+    rows.loc[priced, "price"] = [price.amount for price in rows.loc[priced, "price"]]
+    rows.loc[priced, ["currency", "price_per"]] = [sign, period]
 
 
-def _spelling(heading: str) -> str:
-    return re.sub(r"[\s-]+", "_", heading.casefold())
-
-
-def _convert(
-    path: Path, rows: pd.DataFrame, converters: Mapping[str, Callable[[str], object]]
-) -> None:
-    for column, convert in converters.items():
-        for line, cell in rows[column].dropna().items():
+def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
+    """The column of prices, and the currency and period in a heading such as `Price (USD/hr)`."""
+    if "price" in sheet.header:
+        return "price", None, None
+    found = []
+    for heading in sheet.header:
+        words = re.sub(r"[_()\[\],]", " ", heading)
+        rest, count = re.subn(r"\bprice\b( +in\b)?", "", words, flags=re.IGNORECASE)
+        if count and heading != "price_per":
+            sign, period = amounts.split_period(rest.strip())
             try:
-                rows.loc[line, column] = None if cell.casefold() in _NO_VALUE else convert(cell)
-            except ValueError as error:
-                raise LogError(f"{path}:{line}: {column} is {cell!r}: {error}") from None
+                found.append((heading, amounts.currency(sign) if sign else None, period))
+            except ValueError:
+                found.append(("price", None, None))
+    if len(found) == 1 and found[0][0] != "price":
+        return found[0]
+    if found:
+        sheet.warn(None, "no-price", "no prices were read; name their column price")
+    return "price", None, None
 
 
-def _refuse_repeats(path: Path, values: pd.Series) -> None:
-    for line, value in values[values.duplicated()].items():
-        raise LogError(f"{path}:{line}: {values.name} {value!r} is listed twice")
+def _check_unquoted_commas(sheet: Sheet, heading: str) -> None:
+    """An unquoted 1,200 reads as a price of 1, and 200 in the next column."""
+    if sheet.separator != "," or heading not in sheet.header:
+        return
+    place = sheet.header.index(heading)
+    pairs = {line: sheet.records[line][place : place + 2] for line in sheet.rows.index}
+    typed = {line: ",".join(pair) for line, pair in pairs.items() if pair[1:]}
+    split = {
+        line: text for line, text in typed.items() if re.fullmatch(r"\D*\d{1,3},\d[^,]*", text)
+    }
+    doubtful = [line for line, text in split.items() if re.search(r",\d{3}(?!\d)", text)]
+    # Another row's number in that column shows that numbers belong there.
+    takes_numbers = any(pairs[line][1][:1].isdigit() for line in typed.keys() - doubtful)
+    shortest = max(min(map(len, sheet.records.values()), default=0), len(sheet.header))
+    for line, text in split.items():
+        if len(sheet.records[line]) > shortest or not any(sheet.header[place + 1 : place + 2]):
+            raise sheet.error(line, f'price is split at its comma; put it in quotes: "{text}"')
+        if line in doubtful and not takes_numbers:
+            read = f"price is {pairs[line][0]} and {sheet.header[place + 1]} is {pairs[line][1]}"
+            advice = f'if the price is {text}, put it in quotes: "{text}"'
+            if re.fullmatch(
+                r"display_name|notes?|comments?|remarks?", sheet.header[place + 1], re.I
+            ):
+                raise sheet.error(line, f"{read}; {advice}")
+            sheet.warn(line, "split-price", f"{read}; {advice}")
 
 
 def _posix(cell: str) -> str:
     return Path(cell.replace("\\", "/")).as_posix()
 
 
-def _numeral(cell: str) -> str:
-    """Full-width digits and a spreadsheet's exponent form, as plain digits."""
-    cell = unicodedata.normalize("NFKC", cell)
-    is_scientific = re.fullmatch(r"\d(\.\d+)?E[+-]\d\d", cell)
-    return f"{float(cell):.4f}".rstrip("0").rstrip(".") if is_scientific else cell
-
-
 def _cpu_list(cell: str) -> str:
+    plain = re.sub(r" |^(\d+)\.0+$", r"\1", amounts.numeral(cell))
     try:
-        return cpulists.render(cpulists.parse(re.sub(r" |^(\d+)\.0$", r"\1", _numeral(cell))))
+        return cpulists.render(cpulists.parse(plain))
     except ValueError:
         raise ValueError(
             "not a list such as 0-7,32 (format the column as text, or Excel makes it a date)"
@@ -153,26 +166,7 @@ def _cpu_list(cell: str) -> str:
 
 def _clock(cell: str) -> float:
     """A clock in GHz is never in the thousands, so either mark is a decimal one."""
-    number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?)\s*(?:GHz|G)?", _numeral(cell), re.IGNORECASE)
+    number = re.fullmatch(r"(\d{1,2}(?:[.,]\d+)?)\s*(?:GHz|G)?", amounts.numeral(cell), re.I)
     if not number or not (ghz := float(number[1].replace(",", "."))):
         raise ValueError("not a clock in GHz, such as 2.5")
     return ghz
-
-
-def _amount(cell: str, decimal_point: bool) -> float:
-    """A positive number, perhaps with a currency and grouped digits."""
-    currency = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹]|元)?"
-    number = re.fullmatch(
-        rf"{currency}(\d[\d.,]*){currency}", re.sub(r"[\s'’]", "", _numeral(cell))
-    )
-    digits = number[1] if number else ""
-    if not decimal_point and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
-        plain = re.sub("[.,]", "", digits)
-        raise ValueError(f"the mark may group thousands or start decimals; write it as {plain}")
-    for group, decimal in (",.", ".,"):
-        whole = rf"\d+|\d{{1,3}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}"
-        if re.fullmatch(rf"(?:{whole})(?:[{decimal}]\d+)?", digits) and (
-            amount := float(digits.replace(group, "").replace(decimal, "."))
-        ):
-            return amount
-    raise ValueError("not a positive number")

@@ -1,10 +1,13 @@
 """Stopping on Ctrl-C and SIGTERM, at a moment when it is safe to."""
 
+import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 
 
 def unwind_on_sigterm() -> None:
@@ -36,6 +39,20 @@ def children_deaf_to_ctrl_c() -> Iterator[None]:
     """Processes started here inherit a blocked SIGINT, and so are deaf before Python starts."""
     with ExitStack() as afterwards:
         if sys.platform != "win32":
+            resource_tracker.ensure_running()  # starting it later would unblock the signal
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             afterwards.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
+
+
+def start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+
+    def exit_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # only there does an orphan get another parent
+        threading.Thread(target=exit_with_parent, daemon=True).start()

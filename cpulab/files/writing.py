@@ -1,17 +1,20 @@
 """Writing outputs: whole or not at all, and with users' text kept as text."""
 
+import errno
 import json
 import os
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from cpulab.files.signals import uninterrupted
 
 RECEIPT_PREFIX = ".cpulab-wrote-"
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
+_STAGING_PREFIX = ".cpulab-"
 # A sign before nothing but figures ("-4.2%", "+3, -1") is harmless, and reads better bare.
 _FORMULA = r"'*(?:[=@\t\r]|[+-](?![\d\s.,%×+-]*$))"
 _NEEDS_GUARD = re.compile(_FORMULA)
@@ -28,19 +31,15 @@ def unguard_formula(text: str) -> str:
     return text[1:] if _GUARDED.match(text) else text
 
 
-@contextmanager
-def _staging_area(folder: Path) -> Iterator[Path]:
-    """A temporary folder on the same file system, so that a move out of it is atomic."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".cpulab-", dir=folder) as name:
-        yield Path(name)
-
-
 def write_whole(path: Path, content: bytes) -> None:
     """Replace one file, leaving the old one in place if anything fails."""
-    with _staging_area(path.parent) as staging:
-        (staging / path.name).write_bytes(content)
-        (staging / path.name).replace(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{os.urandom(6).hex()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -50,20 +49,73 @@ def publishing(folder: Path, command: str) -> Iterator[Path]:
     A receipt lists what `command` wrote, so that its next run removes its own stale files and
     nobody else's.
     """
-    receipt = folder / f"{RECEIPT_PREFIX}{command}.json"
-    with _staging_area(folder) as staging:
+    receipt = f"{RECEIPT_PREFIX}{command}.json"
+    with staging_area(folder) as staging:
         yield staging
-        written = sorted(path.relative_to(staging) for path in staging.rglob("*") if path.is_file())
-        stale = read_receipt(receipt) - {folder / name for name in written}
-        for name in written:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        listing = json.dumps([name.as_posix() for name in written], indent=0)
-        with uninterrupted():
-            for name in written:
-                (staging / name).replace(folder / name)
-            for path in stale:
-                path.unlink(missing_ok=True)
-            write_whole(receipt, listing.encode())
+        old = {path.relative_to(folder) for path in read_receipt(folder / receipt)}
+        move_into_place(staging, folder, old, receipt, lambda names, _: json.dumps(names, indent=0))
+
+
+@contextmanager
+def staging_area(folder: Path) -> Iterator[Path]:
+    """Lock `folder`, clear what a killed run left there, and yield a temporary folder inside it."""
+    from filelock import FileLock, Timeout  # slow to import, for --help
+
+    lock = folder / ".cpulab.lock"
+    # Not by mkdtemp, whose folder a cluster's workers might not be allowed into.
+    staging = folder.absolute() / f"{_STAGING_PREFIX}{os.urandom(6).hex()}"
+    try:
+        with ExitStack() as afterwards:
+            for made in [path for path in (folder, *folder.parents) if not path.exists()][::-1]:
+                afterwards.callback(_remove_if_empty, made)
+            folder.mkdir(parents=True, exist_ok=True)
+            afterwards.enter_context(FileLock(lock, blocking=False))
+            if os.name == "posix":  # on Windows, filelock removes the file itself
+                afterwards.callback(lock.unlink, missing_ok=True)
+            for left_over in folder.glob(f"{_STAGING_PREFIX}*/"):
+                shutil.rmtree(left_over, ignore_errors=True)
+            afterwards.callback(shutil.rmtree, staging, ignore_errors=True)
+            staging.mkdir()
+            yield staging
+    except Timeout:
+        cause = "another cpulab parse, report or reproduce is writing to it"
+        raise OSError(errno.EBUSY, cause, str(folder)) from None
+    except OSError as error:
+        if error.errno not in FULL_DISK:
+            raise
+        cause = f"{os.strerror(error.errno).lower()}; nothing was written"
+        raise OSError(error.errno, cause, str(folder)) from None
+
+
+def move_into_place(
+    staging: Path,
+    folder: Path,
+    old: set[Path],
+    record: str,
+    describe: Callable[[list[str], bool], str],
+) -> None:
+    """Replace the `old` files of `folder` by those in `staging`; `old` is relative to `folder`.
+
+    Many renames are not one, so the file `record` is replaced before the first and after the
+    last. `describe` gives its text, from the files that are ours and whether the move is done.
+    """
+    new = {path.relative_to(staging) for path in staging.rglob("*") if path.is_file()}
+    for draft, names, done in ((".during", old | new, False), (".after", new, True)):
+        text = describe(sorted(name.as_posix() for name in names), done)
+        (staging / draft).write_bytes(text.encode())
+    for name in [*new, Path(".during"), Path(".after")]:
+        with (staging / name).open("r+b") as file:
+            os.fsync(file.fileno())  # some file systems report a full disk only now
+    for name in new:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    with uninterrupted():
+        (staging / ".during").replace(folder / record)
+        for name in sorted(new):
+            (staging / name).replace(folder / name)
+        for name in old - new:
+            (folder / name).unlink(missing_ok=True)
+            _remove_if_empty((folder / name).parent)
+        (staging / ".after").replace(folder / record)
 
 
 def read_receipt(receipt: Path) -> set[Path]:
@@ -74,3 +126,8 @@ def read_receipt(receipt: Path) -> set[Path]:
         return set()
     inside = (name for name in names if not name.is_absolute() and ".." not in name.parts)
     return {receipt.parent / name for name in inside}
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

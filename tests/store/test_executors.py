@@ -20,8 +20,8 @@ PARQUET = ["--format", "parquet"]
 @pytest.fixture(scope="module")
 def cluster():
     with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
+        n_workers=1,
+        threads_per_worker=2,
         processes=True,
         host="127.0.0.1",
         dashboard_address=None,
@@ -83,9 +83,7 @@ def test_dask_reads_the_dataset_as_it_is(parse, many_logs, tmp_path):
     ("victim", "signal_number", "status"),
     [
         ("group", signal.SIGINT, 130),
-        ("parent", signal.SIGTERM, 143),
         ("parent", signal.SIGKILL, -signal.SIGKILL),
-        ("worker", signal.SIGKILL, 1),
     ],
 )
 def test_a_stopped_run_leaves_the_old_tables_and_a_rerun_finishes(
@@ -102,13 +100,10 @@ def test_a_stopped_run_leaves_the_old_tables_and_a_rerun_finishes(
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # CI may ignore it
     )
     with being_read(stalling_log):
-        children = psutil.Process(run.pid).children()
-        worker = next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
-        os.kill({"group": -run.pid, "parent": run.pid, "worker": worker.pid}[victim], signal_number)
+        os.kill(-run.pid if victim == "group" else run.pid, signal_number)
         _, messages = run.communicate(timeout=60)  # the pipe closes when the workers have gone too
     assert run.returncode == status
     assert "Traceback" not in messages
-    assert ("worker process was killed" in messages) == (victim == "worker")
     assert {path: data for path, data in contents(out).items() if path.parts[0][0] != "."} == before
 
     parse(many_logs, "-o", out, *PARQUET)
@@ -119,17 +114,19 @@ def test_a_stopped_run_leaves_the_old_tables_and_a_rerun_finishes(
 def test_a_cluster_finishes_the_job_when_its_workers_are_killed(
     parse, many_logs, stalling_log, cluster, tmp_path, contents
 ):
-    arguments = command(
-        many_logs, "-o", tmp_path / "dask", "--scheduler", cluster.scheduler_address
-    )
-    with ThreadPoolExecutor(1) as background:
-        run = background.submit(subprocess.run, arguments, timeout=180)
+    def kill_workers():
         with being_read(stalling_log):
             workers = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()]
             for worker in workers:
                 worker.kill()
             psutil.wait_procs(workers, timeout=10)
-        assert run.result().returncode == 0
+
+    with ThreadPoolExecutor(1) as background:
+        killing = background.submit(kill_workers)
+        parse(
+            many_logs, "-o", tmp_path / "dask", *PARQUET, "--scheduler", cluster.scheduler_address
+        )
+        killing.result()
     parse(many_logs, "-o", tmp_path / "here", *PARQUET)
     assert contents(tmp_path / "dask") == contents(tmp_path / "here")
 

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 import cpulab
 from cpulab import parsers
-from cpulab.data.store import parts, text
+from cpulab.data.folders import list_logs
+from cpulab.data.store import parts, text, writing
 from cpulab.files.bundled import bundled
+from cpulab.files.writing import staging_area
 
 FORMATS = ["csv", "json", "parquet"]
 # Written once by the first release, and cut down to three tables. Never renew these folders.
@@ -34,10 +36,14 @@ def test_a_stored_folder_loads_as_its_logs_do(parse, logs, tmp_path, file_format
     assert_same(cpulab.load(tmp_path / "out"), cpulab.load(logs))
 
 
-@pytest.mark.parametrize("file_format", FORMATS)
-def test_so_does_the_study(parse, study, tmp_path, file_format):
-    parse(bundled("data/raw"), "-o", tmp_path, "--format", file_format)
-    assert_same(cpulab.load(tmp_path), study)
+def test_so_does_the_study(study, tmp_path):
+    listing = list_logs(bundled("data/raw"))
+    parts.parse_into(tmp_path, listing, parsers.Options())
+    for file_format in FORMATS:
+        with staging_area(tmp_path / file_format):
+            writing.publish(tmp_path, tmp_path / file_format, listing, file_format, None)
+        shutil.rmtree(tmp_path / "ready")
+        assert_same(cpulab.load(tmp_path / file_format), study)
 
 
 def test_csv_does_not_depend_on_where_the_logs_are(parse, logs, tmp_path, contents):
@@ -112,10 +118,10 @@ def test_version_1_still_opens(file_format):
 
 def test_a_newer_version_is_neither_read_nor_replaced(parse, logs, tmp_path):
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(cpulab.LogError, match=r"format version 2.*Upgrade cpulab"):
+    (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(cpulab.LogError, match=r"format version 3.*Upgrade cpulab"):
         cpulab.load(tmp_path / "out")
-    with pytest.raises(cpulab.LogError, match="format version 2"):
+    with pytest.raises(cpulab.LogError, match="format version 3"):
         parse(logs, "-o", tmp_path / "out")
 
 

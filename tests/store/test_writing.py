@@ -1,13 +1,23 @@
 import json
 import resource
-import subprocess
-import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import cpulab
-from cpulab.data.store.writing import staging_area
+from cpulab.files.writing import publishing, staging_area
+
+
+@contextmanager
+def disk_of(room):
+    """No file may grow past `room` bytes."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def test_a_rerun_removes_its_own_old_tables_and_no_other_file(parse, logs, tmp_path):
@@ -77,7 +87,7 @@ def test_single_tables_add_up_but_are_no_dataset(parse, logs, tmp_path):
 def test_two_runs_cannot_write_one_folder(parse, logs, tmp_path):
     with (
         staging_area(tmp_path / "out"),
-        pytest.raises(cpulab.LogError, match="another cpulab parse"),
+        pytest.raises(OSError, match="another cpulab parse"),
     ):
         parse(logs, "-o", tmp_path / "out")
 
@@ -87,7 +97,7 @@ def test_a_stop_between_two_tables_is_never_taken_for_a_dataset(parse, logs, tmp
     parse(logs / "a.log", "-o", out, "--format", "parquet")
 
     def stop_halfway(source, target):
-        if target == out / "perf_stat.parquet":
+        if target.parent == out / "perf_stat.parquet":
             raise KeyboardInterrupt
         return move(source, target)
 
@@ -102,30 +112,33 @@ def test_a_stop_between_two_tables_is_never_taken_for_a_dataset(parse, logs, tmp
 
 @pytest.mark.parametrize(("file_format", "room"), [("parquet", 2000), ("json", 100_000)])
 def test_a_full_disk_leaves_the_old_tables(
-    parse, logs, many_logs, tmp_path, contents, file_format, room
+    parse, logs, many_logs, tmp_path, contents, monkeypatch, file_format, room
 ):
     out = tmp_path / "out"
     parse(logs, "-o", out, "--format", file_format)
     before = contents(out)
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-B",
-            "-m",
-            "cpulab",
-            "parse",
-            many_logs,
-            "-o",
-            out,
-            "--format",
-            file_format,
-        ],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
-    assert (done.returncode, done.stderr) == (
-        1,
-        f"cpulab: {out}: file too large; nothing was written\n",
-    )
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # it would be cut short
+    with disk_of(room), pytest.raises(OSError, match="file too large; nothing was written") as full:
+        parse(many_logs, "-o", out, "--format", file_format)
+    assert full.value.filename == str(out)
     assert contents(out) == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_names_the_output_folder_of_any_command(tmp_path):
+    with pytest.raises(OSError) as full, publishing(tmp_path / "out", "report") as staging:
+        (staging / "page").symlink_to("/dev/full")
+        (staging / "page").write_text("text")
+    assert full.value.filename == str(tmp_path / "out")
+    assert full.value.strerror == "no space left on device; nothing was written"
+
+
+def test_a_rerun_clears_what_a_killed_run_left(tmp_path):
+    (tmp_path / ".cpulab-k1ll3d_x/figures").mkdir(parents=True)
+    (tmp_path / ".cpulab.lock").touch()
+    (tmp_path / ".mine").mkdir()
+    for _ in range(2):
+        with publishing(tmp_path, "report") as staging:
+            (staging / "page").touch()
+    left = {path.name for path in tmp_path.iterdir()}
+    assert left == {".mine", "page", ".cpulab-wrote-report.json"}

@@ -1,7 +1,7 @@
 """The folder that `cpulab parse -o` writes and `cpulab.load` opens.
 
-Logs are always parsed into Parquet parts in a staging folder (`inputs`, `parts`, `executors`). From
-there they are printed, or converted (`text`) and moved into place (`writing`).
+Logs are always parsed into Parquet parts in a staging folder (`parts`, `executors`). From there
+they are printed, or converted (`text`) and moved into place (`writing`).
 """
 
 from cpulab.data.store.marker import is_store

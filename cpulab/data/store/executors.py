@@ -1,82 +1,52 @@
 """Where the parsing tasks run: here, in worker processes, or on a Dask cluster."""
 
 import logging
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from cpulab.files.signals import children_deaf_to_ctrl_c, uninterrupted
+from cpulab.files.signals import children_deaf_to_ctrl_c, start_worker, uninterrupted
 from cpulab.parsers import LogError
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120  # a cluster that starts workers on demand takes a while
 
 
 def run_tasks(
-    function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, scheduler: str | None
-) -> Generator[Result, None, None]:
+    function: Callable[[Task], int], tasks: Sequence[Task], jobs: int, scheduler: str | None
+) -> Generator[int, None, None]:
     """Yield each task's result as it finishes. Close the iterator to stop the rest."""
     jobs = min(jobs, len(tasks))
     if scheduler is None and jobs <= 1:
         yield from map(function, tasks)
         return
     with _processes(jobs) if scheduler is None else _cluster(scheduler) as executor:
-        for future in as_completed([executor.submit(function, task) for task in tasks]):
-            yield future.result()
-
-
-class _Pool(ProcessPoolExecutor):
-    def __init__(self, jobs: int) -> None:
-        # Arrow's threads make a fork unsafe.
-        super().__init__(jobs, multiprocessing.get_context("spawn"), initializer=_start_worker)
-        # Launch all workers before the thread that watches them, or it can miss a death.
-        self._safe_to_dynamically_spawn_children = False
-
-    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        # The first call launches the workers, and one stopped halfway prints a traceback.
+        # The first task launches the workers, and one stopped halfway prints a traceback.
         with uninterrupted(), children_deaf_to_ctrl_c():
-            return super().submit(fn, *args, **kwargs)
+            futures = [executor.submit(function, task) for task in tasks]
+        for future in as_completed(futures):
+            yield future.result()
 
 
 @contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
-    others = set(multiprocessing.active_children())
-    pool = _Pool(jobs)
+    import loky
+
+    pool = loky.ProcessPoolExecutor(jobs, initializer=start_worker, initargs=(os.getpid(),))
     try:
         yield pool
-    except BaseException as error:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()  # a pool would let it finish its log, which may take minutes
-        if isinstance(error, BrokenProcessPool):
-            raise LogError(
-                "a worker process was killed, perhaps for lack of memory. Nothing was written; "
-                "run the command again, with fewer --jobs if it recurs"
-            ) from None
-        raise
+    except BrokenExecutor:
+        raise LogError(
+            "a worker process was killed, perhaps for lack of memory. Nothing was written; "
+            "run the command again, with fewer --jobs if it recurs"
+        ) from None
     finally:
-        pool.shutdown()
-
-
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for Windows, which cannot block it
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+        pool.shutdown(kill_workers=True)  # or each would finish its log, which may take minutes
 
 
 @contextmanager

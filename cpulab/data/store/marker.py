@@ -1,23 +1,22 @@
 """`cpulab.json`: the format version of a stored folder, what it holds, and its manifests."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cpulab.data.folders import STORE_MARKER
-from cpulab.files.writing import write_whole
+from cpulab.data.walking import STORE_MARKER
 from cpulab.parsers import LogError
 
 # New tables and columns need no new version: a reader ignores, or leaves empty, what it lacks.
-FORMAT_VERSION = 1
-FORMATS = ("csv", "json", "parquet")
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Marker:
+    format_version: int
     format: str
     state: str  # "complete", "one table", or "unfinished" while tables are being replaced
     tables: list[str]
@@ -35,25 +34,18 @@ def read_marker(folder: Path) -> Marker:
     path = folder / STORE_MARKER
     try:
         fields = json.loads(path.read_bytes())
-        version = fields["format_version"]
-        if version <= FORMAT_VERSION:
+        if fields["format_version"] <= FORMAT_VERSION:
             marker = Marker(**{name: fields[name] for name in Marker.__annotations__})
-            names = marker.tables + marker.written
-            if marker.format in FORMATS and all(_is_plain_name(name) for name in names):
+            plain = (name == Path(name).name and name.strip(".") for name in marker.written)
+            if marker.format in ("csv", "json", "parquet") and all(plain):
                 return marker
             raise ValueError
     except (KeyError, TypeError, ValueError):
         raise LogError(f"{path}: damaged, or not written by cpulab parse") from None
     raise LogError(
-        f"{path}: the folder has format version {version}, and this cpulab reads up to version "
-        f"{FORMAT_VERSION}. Upgrade cpulab, or parse the logs again into another folder"
+        f"{path}: the folder has format version {fields['format_version']}, and this cpulab reads "
+        f"up to version {FORMAT_VERSION}. Upgrade cpulab, or parse the logs into another folder"
     )
-
-
-def write_marker(folder: Path, marker: Marker) -> None:
-    fields = {"format_version": FORMAT_VERSION} | asdict(marker)
-    text = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
-    write_whole(folder / STORE_MARKER, text.encode())
 
 
 def pack_manifest(manifest: pd.DataFrame) -> dict[str, Any]:
@@ -69,7 +61,3 @@ def pack_manifest(manifest: pd.DataFrame) -> dict[str, Any]:
 
 def unpack_manifest(packed: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(packed["rows"], columns=list(packed["columns"])).astype(packed["columns"])
-
-
-def _is_plain_name(name: str) -> bool:
-    return name == Path(name).name and name not in ("", "..")

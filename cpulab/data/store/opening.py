@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 
 from cpulab import parsers
 from cpulab.data.dataset import Dataset
-from cpulab.data.folders import STORE_MARKER
 from cpulab.data.store import parts, text
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
+from cpulab.data.walking import STORE_MARKER
 from cpulab.parsers import LogError
 
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError, pa.ArrowException)

@@ -1,8 +1,8 @@
 """Logs to Parquet parts: the one task that every executor runs, in bounded memory."""
 
 import os
-import shutil
-from collections import defaultdict
+import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ from cpulab import parsers
 from cpulab.data import folders
 from cpulab.data.store import text
 from cpulab.data.store.executors import run_tasks
-from cpulab.data.store.inputs import Inputs, Log
 from cpulab.parsers import LogError, Options
 
 LABELS = ["machine", "config"]
@@ -35,8 +34,8 @@ _TEXT_BATCH = 2**14
 @dataclass(frozen=True)
 class Task:
     number: int
-    logs: list[Log]
-    labels: pd.DataFrame  # these logs' rows of the manifest
+    paths: dict[str, Path]  # by source; absolute, as a worker may be in another folder
+    logs: pd.DataFrame  # their rows of the manifest
     options: Options
     staging: Path
 
@@ -46,34 +45,31 @@ def stored_schema(name: str) -> pa.Schema:
     """A table's columns after the labels, with the note that tells pandas their dtypes."""
     labels = [(label, pa.dictionary(pa.int32(), pa.string())) for label in LABELS]
     schema = pa.schema([*labels, *parsers.arrow_schema(name)])
-    empty = folders.label_rows(parsers.empty(name), folders.logs_by_layout([]))
+    empty = folders.label_rows(parsers.empty(name), pd.DataFrame())
     return pa.Table.from_pandas(empty, schema, preserve_index=False).schema
 
 
 def parse_into(
     staging: Path,
-    inputs: Inputs,
+    listing: folders.Listing,
     options: Options,
-    jobs: int,
-    scheduler: str | None,
-    advance: Callable[[int], None],
+    jobs: int = 1,
+    scheduler: str | None = None,
+    advance: Callable[[int], None] = lambda logs: None,
 ) -> None:
     """Fill `staging` with a folder of parts for each table. `advance` hears of finished logs."""
     for name in parsers.SCHEMAS:
-        _dataset(staging, name).mkdir()
-    labels = inputs.logs.set_index("path", drop=False)
+        (staging / f"{name}.parquet").mkdir()
+    logs = listing.logs.set_index("path", drop=False)
     tasks = [
-        Task(number, logs, labels.loc[[log.source for log in logs]], options, staging)
-        for number, logs in enumerate(_group(inputs.to_read))
+        Task(number, paths, logs.loc[list(paths)], options, staging)
+        for number, paths in enumerate(_group(listing))
     ]
     with closing(run_tasks(parse_logs, tasks, jobs, scheduler)) as results:
         for count in results:
             advance(count)
-
-    if inputs.unlisted:
-        listing = folders.LogFolder(staging, inputs.logs, inputs.machines, inputs.unlisted)
-        rows = _labelled("diagnostics", listing.diagnostics(), inputs.logs)
-        pq.write_table(rows, _part(staging, "diagnostics", len(tasks)))
+    for name, rows in listing.own_rows().items():
+        pq.write_table(_to_arrow(name, rows), _part(staging, name, len(tasks)))
     for name in parsers.SCHEMAS:
         if not _parts(staging, name):
             pq.write_table(stored_schema(name).empty_table(), _part(staging, name, 0))
@@ -86,77 +82,58 @@ def parse_logs(task: Task) -> int:
     """
     if not task.staging.is_dir():
         raise LogError(f"a worker cannot see {task.staging.parent}: it must share this file system")
-    workspace = task.staging / f"task-{os.urandom(6).hex()}"
-    failures: dict[str, LogError] = {}
+    failures: dict[str, pa.Table] = {}
     while True:
-        workspace.mkdir()
-        if _write_parts(task, workspace, failures):
-            break
-        shutil.rmtree(workspace)
-    for written in list(workspace.iterdir()):
-        written.replace(_part(task.staging, written.name, task.number))
-    workspace.rmdir()
-    return len(task.logs)
+        with tempfile.TemporaryDirectory(dir=task.staging) as aside:
+            try:
+                _write_parts(Path(aside), _pieces(task, failures), task.logs)
+            except LogError:
+                continue  # the rows that a log gave before it failed do not count
+            for written in list(Path(aside).iterdir()):
+                written.replace(_part(task.staging, written.name, task.number))
+            return len(task.paths)
 
 
-def _write_parts(task: Task, workspace: Path, failures: dict[str, LogError]) -> bool:
-    """False if a log failed after giving rows: they do not count, so the task must start again."""
+def _pieces(task: Task, failures: dict[str, pa.Table]) -> Iterator[tuple[str, pa.Table]]:
+    """The logs' rows. One that fails gets the diagnostic that `parsers.read_many` gives it."""
+    for source, path in task.paths.items():
+        piece = None
+        try:
+            for piece in [] if source in failures else parsers.stream(path, source, task.options):
+                yield piece
+        except LogError as error:
+            line, cause = error.line_and_cause(path)
+            row = {"source": source, "line": line, "message": cause}
+            row |= {"severity": "error", "code": "unreadable"}
+            failures[source] = pa.Table.from_pylist([row], parsers.arrow_schema("diagnostics"))
+            if piece:
+                raise
+        if source in failures:
+            yield "diagnostics", failures[source]
+
+
+def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.DataFrame) -> None:
+    """Gather each table's pieces into row groups, in a file named after the table."""
+    writers: dict[str, pq.ParquetWriter] = {}
+    waiting: dict[str, list[pa.Table]] = defaultdict(list)
+    rows: Counter[str] = Counter()
+
+    def flush(name: str) -> None:
+        if name not in writers:
+            writer = pq.ParquetWriter(folder / name, stored_schema(name))
+            writers[name] = open_files.enter_context(writer)
+        frame = folders.label_rows(parsers.to_frame(name, waiting.pop(name)), logs)
+        writers[name].write_table(_to_arrow(name, frame))
+        del rows[name]
+
     with ExitStack() as open_files:
-        writer = _PartWriter(workspace, task.labels, open_files)
-        for log in task.logs:
-            gave_rows = False
-            if log.source not in failures:
-                try:
-                    for name, piece in parsers.stream(log.path, log.source, task.options):
-                        writer.add(name, piece)
-                        gave_rows = True
-                    continue
-                except LogError as error:
-                    failures[log.source] = error
-            if gave_rows:
-                return False
-            writer.add("diagnostics", _unreadable(log, failures[log.source]))
-        writer.flush_all()
-    return True
-
-
-def _unreadable(log: Log, error: LogError) -> pa.Table:
-    """The diagnostic that `parsers.read_many` gives such a file."""
-    line, cause = error.line_and_cause(log.path)
-    row = {"source": log.source, "line": line, "message": cause}
-    row |= {"severity": "error", "code": "unreadable"}
-    return pa.Table.from_pylist([row], parsers.arrow_schema("diagnostics"))
-
-
-class _PartWriter:
-    """Gathers each table's pieces into row groups."""
-
-    def __init__(self, workspace: Path, labels: pd.DataFrame, open_files: ExitStack) -> None:
-        self._workspace = workspace
-        self._labels = labels
-        self._open_files = open_files
-        self._writers: dict[str, pq.ParquetWriter] = {}
-        self._pieces: dict[str, list[pa.Table]] = defaultdict(list)
-        self._rows: dict[str, int] = defaultdict(int)
-
-    def add(self, name: str, piece: pa.Table) -> None:
-        if len(piece):
-            self._pieces[name].append(piece)
-            self._rows[name] += len(piece)
-        if self._rows[name] >= _ROW_GROUP:
-            self._flush(name)
-
-    def flush_all(self) -> None:
-        for name in list(self._pieces):
-            self._flush(name)
-
-    def _flush(self, name: str) -> None:
-        if name not in self._writers:
-            writer = pq.ParquetWriter(self._workspace / name, stored_schema(name))
-            self._writers[name] = self._open_files.enter_context(writer)
-        frame = parsers.to_frame(name, self._pieces.pop(name))
-        self._rows[name] = 0
-        self._writers[name].write_table(_labelled(name, frame, self._labels))
+        for name, piece in pieces:
+            waiting[name].append(piece)
+            rows[name] += len(piece)
+            if rows[name] >= _ROW_GROUP:
+                flush(name)
+        for name in list(+rows):
+            flush(name)
 
 
 def batches(staging: Path, name: str) -> Iterator[pa.RecordBatch]:
@@ -192,35 +169,26 @@ def export_all_as_json(staging: Path, file: BinaryIO) -> None:
     file.write(b"}\n")
 
 
-def _labelled(name: str, frame: pd.DataFrame, logs: pd.DataFrame) -> pa.Table:
-    labelled = folders.label_rows(frame, logs)
-    return pa.Table.from_pandas(labelled, stored_schema(name), preserve_index=False, nthreads=1)
+def _to_arrow(name: str, frame: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(frame, stored_schema(name), preserve_index=False, nthreads=1)
 
 
-def _group(logs: list[Log]) -> Iterator[list[Log]]:
-    group: list[Log] = []
+def _group(listing: folders.Listing) -> list[dict[str, Path]]:
+    groups: list[dict[str, Path]] = []
     group_bytes = 0
-    for log in logs:
-        try:
-            size = log.path.stat().st_size
-        except OSError:
-            size = 0  # its task will report it
-        if group and (group_bytes + size > _TASK_BYTES or len(group) == _TASK_LOGS):
-            yield group
-            group, group_bytes = [], 0
-        group.append(log)
+    for path, source in listing.to_read():
+        size = Path(path).stat().st_size if os.access(path, os.R_OK) else 0
+        if not groups or group_bytes + size > _TASK_BYTES or len(groups[-1]) == _TASK_LOGS:
+            groups.append({})
+            group_bytes = 0
+        groups[-1][source] = Path(path).absolute()
         group_bytes += size
-    if group:
-        yield group
-
-
-def _dataset(staging: Path, name: str) -> Path:
-    return staging / f"{name}.parquet"
+    return groups
 
 
 def _part(staging: Path, name: str, number: int) -> Path:
-    return _dataset(staging, name) / PART_PATTERN.replace("*", f"{number:06}")
+    return staging / f"{name}.parquet" / PART_PATTERN.replace("*", f"{number:06}")
 
 
 def _parts(staging: Path, name: str) -> list[Path]:
-    return sorted(_dataset(staging, name).glob(PART_PATTERN))
+    return sorted((staging / f"{name}.parquet").glob(PART_PATTERN))

@@ -8,8 +8,8 @@ from typing import Any
 from tabulate import tabulate
 
 from cpulab import parsers
+from cpulab.data.folders import Listing
 from cpulab.data.store import parts
-from cpulab.data.store.inputs import Inputs
 
 _DIAGNOSTICS_A_FILE = 10
 _DIAGNOSTICS_IN_ALL = 100
@@ -25,21 +25,21 @@ def count_runs(staging: Path) -> dict[str, Counter[str]]:
     return dict(runs)
 
 
-def namesakes(inputs: Inputs) -> str | None:
+def namesakes(listing: Listing, named: set[str]) -> str | None:
     """A caution if files from different folders became one machine by their names alone."""
     first: dict[str, str] = {}
-    for source, machine in zip(inputs.logs["path"], inputs.logs["machine"], strict=True):
-        if source in inputs.named:
+    for source, machine in zip(listing.logs["path"], listing.logs["machine"], strict=True):
+        if source in named:
             other = first.setdefault(machine, source)
             if Path(other).parent != Path(source).parent:
                 return (
-                    f"{inputs.as_typed[other]} and {inputs.as_typed[source]} are both taken for "
+                    f"{listing.paths[other]} and {listing.paths[source]} are both taken for "
                     f"the machine {machine!r}; if each folder is one, parse the folder above"
                 )
     return None
 
 
-def diagnostic_lines(staging: Path, inputs: Inputs, read: set[str]) -> Iterator[str]:
+def diagnostic_lines(staging: Path, listing: Listing, read: set[str]) -> Iterator[str]:
     """`file:line: severity: message`, up to a limit. A file that was not `read` is always named."""
     shown: Counter[str] = Counter()
     total = hidden = 0
@@ -50,7 +50,7 @@ def diagnostic_lines(staging: Path, inputs: Inputs, read: set[str]) -> Iterator[
             if unread or (shown[source] < _DIAGNOSTICS_A_FILE and total < _DIAGNOSTICS_IN_ALL):
                 shown[source] += 1
                 total += 1
-                yield _diagnostic_line(row, inputs.as_typed[source])
+                yield _diagnostic_line(row, source if source[0] == "<" else listing.paths[source])
             else:
                 hidden += 1
     if hidden:
@@ -62,18 +62,18 @@ def _diagnostic_line(row: dict[str, Any], file: str) -> str:
     return _printable(f"{place}: {row['severity']}: {row['message']}")
 
 
-def overview(staging: Path, inputs: Inputs, runs: dict[str, Counter[str]]) -> str:
+def overview(staging: Path, listing: Listing, runs: dict[str, Counter[str]]) -> str:
     """The runs in each log, and the rows in each table."""
-    machines = dict(zip(inputs.logs["path"], inputs.logs["machine"], strict=True))
+    machines = dict(zip(listing.logs["path"], listing.logs["machine"], strict=True))
     logs = [
         (_printable(source), _printable(machines[source]), _list_tools(tools))
         for source, tools in runs.items()
     ]
-    listing = tabulate(logs[:_LOGS_LISTED], ["log", "machine", "runs"], disable_numparse=True)
+    shown = tabulate(logs[:_LOGS_LISTED], ["log", "machine", "runs"], disable_numparse=True)
     if len(logs) > _LOGS_LISTED:
-        listing += f"\n... and {len(logs) - _LOGS_LISTED} more; --table runs lists every run"
+        shown += f"\n... and {len(logs) - _LOGS_LISTED} more; --table runs lists every run"
     tables = [(name, rows) for name in parsers.SCHEMAS if (rows := parts.count_rows(staging, name))]
-    return f"{listing}\n\n{tabulate(tables, ['table', 'rows'], intfmt=',')}"
+    return f"{shown}\n\n{tabulate(tables, ['table', 'rows'], intfmt=',')}"
 
 
 def _list_tools(tools: Counter[str]) -> str:

@@ -1,0 +1,126 @@
+"""A CSV file as people type it, or save it from a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from cpulab.files.writing import unguard_formula
+from cpulab.parsers import LogError
+from cpulab.parsers.text.decoding import text_blocks
+
+Note = dict[str, object]  # a row of the `diagnostics` table
+
+_NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan"}
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|итого|[合总總小][计計]):?", re.I)
+
+
+class NoHeader(LogError):
+    """No row of the file names the required columns."""
+
+
+class Sheet:
+    """The cells below a file's header, as text in `rows`, which is indexed by line number.
+
+    `columns` maps each known column to its other names, which count only if its own is absent.
+    A `Total` row is left out, unless that word is one of the `names` of real things.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        columns: Mapping[str, Sequence[str]],
+        required: Sequence[str],
+        encoding: str | None,
+        names: Container[str] = (),
+    ) -> None:
+        self.path = path
+        self.notes: list[Note] = []
+        self._columns = columns
+        text = "".join(text_blocks([path.read_bytes()], str(path), encoding))
+        self.separator, header, self.records = self._find_table(text.lstrip("\ufeff"), required)
+        self.header = self._name_columns(header)
+        if repeated := {name for name in self.header if name and self.header.count(name) > 1}:
+            raise LogError(f"{path}: the column {min(repeated)!r} appears twice")
+        rows = {}
+        for line, cells in self.records.items():
+            row = {name: cell for name, cell in zip(self.header, cells, strict=False) if cell}
+            label = row.get(required[0], next(filter(None, cells)))
+            is_remark = cells[0].startswith(("#", "```")) and not any(cells[1:])
+            if cells == header or is_remark or (_TOTAL.fullmatch(label) and label not in names):
+                continue
+            if any(cells[len(header) :]):
+                raise self.too_many_cells(line)
+            rows[line] = row
+        everything = list(filter(None, dict.fromkeys([*columns, *self.header])))
+        self.rows = pd.DataFrame(list(rows.values()), list(rows), everything, dtype=object)
+
+    def error(self, line: object, cause: str) -> LogError:
+        return LogError(f"{self.path}:{line}: {cause}")
+
+    def too_many_cells(self, line: int) -> LogError:
+        return self.error(
+            line,
+            f"{len(self.records[line])} cells under {len(self.header)} columns; "
+            'put quotes around a value that holds the separator, as in "1,53"',
+        )
+
+    def warn(self, line: object, code: str, message: str) -> None:
+        note = {"source": self.path.name, "line": line, "severity": "warning"}
+        self.notes.append(note | {"code": code, "message": message})
+
+    def convert(self, column: str, read: Callable[[str], object], needed: bool = True) -> None:
+        """Replace each cell by what `read` makes of it. Unless `needed`, a bad one only warns."""
+        values = {}
+        for line, cell in self.rows[column].dropna().items():
+            try:
+                values[line] = None if cell.casefold() in _NO_VALUE else read(cell)
+            except ValueError as error:
+                if needed:
+                    raise self.error(line, f"{column} is {cell!r}: {error}") from None
+                self.warn(line, "unreadable-cell", f"{column} is {cell!r}: {error}; left empty")
+        self.rows[column] = pd.Series(values, self.rows.index, dtype=object)
+
+    def require(self, *columns: str) -> None:
+        for column in columns:
+            for line in self.rows.index[self.rows[column].isna()]:
+                raise self.error(line, f"this row has no {column}")
+
+    def _find_table(
+        self, text: str, required: Sequence[str]
+    ) -> tuple[str, list[str], dict[int, list[str]]]:
+        """The header is the first row, under any separator, that names the required columns."""
+        lines = io.StringIO(text + "\n", newline=None).readlines()
+        for separator in ",;\t|":
+            read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+            reader, header, records, line = read(lines), None, {}, 1
+            try:
+                for row in reader:
+                    cells = [unguard_formula(cell.strip()) for cell in row]
+                    if header and any("\n" in cell for cell in row):
+                        # An open quote swallows the later rows, which only strict reading shows.
+                        list(read(lines[line - 1 : reader.line_num], strict=True))
+                    if header and any(cells):
+                        records[line] = cells
+                    elif set(required) <= set(self._name_columns(cells)):
+                        header = cells
+                    line = reader.line_num + 1
+            except csv.Error:
+                if header:
+                    raise self.error(line, 'a quote (") opens here and is not closed') from None
+            if header:
+                return separator, header, records
+        raise NoHeader(f"{self.path}:1: no header row names the columns {' and '.join(required)}")
+
+    def _name_columns(self, header: list[str]) -> list[str]:
+        """Known columns under their own names, however they are spelt; the others as they are."""
+        spelt = [re.sub(r"[\s()\[\]-]+", "_", cell.casefold()).strip("_") for cell in header]
+        names = list(header)
+        for column, others in self._columns.items():
+            found = next((name for name in (column, *others) if name in spelt), None)
+            names = [column if own == found else n for own, n in zip(spelt, names, strict=True)]
+        return names
