@@ -18,7 +18,7 @@ from cpulab.plots import audit, caption
 from cpulab.plots.dressing import words_of
 from cpulab.plots.language import join, messages
 
-EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its kernels
+EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125
 
 
@@ -33,9 +33,9 @@ def show(
 ) -> None:
     """Display a figure or a whole table, and mark it for export as `name`.
 
-    `covers` lists the published tables and images that it shows. The name and that list go into
-    the output's metadata; files are written only under `cpulab reproduce`. A figure's text form is
-    a digest of the data it draws, which is what nbval compares.
+    `covers` lists the published items whose numbers it uses. The name and that list go into the
+    output's metadata; files are written only under `cpulab reproduce`. A figure's text form is a
+    digest of the data it draws, which is what nbval compares.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name!r} will be a file's name: use letters, digits, - and _")
@@ -44,37 +44,47 @@ def show(
         "title": title,
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
+    metadata: dict[str, Any] = {"cpulab": mark}
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        note = join(" ", (subtitle, source))
-        bundle = {
-            "text/html": tables.to_html(figure_or_table, title, note),
-            "text/plain": "\n".join(filter(None, (title, tables.to_text(figure_or_table)))),
-        }
-        words = [title or "", note, *tables.labels(figure_or_table)]
-        metadata = {"cpulab": mark | {"kind": "table", "messages": messages(words)}}
-        _export(figure_or_table, name, title, note)
+        bundle = _table_bundle(figure_or_table, join(" ", (subtitle, source)), mark)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
-        mark["messages"] = messages(words_of(figure))
-        with export.laid_out(figure):
-            bundle = _figure_bundle(figure, name, title)
-            metadata = {
-                "cpulab": mark | {"kind": "figure", "label_faults": audit.label_faults(figure)},
-                "image/png": {"width": round(figure.get_figwidth() * 96)},
-            }
-            _export(figure, name)
+        bundle = _figure_bundle(figure, mark)
+        metadata["image/png"] = {"width": round(figure.get_figwidth() * 96)}
         plt.close(figure)
     display(bundle, metadata=metadata, raw=True)
 
 
-def _figure_bundle(figure: Figure, name: str, title: str | None) -> dict[str, str]:
-    picture = export.render(figure, "png", _SCREEN_DPI)
+def _table_bundle(
+    table: pd.DataFrame | pd.Series, note: str, mark: dict[str, Any]
+) -> dict[str, str]:
+    """A table's HTML and text. What else is known of it is added to `mark`."""
+    title = mark["title"]
+    mark |= {"kind": "table", "messages": messages([title or "", note, *tables.labels(table)])}
+    if mark["covers"]:
+        mark["csv"] = tables.to_csv(table)
+    if folder := os.environ.get(EXPORT_VARIABLE):
+        export.save_every_format(table, Path(folder), mark["name"], title, note)
     return {
-        "image/png": base64.b64encode(picture).decode(),
-        "text/plain": f"Figure {name}: {title or 'untitled'}\n{audit.digest(figure)}",
+        "text/html": tables.to_html(table, title, note),
+        "text/plain": "\n".join(filter(None, (title, tables.to_text(table)))),
     }
 
 
-def _export(thing: export.Exportable, name: str, title: str | None = None, note: str = "") -> None:
+def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, str]:
+    """A figure's picture and digest. What else is known of it is added to `mark`."""
+    heading = f"Figure {mark['name']}: {mark['title'] or 'untitled'}"
+    bundle = {"text/plain": f"{heading}\n{audit.digest(figure)}"}
+    mark |= {"kind": "figure", "messages": messages(words_of(figure))}
+    if mark["covers"]:
+        mark["csv"] = export.figure_csv(figure)
     if folder := os.environ.get(EXPORT_VARIABLE):
-        export.save_every_format(thing, Path(folder), name, title, note)
+        # The site shows the exported file, so no picture is drawn for the screen.
+        export.save_every_format(figure, Path(folder), mark["name"])
+        return bundle
+    # At one resolution, the layout, the picture and the audit measure each text once.
+    figure.set_dpi(_SCREEN_DPI)
+    with export.laid_out(figure) as ready:
+        picture = export.render(figure, "png", _SCREEN_DPI)
+        mark["label_faults"] = audit.label_faults(ready)
+    return bundle | {"image/png": base64.b64encode(picture).decode()}

@@ -1,6 +1,7 @@
 """Figures and tables as files, byte-identical from run to run."""
 
 import io
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -14,8 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
 from cpulab.export import tables
-from cpulab.files.writing import write_whole
+from cpulab.files.writing import guard_formula, write_whole
+from cpulab.plots.appearance import using
 from cpulab.plots.chart import Chart, figure_of
+from cpulab.plots.drawn import drawn_data
 from cpulab.plots.dressing import dressed
 
 Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
@@ -27,23 +30,38 @@ _UNDATED: dict[str, dict[str, None]] = {
 }
 _TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
 _PRINT_DPI = 300
-_ready: set[Figure] = set()
+_NARROWEST, _WIDEST = 3, 30  # inches
+_ready: dict[Figure, Figure] = {}
 
 
-def save(figure_or_table: Exportable, path: str | os.PathLike[str]) -> Path:
-    """Write a figure as .svg, .pdf or 300 dpi .png, or a table as .csv or .md.
+def save(
+    figure_or_table: Exportable,
+    path: str | os.PathLike[str],
+    *,
+    width: float | None = None,
+    style: str | None = None,
+    lang: str | None = None,
+) -> Path:
+    """Write a figure as .svg, .pdf, 300 dpi .png or .csv (what it draws), a table as .csv or .md.
 
-    Readings keep every digit; computed values are rounded to about four.
+    `width` is a figure's, in inches. `style` and `lang` are as for `plots.use`, for this file only.
+    In a table, readings keep every digit, and computed values are rounded to about four.
     """
     path = Path(path).expanduser()
     suffix = path.suffix.lower().removeprefix(".")
     formats = _formats(figure_or_table)
     if suffix not in formats:
         raise ValueError(f"{path}: the name must end in .{' or .'.join(formats)}")
-    if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        write_whole(path, _TABLE_FORMATS[suffix](figure_or_table).encode())
-    else:
-        write_whole(path, render(figure_of(figure_or_table), suffix))
+    if width is not None and not _NARROWEST <= width <= _WIDEST:
+        raise ValueError(f"width is in inches, from {_NARROWEST} to {_WIDEST}, not {width}")
+    with using(style=style, lang=lang):
+        if isinstance(figure_or_table, pd.DataFrame | pd.Series):
+            content = _TABLE_FORMATS[suffix](figure_or_table).encode()
+        elif suffix == "csv":
+            content = figure_csv(figure_of(figure_or_table)).encode()
+        else:
+            content = render(figure_of(figure_or_table), suffix, width=width)
+    write_whole(path, content)
     return path
 
 
@@ -59,32 +77,47 @@ def save_every_format(
         markdown = tables.to_markdown(figure_or_table, title, note)
         write_whole(folder / "tables" / f"{name}.md", markdown.encode())
         return
+    save(figure_or_table, folder / "figures" / f"{name}.csv")
     with laid_out(figure_of(figure_or_table)):
         for suffix in _UNDATED:
             save(figure_or_table, folder / "figures" / f"{name}.{suffix}")
 
 
-def render(figure: Figure, suffix: str, dpi: float = _PRINT_DPI) -> bytes:
+def figure_csv(figure: Figure) -> str:
+    """What a figure draws, to twelve digits: all that any tool prints."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return "" if math.isnan(value) else f"{value:.12g}"
+        return guard_formula(" ".join(value.split())) if isinstance(value, str) else value
+
+    data = drawn_data(figure).astype(object).map(cell).rename(columns=cell)
+    return data.to_csv(index=False, lineterminator="\n")
+
+
+def render(
+    figure: Figure, suffix: str, dpi: float = _PRINT_DPI, width: float | None = None
+) -> bytes:
     """A figure's bytes as "svg", "pdf" or "png"."""
     content = io.BytesIO()
     settings: dict[Any, Any] = {"svg.hashsalt": "cpulab", "savefig.bbox": "standard"}
-    with matplotlib.rc_context(settings), _one_font_warning(), laid_out(figure):
-        figure.savefig(content, format=suffix, dpi=dpi, metadata=_UNDATED[suffix])
+    with matplotlib.rc_context(settings), _one_font_warning(), laid_out(figure, width) as ready:
+        ready.savefig(content, format=suffix, dpi=dpi, metadata=_UNDATED[suffix])
     return content.getvalue()
 
 
 @contextmanager
-def laid_out(figure: Figure) -> Iterator[None]:
+def laid_out(figure: Figure, width: float | None = None) -> Iterator[Figure]:
     """Dress a figure and lay it out, once for any number of renderings inside the block."""
     if figure in _ready:
-        yield
+        yield _ready[figure]
         return
-    with dressed(figure), _fixed_layout(figure):
-        _ready.add(figure)
-        try:
-            yield
-        finally:
-            _ready.remove(figure)
+    _ready[figure] = dressed(figure, width)
+    try:
+        with _fixed_layout(_ready[figure]):
+            yield _ready[figure]
+    finally:
+        del _ready[figure]
 
 
 @contextmanager
@@ -135,5 +168,5 @@ def _formats(thing: object) -> list[str]:
     if isinstance(thing, pd.DataFrame | pd.Series):
         return list(_TABLE_FORMATS)
     if isinstance(getattr(thing, "figure", None), FigureBase):
-        return list(_UNDATED)
+        return [*_UNDATED, "csv"]
     raise TypeError(f"expected a figure, an Axes or a DataFrame, not {type(thing).__name__}")

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,8 +53,7 @@ def _row_names(ax: Axes) -> list[str]:
 
 
 def label_faults(figure: Figure) -> list[str]:
-    """The labels of a figure that touch each other or run off its edge."""
-    figure.draw_without_rendering()
+    """The labels that touch each other or run off the edge, as the figure was last drawn."""
     boxes = [
         (text.get_text(), text.get_window_extent().padded(0.8, -0.8)) for text in _labels(figure)
     ]
@@ -64,8 +62,10 @@ def label_faults(figure: Figure) -> list[str]:
         for text, box in boxes
         if not all(figure.bbox.contains(*corner) for corner in box.corners())
     ]
-    pairs = combinations(boxes, 2)
-    return clipped + [f"{a!r} overlaps {b!r}" for (a, one), (b, two) in pairs if one.overlaps(two)]
+    corners = np.array([box.extents for _, box in boxes]).reshape(-1, 4)
+    reaches = (corners[:, None, :2] <= corners[None, :, 2:]).all(axis=2)
+    pairs = np.argwhere(np.triu(reaches & reaches.T, 1))
+    return clipped + [f"{boxes[a][0]!r} overlaps {boxes[b][0]!r}" for a, b in pairs]
 
 
 def _labels(figure: Figure) -> Iterator[Text]:

@@ -8,6 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
+from cpulab.plots.language import tr
+from cpulab.plots.style import LINE_HEIGHT
+
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
 _LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
@@ -15,9 +18,17 @@ _LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5
 class _RoundTicks(MaxNLocator):
     """Round values on a linear axis; fewer of them along x when their labels are long."""
 
+    _asked: tuple[float, ...] = ()
+
     def __call__(self) -> Any:
+        # matplotlib asks dozens of times for each picture.
         assert isinstance(self.axis, Axis)
-        room = self.axis.get_tick_space()
+        asked = (self.axis.get_tick_space(), *self.axis.get_view_interval())
+        if asked != self._asked:
+            self._asked, self._ticks = asked, self._find(asked[0])
+        return self._ticks
+
+    def _find(self, room: int) -> Any:
         self.set_params(nbins=np.clip(room, 2, 9))
         if isinstance(self.axis, XAxis):
             labels = self.axis.get_major_formatter().format_ticks(list(super().__call__()))
@@ -72,6 +83,14 @@ def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) ->
         axis.set_major_locator(_RoundTicks(steps=[1, 2, 5, 10], integer=whole))
     axis.set_major_formatter(_ShortTicks(own_units=bool(log)))
     axis.grid(True)
+
+
+def name_rows(ax: Axes, names: list[str], pitch: float, offset: float = 0) -> str:
+    """Name rows that are `pitch` inches apart. If only some have room, return words that say so."""
+    text_lines = max(name.count("\n") + 1 for name in names)
+    step = math.ceil(0.9 * LINE_HEIGHT * text_lines / pitch)
+    ax.set_yticks(np.arange(len(names))[::step] + offset, names[::step])
+    return tr("One row in {step} is named", step=step) if step > 1 else ""
 
 
 def size_label(mib: float, _position: object = None) -> str:

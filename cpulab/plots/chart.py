@@ -10,14 +10,23 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
+from matplotlib.legend_handler import HandlerTuple
+from matplotlib.lines import Line2D
 
-from cpulab.plots.language import join
+from cpulab.plots.language import join, tr
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
+PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
+MOST_SWATCHES = 4  # of one key, where its marks come in several colours
+_MOST_KEYS = 24
+_LEAST_PANEL = 1.6
 _MARGIN = 0.12
 _GAP = 0.09
+
+Key = Artist | tuple[Artist, ...]
 
 
 class Chart(Figure):
@@ -26,25 +35,34 @@ class Chart(Figure):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.words = {"title": "", "subtitle": "", "source": ""}
-        self.keys: dict[str, Artist] = {}
-        self._body_height = self.get_figheight()
+        self.keys: dict[str, Key] = {}
+        self.body_height = self.get_figheight()
         self.furniture: list[Artist] = []
 
     @styled()
-    def arrange(self, say: Callable[[str], str] = str) -> None:
-        """Stack title, subtitle and legend above the panels, and the source line below."""
+    def arrange(
+        self,
+        say: Callable[[str], str] = str,
+        scale: float = 1,
+        height_for: Callable[[float], float] | None = None,
+    ) -> None:
+        """Stack title, subtitle and legend above the panels, and the source line below.
+
+        `say` translates the words and `scale` enlarges them. `height_for` gives the figure's
+        height from that of its words; by default the panels keep the height they were made with.
+        """
         for artist in self.furniture:
             artist.remove()
         above = [
-            self._paragraph(say(self.words["title"]), 13, INK, "bold"),
-            self._paragraph(say(self.words["subtitle"]), 9.5, MUTED),
-            self._key(say),
+            self._paragraph(say(self.words["title"]), 13 * scale, INK, "bold"),
+            self._paragraph(say(self.words["subtitle"]), 9.5 * scale, MUTED),
+            self._key(say, 9 * scale),
         ]
-        below = self._paragraph(say(self.words["source"]), 7.5, MUTED)
-        header = [(artist, self._height(artist) + _GAP) for artist in above if artist]
+        below = self._paragraph(say(self.words["source"]), 7.5 * scale, MUTED)
+        header = [(artist, self._height(artist) + _GAP * scale) for artist in above if artist]
         footer = self._height(below) + _MARGIN if below else 0
-        total = footer + self._body_height + sum(height for _, height in header) + _MARGIN
-        self.set_figheight(round(total, 1))
+        words = footer + sum(height for _, height in header) + _MARGIN
+        self.set_figheight(height_for(words) if height_for else round(words + self.body_height, 1))
         top = self.get_figheight() - _MARGIN
         for artist, height in header:
             self._place(artist, top)
@@ -59,16 +77,21 @@ class Chart(Figure):
         if not words:
             return None
         # Hinting widens text on screen by a few percent.
-        text = wrap(words, self.get_figwidth() * 0.94, size, weight)
+        text = wrap(words, self.get_figwidth() * 0.97 - 2 * _MARGIN, size, weight)
         return self.text(0, 0, text, size=size, color=colour, weight=weight, va="top")
 
-    def _key(self, say: Callable[[str], str]) -> Any:
+    def _key(self, say: Callable[[str], str], size: float) -> Any:
         """The legend, in as many columns as fit."""
-        handles, labels = list(self.keys.values()), [plain(say(label)) for label in self.keys]
-        for columns in range(min(len(labels), 6), 0, -1):
-            legend = self.legend(handles, labels, ncols=columns, loc="upper left")
-            room = (self.get_figwidth() - 2 * _MARGIN) * self.dpi
-            if columns == 1 or legend.get_window_extent().width <= room:
+        room = self.get_figwidth() - 2 * _MARGIN
+
+        def fitted(label: str) -> str:
+            return wrap(say(label), room - size / 12, size)
+
+        for columns in range(min(len(self.keys), 6), 0, -1):
+            legend = _legend(
+                self, self.keys, fitted, ncols=columns, loc="upper left", fontsize=size
+            )
+            if columns == 1 or legend.get_window_extent().width <= room * self.dpi:
                 return legend
             legend.remove()
         return None
@@ -96,7 +119,7 @@ def panels(
     """A new chart with `count` panels, each `height` inches tall, to pass to plots as `ax`."""
     columns = min(count, columns)
     rows = math.ceil(count / columns)
-    size = (WIDTH, rows * height)
+    size = (WIDTH, min(rows * height, max(PAGE_HEIGHT, rows * _LEAST_PANEL)))
     chart = plt.figure(figsize=size, FigureClass=Chart, layout="constrained")
     axes = list(chart.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False).flat)
     for position in range(count, len(axes)):
@@ -134,14 +157,29 @@ def figure_of(thing: Figure | Axes) -> Figure:
     return thing.figure.get_figure(root=True)
 
 
-def add_legend(ax: Axes, keys: Mapping[str, Artist]) -> None:
+def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
     """A chart has one legend, under its title; on a user's own figure it goes with the Axes."""
     figure = figure_of(ax)
     if keys and isinstance(figure, Chart):
         figure.keys |= keys
         figure.arrange()
     elif keys:
-        ax.legend(list(keys.values()), [plain(label) for label in keys])
+        _legend(ax, keys, plain)
+
+
+def _legend(owner: Any, keys: Mapping[str, Key], say: Callable[[str], str], **look: Any) -> Legend:
+    """A key may be several swatches, which stand side by side."""
+    shown = dict(list(keys.items())[:_MOST_KEYS])
+    if len(keys) > len(shown):
+        shown[tr("and {count} more", count=len(keys) - len(shown))] = Line2D([], [], ls="None")
+    swatches = max(len(key) if isinstance(key, tuple) else 1 for key in shown.values())
+    return owner.legend(
+        list(shown.values()),
+        [say(label) for label in shown],
+        handler_map={tuple: HandlerTuple(ndivide=None, pad=0.15)},
+        handlelength=max(1.6, 0.8 * swatches),
+        **look,
+    )
 
 
 def facets(

@@ -1,5 +1,7 @@
 """Each machine's name and colour, the same in every figure of a notebook or a report."""
 
+from functools import cache
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -23,9 +25,13 @@ PALETTE = (
     "#CC6677",
 )
 NEUTRAL = "#5b6b7a"
+# For series that are not machines. They differ in lightness too, so they survive grey print.
+_SERIES = ("#2B4A6F", "#E0A43B", "#6FB1A0", "#A8434B", "#B3A6D4", "#7A7A52", "#8C8C8C")
 
 _names: dict[str, str] = {}
 _colours: dict[str, str] = {}
+_chosen: dict[str, str] = {}
+_ranks: dict[str, int] = {}
 
 
 def use_machines(machines: pd.DataFrame) -> None:
@@ -36,10 +42,14 @@ def use_machines(machines: pd.DataFrame) -> None:
     """
     _names.clear()
     _names.update(machines["display_name"].dropna().to_dict())
+    _ranks.clear()
+    _ranks.update({machine: rank for rank, machine in enumerate(machines.index)})
     _colours.clear()
+    _chosen.clear()
     if "color" in machines:
         chosen = machines["color"].dropna().items()
-        _colours.update({machine: colour for machine, colour in chosen if is_color_like(colour)})
+        _chosen.update({machine: colour for machine, colour in chosen if is_color_like(colour)})
+    _colours.update(_chosen)
     for machine in machines.index:
         machine_colour(machine)
 
@@ -54,10 +64,14 @@ def is_machine_name(text: str) -> bool:
 
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
-        darker = [_mixed(colour, -0.5) for colour in PALETTE]
-        unused = [colour for colour in (*PALETTE, *darker) if colour not in _colours.values()]
+        unused = [colour for colour in _every_colour() if colour not in _colours.values()]
         _colours[machine] = unused[0] if unused else PALETTE[len(_colours) % len(PALETTE)]
     return _colours[machine]
+
+
+@cache
+def _every_colour() -> tuple[str, ...]:
+    return (*PALETTE, *(mixed(colour, -0.5) for colour in PALETTE))
 
 
 def colour_of(rows: pd.DataFrame) -> str:
@@ -66,15 +80,47 @@ def colour_of(rows: pd.DataFrame) -> str:
     return machine_colour(machines[0]) if len(machines) == 1 else NEUTRAL
 
 
-def shade(colour: str, position: int, count: int, lightest: float = 0.6) -> str:
+def row_colours(rows: pd.DataFrame) -> pd.Series:
+    """Each row's machine's colour; else a neutral one.
+
+    In a fleet too large to tell apart by colour, only the colours that were chosen are kept.
+    """
+    machines = rows["machine"].astype(object) if "machine" in rows else pd.Series(None, rows.index)
+    if machines.nunique() > len(_every_colour()):
+        return machines.map(lambda machine: _chosen.get(machine, NEUTRAL))
+    return machines.map(lambda machine: NEUTRAL if pd.isna(machine) else machine_colour(machine))
+
+
+def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> dict[str, str]:
+    """One colour for each value of `column`, so that a legend matches the marks.
+
+    Where each series is of one machine, they are shades of that machine's colour.
+    """
+    colours = row_colours(frame).groupby(frame[column], sort=False).unique()
+    bases = {name: own[0] for name, own in colours.items() if len(own) == 1}
+    if len(bases) < len(colours) or (len(bases) > 1 and set(bases.values()) == {NEUTRAL}):
+        return dict(zip(colours.index, cycle(_SERIES)))
+    alike = {base: [name for name in bases if bases[name] == base] for base in bases.values()}
+    return {
+        name: _shade(base, alike[base].index(name), len(alike[base]), lightest)
+        for name, base in bases.items()
+    }
+
+
+def machine_rank(machine: str) -> int:
+    """A machine's place in the list given to `use_machines`; any other comes after them."""
+    return _ranks.get(machine, len(_ranks))
+
+
+def _shade(colour: str, position: int, count: int, lightest: float) -> str:
     """One of `count` shades from dark to light, which tell apart the series of one machine."""
     if count <= 1:
         return colour
     darkest = 0.0 if count == 2 else -0.35
-    return _mixed(colour, darkest + (lightest - darkest) * position / (count - 1))
+    return mixed(colour, darkest + (lightest - darkest) * position / (count - 1))
 
 
-def _mixed(colour: str, amount: float) -> str:
+def mixed(colour: str, amount: float) -> str:
     """The colour with that share of white in it, or of black if the share is negative."""
     towards = 1.0 if amount > 0 else 0.0
     return to_hex(tuple(np.array(to_rgb(colour)) * (1 - abs(amount)) + towards * abs(amount)))
@@ -82,7 +128,7 @@ def _mixed(colour: str, amount: float) -> str:
 
 def readable(colour: str) -> str:
     """The same hue, dark enough for text on white."""
-    return _mixed(colour, min(1.0, 0.42 / max(brightness(colour), 1e-9)) - 1)
+    return mixed(colour, min(1.0, 0.42 / max(brightness(colour), 1e-9)) - 1)
 
 
 def brightness(colour: Any) -> float:

@@ -1,27 +1,31 @@
 """Charts of one quantity against another: lines, scatter plots and latency curves."""
 
+import re
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from cpulab.plots.axes import scale, size_label
-from cpulab.plots.chart import add_legend, facets
-from cpulab.plots.colours import NEUTRAL, colour_of, shade
+from cpulab.plots.chart import MOST_SWATCHES, Key, add_legend, facets
+from cpulab.plots.colours import NEUTRAL, colour_of, machine_rank, row_colours, series_colours
+from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.labels import Label, label_ends, label_points, label_top
 from cpulab.plots.language import join, tr
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
-from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
+from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _MOST_MARKERS = 40
+_MOST_END_LABELS = 18
+_MOST_POINT_LABELS = 40
 _BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
 
 
@@ -39,6 +43,8 @@ def lines(
 ) -> Axes:
     """A line for each value of `series`, named at its end (in a legend, with `panel`).
 
+    The order of the rows does not matter: series follow the machines' order, then their own values.
+    Of more than 18 lines, those that end highest and lowest are named.
     Points are joined in order of `x`, nothing is averaged, and a null leaves a gap. `interval`
     names two columns that bound a band. `events` marks places on the x axis and `reference` levels
     on the y axis, each as `{"what it is": value}`. Options shared with `scatter`:
@@ -49,34 +55,32 @@ def lines(
     panel, columns, sharey: small multiples, how many stand abreast, and whether on one scale.
     ax: an Axes to draw on.
     """
+    check_columns(frame, x, y, series, interval, options.get("panel"))
     frame = frame.reset_index(drop=True)
     frame = frame.assign(_series=row_labels(frame, series) if series else "")
     grid = _grid(frame, x, y, options)
-    keys: dict[str, Artist] = {}
+    looks = _looks(_in_series_order(frame, series)) if series else {"": {"marker": MARKERS[0]}}
+    keys: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
     for ax, rows in grid:
         ends: list[Label] = []
-        for name, points in rows.groupby("_series", sort=False):
-            look = _look(str(name), points, frame)
-            points = points.sort_values(x, kind="stable")
-            xs, ys = points[x].astype(float), points[y].astype(float)
-            size = 0 if len(points) > _MOST_MARKERS else 4.5 if len(points) < 15 else 3
-            ax.plot(xs, ys, markersize=size, **look)
-            if interval:
-                low, high = (points[end].astype(float) for end in interval)
-                ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
-            if name and ys.notna().any():
-                ends.append((wrap(str(name), 2.4, SMALL), 0, ys.dropna().iloc[-1], look["color"]))
-                # In panels by machine, one legend entry stands for lines of every colour.
-                grey = {"color": NEUTRAL} if options.get("panel") == "machine" else {}
-                keys[str(name)] = Line2D([], [])
-                keys[str(name)].set(**look | grey)
-        for name, level in (reference or {}).items():
-            keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
-            ends.append((plain(name), 0, level, MUTED))
+        with recording(ax, x, y):
+            by_series = dict(list(rows.sort_values(x, kind="stable").groupby("_series")))
+            for name in (name for name in looks if name in by_series):
+                look = {"color": colour_of(by_series[name])} | looks[name]
+                record(ax, "line", by_series[name], series, x, y, interval)
+                end = _draw_line(ax, by_series[name], x, y, interval, look)
+                if name and end is not None:
+                    ends.append((wrap(name, 2.4, SMALL), 0, end, look["color"]))
+            ends = _extremes(ends, _MOST_END_LABELS)
+            record_levels(ax, "reference", y, reference)
+            for name, level in (reference or {}).items():
+                keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
+                ends.append((plain(name), 0, level, MUTED))
+            record_levels(ax, "event", x, events)
+            for place in (events or {}).values():
+                ax.axvline(place, color=MUTED, linewidth=1, linestyle=":", zorder=1)
         if len(grid) == 1:
             label_ends(ax, ends)
-        for place in (events or {}).values():
-            ax.axvline(place, color=MUTED, linewidth=1, linestyle=":", zorder=1)
     label_top(grid[0][0], [(plain(name), x, 0, MUTED) for name, x in (events or {}).items()])
     _finish(grid, options)
     add_legend(grid[0][0], keys if len(grid) > 1 else {})
@@ -101,28 +105,34 @@ def scatter(
     `curves` maps a name to a frame with the same `x`, `y` and `panel` columns; if it also has `low`
     and `high`, they bound a band, which `band` names. The other options are those of `lines`.
     """
+    check_columns(frame, x, y, label, flag, options.get("panel"))
     frame = frame.reset_index(drop=True)
     frame = frame.assign(
         _name=row_labels(frame, label) if label else "",
         _flag=row_labels(frame, flag) if flag else "",
     )
     grid, panel = _grid(frame, x, y, options), options.get("panel")
-    keys: dict[str, Artist] = {}
+    keys: dict[str, Key] = {}
     for ax, rows in grid:
-        for position, (name, curve) in enumerate((curves or {}).items()):
-            if panel in curve:
-                curve = curve[curve[panel] == rows[panel].iloc[0]]
-            look: dict[str, Any] = {"color": INK, "lw": 1.1, "ls": _DASHES[position % len(_DASHES)]}
-            ax.plot(curve[x], curve[y], **look)
-            keys[name] = Line2D([], [], **look)
-            if "low" in curve:
-                ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
-                keys[band] = Patch(**_BAND)
-        label_points(ax, _draw_points(ax, rows.dropna(subset=[x, y]), x, y))
+        with recording(ax, x, y):
+            points = rows.dropna(subset=[x, y])
+            record(ax, "point", points, label, x, y, flag)
+            for (name, curve), dashes in zip((curves or {}).items(), cycle(_DASHES)):
+                if panel in curve:
+                    curve = curve[curve[panel] == rows[panel].iloc[0]]
+                record(ax, "curve", curve.assign(_name=name), "_name", x, y, "low", "high")
+                look: dict[str, Any] = {"color": INK, "lw": 1.1, "ls": dashes}
+                ax.plot(curve[x], curve[y], **look)
+                keys[name] = Line2D([], [], **look)
+                if "low" in curve:
+                    ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
+                    keys[band] = Patch(**_BAND)
+            label_points(ax, _extremes(_draw_points(ax, points, x, y), _MOST_POINT_LABELS))
         ax.margins(0.08)
-    if reasons := [reason for reason in frame["_flag"].unique() if reason]:
-        keys[join("; ", reasons)] = Line2D(
-            [], [], ls="None", marker="o", color=NEUTRAL, mfc="white"
+    if len(doubtful := frame[frame["_flag"] != ""]):
+        keys[join("; ", doubtful["_flag"].unique())] = tuple(
+            Line2D([], [], ls="None", marker="o", color=colour, mfc="white", ms=6, mew=1.3)
+            for colour in row_colours(doubtful).unique()[:MOST_SWATCHES]
         )
     _finish(grid, options)
     add_legend(grid[0][0], keys)
@@ -153,11 +163,12 @@ def latency_curve(
     ax = lines(frame, "size_mib", y, **options)
     ax.xaxis.set_major_formatter(FuncFormatter(size_label))
     if levels is not None:
-        _draw_levels(ax, levels, smallest, largest)
+        with recording(ax):
+            _draw_levels(ax, levels, y, smallest, largest)
     return ax
 
 
-def _draw_levels(ax: Axes, levels: pd.DataFrame, start: float, largest: float) -> None:
+def _draw_levels(ax: Axes, levels: pd.DataFrame, y: str, start: float, largest: float) -> None:
     names: list[Label] = []
     for level in levels.dropna(subset="latency_ns").to_dict("records"):
         end, height = level["size_kib"] / 1024, level["latency_ns"]
@@ -166,6 +177,8 @@ def _draw_levels(ax: Axes, levels: pd.DataFrame, start: float, largest: float) -
             end = largest
         else:
             text = join("\n", [text, tr("to {size}", size=size_label(end))])
+        plateau = pd.DataFrame({"_name": level["level"], "size_mib": [start, end], y: height})
+        record(ax, "level", plateau, list(plateau))
         ax.plot([start, end], [height, height], color=INK, linewidth=0.9, marker="|")
         names.append((text, float(np.sqrt(start * end)), height, INK))
         start = end
@@ -185,17 +198,62 @@ def _draw_points(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> list[Label]:
     return names
 
 
-def _look(name: str, points: pd.DataFrame, frame: pd.DataFrame) -> dict[str, Any]:
+def _draw_line(
+    ax: Axes,
+    points: pd.DataFrame,
+    x: str,
+    y: str,
+    interval: tuple[str, str] | None,
+    look: dict[str, Any],
+) -> float | None:
+    """Draw one series, and return the height at which it ends."""
+    xs, ys = points[x].astype(float), points[y].astype(float)
+    size = 0 if len(points) > _MOST_MARKERS else 4.5 if len(points) < 15 else 3
+    ax.plot(xs, ys, markersize=size, **look)
+    if interval:
+        low, high = (points[end].astype(float) for end in interval)
+        ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
+    return ys.dropna().iloc[-1] if ys.notna().any() else None
+
+
+def _extremes(labels: list[Label], most: int) -> list[Label]:
+    """All the labels if there is room for them; else the five highest and the five lowest."""
+    by_height = sorted(labels, key=lambda label: label[2])
+    return labels if len(labels) <= most else by_height[:5] + by_height[-5:]
+
+
+def _in_series_order(frame: pd.DataFrame, series: Columns) -> pd.DataFrame:
+    """Machines in their order, numbers and categories in theirs, and run 2 before run 10."""
+
+    def rank(column: pd.Series) -> pd.Series:
+        if column.name != "machine" and not pd.api.types.is_string_dtype(column.dtype):
+            return column
+        names = sorted(column.dropna().unique(), key=lambda name: _padded(str(name)))
+        if column.name == "machine":
+            names.sort(key=machine_rank)
+        return column.astype(object).map({name: place for place, name in enumerate(names)})
+
+    columns = [series] if isinstance(series, str) else list(series)
+    return frame.sort_values(columns, key=rank, kind="stable", na_position="first")
+
+
+def _padded(text: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
+
+
+def _looks(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Colour tells machines apart; shade, dashes and marker the series of one machine."""
-    siblings = frame
-    if "machine" in frame and points["machine"].nunique() == 1:
-        siblings = frame[frame["machine"] == points["machine"].iloc[0]]
-    names = list(siblings["_series"].unique())
-    position = names.index(name)
+    colours = series_colours(frame, "_series", lightest=0.4)
+    machines = row_colours(frame).groupby(frame["_series"], sort=False)
+    family = machines.first() if machines.nunique().max() == 1 else machines.size() * 0
+    positions = family.groupby(family).cumcount()
     return {
-        "color": shade(colour_of(points), position, len(names), lightest=0.4),
-        "linestyle": _DASHES[position % len(_DASHES)],
-        "marker": MARKERS[position % len(MARKERS)],
+        name: {
+            "color": colours[name],
+            "linestyle": _DASHES[position % len(_DASHES)],
+            "marker": MARKERS[position % len(MARKERS)],
+        }
+        for name, position in positions.items()
     }
 
 

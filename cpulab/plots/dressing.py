@@ -1,29 +1,55 @@
-"""Putting a finished figure into a style and a language for as long as it takes to render it.
+"""Putting a finished figure into a style, a language and a width.
 
 Working on the finished figure reaches what was drawn by hand as well as cpulab's own marks.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+import copy
 
+import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.text import Text
+from matplotlib.lines import Line2D
+from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from cpulab.plots.appearance import current, translated
-from cpulab.plots.chart import Chart
-from cpulab.plots.style import font_families
+from cpulab.plots.chart import WIDTH, Chart
+from cpulab.plots.dark import darken
+from cpulab.plots.style import font_families, styled
+from cpulab.plots.text import wrap
+
+_SLIDE_WIDTH = 10.0  # inches
+_SLIDE_SHAPE = 9 / 16
+_SLIDE_SCALE = 1.4
+_SMALLEST_SCALE = 0.72  # tick labels of 6.5 points
 
 
-@contextmanager
-def dressed(figure: Figure) -> Iterator[None]:
-    """The figure in the style and language in use; afterwards it is as it was."""
-    with ExitStack() as undo:
-        if current().lang != "en":
-            _translate(figure, undo)
-        yield
+def dressed(figure: Figure, width: float | None = None) -> Figure:
+    """A copy in the style and language in use, or the figure itself if nothing would change."""
+    style, lang = current()
+    on_slide = style == "slides"
+    usual = _SLIDE_WIDTH if on_slide else figure.get_figwidth()
+    width = width or usual
+    if (style, lang, width) == ("paper", "en", usual):
+        return figure
+    figure = copy.deepcopy(figure)
+    plt.close(figure)  # pyplot adopts the copy of a figure that it manages
+    FigureCanvasAgg(figure)
+    # On paper, type keeps its size as far as there is room; a slide is enlarged as a whole.
+    scale = _SLIDE_SCALE * width / usual if on_slide else np.clip(width / usual, _SMALLEST_SCALE, 1)
+    figure.set_size_inches(width, figure.get_figheight() * width / figure.get_figwidth())
+    with styled():
+        if lang != "en":
+            _translate(figure)
+        if scale != 1:
+            _enlarge(figure, scale)
+        if isinstance(figure, Chart):
+            _arrange(figure, scale, on_slide)
+    if style == "dark":
+        darken(figure)
+    return figure
 
 
 def words_of(figure: Figure) -> list[str]:
@@ -33,42 +59,95 @@ def words_of(figure: Figure) -> list[str]:
     return [*headings, *(text.get_text() for text in _free_texts(figure)), *names]
 
 
-def _translate(figure: Figure, undo: ExitStack) -> None:
+def _translate(figure: Figure) -> None:
     for text in _free_texts(figure):
-        _change(undo, text, text=translated(text.get_text()), fontfamily=font_families())
+        text.set(text=translated(text.get_text()), fontfamily=font_families())
     for axis in _naming_axes(figure):
-        undo.callback(axis.set_major_formatter, axis.get_major_formatter())
-        axis.set_major_formatter(FixedFormatter([translated(name) for name in _tick_names(axis)]))
-        for label in axis.get_ticklabels():
-            _change(undo, label, fontfamily=font_families())
-    if isinstance(figure, Chart):
-        undo.callback(figure.arrange)
-        figure.arrange(translated)
+        _rename_ticks(axis, [translated(name) for name in _tick_names(axis)])
+    for tick in (tick for axis in _every_axis(figure) for tick in axis.majorTicks):
+        for label in (tick.label1, tick.label2):
+            label.set(fontfamily=font_families())
 
 
-def _change(undo: ExitStack, artist: Any, **properties: Any) -> None:
-    for name, value in properties.items():
-        setter = getattr(artist, f"set_{name}")
-        undo.callback(setter, getattr(artist, f"get_{name}")())
-        setter(value)
+def _enlarge(figure: Figure, scale: float) -> None:
+    for text in _free_texts(figure):
+        text.set(fontsize=float(text.get_fontsize()) * scale)
+        if isinstance(text, Annotation) and text.anncoords == "offset points":
+            text.set(position=tuple(np.multiply(text.get_position(), scale)))
+    for axis in _every_axis(figure):
+        size = float(axis.majorTicks[0].label1.get_fontsize())
+        axis.set_tick_params(labelsize=size * scale)
+    keys = figure.keys.values() if isinstance(figure, Chart) else ()
+    swatches = (part for key in keys for part in (key if isinstance(key, tuple) else [key]))
+    for line in {*swatches, *(line for ax in figure.axes for line in ax.lines)}:
+        if isinstance(line, Line2D):
+            sizes = {"linewidth": line.get_linewidth(), "markersize": line.get_markersize()}
+            line.set(**{name: size * scale for name, size in sizes.items()})
+
+
+def _arrange(chart: Chart, scale: float, on_slide: bool) -> None:
+    """Fit a chart's words and panels to its new width."""
+    width = chart.get_figwidth()
+    named_rows = [axis for axis in _naming_axes(chart) if axis.axis_name == "y"]
+    body = chart.body_height * scale
+    if scale / width > 1.01 / WIDTH:  # less room for each letter than it was drawn with
+        body *= _rewrap(chart, named_rows)
+    # Curves can be drawn flatter to fit a slide; named rows need their room.
+    least = body * (0.85 if named_rows or len(chart.axes) > 1 else 0.55)
+
+    def height_for(words: float) -> float:
+        if on_slide:
+            return max(width * _SLIDE_SHAPE, round(words + least, 1))
+        return round(words + body, 1)
+
+    chart.arrange(translated, scale, height_for)
+
+
+def _rewrap(chart: Chart, named_rows: list[Axis]) -> float:
+    """Break long labels into shorter lines, and return how much taller the rows must be."""
+
+    def rewrapped(words: str, like: Text, share: float) -> str:
+        size, weight = float(like.get_fontsize()), str(like.get_fontweight())
+        return wrap(words.replace(r"\$", "$"), chart.get_figwidth() * share, size, weight)
+
+    growth = 1.0
+    for axis in named_rows:
+        old = _tick_names(axis)
+        new = [rewrapped(name, axis.majorTicks[0].label1, 0.38 / len(named_rows)) for name in old]
+        _rename_ticks(axis, new)
+        before, after = (max((n.count("\n") for n in names), default=0) for names in (old, new))
+        growth = max(growth, (after + 1.7) / (before + 1.7))
+    for ax in chart.axes:
+        spec = ax.get_subplotspec()
+        share = (0.6 if named_rows else 0.8) / (spec.get_gridspec().ncols if spec else 1)
+        headings = (child for child in ax.get_children() if child not in ax.texts)
+        for text in (ax.xaxis.label, *headings):
+            if isinstance(text, Text) and text.get_text():
+                text.set(text=rewrapped(text.get_text(), text, share))
+    return growth
+
+
+def _rename_ticks(axis: Axis, names: list[str]) -> None:
+    axis.set_major_locator(FixedLocator(list(axis.get_majorticklocs())))
+    axis.set_major_formatter(FixedFormatter(names))
 
 
 def _free_texts(figure: Figure) -> list[Text]:
     """The texts that neither an axis nor the chart's own heading writes anew."""
-    ticks = (t for ax in figure.axes for a in (ax.xaxis, ax.yaxis) for t in a.majorTicks)
+    ticks = (tick for axis in _every_axis(figure) for tick in (*axis.majorTicks, *axis.minorTicks))
     owners = [*ticks, *(figure.furniture if isinstance(figure, Chart) else [])]
     rewritten = {text for owner in owners for text in owner.findobj(Text)}
     return [text for text in figure.findobj(Text) if text.get_text() and text not in rewritten]
 
 
+def _every_axis(figure: Figure) -> list[Axis]:
+    return [axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
+
+
 def _naming_axes(figure: Figure) -> list[Axis]:
     """The axes whose ticks are names. Panels that share one are listed once."""
-    axes = {id(axis.major): axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)}
-    return [
-        axis
-        for axis in axes.values()
-        if isinstance(axis.get_major_locator(), FixedLocator) or axis.units is not None
-    ]
+    axes = {id(axis.major): axis for axis in _every_axis(figure)}.values()
+    return [a for a in axes if isinstance(a.get_major_locator(), FixedLocator) or a.units]
 
 
 def _tick_names(axis: Axis) -> list[str]:

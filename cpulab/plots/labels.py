@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
-from scipy.optimize import isotonic_regression
 
 from cpulab.plots.colours import readable
 from cpulab.plots.style import SMALL
@@ -42,7 +41,10 @@ class _EdgePlacer(_Placer):
         sizes += (2 if along else 8) * pixel
         packed = np.cumsum(sizes) - sizes / 2
         start, end = self.ax.bbox.get_points()[:, along]
-        shift = np.clip(isotonic_regression(wanted - packed).x, start, end - sizes.sum())
+        # Shifts that never fall keep the labels apart; midway between these two moves them least.
+        pushed = np.maximum.accumulate(wanted - packed)
+        pulled = np.minimum.accumulate((wanted - packed)[::-1])[::-1]
+        shift = np.clip((pushed + pulled) / 2, start, end - sizes.sum())
         for label, moved in zip(self.labels, (shift + packed - wanted) / pixel, strict=True):
             label.xyann = (5, moved) if along else (moved, 3)
 
@@ -72,17 +74,20 @@ class _PointPlacer(_Placer):
                 for dx in (1, -1, 0)
                 if dx or dy
             ]
-            best = min(spots, key=lambda spot: self._cost(spot, point, taken, paths, pixel))
+            others = np.array([box.extents for box in taken])
+            best = min(spots, key=lambda spot: self._cost(spot, point, others, paths, pixel))
             label.xyann = tuple((best.get_points().mean(axis=0) - point) / pixel)
             taken.append(best.padded(pixel))
 
     def _cost(
-        self, spot: Bbox, point: np.ndarray, taken: list[Bbox], paths: list[Any], pixel: float
+        self, spot: Bbox, point: np.ndarray, others: np.ndarray, paths: list[Any], pixel: float
     ) -> float:
-        outside = not all(self.ax.bbox.contains(*corner) for corner in spot.corners())
+        (low, high), (start, end) = spot.get_points(), self.ax.bbox.get_points()
+        outside = (low < start).any() or (high > end).any()
+        covered = ((low <= others[:, 2:]) & (high >= others[:, :2])).all(axis=1).sum()
         crossed = sum(path.intersects_bbox(spot, filled=False) for path in paths)
         rise = abs(spot.y0 + spot.height / 2 - point[1]) / pixel
-        return 1000 * outside + 100 * sum(map(spot.overlaps, taken)) + 15 * crossed + rise
+        return 1000 * outside + 100 * covered + 15 * crossed + rise
 
 
 def label_ends(ax: Axes, labels: Sequence[Label]) -> None:

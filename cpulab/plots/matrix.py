@@ -2,14 +2,16 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
+from cpulab.plots.axes import name_rows
 from cpulab.plots.chart import WIDTH, facets
-from cpulab.plots.colours import brightness, colour_of
-from cpulab.plots.style import INK, MUTED, styled
-from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
+from cpulab.plots.colours import brightness, colour_of, mixed
+from cpulab.plots.drawn import record, recording
+from cpulab.plots.language import join
+from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, styled
+from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
 
 # Purple against green stays distinct under every common colour blindness, and is no machine's.
 _DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])
@@ -36,6 +38,7 @@ def heatmap(
     it and purple below, equally strong for twice and for half. Names come in the frame's order,
     numbers in their own. The other options are those of `bars`.
     """
+    check_columns(frame, value, row, column, panel)
     frame = frame.reset_index(drop=True)
     frame = frame.assign(_row=row_labels(frame, row), _column=row_labels(frame, column))
     values = frame[value].astype(float)
@@ -46,11 +49,18 @@ def heatmap(
     height = 1.1 + rows * (0.4 if rows <= 10 else 0.3)
     grid = facets(frame, panel, ax, height=height, columns=columns)
     abreast = len({axis.get_position().x0 for axis, _ in grid})
+    tiers = len({axis.get_position().y0 for axis, _ in grid})
+    pitch = 1 if ax else (grid[0][0].figure.bbox_inches.height / tiers - 1.1) / rows
     for axis, cells in grid:
-        colours = _DIVERGING if centre else sns.light_palette(colour_of(cells), as_cmap=True)
-        _draw_cells(axis, cells, value, colours, limits, template, (WIDTH - 0.4) / abreast)
+        colours = _DIVERGING if centre else _light_to(colour_of(cells))
+        room = ((WIDTH - 0.4) / abreast, pitch)
+        with recording(axis):
+            record(axis, "cell", cells, row, column, value)
+            thinned = _draw_cells(axis, cells, value, colours, limits, template, room)
         axis.set_xlabel(plain(_default_label(column) if xlabel is None else xlabel))
-        axis.set_ylabel(plain(_default_label(row) if ylabel is None else ylabel))
+        axis.set_ylabel(
+            plain(join("\n", [_default_label(row) if ylabel is None else ylabel, thinned]))
+        )
     return grid[0][0]
 
 
@@ -61,8 +71,10 @@ def _draw_cells(
     colours: Colormap,
     limits: tuple[float, float],
     template: str | None,
-    inches: float,
-) -> None:
+    room: tuple[float, float],
+) -> str:
+    """`room` is the inches of the whole width and of one row. Returns what `name_rows` does."""
+    inches, pitch = room
     order = {"index": _in_order(cells["_row"]), "columns": _in_order(cells["_column"])}
     levels, values = (
         cells.pivot(index="_row", columns="_column", values=name).reindex(**order).astype(float)
@@ -73,11 +85,12 @@ def _draw_cells(
     longest = max(len(line) for name in names for line in name.split("\n"))
     cell_width = (inches - 0.4 - 0.07 * longest) / len(levels.columns)
     size = 9 if cell_width > 0.5 else 7.5
-    for (i, j), cell in np.ndenumerate(values.to_numpy()):
-        text, ink = "–", MUTED
+    fills = colours(mesh.norm(levels.to_numpy()))
+    for (i, j), cell in np.ndenumerate(values.to_numpy()) if pitch >= LINE_HEIGHT else ():
+        text, look = "–", {"color": MUTED}
         if not np.isnan(cell):
-            dark = brightness(colours(mesh.norm(levels.iloc[i, j]))) < 0.5
-            text, ink = number(cell, template), "white" if dark else INK
+            ink = "white" if brightness(fills[i, j]) < 0.5 else INK
+            text, look = number(cell, template), {"color": ink, **ON_FILL}
         if cell_width > len(text) * size / 130:
             ax.text(
                 j + 0.5,
@@ -86,16 +99,21 @@ def _draw_cells(
                 ha="center",
                 va="center",
                 size=size,
-                color=ink,
                 in_layout=False,
+                **look,
             )
     headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in levels.columns]
     ax.set_xticks(np.arange(len(headings)) + 0.5, headings, size=size - 0.5)
-    ax.set_yticks(np.arange(len(names)) + 0.5, names)
+    thinned = name_rows(ax, names, pitch, offset=0.5)
     ax.set_ylim(len(names), 0)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.xaxis.set_label_position("top")
     ax.spines[:].set_visible(False)
+    return thinned
+
+
+def _light_to(colour: str) -> Colormap:
+    return LinearSegmentedColormap.from_list("level", [mixed(colour, 0.92), colour])
 
 
 def _in_order(labels: pd.Series) -> list[str]:

@@ -1,23 +1,25 @@
 """Charts with one named row for each thing compared: bars, dots and stacked bars."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.text import Annotation
 
-from cpulab.plots.axes import scale
-from cpulab.plots.chart import add_legend, facets
-from cpulab.plots.colours import PALETTE, brightness, colour_of, shade
+from cpulab.plots.axes import name_rows, scale
+from cpulab.plots.chart import MOST_SWATCHES, PAGE_HEIGHT, Key, add_legend, facets, panels
+from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
+from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.language import join
-from cpulab.plots.style import INK, MUTED, SMALL, styled
-from cpulab.plots.text import Columns, axis_label, number, plain, row_labels, wrap
+from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
+from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
 
 MARKERS = "osD^vPX"
 _REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
@@ -41,7 +43,7 @@ def bars(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
 
     `label` is the column, or columns, that name a bar. A null value is marked "no data". Options:
 
-    hue: a column whose values stand side by side under one label, in shades.
+    hue: a column whose values stand side by side under one label, each in a colour of its own.
     interval: two columns, the ends of a whisker.
     flag: a column that holds, for a doubtful row, a few words of reason; such bars are hatched.
     reference: `{"what it is": value}`, drawn as upright lines.
@@ -49,6 +51,9 @@ def bars(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
     xlabel: the quantity and its unit; by default from the column's name.
     panel, columns, sharex: small multiples, how many stand abreast, and whether on one scale.
     ax: an Axes to draw on.
+
+    A chart stays within a page. A long list continues in a second column; when that is too little,
+    the values are not written and only some rows are named.
     """
     return _row_chart(frame, value, label, _draw_bar, _bar_key, **options)
 
@@ -75,24 +80,29 @@ def stacked(
     ax: Axes | None = None,
 ) -> Axes:
     """One bar for each label, divided among the values of `part`, in these `colours`."""
+    check_columns(frame, value, part, label)
     frame = frame.assign(_row=row_labels(frame, label), _part=row_labels(frame, part))
     _refuse_repeats(frame, ["_row", "_part"])
-    names, parts = _wrapped(frame["_row"]), frame["_part"].unique()
+    names, parts = _wrapped(frame["_row"], 2.9), frame["_part"].unique()
     [(ax, _)] = facets(frame, None, ax, height=0.8 + 0.42 * len(names))
+    pitch = min(0.42, (PAGE_HEIGHT - 0.8) / len(names))
     widths = frame.pivot(index="_row", columns="_part", values=value).loc[list(names), parts]
     widths = widths.astype(float).fillna(0)
     starts, longest = widths.cumsum(axis=1) - widths, widths.sum(axis=1).max()
-    keys: dict[str, Artist] = {}
-    for name, colour in zip(parts, cycle(colours)):
-        drawn = ax.barh(
-            range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white"
-        )
-        texts = [number(w, template) if w > 0.045 * longest else "" for w in widths[name]]
-        ink = "white" if brightness(colour) < 0.55 else INK
-        ax.bar_label(drawn, texts, label_type="center", size=SMALL, color=ink)
-        keys[name] = Patch(color=colour)
+    keys: dict[str, Key] = {}
+    with recording(ax, x=value):
+        record(ax, "bar", frame, label, part, value)
+        for name, colour in zip(parts, cycle(colours)):
+            drawn = ax.barh(
+                range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white"
+            )
+            if pitch >= LINE_HEIGHT:
+                texts = [number(w, template) if w > 0.045 * longest else "" for w in widths[name]]
+                ink = "white" if brightness(colour) < 0.55 else INK
+                ax.bar_label(drawn, texts, label_type="center", size=SMALL, color=ink, **ON_FILL)
+            keys[name] = Patch(color=colour)
     scale(ax, "x")
-    _name_rows(ax, list(names.values()), xlabel or axis_label(value))
+    _label_axes(ax, list(names.values()), pitch, xlabel or axis_label(value))
     add_legend(ax, keys)
     return ax
 
@@ -102,7 +112,7 @@ def _row_chart(
     value: str,
     label: Columns,
     draw: Callable[[Axes, _Mark], None],
-    key: Callable[[str, int, bool], Artist],
+    key: Callable[[str, int, bool], Key],
     *,
     hue: str | None = None,
     interval: tuple[str, str] | None = None,
@@ -116,64 +126,102 @@ def _row_chart(
     sharex: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
+    check_columns(frame, value, label, hue, interval, flag, panel)
     frame = frame.reset_index(drop=True)
     frame = frame.assign(
         _row=row_labels(frame, label),
         _hue=row_labels(frame, hue) if hue else "",
         _flag=row_labels(frame, flag) if flag else "",
     )
-    names, hues = _wrapped(frame["_row"]), list(frame["_hue"].unique())
-    text_lines = max((name.count("\n") + 1 for name in names.values()), default=1)
-    row_height = max(0.13 + 0.17 * len(hues), 0.1 + 0.15 * text_lines)
-    height = 0.75 + 0.3 * bool(panel) + row_height * len(names)
-    grid = facets(frame, panel, ax, height=height, columns=columns, sharex=sharex, sharey=True)
-    origin = min((reference or {}).values(), default=0) if draw is _draw_dot else 0
-    for axis, rows in grid:
+    hues = series_colours(frame, "_hue") if hue else {"": colour_of(frame)}
+    frame["_colour"] = frame["_hue"].map(hues) if hue else row_colours(frame)
+    grid, pitch = _grid(frame, len(hues), panel, ax, columns=columns, sharex=sharex)
+    is_dot = draw is _draw_dot
+    origin = min((reference or {}).values(), default=0) if is_dot else 0
+    for axis, rows, names in grid:
         _refuse_repeats(rows, ["_row", "_hue"])
         scale(axis, "x", log)
-        for position in range(len(rows)):
-            mark = _mark(rows.iloc[[position]], value, interval, list(names), hues)
-            if not np.isnan(mark.value):
-                draw(axis, mark)
-            _write_value(axis, mark, template, origin)
-        for x, dashes in zip((reference or {}).values(), _REFERENCE_DASHES, strict=False):
-            axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
-        if draw is _draw_dot:  # with no bar to follow, a stripe leads the eye from name to dot
-            for y in range(0, len(names), 2):
+        with recording(axis, x=value):
+            record(axis, "dot" if is_dot else "bar", rows, label, hue, value, interval, flag)
+            record_levels(axis, "reference", value, reference)
+            notes = []
+            for mark in _marks(rows, value, interval, list(names), list(hues)):
+                if not np.isnan(mark.value):
+                    draw(axis, mark)
+                if pitch / len(hues) >= LINE_HEIGHT * 0.85:
+                    notes.append(_write_value(axis, mark, template, origin))
+            # Only the outermost values can stick out, and measuring the rest is slow.
+            for note in sorted(notes, key=lambda note: note.xy[0])[3:-3]:
+                note.set_in_layout(False)
+            for x, dashes in zip((reference or {}).values(), cycle(_REFERENCE_DASHES)):
+                axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
+            # With no bar to follow, a stripe leads the eye from name to dot.
+            for y in range(0, len(names), 2) if is_dot and pitch >= LINE_HEIGHT else ():
                 axis.add_artist(_stripe(axis, y))
-        axis.margins(x=0.14 if panel is None else 0.3)
-        _name_rows(axis, list(names.values()), axis_label(value) if xlabel is None else xlabel)
+        axis.margins(x=0.14 if len(grid) == 1 else 0.3)
+        name = axis_label(value) if xlabel is None else xlabel
+        _label_axes(axis, list(names.values()), pitch, name)
 
-    colour = colour_of(frame)
-    keys = {h: key(shade(colour, i, len(hues)), i, False) for i, h in enumerate(hues) if hue and h}
-    if reasons := [reason for reason in frame["_flag"].unique() if reason]:
-        keys[wrap(join("; ", reasons), 7, 9)] = key(colour, 0, True)
-    for name, dashes in zip(reference or {}, _REFERENCE_DASHES, strict=False):
+    keys = {name: key(colour, i, False) for i, (name, colour) in enumerate(hues.items()) if name}
+    if len(doubtful := frame[frame["_flag"] != ""]):
+        looks = doubtful[["_colour", "_hue"]].drop_duplicates().head(MOST_SWATCHES).to_numpy()
+        reasons = join("; ", doubtful["_flag"].unique())
+        keys[reasons] = tuple(key(colour, list(hues).index(name), True) for colour, name in looks)
+    for name, dashes in zip(reference or {}, cycle(_REFERENCE_DASHES)):
         if name:
             keys[name] = Line2D([], [], color=MUTED, linewidth=1, linestyle=dashes)
     add_legend(grid[0][0], keys)
     return grid[0][0]
 
 
-def _mark(
-    row: pd.DataFrame,
+def _grid(
+    frame: pd.DataFrame, hues: int, panel: str | None, ax: Axes | None, **options: Any
+) -> tuple[list[tuple[Axes, pd.DataFrame, dict[str, str]]], float]:
+    """Each Axes with its rows and their names, and the inches that a row gets."""
+    names = _wrapped(frame["_row"], 2.9)
+    text_lines = max((name.count("\n") + 1 for name in names.values()), default=1)
+    ample = max(0.13 + 0.17 * hues, 0.1 + LINE_HEIGHT * text_lines)
+    least = LINE_HEIGHT * 1.1 * max(hues, text_lines)
+    margin = 0.75 + 0.3 * bool(panel)
+    if panel is None and ax is None and margin + least * len(names) > PAGE_HEIGHT:
+        half = math.ceil(len(names) / 2)
+        left, right = panels(2, height=margin + ample * half, sharex=True)
+        is_left = frame["_row"].isin(list(names)[:half])
+        halves = [(left, frame[is_left]), (right, frame[~is_left])]
+        grid = [(axis, rows, _wrapped(rows["_row"], 2.0)) for axis, rows in halves]
+    else:
+        height = margin + ample * len(names)
+        grid = [
+            (*pair, names)
+            for pair in facets(frame, panel, ax, height=height, sharey=True, **options)
+        ]
+    if ax is not None:
+        return grid, ample
+    tiers = len({axis.get_position().y0 for axis, _, _ in grid})
+    return grid, (grid[0][0].figure.bbox_inches.height / tiers - margin) / len(grid[0][2])
+
+
+def _marks(
+    rows: pd.DataFrame,
     value: str,
     interval: tuple[str, str] | None,
     names: list[str],
     hues: list[str],
-) -> _Mark:
-    series = hues.index(row["_hue"].item())
+) -> Iterator[_Mark]:
     thickness = (0.68 if len(hues) == 1 else 0.82) / len(hues)
-    middle, *ends = row[[value, *(interval or ())]].astype(float).iloc[0]
-    return _Mark(
-        y=names.index(row["_row"].item()) + (series - (len(hues) - 1) / 2) * thickness,
-        thickness=thickness,
-        value=middle,
-        interval=(ends[0], ends[1]) if ends and np.isfinite(ends).all() else None,
-        colour=shade(colour_of(row), series, len(hues)),
-        series=series,
-        flagged=bool(row["_flag"].item()),
-    )
+    numbers = rows[[value, *(interval or ())]].astype(float).to_numpy()
+    looks = rows[["_row", "_hue", "_colour", "_flag"]].to_numpy()
+    for (middle, *ends), (name, hue, colour, flag) in zip(numbers, looks, strict=True):
+        series = hues.index(hue)
+        yield _Mark(
+            y=names.index(name) + (series - (len(hues) - 1) / 2) * thickness,
+            thickness=thickness,
+            value=middle,
+            interval=(ends[0], ends[1]) if ends and np.isfinite(ends).all() else None,
+            colour=colour,
+            series=series,
+            flagged=bool(flag),
+        )
 
 
 def _draw_bar(ax: Axes, mark: _Mark) -> None:
@@ -183,7 +231,7 @@ def _draw_bar(ax: Axes, mark: _Mark) -> None:
         ax.plot(mark.interval, [mark.y] * 2, color=INK, linewidth=1, marker="|")
 
 
-def _bar_key(colour: str, _series: int, flagged: bool) -> Artist:
+def _bar_key(colour: str, _series: int, flagged: bool) -> Key:
     return Patch(facecolor=colour, **(_HATCH if flagged else {}))
 
 
@@ -196,9 +244,9 @@ def _draw_dot(ax: Axes, mark: _Mark) -> None:
     ax.autoscale(axis="x")
 
 
-def _stripe(ax: Axes, y: int) -> Artist:
-    across = ax.get_yaxis_transform()
-    return Rectangle((0, y - 0.5), 1, 1, transform=across, color="#f5f6f7", linewidth=0, zorder=0)
+def _stripe(ax: Axes, y: int) -> Rectangle:
+    look: dict[str, Any] = {"color": "#f5f6f7", "linewidth": 0, "zorder": 0, "in_layout": False}
+    return Rectangle((0, y - 0.5), 1, 1, transform=ax.get_yaxis_transform(), **look)
 
 
 def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
@@ -206,16 +254,17 @@ def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
     return Line2D([], [], ls="None", marker=marker, ms=6.5, color=colour, mfc=fill, mew=1.3)
 
 
-def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> None:
+def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> Annotation:
     """Write the value beside the mark, on the side away from `origin`."""
     style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": SMALL}
     if np.isnan(mark.value):
         edge = ax.get_yaxis_transform()
-        ax.annotate("no data", (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style)
-        return
+        return ax.annotate(
+            "no data", (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style
+        )
     side = -1 if mark.value < origin else 1
     end = side * max(side * x for x in (mark.value, *(mark.interval or ())))
-    ax.annotate(
+    return ax.annotate(
         number(mark.value, template),
         (end, mark.y),
         (6 * side, 0),
@@ -225,17 +274,17 @@ def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> 
     )
 
 
-def _wrapped(labels: pd.Series) -> dict[str, str]:
-    return {label: wrap(label, 2.9, 9) for label in labels.unique()}
+def _wrapped(labels: pd.Series, inches: float) -> dict[str, str]:
+    return {label: wrap(label, inches, 9) for label in labels.unique()}
 
 
-def _name_rows(ax: Axes, names: list[str], xlabel: str) -> None:
-    ax.set_yticks(range(len(names)), names)
+def _label_axes(ax: Axes, names: list[str], pitch: float, xlabel: str) -> None:
+    thinned = name_rows(ax, names, pitch)
     ax.set_ylim(len(names) - 0.45, -0.55)
     ax.tick_params(axis="y", length=0, pad=6)
     ax.tick_params(axis="x", labelbottom=True)
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel(plain(xlabel))
+    ax.set_xlabel(plain(join("\n", [xlabel, thinned])))
 
 
 def _refuse_repeats(rows: pd.DataFrame, keys: list[str]) -> None:

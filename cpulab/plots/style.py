@@ -1,17 +1,22 @@
 """The style sheet and its fonts, applied while drawing so that a user's own settings stay."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-import matplotlib.style
+import matplotlib
 from matplotlib import font_manager
 
 INK = "#333333"
 MUTED = "#666666"
 SMALL = 8.5
+LINE_HEIGHT = 0.15  # inches that a line of text needs
+# Marks a text that stands on a bar or a cell, so that it keeps its colour in the dark style.
+ON_FILL: dict[str, Any] = {"label": "_on fill"}
 
 _SHEET = Path(__file__).with_name("cpulab.mplstyle")
 _CJK_FAMILIES = (
@@ -27,29 +32,40 @@ _CJK_FAMILIES = (
     "Arial Unicode MS",
     "Droid Sans Fallback",
 )
-_CJK_FILES = ("notosanscjk-regular", "sourcehansans", "wqy-")
+_CJK_FILES = ("notosanscjk-regular", "notosanscjk-bold", "sourcehansans", "wqy-")
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in cpulab's style; also a decorator."""
-    with (
-        matplotlib.style.context([_SHEET, {"font.family": font_families()}]),
-        warnings.catch_warnings(),
-    ):
+    with matplotlib.rc_context(_settings()), warnings.catch_warnings():
         # Measuring text repeats this for every glyph; saving the figure says it once, helpfully.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 
 @cache
+def _settings() -> dict[Any, Any]:
+    sheet = matplotlib.rc_params_from_file(_SHEET, use_default_template=False)
+    return {**sheet, "font.family": font_families()}
+
+
+@cache
 def font_families() -> list[str]:
+    """DejaVu Sans, then a font for Chinese if there is one."""
+    logging.getLogger(font_manager.__name__).addFilter(_is_worth_saying)
     if not _installed_cjk():
         # matplotlib's list of fonts is a cache, which misses any installed since it was made.
         for path in sorted(font_manager.findSystemFonts()):
             if Path(path).name.lower().startswith(_CJK_FILES):
                 font_manager.fontManager.addfont(path)
     return ["DejaVu Sans", *_installed_cjk()[:1]]
+
+
+def _is_worth_saying(record: logging.LogRecord) -> bool:
+    """Many Chinese fonts have no bold. matplotlib would say so for each, even of English text."""
+    message = record.getMessage()
+    return not ("font weight" in message and any(name in message for name in _CJK_FAMILIES))
 
 
 def _installed_cjk() -> list[str]:

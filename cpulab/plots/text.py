@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import pandas as pd
 from matplotlib.font_manager import FontProperties
@@ -15,6 +16,8 @@ from cpulab.plots.style import font_families
 
 Columns = str | Sequence[str]
 
+# A word, or one Chinese character, with the punctuation that must stay on its line.
+_UNBROKEN = re.compile(r" ?[（“]*(?:[\u3400-\u9fff]|[^ （\u3400-\u9fff]+|.)[，。；：、）”？]*")
 _UNITS = {
     "_mb_s": "MB/s",
     "_ns": "ns",
@@ -36,6 +39,12 @@ _WHOLE_LABELS = {
     "tpmc": "New orders per minute (tpmC)",
     "tps": "Transactions per second",
 }
+
+
+class MissingColumnError(KeyError):
+    """A KeyError whose message is shown without quotes around it."""
+
+    __str__ = Exception.__str__
 
 
 def plain(text: object) -> str:
@@ -61,17 +70,26 @@ def axis_label(column: str) -> str:
     return f"{words} ({_UNITS[ending]})" if ending else words
 
 
+def check_columns(frame: pd.DataFrame, *wanted: Columns | None) -> None:
+    """Refuse a column that the frame lacks, and say which it has."""
+    for names in filter(None, wanted):
+        for name in [names] if isinstance(names, str) else names:
+            if name not in frame.columns:
+                there = ", ".join(map(str, frame.columns))
+                hint = "; it is in the index: call reset_index()" * (name in frame.index.names)
+                raise MissingColumnError(f"there is no column {name!r}, only {there}{hint}")
+
+
 def row_labels(frame: pd.DataFrame, columns: Columns) -> pd.Series:
     """Name each row by these columns, skipping its empty ones."""
     names = [columns] if isinstance(columns, str) else list(columns)
-    keys = frame[names].astype(object)
-    distinct = keys.drop_duplicates()
-    labels = [
-        join(", ", (_word(n, cell) for n, cell in zip(names, row, strict=True) if pd.notna(cell)))
-        for row in distinct.itertuples(index=False)
-    ]
-    group = keys.groupby(names, sort=False, dropna=False).ngroup()
-    return group.map(dict(enumerate(labels))).astype(object)
+
+    @cache
+    def label(*cells: Any) -> str:
+        named = zip(names, cells, strict=True)
+        return join(", ", (_word(name, cell) for name, cell in named if pd.notna(cell)))
+
+    return pd.Series(map(label, *(frame[name] for name in names)), frame.index, dtype=object)
 
 
 def _word(column: str, cell: object) -> str:
@@ -88,7 +106,7 @@ def number(value: float, template: str | None = None) -> str:
 
 
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
-    """Break text into lines no wider than `inches`, at spaces where it has any."""
+    """Break text into lines no wider than `inches`, at spaces or between Chinese characters."""
     return _reshaped(text, lambda words: _wrapped(words, inches, size, weight))
 
 
@@ -103,10 +121,10 @@ def _wrapped(text: str, inches: float, size: float, weight: str) -> str:
     if "\n" not in text and fits(text):
         return _escaped(text)
     lines = [""]
-    for word in text.split():
-        if fits(joined := f"{lines[-1]} {word}".lstrip()):
+    for piece in _UNBROKEN.findall(" ".join(text.split())):
+        if fits(joined := (lines[-1] + piece).lstrip()):
             lines[-1] = joined
-        elif fits(word):
+        elif fits(word := piece.lstrip()):
             lines.append(word)
         else:
             lines.append("")

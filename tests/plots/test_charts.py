@@ -24,6 +24,7 @@ def texts(ax):
 
 def faults(ax):
     with laid_out(ax.figure):
+        ax.figure.draw_without_rendering()
         return audit.label_faults(ax.figure)
 
 

@@ -1,0 +1,138 @@
+"""The numbers that a figure draws, as one frame, to export beside it.
+
+cpulab's charts record their rows, under the caller's column names. Whatever else is on the Axes was
+added by hand, and is read back from its lines, bars and points.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakSet
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, PathCollection, QuadMesh
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.transforms import Transform
+
+from cpulab.plots.colours import machine_name
+from cpulab.plots.text import Columns
+
+
+class _Record(NamedTuple):
+    x: str
+    y: str
+    parts: list[pd.DataFrame]
+
+
+_records: WeakKeyDictionary[Axes, _Record] = WeakKeyDictionary()
+_recorded: WeakSet[Artist] = WeakSet()
+
+
+@contextmanager
+def recording(ax: Axes, x: str = "x", y: str = "y") -> Iterator[None]:
+    """What is drawn in this block is told to `record`. `x` and `y` name the Axes' columns."""
+    _records.setdefault(ax, _Record(x, y, []))
+    before = set(_marks(ax))
+    yield
+    _recorded.update(set(_marks(ax)) - before)
+
+
+def record(ax: Axes, mark: str, rows: pd.DataFrame, *columns: Columns | None) -> None:
+    """These columns of these rows are drawn on `ax`, each row as a `mark`."""
+    listed = [[names] if isinstance(names, str) else names or [] for names in columns]
+    names = [name for name in ("machine", *(n for names in listed for n in names)) if name in rows]
+    part = rows[list(dict.fromkeys(names))].astype(object)
+    _records[ax].parts.append(part.assign(_mark=mark))
+
+
+def record_levels(ax: Axes, mark: str, column: str, levels: Mapping[str, float] | None) -> None:
+    """Named lines across the Axes, each at one value of `column`."""
+    if levels:
+        record(
+            ax,
+            mark,
+            pd.DataFrame({"_name": levels.keys(), column: levels.values()}),
+            "_name",
+            column,
+        )
+
+
+def drawn_data(figure: Figure) -> pd.DataFrame:
+    """A row for each mark. `panel`, `mark` and `name` are added where they tell rows apart."""
+    panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
+    parts = [
+        part.assign(_panel=" ".join((ax.get_title("left") or ax.get_title() or str(n)).split()))
+        for n, ax in enumerate(panels, 1)
+        for part in (*(_records[ax].parts if ax in _records else ()), *_added_by_hand(ax))
+    ]
+    if not parts:
+        return pd.DataFrame(columns=["x", "y"])
+    data = pd.concat(parts, ignore_index=True).infer_objects()
+    own = [name for name in data if name not in ("_panel", "_mark", "_name")]
+    if "machine" in data:
+        names = data["machine"].map(machine_name, na_action="ignore")
+        if (names != data["machine"])[names.notna()].any():
+            data["_machine_name"] = names
+            own.insert(own.index("machine") + 1, "_machine_name")
+    added = [name for name in ("_panel", "_mark") if data[name].nunique() > 1]
+    data = data[[*added, *own, *data.columns.intersection(["_name"])]]
+    return data.rename(columns=lambda name: _heading(name, own))
+
+
+def _heading(name: str, taken: Sequence[str]) -> str:
+    ours = name in ("_panel", "_mark", "_name", "_machine_name")
+    return name[1:] if ours and name[1:] not in taken else name
+
+
+def _marks(ax: Axes) -> list[Artist]:
+    return [*ax.lines, *ax.patches, *ax.collections, *ax.images]
+
+
+def _added_by_hand(ax: Axes) -> Iterator[pd.DataFrame]:
+    x, y, _ = _records.get(ax, _Record("x", "y", []))
+    for artist in _marks(ax):
+        if artist not in _recorded and artist.get_visible():
+            mark, columns = _read(ax, artist)
+            part = pd.DataFrame(columns).rename(columns={"x": x, "y": y}).assign(_mark=mark)
+            name = str(artist.get_label())
+            yield part.assign(_name=name) if name and not name.startswith("_") else part
+
+
+def _read(ax: Axes, artist: Any) -> tuple[str, dict[str, Any]]:
+    """What kind of mark an artist is, and its numbers."""
+    if isinstance(artist, Line2D):
+        mark = "point" if artist.get_linestyle() == "None" else "line"
+        return mark, _on_scales(ax, artist.get_transform(), artist.get_xydata())
+    if isinstance(artist, Rectangle):
+        start, end = (
+            _on_scales(ax, artist.get_data_transform(), [corner])
+            for corner in artist.get_bbox().get_points()
+        )
+        return "bar", {f"{axis}_start": values for axis, values in start.items()} | end
+    if isinstance(artist, Patch):
+        outline = artist.get_patch_transform().transform(artist.get_path().vertices)
+        return "shape", _on_scales(ax, artist.get_data_transform(), outline)
+    if isinstance(artist, PathCollection):
+        levels = {} if artist.get_array() is None else {"value": artist.get_array()}
+        return "point", _on_scales(ax, artist.get_offset_transform(), artist.get_offsets()) | levels
+    if isinstance(artist, Collection) and not isinstance(artist, QuadMesh):
+        outline = np.concatenate([np.empty((0, 2)), *(p.vertices for p in artist.get_paths())])
+        return "shape", _on_scales(ax, artist.get_transform(), outline)
+    cells = np.ma.filled(artist.get_array().astype(float), np.nan)
+    rows, columns = np.indices(cells.shape)[:2]
+    return "cell", {"x": columns.ravel(), "y": rows.ravel(), "value": cells.ravel()}
+
+
+def _on_scales(ax: Axes, transform: Transform, points: Any) -> dict[str, Any]:
+    """The coordinates that are data: a line from `axhline` has a y, and spans the Axes in x."""
+    values = np.ma.filled(np.ma.asarray(points, float), np.nan).T
+    is_data = (
+        transform in (ax.transData, ax.get_xaxis_transform("grid")),
+        transform in (ax.transData, ax.get_yaxis_transform("grid")),
+    )
+    return {axis: row for axis, row, wanted in zip("xy", values, is_data, strict=True) if wanted}
