@@ -10,10 +10,15 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
+from cpulab.parsers.text.cleaning import clean, without_margins
 from cpulab.parsers.text.patterns import compiled
 
 _PARAMETER = compiled(r"L\d[di]?|\d{1,5}")
 _CACHE_TABLE_ROW = compiled(r"L\d[di]?\s++\d\S*+\s++(?:\d|Data|Instruction|Unified)")  # lscpu -C
+_CODE_PAGES = (
+    *("gb18030", "cp950", "cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-u", "cp1254"),
+    *("euc-jp", "cp932", "cp949"),
+)
 _LONGEST_LINE = 500
 _SPACES = compiled(r"\s+")
 
@@ -54,6 +59,17 @@ def meaning(label: str) -> tuple[str | None, str]:
         template = _PARAMETER.sub("{}", bare, count=1)
         return _fields().get(template), parameter[0]
     return None, ""
+
+
+def legacy_encoding(data: bytes) -> str | None:
+    """Return the encoding in which bytes show the most translated labels, if any shows one."""
+    foreign = b"\n".join(line for line in data.split(b"\n") if not line.isascii())[: 2**15]
+    labels = {
+        encoding: count_translated(without_margins(clean(foreign.decode(encoding, "replace"))))
+        for encoding in ("utf-8", *_CODE_PAGES)
+    }
+    best = max(labels, key=labels.__getitem__)
+    return best if labels[best] else None
 
 
 def count_translated(text: str) -> int:
