@@ -44,9 +44,10 @@ def show(
         "title": title,
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
+    mark["note"] = note = join(" ", (subtitle, source))
     metadata: dict[str, Any] = {"cpulab": mark}
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        bundle = _table_bundle(figure_or_table, join(" ", (subtitle, source)), mark)
+        bundle = _table_bundle(figure_or_table, note, mark)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
         bundle = _figure_bundle(figure, mark)
@@ -61,8 +62,7 @@ def _table_bundle(
     """A table's HTML and text. What else is known of it is added to `mark`."""
     title = mark["title"]
     mark |= {"kind": "table", "messages": messages([title or "", note, *tables.labels(table)])}
-    if mark["covers"]:
-        mark["csv"] = tables.to_csv(table)
+    mark["csv"] = tables.to_csv(table)
     if folder := os.environ.get(EXPORT_VARIABLE):
         export.save_every_format(table, Path(folder), mark["name"], title, note)
     return {

@@ -51,8 +51,9 @@ class Chart(Figure):
         `say` translates the words and `scale` enlarges them. `height_for` gives the figure's
         height from that of its words; by default the panels keep the height they were made with.
         """
-        for artist in self.furniture:
-            artist.remove()
+        # Not `artist.remove()`: in a copy of the chart, that would empty the original's lists.
+        for artists in (self.texts, self.legends):
+            artists[:] = [artist for artist in artists if artist not in self.furniture]
         above = [
             self._paragraph(say(self.words["title"]), 13 * scale, INK, "bold"),
             self._paragraph(say(self.words["subtitle"]), 9.5 * scale, MUTED),

@@ -18,7 +18,7 @@ from nbformat import NotebookNode
 from cpulab.files.bundled import notebook_paths
 
 _MOST_KERNELS = 4
-_MARKS = ["notebook", "kind", "name", "title", "covers", "label_faults", "messages", "csv"]
+_MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults", "messages", "csv"]
 
 
 class NotebookError(RuntimeError):
