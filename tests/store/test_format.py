@@ -18,7 +18,7 @@ from cpulab.files.bundled import bundled
 from cpulab.files.writing import staging_area
 
 FORMATS = ["csv", "json", "parquet"]
-# Written once by the first release, and cut down to three tables. Never renew these folders.
+# Written once by the first release, and, but for `whole`, cut down. Never renew these.
 VERSION_1 = Path(__file__).with_name("version-1")
 
 
@@ -114,6 +114,26 @@ def test_version_1_still_opens(file_format):
             data[name].dtypes.astype(str).to_dict()
             == dict.fromkeys(parts.LABELS, "category") | dtypes
         )
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_version_1_gives_the_answers_of_its_logs(file_format):
+    stored, raw = (cpulab.load(VERSION_1 / "whole" / name) for name in (file_format, "logs"))
+    assert list(stored) == list(raw)
+    for name in ("runs", "stream", "time", "perf_stat", "lscpu"):
+        pd.testing.assert_frame_equal(stored[name], raw[name], obj=name)
+    pd.testing.assert_frame_equal(stored.machines, raw.machines)
+    if file_format == "csv":  # the tables are equal, so once is enough
+        pd.testing.assert_frame_equal(cpulab.compare.versus(stored), cpulab.compare.versus(raw))
+    assert "hunter2" in (VERSION_1 / "whole/csv/perf_runs.csv").read_text()
+    assert not any("hunter2" in table.to_csv() for table in stored.values())
+
+
+def test_a_rerun_replaces_version_1(parse, logs, tmp_path):
+    out = shutil.copytree(VERSION_1 / "whole/parquet", tmp_path / "out")
+    parse(logs, "-o", out)
+    assert {path.suffix for path in out.iterdir()} == {".csv", ".json"}
+    assert json.loads((out / "cpulab.json").read_bytes())["format_version"] == 2
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(parse, logs, tmp_path):

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 
 from cpulab import parsers
 from cpulab.data.dataset import Dataset
-from cpulab.data.store import parts, text
+from cpulab.data.folders import label_rows
+from cpulab.data.store import parts, text, upgrading
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
 from cpulab.data.walking import STORE_MARKER
 from cpulab.parsers import LogError
@@ -24,6 +25,8 @@ def open_store(folder: Path) -> Dataset:
     if marker.state != "complete":
         raise LogError(f"{folder}: cpulab parse was stopped while writing it; run it again")
     tables = {name: _read_table(folder, marker, name) for name in parsers.SCHEMAS}
+    if marker.format_version == 1:
+        tables = upgrading.from_version_1(tables)
     try:
         return Dataset(tables, unpack_manifest(marker.logs), unpack_manifest(marker.machines))
     except _DAMAGE:
@@ -33,10 +36,10 @@ def open_store(folder: Path) -> Dataset:
 def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
     path = folder / f"{name}.{marker.format}"
     schema = parts.stored_schema(name)
+    if name not in marker.tables:  # the folder is older than the table
+        return label_rows(parsers.empty(name), pd.DataFrame())
     try:
-        if name not in marker.tables:  # the folder is older than the table
-            table = schema.empty_table()
-        elif not path.exists():
+        if not path.exists():
             raise ValueError("it is missing")
         elif marker.format == "parquet":
             table = pq.read_table(path)
