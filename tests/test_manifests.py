@@ -5,6 +5,7 @@ import pytest
 
 import cpulab
 from cpulab.data import folders, walking
+from cpulab.parsers import Options
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"
 
@@ -20,7 +21,7 @@ def listed(tmp_path):
         for name, text in manifests.items():
             content = text if isinstance(text, bytes) else text.encode()
             (tmp_path / f"{name.rstrip('_')}.csv").write_bytes(content)
-        return folders.list_logs(tmp_path, encoding)
+        return folders.list_logs(tmp_path, Options(encoding=encoding))
 
     return write
 
@@ -92,7 +93,7 @@ def test_a_doubtful_machines_csv_is_refused(listed, text, message):
 
 @pytest.mark.parametrize(
     ("text", "code"),
-    [("id,price,rack\na,1,200\nb,900,", "split-price"), ("id,Price (k$)\na,12", "no-price")],
+    [("id,price,rack\na,1,200\nb,900,", "split-number"), ("id,Price (k$)\na,12", "no-price")],
 )
 def test_a_price_that_may_be_misread_is_reported(listed, tmp_path, text, code):
     listed(machines=text)
@@ -149,3 +150,41 @@ def test_a_folder_can_ask_to_be_passed_over(listed):
 def test_the_encoding_holds_for_manifests(listed):
     listing = listed(machines="id,display_name\na,Сервер 1".encode("cp1251"), encoding="cp1251")
     assert listing.machines["display_name"][0] == "Сервер 1"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("*/a.log,m", [["after/a.log", "m"], ["before/a.log", "m"]]),
+        ("before/*,", [["before/a.log", "a"], ["before/b.log.gz", "b"]]),
+        ("before/**/*.log,*", [["before/a.log", "a"], ["before/x/c.log", "x"]]),
+        ("db*-new.log,db*", [["db1-new.log", "db1"]]),
+        ("[!b]*/?.log,m", [["after/a.log", "m"]]),
+        ("*/a.log,m\nafter/a.log,own", [["before/a.log", "m"], ["after/a.log", "own"]]),
+        ("odd[1].log,m\ndb1-new.log,*", [["odd[1].log", "m"], ["db1-new.log", "db1-new"]]),
+    ],
+)
+def test_patterns(listed, rows, expected):
+    files = "before/a.log before/b.log.gz before/x/c.log after/a.log db1-new.log odd[1].log"
+    logs = listed(*files.split(), logs_=f"path,machine\n{rows}").logs
+    assert values(logs, "path", "machine") == expected
+
+
+def test_patterns_that_overlap_or_match_nothing_are_named(listed):
+    with pytest.raises(cpulab.LogError, match=r":3: path 'a\.log' is listed twice: line 2"):
+        listed(logs_="path,machine\n*.log,m\na*,n")
+    (note,) = listed(logs_="path,machine\n*,m\n*.txt,n").notes
+    assert (note["line"], note["message"]) == (3, "no file matches *.txt")
+
+
+def test_the_inputs_of_a_prediction_are_typed(listed):
+    listing = listed(
+        machines="id;Cores;threads per core;like;L3 (MiB);clock_ghz;sng_version;sng_cpu_1\n"
+        "a;32;2;7;35,75;3,1 GHz;0.20;1 764\nunbought;2x16;;;;;;\n"
+    )
+    columns = ["cores", "threads_per_core", "like", "l3_mib", "clock_ghz", "sng_version"]
+    assert values(listing.machines, *columns, "sng_cpu_1") == [
+        [32, 2, "7", 35.75, 3.1, "0.20", 1764],
+        [None] * 7,
+    ]
+    assert [(note["line"], note["code"]) for note in listing.notes] == [(3, "unreadable-cell")]

@@ -37,7 +37,7 @@ def gather(
             raise LogError(f"{path}: its cpulab.json marks it as parsed tables, not logs")
         else:
             prefix = Path(homes[argument]).relative_to(base)
-            listing = folders.list_logs(path, options.encoding)
+            listing = folders.list_logs(path, options)
         listings.append(listing.under(prefix))
         if argument == "-" or not path.is_dir():
             named.update(listings[-1].paths)

@@ -70,7 +70,7 @@ def parse(
     with staging_area(out) if out else _temporary_folder() as staging:
         listing, named = inputs.gather(paths, staging, options)
         logs = [source for _, source in listing.to_read()]
-        if not logs:
+        if not logs and listing.results.empty and not listing.notes:
             fail(f"{', '.join(paths)}: holds no logs")
         if caution := summary.namesakes(listing, named):
             say(f"cpulab: {caution}")
@@ -92,11 +92,12 @@ def parse(
 
         if out:
             writing.publish(staging, out, listing, chosen, table)
-            say(f"Parsed {len(runs.keys() & logs)} of {len(logs)} logs into {out}")
+            files = len(runs.keys() | logs)  # with any results.csv
+            say(f"Parsed {len(runs)} of {files} logs into {out}")
         elif table or file_format:
             _print_tables(staging, table, chosen, runs)
         else:
-            print(summary.overview(staging, listing, runs), flush=True)
+            print(summary.overview(staging, runs), flush=True)
     if named.intersection(logs) - runs.keys():
         raise typer.Exit(1)
 

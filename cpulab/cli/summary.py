@@ -62,11 +62,14 @@ def _diagnostic_line(row: dict[str, Any], file: str) -> str:
     return _printable(f"{place}: {row['severity']}: {row['message']}")
 
 
-def overview(staging: Path, listing: Listing, runs: dict[str, Counter[str]]) -> str:
+def overview(staging: Path, runs: dict[str, Counter[str]]) -> str:
     """The runs in each log, and the rows in each table."""
-    machines = dict(zip(listing.logs["path"], listing.logs["machine"], strict=True))
+    machines: dict[str, set[str]] = defaultdict(set)
+    for batch in parts.batches(staging, "runs"):
+        for run in batch.select(["source", "machine"]).to_pylist():
+            machines[run["source"]].add(run["machine"])
     logs = [
-        (_printable(source), _printable(machines[source]), _list_tools(tools))
+        (_printable(source), _printable(_list_machines(machines[source])), _list_tools(tools))
         for source, tools in runs.items()
     ]
     shown = tabulate(logs[:_LOGS_LISTED], ["log", "machine", "runs"], disable_numparse=True)
@@ -74,6 +77,10 @@ def overview(staging: Path, listing: Listing, runs: dict[str, Counter[str]]) -> 
         shown += f"\n... and {len(logs) - _LOGS_LISTED} more; --table runs lists every run"
     tables = [(name, rows) for name in parsers.SCHEMAS if (rows := parts.count_rows(staging, name))]
     return f"{shown}\n\n{tabulate(tables, ['table', 'rows'], intfmt=',')}"
+
+
+def _list_machines(machines: set[str]) -> str:
+    return ", ".join(sorted(machines)) if len(machines) <= 3 else f"{len(machines)} machines"
 
 
 def _list_tools(tools: Counter[str]) -> str:

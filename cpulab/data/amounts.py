@@ -61,6 +61,14 @@ def number(cell: str, mark: str | None) -> float:
     return readings.popitem()[1]
 
 
+def count(cell: str) -> int:
+    """A positive whole number."""
+    value = number(cell, "," if re.fullmatch(r"\d+\.(?!000)\d{3}", cell) else ".")
+    if value % 1:
+        raise ValueError("not a whole number, such as 1024")
+    return int(value)
+
+
 def _readings(digits: str) -> dict[str, float]:
     """The value under each decimal mark that fits."""
     readings = {}

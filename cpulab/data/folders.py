@@ -10,12 +10,16 @@ import pandas as pd
 
 from cpulab import parsers
 from cpulab.data import amounts, manifests, walking
+from cpulab.data.labels import label_rows
+from cpulab.data.listed_logs import listed_logs
+from cpulab.data.results_file import read_results
 from cpulab.data.sheets import Note, Sheet
-from cpulab.parsers import LogError
+from cpulab.parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)
-_NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+_DEFAULTS = Options()
+_RUN = {"tool": "results", "complete": True}
 _UNLISTED = {
     "severity": "warning",
     "code": "unlisted",
@@ -31,6 +35,7 @@ class Listing:
     paths: Mapping[str, str]  # each source's file, as the user would name it
     machines: pd.DataFrame = field(default_factory=lambda: manifests.typed_machines(pd.DataFrame()))
     notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
+    results: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["source", "run"]))
 
     def to_read(self) -> list[tuple[str, str]]:
         """The path and `source` of each log that counts."""
@@ -46,66 +51,74 @@ class Listing:
             logs=self.logs.assign(**renamed).astype("str"),
             paths={moved[name]: path for name, path in self.paths.items()},
             notes=[note | {"source": moved[str(note["source"])]} for note in self.notes],
+            results=self.results.assign(source=self.results["source"].map(moved)),
         )
 
     def own_rows(self) -> dict[str, pd.DataFrame]:
         """The labelled rows that come from the manifests and not from a log, by table."""
-        if not self.notes:
-            return {}
-        notes = parsers.concat([parsers.empty("diagnostics"), pd.DataFrame(self.notes)])
-        return {"diagnostics": label_rows(parsers.conform("diagnostics", notes), self.logs)}
+        tables = {}
+        if self.notes:
+            notes = parsers.conform("diagnostics", pd.DataFrame(self.notes))
+            tables["diagnostics"] = label_rows(notes, self.logs)
+        if len(self.results):
+            tables["results"] = parsers.conform("results", self.results)
+            tables["runs"] = parsers.conform("runs", self.results.assign(**_RUN))
+        labels = dict.fromkeys(["machine", "config"], "category")
+        return {
+            name: rows[[*labels, *parsers.SCHEMAS[name]]].astype(labels)
+            for name, rows in tables.items()
+        }
 
 
-def list_logs(path: Path, encoding: str | None = None) -> Listing:
+def list_logs(path: Path, options: Options = _DEFAULTS) -> Listing:
     """List a folder's logs by its `logs.csv`, else by its layout. One file is a folder of one."""
-    if not os.path.isdir(path):  # noqa: PTH112 (it never raises; reading says what is wrong)
-        source = as_source(path.name)
-        return Listing(logs_by_layout([source]), {source: str(path)})
+    is_folder = os.path.isdir(path)  # noqa: PTH112 (it never raises; reading says what is wrong)
+    root = path if is_folder else path.parent
+    names = _log_names(path, options.encoding) if is_folder else [path.name]
+    on_disk = {as_source(name): name for name in names}
+    beside = sorted(path.glob("*.[cC][sS][vV]")) if is_folder else []
+    described = {file.name.casefold(): file for file in beside}
 
-    described = {file.name.casefold(): file for file in sorted(path.glob("*.[cC][sS][vV]"))}
-    tables = set(manifests.published_files(path, encoding).values())
-    on_disk = {
-        as_source(name): name
-        for name in walking.files_in(path)
-        if name not in tables and not _DESCRIPTIONS.fullmatch(name)
-    }
-    logs, notes = logs_by_layout(sorted(on_disk)), []
+    results = None
+    logs, sheets = logs_by_layout(sorted(on_disk)), []
+    for name in [name for name in on_disk if name.casefold() == "results.csv"][:1]:
+        if (root / name).is_file() and (results := read_results(root / name, options)):
+            del on_disk[name]
+            logs, sheets = logs[logs["path"] != name], [results]
+    omitted = []
     if "logs.csv" in described:
-        sheet = manifests.read_logs(described["logs.csv"], encoding, on_disk)
-        logs, notes = _listed_logs(sheet), sheet.notes
-        notes += [{"source": name, **_UNLISTED} for name in _omitted(path, on_disk, logs)]
+        sheets.append(manifests.read_logs(described["logs.csv"], options.encoding, on_disk))
+        logs = listed_logs(sheets[-1], on_disk, machine_of)
+        if results:
+            logs = logs[logs["path"] != results.path.name]
+        omitted = [{"source": name, **_UNLISTED} for name in _omitted(root, on_disk, logs)]
     machines = pd.DataFrame()
     if "machines.csv" in described:
-        sheet = manifests.read_machines(described["machines.csv"], encoding, set(logs["machine"]))
-        machines, notes = sheet.rows.reset_index(drop=True), notes + sheet.notes
-    root = os.path.join(path, "") if path.parts else ""  # noqa: PTH118 (many Paths are slow)
-    sources = [*logs["path"], *(str(note["source"]) for note in notes)]
-    paths = {source: root + on_disk.get(source, source) for source in sources}
-    return Listing(logs, paths, manifests.typed_machines(machines), notes)
+        logged = set(logs["machine"])
+        sheets.append(manifests.read_machines(described["machines.csv"], options, logged))
+        machines = sheets[-1].rows.reset_index(drop=True)
+
+    prefix = os.path.join(root, "") if root.parts else ""  # noqa: PTH118 (many Paths are slow)
+    sources = [*logs["path"], *on_disk, *(sheet.path.name for sheet in sheets)]
+    return Listing(
+        logs.reset_index(drop=True),
+        {source: prefix + on_disk.get(source, source) for source in sources},
+        manifests.typed_machines(machines),
+        [*omitted, *(note for sheet in sheets for note in sheet.notes)],
+        _numbered(results) if results else pd.DataFrame(columns=["source", "run"]),
+    )
 
 
-def _listed_logs(sheet: Sheet) -> pd.DataFrame:
-    """The rows of `logs.csv`, with paths relative to its folder. No file may count twice."""
-    root, rows = sheet.path.parent, sheet.rows
-    for column in ("path", "same_as"):
-        sheet.convert(column, lambda path: _relative(path, root))
-    first_line: dict[str, object] = {}
-    for line, path, original in zip(rows.index, rows["path"], rows["same_as"], strict=True):
-        for name in {path, os.path.realpath(root / path) if pd.isna(original) else path}:
-            if first_line.setdefault(name, line) != line:
-                first = f"line {first_line[name]} names the same file"
-                raise sheet.error(line, f"path {path!r} is listed twice: {first}")
-    counted = set(rows.loc[rows["same_as"].isna(), "path"])
-    for line, original in rows["same_as"].dropna().items():
-        if original not in counted:
-            raise sheet.error(line, f"same_as is {original!r}, which is not a counted log")
-    return rows.astype("str").reset_index(drop=True)
+def _log_names(folder: Path, encoding: str | None) -> list[str]:
+    tables = set(manifests.published_files(folder, encoding).values())
+    names = walking.files_in(folder)
+    return [name for name in names if name not in tables and not _DESCRIPTIONS.fullmatch(name)]
 
 
-def _relative(path: str, root: Path) -> str:
-    if "\0" in path:
-        raise ValueError("not a file's name")
-    return Path(os.path.relpath(path, root)).as_posix() if Path(path).is_absolute() else path
+def _numbered(results: Sheet) -> pd.DataFrame:
+    rows = results.rows.astype({"machine": "str", "config": "str"})
+    origin = {"source": results.path.name, "line": rows.index, "run": range(len(rows))}
+    return rows.assign(**origin).reset_index(drop=True)
 
 
 def _omitted(root: Path, on_disk: Mapping[str, str], logs: pd.DataFrame) -> list[str]:
@@ -137,7 +150,11 @@ def merge(listings: Sequence[Listing]) -> Listing:
         amounts.one_currency(machines["currency"].dropna())
     except ValueError as error:
         raise LogError(f"in the machines.csv files, {error}") from None
-    return Listing(listed, paths, machines, notes)
+    results = pd.concat(
+        [listing.results for listing in listings if len(listing.results)] or [listings[0].results]
+    )
+    results = results.drop_duplicates(["source", "run"], ignore_index=True)
+    return Listing(listed, paths, machines, notes, results)
 
 
 def as_source(name: str) -> str:
@@ -145,30 +162,11 @@ def as_source(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
+def machine_of(source: str) -> str:
+    return source.split("/")[0] if "/" in source else _ENDINGS.sub("", source, count=1)
+
+
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:
     """The manifest that `<machine>/**/any-name` and `<machine>.log` imply."""
-    machines = [s.split("/")[0] if "/" in s else _ENDINGS.sub("", s, count=1) for s in sources]
-    logs = pd.DataFrame({"path": sources, "machine": machines})
+    logs = pd.DataFrame({"path": sources, "machine": list(map(machine_of, sources))})
     return logs.reindex(columns=manifests.LOG_COLUMNS).astype("str")
-
-
-def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
-    """Put `machine` and `config` before a table's columns, and fill in stated bindings.
-
-    A binding on the log's own command line wins over the manifest's.
-    """
-    if frame.empty:  # most tables are, and labelling one costs as much as parsing twenty logs
-        return pd.concat([_NO_LABELS, frame], axis=1)
-    sources = frame["source"].cat
-    stated = logs.set_index("path").reindex(sources.categories)
-
-    def for_each_row(column: str) -> pd.Series:
-        values = pd.Categorical(stated[column]).take(sources.codes.to_numpy(), allow_fill=True)
-        return pd.Series(values, index=frame.index, name=column)
-
-    labelled = pd.concat([for_each_row("machine"), for_each_row("config"), frame], axis=1)
-    for column in ("cpus", "mem_nodes"):
-        if column in frame and stated[column].notna().any():
-            printed = frame[column].astype("str")
-            labelled[column] = printed.fillna(for_each_row(column).astype("str")).astype("category")
-    return labelled

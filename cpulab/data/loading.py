@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab import parsers
-from cpulab.data import folders, manifests, store
+from cpulab.data import folders, labels, manifests, store
 from cpulab.data.dataset import Dataset
 from cpulab.files.bundled import bundled
 from cpulab.parsers import LogError, Options
@@ -43,9 +43,13 @@ def load(
 
 
 def _read_logs(path: Path, options: Options) -> Dataset:
-    listing = folders.list_logs(path, options.encoding)
+    listing = folders.list_logs(path, options)
     parsed = parsers.read_many(listing.to_read(), options)
-    tables = {name: folders.label_rows(frame, listing.logs) for name, frame in parsed.items()}
+    hosted = labels.hosted_runs(parsed["runs"])
+    tables = {
+        name: labels.label_hosts(name, labels.label_rows(frame, listing.logs), hosted)
+        for name, frame in parsed.items()
+    }
     for name, rows in listing.own_rows().items():
         tables[name] = parsers.concat([tables[name], rows])
     files = manifests.published_files(path, options.encoding)

@@ -8,18 +8,28 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.data import amounts
-from cpulab.data.sheets import Sheet
+from cpulab.data.sheets import Sheet, spelling
+from cpulab.parsers import Options
 from cpulab.parsers.text import cpulists
 
 LOG_COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
 MACHINE_COLUMNS = {
     **dict.fromkeys(("id", "display_name"), "str"),
     **dict.fromkeys(("nominal_ghz", "issue_width", "price"), "float64"),
-    **dict.fromkeys(("currency", "price_per"), "str"),
+    **dict.fromkeys(("currency", "price_per", "like"), "str"),
+    **dict.fromkeys(("cores", "threads_per_core"), "Int64"),
 }
+# The other inputs of a prediction, named as in the table of public servers. A frame has only
+# those that its file has.
+_COUNTS = ("cores", "threads_per_core", "vcpus", "numa_nodes")
+_MEASURES = re.compile(
+    r"clock_ghz|l1d_kib|l2_kib|l3(_total)?_mib|mem_latency_ns|mem_read_gbs"
+    r"|(div16|sng_[a-z]+)_(1|all)|openssl_\w+_mbs"
+)
+_NAMES = re.compile(r"cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version")
 
-_MACHINE = ("machine", "machine_id", "id", "host", "hostname", "server")
-_OTHER_NAMES = {"id": _MACHINE, "machine": _MACHINE, "path": ("file", "log")}
+MACHINE_HEADINGS = ("machine", "machine_id", "id", "host", "hostname", "server")
+_OTHER_NAMES = {"id": MACHINE_HEADINGS, "machine": MACHINE_HEADINGS, "path": ("file", "log")}
 
 
 def read_logs(path: Path, encoding: str | None, files: Container[str]) -> Sheet:
@@ -29,24 +39,36 @@ def read_logs(path: Path, encoding: str | None, files: Container[str]) -> Sheet:
         sheet.convert(column, _posix)
     for column in ("cpus", "mem_nodes"):
         sheet.convert(column, _cpu_list)
-    sheet.require("path", "machine")
+    sheet.require("path")
     return sheet
 
 
-def read_machines(path: Path, encoding: str | None, logged: Container[str]) -> Sheet:
+def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet:
     """One row a machine, with every column of `MACHINE_COLUMNS` and any others."""
-    sheet = Sheet(path, _spellings(*MACHINE_COLUMNS), ("id",), encoding, logged)
+    sheet = Sheet(path, _spellings(*MACHINE_COLUMNS), ("id",), options.encoding, logged)
     sheet.require("id")
     rows = sheet.rows
     for line, machine in rows.loc[rows["id"].duplicated(), "id"].items():
         raise sheet.error(line, f"id {machine!r} is listed twice")
-    _read_prices(sheet)
+    _read_prices(sheet, options.decimal)
     sheet.convert("nominal_ghz", _clock)
     sheet.convert("issue_width", partial(amounts.number, mark=_mark(sheet, "issue_width")))
-    for column in rows.columns.difference(list(MACHINE_COLUMNS)):
-        numbers = pd.to_numeric(rows[column], errors="coerce")
-        if numbers.count() == rows[column].count() > 0:
-            rows[column] = numbers
+    sheet.convert("like", str)
+    for heading in list(rows):
+        column = spelling(heading)
+        if _dtype(column) and column not in rows:
+            rows.rename(columns={heading: column}, inplace=True)
+        if column in _COUNTS:
+            sheet.convert(column, amounts.count, needed=False)
+        elif column == "clock_ghz":
+            sheet.convert(column, _clock, needed=False)
+        elif _MEASURES.fullmatch(column):
+            mark = _mark(sheet, column) or options.decimal
+            sheet.convert(column, partial(amounts.number, mark=mark), needed=False)
+        elif not _dtype(column):
+            numbers = pd.to_numeric(rows[heading], errors="coerce")
+            if numbers.count() == rows[heading].count() > 0:
+                rows[heading] = numbers
     return sheet
 
 
@@ -64,8 +86,22 @@ def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
     """Add the columns that a frame of machines lacks, and give them their dtypes."""
     others = [column for column in machines if column not in MACHINE_COLUMNS]
     machines = machines.reindex(columns=[*MACHINE_COLUMNS, *others])
-    text = [column for column in others if not pd.api.types.is_numeric_dtype(machines[column])]
-    return machines.astype(dict.fromkeys(text, "str") | MACHINE_COLUMNS)
+    for column in machines:
+        values, dtype = machines[column], _dtype(column)
+        if dtype in ("Int64", "float64"):  # version 1 stored the newer of these as it found them
+            values = pd.to_numeric(values, errors="coerce")
+            values = values.where(values % 1 == 0) if dtype == "Int64" else values
+        if dtype or not pd.api.types.is_numeric_dtype(values):
+            machines[column] = values.astype(dtype or "str")
+    return machines
+
+
+def _dtype(column: str) -> str | None:
+    if column in _COUNTS:
+        return "Int64"
+    if _MEASURES.fullmatch(column):
+        return "float64"
+    return "str" if _NAMES.fullmatch(column) else MACHINE_COLUMNS.get(column)
 
 
 def _spellings(*columns: str) -> dict[str, tuple[str, ...]]:
@@ -76,13 +112,13 @@ def _mark(sheet: Sheet, column: str) -> str | None:
     return amounts.decimal_mark(sheet.rows[column].dropna(), sheet.separator)
 
 
-def _read_prices(sheet: Sheet) -> None:
+def _read_prices(sheet: Sheet, decimal: str | None) -> None:
     """Fill `price`, and give `currency` and `price_per` the one value that the column has."""
     rows = sheet.rows
     heading, sign, period = _price_heading(sheet)
     rows["price"] = rows[heading]
-    _check_unquoted_commas(sheet, heading)
-    sheet.convert("price", partial(amounts.price, mark=_mark(sheet, "price")))
+    sheet.check_unquoted_commas(heading)
+    sheet.convert("price", partial(amounts.price, mark=_mark(sheet, "price") or decimal))
     sheet.convert("currency", amounts.currency, needed=False)
     sheet.convert("price_per", amounts.period, needed=False)
     signs, periods = {sign}, {period}
@@ -121,33 +157,6 @@ def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
     if found:
         sheet.warn(None, "no-price", "no prices were read; name their column price")
     return "price", None, None
-
-
-def _check_unquoted_commas(sheet: Sheet, heading: str) -> None:
-    """An unquoted 1,200 reads as a price of 1, and 200 in the next column."""
-    if sheet.separator != "," or heading not in sheet.header:
-        return
-    place = sheet.header.index(heading)
-    pairs = {line: sheet.records[line][place : place + 2] for line in sheet.rows.index}
-    typed = {line: ",".join(pair) for line, pair in pairs.items() if pair[1:]}
-    split = {
-        line: text for line, text in typed.items() if re.fullmatch(r"\D*\d{1,3},\d[^,]*", text)
-    }
-    doubtful = [line for line, text in split.items() if re.search(r",\d{3}(?!\d)", text)]
-    # Another row's number in that column shows that numbers belong there.
-    takes_numbers = any(pairs[line][1][:1].isdigit() for line in typed.keys() - doubtful)
-    shortest = max(min(map(len, sheet.records.values()), default=0), len(sheet.header))
-    for line, text in split.items():
-        if len(sheet.records[line]) > shortest or not any(sheet.header[place + 1 : place + 2]):
-            raise sheet.error(line, f'price is split at its comma; put it in quotes: "{text}"')
-        if line in doubtful and not takes_numbers:
-            read = f"price is {pairs[line][0]} and {sheet.header[place + 1]} is {pairs[line][1]}"
-            advice = f'if the price is {text}, put it in quotes: "{text}"'
-            if re.fullmatch(
-                r"display_name|notes?|comments?|remarks?", sheet.header[place + 1], re.I
-            ):
-                raise sheet.error(line, f"{read}; {advice}")
-            sheet.warn(line, "split-price", f"{read}; {advice}")
 
 
 def _posix(cell: str) -> str:

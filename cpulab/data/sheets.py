@@ -15,12 +15,20 @@ from cpulab.parsers.text.decoding import text_blocks
 
 Note = dict[str, object]  # a row of the `diagnostics` table
 
+_HEADER_LINES = 1000  # how far down a header is looked for
 _NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan"}
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|итого|[合总總小][计計]):?", re.I)
 
 
 class NoHeader(LogError):
     """No row of the file names the required columns."""
+
+    most_found = 0  # how many of them the best row names
+
+
+def spelling(heading: str) -> str:
+    """A heading such as `Latency (ms)` as a column's name."""
+    return re.sub(r"[\s()\[\]-]+", "_", heading.casefold()).strip("_")
 
 
 class Sheet:
@@ -90,11 +98,45 @@ class Sheet:
             for line in self.rows.index[self.rows[column].isna()]:
                 raise self.error(line, f"this row has no {column}")
 
+    def check_unquoted_commas(self, heading: str) -> None:
+        """An unquoted 1,200 reads as 1, and 200 in the next column."""
+        if self.separator != "," or heading not in self.header:
+            return
+        place = self.header.index(heading)
+        pairs = {line: self.records[line][place : place + 2] for line in self.rows.index}
+        typed = {line: ",".join(pair) for line, pair in pairs.items() if pair[1:]}
+        split = {
+            line: text for line, text in typed.items() if re.fullmatch(r"\D*\d{1,3},\d[^,]*", text)
+        }
+        doubtful = [line for line, text in split.items() if re.search(r",\d{3}(?!\d)", text)]
+        # Another row's number in that column shows that numbers belong there.
+        takes_numbers = any(pairs[line][1][:1].isdigit() for line in typed.keys() - doubtful)
+        shortest = max(min(map(len, self.records.values()), default=0), len(self.header))
+        for line, text in split.items():
+            if len(self.records[line]) > shortest or not any(self.header[place + 1 : place + 2]):
+                raise self.error(
+                    line, f'{heading} is split at its comma; put it in quotes: "{text}"'
+                )
+            if line in doubtful and not takes_numbers:
+                first, second = pairs[line]
+                read = f"{heading} is {first} and {self.header[place + 1]} is {second}"
+                advice = f'if it is {text}, put it in quotes: "{text}"'
+                if re.fullmatch(
+                    r"display_name|unit|better|notes?|comments?|remarks?",
+                    self.header[place + 1],
+                    re.I,
+                ):
+                    raise self.error(line, f"{read}; {advice}")
+                self.warn(line, "split-number", f"{read}; {advice}")
+
     def _find_table(
         self, text: str, required: Sequence[str]
     ) -> tuple[str, list[str], dict[int, list[str]]]:
         """The header is the first row, under any separator, that names the required columns."""
         lines = io.StringIO(text + "\n", newline=None).readlines()
+        missing = NoHeader(
+            f"{self.path}:1: no header row names the columns {' and '.join(required)}"
+        )
         for separator in ",;\t|":
             read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
             reader, header, records, line = read(lines), None, {}, 1
@@ -106,19 +148,23 @@ class Sheet:
                         list(read(lines[line - 1 : reader.line_num], strict=True))
                     if header and any(cells):
                         records[line] = cells
-                    elif set(required) <= set(self._name_columns(cells)):
-                        header = cells
+                    elif not header:
+                        found = len(set(required) & set(self._name_columns(cells)))
+                        missing.most_found = max(missing.most_found, found)
+                        header = cells if found == len(required) else header
                     line = reader.line_num + 1
+                    if not header and line > _HEADER_LINES:
+                        break
             except csv.Error:
                 if header:
                     raise self.error(line, 'a quote (") opens here and is not closed') from None
             if header:
                 return separator, header, records
-        raise NoHeader(f"{self.path}:1: no header row names the columns {' and '.join(required)}")
+        raise missing
 
     def _name_columns(self, header: list[str]) -> list[str]:
         """Known columns under their own names, however they are spelt; the others as they are."""
-        spelt = [re.sub(r"[\s()\[\]-]+", "_", cell.casefold()).strip("_") for cell in header]
+        spelt = list(map(spelling, header))
         names = list(header)
         for column, others in self._columns.items():
             found = next((name for name in (column, *others) if name in spelt), None)

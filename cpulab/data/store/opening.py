@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from cpulab import parsers
 from cpulab.data.dataset import Dataset
-from cpulab.data.folders import label_rows
+from cpulab.data.labels import label_rows
 from cpulab.data.store import parts, text, upgrading
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
 from cpulab.data.walking import STORE_MARKER
@@ -41,7 +41,7 @@ def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
     try:
         if not path.exists():
             raise ValueError("it is missing")
-        elif marker.format == "parquet":
+        if marker.format == "parquet":
             table = pq.read_table(path)
         elif marker.format == "csv":
             table = text.read_csv(path, schema)

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from cpulab import parsers
 from cpulab.data import folders
+from cpulab.data.labels import hosted_runs, label_hosts, label_rows
 from cpulab.data.store import text
 from cpulab.data.store.executors import run_tasks
 from cpulab.parsers import LogError, Options
@@ -45,7 +46,7 @@ def stored_schema(name: str) -> pa.Schema:
     """A table's columns after the labels, with the note that tells pandas their dtypes."""
     labels = [(label, pa.dictionary(pa.int32(), pa.string())) for label in LABELS]
     schema = pa.schema([*labels, *parsers.arrow_schema(name)])
-    empty = folders.label_rows(parsers.empty(name), pd.DataFrame())
+    empty = label_rows(parsers.empty(name), pd.DataFrame())
     return pa.Table.from_pandas(empty, schema, preserve_index=False).schema
 
 
@@ -68,6 +69,7 @@ def parse_into(
     with closing(run_tasks(parse_logs, tasks, jobs, scheduler)) as results:
         for count in results:
             advance(count)
+    _label_hosts(staging)
     for name, rows in listing.own_rows().items():
         pq.write_table(_to_arrow(name, rows), _part(staging, name, len(tasks)))
     for name in parsers.SCHEMAS:
@@ -122,7 +124,7 @@ def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.
         if name not in writers:
             writer = pq.ParquetWriter(folder / name, stored_schema(name))
             writers[name] = open_files.enter_context(writer)
-        frame = folders.label_rows(parsers.to_frame(name, waiting.pop(name)), logs)
+        frame = label_rows(parsers.to_frame(name, waiting.pop(name)), logs)
         writers[name].write_table(_to_arrow(name, frame))
         del rows[name]
 
@@ -134,6 +136,23 @@ def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.
                 flush(name)
         for name in list(+rows):
             flush(name)
+
+
+def _label_hosts(staging: Path) -> None:
+    """Rewrite the parts if hosts are machines, which is known only when every log is read."""
+    runs = [
+        pq.read_table(part, columns=["source", "run", "host"]).drop_null()
+        for part in _parts(staging, "runs")
+    ]
+    if not sum(map(len, runs)) or (hosted := hosted_runs(pa.concat_tables(runs).to_pandas())).empty:
+        return
+    for name in parsers.SCHEMAS:
+        for part in _parts(staging, name):
+            before = part.replace(staging / "before")
+            with pq.ParquetFile(before) as old, pq.ParquetWriter(part, stored_schema(name)) as new:
+                for group in range(old.num_row_groups):
+                    frame = label_hosts(name, old.read_row_group(group).to_pandas(), hosted)
+                    new.write_table(_to_arrow(name, frame))
 
 
 def batches(staging: Path, name: str) -> Iterator[pa.RecordBatch]:

@@ -1,0 +1,50 @@
+"""Whose each row is: the `machine` and `config` columns."""
+
+import pandas as pd
+
+_NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+
+
+def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
+    """Put `machine` and `config` before a table's columns, and fill in stated bindings.
+
+    A binding on the log's own command line wins over the manifest's.
+    """
+    if frame.empty:  # most tables are, and labelling one costs as much as parsing twenty logs
+        return pd.concat([_NO_LABELS, frame], axis=1)
+    sources = frame["source"].cat
+    stated = logs.set_index("path").reindex(sources.categories)
+
+    def for_each_row(column: str) -> pd.Series:
+        values = pd.Categorical(stated[column]).take(sources.codes.to_numpy(), allow_fill=True)
+        return pd.Series(values, index=frame.index, name=column)
+
+    labelled = pd.concat([for_each_row("machine"), for_each_row("config"), frame], axis=1)
+    for column in ("cpus", "mem_nodes"):
+        if column in frame and stated[column].notna().any():
+            printed = frame[column].astype("str")
+            labelled[column] = printed.fillna(for_each_row(column).astype("str")).astype("category")
+    return labelled
+
+
+def hosted_runs(runs: pd.DataFrame) -> pd.DataFrame:
+    """The `source`, `run` and `host` of each run whose machine is its host, not its file's.
+
+    Those are the runs of a log with several hosts, and of any other log from one of those hosts.
+    """
+    named = runs.loc[runs["host"].notna(), ["source", "run", "host"]]
+    named = named.astype({"source": "str", "host": "str"})
+    among_others = named.groupby("source")["host"].transform("nunique") > 1
+    return named[named["host"].isin(named.loc[among_others, "host"])]
+
+
+def label_hosts(name: str, frame: pd.DataFrame, hosted: pd.DataFrame) -> pd.DataFrame:
+    """Give the rows of `hosted_runs` in a labelled table their host as `machine`."""
+    if frame.empty or hosted.empty:
+        return frame
+    if name == "diagnostics":  # some concern a host that gave no run
+        hosts = frame["host"].astype("str").where(frame["source"].isin(hosted["source"]))
+    else:
+        runs = frame[["source", "run"]].astype({"source": "str"})
+        hosts = runs.merge(hosted, how="left")["host"].set_axis(frame.index)
+    return frame.assign(machine=hosts.fillna(frame["machine"].astype("str")).astype("category"))

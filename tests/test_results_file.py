@@ -1,0 +1,99 @@
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import cpulab
+from cpulab.cli import app
+
+CLEAN = """\
+machine,config,benchmark,value,unit,better,threads,latency_ms
+a,,web,1200.5,req/s,,8,2.5
+b,tuned,build,41.25,s,lower,,
+b,tuned,build,41.5,s,,,
+"""
+COLUMNS = ["machine", "config", "benchmark", "value", "unit", "better", "threads", "latency_ms"]
+EXPECTED = [
+    ["a", "", "web", 1200.5, "req/s", "higher", 8, 2.5],
+    ["b", "tuned", "build", 41.25, "s", "lower", "", ""],
+    ["b", "tuned", "build", 41.5, "s", "lower", "", ""],
+]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write(text):
+        (tmp_path / "results.csv").write_text(text, encoding="utf-8")
+        return cpulab.load(tmp_path)
+
+    return write
+
+
+def cells(frame, *columns):
+    return frame[list(columns)].astype(object).fillna("").to_numpy().tolist()
+
+
+def test_it_is_enough_for_a_folder(load, tmp_path):
+    data = load(CLEAN)
+    assert cells(data["results"], *COLUMNS) == EXPECTED
+    assert cells(data["runs"], "machine", "source", "line", "run", "tool")[1:] == [
+        ["b", "results.csv", 3, 1, "results"],
+        ["b", "results.csv", 4, 2, "results"],
+    ]
+    assert list(data.machines.index) == ["a", "b"] and data["diagnostics"].empty
+    assert cells(cpulab.load(tmp_path / "results.csv")["results"], *COLUMNS) == EXPECTED
+
+
+def test_it_reads_the_same_as_typed_by_hand(load):
+    data = load(
+        "Our results\n\nHost;Config;Test;Score;Better;Clients;Latency (ms)\n"
+        "a;;web;1.200,5 req/s;;8;2,5 ms\n;;;\nb;tuned;build;41,25 s;Lower is better;-;\n"
+        "b;tuned;build;41,5s;;;n/a\nTotal;;;1283;;;\n"
+    )
+    assert cells(data["results"], *COLUMNS) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("machine,benchmark,speed\na,b,1", ":1: no header row names the columns"),
+        ("machine,benchmark,value\na,b,fast", ":2: value is 'fast'"),
+        ("machine,benchmark,value\na,b,12k", ":2: value is '12k'"),
+        ("machine,benchmark,value,unit\na,b,12 ms,s", ":2: value is '12 ms'"),
+        ("machine;benchmark;value\na;b;1.200", ":2: value is '1.200': the mark may group"),
+        ("machine,benchmark,value,unit\na,b,1,200", ":2: value is 1 and unit is 200"),
+        ("machine,benchmark,value\n,b,1", ":2: this row has no machine"),
+        ("machine,benchmark,value,threads\na,b,1,2.5", ":2: threads is '2.5'"),
+        ("machine,benchmark,value,better\na,b,1,yes", ":2: better is 'yes'"),
+        ("machine,benchmark,value,better\na,b,1,low\nc,b,1,high", ":3: better is higher, but line"),
+    ],
+)
+def test_a_bad_row_is_refused_by_line_and_cause(load, text, message):
+    with pytest.raises(cpulab.LogError, match=message):
+        load(text)
+
+
+def test_doubtful_rows_are_reported(load):
+    data = load("machine,benchmark,value,unit\na,build,40,s\na,web,0,\na,web,,\n")
+    assert len(data["results"]) == 1
+    assert sorted(cells(data["diagnostics"], "line", "code")) == [
+        [2, "no-direction"],
+        [3, "no-value"],
+        [4, "no-value"],
+    ]
+
+
+def test_a_log_of_that_name_is_still_a_log(load):
+    data = load("1500000,,cycles,1000,100.00,,\n3000000,,instructions,1000,100.00,,\n")
+    assert cells(data["runs"], "machine", "tool") == [["results", "perf_stat"]]
+
+
+@pytest.mark.parametrize("with_a_log", [False, True])
+def test_it_is_stored(load, tmp_path, with_a_log):
+    if with_a_log:
+        (tmp_path / "a.log").write_text("real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n")
+    raw = load(CLEAN)
+    done = CliRunner().invoke(app, ["parse", str(tmp_path), "-o", str(tmp_path / "parsed")])
+    assert done.exit_code == 0
+    stored = cpulab.load(tmp_path / "parsed")
+    for name in ("results", "runs"):
+        pd.testing.assert_frame_equal(stored[name], raw[name])
