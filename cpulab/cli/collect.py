@@ -2,6 +2,7 @@
 
 import os
 import sys
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -10,21 +11,53 @@ from cpulab.cli.messages import fail
 from cpulab.collect import script
 
 
+class Workload(StrEnum):
+    MYSQL = "mysql"
+    POSTGRES = "postgres"
+    REDIS = "redis"
+
+
+class Part(StrEnum):
+    PRIMES = "primes"
+    OPENSSL = "openssl"
+    BC = "bc"
+    STRESS_NG = "stress-ng"
+    MEMORY = "memory"
+    WORKLOAD = "workload"
+
+
 def collect(
     quick: Annotated[
-        bool, typer.Option("--quick", help="Shorter runs and fewer repeats: about a minute.")
+        bool, typer.Option("--quick", help="Shorter runs and fewer repeats: a minute or two.")
     ] = False,
     print_script: Annotated[
         bool, typer.Option("--print", help="Print the shell script instead of running it.")
     ] = False,
+    workload: Annotated[
+        list[Workload] | None,
+        typer.Option(
+            case_sensitive=False,
+            help="Start a throwaway server and sweep its clients. Repeatable."
+            " With --quick, only the primes run beside it.",
+        ),
+    ] = None,
+    only: Annotated[
+        list[Part] | None,
+        typer.Option(
+            case_sensitive=False, help="Run just this test, and any --workload. Repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Benchmark this machine, and print one transcript.
 
     \b
     Here:      cpulab collect > logs/here.log
     Over ssh:  cpulab collect --print | ssh host sh > logs/host.log
+    Database:  cpulab collect --workload mysql > logs/here.log
     """
-    text = script(quick=quick)
+    if Part.WORKLOAD in (only or ()) and not workload:
+        raise typer.BadParameter("name the workload with --workload", param_hint="--only workload")
+    text = script(quick=quick, workloads=workload or (), only=only or ())
     if print_script:
         # As bytes, so that the script keeps its line ends when it is sent from Windows.
         sys.stdout.buffer.write(text.encode())

@@ -1,6 +1,6 @@
-# Which CPUs, tools and sizes to use. Whatever has to be left out gets a remark.
+# Which CPUs to use, and the tools that several tests share. What is left out gets a remark.
 
-count() { wc -l | tr -d ' '; }
+PERF_EVENTS=task-clock,cycles,instructions,branches,branch-misses # few enough not to multiplex
 
 # A node's second core: the first one takes most interrupts.
 quiet_cpu() {
@@ -55,7 +55,7 @@ choose_sysbench() {
     'sysbench 0.'*) sysbench=old ;;
     *) sysbench=new ;;
     esac
-    [ $sysbench != none ] ||
+    [ "$sysbench" != none ] ||
         missing "the CPU tests and perf stat" sysbench "apt (or dnf, from EPEL) install sysbench"
 }
 
@@ -72,94 +72,5 @@ choose_perf() {
     else
         remark "perf finds no hardware counters, as is usual in a virtual machine"
         perf_repeats=1
-    fi
-}
-
-# Build the probe in the first place that lets it run: /tmp is often mounted noexec.
-build_probe() {
-    for parent in "${TMPDIR:-/tmp}" /var/tmp /dev/shm "${XDG_RUNTIME_DIR:-}" "${HOME:-}"; do
-        [ -n "$parent" ] || continue
-        scratch=$(mktemp -d "$parent/cpulab.XXXXXX" 2>/dev/null) || continue
-        if probe_source >"$scratch/probe.c" &&
-            TMPDIR=$scratch "$1" -std=gnu99 -O2 -o "$scratch/cpulab-probe" \
-                -DCACHE_MIB="$cache_mib" "$scratch/probe.c" >&2 &&
-            "$scratch/cpulab-probe" stream -M 1M >/dev/null 2>&1; then
-            PATH=$scratch:$PATH
-            return 0
-        fi
-        rm -rf "$scratch"
-    done
-    return 1
-}
-
-find_lmbench() {
-    have lat_mem_rd || return
-    # ImageMagick has a `stream` too, so look beside lat_mem_rd and ask what it is.
-    lmbench_stream=$(dirname "$(command -v lat_mem_rd)")/stream
-    export ENOUGH=50000 TIMING_O=0 LOOP_O=0 # or it spends up to a minute a run calibrating
-    "$lmbench_stream" -N 1 -M 1M 2>&1 | grep -q '^STREAM copy' || return
-    [ "$(command -v stream)" != "$lmbench_stream" ] || lmbench_stream=stream
-}
-
-use_lmbench() {
-    memory_tool=lmbench
-    remark "memory is measured with lmbench, with ENOUGH=$ENOUGH TIMING_O=0 LOOP_O=0." \
-        "Each latency curve takes minutes"
-    [ $STREAM_ARRAY_MIB -le $LMBENCH_ARRAY_MIB ] || STREAM_ARRAY_MIB=$LMBENCH_ARRAY_MIB
-}
-
-use_probe() {
-    memory_tool=probe
-    remark "memory is measured with cpulab-probe, built by $($compiler --version | head -n 1)"
-    first_line /sys/kernel/mm/transparent_hugepage/enabled | grep -Eq '\[(always|madvise)' ||
-        remark "transparent huge pages are off, so memory latency includes more TLB misses"
-}
-
-choose_memory_tool() {
-    memory_tool=none has_lmbench=false
-    if find_lmbench; then has_lmbench=true; fi
-    for compiler in cc gcc clang ''; do have "$compiler" && break; done
-    too_small="lmbench's arrays stop at $LMBENCH_ARRAY_MIB MiB, under four times the $cache_mib MiB cache"
-    if $has_lmbench && [ $((4 * cache_mib)) -le $LMBENCH_ARRAY_MIB ]; then
-        use_lmbench
-    elif [ -n "$compiler" ] && build_probe "$compiler"; then
-        if $has_lmbench; then remark "$too_small"; fi
-        use_probe
-    elif $has_lmbench; then
-        remark "$too_small. With a C compiler, cpulab-probe would use larger ones"
-        use_lmbench
-    elif [ -n "$compiler" ]; then
-        remark "skipped memory bandwidth and latency: the probe could not be built and run." \
-            "It needs the C library's headers, and TMPDIR set to a folder that allows programs"
-    else
-        missing "memory bandwidth and latency" "a C compiler (or lmbench)" "apt (or dnf) install gcc"
-    fi
-}
-
-choose_working_sets() {
-    cache_mib=$(last_level_cache_mib)
-    [ -n "$cache_mib" ] || remark "the cache size is not published, so working sets assume 64 MiB"
-    : "${cache_mib:=64}"
-    while [ $STREAM_ARRAY_MIB -lt $((4 * cache_mib)) ]; do
-        STREAM_ARRAY_MIB=$((2 * STREAM_ARRAY_MIB))
-    done
-    # The whole last doubling is then beyond the cache, which shows that the curve has levelled.
-    CHASE_MIB=$((CHASE_MIB > 2 * STREAM_ARRAY_MIB ? CHASE_MIB : 2 * STREAM_ARRAY_MIB))
-    budget_mib=$(memory_budget_mib)
-}
-
-# fit WHAT MIB COPIES BUDGET: set $size to MIB, halved until COPIES of it fit. Fails if none does.
-fit() {
-    size=$2
-    while [ $((size * $3)) -gt "$4" ] && [ "$size" -ge 8 ]; do size=$((size / 2)); done
-    if [ "$size" -lt 8 ]; then
-        remark "skipped $1: too little memory is free"
-        return 1
-    elif [ "$size" -eq "$2" ]; then
-        return 0
-    elif [ "$size" -lt $((4 * cache_mib)) ]; then
-        remark "free memory limits $1 to $size MiB, under four times the $cache_mib MiB cache"
-    else
-        remark "free memory limits $1 to $size MiB"
     fi
 }

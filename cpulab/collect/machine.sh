@@ -14,6 +14,8 @@ labelled() {
         "$root$2" 2>/dev/null
 }
 
+count() { wc -l | tr -d ' '; }
+
 least() { sort -n | head -n 1; }
 
 # "0-2,8" to one number a line, and back.
@@ -63,6 +65,16 @@ list_memory_nodes() {
     done
 }
 
+# The node with memory that is farthest from node $1.
+farthest_node() {
+    expand_list "$(first_line /sys/devices/system/node/online)" | awk \
+        -v row="$(first_line "/sys/devices/system/node/node$1/distance")" \
+        -v usable=",$(list_memory_nodes | tr '\n' ,)" '
+        BEGIN { split(row, distance, " ") }
+        index(usable, "," $1 ",") && distance[NR] + 0 >= most { most = distance[NR] + 0; node = $1 }
+        END { print node }'
+}
+
 # The size in MiB of one instance of the last cache level, or nothing where it is not published.
 last_level_cache_mib() {
     cat "$root"/sys/devices/system/cpu/cpu[0-9]*/cache/index*/size 2>/dev/null | awk '
@@ -70,26 +82,27 @@ last_level_cache_mib() {
         END { if (most) printf "%d\n", (most + 1023) / 1024 }'
 }
 
-# A row "part folder" for each place where cgroups may be mounted: the part of the hierarchy that
+# A row "part mount" for each place where cgroups may be mounted: the part of the hierarchy that
 # the mount shows, and where. A folder's name need not spell its controllers as the kernel does.
 cgroup_mounts() {
     awk '/ - cgroup2? / { print $4, $5 }' "$root/proc/self/mountinfo" 2>/dev/null
-    for folder in "$root/sys/fs/cgroup" "$root/sys/fs/cgroup"/*"$1"*/; do
-        echo "/ ${folder#"$root"}"
+    for mount in "$root/sys/fs/cgroup" "$root/sys/fs/cgroup"/*"$1"*/; do
+        echo "/ ${mount#"$root"}"
     done
 }
 
 # The folders that may hold a controller's limits: this process's cgroup and each one above it.
 cgroup_folders() {
-    sed -En "s/^[0-9]+:(([^:]*,)?$1(,[^:]*)?)?://p" "$root/proc/self/cgroup" 2>/dev/null |
+    awk -v entry="^[0-9]+:(([^:]*,)?$1(,[^:]*)?)?:" 'sub(entry, "")' \
+        "$root/proc/self/cgroup" 2>/dev/null |
         while read -r own; do
-            cgroup_mounts "$1" | while read -r part folder; do
+            cgroup_mounts "$1" | while read -r part mount; do
                 path=${own#"${part%/}"}
                 while [ "$path" != "${path%/*}" ]; do
-                    [ ! -d "$root$folder$path" ] || echo "$folder$path"
+                    [ ! -d "$root$mount$path" ] || echo "$mount$path"
                     path=${path%/*}
                 done
-                [ ! -d "$root$folder" ] || echo "$folder"
+                [ ! -d "$root$mount" ] || echo "$mount"
             done
         done
 }

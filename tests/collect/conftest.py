@@ -10,8 +10,8 @@ import pytest
 from cpulab.collect import script
 
 # All that the script may ask of a machine, beside the tools that it measures with.
-BASICS = "awk cat cut date dirname getconf grep head ln mktemp rm sed sort tr true uname uniq wc"
-STUBS = "cc lscpu numactl openssl perf sysbench taskset"
+BASICS = "awk cat cut date dirname getconf grep head ln mktemp rm sleep sort tr true uname uniq wc"
+STUBS = "bash bc cc lscpu numactl openssl perf stress-ng sysbench taskset"
 
 
 @dataclass
@@ -83,6 +83,8 @@ class Machine:
                 f"sys/devices/system/node/node{node}/meminfo",
                 f"Node {node} MemTotal: {mib * 1024} kB\nNode {node} MemFree: {mib * 1024} kB",
             )
+            distances = " ".join("10" if to == node else "21" for to in nodes)
+            self.write(f"sys/devices/system/node/node{node}/distance", distances)
             cpus = "".join(f" {cpu}" for cpu, home in self.cpus.items() if home == node)
             lines += [f"node {node} cpus:{cpus}", f"node {node} size: {mib} MB"]
             lines += [f"node {node} free: {mib} MB"]
@@ -110,11 +112,11 @@ class Machine:
         command = [shutil.which("sh"), "-c", f"{definitions}\n{function}"]
         return subprocess.check_output(command, env=environment, text=True).strip()
 
-    def collect(self, quick=True, shell=("sh",), **environment):
+    def collect(self, *only, quick=True, workloads=(), shell=("sh",), **environment):
         """Send the script to a shell's standard input, as `ssh host sh` does."""
         done = subprocess.run(
             [shutil.which(shell[0]), *shell[1:]],
-            input=script(quick=quick),
+            input=script(quick=quick, workloads=workloads, only=only),
             env={"PATH": self.bin, "CPULAB_SYSROOT": self.root, "TMPDIR": self.tmp} | environment,
             capture_output=True,
             text=True,

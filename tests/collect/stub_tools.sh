@@ -32,6 +32,7 @@ print_stream() {
 
 print_curve() {
     for word; do largest=${stride:-} stride=$word; done
+    case $stride in *M) largest=${stride%M} ;; esac
     from=$(option --from "$@")
     echo '"stride=64'
     calculate "for (mib = ${from:-1 / 512}; mib <= $largest; mib *= 2)
@@ -45,7 +46,8 @@ print_sysbench() {
     rate="1200 * noise * ($cores + 0.25 * ($threads - $cores))"
     printf 'sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\nRunning the test with following options:\nNumber of threads: %s\n\n' "$threads"
     if [ "$1" = cpu ]; then
-        printf 'Prime numbers limit: 10000\n\nThreads started!\n\nCPU speed:\n'
+        limit=$(option --cpu-max-prime "$@") && rate="$rate * 10000 / $limit"
+        printf 'Prime numbers limit: %s\n\nThreads started!\n\nCPU speed:\n' "$limit"
         calculate "printf \"    events per second: %8.2f\n\", $rate"
     else
         rate="16 * noise"
@@ -89,13 +91,18 @@ perf)
         printf "%18.9f seconds time elapsed\n\n%18.9f seconds user\n%18.9f seconds sys\n\n", s + 0.002, s, 0' >&2
     ;;
 openssl)
+    [ "$1" = list ] && echo 'SHA256 SHA512 BLAKE2b512 AES-256-CBC' && exit
+    case ${STUB_OPENSSL:-1}$* in 3*-ige) exit 1 ;; esac
     [ "$2" = -help ] && echo ' -bytes +int' && exit
     [ -z "${STUB_FORBIDDEN:-}" ] || { echo 'disabled for FIPS' && exit 3; }
     [ -n "${STUB_NUMBERS:-}" ] || exit 0
     for algorithm; do :; done
-    printf "The 'numbers' are in 1000s of bytes per second processed.\ntype           8192 bytes\n"
+    [ "$algorithm" != aes-256-ige ] || algorithm='aes-256 ige'
+    printf "The 'numbers' are in 1000s of bytes per second processed.\ntype %15s bytes\n" "$5"
     calculate "printf \"%-14s %.2fk\n\", \"$algorithm\", 2e6 * noise * $(bound_column 2 | wc -l)"
     ;;
+bc) echo 'Copyright Free Software Foundation, Inc.' ;;
+dmidecode) printf 'Memory Device\n\tSize: 32 GB\n\tSerial Number: 0123\n' ;;
 cc)
     [ "$1" = --version ] && echo 'stub cc' && exit
     echo "$*" >"$CPULAB_SYSROOT/compiled"

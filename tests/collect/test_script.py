@@ -1,10 +1,11 @@
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
+from typer.testing import CliRunner
 
+from cpulab.cli import app
 from cpulab.collect import script
 
 TWO_SOCKETS = {0: (6, 65536), 1: (6, 65536)}
@@ -17,9 +18,7 @@ def two_sockets(describe):
 
 
 def cpu_lists(transcript):
-    timed = [
-        command for command in transcript.commands("sysbench cpu") if "--time=0" not in command
-    ]
+    timed = [command for command in transcript.commands("prime=10000") if "--time=0" not in command]
     return [command.split()[2] for command in timed]
 
 
@@ -34,10 +33,23 @@ def test_shellcheck_finds_nothing():
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("flags", [[], ["--quick"]])
-def test_print_gives_the_script(flags):
-    command = [sys.executable, "-m", "cpulab", "collect", "--print", *flags]
-    assert subprocess.check_output(command, text=True) == script(quick=bool(flags))
+@pytest.mark.parametrize(
+    ("flags", "call"),
+    [
+        ("", '"$@"'),
+        ("--quick", "--quick"),
+        ("--workload Redis --workload redis --only bc", "--workload redis --only bc"),
+    ],
+)
+def test_print_gives_the_script_with_its_options(flags, call):
+    printed = CliRunner().invoke(app, ["collect", "--print", *flags.split()]).stdout
+    assert printed == script().replace('\nmain "$@" ', f"\nmain {call} ")
+
+
+@pytest.mark.parametrize("flags", ["--workload oracle", "--only disk", "--only workload"])
+def test_an_unknown_test_is_bad_usage(flags):
+    done = CliRunner().invoke(app, ["collect", "--print", *flags.split()])
+    assert (done.exit_code, done.stdout) == (2, "")
 
 
 def test_a_script_cut_short_in_transit_runs_nothing():
@@ -80,21 +92,24 @@ def test_every_shell_runs_the_same_commands(describe, two_sockets, shell):
     machine = describe(TWO_SOCKETS)
     machine.uninstall("lscpu", "taskset")  # some builds of busybox would use their own
     machine.install("lscpu")
-    transcript = machine.collect(shell=shell)
+    transcript = machine.collect("primes", "memory", shell=shell)
     assert transcript.commands("probe") == two_sockets[1].commands("probe")
     assert cpu_lists(transcript) == cpu_lists(two_sockets[1])
 
 
-def test_a_full_run_repeats_every_measurement_six_times(describe):
+def test_a_full_run_repeats_its_own_tests_six_times_and_borrowed_ones_three(describe):
     transcript = describe({0: (1, 8192), 1: (1, 8192)}, threads=4).collect(quick=False)
     measurements = [command.replace("--from=256 ", "") for command in transcript.commands()[4:]]
-    assert {measurements.count(command) for command in measurements} == {6}
+    measurements.remove("stress-ng --version")
+    for command in measurements:
+        is_borrowed = re.search("prime=50000|-ige|16384|bc|stress-ng", command)
+        assert measurements.count(command) == (3 if is_borrowed else 6), command
     assert set(cpu_lists(transcript)) == {"0", "0,2", "0,2,4,6", "0-1", "0-7"}
     assert transcript.commands("-multi 8")
 
 
 def test_sparse_nodes_without_memory_or_cpus(describe):
-    transcript = describe({0: (2, 0), 2: (2, 8192), 252: (0, 8192)}).collect()
+    transcript = describe({0: (2, 0), 2: (2, 8192), 252: (0, 8192)}).collect("primes", "memory")
     assert placements(transcript, "stream") == {("1", "2"), ("1", "252"), ("3", "2"), ("3", "252")}
     assert cpu_lists(transcript)[0] == "3"
 
@@ -102,7 +117,7 @@ def test_sparse_nodes_without_memory_or_cpus(describe):
 def test_it_keeps_to_its_cpuset(describe):
     machine = describe(TWO_SOCKETS)
     machine.write("proc/self/status", "Cpus_allowed_list:\t8-10,20,64-255\nMems_allowed_list:\t1")
-    transcript = machine.collect()
+    transcript = machine.collect("primes", "memory")
     assert set(cpu_lists(transcript)) == {"9", "8-9", "8-10", "8-10,20"}
     assert placements(transcript, "stream") == {("9", "1")}
     assert "CPUs 8-10,20" in transcript.remarks
@@ -110,10 +125,11 @@ def test_it_keeps_to_its_cpuset(describe):
 
 def test_working_sets_grow_with_the_cache(describe):
     machine = describe({0: (2, 65536)}, l3_mib=300)
-    transcript = machine.collect()
+    transcript = machine.collect("memory")
     assert "-DCACHE_MIB=300 " in (machine.root / "compiled").read_text()
     assert transcript.commands("stream -M 6144M")
     assert transcript.commands("lat_mem_rd -t 4096 64")
+    assert transcript.commands("--memory-block-size=2048M")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +156,7 @@ def test_it_keeps_within_its_cgroup(describe, files):
     machine = describe({0: (4, 65536)})
     for path, text in files.items():
         machine.write(path, text)
-    transcript = machine.collect()
+    transcript = machine.collect("primes", "memory")
     assert transcript.commands("stream -M 192M")
     assert transcript.commands("lat_mem_rd -t 256 64")
     assert "to 64 MiB, under four times the 32 MiB cache" in transcript.remarks
@@ -181,7 +197,7 @@ def test_the_quota_of_another_controllers_cgroup_is_not_taken(describe):
 
 
 def test_a_full_node_is_skipped(describe):
-    transcript = describe({0: (1, 8192), 1: (0, 8)}).collect()
+    transcript = describe({0: (1, 8192), 1: (0, 8)}).collect("memory")
     assert placements(transcript, "stream") == {("0", "0")}
     assert "to node 1: too little memory" in transcript.remarks
 
@@ -189,7 +205,7 @@ def test_a_full_node_is_skipped(describe):
 def test_each_missing_tool_gets_a_line_on_how_to_install_it(describe):
     machine = describe()
     tools = {"cc": "gcc", "lscpu": "util-linux", "numactl": "numactl", "openssl": "openssl"}
-    tools |= {"perf": "linux-perf", "sysbench": "sysbench"}
+    tools |= {"perf": "linux-perf", "sysbench": "sysbench", "bc": "bc", "stress-ng": "stress-ng"}
     machine.uninstall(*tools, "taskset")
     transcript = machine.collect()
     assert (transcript.status, transcript.commands()) == (0, ["uname -srm"])
@@ -200,7 +216,7 @@ def test_each_missing_tool_gets_a_line_on_how_to_install_it(describe):
 def test_without_numactl_memory_is_unbound(describe):
     machine = describe(TWO_SOCKETS)
     machine.uninstall("numactl")
-    transcript = machine.collect()
+    transcript = machine.collect("memory")
     assert set(transcript.commands("stream")) == {"taskset -c 1 cpulab-probe stream -M 768M"}
     assert "memory is unbound" in transcript.remarks
 
@@ -214,7 +230,7 @@ def test_tools_that_are_not_permitted_do_not_stop_the_rest(describe):
 
 
 def test_old_sysbench_gets_its_own_options(describe):
-    transcript = describe().collect(STUB_SYSBENCH="0.4.12")
+    transcript = describe().collect("primes", "memory", STUB_SYSBENCH="0.4.12")
     for command in transcript.commands("sysbench"):
         assert re.search(
             r"sysbench --test=(cpu|memory) .*--num-threads=\d .*--max-requests", command
@@ -225,7 +241,7 @@ def test_old_sysbench_gets_its_own_options(describe):
 def test_lmbench_is_preferred(describe):
     machine = describe()
     machine.install("lat_mem_rd", "stream")
-    transcript = machine.collect()
+    transcript = machine.collect("memory")
     assert transcript.commands("probe") == []
     assert transcript.commands("numactl -C 1 -m 0 stream -N 3 -M 768M")
     assert transcript.commands("numactl -C 1 -m 0 lat_mem_rd -N 1 -t 512 64")
@@ -242,8 +258,8 @@ def test_lmbench_is_preferred(describe):
 def test_lmbench_is_never_asked_for_2_gib(describe, l3_mib, absent, stream):
     machine = describe({0: (1, 65536)}, l3_mib=l3_mib)
     machine.install("lat_mem_rd", "stream")
-    machine.uninstall("sysbench", "openssl", *absent)
-    transcript = machine.collect()
+    machine.uninstall(*absent)
+    transcript = machine.collect("memory")
     assert f"numactl -C 0 -m 0 {stream}" in transcript.commands("stream")
     assert not transcript.commands("stream -N 3 -M 3072M")
     assert ("under four times the" in transcript.remarks) == (l3_mib == 300)
@@ -253,13 +269,13 @@ def test_another_program_called_stream_is_not_lmbench(describe):
     machine = describe()
     machine.install("lat_mem_rd")
     (machine.bin / "stream").symlink_to(shutil.which("true"))
-    assert machine.collect().commands("cpulab-probe stream")
+    assert machine.collect("memory").commands("cpulab-probe stream")
 
 
 def test_the_probe_is_built_elsewhere_if_it_cannot_run_in_tmp(describe):
     machine = describe()
     (noexec := machine.tmp / "noexec").mkdir()
-    assert machine.collect(TMPDIR=noexec).commands("cpulab-probe stream")
+    assert machine.collect("memory", TMPDIR=noexec).commands("cpulab-probe stream")
     assert list(noexec.iterdir()) == []
 
 
@@ -268,3 +284,71 @@ def test_a_signal_leaves_nothing_behind(describe, signal, status):
     machine = describe()
     assert machine.collect(STUB_SIGNAL=signal).status == status
     assert list(machine.tmp.iterdir()) == []
+
+
+def test_the_studys_and_the_public_machines_tests_are_run(two_sockets):
+    commands = two_sockets[1].commands()
+    for expected in (
+        "taskset -c 1 sysbench cpu --cpu-max-prime=50000 --threads=1 --time=1 run",
+        "taskset -c 1 openssl speed -seconds 1 -bytes 8192 aes-256-ige",
+        "taskset -c 0-23 openssl speed -seconds 1 -bytes 8192 -multi 24 aes-256-ige",
+        "taskset -c 0-23 openssl speed -seconds 1 -bytes 16384 -multi 24 -evp blake2b512",
+        "taskset -c 0-23 stress-ng --cpu 24 --cpu-method div16 --timeout 1 --metrics-brief",
+    ):
+        assert expected in commands
+    assert two_sockets[1].commands("""taskset -c 1 bash -c 'echo "7^999999" | bc > /dev/null'""")
+    assert not two_sockets[1].commands("sm4"), "this openssl does not list it"
+
+
+def test_the_studys_cipher_is_left_out_where_openssl_lacks_it(describe):
+    transcript = describe().collect("openssl", STUB_OPENSSL="3")
+    assert not transcript.commands("-ige")
+    assert "aes-256-ige, is left out" in transcript.remarks
+
+
+def test_without_perf_the_power_is_timed(describe):
+    machine = describe()
+    machine.uninstall("perf")
+    assert machine.collect("bc").commands("bc")[0].startswith("time taskset -c 1 bash -c 'echo")
+
+
+def test_lmbench_runs_at_the_studys_size_on_the_nearest_and_farthest_memory(describe):
+    machine = describe({0: (1, 8192), 1: (0, 8192), 2: (0, 8192), 3: (1, 0)})
+    machine.install("lat_mem_rd", "stream")
+    machine.write("sys/devices/system/node/node0/distance", "10 32 21 40")
+    assert machine.collect("memory").commands("-W 5 -N 5") == [
+        f"numactl -C 0 -m {node} {test}"
+        for node in (0, 1)
+        for test in ("stream -W 5 -N 5 -M 64M", "lat_mem_rd -W 5 -N 5 -t 64M")
+    ]
+
+
+def test_the_governor_and_memory_modules_are_shown_without_serial_numbers(describe):
+    machine = describe()
+    machine.install("dmidecode")
+    for cpu in machine.cpus:
+        machine.write(f"sys/devices/system/cpu/cpu{cpu}/cpufreq/scaling_governor", "powersave")
+    text = machine.collect("bc").text
+    assert "4 powersave" in text
+    assert "Size: 32 GB" in text
+    assert "0123" not in text
+
+
+@pytest.mark.parametrize(
+    ("cpus", "top", "counts"), [(2, 8, "1 2 4 8"), (6, 24, "1 2 4 6 8 16 32"), (1, 8, "1 2 4 8")]
+)
+def test_a_sweep_doubles_its_clients_and_has_one_on_each_cpu(describe, cpus, top, counts):
+    assert (
+        describe().call(f"most_threads={cpus}; list_client_counts {top}").split() == counts.split()
+    )
+
+
+def test_what_others_took_is_counted_on_the_allowed_cpus_alone(describe):
+    machine = describe()
+    machine.write("proc/stat", "cpu0 100 0 0 900 0 0 0 0\ncpu1 0 0 0 1000 0 0 0 0")
+    later = "cpu0 20100 0 10000 60900 0 0 0 10000\\ncpu1 100000 0 0 1000 0 0 0 0\\n"
+    printed = machine.call(
+        f"rehearsing=false all_cpus=0 cpus=0; start_watching; printf '{later}' >$root/proc/stat\n"
+        "report_sharing"
+    )
+    assert printed.endswith("1 CPUs: load beforehand 0.01, other programs 30.0%, stolen 10.0%")
