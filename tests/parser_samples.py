@@ -1,6 +1,7 @@
 """Made-up logs in the tools' real layouts, and ways to look at what the parsers make of them."""
 
 import pandas as pd
+from tool_samples import MORE_SAMPLES
 
 from cpulab import parsers
 
@@ -190,6 +191,7 @@ SAMPLES = {
     "unixbench": UNIXBENCH,
     "tpcc": "  [warehouse]: 250\n<TpmC>\n                 12345.678 TpmC\n",
     "time": "real\t1m2.500s\nuser\t0m58.250s\nsys\t0m1.125s\n",
+    **MORE_SAMPLES,
 }
 
 
@@ -216,6 +218,7 @@ def diagnostics(text, columns="line code"):
 
 def values(tables, without=("source", "line", "command_line")):
     """Return all the rows of all tables, but for the columns that say where they stand."""
+    without = (*without, "elapsed_line")
     return {
         name: records(frame, " ".join(column for column in frame if column not in without))
         for name, frame in tables.items()

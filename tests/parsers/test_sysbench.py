@@ -222,4 +222,5 @@ def test_killed_run_before_a_whole_one_is_not_mixed():
 @pytest.mark.parametrize(("each", "failure"), [("3501.0833", None), ("42013.0000", "mixed")])
 def test_summary_must_fit_the_threads_above_it(each, failure):
     text = f"{SYSBENCH}Threads fairness:\n    events (avg/stddev):           {each}/1.25\n"
-    assert records(parsers.read_text(text)["runs"], "failure") == [failure]
+    assert rows(text, "runs", "failure") == [None]  # people edit logs, so that alone is no proof
+    assert records(parsers.read_text(BANNER + RUNNING + text)["runs"], "failure")[1] == failure

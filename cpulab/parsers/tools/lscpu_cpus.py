@@ -1,4 +1,4 @@
-"""lscpu's listings of logical CPUs: `lscpu -p` and `lscpu -e`, with any choice of columns.
+"""lscpu's listings of logical CPUs: `-p`, `-e` and `-e -J`, with any choice of columns.
 
 # CPU,Core,Socket,Node,,L1d,L1i,L2,L3          CPU NODE SOCKET CORE L1d:L1i:L2:L3 ONLINE
 0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
@@ -68,3 +68,36 @@ class LscpuListing(Run):
         if _MHZ.fullmatch(mhz := cells.get("maxmhz", "")):
             row["max_mhz"] = decimal(mhz)
         self.add_named("lscpu_cpus", line, row)
+
+
+_JSON_TOKEN = pattern(r'"([^"]{1,40})"\s*+:\s*+(?:"([^"]*+)"|([\w.]++))|([}\]])')
+
+
+class LscpuJsonListing(LscpuListing):
+    """One machine, from `lscpu -e -J`: a key a line, or in older versions a CPU a line."""
+
+    START = r'(?:\{\s*+"cpus":\s*+\[\s*+)?\{?\s*+"(?:cpu|core|socket|node)":\s*+"?\d'
+
+    @classmethod
+    def opens(cls, text: str, log: Log) -> bool:
+        return any('"cpus"' in line for _, line in [*log.just_passed(), (0, text)])
+
+    def begin(self) -> None:
+        self.complete = False
+        self.cells: dict[str, str] = {}
+        self.cells_line = self.log.line
+        for _, text in self.log.just_passed():  # columns that stand before the ids
+            self.cells |= {key: a or b for key, a, b, _ in _JSON_TOKEN.findall(text) if key}
+
+    def feed(self, text: str) -> bool:
+        if self.complete or text[0] not in '{}"]':
+            return False
+        for key, quoted, bare, bracket in _JSON_TOKEN.findall(text):
+            if key:
+                self.cells_line = self.cells_line if self.cells else self.log.line
+                self.cells[key.lower()] = quoted or bare
+            elif self.cells:
+                self._add_cpu(self.cells_line, self.cells)
+                self.cells = {}
+            self.complete |= bracket == "]"
+        return True

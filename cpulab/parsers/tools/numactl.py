@@ -17,9 +17,10 @@ _ID = r"\d{1,5}"
 _IDS = rf"(?:\s++{_ID}(?!\d))"
 _AVAILABLE = pattern(rf"available:\s+({_ID}) nodes")
 _CPUS = pattern(rf"node\s+({_ID})\s+cpus:({_IDS}*+){REMARK}$")
+# As --cpu-compress prints them, with their count, and as SPEC's reports abridge them.
 _CPU_RANGES = pattern(
-    rf"node\s+({_ID})\s+cpus:\s*+(\d++-[\d,-]++)$"
-)  # as SPEC's reports abridge it
+    rf"node\s+({_ID})\s+cpus:\s*+(\d++[,-](?:[\d,-]|(?<=,) )++)(?:\s++\(\d++\))?$"
+)
 _WRAPPED = pattern(rf"{_ID}{_IDS}*+$")
 _MEMORY = pattern(rf"node\s+({_ID})\s+(size|free):\s*(?:(\d{{1,18}})\s+MB|<not available>)")
 _TITLE = "node distances:"
@@ -96,7 +97,9 @@ class Numactl(Run):
             node[field] = float(match[3]) if match[3] else None
             return True
         if match.re is _CPU_RANGES:
-            listed = self.intact(text) and bindings.as_list(match[2])
+            listed = self.intact(text, text.endswith(")")) and bindings.as_list(
+                match[2].replace(" ", "")
+            )
             node["cpus"] = cpulists.parse(listed) if listed else ()
             return True
         self.wrapping = node["cpus"] = []

@@ -22,7 +22,9 @@ _MACHINE_ROW = pattern(rf"\+F:\d+:([^:]+)((?::{_RATE})++)(:[\d.,]*)?$")
 _PROGRESS = pattern(r"Doing .{1,80} for \d+s|Forked child \d|\+(?:DTP?|R\d*):|You have chosen to")
 _BLOCK = pattern(r".* on (\d{1,9}) size blocks|\+DT:[^:]+:\d+:(\d{1,9})$")
 _CHILD = pattern(rf"(?:Forked child|Got: .* from) ({WHOLE})$")
-_VERSION = pattern(r"(?:version:|OpenSSL|(?=LibreSSL))\s*((?:LibreSSL )?\d+\.\d+\.\d\S{0,30})")
+_VERSION = pattern(
+    r"(?:version:|OpenSSL|(?=LibreSSL))\s*((?:LibreSSL )?\d+\.\d+\.\d[\w.+~-]{0,30})"
+)
 _PREAMBLE = ("built on:", "The 'numbers' are in")
 _PUBLIC_KEY = pattern(r"(?:sign\s+verify|op\s+op/s|keygen\s+)|\+F\d+:")
 _USUAL_SIZES = (16, 64, 256, 1024, 8192, 16384)

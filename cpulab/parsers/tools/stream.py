@@ -123,6 +123,7 @@ class McCalpinStream(Run):
     def begin(self) -> None:
         self.stated: dict[str, int | None] = {}
         self.kernels: set[str] = set()
+        self.flavor = "mccalpin"
         self.averaged = True  # the first versions print the root mean square in its place
         previous = self.log.run  # people list the rows of several runs under one heading
         self.unit: str | None = None  # of the rates, once a heading has shown it
@@ -186,7 +187,7 @@ class McCalpinStream(Run):
         if ranks := stated.get("ranks"):  # the rates are sums over the ranks
             threads = ranks * (threads or 1)
         times = (average if self.averaged else None, least, most)
-        row = ("mccalpin", kernel.lower(), rate, None, *times, threads, size, ranks)
+        row = (self.flavor, kernel.lower(), rate, None, *times, threads, size, ranks)
         self.add("stream", self.log.line, *row)
         return True
 

@@ -1,4 +1,4 @@
-"""The reports of `time`: bash, ksh, mksh, POSIX, zsh, csh, BSD, BusyBox and GNU.
+"""The reports of `time`: bash, ksh, mksh, POSIX, zsh, csh, fish, BSD, BusyBox and GNU.
 
 real    0m3.472s
 181.66user 0.88system 3:12.14elapsed 95%CPU
@@ -33,6 +33,9 @@ _FIELD = pattern(
 )
 _COLUMNS = {"real": "real_s", "user": "user_s", "sys": "sys_s"}
 _COLUMNS |= {"Elapsed": "real_s", "User": "user_s", "System": "sys_s"}
+_FISH = pattern(rf"(Executed in|usr time|sys time)\s++({DECIMAL}) (micros|millis|secs|mins)\b")
+_FISH_UNITS = {"micros": 1e-6, "millis": 1e-3, "secs": 1, "mins": 60}
+_COLUMNS |= {"Executed in": "real_s", "usr time": "user_s", "sys time": "sys_s"}
 _PARTS = pattern(rf"({DECIMAL})([hms])")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _ZSH = pattern(rf"(?<!\S){DECIMAL}s\s+user\s")
@@ -45,6 +48,7 @@ class Time(Run):
     TABLES: ClassVar = {"time": {**BINDING, "real_s": REAL, "user_s": REAL, "sys_s": REAL}}
     START = (
         r"real\s++\d++(?:[hm] ?\d|[.,:]\d++(?:s|$|[.,:]))|User time \(seconds\):"
+        r"|Executed in\s++\d++[.,]\d\d (?:micros|millis|secs|mins)"
         r"|Elapsed \(wall clock\)|(?:\d++m)?\d++\.\d++s\s++real\s++\d"
         r"|\d++[.,]\d++(?: ?user\s++\d|\s++real\s++\d|u\s++\d)|.*\stotal$"
     )
@@ -68,6 +72,11 @@ class Time(Run):
             hours = value.count(":") == 2 and value[-3] == ":"
             if self.intact(text, value.endswith("s") or has_decimals(value, 2) or hours):
                 self.times[column] = _seconds(value)
+            return True
+        if fish := _FISH.match(text):  # the first column is the sum of the other two
+            if _COLUMNS[fish[1]] in self.times:
+                return False
+            self.times[_COLUMNS[fish[1]]] = round(decimal(fish[2]) * _FISH_UNITS[fish[3]], 9)
             return True
         if self.times:
             return False

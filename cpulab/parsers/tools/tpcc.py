@@ -1,8 +1,10 @@
-"""The result of a TPC-C driver: tpcc-mysql or BenchmarkSQL.
+"""The result of a TPC-C driver: tpcc-mysql, BenchmarkSQL, HammerDB or go-tpc.
 
 <TpmC>
                  81439.102 TpmC
 15:50:23,229 [Thread-0] INFO   jTPCC : Term-00, Measured tpmC (NewOrders) = 154.44
+Vuser 1:TEST RESULT : System achieved 318440 NOPM from 732915 PostgreSQL TPM
+tpmC: 21430.4, tpmTotal: 47611.9, efficiency: 1666.4%
 """
 
 import re
@@ -10,11 +12,13 @@ from typing import ClassVar
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal, whole
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, Log, Run, pattern
+from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, Run, pattern
+from cpulab.parsers.tools.summary import Summary, form
 
 _BANNER = pattern(r"TPC-C (?:Load Generator|Data Loader)|BenchmarkSQL v\d")
 _LOADER = pattern(r"TPC-C Data Loader|TPCC Data Load Started")
 _WAREHOUSES = pattern(rf"(?:^\[warehouse\]:\s*|(?:Term-00|main), +warehouses=)({WHOLE})")
+_CLIENTS = pattern(rf"(?:^\[connection\]:\s*|(?:Term-00|main), +terminals=)({WHOLE})")
 _RESULT = pattern(
     rf"^(?:<TpmC>\s*+)?(?P<mysql>{DECIMAL})\s+TpmC"
     rf"|Measured tpmC(?: \(NewOrders\))?\s*=\s*(?P<java>{DECIMAL}(?:E\d)?+)(?![.,\dE])"
@@ -28,7 +32,17 @@ class Tpcc(Run):
     """One measurement, from the driver's banner to its tpmC."""
 
     TOOL = "tpcc"
-    TABLES: ClassVar = {"tpcc": {**BINDING, "tpmc": REAL, "warehouses": INTEGER}}
+    TABLES: ClassVar = {
+        "tpcc": {
+            **BINDING,
+            "tpmc": REAL,
+            "warehouses": INTEGER,
+            "driver": TEXT,
+            "database": TEXT,
+            "clients": INTEGER,
+            "latency_p99_ms": REAL,
+        }
+    }
     START = (
         r"\*\*\* .{0,20}TPC-C (?:Load Generator|Data Loader)|\[warehouse\]:|<TpmC>"
         r"|\d++[.,]\d++\s++TpmC|Measured tpmC|Overall NOPM:"
@@ -51,6 +65,7 @@ class Tpcc(Run):
         self.interleaves = True
         self.loading = False  # tpcc_load echoes the same settings, and measures nothing
         self.warehouses: int | None = None
+        self.clients = whole(commands.option(self.arguments or (), "-c"))
 
     def feed(self, text: str) -> bool:
         if self.complete:
@@ -60,13 +75,18 @@ class Tpcc(Run):
                 return False
             if self.intact(text, _is_whole(result)):
                 warehouses = self.warehouses or whole(commands.option(self.arguments or (), "-w"))
-                self.add("tpcc", self.log.line, _tpmc(result), warehouses)
+                row = {"tpmc": _tpmc(result), "warehouses": warehouses, "clients": self.clients}
+                row["driver"] = "tpcc-mysql" if result["mysql"] else "benchmarksql"
+                self.add_named("tpcc", self.log.line, row)
                 self.complete, self.interleaves = True, False
             return True
         if setting := _WAREHOUSES.search(text):
             if self.warehouses is not None:
                 return False
             self.warehouses = int(setting[1]) if self.intact(text) else None
+            return True
+        if setting := _CLIENTS.search(text):
+            self.clients = int(setting[1]) if self.intact(text) else None
             return True
         if _BANNER.search(text) and self.log.line > self.first_line:
             return False
@@ -77,6 +97,68 @@ class Tpcc(Run):
 
     def close(self) -> None:
         self.complete |= self.loading
+
+
+class HammerDB(Summary):
+    """One timed TPROC-C test. NOPM counts new orders a minute, as tpmC does; TPM does not."""
+
+    TOOL = "tpcc"
+    TABLES = Tpcc.TABLES
+    _USER = r"(?:Vuser \d++:)?"
+    START = (
+        rf"{_USER}(?:Beginning rampup time|\d++ (?:Active )?Virtual Users configured"
+        r"|TEST RESULT : System achieved \d)"
+    )
+    PROGRAM = r"hammerdbcli(?:\.bat)?"
+    FATAL = r"Vuser \d++:FINISHED FAILED"
+    RESEMBLES = pattern(rf"{_USER}TEST RESULT")
+    LINES = (
+        form(f"{_USER}Beginning rampup time"),
+        form(f"{_USER}<clients> (?:Active )?Virtual Users configured"),
+        form(
+            rf"{_USER}TEST RESULT : System achieved (?:\d++ (?P<old>.{{1,30}}?) TPM at )?"
+            r"<tpmc> NOPM(?: from \d++ (?P<database>.{1,30}?) TPM)?"
+        ),
+    )
+    RESULTS = ("tpmc",)
+
+    def close(self) -> None:
+        self.values.setdefault("database", self.values.get("old"))  # before 4.0, TPM came first
+        self.values["driver"] = "hammerdb"
+        super().close()
+
+
+class GoTpc(Summary):
+    """One run of go-tpc, which `tiup bench tpcc` also starts."""
+
+    TOOL = "tpcc"
+    TABLES = Tpcc.TABLES
+    START = (
+        r"\[(?:Current|Summary)\] [A-Z_]++ - Takes|tpmC: \d++\.\d(?:, (?:tpmTotal|efficiency)|$)"
+    )
+    PROGRAM = r"go-tpc|tiup(?:-bench)?"
+    RESEMBLES = pattern(r"tpmC: ")
+    LINES = (
+        form(r"\[Summary\] NEW_ORDER - Takes(?:.{1,300}? 99th\(ms\): <latency_p99_ms>,)?"),
+        form("tpmC: <tpmc>"),
+    )
+    RESULTS = ("tpmc",)
+
+    def feed(self, text: str) -> bool:
+        if text.startswith("[Current]"):
+            return self.position < 0
+        return super().feed(text) or (
+            text.startswith("[Summary]") and "NEW_ORDER " not in text and not self.complete
+        )
+
+    def close(self) -> None:
+        arguments = self.arguments or ()
+        self.values |= {
+            "driver": "go-tpc",
+            "warehouses": whole(commands.option(arguments, "--warehouses")),
+            "clients": whole(commands.option(arguments, "-T", "--threads")),
+        }
+        super().close()
 
 
 def _tpmc(result: re.Match[str]) -> float:

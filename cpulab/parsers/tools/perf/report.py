@@ -43,6 +43,7 @@ _OPTIONS_WITH_VALUE = frozenset(
     | {"--field-separator", "--output", "--pid", "--tid", "--cpu", "--cgroup", "--interval-print"}
     | {"--repeat", "--delay", "--for-each-cgroup", "--interval-count", "--timeout", "--log-fd"}
     | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
+    | {"--duration", "--app", "--interval"}  # simpleperf's
 )
 _LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
 _BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
@@ -63,12 +64,14 @@ class PerfRun(Run):
             "user_s": REAL,
             "sys_s": REAL,
             "elapsed_line": INTEGER,
+            "flavor": TEXT,
         },
     }
     FATAL = (
         r"event syntax error: |Workload failed: |Access to performance monitoring and observability"
         r"|No permission to enable |You may not have permission to collect|The sys_perf_event_open"
     )
+    FLAVOR = "perf"
     RANK = 1
     PRINTS_TO = 2
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
@@ -77,7 +80,7 @@ class PerfRun(Run):
 
     def begin(self) -> None:
         self.options, self.workload = _split_arguments(self.arguments or ())
-        self.summary: dict[str, Any] = {}
+        self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
         self.headed = False
         self.ended = False
         self.time_s: float | None = None

@@ -68,6 +68,20 @@ _CSV = pattern(
     ).pattern.replace("[.,]", r"\.")
 )
 
+# The report_json hook prints an object for each interval, a key a line.
+JSON_START = r'"time":\s++\d++,$'
+JSON_PAIR = pattern(r'"(\w++)":\s*+(\d{1,9}+(?:\.\d++)?)\s*+(,?)$')
+JSON_COLUMNS = {
+    "time": "time_s",
+    "threads": "threads",
+    "tps": "tps",
+    "total": "qps",
+    "reads": "reads_per_s",
+    "writes": "writes_per_s",
+    "latency": "latency_percentile_ms",
+    "errors": "errors_per_s",
+}
+
 
 def match(text: str) -> re.Match[str] | None:
     """Match an interval line; the groups are named after COLUMNS, beside the latency's `unit`."""

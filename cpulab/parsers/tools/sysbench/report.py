@@ -37,6 +37,7 @@ _SETTINGS_START = (
 _START = "|".join(
     (
         rf"{_SETTINGS_START}|{intervals.START}|{intervals.CHECKPOINT.pattern}|File operations:$",
+        intervals.JSON_START,
         r"(?:CPU speed|(?:General|SQL|OLTP test) statistics|Test execution summary):$",
         r"(?:events per second|events/s \(eps\)|total number of events):\s*\d",
         r"(?:total time|time elapsed):\s+\d+\.\d{4}s",
@@ -91,7 +92,7 @@ class Sysbench(Run):
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
-        anybodys = text.startswith("Number") or text.count(",") == _CSV_COMMAS
+        anybodys = text.startswith(("Number", '"')) or text.count(",") == _CSV_COMMAS
         return not anybodys or log.shell.runs_program(cls)
 
     @classmethod
@@ -107,10 +108,14 @@ class Sysbench(Run):
         self.running = False  # it has begun a test, unlike `prepare`, `cleanup` and `help`
         self.other_command = False
         self.time_s: float | None = None
+        self.json_row: dict[str, Any] = {}
+        self.json_line = 0
         self.at_checkpoint = False
         self.earlier: dict[str, Any] = {}  # the values of the checkpoint that this follows
-        if isinstance(self.log.run, Sysbench) and self.log.run.at_checkpoint:
-            self.earlier = self.log.run.values
+        previous = self.log.run if isinstance(self.log.run, Sysbench) else None
+        self.follows_unfinished = previous is not None and not previous.complete
+        if previous and previous.at_checkpoint:
+            self.earlier = previous.values
         for _, line in self.log.just_passed()[-1:]:
             if threads := _THREADS.match(line):
                 self.values["threads"] = int(threads[1])
@@ -118,9 +123,11 @@ class Sysbench(Run):
     def feed(self, text: str) -> bool:
         if text[0] == "[" or (text[0].isdigit() and text.count(",") == _CSV_COMMAS):
             return self._read_interval(text)
+        if text[0] == '"':
+            return self._read_json(text)
         label, _, value = text.partition(":")
         if label in wording.HEADINGS:
-            if label == "events (avg/stddev)":
+            if label == "events (avg/stddev)" and self.follows_unfinished:
                 self._check_threads(value)
             return True
         if "latency_max_ms" in self.values:  # only the percentile is still to come
@@ -144,7 +151,7 @@ class Sysbench(Run):
         return self._read_percentile(text, label, value) or self._read_other(text, label, value)
 
     def _check_threads(self, fairness: str) -> None:
-        """Hold the threads in the settings against the summary's events for each thread."""
+        """Notice a summary whose events for each thread show it to be the unfinished run's."""
         threads, events = self.values.get("threads"), self.values.get("events")
         each = wording.EVENTS_PER_THREAD.match(fairness)
         if threads and events and each and abs(events / threads - decimal(each[1])) > 0.501:
@@ -248,6 +255,23 @@ class Sysbench(Run):
         self.add("sysbench_intervals", self.log.line, *map(row.get, intervals.COLUMNS))
         return True
 
+    def _read_json(self, text: str) -> bool:
+        pair, row = intervals.JSON_PAIR.match(text), self.json_row
+        if not pair or self.summary_line is not None or not (row or pair[1] == "time"):
+            return False
+        column, number = intervals.JSON_COLUMNS.get(pair[1]), float(pair[2])
+        if column == "time_s":
+            if self.time_s is not None and number < self.time_s:
+                return False
+            row.clear()
+            self.time_s, self.json_line = number, self.log.line
+        if column and self.intact(text, bool(pair[3])):
+            row[column] = int(number) if column == "threads" else number
+        if column == "errors_per_s":  # the last that has a column
+            self.add_named("sysbench_intervals", self.json_line, row)
+            row.clear()
+        return True
+
     def _read_checkpoint(self) -> bool:
         if self.summary_line is not None:
             return False
@@ -257,7 +281,7 @@ class Sysbench(Run):
         return True
 
     def bulk_form(self) -> Hashable | None:
-        return Sysbench if self.time_s is not None and self.summary_line is None else None
+        return Sysbench if self.last_row and self.summary_line is None else None
 
     def layout(self, shape: str) -> Layout | None:
         if match := intervals.match(shape):
