@@ -154,7 +154,7 @@ class Sysbench(Run):
         """Notice a summary whose events for each thread show it to be the unfinished run's."""
         threads, events = self.values.get("threads"), self.values.get("events")
         each = wording.EVENTS_PER_THREAD.match(fairness)
-        if threads and events and each and abs(events / threads - decimal(each[1])) > 0.501:
+        if threads and events and each and not 0.95 < decimal(each[1]) * threads / events < 1.05:
             message = (
                 f"the summary is not that of the {threads}-thread run whose settings it follows"
             )
