@@ -91,6 +91,7 @@ class Time(Run):
     def close(self) -> None:
         if self.times:
             self.add_named("time", self.first_line, self.times)
+        self.elapsed_s = self.times.get("real_s")
         self.complete = len(self.times) == len(_SECONDS)
 
 

@@ -75,9 +75,9 @@ class Tpcc(Run):
                 return False
             if self.intact(text, _is_whole(result)):
                 warehouses = self.warehouses or whole(commands.option(self.arguments or (), "-w"))
-                row = {"tpmc": _tpmc(result), "warehouses": warehouses, "clients": self.clients}
-                row["driver"] = "tpcc-mysql" if result["mysql"] else "benchmarksql"
-                self.add_named("tpcc", self.log.line, row)
+                driver = "tpcc-mysql" if result["mysql"] else "benchmarksql"
+                row = (_tpmc(result), warehouses, driver, None, self.clients, None)
+                self.add("tpcc", self.log.line, *row)
                 self.complete, self.interleaves = True, False
             return True
         if setting := _WAREHOUSES.search(text):
