@@ -1,6 +1,7 @@
 # openssl, bc and stress-ng: tests that the study or the public cloud machines also ran.
 
 OPENSSL_BLOCK_BYTES=8192
+STUDY_BLOCK_BYTES=1024
 PUBLIC_BLOCK_BYTES=16384
 PUBLIC_ALGORITHMS='sha256 sha512 blake2b512 aes-256-cbc sm4-cbc'
 PUBLIC_STRESSORS='cpu branch hash qsort matrix memcpy malloc switch pipe'
@@ -31,28 +32,29 @@ speed_on() {
     run_on "$speed_cpus" '' openssl speed "$@"
 }
 
-one_speed() { speed_on "$home_cpu" $OPENSSL_BLOCK_BYTES "$@"; }
-
+# all_speed BYTES ARGUMENT...
 all_speed() {
-    [ "$most_threads" -eq 1 ] || speed_on "$all_cpus" $OPENSSL_BLOCK_BYTES -multi "$most_threads" "$@"
+    bytes=$1
+    shift
+    speed_on "$all_cpus" "$bytes" -multi "$most_threads" "$@"
 }
 
 measure_openssl() {
     [ "$openssl" != none ] || return 0
     if [ "$openssl" = old ] && $quick; then times=1; else times=$repeats; fi
-    repeat "$times" one_speed -evp aes-256-gcm
+    repeat "$times" speed_on "$home_cpu" $OPENSSL_BLOCK_BYTES -evp aes-256-gcm
     if ! $quick; then
-        repeat "$times" one_speed -evp sha256
-        repeat "$times" all_speed -evp aes-256-gcm
+        repeat "$times" speed_on "$home_cpu" $OPENSSL_BLOCK_BYTES -evp sha256
+        [ "$most_threads" -eq 1 ] || repeat "$times" all_speed $OPENSSL_BLOCK_BYTES -evp aes-256-gcm
     fi
     if $has_ige; then
-        repeat "$few" one_speed aes-256-ige
-        repeat "$few" all_speed aes-256-ige
+        repeat "$few" speed_on "$home_cpu" $STUDY_BLOCK_BYTES aes-256-ige
+        [ "$most_threads" -eq 1 ] || repeat "$few" all_speed $STUDY_BLOCK_BYTES aes-256-ige
     fi
     [ "$openssl" = new ] || return 0
     for algorithm in $PUBLIC_ALGORITHMS; do
         echo "$algorithms" | grep -qi "$algorithm" || continue
-        repeat "$few" speed_on "$all_cpus" $PUBLIC_BLOCK_BYTES -multi "$most_threads" -evp "$algorithm"
+        repeat "$few" all_speed $PUBLIC_BLOCK_BYTES -evp "$algorithm"
     done
 }
 

@@ -290,8 +290,8 @@ def test_the_studys_and_the_public_machines_tests_are_run(two_sockets):
     commands = two_sockets[1].commands()
     for expected in (
         "taskset -c 1 sysbench cpu --cpu-max-prime=50000 --threads=1 --time=1 run",
-        "taskset -c 1 openssl speed -seconds 1 -bytes 8192 aes-256-ige",
-        "taskset -c 0-23 openssl speed -seconds 1 -bytes 8192 -multi 24 aes-256-ige",
+        "taskset -c 1 openssl speed -seconds 1 -bytes 1024 aes-256-ige",
+        "taskset -c 0-23 openssl speed -seconds 1 -bytes 1024 -multi 24 aes-256-ige",
         "taskset -c 0-23 openssl speed -seconds 1 -bytes 16384 -multi 24 -evp blake2b512",
         "taskset -c 0-23 stress-ng --cpu 24 --cpu-method div16 --timeout 1 --metrics-brief",
     ):

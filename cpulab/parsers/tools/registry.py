@@ -1,5 +1,6 @@
 """The tools that are recognised, and the tables that they fill."""
 
+from cpulab.parsers.tools.collection import CollectionServer, CollectionSharing
 from cpulab.parsers.tools.dmidecode import Dmidecode
 from cpulab.parsers.tools.governors import Governors
 from cpulab.parsers.tools.kernel import Kernel
