@@ -29,6 +29,14 @@ _GAP = 0.09
 Key = Artist | tuple[Artist, ...]
 
 
+class _Panel(Axes):
+    """Axes whose title, when it is set by hand, looks like a panel's heading."""
+
+    @styled()
+    def set_title(self, *args: Any, **kwargs: Any) -> Any:
+        return super().set_title(*args, **kwargs)
+
+
 class Chart(Figure):
     """A figure that grows to hold its words, so that they never squeeze or cover the data."""
 
@@ -122,7 +130,12 @@ def panels(
     rows = math.ceil(count / columns)
     size = (WIDTH, min(rows * height, max(PAGE_HEIGHT, rows * _LEAST_PANEL)))
     chart = plt.figure(figsize=size, FigureClass=Chart, layout="constrained")
-    axes = list(chart.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False).flat)
+    grid: dict[str, Any] = {
+        "sharex": sharex,
+        "sharey": sharey,
+        "subplot_kw": {"axes_class": _Panel},
+    }
+    axes = list(chart.subplots(rows, columns, squeeze=False, **grid).flat)
     for position in range(count, len(axes)):
         axes[position].remove()
         axes[position - columns].tick_params(labelbottom=True)

@@ -7,6 +7,7 @@ It is translated on the way out, from the gettext catalogues `cpulab/*/locale/LA
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from string import Formatter
 
@@ -27,6 +28,14 @@ _WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{2,}(?:-[a-z]+)?(?![\w/-]|\.\w)")
 _recipes: dict[str, Recipe] = {}
 
 
+class _Signed(Formatter):
+    """Writes a negative number with a minus sign, as the axes do, and not with a hyphen."""
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        text = format(value, format_spec)
+        return text.replace("-", "−") if isinstance(value, Real) else text
+
+
 def tr(template: str, /, **values: object) -> str:
     """`template.format(**values)`, which an exported figure or table can still translate.
 
@@ -36,7 +45,7 @@ def tr(template: str, /, **values: object) -> str:
 
     def recipe(look_up: Lookup, inner: Lookup) -> str:
         texts = {k: inner(v) for k, v in values.items() if isinstance(v, str) and k not in verbatim}
-        return look_up(template).format(**values | texts)
+        return _Signed().format(look_up(template), **values | texts)
 
     return made_by(recipe)
 

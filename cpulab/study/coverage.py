@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cpulab.study import catalogue
+from cpulab.study.matching import Shown, Value, missing_values
 
 NOT_SHOWN = "NOT SHOWN"
 
@@ -24,3 +25,16 @@ def coverage(exhibits: pd.DataFrame) -> pd.DataFrame:
     status = status.mask(status.index.isin(home.index), status.replace(when_shown))
     table = pd.DataFrame({"status": status}).assign(notebook=home, shown_in=files.agg("; ".join))
     return table.rename_axis("item").reset_index()
+
+
+def unshown_values(exhibits: pd.DataFrame) -> dict[str, str]:
+    """For each table that is not wholly shown, the columns and the values that are lacking."""
+    lacking = {}
+    for table in catalogue.tables().index:
+        own = exhibits[[table in covers for covers in exhibits["covers"]]].fillna("")
+        shown = [Shown(e.csv, f"{e.title} {e.note}") for e in own.itertuples()]
+        missing = pd.DataFrame(missing_values(table, shown), columns=list(Value._fields))
+        columns = missing.groupby("column", sort=False)["text"].unique()
+        if len(columns):
+            lacking[table] = "; ".join(f"{c}: {', '.join(v[:6])}" for c, v in columns.items())
+    return lacking

@@ -14,12 +14,12 @@ import pandas as pd
 
 from cpulab.files.bundled import bundled
 
-# Our own remarks on a row, and helpers worked out from its other columns.
-_NOT_PUBLISHED = {"as_printed", "note", "uncertainty", "time", "elapsed_s", "size_bytes", "reading"}
+# Remarks on a row, its number, and places on an axis that a figure gives in units of its own.
+_NOT_VALUES = re.compile(r"as_printed|note|uncertainty|reading|strategy|elapsed_s|size_(bytes|mb)")
 # Numbers that say which set-up a row is. They may stand once, in a heading or in the caption.
 _SET_UP = re.compile(
     r"(\w+_)?(cores?|threads|nodes?|sockets?|cpus?|ghz|processes|copies|warehouses)"
-    r"|size_mi?b|block_bytes|duration_s|instance|strategy|threads_per_node"
+    r"|size_mib|block_bytes|duration_s|instance|threads_per_node"
 )
 # Words that are a row's value. Other words are labels, which a notebook rewrites for its reader.
 _VALUES_IN_WORDS = {"text", "value", "vendor", "implementer_id", "core_ids", "cpus"}
@@ -45,7 +45,8 @@ def published_values(table: str) -> list[Value]:
     frame = pd.read_csv(bundled("data/raw/tables") / table, dtype="str")
     return [
         Value(row, column, text)
-        for column in frame.columns.difference(list(_NOT_PUBLISHED), sort=False)
+        for column in frame.columns
+        if not _NOT_VALUES.fullmatch(column)
         for row, text in enumerate(frame[column])
         if pd.notna(text) and (_is_number(text) or column in _VALUES_IN_WORDS)
     ]
@@ -67,7 +68,7 @@ def missing_values(table: str, exhibits: Iterable[Shown]) -> list[Value]:
     for value in published_values(table):
         if not _is_number(value.text):
             found = _letters(value.text) in words
-        elif _SET_UP.fullmatch(value.column):
+        elif _SET_UP.fullmatch(value.column) or float(value.text) == 0:
             found = _times_shown(abs(float(value.text)), anywhere) > 0
         else:
             number = abs(float(value.text))
