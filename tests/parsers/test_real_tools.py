@@ -4,6 +4,8 @@ import os
 import shlex
 import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -69,7 +71,7 @@ def test_lscpu(form):
     assert cpus >= len(os.sched_getaffinity(0))
 
 
-@pytest.mark.parametrize("form", ["-p", "-e", "-p=CPU,NODE"])
+@pytest.mark.parametrize("form", ["-p", "-e", "-p=CPU,NODE", "-e -J"])
 def test_lscpu_listing(form):
     assert set(rows(output(f"lscpu {form}"), "lscpu_cpus", "cpu")) >= os.sched_getaffinity(0)
 
@@ -98,3 +100,37 @@ def test_openssl():
 def test_time(form):
     [real_s] = rows(output(f"/usr/bin/time {form} sleep 0.1"), "time", "real_s")
     assert real_s >= 0.1
+
+
+@pytest.mark.parametrize("form", ["-a", "-r", "-srm"])
+def test_uname(form):
+    assert rows(output(f"uname {form}"), "kernel", "release") == [os.uname().release]
+
+
+def test_stress_ng_prints_the_same_as_text_and_as_yaml(tmp_path):
+    saved = tmp_path / "run.yaml"
+    text = output(f"stress-ng --cpu 2 --cpu-ops 20 --metrics --temp-path {tmp_path} --yaml {saved}")
+    columns = "stressor instances bogo_ops bogo_ops_per_s"
+    [printed], [stored] = (rows(log, "stress_ng", columns) for log in (text, saved.read_text()))
+    assert printed[:3] == stored[:3] == ("cpu", 2, printed[2])
+    assert printed[3] == pytest.approx(stored[3], abs=0.01)
+
+
+def test_wrk():
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            text = output(f"wrk -t1 -c2 -d1s --latency http://127.0.0.1:{server.server_port}/")
+        finally:
+            server.shutdown()
+    columns = "connections requests_per_s latency_p50_ms latency_max_ms"
+    [(connections, rate, median, most)] = rows(text, "wrk", columns)
+    assert connections == 2
+    assert rate > 0
+    assert 0 < median <= most

@@ -108,6 +108,7 @@ def test_redis_in_full():
         ('"LRANGE_100 (first 100 elements)","500.25"\n', [("LRANGE_100 (first 100 elements)", 500.25, None)]),
         ("SET: 1.00\rSET: 20.25\rSET: 30.25 requests per second\n", [("SET", 30.25, None)]),
         (" \rGET: rps=0.0 (overall: -nan) avg_msec=-nan (overall: -nan)\r   \rGET: 9.25 requests per second, p50=1.063 msec\n", [("GET", 9.25, 1.063)]),
+        ("GET: rps=0.0 (overall: 1.0) avg_msec=1.000 (overall: 1.000)    GET: 9.25 requests per second\n", [("GET", 9.25, None)]),
         (OLD_REDIS.replace("MSET (10 keys)", "lpush a:b c"), [("lpush a:b c", 40000.75, None)]),
         ("lpush a:b c: 7.25 requests per second\n", [("lpush a:b c", 7.25, None)]),
     ],
@@ -156,6 +157,10 @@ def test_wrk2_gives_the_latency_that_counts_queueing():
 def test_wrk_errors(errors, failure, code):
     text = WRK.replace("Requests/sec", f"  {errors}\nRequests/sec")
     assert (failures(text), diagnostics(text, "code")) == ([failure], [code])
+
+
+def test_wrk_rate_that_a_script_prints_again_is_no_second_run():
+    assert rows(WRK + "Requests/sec: 122591.36\n", "wrk", "run") == [0]
 
 
 def test_wrk_url_keeps_no_password():

@@ -39,8 +39,8 @@ _USUAL_TEST = (
     r"(?:PING_\w++|[MGH]?SET|M?GET|INCR|[LR]P(?:USH|OP)|[SZX]ADD|SPOP|ZPOPMIN|LRANGE_\d++)"
     r"(?: \([^()]{1,40}\))?"
 )
-_TITLE = pattern(r"====== (?P<test>.{1,500}) ======$")
-_USUAL_TITLE = pattern(f"====== {_USUAL_TEST} ======$")
+_TITLE = pattern(r"====== (?P<test>.{1,500}) ======")
+_USUAL_TITLE = pattern(f"====== {_USUAL_TEST} ======")
 _USUAL_CSV = pattern(f'"(?:{_USUAL_TEST}|test)",')
 _FLAVOR = pattern(r"(redis|valkey|keydb)-benchmark")
 _QUIET = form(
@@ -60,6 +60,10 @@ _FIELDS = (
 )
 _LATENCY_ROW = form(" ".join(f"<{column}>" for column in _LATENCIES) + "$")
 _PROGRESS = pattern(rf"(?P<test>.{{1,500}}?): rps=|(?P<old>{_USUAL_TEST}): (?:[\d.]++|-?nan|inf)$")
+# Where a log has lost its carriage returns, progress stands in front of the next line.
+_OVERWRITTEN = pattern(
+    r".*avg_msec=\S++ \(overall: [^)]{1,20}\)(?: \d++ requests)?+\s*+(?=[=A-Za-z])"
+)
 _DETAIL = pattern(r"[\d.]++% <[ =]|(?:Summary|keep alive|multi-thread):|avg\s++min\s|[\d.\s]++$")
 _ERROR = r"Error from server|Could not connect to (?:Redis|Valkey|server)|All clients disconnected"
 
@@ -70,7 +74,7 @@ class RedisBenchmark(Run):
     TOOL = "redis_benchmark"
     TABLES: ClassVar = {"redis_benchmark": _COLUMNS}
     START = (
-        rf'====== .{{1,500}} ======$|{_CSV_HEADING}|"[^"]{{1,500}}+","\d++\.\d\d"'
+        rf'====== .{{1,500}} ======|{_CSV_HEADING}|"[^"]{{1,500}}+","\d++\.\d\d"'
         r"|\d++ requests completed in \d|throughput summary: \d"
         r"|[A-Za-z].{0,500}?: (?:rps=\d|\d++\.\d\d requests per second)"
     )
@@ -104,7 +108,9 @@ class RedisBenchmark(Run):
 
     def feed(self, text: str) -> bool:
         if progress := _PROGRESS.match(text):
-            return self._begin_test(progress["test"] or progress["old"])
+            begun = self._begin_test(progress["test"] or progress["old"])
+            glued = begun and _OVERWRITTEN.match(text)
+            return self.feed(text[glued.end() :]) if glued else begun
         if text.startswith(_CSV_HEADING):
             return not self.tests
         for field in _FIELDS:

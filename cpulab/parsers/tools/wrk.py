@@ -50,6 +50,7 @@ class Wrk(Summary):
             **{f"latency_{name}_ms": REAL for name in ("avg", "stddev", "max")},
             **{f"latency_{name}_ms": REAL for name in _PERCENTILES.values()},
             "socket_errors": INTEGER,
+            "timeouts": INTEGER,
             "bad_responses": INTEGER,
         }
     }
@@ -81,10 +82,11 @@ class Wrk(Summary):
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
-        # hey and other load generators also print Requests/sec, but with no wrk in their command.
-        return not (text.startswith("Requests") and log.shell.command) or log.shell.runs_program(
-            cls
-        )
+        if not text.startswith("Requests"):
+            return True
+        # A Lua script may print the rate again, and other load generators print one like it.
+        is_repeated = isinstance(log.run, Wrk) and "requests" in log.run.values
+        return not is_repeated and (log.shell.command is None or log.shell.runs_program(cls))
 
     def begin(self) -> None:
         super().begin()
@@ -102,7 +104,8 @@ class Wrk(Summary):
     def take(self, match: re.Match[str]) -> None:
         printed = match.groupdict()
         if "connect" in printed:
-            self.values["socket_errors"] = sum(int(n) for n in printed.values() if n.isdigit())
+            self.values["socket_errors"] = sum(whole(count) or 0 for count in printed.values())
+            self.values["timeouts"] = whole(printed["timeout"])
         elif "duration_s" in printed:
             self.values["requests"] = whole(printed["requests"])
             self.values["duration_s"] = _converted(printed["duration_s"], 1000)
@@ -126,7 +129,9 @@ class Wrk(Summary):
     def _report_errors(self) -> None:
         requests = self.values.get("requests")
         bad, lost = self.values.get("bad_responses"), self.values.get("socket_errors")
-        if bad and requests and bad > _MOST_BAD_SHARE * requests:
+        if requests == 0:
+            self.fail("failed", "wrk got no response at all", self.result_line)
+        elif bad and requests and bad > _MOST_BAD_SHARE * requests:
             message = f"{bad:,} of {requests:,} responses were errors, and wrk counts them as work"
             self.fail("invalid", message, self.result_line)
         elif bad or lost:
