@@ -1,9 +1,15 @@
 """Rules of thumb, tested on the public servers. Every CPU name counts once in each result."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from cpulab.cloud import public
+from cpulab.cloud import inputs, public
+from cpulab.cloud.prediction import predict_with
+from cpulab.cloud.regression import Model, model_columns, public_model
 from cpulab.cloud.weighting import cpu_weights, quantile, typical
 
 CLOCKS = {"estimated": "clock_ghz", "labelled": "nominal_ghz"}
@@ -12,6 +18,8 @@ SOURCE = (
     "On x86 the clock is an estimate from AES speed, with constants chosen by a model."
 )
 SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
+# For `plots.use_machines`: the notebooks colour a server by its CPU's maker.
+MAKERS = pd.DataFrame({"display_name": inputs.MAKERS}, inputs.MAKERS)
 
 # Each test's result on all threads, and on one thread of each core.
 _SMT_TESTS = {
@@ -78,10 +86,51 @@ def spread(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
     return pd.Series(ends | counts, ["median", "low", "high", *counts])
 
 
+def exponent(
+    y: pd.Series, x: pd.Series, rows: pd.DataFrame, within: str | list[str] | None = None
+) -> pd.Series:
+    """b in y = k × x^b, with `low` and `high` around it (95%, taking each CPU as one observation).
+
+    With `within`, each group of those columns has a k of its own, so only its members are compared.
+    """
+    logs = np.log(pd.DataFrame({"x": x, "y": y})).dropna()
+    rows = rows.loc[logs.index]
+    weights = cpu_weights(rows["cpu_name"])
+    groups = rows.groupby(within).ngroup() if within else np.zeros(len(rows))
+    totals = logs.mul(weights, axis=0).groupby(groups).transform("sum")
+    logs -= totals.div(weights.groupby(groups).transform("sum"), axis=0)
+    leverage = weights @ logs["x"] ** 2
+    slope = weights @ (logs["x"] * logs["y"]) / leverage
+    by_cpu = (weights * logs["x"] * (logs["y"] - slope * logs["x"])).groupby(rows["cpu_name"]).sum()
+    error = np.sqrt(by_cpu.var() * len(by_cpu)) / leverage
+    margin = stdtrit(len(by_cpu) - 1, 0.975) * error
+    return pd.Series({"exponent": slope, "low": slope - margin, "high": slope + margin})
+
+
+def score_model(workload: str, columns: Iterable[str]) -> pd.Series:
+    """The median held-out errors of `predict` from these inputs, beside the capacity rule's."""
+    public.check_workload(workload)
+    model = public_model(workload, model_columns(columns))
+    rows = model.rows
+    capacity = _capacity(rows, "estimated", 1.3)
+    scores = {"servers": len(rows), "cpus": rows["cpu_name"].nunique()}
+    for name, group in (("cpu", "cpu_name"), ("design", "microarchitecture")):
+        scores[f"{name}_error"] = typical(np.expm1(model.held_out(group)).abs(), rows)
+        scores[f"rule_{name}_error"] = typical(rule_errors(rows, workload, capacity, group).abs(), rows)
+    return pd.Series(scores)
+
+
+def predict_hidden(hidden: pd.DataFrame, workload: str) -> pd.DataFrame:
+    """`predict` for some rows of `servers()`, after removing their CPUs from the public data."""
+    servers = public.dedicated()
+    seen = servers[~servers["cpu_name"].isin(public.servers().loc[hidden.index, "cpu_name"])]
+    return predict_with(partial(Model, public=seen), hidden, workload)
+
+
 def rules(clock: str = "estimated", smt: float = 1.3) -> pd.DataFrame:
     """`score_rules` for four rules of capacity, by the "estimated" or the "labelled" clock."""
     rows = sound_servers()
-    capacity = rows["cores"] * rows[CLOCKS[clock]] * np.where(rows["threads_per_core"] > 1, smt, 1)
+    capacity = _capacity(rows, clock, smt)
     formulas = {
         "vCPUs": rows["vcpus"],
         "cores": rows["cores"],
@@ -107,8 +156,12 @@ def work_per_clock(
     """The `spread` of workload / (cores × clock × SMT) by microarchitecture, with Skylake at 1."""
     public.check_workload(workload)
     rows = sound_servers()
-    capacity = rows["cores"] * rows[CLOCKS[clock]] * np.where(rows["threads_per_core"] > 1, smt, 1)
+    capacity = _capacity(rows, clock, smt)
     work = (rows[workload] / capacity).dropna()
     work /= typical(work[rows["microarchitecture"] == "Skylake"], rows)
     table = work.groupby(rows["microarchitecture"]).apply(spread, rows).unstack()
     return table.astype({"servers": int, "cpus": int}).sort_values("median")
+
+
+def _capacity(rows: pd.DataFrame, clock: str, smt: float) -> pd.Series:
+    return rows["cores"] * rows[CLOCKS[clock]] * np.where(rows["threads_per_core"] > 1, smt, 1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab.cloud import inputs, public
-from cpulab.cloud.regression import Model, public_model
+from cpulab.cloud.regression import Model, model_columns, public_model
 
 ModelMaker = Callable[[str, tuple[str, ...]], Model]
 
@@ -112,9 +112,8 @@ def _by_model(
 ) -> Iterator[tuple[Model, pd.DataFrame]]:
     """The rows that have the same inputs, with the model of those inputs."""
     has = rows[[*inputs.NUMBERS, "cpu_maker"]].notna()
-    has["vcpus"] &= ~has["cores"]
     for _, same in has.groupby([row.tobytes() for row in has.to_numpy()]):
-        yield model_for(workload, tuple(has.columns[same.iloc[0]])), rows.loc[same.index]
+        yield model_for(workload, model_columns(has.columns[same.iloc[0]])), rows.loc[same.index]
 
 
 def _novelty(model: Model, row: Any, outside: list[str]) -> tuple[str, list[str]]:

@@ -40,7 +40,7 @@ def servers(types: str | Iterable[str] | None = None) -> pd.DataFrame:
 
 def dedicated() -> pd.DataFrame:
     """The servers that have their vCPUs to themselves. A burstable one may have been throttled."""
-    return _table().query("shared_cpu == 0")
+    return _table()[_table()["shared_cpu"] == 0]
 
 
 def is_type(name: object) -> bool:

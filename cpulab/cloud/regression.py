@@ -5,13 +5,14 @@ because a few servers were measured on a busy or a changed host. The penalty is 
 lasso part drops the inputs that do not help, so every fit chooses its inputs from its own rows.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
-from cpulab.cloud.inputs import MAKERS, WHOLE_MACHINE
+from cpulab.cloud.inputs import MAKERS, NUMBERS, WHOLE_MACHINE
 from cpulab.cloud.public import dedicated
 from cpulab.cloud.weighting import cpu_weights, quantile
 
@@ -132,8 +133,8 @@ class Model:
         trust, penalty = weights, np.full(scaled.shape[1], _RIDGE)
         for _ in range(_ROUNDS):  # reweighted least squares solves both Huber's loss and the lasso
             penalty[0] = 0
-            weighted = scaled.T * trust
-            slopes = np.linalg.solve(weighted @ scaled + np.diag(penalty), weighted @ y)
+            weighted = scaled * np.sqrt(trust)[:, None]
+            slopes = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), trust * y @ scaled)
             trust = weights * _HUBER / np.maximum(np.abs(y - scaled @ slopes), _HUBER)
             penalty = _RIDGE + _LASSO / np.maximum(np.abs(slopes), 1e-6)
         exponents = np.where(np.abs(slopes[1:]) < _DROPPED, 0, slopes[1:] / spread)
@@ -141,6 +142,13 @@ class Model:
         codes, count = self._codes[train], len(self.designs) + 1
         missed = np.bincount(codes, trust * (y - constant - x @ exponents), count)
         return Fit(constant, exponents, missed / (np.bincount(codes, trust, count) + _SHRINK))
+
+
+def model_columns(given: Iterable[str]) -> tuple[str, ...]:
+    """The columns that a model takes from these. Cores and threads a core make vcpus redundant."""
+    had = set(given)
+    used = had - {"vcpus"} if "cores" in had else had
+    return tuple(column for column in (*NUMBERS, "cpu_maker") if column in used)
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,139 @@
+"""From your workload on the machines that you measured to its throughput on one that you did not.
+
+Each public program gives a ratio between two machines, and the programs disagree. Your workload is
+taken as one more program: the estimate is their geometric mean, and the interval is as wide as
+their disagreement makes it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from cpulab.cloud import inputs, public
+from cpulab.cloud.prediction import predict
+from cpulab.cloud.regression import COVERAGE
+from cpulab.cloud.weighting import cpu_weights, quantile
+
+PROGRAMS = ("redis_rps", "web_rps", "pgbench_tpm")
+
+_UPPER = (1 + COVERAGE) / 2
+# Three programs can agree by chance, so the usual disagreement counts as three more of them.
+_USUAL_WEIGHT = 3
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """What the public programs do, or are predicted to do, on each of some machines."""
+
+    logs: pd.DataFrame  # the logarithm of throughput, a column for each program
+    errors: pd.DataFrame  # its standard error; 0 where it was measured
+    about: pd.DataFrame  # `type`, `basis`, `extrapolated`, and what a machine with no profile `lacks`
+
+    @property
+    def machines(self) -> pd.Index:
+        return self.logs.index
+
+
+def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Profiles:
+    """Profiles of machines, from their inputs or from the public type in `like` or in the index.
+
+    A public type decides everything but the size. At its own size its measured results are used.
+    """
+    named = machines.reindex(columns=["like"])["like"].astype("str")
+    by_id = machines.index.to_series().astype("str")
+    types = named.fillna(by_id.where(by_id.map(public.is_type).astype(bool)))
+    typed = types[types.map(public.is_type).astype(bool)]
+    theirs = public.servers(typed).set_axis(typed.index)
+    sized = inputs.like(machines.loc[typed.index].filter(inputs.KINDS["size"]), typed)
+    rows = pd.concat([sized, machines[types.isna()]])
+    as_measured = theirs[(sized["vcpus"] == theirs["vcpus"]) & (theirs["shared_cpu"] == 0)]
+
+    logs = np.log(as_measured[list(programs)]).reindex(machines.index)
+    errors = logs * 0
+    about = pd.DataFrame({"type": theirs["server"], "basis": ""}, machines.index)
+    about["extrapolated"] = False
+    for program in programs:
+        wanted = rows[logs.loc[rows.index, program].isna()]
+        guess = predict(wanted, program)
+        logs.loc[guess.index, program] = np.log(guess["value"])
+        errors.loc[guess.index, program] = np.log(guess["high"] / guess["value"]) / ndtri(_UPPER)
+        if program == programs[0]:  # the best-covered program speaks for the machine
+            about.loc[guess.index, ["basis", "extrapolated"]] = guess[["basis", "extrapolated"]]
+    usable = logs.notna().all(axis=1)
+    about["lacks"] = about["basis"].mask(usable)
+    for machine, name in types.dropna().drop(typed.index).items():
+        about.loc[machine, "lacks"] = public.no_such_type(name)
+    return Profiles(logs[usable], errors[usable], about)
+
+
+def expect(measured: pd.Series, known: Profiles, machine: str) -> pd.Series:
+    """Your workload's `value` on a machine, with `low` and `high` (80%), from `measured` ones.
+
+    The other entries give the value if your workload were to behave as that program does.
+    """
+    machines = [*measured.index, machine]
+    logs = known.logs.loc[machines].to_numpy()
+    guesses = np.log(measured.to_numpy(float))[:, None] + logs[-1] - logs[:-1]
+    variances, freedom = _pair_variances(known, machines)
+
+    # Ordinary kriging: a measured machine counts for more the more it is like the candidate.
+    to_candidate = variances[:-1, -1]
+    precision = np.linalg.inv((to_candidate[:, None] + to_candidate - variances[:-1, :-1]) / 2)
+    weights = precision.sum(axis=0) / precision.sum()
+    by_program = pd.Series(weights @ guesses, known.logs.columns)
+    centre = by_program.mean()
+    # If the measured machines contradict each other more than is usual, the interval widens.
+    misfit, checks = guesses.mean(axis=1) - centre, len(measured) - 1
+    scale = max((freedom + misfit @ precision @ misfit) / (freedom + checks), 1)
+    margin = stdtrit(freedom + checks, _UPPER) * np.sqrt(scale / precision.sum())
+    ends = {
+        "value": centre,
+        "low": min(centre - margin, by_program.min()),
+        "high": max(centre + margin, by_program.max()),
+    }
+    return np.exp(pd.concat([pd.Series(ends), by_program]))
+
+
+def from_the_others(measured: pd.Series, known: Profiles) -> pd.DataFrame:
+    """`expect` for each measured machine, as if it alone had not been measured."""
+    rows = {machine: expect(measured.drop(machine), known, machine) for machine in measured.index}
+    table = pd.DataFrame(rows).T.assign(measured=measured)
+    return table.assign(
+        error=table["value"] / measured - 1, inside=measured.between(table["low"], table["high"])
+    )
+
+
+@cache
+def usual_disagreement() -> float:
+    """The standard deviation, between programs, of the log ratio of two public servers of a size.
+
+    It comes from Redis and the web server, the two programs that nearly every server ran.
+    """
+    rows = public.dedicated().dropna(subset=["redis_rps", "web_rps"])
+    gap, weights = np.log(rows["redis_rps"] / rows["web_rps"]), cpu_weights(rows["cpu_name"])
+    size = np.log(rows["vcpus"])
+    gap -= np.polyval(np.polyfit(size, gap, 2, w=np.sqrt(weights)), size)
+    # A quantile, so that a few broken runs do not widen every interval.
+    return float(quantile(gap.abs(), weights, COVERAGE) / ndtri(_UPPER))
+
+
+def _pair_variances(known: Profiles, machines: list[str]) -> tuple[np.ndarray, int]:
+    """How far a new program's log ratio of each two machines may be from the known programs' mean.
+
+    Returns the variances, and their degrees of freedom.
+    """
+    logs, usual = known.logs.loc[machines].to_numpy(), usual_disagreement()
+    count = logs.shape[1]
+    freedom = _USUAL_WEIGHT + count - 1
+    squares = (logs[:, None] - logs).var(axis=2) * count
+    variances = (squares + _USUAL_WEIGHT * usual**2) / freedom * (1 + 1 / count)
+    # A prediction's error includes that program's own quirks, which are counted above.
+    errors = known.errors.loc[machines].to_numpy().mean(axis=1)
+    unsure = np.maximum(errors**2 - usual**2 / 2, 0)
+    variances += unsure[:, None] + unsure
+    np.fill_diagonal(variances, 0)
+    return variances, freedom
