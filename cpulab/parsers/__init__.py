@@ -5,6 +5,7 @@ from cpulab.parsers.logs import read, read_many, read_text, stream
 from cpulab.parsers.tables.described import describe_commands
 from cpulab.parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
 from cpulab.parsers.text import cpulists
+from cpulab.parsers.text.decoding import decode
 from cpulab.parsers.tools.registry import SCHEMAS
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "concat",
     "conform",
     "cpulists",
+    "decode",
     "describe_commands",
     "empty",
     "read",

@@ -15,8 +15,8 @@ from cpulab.parsers.errors import MAX_BYTES, LogError, Options
 from cpulab.parsers.fast.path import FastPath
 from cpulab.parsers.tables import frames
 from cpulab.parsers.tables.rows import cells_of, to_table
-from cpulab.parsers.text import cleaning, decoding
-from cpulab.parsers.text.unpacking import Unpacked
+from cpulab.parsers.text import cleaning, decoding, files
+from cpulab.parsers.tools.lscpu_labels import legacy_encoding
 from cpulab.parsers.tools.registry import SCHEMAS
 from cpulab.parsers.tools.run import Rows
 from cpulab.parsers.transcript import Transcript
@@ -111,27 +111,53 @@ def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]
     options = transcript.options
     name = os.fspath(log) if isinstance(log, str | os.PathLike) else transcript.source
     fast_path = FastPath(transcript)
+    doubt = None
     opened: Any
     try:
         opened = io.FileIO(name) if isinstance(log, str | os.PathLike) else nullcontext(log)
         with opened as file:
-            chunks = Unpacked(file, name, options.max_bytes)
-            for block in decoding.text_blocks(chunks, name, options.encoding):
-                yield from fast_path.feed(cleaning.clean(block))
+            content = files.Content(file, name, options.encoding, options.max_bytes)
+            for block in content:
+                text, guess = _decode(block, content.is_utf8)
+                yield from fast_path.feed(cleaning.clean(text))
+                doubt = doubt or guess
                 if sum(map(len, transcript.rows.values())) > _MOST_ROWS:
+                    doubt = _report_doubt(transcript, doubt)
                     yield from _pack(transcript.rows)
     except OSError as error:
         cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
         raise LogError(f"{name}: {(cause or str(error)).lower()}") from None
-    except decoding.LineTooLong:
-        limit = f"{decoding.MAX_LINE_BYTES // 2**20} MiB"
+    except files.LineTooLong:
+        limit = f"{files.MAX_LINE_BYTES // 2**20} MiB"
         raise LogError(f"{name}:{transcript.line + 1}: a line of more than {limit}") from None
-    if chunks.ended_early and not transcript.line:
+    if content.ended_early and not transcript.line:
         raise LogError(f"{name}: the compressed file is cut short before its first line")
     transcript.finish()
-    if chunks.ended_early:
+    _report_doubt(transcript, doubt)
+    if content.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
         transcript.report("error", "cut-archive", message, transcript.line)
+
+
+def _decode(block: bytes, is_utf8: bool) -> tuple[str, str | None]:
+    """Return a block's text, and its encoding if that is in doubt."""
+    if is_utf8:
+        text = block.decode()
+        return text, "the stated encoding" if "\ufffd" in text else None
+    text, guess = decoding.decode(block, "utf-8")
+    return decoding.decode(block, legacy_encoding(block)) if guess else (text, None)
+
+
+def _report_doubt(transcript: Transcript, encoding: str | None) -> str | None:
+    """Report the first cell that depends on a doubtful encoding. Return it if none does yet."""
+    for rows in transcript.rows.values() if encoding else ():
+        for _, line, *cells in rows:
+            if name := next((c for c in cells if isinstance(c, str) and not c.isascii()), None):
+                message = f"read as {encoding}, which may be wrong; name the file's encoding with "
+                message += f"--encoding: {transcript.quote(name)}"
+                transcript.report("warning", "doubtful-encoding", message, line)
+                return None
+    return encoding
 
 
 def _pack(rows: Rows) -> list[Piece]:

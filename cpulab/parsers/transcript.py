@@ -4,25 +4,18 @@ import re
 from functools import lru_cache
 from itertools import islice
 
+from cpulab.parsers import flattened
 from cpulab.parsers.errors import Options
 from cpulab.parsers.shell import labels, launches
-from cpulab.parsers.text import cleaning, flattened
+from cpulab.parsers.text import cleaning
 from cpulab.parsers.tools.registry import TOOLS
-from cpulab.parsers.tools.run import Log, Run, pattern
+from cpulab.parsers.tools.run import NEVER, Log, Run, pattern
 
 _STARTS = [(tool, pattern(tool.START)) for tool in TOOLS]
 _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
 _ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
-# First lines that `echo -n`, a mail program or a log collector may put something in front of.
-_GLUED = pattern(
-    r'"stride=\d|sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)|STREAM2? (?:copy|fill) latency: '
-    r"|Performance counter stats for |STREAM [vV]ersion \$|(?<![\d.])\d{1,9}\.\d\duser \d"
-)
-# Rows that their open run still takes after a remark, or after its workload's unfinished line.
-_GLUED_ROWS = {
-    "stream": pattern(r"\s(?:Scale|Add|Triad):(?:\s++\d++\.\d++){4}$"),
-    "perf_stat": pattern(r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"),
-}
+_GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START != NEVER))
+_GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MOST_LABEL_WORDS = 6
@@ -139,9 +132,9 @@ class Transcript(Log):
 
     def _read_row(self, text: str) -> bool:
         """Offer the open run a row that has something else in front of it."""
-        if self.run is None or self.run.TOOL not in _GLUED_ROWS:
+        if self.run is None:
             return False
-        row = _GLUED_ROWS[self.run.TOOL].search(text)
+        row = _GLUED_ROWS[type(self.run)].search(text)
         return row is not None and self.run.feed(text[row.start() :].strip())
 
     def _tool_opened_by(self, text: str) -> type[Run] | None:

@@ -10,7 +10,7 @@ from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
 from cpulab import parsers
 from cpulab.parsers import LogError, Options
-from cpulab.parsers.text import decoding, unpacking
+from cpulab.parsers.text import files
 from cpulab.parsers.transcript import Transcript
 
 
@@ -57,7 +57,7 @@ def test_nothing_recognisable(text, cause):
 
 def test_line_past_the_limit_is_named():
     with pytest.raises(LogError, match="<text>:9: a line of more than 16 MiB"):
-        parsers.read_text(STREAM + "x" * (decoding.MAX_LINE_BYTES + 1) + "\n")
+        parsers.read_text(STREAM + "x" * (files.MAX_LINE_BYTES + 1) + "\n")
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -151,7 +151,7 @@ def test_fatal_error_of_a_tool_that_was_run(command, error):
 
 
 def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
     bomb = gzip.compress(b"\n" * 600_000)
     with pytest.raises(LogError, match="more than 500,000 bytes"):
         list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))

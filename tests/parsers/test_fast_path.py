@@ -11,7 +11,7 @@ from parser_samples import SAMPLES, assert_same_tables
 
 from cpulab import parsers
 from cpulab.parsers.fast import path
-from cpulab.parsers.text import unpacking
+from cpulab.parsers.text import files
 from cpulab.parsers.transcript import Transcript
 
 EVENTS = [
@@ -108,7 +108,7 @@ def read(text, fast, chunk_bytes=4096):
         mock.patch.multiple(
             path, SHORTEST_BLOCK=0 if fast else 10**9, SHORTEST_STRETCH=3, _STEP=300
         ),
-        mock.patch.multiple(unpacking, CHUNK_BYTES=chunk_bytes, _FIRST_CHUNK_BYTES=chunk_bytes),
+        mock.patch.multiple(files, CHUNK_BYTES=chunk_bytes, _FIRST_CHUNK_BYTES=chunk_bytes),
         mock.patch.object(Transcript, "feed", autospec=True, side_effect=Transcript.feed) as feed,
     ):
         return parsers.read_text(text), sum(

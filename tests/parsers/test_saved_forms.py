@@ -151,3 +151,35 @@ def test_flattened_listing_with_no_gutter(text):
 def test_flattening_changes_no_value(text):
     flat = "1 2 3 " + text.replace("\n", " ") + "\n"
     assert values(parsers.read_text(flat)) == values(parsers.read_text(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Gerät", "cp1252"), ("São João", "cp1252"), ("海光", "gbk"), ("鲲鹏", "gbk"), ("伺服器", "big5")],
+)  # fmt: skip
+def test_name_in_a_legacy_encoding_is_read_and_reported(read, name, encoding):
+    text = f"$ ./stream {name}\n{STREAM}"
+    tables = read(text.encode(encoding))
+    assert name in repr(tables["runs"])
+    assert "doubtful-encoding" in repr(tables["diagnostics"])
+    assert "diagnostics" not in read(text.encode(encoding), encoding=encoding)
+    assert parsers.decode(text.encode(encoding))[0] == text
+
+
+def test_name_that_the_stated_encoding_cannot_hold_is_reported(read):
+    tables = read(f"$ ./stream Gerät\n{STREAM}".encode("cp1252"), encoding="utf-8")
+    assert "doubtful-encoding" in repr(tables["diagnostics"])
+
+
+def test_a_damaged_byte_does_not_change_the_encoding(read):
+    assert read(PERF.replace(" ", "\u00a0").encode() + b"\xff\n") == read(PERF.encode())
+
+
+def test_no_break_spaces_of_gb18030(read):
+    assert read(PERF.replace(" ", "\u00a0").encode("gb18030")) == read(PERF.encode())
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS[:-1])
+def test_unicode_is_never_in_doubt(encoding):
+    text = "id,name\nm,海光 7280\n"
+    assert parsers.decode(text.encode(encoding)) == (text, None)

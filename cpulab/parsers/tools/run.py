@@ -18,6 +18,7 @@ from cpulab.parsers.text.patterns import compiled
 Rows = defaultdict[str, list[Any]]
 
 TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
+NEVER = "(?!)"  # an expression that matches nothing
 REMARK = r"(?:\s++(?:\(|#|//|<[-=]).*)?"  # what somebody added at the end of a line
 BINDING = dict.fromkeys(Binding._fields, TEXT)
 RUNS = {
@@ -125,9 +126,9 @@ class Run:
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
     PRINTS_TO: ClassVar[int | None] = None  # 1 for stdout, 2 for stderr, None if it varies
-    GLUED_START: ClassVar[str] = "(?!)"  # first lines that may have other text in front of them
-    GLUED_ROW: ClassVar[str] = "(?!)"  # rows that the open run takes after other text
-    FATAL: ClassVar[str] = "(?!)"  # an expression for the tool's own fatal errors
+    GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
+    GLUED_ROW: ClassVar[str] = NEVER  # rows that the open run takes after other text
+    FATAL: ClassVar[str] = NEVER  # an expression for the tool's own fatal errors
     RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
 
     BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`
