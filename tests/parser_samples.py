@@ -216,7 +216,7 @@ def diagnostics(text, columns="line code"):
     return records(parsers.read_text(text)["diagnostics"], columns)
 
 
-def values(tables, without=("source", "line", "command_line")):
+def values(tables, without=("source", "line", "command_line", "elapsed_line")):
     """Return all the rows of all tables, but for the columns that say where they stand."""
     without = (*without, "elapsed_line")
     return {

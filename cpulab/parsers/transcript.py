@@ -1,12 +1,16 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 from itertools import islice
 
 from cpulab.parsers import flattened
 from cpulab.parsers.errors import Options
-from cpulab.parsers.shell import labels, launches
+from cpulab.parsers.failures import INTERRUPT, Failures
+from cpulab.parsers.shell import labels, launches, messages, prompts
+from cpulab.parsers.shell.calls import is_timer
+from cpulab.parsers.shell.messages import Message
 from cpulab.parsers.text import cleaning
 from cpulab.parsers.tools.registry import TOOLS
 from cpulab.parsers.tools.run import NEVER, Log, Run, pattern
@@ -16,11 +20,13 @@ _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
 _ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
 _GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START != NEVER))
 _GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
+ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
+_INTERRUPTS = pattern(r"^\s*+(?:\^C)++|\^C\s*+$")
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MOST_LABEL_WORDS = 6
 _LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
-_MOST_INTERLEAVED = 1000  # runs in the middle of another
+_MOST_WAITING = 1000  # closed runs that are not yet listed
 _MOST_PASSED = 100  # unclaimed lines that a run may look back on
 
 
@@ -31,24 +37,26 @@ class Transcript(Log):
         super().__init__(source, options)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self._paused: Run | None = None
-        self._waiting: list[Run] = []  # closed, but not before the paused one in `runs`
+        self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
+        self._failures = Failures(self)
+        self._unanswered = 0  # runs in a row that printed their settings and no result
         self._run_count = 0
 
     def feed(self, block: str) -> None:
         """Read cleaned lines. Only a log's last block may end without a newline."""
         lines = cleaning.without_margins(block).split("\n")
         last = lines.pop()
-        redrawn = "\r" in block
+        unusual = "\r" in block or "^C" in block
         for raw in lines:
             self.line += 1
             text = raw.strip()
             if not text:
                 continue
             self.raw = raw
-            if redrawn or self.margin or len(text) > _LONGEST_READ:
+            if unusual or self.margin or len(text) > _LONGEST_READ:
                 self._read_pieces(raw.split("\r"), cut=False)
             elif self.run is not None and self.run.feed(text):
-                self._claimed = self.line
+                self._claimed = self.run.last_line = self.line
             else:
                 self._read_unclaimed(text)
         if last:
@@ -72,10 +80,14 @@ class Transcript(Log):
                 message = f"a line of more than {_LONGEST_READ // 1024} KiB was not read"
                 self.report("warning", "long-line", message, self.line)
                 continue
+            if text.startswith("^C") or (text.endswith("^C") and not prompts.command_in(text)):
+                self._failures.add(INTERRUPT, "^C")
+                self.raw = _INTERRUPTS.sub("", self.raw)
+                text = self.raw.strip()
             if not text:
                 continue
             if self.run is not None and self.run.feed(text):
-                self._claimed = self.line
+                self._claimed = self.run.last_line = self.line
             else:
                 self._read_unclaimed(text, restored)
 
@@ -90,29 +102,62 @@ class Transcript(Log):
         elif glued := _GLUED.search(text, 1):
             self._read_glued(text[: glued.start()], text[glued.start() :])
         elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
-            if self.run is not None and self.run.resembles(text):
-                self.report_unreadable(text, self.run)
-            elif _ANY_FATAL.match(text):
-                self._report_fatal(text)
-            self._passed.append((self.line, text))
-            del self._passed[:-_MOST_PASSED]
+            self._pass_over(text)
             return
         self._claimed = self.line
 
-    def _report_fatal(self, text: str) -> None:
+    def _pass_over(self, text: str) -> None:
+        """Deal with a line that is neither a tool's result nor a command."""
+        if self.run is not None and self.run.resembles(text):
+            self.report_unreadable(text, self.run)
+        elif not (_ANY_FATAL.match(text) and self._report_fatal(text)):
+            self._failures.read(text)
+        self._passed.append((self.line, text))
+        del self._passed[:-_MOST_PASSED]
+
+    def _report_fatal(self, text: str) -> bool:
         """Report an error that is the open run's, or that of a program in the command."""
-        if self.run is not None and re.match(self.run.FATAL, text):
-            self.report("error", "tool-error", self.quote(text), self.line, self.run.number)
-            self.run.failure = self.run.failure or "failed"
-        elif any(re.match(tool.FATAL, text) and self.shell.runs_program(tool) for tool in TOOLS):
-            self.report("error", "tool-error", self.quote(text), self.line)
+        run = self.run
+        if run and not is_timer(type(run)) and re.match(run.FATAL, text):
+            self.report("error", "tool-error", self.quote(text), self.line, run.number)
+            run.failure = run.failure or "failed"
+            self._failures.add(Message("failed"), text)
+            return True
+        for tool in TOOLS:
+            if re.match(tool.FATAL, text) and (self.shell.runs_program(tool) or type(run) is tool):
+                self.report("error", "tool-error", self.quote(text), self.line)
+                # It prints no report then, so the next one is another call's, if there is one.
+                others = self.shell.turns(tool).has_several
+                message = messages.message_in(text) or Message("failed")
+                self._failures.add(message, text, not_for=tool.TOOL if others else "")
+                return True
+        return False
+
+    def _fail_last_statement(self, failure: str, text: str) -> None:
+        """Mark the runs of the command whose exit status a line gives."""
+        self._close_runs()
+        runs = sorted(self._closed, key=lambda run: -run.number)
+        tools = set()
+        for run in runs:  # one of each tool: the others are earlier turns of a loop
+            if run.launch.statement == runs[0].launch.statement and run.TOOL not in tools:
+                self._failures.fail(run, failure, text, self.line)
+            tools.add(run.TOOL)
+        self._list_runs()
 
     def _read_shell(self, text: str) -> bool:
-        if self.shell.read_command(text, self.line) or self.shell.read_label(text):
+        if (status := self.shell.status_in(text)) is not None:
+            if status:
+                self._fail_last_statement(messages.failure_of_status(status), text)
+        elif self.shell.read_command(text, self.line):
             self._close_all()
-            return True
-        self.shell.read_affinity(text)
-        return False
+            self._failures.notices.clear()
+        elif self.shell.read_label(text):
+            self._close_all()
+            self._failures.next_turn()
+        else:
+            self.shell.read_affinity(text)
+            return False
+        return True
 
     def _read_glued(self, head: str, text: str) -> None:
         is_shell = self._read_shell(head.strip())
@@ -149,17 +194,34 @@ class Transcript(Log):
         tool = self._tool_opened_by(text)
         if tool is None:
             return False
+        previous = self.run
         self._make_way_for(tool)
+        if self._failures.notices and self._failures.may_have_lost(tool):
+            self.shell.turns(tool).lose_track()
         self.run = tool(self, self._run_count)
         self._run_count += 1
+        self._failures.begin(self.run)
+        self._notice_mixing(previous, self.run, text)
         if not self.run.feed(text):
             self.report_unreadable(text, self.run)
         return True
 
+    def _notice_mixing(self, previous: Run | None, run: Run, text: str) -> None:
+        """Find runs that print at once: their settings come first, and then their results."""
+        if not (previous and previous.TOOL == run.TOOL and run.SETTINGS_START):
+            self._unanswered = 0
+        elif re.match(run.SETTINGS_START, text):
+            waiting = not previous.complete and not previous.failure
+            self._unanswered = self._unanswered + 1 if waiting else 0
+        elif self._unanswered or previous.failure == "mixed":
+            message = "several runs printed at once, so the log does not show whose result this is"
+            previous.fail("mixed", message, previous.first_line)
+            run.fail("mixed", message)
+
     def _make_way_for(self, tool: type[Run]) -> None:
         """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
         paused, run = self._paused, self.run
-        if paused and (paused.TOOL == tool.TOOL or len(self._waiting) > _MOST_INTERLEAVED):
+        if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MOST_WAITING):
             self._paused = None
             self._close(paused)
         if run and run.interleaves and run.TOOL != tool.TOOL and not self._paused:
@@ -174,25 +236,52 @@ class Transcript(Log):
             self._close(run)
 
     def _close_all(self) -> None:
+        self._close_runs()
+        self._list_runs()
+
+    def _close_runs(self) -> None:
         while self.run:
             run, self.run, self._paused = self.run, self._paused, None
             self._close(run)
         self.margin = ""
 
     def _close(self, run: Run) -> None:
-        """Close a run, and list it in `runs` once all that began before it are closed too."""
         run.close()
-        self._waiting.append(run)
-        others = [other for other in (self.run, self._paused) if other and other is not run]
-        if any(other not in self._waiting for other in others):
-            return
-        for closed in sorted(self._waiting, key=lambda closed: closed.number):
-            command = closed.command
+        self._failures.settle(run)
+        if len(self._closed) > _MOST_WAITING and not self._paused:
+            self._list_runs()
+        self._closed.append(run)
+
+    def _list_runs(self) -> None:
+        """Add the closed runs to `runs`, in the order in which they began."""
+        inner = _inner_timers(self._closed) if len(self._closed) > 1 else []
+        for run in sorted(self._closed, key=lambda run: run.number):
+            if run in inner or launches.is_foreign(run.launch, ANY_PROGRAM):
+                run.launch = launches.without_command(run.launch)
+            command = run.command
             text, iterations = (command.text, command.iterations) if command else (None, None)
-            row = (closed.TOOL, text, closed.complete, closed.command_line, iterations)
-            started = launches.columns(closed.launch, closed.binding, closed.printed_command)
-            closed.add("runs", closed.first_line, *row, *started, closed.failure, self.host)
-        self._waiting.clear()
+            row = (run.TOOL, text, run.complete, run.command_line, iterations)
+            started = launches.columns(run.launch, run.binding, run.printed_command)
+            run.add("runs", run.first_line, *row, *started, run.failure, self.host)
+        self._closed.clear()
+
+
+def _inner_timers(runs: list[Run]) -> list[Run]:
+    """Return the reports that a timed script printed itself, before that of the timer around it.
+
+    They differ from pasted repeats in that the last one is as long as the others together.
+    """
+    reports = defaultdict(list)
+    for run in runs:
+        [call, *others] = run.launch.calls
+        if run.elapsed_s is not None and not (others or call.statement.loops or call.runs > 1):
+            reports[run.TOOL, call].append(run)
+    return [
+        run
+        for *inner, last in reports.values()
+        if (last.elapsed_s or 0) >= sum(run.elapsed_s or 0 for run in inner)
+        for run in inner
+    ]
 
 
 @lru_cache(maxsize=64)

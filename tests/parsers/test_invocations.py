@@ -43,7 +43,7 @@ def cells(text, *columns):
         ("time (cd build && make -j8)", ["cd build && make -j8"]),
         ("time for i in 1 2; do time ./a; done", ["./a", "./a", "for i in 1 2 ; do ./a ; done"]),
         ("time (time ./a; time ./b)", ["./a", "./b", "./a ; ./b"]),
-        ("time /usr/bin/time ./a; time ./b", ["./a", "./a", "./b"]),
+        ("time /usr/bin/time ./a; time ./b", ["./a", "/usr/bin/time ./a", "./b"]),
         ("time ./a; for i in 1 2; do time ./b; time ./c; done; time ./d", ["./a", "./b", "./c", "./b", "./c", "./d"]),
         ("while true; do time ./a; time ./b; done", ["./a", "./b", "./a"]),
         ("for i in $LIST; do time ./a; done; time ./b", ["./a", "", ""]),
@@ -70,6 +70,8 @@ def test_each_time_report_has_its_own_workload(command, workloads):
         ("docker run --rm -it --cpus 2 --cpuset-cpus=1 -e A=1 image stream", "stream", "docker run --cpus 2 image", "A=1"),
         ("qemu-aarch64 -cpu max ./stream", "./stream", "qemu-aarch64 -cpu max", ""),
         ("hwloc-bind core:1 taskset -c 1 ./x", "./x", "hwloc-bind core:1", ""),
+        ("./cpulab-probe stream -P 2", "./cpulab-probe stream -P 2", "", ""),
+        ("./numa-maps-summary.pl", "", "", ""),
         ("ssh db A=1 ./stream", "./stream", "", "A=1"),
         ("export A=1 B=2\n$ unset B\n$ export C=3; C=4 ./stream", "./stream", "", "A=1 C=4"),
         ("(export A=1; true); ./stream; export B=1", "./stream", "", ""),
@@ -84,6 +86,13 @@ def test_a_benchmark_has_its_own_words(command, words, launchers, environment):
     text = f"$ {command}\n{STREAM}"
     found = [part(name, text) for name in ("words", "launchers", "environment")]
     assert found == [[words], [launchers], [environment]]
+
+
+@pytest.mark.parametrize(
+    ("last", "workloads"), [("4.1", ["", "", "./all"]), ("2.1", ["./all"] * 3)]
+)
+def test_reports_that_a_timed_script_prints_are_no_repeats(last, workloads):
+    assert part("workload", f"$ time ./all\n{TIME * 2}{TIME.replace('2.0', last)}") == workloads
 
 
 def test_quoted_words_stay_whole():

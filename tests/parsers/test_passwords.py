@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows, values
 
@@ -31,16 +33,40 @@ from cpulab import parsers
         "sqlplus -s me/hunter2@db @load.sql",
         "sqlplus me/hunter2",
         "API_TOKEN=hunter2 ./work",
+        "DB_PASSWORD_PROD=hunter2 SERVICE_KEY=hunter2 ./work",
+        "env AWS_SECRET_ACCESS_KEY=hunter2 REDISCLI_AUTH=hunter2 ./work",
+        "java -Ddb.password.main=hunter2 -jar work.jar",
+        "psql postgres://admin@srv:hunter2@db/x",
+        "psql 'host=db password = hunter2' -c 'select 1'",
+        "psql \"host=db password='a hunter2'\"",
+        "psql -c \"alter role me password 'hunter2'\"",
+        "mysqlsh root:hunter2@db:3306",
+        "./work '--password=my hunter2'",
+        "./work 'Server=db;Uid=me;Pwd=hunter2;'",
+        "./work 'AccountName=me;AccountKey=hunter2=='",
+        "./work jdbc:oracle:thin:me/hunter2@db:1521/x",
+        "redis-benchmark -u redis://:hunter2@db",
+        "git clone https://hunter2@git/x",
+        "curl -H 'Authorization: Bearer hunter2' https://api/x",
+        'wrk -H "authorization:Basic hunter2==" http://api/x',
+        "wrk -H 'X-Api-Key: hunter2' -H 'PRIVATE-TOKEN: hunter2' http://api/x",
+        "curl -H 'Cookie: a=hunter2; b=hunter2' -b s=hunter2 http://api/x",
+        'curl -d \'{"user":"me","password":"hunter2"}\' http://api/x',
+        "curl 'https://api/x?a=1&key=hunter2&X-Amz-Signature=hunter2&access_token=hunter2'",
+        "curl -su me:hunter2 http://api/x",
+        "ab -A me:hunter2 http://api/x",
+        "openssl enc -passin pass:hunter2",
+        "./work ghp_hunter2hunter2hunter2",
     ],
 )
 def test_no_table_holds_a_password(command):
-    unquoted = command.replace("'", "").replace('"', "")
+    unquoted = " ".join(shlex.split(command))
     text = f"$ perf stat -- {command}\n{SYSBENCH}FATAL: could not run {command}\n"
     text += PERF.replace("./work --size 3", unquoted)
     text += f"$ perf stat -x, -- {command}\n5,,cycles,10,100.00,,\n"
     tables = parsers.read_text(text)
     assert len(tables["perf_runs"]) == 2
-    assert len(tables["diagnostics"]) == 1
+    assert len(tables["diagnostics"]) == 2
     assert "hunter2" not in repr(values(tables))
 
 
@@ -63,7 +89,7 @@ def test_only_the_password_is_masked():
 
 @pytest.mark.parametrize(
     "command",
-    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba"],
+    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba", "TOKEN_LIMIT=5 ./llm --max-tokens=9 --key-size=2048 --passes=3", "wrk http://db:80/get?key=7", "psql postgres://me@db/x", "docker run a:1@sha256:ab", "ssh me@db ls"],
 )  # fmt: skip
 def test_other_options_are_left_alone(command):
     assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command]
@@ -72,3 +98,15 @@ def test_other_options_are_left_alone(command):
 def test_tpcc_mysql_echoes_its_password():
     text = "*** ###easy### TPC-C Load Generator ***\noption p with value 'hunter2'\n [pass]: hunter2\nerror at [pass]: hunter2\n"
     assert "hunter2" not in repr(values(parsers.read_text(text)))
+
+
+def test_masking_keeps_the_quotes_whole():
+    command = "psql 'password=hunter2' -c 'select 1'"
+    assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command.replace("hunter2", "***")]
+
+
+def test_secret_variable_that_perf_prints_in_full():
+    text = "$ export DB_PASS=hunter2\n$ perf stat ./work $DB_PASS\n"
+    assert "hunter2" not in repr(
+        values(parsers.read_text(text + PERF.replace("--size", "hunter2")))
+    )

@@ -21,7 +21,7 @@ class Tool(Protocol):
 
     TOOL: ClassVar[str]
     PROGRAM: ClassVar[str]
-    PRINTS_TO: ClassVar[int | None]
+    PRINTS_TO: ClassVar[int]
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int: ...
@@ -50,6 +50,7 @@ class Turns:
         files = {call.file for call in calls}
         self._ordered = named and len(files) == 1 and None not in files
         self._ordered &= all(call.statement.in_turn for call in calls)
+        self.has_several = len(calls) > 1 or bool(calls[0].statement.loops)
         self._order = _in_order(calls)
         self.follow_label(echo)
 
@@ -90,6 +91,11 @@ def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator
             yield from repeat(None)  # another turn, or what follows the loop
 
 
+def is_timer(tool: type[Tool]) -> bool:
+    """Tell whether a tool measures another command."""
+    return bool(re.fullmatch(tool.PROGRAM, "time") or re.fullmatch(tool.PROGRAM, "perf"))
+
+
 def names(command: Command, tool: type[Tool]) -> bool:
     """Tell whether a command names a tool's program."""
     return _calls(tool, command)[0].layer is not None
@@ -109,7 +115,7 @@ def _calls(tool: type[Tool], command: Command) -> tuple[Call, ...]:
     if any(call.file == "" for call in named) and "cat " not in command.text:
         hidden |= {call.file for call in named if call.file}
     others = [
-        Call(statement, position, hides_timer=any(map(program.fullmatch, ("time", "perf"))))
+        Call(statement, position, hides_timer=is_timer(tool))
         for position, statement in enumerate(command.statements)
         if not (statement.is_aside or statement.is_group or set(statement.outputs) == {_NOWHERE})
     ]
@@ -152,7 +158,7 @@ def _repeats(layer: Layer) -> int:
     return whole(repeats) or 1
 
 
-def _file(statement: Statement, layer: Layer, stream: int | None) -> str | None:
+def _file(statement: Statement, layer: Layer, stream: int) -> str | None:
     output, errors = statement.outputs
     if layer.kind is Kind.TIMER:
         return option(layer.words, "-o", "--output") or errors

@@ -41,6 +41,7 @@ class Statement:
     exports: Words = ()  # earlier in the line: `NAME=value`, or `NAME` where it was unset
     is_aside: bool = False
     group_layers: int = 0  # for a timer around other statements: its own layers, before theirs
+    group_size: int = 0  # and how many of those there are, just before it in the list
     in_turn: bool = True  # it surely runs, and not in the background
 
     @property
@@ -72,9 +73,12 @@ class Command:
 
 
 @lru_cache(maxsize=512)
-def parse(typed: str) -> Command:
-    """Parse as much of the shell's grammar as benchmark one-liners use."""
-    command = Command(masking.mask(typed), masking.secrets_in(typed))
+def parse(typed: str, secrets: Words = ()) -> Command:
+    """Parse as much of the shell's grammar as benchmark one-liners use.
+
+    `secrets` are the values of the secret variables that it uses.
+    """
+    command = Command(masking.mask(typed), secrets + masking.secrets_in(typed))
     parser = _Parser(command)
     parser.read_list(_tokens(command.text), _Context())
     command.variables = [loop.variable for loop in parser.loops]
@@ -244,9 +248,9 @@ class _Parser:
             read = [_text(*each.words) if each.kind in _SURROUNDINGS else each for each in read]
         layers, number = (*context.layers, *timer, *read), context.number or 0
         timed = Statement(layers, len(context.layers), number, context.loops)
-        self.statements.append(
-            replace(timed, exports=self.command.exports, group_layers=len(timer))
-        )
+        sizes = {"group_layers": len(timer), "group_size": len(self.statements) - first}
+        self.statements.append(timed)
+        self._change(-1, exports=self.command.exports, **sizes)
 
     def _change(self, first: int, **changes: Any) -> None:
         self.statements[first:] = [replace(each, **changes) for each in self.statements[first:]]

@@ -24,6 +24,7 @@ _VIEWERS = re.compile(r"(?:z|xz|bz)?(?:cat|less|more)|bat|type|journalctl|dshbak
 _CONTAINERS = ("docker", "podman", "nerdctl")
 _CONTAINER_DETAIL = re.compile(r"-[it]+|--rm|(--name|--cpuset-cpus|--cpuset-mems|-e|--env)(=.*)?")
 _SHELL_SCRIPT = re.compile(r"(.*?\b(?:ba|z|da|k)?sh -[a-z]*c) (.*)", re.DOTALL)
+_PROBE = "cpulab-probe"  # its first argument is the name of the tool that it stands in for
 _MOST_EXPORTS = 100
 
 
@@ -34,6 +35,7 @@ class Launch(NamedTuple):
     invocation: Invocation
     arguments: Words | None  # all the words after the tool's name; None if it is not named
     statement: int | None
+    calls: tuple[Call, ...]  # the one that it came from, or all that it may have
 
 
 @lru_cache(maxsize=1024)
@@ -45,11 +47,22 @@ def launch_of(
     launches = [_launch(call, known, exports) for call in calls]
     if len(launches) == 1:
         return launches[0]
-    requests, invocations, arguments, statements = zip(*launches, strict=True)
+    requests, invocations, arguments, statements, _ = zip(*launches, strict=True)
     parts = zip(*(vars(invocation).values() for invocation in invocations), strict=True)
     invocation = Invocation(*(_agreed(part) or () for part in parts))
     request = bindings.in_common(list(requests))
-    return Launch(request, invocation, _agreed(arguments), _agreed(statements))
+    return Launch(request, invocation, _agreed(arguments), _agreed(statements), calls)
+
+
+def is_foreign(launch: Launch, programs: re.Pattern[str]) -> bool:
+    """Tell whether a run was given a command that is known to be another tool's."""
+    words = launch.invocation.words
+    return launch.arguments is None and bool(words and programs.fullmatch(name(words[0])))
+
+
+def without_command(launch: Launch) -> Launch:
+    """Keep only the binding and environment, for a run that the command line does not show."""
+    return launch._replace(invocation=replace(launch.invocation, words=(), workload=()))
 
 
 def exported(settings: Words) -> Words:
@@ -86,30 +99,37 @@ def columns(launch: Launch, binding: Binding, printed: str | None) -> tuple[Any,
 
 def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     statement = call.statement
+    # A timer around a loop has none of the loop's values.
+    inside = {loop.variable for loop in statement.loops}
+    values = {variable: values[variable] for variable in values.keys() & inside}
     layers = tuple(Layer(kind, expand(words, values)) for kind, words in statement.layers)
     programs = [index for index, layer in enumerate(layers) if layer.kind is Kind.PROGRAM]
     index = call.layer if call.layer is not None else programs[0] if programs else len(layers)
     outer, inner = layers[:index], layers[index + 1 :]
     own = flatten(layers[index : index + 1])
-    words = own[call.word :]
+    start = 0 if own and name(own[0]) == _PROBE else call.word
+    words = own[start:]
     work: Words = ()
     if call.layer is not None and layers[index].kind is Kind.TIMER:
         words = words[:-1] if words[-1] == "--" else words
         around = [layer for layer in outer if layer.kind in (Kind.INPUT, Kind.LIMIT)]
-        work = commands.workload((*around, *inner)) if inner else ()
+        # Of `time /usr/bin/time x`, the two reports are not repeats.
+        timer = name(words[0])
+        same = [Layer(Kind.PROGRAM if name(its[0]) == timer else kind, its) for kind, its in inner]
+        work = commands.workload((*around, *same)) if inner else ()
     launchers, settings = _launchers(outer)
     # A shell elsewhere does not have this one's variables.
     if not any(la.kind is Kind.REMOTE or name(la.words[0]) in _CONTAINERS for la in outer):
         settings = exports + settings
     settings += expand(statement.exports, values) + flatten(layers, Kind.SETTING)
-    invocation = Invocation(words, work, launchers + own[: call.word], exported(settings))
+    invocation = Invocation(words, work, launchers + own[:start], exported(settings))
     number = statement.number if layers else None
     if call.hides_timer:
         invocation = replace(invocation, words=())
     if own and (_VIEWERS.fullmatch(name(own[0])) or own[1:2] == ("logs",)):
         invocation, number = Invocation(), None
     arguments = None if call.layer is None else flatten(layers[index:])[call.word + 1 :]
-    return Launch(bindings.request_of(layers), invocation, arguments, number)
+    return Launch(bindings.request_of(layers), invocation, arguments, number, (call,))
 
 
 def _launchers(layers: Layers) -> tuple[Words, Words]:

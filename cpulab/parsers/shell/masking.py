@@ -1,13 +1,21 @@
-"""Hide the passwords in command lines and in whatever quotes them."""
+"""Hide passwords, tokens and keys in command lines and in whatever quotes them."""
 
 import re
+from bisect import bisect
 
 from cpulab.parsers.text.patterns import compiled
 
 MASK = "***"
+_Span = tuple[int, int]
 
 _VALUE = r"""((?:'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
-_NAME = r"(?:password|passwd|pass|pwd|pw|secret|token|api[-_]?key|secret[-_]?(?:access[-_])?key)"
+_NAME = (
+    r"(?:password|passwd|passphrase|pass|pwd|pw|secret|token|credentials?|bearer|authenticate"
+    r"|(?:api|access|account|auth|private|secret|license|master|encryption|app)[-_]?key)"
+)
+# Where the name alone leaves a doubt, these values are settings: TOKEN_COUNT=512.
+_NO_SETTING = r"(?!(?:\d{1,9}|on|off|true|false|yes|no|none)(?![\w-]))"
+_IN_URL = r"([^\s&#'\"]++)"
 _ASKS = (
     r"(?:sudo(?:\s++[^\s;|]++){0,4}?\s++(?-i:-[a-zA-Z]{0,3}S)|[^;|]{0,200}?--(?:password-)?stdin)"
 )
@@ -21,8 +29,25 @@ _ANYWHERE = [
         rf"-{_NAME}=\s++(?!-|(?:run|prepare|cleanup)\b|oltp|\S{{1,200}}\.lua)" + _VALUE,
         rf"\b(?:echo|printf)\s++(?:(?:-[ne]++|['\"]?%s\S*+)\s++)?{_VALUE}\s*+\|\s*+{_ASKS}",
         r"sudo\s[^<;|]{0,300}+<<<\s*+" + _VALUE,
-        r"://[^\s:/@]{0,200}+:(\S{1,300})@",
-        r"(?<![\w.-])[\w.-]{1,64}+:(\S{1,300})@(?:tcp|unix)\(",  # Go's connection strings
+        rf"(?<![a-z]){_NAME}[-_.](?!file|path|dir)[\w.-]{{1,40}}+={_NO_SETTING}" + _VALUE,
+        rf"(?-i:_(?:KEY|AUTH|PAT)|--auth)={_NO_SETTING}" + _VALUE,
+        rf"(?<![a-z]){_NAME}(?:\s++=|\\?['\"]\s*+(?::|=>?))\s*+" + _VALUE,  # conninfo and JSON
+        rf"(?<![\w-])password=\s++(?!-|\w++=){_VALUE}",
+        r"(?:password(?=\s++')|secret_access_key|-pass(?:in|out)|--cookie)\s++" + _VALUE,
+        # Headers. perf prints them without their quotes.
+        r"authorization\s*+[:=]\s*+(?:(?:bearer|basic|token|digest|negotiate|apikey|oauth)\s++)?"
+        + _VALUE,
+        rf"(?<![\w-])(?:[a-z]++-){{0,4}}(?:{_NAME}|(?<=-)(?:key|auth))(?<!pass):[ \t]*+"
+        r"(?!YES\)|NO\))" + _VALUE,
+        r"cookie:\s*+((?:[^\s;'\"]++;\s*+(?=[^\s=]++=))*+[^\s;'\"]++)",
+        r"\bbearer\s++" + _VALUE,
+        # URLs and connection strings
+        r"://[^\s:/]{0,200}+:(?!\d++[/?,])([^\s'\"]{1,300})@",
+        r"(?:https?|wss?|rediss?|nats)://([^\s:/@'\"]{1,300}+)@(?![^\s/@]*+@)",
+        r"(?<![^\s='\"])[\w.-]{1,64}+:(?!//)([^\s'\"]{1,300})@(?!sha256)[\w(\[/]",
+        rf"[?&][\w-]{{0,20}}(?:key|sig|signature|auth|jwt|session(?:id)?)={_NO_SETTING}{_IN_URL}",
+        r"hooks\.slack\.com/services/" + _IN_URL,
+        r"\b((?-i:(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|hf_|AKIA|eyJ)[\w.-]{16,}+))",
         r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
         r"(?:password|\[pass\]):[ \t]*+(?!YES\)|NO\))" + _VALUE,
         r"option p with value " + _VALUE,
@@ -38,19 +63,27 @@ _SHORT_OPTIONS = [
             r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
         ),
         (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
-        (r"tpcc|sshpass|mongo|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
+        (r"tpcc|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
         (r"redis-|valkey-|memtier", r"(?<!\S)-a\s++"),
         (r"sqlcmd|ipmitool", r"(?<!\S)-P\s*+"),
         (r"gsql|gs_(?:dump|restore)", r"(?<!\S)-W\s*+(?!-)"),
         (r"sqlplus|sqlldr|\b(?:expdp|impdp|rman)\b", r"[\s=]['\"]?\w{1,64}+/(?!\S{0,200}\.sql)"),
-        (r"curl", r"(?<!\S)(?:-u|--user)[\s=]*+[^\s:]{0,200}+:"),
+        (
+            r"curl|\b(?:ab|hey|https?|oha)\s",
+            r"(?<!\S)(?:-[a-z]{0,3}[uUaAP]|--(?:proxy-)?user|--auth)[\s=]*+[^\s:]{0,200}+:(?!//)",
+        ),
+        (r"curl", r"(?<!\S)-b\s++"),
+        (r"smbclient", r"(?<!\S)-U\s*+[^\s%]{1,200}+%"),
     )
 ]
 _NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
 _HINT = compiled(
-    r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]",
+    r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]|auth|cookie"
+    r"|bearer|credential|://|curl|_PAT|gh._|glpat|xox|sk-|hf_|AKIA|eyJ",
     re.IGNORECASE,
 )
+_QUOTED = compiled(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.""")
+_ASSIGNED = compiled(r"(?<![^\s;(])([A-Za-z_]\w*+)=" + _VALUE)
 
 
 def mask(text: str, known: tuple[str, ...] = ()) -> str:
@@ -72,16 +105,37 @@ def secrets_in(command: str) -> tuple[str, ...]:
     return tuple(secret for secret in quoted if re.search(r"[\s;|&]", secret.strip()))[:10]
 
 
-def _secret_spans(text: str) -> list[tuple[int, int]]:
+def secret_variables(command: str) -> dict[str, str]:
+    """Return the secrets that a command puts in variables, as perf would print them."""
+    assigned = (match for match in _ASSIGNED.finditer(command) if mask(match[0]) != match[0])
+    return {match[1]: value for match in assigned if len(value := match[2].strip("'\"")) > 3}
+
+
+def _secret_spans(text: str) -> list[_Span]:
     if not _HINT.search(text):
         return []
-    spans = [match.span(1) for pattern in _ANYWHERE for match in pattern.finditer(text)]
+    searches = [(pattern, 0, len(text)) for pattern in _ANYWHERE]
     for program, option in _SHORT_OPTIONS:
         position = 0
         while named := program.search(text, position):
             position = _end_of_command(text, named.end())
-            spans += [match.span(1) for match in option.finditer(text, named.end(), position)]
+            searches.append((option, named.end(), position))
+    quoted = [match.span() for match in _QUOTED.finditer(text)]
+    spans = []
+    for pattern, position, end in searches:
+        while match := pattern.search(text, position, end):
+            spans.append(_within_quotes(text, *match.span(1), quoted))
+            position = spans[-1][1]
     return sorted(spans)
+
+
+def _within_quotes(text: str, start: int, end: int, quoted: list[_Span]) -> _Span:
+    """End a secret with the quotes that it stands in, so that the command can still be parsed."""
+    opening, closing = quoted[bisect(quoted, (start,)) - 1] if quoted else (0, 0)
+    if not opening < start < closing - 1 or text[closing : closing + 1].isalnum():
+        return start, end
+    is_one_option = text[opening + 1] == "-" and " " not in text[opening:start]
+    return start, closing - 1 if is_one_option else min(end, closing - 1)
 
 
 def _end_of_command(text: str, start: int) -> int:

@@ -1,10 +1,11 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
-from cpulab.parsers.shell import bindings, commands, labels, masking, prompts
+from cpulab.parsers.shell import bindings, commands, labels, masking, messages, prompts
 from cpulab.parsers.shell.calls import Tool, Turns, names
 from cpulab.parsers.shell.commands import Command, Echo
 from cpulab.parsers.shell.launches import Launch, exported, launch_of
-from cpulab.parsers.shell.words import Words
+from cpulab.parsers.shell.words import VARIABLE, Words
+from cpulab.parsers.text.numbers import whole
 from cpulab.parsers.text.patterns import compiled
 
 _AFFINITY = compiled(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
@@ -12,6 +13,8 @@ _LOOP_TO_FILE = compiled(r"\bdone\s*+(?:&?>|(?:2>&1\s*+)?\|\s*+tee\s)\s*+([^\s>;
 _LONGEST_COMMAND = 2**16
 _MOST_COMMAND_LINES = 100
 _OWN_REMARK = "# cpulab collect: "
+_ASKS_STATUS = compiled(r"echo [^;|&#()<>]*\$\?[^;|&()<>]*")
+_OWN_STATUS = compiled(r"the command above failed with exit status (\d{1,3})$")
 
 
 class Shell:
@@ -28,12 +31,16 @@ class Shell:
         self._values: dict[str, str] = {}
         self._labelled_cpus: str | None = None
         self._exports: Words = ()  # by earlier lines
+        self._secrets: dict[str, str] = {}  # by the name of their variable
+        self._status_echoes: list[tuple[str, str]] = []
         self._turns: dict[str, Turns] = {}  # of each tool
         self._echo: Echo | None = None  # what printed the last label
 
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
         typed = None if text.startswith(_OWN_REMARK) else prompts.command_in(text)
+        if typed and typed != text and messages.message_in(text):
+            return False  # as in `zsh: exec format error: ./app`
         if self.continued and (typed is None or typed == text):
             if text.startswith("#"):
                 return True
@@ -44,6 +51,9 @@ class Shell:
         if not typed or (not self._hash_prompt and prompts.may_be_heading(text)):
             return False
         self._hash_prompt = text.startswith("#")
+        if _ASKS_STATUS.fullmatch(typed):
+            self._status_echoes = _status_echoes(commands.parse(typed))
+            return False  # what it prints is about the command before it
         if self._shows_loops_output(typed):
             typed = self._typed
         else:
@@ -62,7 +72,11 @@ class Shell:
 
     def _set_command(self, typed: str) -> None:
         self._typed = typed[:_LONGEST_COMMAND]
-        self.command = commands.parse(self._typed)
+        self._secrets |= masking.secret_variables(self._typed)
+        used = {braced or bare for braced, bare in VARIABLE.findall(self._typed)}
+        secrets = tuple(value for name, value in self._secrets.items() if name in used)
+        self.command = commands.parse(self._typed, secrets)
+        self._status_echoes = _status_echoes(self.command) if "$?" in typed else []
         unfinished = self.command.unfinished or typed.endswith(("\\", "|", "&&"))
         room = self._typed_lines < _MOST_COMMAND_LINES and len(typed) < _LONGEST_COMMAND / 8
         self.continued = unfinished and room
@@ -100,13 +114,27 @@ class Shell:
         """Tell whether the current command names a tool's program."""
         return self.command is not None and names(self.command, tool)
 
+    def turns(self, tool: type[Tool]) -> Turns:
+        """Return how far the current command has got with its calls of a tool."""
+        if tool.TOOL not in self._turns:
+            self._turns[tool.TOOL] = Turns(tool, self.command or commands.parse(""), self._echo)
+        return self._turns[tool.TOOL]
+
+    def status_in(self, text: str) -> int | None:
+        """Return the exit status on a line that `echo $?` printed."""
+        if text.startswith(_OWN_REMARK):
+            remark = _OWN_STATUS.search(text)
+            return int(remark[1]) if remark else None
+        for before, after in self._status_echoes:
+            if text.startswith(before) and text.endswith(after):
+                return whole(text[len(before) : len(text) - len(after)])
+        return None
+
     def launch(self, tool: type[Tool]) -> Launch:
         """Return how a tool's next run was started, as far as the log shows it."""
         self.continued = False
         command = self.command or commands.parse("")
-        if tool.TOOL not in self._turns:
-            self._turns[tool.TOOL] = Turns(tool, command, self._echo)
-        turns = self._turns[tool.TOOL]
+        turns = self.turns(tool)
         if command.variables and turns.taken >= turns.per_label:
             self._values.pop(command.variables[-1], None)  # this turn's label is missing
         started = launch_of(turns.take(), tuple(self._values.items()), self._exports)
@@ -115,3 +143,9 @@ class Shell:
             binding = binding._replace(cpus=self._labelled_cpus)  # a script echoed the label
             return started._replace(request=started.request._replace(binding=binding))
         return started
+
+
+def _status_echoes(command: Command) -> list[tuple[str, str]]:
+    """Return the text before and after the status in each `echo $?`."""
+    parts = (echo.text.partition("$?") for echo in command.echoes)
+    return [(before, after) for before, mark, after in parts if mark]

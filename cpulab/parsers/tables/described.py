@@ -8,7 +8,8 @@ from cpulab.parsers.shell import commands, launches, masking
 from cpulab.parsers.shell.bindings import Binding
 from cpulab.parsers.shell.calls import Call, Turns, names
 from cpulab.parsers.tables.frames import conform
-from cpulab.parsers.tools.registry import TOOLS
+from cpulab.parsers.tools.registry import SCHEMAS, TOOLS
+from cpulab.parsers.transcript import ANY_PROGRAM
 
 
 def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -33,10 +34,13 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
             turns[key] = Turns((naming or grammars or TOOLS)[-1], command, None)
         binding = Binding(*(row[part] for part in Binding._fields))
         launch = _with_loop_values(turns[key].take(), command.variables, binding)
+        if launches.is_foreign(launch, ANY_PROGRAM):
+            launch = launches.without_command(launch)
         started = launches.columns(launch, binding, printed.get(_run_of(row)))
         described.append((command.text or None, *started))
     added = pd.DataFrame(described, runs.index, ["command", *launches.COLUMNS], dtype=object)
-    return conform("runs", runs.assign(**dict(added.items())))
+    result = conform("runs", runs.assign(**dict(added.items())))
+    return result[[*(name for name in result if name not in SCHEMAS["runs"]), *SCHEMAS["runs"]]]
 
 
 def _with_loop_values(

@@ -44,7 +44,7 @@ _TIME_STAMP = (
     rf"(?:{_GITLAB_STREAM}|:?[ \t]|$){_SYSLOG_TAG}"
 )
 _MARGIN = compiled(
-    rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+(?:\^C)*+",
+    rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+",
     re.ASCII | re.MULTILINE,
 )
 _EVERY_MARGIN = compiled(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
@@ -73,7 +73,7 @@ def clean(block: str) -> str:
 
 def without_margins(block: str) -> str:
     """Remove the quoting and time stamps that stand before lines."""
-    marked = ">" in block or "^C" in block or "|" in block
+    marked = ">" in block or "|" in block
     if marked or _SOME_CLOCK.search(block) or _SOME_KERNEL_CLOCK.search(block):
         return _EVERY_MARGIN.sub("", block)
     return block

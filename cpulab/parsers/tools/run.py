@@ -125,7 +125,7 @@ class Run:
     RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
-    PRINTS_TO: ClassVar[int | None] = None  # 1 for stdout, 2 for stderr, None if it varies
+    PRINTS_TO: ClassVar[int] = 0  # 1 for stdout, 2 for stderr, 0 if it varies
     GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
     GLUED_ROW: ClassVar[str] = NEVER  # rows that the open run takes after other text
     FATAL: ClassVar[str] = NEVER  # an expression for the tool's own fatal errors
@@ -136,7 +136,9 @@ class Run:
     complete = True
     failure: str | None = None  # why its numbers are no result; see `fail`
     printed_command: str | None = None  # what it measured, where its own output says so
+    elapsed_s: float | None = None  # of a timer, once it is closed
     attached = False  # it watches what it did not start, so Ctrl-C is how it ends
+    last_line = 0  # the latest that it took
     last_row = 0  # the line of the latest row in BULK_TABLE
     interleaves = False  # more of it may follow another tool's output
 
