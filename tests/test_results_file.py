@@ -73,12 +73,13 @@ def test_a_bad_row_is_refused_by_line_and_cause(load, text, message):
 
 
 def test_doubtful_rows_are_reported(load):
-    data = load("machine,benchmark,value,unit\na,build,40,s\na,web,0,\na,web,,\n")
-    assert len(data["results"]) == 1
+    data = load("machine,benchmark,value,unit\na,build,40,s\na,web,0,\na,web,,\na,Build,4,\n")
+    assert len(data["results"]) == 2
     assert sorted(cells(data["diagnostics"], "line", "code")) == [
         [2, "no-direction"],
         [3, "no-value"],
         [4, "no-value"],
+        [5, "respelt-name"],
     ]
 
 

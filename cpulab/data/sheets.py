@@ -134,9 +134,8 @@ class Sheet:
     ) -> tuple[str, list[str], dict[int, list[str]]]:
         """The header is the first row, under any separator, that names the required columns."""
         lines = io.StringIO(text + "\n", newline=None).readlines()
-        missing = NoHeader(
-            f"{self.path}:1: no header row names the columns {' and '.join(required)}"
-        )
+        wanted = " and ".join(filter(None, (", ".join(required[:-1]), required[-1])))
+        missing = NoHeader(f"{self.path}:1: no header row names the columns {wanted}")
         for separator in ",;\t|":
             read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
             reader, header, records, line = read(lines), None, {}, 1

@@ -66,5 +66,7 @@ def _to_frame(name: str, table: pa.Table) -> pd.DataFrame:
     ]
     table = pa.table(columns, names=schema.names)
     labels = table.select(parts.LABELS).to_pandas()
-    frame = pd.concat([labels, parsers.to_frame(name, [table])], axis=1)
-    return parsers.concat([frame])  # which sorts the labels' categories
+    for label, values in labels.items():
+        used = values.cat.remove_unused_categories()
+        labels[label] = used.cat.set_categories(used.cat.categories.astype("str").sort_values())
+    return pd.concat([labels, parsers.to_frame(name, [table] if len(table) else [])], axis=1)
