@@ -192,6 +192,9 @@ SAMPLES = {
     "tpcc": "  [warehouse]: 250\n<TpmC>\n                 12345.678 TpmC\n",
     "time": "real\t1m2.500s\nuser\t0m58.250s\nsys\t0m1.125s\n",
     **MORE_SAMPLES,
+    "collection_servers": "# cpulab collect: server Redis 7.2.4 runs as process 42 on CPUs 0-3\n",
+    "collection_sharing": "# cpulab collect: sharing of 4 CPUs: load beforehand 0.08,"
+    " other programs 0.3%, stolen 0.0%\n",
 }
 
 

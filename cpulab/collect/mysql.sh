@@ -5,8 +5,8 @@ ONE_CORE_CLIENTS=4 # as in the study
 
 mysql_find() {
     PATH=$PATH:$root/usr/libexec:$root/usr/local/mysql/bin
-    if have mariadbd; then mysqld=mariadbd; else mysqld=mysqld; fi
-    if have mariadb; then mysql=mariadb; else mysql=mysql; fi
+    if have mysqld; then mysqld=mysqld; else mysqld=mariadbd; fi
+    if have mysql; then mysql=mysql; else mysql=mariadb; fi
     if have mariadb-install-db; then installer=mariadb-install-db; else installer=mysql_install_db; fi
     need $mysqld "apt (or dnf) install mariadb-server"
     need $mysql "apt install mariadb-client, or dnf install mariadb"
@@ -36,7 +36,10 @@ mysql_serve() {
         --max-connections=$((MOST_CLIENTS + 10)) --performance-schema=OFF --loose-query-cache-type=0
 }
 
-sql() { $mysql --no-defaults --protocol=socket --socket="$home/socket" --user=root --password= -e "$1"; }
+sql() {
+    $mysql --no-defaults --protocol=socket --host=localhost --socket="$home/socket" \
+        --user=root --password= -e "$1"
+}
 
 mysql_answers() { sql 'CREATE DATABASE IF NOT EXISTS sbtest'; }
 

@@ -54,6 +54,7 @@ _GRAMMARS: tuple[type[Run], ...] = (
     SevenZip,
     Governors,
     Kernel,
+    *(CollectionServer, CollectionSharing),
 )
 TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: tool.RANK))  # the order in which lines are offered
 
