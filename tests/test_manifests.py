@@ -188,3 +188,9 @@ def test_the_inputs_of_a_prediction_are_typed(listed):
         [None] * 7,
     ]
     assert [(note["line"], note["code"]) for note in listing.notes] == [(3, "unreadable-cell")]
+
+
+def test_a_guessed_encoding_is_reported(listed):
+    listing = listed(machines="id,display_name\na,Gerät 1".encode("cp1252"))
+    assert [note["code"] for note in listing.notes] == ["doubtful-encoding"]
+    assert listing.machines["display_name"][0] == "Gerät 1"

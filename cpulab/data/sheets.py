@@ -10,8 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.files.writing import unguard_formula
-from cpulab.parsers import LogError
-from cpulab.parsers.text.decoding import text_blocks
+from cpulab.parsers import LogError, decode
 
 Note = dict[str, object]  # a row of the `diagnostics` table
 
@@ -49,8 +48,11 @@ class Sheet:
         self.path = path
         self.notes: list[Note] = []
         self._columns = columns
-        text = "".join(text_blocks([path.read_bytes()], str(path), encoding))
-        self.separator, header, self.records = self._find_table(text.lstrip("\ufeff"), required)
+        text, doubt = decode(path.read_bytes(), encoding)
+        if doubt:
+            advice = "if its names look wrong, save it as UTF-8 or give --encoding"
+            self.warn(None, "doubtful-encoding", f"read in the encoding {doubt}; {advice}")
+        self.separator, header, self.records = self._find_table(text, required)
         self.header = self._name_columns(header)
         if repeated := {name for name in self.header if name and self.header.count(name) > 1}:
             raise LogError(f"{path}: the column {min(repeated)!r} appears twice")
