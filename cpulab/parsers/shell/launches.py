@@ -35,7 +35,7 @@ class Launch(NamedTuple):
     invocation: Invocation
     arguments: Words | None  # all the words after the tool's name; None if it is not named
     statement: int | None
-    calls: tuple[Call, ...]  # the one that it came from, or all that it may have
+    calls: tuple[Call, ...] = (Call(commands.Statement()),)  # all that it may have come from
 
 
 @lru_cache(maxsize=1024)
