@@ -11,7 +11,7 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.study import catalogue
-from cpulab.study.claims.verdicts import Check
+from cpulab.study.claims.verdicts import USUAL_LIMITS, Check, Limits, limits_in_use
 
 TOPICS = {
     "machines": "The machines",
@@ -38,13 +38,17 @@ def checks(topic: str) -> dict[str, Check]:
     }
 
 
-def check(data: Dataset, *topics: str) -> pd.DataFrame:
+def check(data: Dataset, *topics: str, limits: Limits = USUAL_LIMITS) -> pd.DataFrame:
     """A row for each claim of these topics, or of all."""
     claims = catalogue.claims()
-    rows = [
-        {"id": name, "topic": TOPICS[topic], **claims.loc[name], **function(data)._asdict()}
-        for topic in topics or TOPICS
-        for name, function in checks(topic).items()
-    ]
+    before = limits_in_use.set(limits)
+    try:
+        rows = [
+            {"id": name, "topic": TOPICS[topic], **claims.loc[name], **function(data)._asdict()}
+            for topic in topics or TOPICS
+            for name, function in checks(topic).items()
+        ]
+    finally:
+        limits_in_use.reset(before)
     columns = ["id", "claim", "stated", "recomputed", "verdict", "basis", "topic", "article"]
     return pd.DataFrame(rows, columns=columns)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import single_core
+from cpulab.study import counters
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import UNCHECKED, Finding, written
 
@@ -15,7 +15,7 @@ def prime_scales_on_cores(data: Dataset) -> Finding:
 
 
 def hygon_beats_8163_prime(data: Dataset) -> Finding:
-    times = single_core.prime_pairs(data).set_index("machine")["time_s"]
+    times = data.published["prime-time"].query("threads == 1").set_index("machine")["time_s"]
     events = data.published["prime-events"].set_index("machine")["events"]
     leads = [
         *times["intel-8163"] / times["hygon-7280"],
@@ -39,7 +39,7 @@ def arm_prime(data: Dataset) -> Finding:
 
 
 def amd_best_single_core(data: Dataset) -> Finding:
-    times = single_core.prime_pairs(data).set_index("machine")["time_s"]
+    times = data.published["prime-time"].query("threads == 1").set_index("machine")["time_s"]
     epyc, others = times["amd-7h12"], times.drop("amd-7h12")
     return Finding(
         verdicts.ordering([epyc < others.min()]),
@@ -49,22 +49,23 @@ def amd_best_single_core(data: Dataset) -> Finding:
 
 
 def hygon_beats_e5(data: Dataset) -> Finding:
-    pairs = single_core.prime_pairs(data)
-    hygon = pairs.query("machine == 'hygon-7280' and os == 'Kylin'").iloc[0]
-    intel = pairs.query("machine == 'intel-e5-2682v4'").iloc[0]
-    lead = intel["time_s"] / hygon["time_s"]
+    primes = data.published["prime-time"].sort_values("threads")
+    hygon, hygon_pair = primes.query("machine == 'hygon-7280' and os == 'Kylin'")["time_s"]
+    intel, intel_pair = primes.query("machine == 'intel-e5-2682v4'")["time_s"]
+    lead, hygon_gain, intel_gain = intel / hygon, hygon / hygon_pair, intel / intel_pair
     return Finding(
-        verdicts.ordering([lead > 1, intel["smt_gain"] > _NO_GAIN, hygon["smt_gain"] <= _NO_GAIN]),
+        verdicts.ordering([lead > 1, intel_gain > _NO_GAIN, hygon_gain <= _NO_GAIN]),
         f"Hygon is {lead:.2f}× as fast on one thread; a second thread gives it "
-        f"{hygon['smt_gain']:.2f}× and the Xeon {intel['smt_gain']:.2f}×",
+        f"{hygon_gain:.2f}× and the Xeon {intel_gain:.2f}×",
     )
 
 
 def bc_table(data: Dataset) -> Finding:
-    rows = single_core.bc_runs(data)
-    timed = rows.dropna(subset="logged_s")
-    own = rows[rows["scope"] == "command"]
-    ratios = pd.concat([timed["logged_s"] / timed["time_s"], own["logged_ipc"] / own["ipc"]])
+    logged = counters.runs(data).query("case == 'bc-power'").set_index("machine")
+    published = data.published["bc-power"].set_index("machine")
+    timed = (logged["elapsed_s"] / published["time_s"]).dropna()
+    own = (logged.query("scope == 'command'")["ipc"] / published["ipc"]).dropna()
+    ratios = pd.concat([timed, own])
     return Finding(
         verdicts.number(1, *ratios),
         f"The {len(timed)} times and {len(own)} per-process IPCs in the logs are within "
@@ -73,8 +74,9 @@ def bc_table(data: Dataset) -> Finding:
 
 
 def openssl_process_counts(data: Dataset) -> Finding:
-    rows = single_core.openssl(data)
-    kunpeng = rows[rows["machine"] == "kunpeng-920"].groupby("config")["speedup"].median()
+    rows = data.published["openssl-aes-256-ige"].query("machine == 'kunpeng-920'")
+    rates = rows.pivot(index="block_bytes", columns="config", values="kb_per_s")
+    kunpeng = rates.div(rates["1-process"], axis=0).median()
     return written(
         UNCHECKED,
         "The second and third logs have no command. Kunpeng's rates there are "
@@ -106,7 +108,13 @@ def unixbench_only_intel_smt(data: Dataset) -> Finding:
 
 
 def _others(data: Dataset) -> pd.DataFrame:
-    return single_core.unixbench(data).query("machine != 'intel-4114'")
+    """The UnixBench rows with `recomputed_pct`. A whole machine scores 4 copies × logical CPUs."""
+    rows = data.published["unixbench"]
+    four_copies = rows[rows["copies"] == 4].set_index("machine")["index"]
+    score = rows["index"].fillna(rows["machine"].map(four_copies) * rows["logical_cpus"])
+    is_xeon = rows["machine"] == "intel-4114"
+    baseline = score.where(is_xeon).groupby(rows["scope"]).transform("max")
+    return rows.assign(recomputed_pct=100 * score / baseline)[~is_xeon]
 
 
 def _as_published(rows: pd.DataFrame) -> str:

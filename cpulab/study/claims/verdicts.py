@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from cpulab.data.dataset import Dataset
@@ -21,6 +22,17 @@ class Finding(NamedTuple):
     basis: str = "computed"
 
 
+class Limits(NamedTuple):
+    """For each kind of claim, the largest error at which it holds, and roughly holds."""
+
+    number: tuple[float, float] = (0.05, 0.20)
+    percent_change: tuple[float, float] = (3, 10)
+    formula: tuple[float, float] = (0.05, 0.20)
+
+
+USUAL_LIMITS = Limits()
+limits_in_use = ContextVar("limits", default=USUAL_LIMITS)
+
 Check = Callable[[Dataset], Finding]
 
 
@@ -30,20 +42,21 @@ def written(verdict: str, reason: str) -> Finding:
 
 
 def number(stated: Stated, *recomputed: float) -> str:
-    """Holds within 5% of the number or the range, and roughly within 20%; the worst counts."""
+    """By the relative distance from the stated number or range; the worst value counts."""
     nearest = (_nearest(stated, value) for value in recomputed)
     errors = [abs(value / target - 1) for value, target in zip(recomputed, nearest, strict=True)]
-    return _grade(errors, 0.05, 0.20)
+    return _grade(errors, *limits_in_use.get().number)
 
 
 def percent_change(stated: Stated, *recomputed: float) -> str:
-    """Holds within 3 points of the stated percentage, and roughly within 10."""
-    return _grade([abs(value - _nearest(stated, value)) for value in recomputed], 3, 10)
+    """By the distance from the stated percentage, in points; the worst value counts."""
+    errors = [abs(value - _nearest(stated, value)) for value in recomputed]
+    return _grade(errors, *limits_in_use.get().percent_change)
 
 
 def formula(log_error: float) -> str:
-    """By the RMS log error, left-one-out if anything was fitted: up to 0.05, and up to 0.20."""
-    return _grade([log_error], 0.05, 0.20)
+    """By the RMS log error, which is the leave-one-out error if anything was fitted."""
+    return _grade([log_error], *limits_in_use.get().formula)
 
 
 def ordering(agrees: Iterable[bool]) -> str:
