@@ -55,11 +55,15 @@ def _run(number, settings):
     prose = " ".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
     result, unused = Run(prose=" ".join(prose.split())), dict(settings)
 
-    def show(thing, name, title, *, subtitle=None, note=None, **_):
-        table = thing if isinstance(thing, pd.DataFrame | pd.Series) else None
-        result.shown[name] = SimpleNamespace(title=title, subtitle=subtitle, note=note, table=table)
+    def show(thing, name, title=None, *, subtitle=None, note=None, **_):
+        is_table = isinstance(thing, pd.DataFrame | pd.Series)
+        exhibit = result.shown.setdefault(name, SimpleNamespace(title=None, table=None))
+        if is_table:
+            exhibit.table = thing
+        if not is_table or exhibit.title is None:  # a figure and its table may share a name
+            exhibit.title, exhibit.subtitle, exhibit.note = title, subtitle, note
 
-    with mock.patch.object(study, "show", show), mock.patch.object(cpulab, "load", _load):
+    with mock.patch.object(study, "show", show), mock.patch.multiple(cpulab, show=show, load=_load):
         for position, cell in enumerate(cells):
             if cell["cell_type"] != "code":
                 continue

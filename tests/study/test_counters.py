@@ -1,4 +1,5 @@
 import pytest
+from notebook_runs import run
 
 from cpulab.data.dataset import Dataset
 from cpulab.study import counters
@@ -22,24 +23,66 @@ def test_the_system_wide_runs_are_all_of_one_thread(runs):
     assert wide["one_thread"].all()
 
 
-def test_misses_are_per_thousand_instructions(runs):
-    misses = counters.misses(runs).query("machine == 'hygon-7280'").set_index("unit")["mpki"]
-    assert misses["Branch"] == pytest.approx(1000 * 1_592_948_986 / 56_020_012_411)
-    assert misses["L1 instruction"] == pytest.approx(1000 * 4_718_181_953 / 56_020_012_411)
-    assert misses[["Last-level cache"]].isna().all()  # this CPU's counter reads 0
+def test_the_log_by_hand_gives_what_the_library_gives():
+    nb = run("06")
+    assert nb["branch_mpki"] == pytest.approx(1000 * 1_592_948_986 / 56_020_012_411)
+    assert (nb["ipc"], nb["branch_mpki"]) == pytest.approx(
+        (nb["hygon"].ipc, nb["hygon"].branch_mpki)
+    )
 
 
-def test_stalls_are_those_that_perf_printed(runs):
-    stalls = counters.stalls(runs.query("case in ('cross-node', 'nop-loop')"))
-    assert dict(zip(stalls["end"], stalls["stall_pct"].round(2), strict=True)) == {
-        "Front end": 54.91,
-        "Back end": 26.60,
-    }
+def test_servers_stay_well_under_one_instruction_a_cycle_and_bc_manages_about_two():
+    nb = run("06")
+    assert nb.says(
+        "well under one instruction a cycle on every CPU here, while `bc` manages about two"
+    )
+    own = nb["own"]
+    assert own.ipc[~own.one_thread].max() < 0.75
+    assert round(own.ipc[own.case == "bc-power"].mean()) == 2
 
 
-def test_only_the_nop_loop_has_a_logged_ipc(study):
-    logged = counters.small_loops(study).set_index("name")["logged_ipc"].dropna()
-    assert logged.to_dict() == {"Several nops": pytest.approx(165269372437 / 165127619524)}
+def test_hygon_mispredicts_over_ten_times_as_many_branches():
+    nb = run("06")
+    assert nb.says("over ten times as many branches as the Xeon")
+    assert nb["hygon"].branch_mpki > 10 * nb["xeon"].branch_mpki
+    assert list(nb["servers"].machine[:2]) == ["intel-8163", "hygon-7280"]  # "the first two"
+
+
+def test_servers_wait_more_for_instructions_than_for_data():
+    nb = run("06")
+    assert nb.says("the servers wait more for instructions than for data")
+    assert nb.says("they miss it more often than the data cache")
+    assert nb["front_over_back"].min() > 2
+    stalled = nb["stalled"].set_index("case").loc["cross-node"]
+    assert (stalled.frontend_stall_pct, stalled.backend_stall_pct) == pytest.approx(
+        (54.91, 26.60), abs=0.005
+    )
+    servers = nb["servers"].dropna(subset="l1d_mpki")
+    assert (servers.l1i_mpki > servers.l1d_mpki).all()
+
+
+def test_only_the_nop_loop_has_a_logged_ipc():
+    logged = run("06")["loops"]["IPC, from the log"].dropna()
+    assert logged.to_dict() == {"several-nops": round(165269372437 / 165127619524, 3)}
+
+
+@pytest.mark.parametrize(
+    ("miss", "title"),
+    [
+        ("Data TLB", "Data TLB misses on MySQL: the Hygon has 16 times"),
+        ("L1 instruction", "L1 instruction misses were not counted soundly on both"),
+    ],
+)
+def test_other_settings_give_other_titles(miss, title):
+    nb = run(
+        "06",
+        MISS=miss,
+        CASES=["cross-node", "nop-loop"],
+        EXAMPLE="logs/kunpeng-920/perf-bc-power.log",
+    )
+    assert nb.shown["counters-misses"].title.startswith(title)
+    assert "1.00 (nop loop)" in nb.shown["counters-ipc"].title
+    assert "an IPC of **1.84**" in nb.text
 
 
 def test_another_count_changes_the_verdict_on_the_nop_loop(study):

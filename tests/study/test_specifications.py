@@ -2,6 +2,7 @@ import re
 
 import pandas as pd
 import pytest
+from notebook_runs import run
 
 from cpulab.files.bundled import bundled
 from cpulab.study import specifications
@@ -40,23 +41,67 @@ def test_caches_that_no_listing_gives_stay_missing(study):
     assert "sunway-3231" not in caches.index
 
 
-def test_a_wrong_published_size_shows_against_the_listing(study, monkeypatch):
-    table = study.published["cache-per-core"].replace({"mib_per_core": {2.5: 3.0}})
-    monkeypatch.setitem(study.published, "cache-per-core", table)
-    rows = specifications.held_against_listings(study)
-    wrong = rows[(rows["Published"] - rows["From lscpu"]).abs() > 0.01]
-    assert wrong[["Machine", "From lscpu"]].to_numpy().tolist() == [["intel-e5-2682v4", 2.5]]
+def test_nine_two_socket_servers_of_which_only_x86_has_smt():
+    nb = run("02")
+    assert nb.says("Nine two-socket servers") and nb.says("the ARM machines have the most cores")
+    server = nb["servers"].set_index("machine")
+    assert len(server) == 9 and server.sockets.eq(2).all()
+    assert server.threads_per_core.eq(2).eq(server.architecture == "x86_64").all()
+    assert server.architecture[server.cores.nlargest(2).index].eq("aarch64").all()
 
 
-def test_lscpu_gives_the_hygon_numbering(study):
-    listed = specifications.cpu_numbering(study)["CPUs, lscpu"]
-    assert list(listed) == ["0-15", "16-31", "32-47", "48-63"]
+def test_the_newer_xeons_have_more_l2_and_less_l3_and_kunpeng_the_largest_l1():
+    leaders = run("02")["caches"][["L1", "L2", "L3"]].idxmax()
+    assert list(leaders) == ["kunpeng-920", "intel-8269cy", "intel-e5-2682v4"]
 
 
-def test_hops_are_the_shortest_way_through_the_mesh(study):
-    pairs = specifications.panel_hops(study)
-    assert list(pairs.query("from_node == 0")["hops"]) == [1, 3, 2, 1, 2, 4, 3]
-    assert (pairs["distance"] == 10 + 10 * pairs["hops"]).sum() == 13
+def test_the_published_cache_sizes_agree_with_lscpu():
+    nb = run("02")
+    assert nb.says("They agree with `lscpu`, to within rounding")
+    assert list(nb["stated"].listed) == pytest.approx(list(nb["stated"].mib_per_core), rel=0.01)
+
+
+def test_five_machines_have_distances_and_10_is_a_nodes_own():
+    nb = run("02")
+    assert nb.says("Five machines have such a table")
+    assert nb["distances"].machine.nunique() == 5
+    assert nb["distances"].query("from_node == to_node").distance.eq(10).all()
+
+
+def test_cpus_0_and_32_of_the_hygon_are_one_core():
+    nb = run("02")
+    assert nb.says("CPUs 0 and 32 are therefore one core")
+    assert list(nb["numbering"].siblings) == ["0, 32", "16, 48"] * 2
+
+
+def test_hops_are_the_shortest_way_through_the_mesh():
+    nb = run("02")
+    assert list(nb["pairs"].query("from_node == 0").hops) == [1, 3, 2, 1, 2, 4, 3]
+    assert nb["follows"].sum() == 13
+
+
+def test_a_second_socket_doubles_spec_and_stream_but_lowers_unixbench():
+    nb = run("02")
+    assert nb.says("A second socket doubles SPEC and STREAM, but lowers UnixBench")
+    *doubled, unixbench = nb["vendor"]["Two over one"].dropna()
+    assert doubled == pytest.approx([2, 2, 2], abs=0.1) and unixbench < 1
+
+
+def test_the_vendors_database_rows_imply_different_baselines():
+    nb = run("02")
+    assert nb.says("The two database rows imply different ones")
+    rows = nb["claimed"][nb["claimed"].Workload.str.contains("tpmC")]
+    assert list(rows["Implied FT-2000+ result"]) == [49000, 44000]
+    assert list(nb["codes"].Vendor[nb["codes"]["On the FT2500"]]) == ["Phytium"]
+
+
+def test_other_settings_give_other_titles():
+    nb = run("02", BASELINE="hygon-7280", DISTANCES_OF="kunpeng-920")
+    assert (
+        "Kunpeng 920's firmware puts its farthest node 2.4 times"
+        in nb.shown["machines-distances"].title
+    )
+    assert nb["relative"].loc["intel-8269cy", "L2"] == 2
 
 
 @pytest.mark.parametrize(

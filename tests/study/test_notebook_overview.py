@@ -1,0 +1,107 @@
+"""The overview and the claims notebook: their fixed sentences, and other settings."""
+
+import pytest
+from notebook_runs import run
+
+from cpulab.study.claims.verdicts import FAILS, HOLDS, ROUGHLY
+
+
+def test_on_mysql_the_xeons_and_epyc_lead_and_hygon_does_about_half():
+    nb = run("00")
+    assert nb.says("A Hygon core does about half as much, Kunpeng follows")
+    mysql = nb["ratio"]["Point select, one core"].dropna().sort_values(ascending=False)
+    assert list(mysql.index) == [
+        "intel-8269cy",
+        "intel-8163",
+        "amd-7h12",
+        "hygon-7280",
+        "kunpeng-920",
+        "phytium-ft2500",
+    ]
+    assert round(mysql["hygon-7280"], 1) == 0.5
+
+
+def test_kunpeng_leads_on_primes_and_aes_and_the_scorecard_shows_it():
+    nb = run("00")
+    assert nb.says("Kunpeng leads on primes and on AES")
+    assert set(nb["ratio"].filter(regex="ARM|AES").idxmax()) == {"kunpeng-920"}
+    drawn = nb["card"].set_index(["machine", "test"]).ratio["kunpeng-920"]
+    assert drawn["Primes with ARM, one thread (against the Xeon 8163)"] == 30299 / 8435
+
+
+def test_on_48_cores_kunpeng_is_last_with_mysql_and_first_with_xdb(study):
+    nb = run("00")
+    assert "The software can change the winner" in nb.text
+    assert nb["speed"]["TPC-C, 48 cores"].idxmin() == "kunpeng-920"
+    assert nb["speed"]["TPC-C, 48 cores, best build"].idxmax() == "kunpeng-920"
+    assert set(study.published["mysql-tpcc"].query("database_build == 'XDB 8.0'").machine) == {
+        "kunpeng-920"
+    }
+
+
+def test_a_shorter_time_scores_above_one():
+    ratio = run("00")["ratio"]
+    assert ratio.loc["amd-7h12", "Primes on x86, one thread"] == pytest.approx(83 / 59)
+    assert ratio.loc["phytium-ft2500", "Memory latency, worst node"] == pytest.approx(
+        0.19, abs=0.005
+    )
+
+
+def test_at_scale_only_cores_times_clock_holds_up():
+    nb = run("00")
+    assert nb.says("only cores × clock holds up on")
+    assert nb["estimated"].cpu_error.idxmin() == "cores × clock × SMT"
+    assert nb["estimated"].servers.max() > 1000
+
+
+def test_at_least_32_of_66_images_were_not_available():
+    text = run("00").text
+    assert "66 images" in text and "At least 32 were not available" in text
+
+
+@pytest.mark.parametrize("baseline", ["kunpeng-920", "sunway-3231"])
+def test_any_cpu_can_be_the_baseline(baseline):
+    nb = run("00", BASELINE=baseline)
+    assert nb["ratio"].loc[baseline].dropna().eq(1).all()
+    assert nb["ratio"].notna().any().all()
+    assert f"against the {nb['data'].names[baseline]}" in nb.shown["scorecard"].subtitle
+    assert ("against the Kunpeng 920: Xeon 8269CY 2.91×" in nb.text) == (baseline == "kunpeng-920")
+
+
+def test_one_machine_alone_leads_in_all_its_tests():
+    nb = run("00", BASELINE="amd-7h12", MACHINES=[])
+    assert nb.shown["scorecard"].title == "The EPYC 7H12 leads in 3 of 3 tests"
+
+
+def test_about_four_in_five_claims_hold():
+    nb = run("13")
+    assert nb.says("About four in five of those that can be checked hold")
+    assert "About four in five of the [claims]" in run("00").text
+    assert round(5 * nb["standing"] / nb["checkable"]) == 4
+
+
+def test_what_falls_is_about_tools_and_rules_of_thumb():
+    nb = run("13")
+    assert nb.says(
+        "labelled clocks) and about rules of thumb (one SMT factor, the capacity formula)"
+    )
+    assert {
+        "stream-latency-is-rt",
+        "stream-add-bandwidth",
+        "bc-ipc-hygon",
+        "bc-ipc-ft2500",
+        "clock-labels",
+        "smt2-factor",
+        "capacity-formula",
+    } <= set(nb["fallen"].id)
+
+
+def test_stricter_limits_change_the_verdicts_by_hand_and_by_the_library():
+    usual, strict = run("13"), run("13", NUMBER=(0.01, 0.05), ARTICLES=["pk"])
+    for nb, verdict in ((usual, HOLDS), (strict, ROUGHLY)):
+        assert nb["by_hand"] == nb["checked"].set_index("id").verdict["hygon-smt-prime"] == verdict
+    assert set(strict["checked"].article) == {"pk"}
+    assert "within 1%" in strict.shown["claims-verdicts"].subtitle
+    assert (
+        strict["total"][FAILS] > (usual["checked"].query("article == 'pk'").verdict == FAILS).sum()
+    )
