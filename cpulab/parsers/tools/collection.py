@@ -6,9 +6,7 @@
 
 from typing import ClassVar
 
-from cpulab.parsers.shell.bindings import Request
-from cpulab.parsers.shell.invocation import Invocation
-from cpulab.parsers.shell.launches import Launch
+from cpulab.parsers.shell.session import Shell
 from cpulab.parsers.text.numbers import DECIMAL, WHOLE, decimal
 from cpulab.parsers.tools.run import INTEGER, REAL, TEXT, Run, pattern
 
@@ -28,7 +26,7 @@ class _Remark(Run):
 
     def begin(self) -> None:
         self.command = self.command_line = None
-        self.launch = Launch(Request(), Invocation(), None, None)
+        self.launch = Shell().launch(type(self))  # as if no command had been seen
         self.bind(self.launch.request.binding)
         self.is_read = False
 
