@@ -1,7 +1,7 @@
 """`cpulab reproduce` and `cpulab init`: the commands that use the bundled study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,13 +11,29 @@ from cpulab.files.writing import write_whole
 
 
 def reproduce(
+    notebooks: Annotated[
+        list[str] | None,
+        typer.Argument(help="Redo only these, such as 05 11; the rest of the site stays."),
+    ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
+    style: Annotated[
+        Literal["paper", "slides", "dark"], typer.Option(help="How the figures look.")
+    ] = "paper",
+    lang: Annotated[
+        Literal["en", "zh"],
+        typer.Option(help="The language of figures and tables; zh is translated by a model."),
+    ] = "en",
 ) -> None:
     """Run the study's notebooks, and export their figures and tables."""
     from cpulab.reproduce.build import build
-    from cpulab.reproduce.running import NotebookError
+    from cpulab.reproduce.executing import NotebookError
+    from cpulab.reproduce.running import chosen_notebooks
 
-    paths = notebook_paths()
+    try:
+        paths = chosen_notebooks(notebooks or [])
+    except NotebookError as error:
+        raise typer.BadParameter(str(error), param_hint="NOTEBOOKS") from None
+    others = [path for path in notebook_paths() if path not in paths]
     with progress_bar() as bar:
         task = bar.add_task("Running notebooks", total=len(paths))
 
@@ -26,7 +42,7 @@ def reproduce(
             bar.advance(task)
 
         try:
-            build(out, paths, announce)
+            build(out, paths, announce, others=others, style=style, lang=lang)
         except NotebookError as error:
             fail(str(error))
     say(f"Open {out / 'index.html'}")

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
@@ -51,7 +52,7 @@ def show(
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
         bundle = _figure_bundle(figure, mark)
-        metadata["image/png"] = {"width": round(figure.get_figwidth() * 96)}
+        metadata["image/png"] = {"width": mark["size"][0]}
         plt.close(figure)
     display(bundle, metadata=metadata, raw=True)
 
@@ -71,20 +72,27 @@ def _table_bundle(
     }
 
 
-def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, str]:
+def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
     """A figure's picture and digest. What else is known of it is added to `mark`."""
     heading = f"Figure {mark['name']}: {mark['title'] or 'untitled'}"
-    bundle = {"text/plain": f"{heading}\n{audit.digest(figure)}"}
+    digest = f"{heading}\n{audit.digest(figure)}"
     mark |= {"kind": "figure", "messages": messages(words_of(figure))}
     if mark["covers"]:
         mark["csv"] = export.figure_csv(figure)
-    if folder := os.environ.get(EXPORT_VARIABLE):
-        # The site shows the exported file, so no picture is drawn for the screen.
-        export.save_every_format(figure, Path(folder), mark["name"])
-        return bundle
     # At one resolution, the layout, the picture and the audit measure each text once.
     figure.set_dpi(_SCREEN_DPI)
     with export.laid_out(figure) as ready:
-        picture = export.render(figure, "png", _SCREEN_DPI)
-        mark["label_faults"] = audit.label_faults(ready)
-    return bundle | {"image/png": base64.b64encode(picture).decode()}
+        if folder := os.environ.get(EXPORT_VARIABLE):
+            export.save_every_format(figure, Path(folder), mark["name"])
+            picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
+        else:
+            picture = export.render(figure, "png", _SCREEN_DPI)
+            mark["label_faults"] = audit.label_faults(ready)
+        mark["size"] = [round(inches * 96) for inches in ready.get_size_inches()]
+    return {"image/png": base64.b64encode(picture).decode(), "text/plain": digest}
+
+
+def shorten_errors() -> None:
+    """In a notebook, let an error show its message alone. `%xmode Context` brings the rest back."""
+    if shell := get_ipython():
+        shell.InteractiveTB.set_mode("Minimal")

@@ -1,6 +1,5 @@
 """The style and the language in which figures and tables are shown and saved."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -8,8 +7,6 @@ from typing import NamedTuple
 from cpulab.plots.language import LANGUAGES, translate
 
 STYLES = ("paper", "slides", "dark")
-# Set by `cpulab reproduce` for its kernels.
-STYLE_VARIABLE, LANGUAGE_VARIABLE = "CPULAB_STYLE", "CPULAB_LANG"
 
 
 class Appearance(NamedTuple):
@@ -17,9 +14,7 @@ class Appearance(NamedTuple):
     lang: str
 
 
-_chosen = Appearance(
-    os.environ.get(STYLE_VARIABLE, STYLES[0]), os.environ.get(LANGUAGE_VARIABLE, LANGUAGES[0])
-)
+_chosen = Appearance("paper", "en")
 
 
 def current() -> Appearance:

@@ -10,14 +10,15 @@ import nbformat
 from nbformat import NotebookNode
 
 from cpulab.files.writing import write_whole
-from cpulab.plots.appearance import LANGUAGE_VARIABLE, STYLE_VARIABLE, STYLES
+from cpulab.plots.appearance import STYLES
 from cpulab.plots.language import LANGUAGES, untranslated
-from cpulab.reproduce.running import NotebookError, chosen_notebooks, exhibits, run_all
+from cpulab.reproduce.executing import NotebookError
+from cpulab.reproduce.running import chosen_notebooks, exhibits, run_all
 
 
 def renew(paths: list[Path], pictures: Path | None, style: str, lang: str) -> None:
     """Outputs are stored only in the default style and language; `pictures` gets any."""
-    for path, notebook in run_all(paths, {STYLE_VARIABLE: style, LANGUAGE_VARIABLE: lang}):
+    for path, notebook in run_all(paths, style, lang):
         if (style, lang) == (STYLES[0], LANGUAGES[0]):
             _store(path, notebook)
         for name, picture in _pictures(notebook) if pictures else ():

@@ -1,28 +1,34 @@
-"""Running notebooks, and reading what they displayed."""
+"""Running notebooks side by side, and reading what they displayed."""
 
+import gc
+import multiprocessing
 import os
-import tempfile
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any
 
-import nbformat
 import pandas as pd
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
-from nbconvert.filters import strip_ansi
 from nbformat import NotebookNode
 
 from cpulab.files.bundled import notebook_paths
+from cpulab.files.signals import start_worker
+from cpulab.reproduce.executing import NotebookError, execute
 
-_MOST_KERNELS = 4
+_MOST_AT_ONCE = 4
 _MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults", "messages", "csv"]
-
-
-class NotebookError(RuntimeError):
-    """A notebook stopped; the message names it and the cell."""
+# A forked process starts with all that its parent has loaded. Elsewhere than Linux it is not safe.
+_FORKS = sys.platform == "linux"
+_USED_BY_MOST = (
+    "cpulab.export.notebook",
+    "cpulab.models",
+    "cpulab.study.claims",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
+    "scipy.stats",
+)
 
 
 def chosen_notebooks(names: Sequence[str]) -> list[Path]:
@@ -40,31 +46,69 @@ def chosen_notebooks(names: Sequence[str]) -> list[Path]:
 
 
 def run_all(
-    paths: Sequence[Path], variables: Mapping[str, str] | None = None
+    paths: Sequence[Path], style: str, lang: str, export_to: Path | None = None
 ) -> Iterator[tuple[Path, NotebookNode]]:
-    """Run each notebook in a fresh kernel, several at once, and yield each as it finishes."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_KERNELS))
+    """Run each notebook in a process of its own, several at once, and yield each as it finishes."""
+    context: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
+    if _FORKS and len(paths) > 1:
+        _load_once()
+    waiting = sorted(paths, key=lambda path: path.stat().st_size)  # the largest starts first
+    running: dict[Any, tuple[Path, Any]] = {}
     try:
-        running = {pool.submit(_run, path, variables or {}): path for path in paths}
-        for finished in as_completed(running):
-            yield running[finished], finished.result()
+        while waiting or running:
+            while waiting and len(running) < min(os.cpu_count() or 1, _MOST_AT_ONCE):
+                path, (ours, theirs) = waiting.pop(), context.Pipe(duplex=False)
+                task = (path.resolve(), style, lang, export_to, theirs, os.getpid())
+                process = context.Process(target=_run, args=task)
+                process.start()
+                running[ours] = path, process
+                theirs.close()
+            for finished in wait(list(running)):
+                path, process = running[finished]
+                notebook = _receive(finished, path)
+                process.join()
+                del running[finished]
+                yield path, notebook
     finally:
-        pool.shutdown(cancel_futures=True)
+        for _, process in running.values():
+            process.kill()
+            process.join()
 
 
-def _run(path: Path, variables: Mapping[str, str]) -> NotebookNode:
-    notebook = nbformat.read(path, as_version=4)
-    with tempfile.TemporaryDirectory(prefix="cpulab-") as scratch:
-        # With no kernel folders to search, "python3" can only be this interpreter.
-        kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        if os.name == "posix":
-            kernel.transport, kernel.ip = "ipc", f"{scratch}/kernel"  # no ports to race for
-        client = NotebookClient(notebook, km=kernel, record_timing=False, coalesce_streams=True)
-        try:
-            client.execute(cwd=path.parent, env={**os.environ, **variables}, cleanup_kc=True)
-        except (CellExecutionError, DeadKernelError) as error:
-            raise NotebookError(f"{path}: {strip_ansi(str(error))}") from None
-    return notebook
+def _load_once() -> None:
+    """Import what the notebooks share and parse the study, so that each need not."""
+    for module in _USED_BY_MOST:
+        import_module(module)
+    import_module("cpulab.study").load()
+
+
+def _run(
+    path: Path, style: str, lang: str, export_to: Path | None, reply: Connection, parent: int
+) -> None:
+    from cpulab import plots
+    from cpulab.export.notebook import EXPORT_VARIABLE
+
+    start_worker(parent)
+    gc.freeze()  # or every collection would walk through all that was imported
+    plots.use(style=style, lang=lang)
+    if export_to:
+        os.environ[EXPORT_VARIABLE] = str(export_to)
+    try:
+        reply.send(execute(path))
+    except NotebookError as error:
+        reply.send(error)
+    os._exit(0)  # nothing is left to write, and freeing every figure takes time
+
+
+def _receive(connection: Any, path: Path) -> NotebookNode:
+    try:
+        with connection:
+            answer = connection.recv()
+    except EOFError:
+        raise NotebookError(f"{path}: the process that ran it died") from None
+    if isinstance(answer, NotebookError):
+        raise answer
+    return answer
 
 
 def exhibits(notebooks: Mapping[str, NotebookNode]) -> pd.DataFrame:

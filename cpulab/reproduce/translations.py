@@ -10,7 +10,8 @@ import nbformat
 from babel.messages.pofile import escape
 
 from cpulab.plots.language import untranslated
-from cpulab.reproduce.running import NotebookError, chosen_notebooks, exhibits
+from cpulab.reproduce.executing import NotebookError
+from cpulab.reproduce.running import chosen_notebooks, exhibits
 
 
 def blank_entries(messages: Iterable[str]) -> str:

@@ -7,6 +7,23 @@ import pandas as pd
 
 from cpulab.files.bundled import bundled
 
+# By the id that the lists use: each article's title, and what it is about.
+ARTICLES = {
+    "pk": ("不同CPU性能大PK", "Five vendors' CPUs on primes, MySQL, TPC-C and memory"),
+    "compare": (
+        "Intel、海光、鲲鹏920、飞腾2500 CPU性能对比",
+        "Intel, Hygon, Kunpeng and Phytium on perf counters, bc, openssl and UnixBench",
+    ),
+    "ft2500": (
+        "飞腾ARM芯片-FT2500的性能测试",
+        "Binding and memory placement on the Phytium FT2500",
+    ),
+    "hygon": (
+        "一次海光物理机资源竞争压测的记录",
+        "Why services on Hygon hosts slowed each other down",
+    ),
+}
+
 
 @cache
 def _listing(name: str) -> pd.DataFrame:

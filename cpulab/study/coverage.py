@@ -1,40 +1,167 @@
-"""Which of the study's tables and images the notebooks displayed."""
+"""Where each table, image and claim of the articles is redone, and how.
+
+It is worked out from the marks that `show` leaves in the notebooks' outputs: see `exhibits`.
+"""
+
+import csv
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
 
 import pandas as pd
 
 from cpulab.study import catalogue
 from cpulab.study.matching import Shown, Value, missing_values
 
-NOT_SHOWN = "NOT SHOWN"
+SHOWN, PARTLY_SHOWN, NOT_SHOWN = "shown", "PARTLY SHOWN", "NOT SHOWN"
+FROM_LOGS = "from logs"
+PARTLY_FROM_LOGS = "partly from logs"
+FROM_NUMBERS = "from the published numbers"
+FROM_IMAGE = "read from an image"
+NOT_AVAILABLE = "not available"
+TEXT_INSTEAD = "not available; the text's numbers are drawn instead"
+NO_MEASUREMENTS = "no measurements"
+VERDICT_ONLY = "a verdict, with no figure of its own"
+
+_COLUMNS = ["item", "status", "notebook", "shown_in", "article", "kind", "how", "what", "section"]
+_MOST_VALUES_LISTED = 6
 
 
 def coverage(exhibits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each table and image, from the `show` marks in notebooks' outputs."""
-    shown = exhibits.explode("covers").dropna(subset="covers")
-    shown["file"] = shown["kind"] + "s/" + shown["name"]
-    # One notebook an item: the one that says most about it.
-    shown["weight"] = shown.groupby(["covers", "notebook"])["name"].transform("size")
-    home = shown.sort_values("weight", ascending=False, kind="stable").groupby("covers")["notebook"]
-    home = home.first()
-    files = shown[shown["notebook"] == shown["covers"].map(home)].groupby("covers")["file"]
+    """A row for each table, image and claim, each kind in its article's order.
 
-    images = catalogue.images()["status"]
-    has_data = pd.Series(NOT_SHOWN, catalogue.tables().index)
-    status = pd.concat([has_data, images.replace(["transcribed", "digitised"], NOT_SHOWN)])
-    when_shown = {NOT_SHOWN: "shown", "not available": "not available; drawn from the text"}
-    status = status.mask(status.index.isin(home.index), status.replace(when_shown))
-    table = pd.DataFrame({"status": status}).assign(notebook=home, shown_in=files.agg("; ".join))
-    return table.rename_axis("item").reset_index()
+    `shown_in` lists the figures and tables that show it; the first shows most, and is in
+    `notebook`. One that only cites it is left out.
+    """
+    marks = _marks(exhibits)
+    tables = {row["item"]: row for row in _tables(marks)}
+    rows = [*tables.values(), *_images(marks, tables), *_claims(marks)]
+    for row in rows:
+        row["notebook"] = row["where"][0].notebook if row["where"] else None
+        row["shown_in"] = "; ".join(f"{mark.kind}s/{mark.name}" for mark in row["where"]) or None
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return table.assign(verdict=table["item"].map(_verdicts(marks)))
 
 
 def unshown_values(exhibits: pd.DataFrame) -> dict[str, str]:
     """For each table that is not wholly shown, the columns and the values that are lacking."""
-    lacking = {}
+    marks, lacking = _marks(exhibits), {}
     for table in catalogue.tables().index:
-        own = exhibits[[table in covers for covers in exhibits["covers"]]].fillna("")
-        shown = [Shown(e.csv, f"{e.title} {e.note}") for e in own.itertuples()]
-        missing = pd.DataFrame(missing_values(table, shown), columns=list(Value._fields))
-        columns = missing.groupby("column", sort=False)["text"].unique()
-        if len(columns):
-            lacking[table] = "; ".join(f"{c}: {', '.join(v[:6])}" for c, v in columns.items())
+        missing = pd.DataFrame(_missing(table, _citing(marks, {table})), columns=Value._fields)
+        if len(columns := missing.groupby("column", sort=False)["text"].unique()):
+            listed = (
+                f"{name}: {', '.join(v[:_MOST_VALUES_LISTED])}" for name, v in columns.items()
+            )
+            lacking[table] = "; ".join(listed)
     return lacking
+
+
+def _marks(exhibits: pd.DataFrame) -> list[Any]:
+    return list(exhibits.fillna("").itertuples())
+
+
+def _citing(marks: list[Any], items: set[str]) -> list[Any]:
+    return [mark for mark in marks if items.intersection(mark.covers)]
+
+
+def _missing(table: str, marks: list[Any]) -> list[Value]:
+    return missing_values(table, [Shown(mark.csv, f"{mark.title} {mark.note}") for mark in marks])
+
+
+def _showing(table: str, marks: list[Any]) -> list[Any]:
+    """The exhibits that it takes to show a table: each shows most of what is still missing."""
+    chosen: list[Any] = []
+    # Of two that show as much, one about this table alone is the better place to send a reader.
+    others = sorted(_citing(marks, {table}), key=lambda mark: (mark.kind != "table", len(mark.csv)))
+    left = len(_missing(table, []))
+    while left and others:
+        counts = [len(_missing(table, [*chosen, mark])) for mark in others]
+        if min(counts) == left:
+            break
+        left = min(counts)
+        chosen.append(others.pop(counts.index(left)))
+    return chosen
+
+
+def _tables(marks: list[Any]) -> Iterator[dict[str, Any]]:
+    for item, table in catalogue.tables().fillna("").iterrows():
+        where = _showing(str(item), marks)
+        whole = not _missing(str(item), where)
+        how = FROM_IMAGE if table["image"] else FROM_NUMBERS
+        parsed = _citing(_citing(marks, {str(item)}), set(table["logs"].split(";")))
+        if parsed and not table["image"]:
+            how = FROM_LOGS if table["derivable_from_logs"] == "yes" else PARTLY_FROM_LOGS
+        yield {
+            "item": item,
+            "kind": "table",
+            "status": SHOWN if whole else PARTLY_SHOWN if where else NOT_SHOWN,
+            "how": how if where else None,
+            "what": table["title"],
+            "where": list({mark.Index: mark for mark in [*where, *parsed[:1]]}.values()),
+            **table[["article", "section"]],
+        }
+
+
+def _images(marks: list[Any], tables: dict[str, dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for item, image in catalogue.images().fillna("").iterrows():
+        files = set(filter(None, image["data_files"].split(";")))
+        own = [tables[PurePosixPath(file).name] for file in files if file.startswith("tables/")]
+        logs = {file for file in files if file.startswith("logs/")}
+        # The exhibit that uses most of its logs, and least else.
+        citing = sorted(
+            _citing(marks, logs or {str(item)}),
+            key=lambda mark: (-len(logs.intersection(mark.covers)), len(mark.covers)),
+        )
+        where = [mark for table in own for mark in table["where"]] or citing[:1]
+        if not files:
+            status = image["status"]
+            how = TEXT_INSTEAD if where and status == NOT_AVAILABLE else status
+        else:
+            used = {cited for mark in citing for cited in mark.covers}
+            whole = logs <= used and all(table["status"] == SHOWN for table in own)
+            status = SHOWN if whole else PARTLY_SHOWN if where else NOT_SHOWN
+            how = FROM_IMAGE if where else None
+        row = {"item": item, "kind": "image", "status": status, "how": how, "where": where}
+        yield row | {"what": image["shows"], "article": image["article"]}
+
+
+def _claims(marks: list[Any]) -> Iterator[dict[str, Any]]:
+    """A claim leads to its evidence, or else to its row in the table of verdicts."""
+    verdicts, judging = _verdicts(marks), [mark for mark in marks if _is_verdicts(mark)]
+    for item, claim in catalogue.claims().iterrows():
+        evidence = _citing(marks, {str(item)})
+        where = evidence or (judging[:1] if item in verdicts else [])
+        yield {
+            "item": item,
+            "kind": "claim",
+            "status": SHOWN if where else NOT_SHOWN,
+            "how": _basis(evidence[0].covers) if evidence else VERDICT_ONLY if where else None,
+            "what": claim["claim"],
+            "article": claim["article"],
+            "where": where,
+        }
+
+
+def _basis(covers: list[str]) -> str:
+    """How the data that an exhibit rests on came to us."""
+    logs, tables = (
+        listing["image"][listing.index.isin(covers)]
+        for listing in (catalogue.logs(), catalogue.tables())
+    )
+    if logs.isna().any():
+        return PARTLY_FROM_LOGS if len(tables) or logs.notna().any() else FROM_LOGS
+    return FROM_IMAGE if len(logs) or tables.notna().any() else FROM_NUMBERS
+
+
+def _is_verdicts(mark: Any) -> bool:
+    return {"id", "verdict"} <= set(mark.csv.partition("\n")[0].lower().split(","))
+
+
+def _verdicts(marks: list[Any]) -> dict[str, str]:
+    """Each claim's verdict, as the tables of claims show it."""
+    rows = (
+        {heading.lower(): cell for heading, cell in row.items()}
+        for mark in filter(_is_verdicts, marks)
+        for row in csv.DictReader(mark.csv.splitlines())
+    )
+    return {row["id"]: row["verdict"] for row in rows}

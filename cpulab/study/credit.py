@@ -1,6 +1,7 @@
 """Showing the study's data with its credit, and a record of what was shown."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -34,14 +35,9 @@ def show(
 
     Each item is a published table's name, an image's file name, a log's path, a frame whose
     `source` column names logs, or the id of a claim that this is the evidence for.
-    An image counts as covered when all of its data files are.
     `note` ends the source line. In a table, machine ids become names.
     """
     items = _items(covers)
-    tables, images = catalogue.tables(), catalogue.images()
-    files = items | set(tables.loc[tables.index.isin(items), "file"])
-    data_files = images["data_files"].dropna().str.split(";")
-    items |= {image for image, needed in data_files.items() if files.issuperset(needed)}
     if isinstance(figure_or_table, pd.DataFrame):
         figure_or_table = _with_names(figure_or_table)
     cpulab.show(
@@ -69,8 +65,7 @@ def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
 
 
 def source_line(items: set[str]) -> str:
-    treatments = pd.concat([catalogue.logs()["treatment"], catalogue.tables()["treatment"]])
-    used = set(treatments[treatments.index.isin(items)].str.split(",").str[0])
+    used = {_treatments()[item].partition(",")[0] for item in items if item in _treatments()}
     kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
     how = plots.join("; ", kinds)
     lines = [plots.tr("{author}: {how}." if kinds else "{author}.", author=_AUTHOR, how=how)]
@@ -79,6 +74,11 @@ def source_line(items: set[str]) -> str:
     if catalogue.images()["status"].reindex(list(items)).eq("not available").any():
         lines.append("The original image was not available: these are the numbers in its text.")
     return plots.join(" ", lines)
+
+
+@cache
+def _treatments() -> dict[str, str]:
+    return {**catalogue.logs()["treatment"], **catalogue.tables()["treatment"]}
 
 
 def _with_names(table: pd.DataFrame) -> pd.DataFrame:
