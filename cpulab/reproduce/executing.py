@@ -28,7 +28,7 @@ class NotebookError(RuntimeError):
 
 
 def execute(path: Path) -> NotebookNode:
-    """The notebook with new outputs. It leaves its state behind, so give it a process of its own."""
+    """The notebook with new outputs. It leaves state behind: give it a process of its own."""
     notebook = nbformat.read(path, as_version=4)
     os.chdir(path.parent)
     shell = _Shell.instance(

@@ -27,7 +27,7 @@ _FRONT_TAG = "front"  # on the first notebook's cells whose outputs the front pa
 
 
 class Page(NamedTuple):
-    """A notebook: `topic` comes from its file's name, `question` and `answer` from its first cell."""
+    """A notebook. `topic` is from its file's name, `question` and `answer` from its first cell."""
 
     stem: str
     topic: str

@@ -1,20 +1,28 @@
 """HTML pages that need no network: one base template and its style, for reports and notebooks."""
 
+from functools import cache
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from cpulab.plots.appearance import current
 
 
 def render(package: str, name: str, **context: Any) -> str:
     """Fill a template from `package`'s `templates` folder; it may extend `base.html`.
 
-    Every value is escaped unless it is `markupsafe.Markup`.
+    Every value is escaped unless it is `markupsafe.Markup`. The page takes the style in use, and
+    is marked as English unless the context gives a `lang`.
     """
-    environment = Environment(
+    return _environment(package).get_template(name).render(page_style=current().style, **context)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    return Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(__name__)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(name).render(**context)
