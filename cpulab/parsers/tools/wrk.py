@@ -82,11 +82,9 @@ class Wrk(Summary):
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
-        if not text.startswith("Requests"):
-            return True
-        # A Lua script may print the rate again, and other load generators print one like it.
-        is_repeated = isinstance(log.run, Wrk) and "requests" in log.run.values
-        return not is_repeated and (log.shell.command is None or log.shell.runs_program(cls))
+        # Other load generators, such as hey, also print Requests/sec.
+        is_anybodys = text.startswith("Requests") and log.shell.command is not None
+        return not is_anybodys or log.shell.runs_program(cls)
 
     def begin(self) -> None:
         super().begin()
@@ -98,6 +96,8 @@ class Wrk(Summary):
             self.paced = True
             self.uncorrected = "Uncorrected" in text
             return True
+        if self.complete and "requests" in self.values and text.startswith("Requests/sec"):
+            return True  # a Lua script printed it again
         detail = bool(_DETAIL.match(text))
         return (detail and self.uncorrected) or super().feed(text) or detail
 
