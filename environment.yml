@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - babel>=2.16
+  - chardet>=7.4
   - filelock>=3.16
   - ipykernel>=6.29
   - jinja2>=3.1
@@ -22,7 +23,7 @@ dependencies:
   - scipy>=1.14
   - seaborn-base>=0.13
   - tabulate>=0.9
-  - typer>=0.16
+  - typer>=0.19
   - xlsxwriter>=3.2
   - jupyterlab>=4.3
   - dask-core>=2025.1

@@ -1,9 +1,10 @@
 """`cpulab report`: a folder of logs to a page, a workbook, figures and tables."""
 
+import re
 import warnings
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,6 +15,28 @@ if TYPE_CHECKING:
     from cpulab.data.dataset import Dataset
 
 _DIAGNOSTICS_A_FILE = 3
+_WORSE = 3  # the exit status of --fail-on
+_NUMBER = r"(\d{1,3}(?:[,_]\d{3})+|\d*\.?\d+(?:e[+-]?\d{1,2})?) ?"
+
+
+def _positive(text: str) -> float:
+    """A number as people type it: 5, 5ms, 1,000,000, 250k or 1.5M."""
+    match = re.fullmatch(_NUMBER + "(k|K|M|ms)?", text.strip())
+    # 1,500 might be one and a half, and 0,500 surely is a half.
+    if (
+        not match
+        or re.fullmatch(r"\d{1,3},\d{3}", match[1])
+        or not float(match[1].replace(",", ""))
+    ):
+        raise typer.BadParameter(f"{text!r} is not a number above 0, written like 1500 or 2.5")
+    return float(match[1].replace(",", "")) * {"k": 1e3, "K": 1e3, "M": 1e6}.get(match[2], 1)
+
+
+def _percent(text: str) -> float:
+    match = re.fullmatch(r"(\d{1,2}(?:\.\d+)?|\.\d+) ?%?", text.strip())
+    if not match:
+        raise typer.BadParameter(f"{text!r} is not a percentage from 0 to under 100, such as 30")
+    return float(match[1])
 
 
 def report(
@@ -27,6 +50,49 @@ def report(
         str | None,
         typer.Option(metavar="MACHINE[:CONFIG]", help="What the others are compared with."),
     ] = None,
+    focus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT[=WEIGHT]", help="A benchmark that matters, by name; repeatable."
+        ),
+    ] = None,
+    max_latency: Annotated[
+        float | None,
+        typer.Option(metavar="MS", parser=_positive, help="Count a sweep only up to this latency."),
+    ] = None,
+    target: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE", parser=_positive, help="The load to serve, in the sweep's unit."
+        ),
+    ] = None,
+    headroom: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT",
+            parser=_percent,
+            help="The share of each server to leave free.  [default: 0]",
+        ),
+    ] = None,
+    min_effect: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT",
+            parser=_percent,
+            help="The smallest difference that matters.  [default: 2]",
+        ),
+    ] = None,
+    fail_on: Annotated[
+        Literal["worse"] | None,
+        typer.Option(help="Exit 3 if a focused result, or any, is worse than the baseline's."),
+    ] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's heading.")] = None,
+    lang: Annotated[
+        Literal["en", "zh"], typer.Option(help="Of the answer, figures and tables.")
+    ] = "en",
+    style: Annotated[
+        Literal["paper", "slides", "dark"], typer.Option(help="Of the figures.")
+    ] = "paper",
     with_study: Annotated[
         bool, typer.Option("--with-study", help="Set the bundled study's results beside yours.")
     ] = False,
@@ -35,11 +101,12 @@ def report(
     encoding: Encoding = None,
     max_bytes: MaxBytes = None,
 ) -> None:
-    """Compare machines in a page, a workbook, figures and tables.
+    """Say which machine to choose, in a page, a workbook, figures and tables.
 
     \b
     Machines:          cpulab report logs --baseline old-server
-    Before and after:  cpulab report logs --baseline db1:before
+    Before and after:  cpulab report logs --baseline db1:before --fail-on worse
+    How many to buy:   cpulab report logs --max-latency 5 --target 1000000 --headroom 30
     """
     if not logs:
         raise typer.BadParameter("the path is empty", param_hint="DIR")
@@ -63,13 +130,33 @@ def report(
     import matplotlib
 
     matplotlib.use("Agg")
+    from cpulab.compare.standings import MIN_EFFECT_PCT
     from cpulab.report import Report
 
     with warnings.catch_warnings(record=True) as caught:
-        page = Report(data, baseline, with_study=with_study).write(out)
+        document = Report(
+            data,
+            baseline,
+            with_study=with_study,
+            focus=focus,
+            max_latency=max_latency,
+            target=target,
+            headroom=headroom or 0,
+            min_effect=MIN_EFFECT_PCT if min_effect is None else min_effect,
+            fail_on=fail_on,
+            title=title,
+            lang=lang,
+            style=style,
+        )
+        page = document.write(out)
+        failures = document.failures
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         say(f"cpulab: {message}")
-    say(f"Wrote {page}, with report.xlsx, figures/ and tables/ beside it")
+    say(f"Wrote {page}, with summary.md, report.xlsx, figures/ and tables/ beside it")
+    for failure in failures:
+        say(f"cpulab: {failure}")
+    if failures:
+        raise typer.Exit(_WORSE)
 
 
 def _say_diagnostics(data: "Dataset", logs: Path) -> None:

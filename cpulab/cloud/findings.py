@@ -116,7 +116,9 @@ def score_model(workload: str, columns: Iterable[str]) -> pd.Series:
     scores = {"servers": len(rows), "cpus": rows["cpu_name"].nunique()}
     for name, group in (("cpu", "cpu_name"), ("design", "microarchitecture")):
         scores[f"{name}_error"] = typical(np.expm1(model.held_out(group)).abs(), rows)
-        scores[f"rule_{name}_error"] = typical(rule_errors(rows, workload, capacity, group).abs(), rows)
+        scores[f"rule_{name}_error"] = typical(
+            rule_errors(rows, workload, capacity, group).abs(), rows
+        )
     return pd.Series(scores)
 
 

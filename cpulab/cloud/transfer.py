@@ -31,7 +31,9 @@ class Profiles:
 
     logs: pd.DataFrame  # the logarithm of throughput, a column for each program
     errors: pd.DataFrame  # its standard error; 0 where it was measured
-    about: pd.DataFrame  # `type`, `basis`, `extrapolated`, and what a machine with no profile `lacks`
+    about: (
+        pd.DataFrame
+    )  # `type`, `basis`, `extrapolated`, and what a machine with no profile `lacks`
 
     @property
     def machines(self) -> pd.Index:

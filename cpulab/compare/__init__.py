@@ -3,7 +3,6 @@
 docs/your-machines.md gives the method and its limits.
 """
 
-from cpulab.compare.ratios import versus
-from cpulab.compare.results import measurements
+from cpulab.compare.frames import measurements, versus
 
 __all__ = ["measurements", "versus"]

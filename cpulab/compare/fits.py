@@ -1,19 +1,22 @@
 """The three models, fitted across a dataset's machines where its logs allow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from cpulab import models
-from cpulab.compare.placing import LOCAL, ONE_CORE, WHOLE_MACHINE
-from cpulab.compare.setups import Setup
-from cpulab.compare.tools import LATENCY, perf_program
+from cpulab.compare import wording
+from cpulab.compare.standings import Standing
 from cpulab.data.dataset import Dataset
-from cpulab.metrics.machines import RUN, base_ghz
+from cpulab.data.rows import RUN, base_ghz
+from cpulab.results import Extent, Memory, Setup, Subject
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records, with_commands
+from cpulab.results.tools.timers import perf_program
 
 _FEWEST_MACHINES = 3
-_OF_THE_CORE = ("sysbench cpu", "openssl", "UnixBench")
+_MOST_BUSY_CPUS = 1.1  # of a single-threaded program
 
 
 class Attempt(NamedTuple):
@@ -26,25 +29,28 @@ class Attempt(NamedTuple):
     lacks: str = ""
 
 
-def three_models(data: Dataset, compared: pd.DataFrame, counters: pd.DataFrame) -> list[Attempt]:
-    """`compared` is `versus(data)` and `counters` is `metrics.perf(data)`.
+def three_models(
+    data: Dataset, standings: Sequence[Standing], counters: pd.DataFrame
+) -> list[Attempt]:
+    """`counters` is `metrics.perf(data)`.
 
     A machine counts once, in its first set-up: its other configs are no independent evidence.
     """
     clocks = _clocks(data, counters)
     return [
         _time(data, counters),
-        _latency(compared, clocks),
-        _capacity(data, compared, clocks),
+        _latency(standings, clocks),
+        _capacity(data, standings, clocks),
     ]
 
 
 def _time(data: Dataset, counters: pd.DataFrame) -> Attempt:
-    runs = counters[(counters["scope"] == "command") & ~(counters["busy_cpus"] > 1.1)]
+    runs = counters[(counters["scope"] == "command") & ~(counters["busy_cpus"] > _MOST_BUSY_CPUS)]
     runs = runs.dropna(subset=["ipc", "ghz", "elapsed_s"]).drop_duplicates(RUN, keep=False)
-    runs = runs.merge(data["runs"][[*RUN, "command"]], on=RUN)
-    runs = runs.assign(program=[perf_program(row) for row in runs.itertuples()])
-    runs = runs.dropna(subset="program").astype({"machine": "str", "config": "str"})
+    runs = with_commands(data, runs)
+    runs = runs.assign(program=[perf_program(row) for row in records(runs)])
+    runs = runs[runs["failure"].isna()].dropna(subset="program")
+    runs = runs.astype({"machine": "str", "config": "str"})
     lacks = "perf stat of one single-threaded command, with cycles and instructions"
     if runs.empty:
         return _attempt("Time", models.fit_time, runs, lacks)
@@ -57,11 +63,11 @@ def _time(data: Dataset, counters: pd.DataFrame) -> Attempt:
     return _attempt("Time", models.fit_time, rows, lacks, f"the time of {program}", "s")
 
 
-def _latency(compared: pd.DataFrame, clocks: pd.DataFrame) -> Attempt:
-    is_local = compared["placement"] == f"{ONE_CORE}, {LOCAL}"
-    latency = _widest(compared[(compared["benchmark"] == LATENCY) & is_local])
-    of_core = compared["benchmark"].str.startswith(_OF_THE_CORE)
-    speed = _widest(compared[of_core & (compared["placement"] == ONE_CORE)])
+def _latency(standings: Sequence[Standing], clocks: pd.DataFrame) -> Attempt:
+    single = [one for one in standings if one.kind.position.threads == 1]
+    local = (one for one in single if one.kind.position.memory is Memory.LOCAL)
+    latency = _widest(one for one in local if one.kind.work.subject is Subject.LATENCY)
+    speed = _widest(one for one in single if _is_speed(one))
     latency = latency[["machine", "config", "median"]].rename(columns={"median": "rt_ns"})
     rows = speed.merge(latency, on=["machine", "config"]).merge(clocks, on="machine")
     rows = rows.assign(performance=rows["median"]).drop_duplicates("machine")
@@ -70,20 +76,30 @@ def _latency(compared: pd.DataFrame, clocks: pd.DataFrame) -> Attempt:
     return _attempt("Latency", models.fit_latency, rows, lacks, subject, _unit(rows))
 
 
-def _capacity(data: Dataset, compared: pd.DataFrame, clocks: pd.DataFrame) -> Attempt:
-    of_core = compared["benchmark"].str.startswith(_OF_THE_CORE)
-    rows = _widest(compared[of_core & (compared["placement"] == WHOLE_MACHINE)])
+def _capacity(data: Dataset, standings: Sequence[Standing], clocks: pd.DataFrame) -> Attempt:
+    whole = (Extent.WHOLE_MACHINE, Extent.PEAK)
+    rows = _widest(
+        one
+        for one in standings
+        if one.kind.position.extent in whole and _is_speed(one) and not one.kind.position.cpus
+    )
     shapes = [data.topology(*Setup.of(*key)) for key in rows[["machine", "config"]].to_numpy()]
     rows = rows.assign(
         throughput=rows["median"],
+        cores=[shape and shape.cores for shape in shapes],
         threads_per_core=[shape and shape.threads_per_core for shape in shapes],
         issue_width=data.machines["issue_width"].reindex(rows["machine"]).to_numpy(),
     )
     rows = rows.dropna(subset=["issue_width", "cores", "threads_per_core"])
     rows = rows.merge(clocks, on="machine").drop_duplicates("machine")
-    lacks = "a run on the whole machine, lscpu, a clock, and issue_width in machines.csv"
+    lacks = "a run on the whole machine, its cores, a clock, and issue_width in machines.csv"
     subject = f"{_benchmark(rows)} on the whole machine"
     return _attempt("Capacity", models.fit_capacity, rows, lacks, subject, _unit(rows))
+
+
+def _is_speed(one: Standing) -> bool:
+    work = one.kind.work
+    return work.better == "higher" and (work.subject.is_compute or work.subject.is_workload)
 
 
 def _attempt(
@@ -116,13 +132,28 @@ def _clocks(data: Dataset, counters: pd.DataFrame) -> pd.DataFrame:
     return clocks.reset_index().drop_duplicates("machine").astype({"machine": "str"})
 
 
-def _widest(compared: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the result that most machines have."""
-    if compared.empty:
-        return compared
-    machines = compared.groupby(["headline", "result"])["machine"].nunique()
-    _, result = machines.sort_index(ascending=[False, True]).idxmax()
-    return compared[compared["result"] == result]
+def _widest(standings: Iterable[Standing]) -> pd.DataFrame:
+    """The rows of the kind that most machines have; in a tie, a real workload or a main result."""
+
+    def merit(own: list[Standing]) -> tuple[int, bool, bool]:
+        is_workload = own[0].kind.work.subject.is_workload
+        return len({one.setup.machine for one in own}), own[0].headline or is_workload, is_workload
+
+    widest = max(grouped(standings, lambda one: one.kind).values(), key=merit, default=[])
+    rows = [
+        (
+            *one.setup,
+            one.repeats.median,
+            one.kind.work.benchmark,
+            one.kind.work.unit,
+            wording.flags(one.repeats.flags),
+            one.repeats.first.sitting.source,
+            one.repeats.first.line,
+        )
+        for one in widest
+    ]
+    columns = ["machine", "config", "median", "benchmark", "unit", "flags", "source", "line"]
+    return pd.DataFrame(rows, columns=columns).astype({"machine": "str", "config": "str"})
 
 
 def _benchmark(rows: pd.DataFrame) -> str:

@@ -1,35 +1,26 @@
 """The order in which results are shown, and which of them lead."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from cpulab.compare.alike import Choice, Kind
-from cpulab.compare.placing import ALL_CORES, ONE_CORE, WHOLE_MACHINE
-from cpulab.compare.reading import Row
-from cpulab.compare.setups import Setup
-
-Kinds = Mapping[Kind, Mapping[Setup, Choice]]
-
-
-def _first(row: Mapping[Setup, Choice]) -> Row:
-    return next(iter(row.values())).repeats.first
+from cpulab.results import Extent, Kind, Memory, Result, Subject
+from cpulab.results.groups import Kinds, grouped
 
 
 def in_order(kinds: Kinds) -> list[Kind]:
-    """Benchmarks as they come, and each from one core up to the whole machine."""
-    benchmarks = list(dict.fromkeys(kind.benchmark for kind in kinds))
-    parameters = list(dict.fromkeys(kind.parameters for kind in kinds))
+    """Benchmarks as they come, each from one core up to the whole machine; then sweeps' peaks."""
+    benchmarks = {name: n for n, name in enumerate(grouped(kinds, lambda k: k.work.benchmark))}
+    variants = {variant: n for n, variant in enumerate(grouped(kinds, _variant))}
 
-    def position(kind: Kind) -> tuple[int, int, bool, bool, int, int, str]:
-        first = _first(kinds[kind])
+    def position(kind: Kind) -> tuple[int, ...]:
+        extent, placement = kind.position.extent, _first(kinds, kind).placement
         return (
-            benchmarks.index(kind.benchmark),
-            parameters.index(kind.parameters),
-            kind.placement.startswith(WHOLE_MACHINE),
-            not kind.placement.startswith(ALL_CORES),
-            first.threads or 0,
-            first.cores or 0,
-            kind.placement,
+            extent is Extent.PEAK,
+            benchmarks[kind.work.benchmark],
+            variants[_variant(kind)],
+            abs(extent),
+            placement.threads or 0,
+            placement.cores or 0,
+            kind.position.memory.value if kind.position.memory else 0,
         )
 
     return sorted(kinds, key=position)
@@ -37,34 +28,67 @@ def in_order(kinds: Kinds) -> list[Kind]:
 
 def headlines(kinds: Kinds) -> set[Kind]:
     """Each tool's main results; of a ladder of thread counts, only the two ends."""
-    main = {
-        kind for kind, row in kinds.items() if any(c.repeats.first.headline for c in row.values())
-    }
-    tools = {_first(kinds[kind]).table for kind in main}
+    measured = [kind for kind in kinds if kind.position.extent is not Extent.PEAK]
+    main = {k for k in measured if any(c.repeats.first.headline for c in kinds[k].values())}
+    tools = {_first(kinds, kind).table for kind in main}
     if main:
         tools.add("lat_ops")  # many small figures, which lead only if there is nothing else
-    ladders = defaultdict(list)
-    for kind, row in kinds.items():
-        if kind in main or _first(row).table not in tools:
-            ladders[kind.benchmark, kind.parameters, _first(row).memory].append(kind)
-    chosen: set[Kind] = set()
-    for rungs in ladders.values():
-        whole, all_cores, single = (
-            [kind for kind in rungs if kind.placement.split(", ")[0] == placement]
-            for placement in (WHOLE_MACHINE, ALL_CORES, ONE_CORE)
-        )
-        whole += [k for k in all_cores if all(kinds[k].keys() - kinds[w].keys() for w in whole)]
-        chosen.update(whole, single)
-        # A set-up with no whole-machine run is shown at the highest rung that it shares.
-        covered = {setup for kind in whole for setup in kinds[kind]}
-        others = [kind for kind in rungs if kind not in chosen and kinds[kind].keys() - covered]
-        if others:
-            top = max(others, key=lambda k: (len(kinds[k]), _first(kinds[k]).threads or 0))
-            chosen.update([top] if len(kinds[top]) > 1 else _tops(others, kinds))
-    return chosen
+    eligible = (k for k in measured if k in main or _first(kinds, k).table not in tools)
+    ladders = grouped(eligible, lambda kind: (_variant(kind), kind.position.memory))
+    return {kind for rungs in ladders.values() for kind in _ends(rungs, kinds)}
 
 
-def _tops(rungs: list[Kind], kinds: Kinds) -> list[Kind]:
-    """Each set-up's own highest rung."""
-    ascending = sorted(rungs, key=lambda kind: _first(kinds[kind]).threads or 0)
-    return list({setup: kind for kind in ascending for setup in kinds[kind]}.values())
+def leading(kinds: Kinds, headline: set[Kind]) -> set[Kind]:
+    """What a report opens with: the headlines, with a sweep as its peak and one memory latency."""
+    peaks = {kind for kind in kinds if kind.position.extent is Extent.PEAK}
+    swept = {
+        result.run_id
+        for kind in peaks
+        for choice in kinds[kind].values()
+        for point in choice.pairs
+        for result in point.results
+    }
+
+    def is_told_by_a_peak(kind: Kind) -> bool:
+        is_single = kind.position.threads == 1 and kind.work.better == "higher"
+        in_sweeps = all(c.repeats.first.run_id in swept for c in kinds[kind].values())
+        return in_sweeps and (not is_single or bool(kind.work.rate))
+
+    def rank(kind: Kind) -> tuple[int, bool, bool]:
+        return len(kinds[kind]), kind.position.memory is Memory.LOCAL, kind.beyond_cache
+
+    def merged(kind: Kind) -> object:
+        if kind.work.subject is Subject.LATENCY:
+            return Subject.LATENCY
+        return kind._replace(working_set_mib=None, beyond_cache=False)
+
+    rest = (kind for kind in kinds if kind in headline and not is_told_by_a_peak(kind))
+    return peaks | {max(alike, key=rank) for alike in grouped(rest, merged).values()}
+
+
+def _first(kinds: Kinds, kind: Kind) -> Result:
+    return next(iter(kinds[kind].values())).repeats.first
+
+
+def _variant(kind: Kind) -> object:
+    return kind.work, kind.working_set_mib, kind.beyond_cache
+
+
+def _ends(rungs: list[Kind], kinds: Kinds) -> Iterable[Kind]:
+    def at(extent: Extent) -> list[Kind]:
+        return [kind for kind in rungs if kind.position.extent is extent]
+
+    def threads(kind: Kind) -> int:
+        return _first(kinds, kind).placement.threads or 0
+
+    whole = at(Extent.WHOLE_MACHINE)
+    whole += [k for k in at(Extent.ALL_CORES) if all(kinds[k].keys() - kinds[w] for w in whole)]
+    single = [k for k in at(Extent.LITERAL) if 1 in (k.position.threads, k.position.cpus)]
+    # A set-up with no whole-machine run is shown at the highest rung that it shares.
+    covered = {setup for kind in whole for setup in kinds[kind]}
+    others = [k for k in rungs if k not in (*whole, *single) and kinds[k].keys() - covered]
+    if not others:
+        return [*whole, *single]
+    top = max(others, key=lambda kind: (len(kinds[kind]), threads(kind)))
+    own_tops = {setup: kind for kind in sorted(others, key=threads) for setup in kinds[kind]}
+    return [*whole, *single, *([top] if len(kinds[top]) > 1 else own_tops.values())]

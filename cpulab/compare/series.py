@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cpulab import metrics
-from cpulab.compare.sysbench import RATES, with_file_throughput
 from cpulab.data.dataset import Dataset
-from cpulab.metrics.machines import RUN
+from cpulab.data.rows import RUN
+from cpulab.results.tools.sysbench import RATES, with_file_throughput
 
 MOST_POINTS = 240
 

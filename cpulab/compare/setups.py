@@ -1,27 +1,16 @@
 """Set-ups, each a machine in one config: their order, their names and the baseline."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.parsers import LogError
+from cpulab.results import Setup
 
 _SOUNDS_LIKE_A_BASELINE = re.compile(r"(?<![a-z])(base(line)?|before|old|current)(?![a-z])", re.I)
-
-
-class Setup(NamedTuple):
-    machine: str
-    config: str | None
-
-    @classmethod
-    def of(cls, machine: str, config: object) -> "Setup":
-        return cls(machine, config if isinstance(config, str) else None)
-
-    def __str__(self) -> str:
-        return self.machine if self.config is None else f"{self.machine}:{self.config}"
 
 
 def in_order(data: Dataset) -> list[Setup]:
@@ -36,11 +25,11 @@ def in_order(data: Dataset) -> list[Setup]:
 
 
 def choose_baseline(
-    wanted: str | None, shared: Mapping[Setup, int], names: Mapping[str, str]
+    wanted: str | None, shared: Mapping[Setup, float], names: Mapping[str, str]
 ) -> list[Setup]:
     """The set-ups that may stand as the baseline; for each result, the first that has it does.
 
-    `shared` counts, for each set-up in order, its results that another set-up has too.
+    `shared` says, for each set-up in order, how much of what it ran the others ran too.
     """
     if wanted is None:
         return _default(shared)
@@ -58,13 +47,14 @@ def choose_baseline(
     raise LogError(f"the baseline {wanted!r} has no results; the choices are {choices}")
 
 
-def _default(shared: Mapping[Setup, int]) -> list[Setup]:
-    """The first machine that has at least half as much to compare as the best placed one."""
-    totals: dict[str, int] = {}
+def _default(shared: Mapping[Setup, float]) -> list[Setup]:
+    """The machine that shares most with the others, unless one is named like a baseline."""
+    totals: dict[str, float] = defaultdict(float)
     for setup, count in shared.items():
-        totals[setup.machine] = totals.get(setup.machine, 0) + count
-    fit = [setup for setup in shared if 2 * totals[setup.machine] >= max(totals.values())]
-    fit = _likeliest_first(fit)
+        totals[setup.machine] += count
+    most = max(totals.values(), default=0)
+    fit = [setup for setup in shared if 2 * totals[setup.machine] >= most]
+    fit = _likeliest_first(sorted(fit, key=lambda setup: -round(totals[setup.machine], 6)))
     return [setup for setup in fit if setup.machine == fit[0].machine]
 
 

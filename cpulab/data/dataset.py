@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import pandas as pd
 
 from cpulab import parsers
 from cpulab.data import manifests
-from cpulab.data.topology import Topology, find_topology
+from cpulab.data.listings import Listings
+from cpulab.data.topology import Topology
 from cpulab.parsers import LogError
 
 
@@ -27,7 +29,6 @@ class Dataset(Mapping[str, pd.DataFrame]):
     ) -> None:
         """`machines` has an `id` column; machines that only the logs name are added to it."""
         self._tables = dict(tables)
-        self._topologies: dict[tuple[str, str | None, str | None], Topology | None] = {}
         self.logs = logs
         self.published = dict(published or {})
         measured = self._tables["runs"]["machine"].dropna().unique()
@@ -79,12 +80,16 @@ class Dataset(Mapping[str, pd.DataFrame]):
         """The topology that a run had, or None if no log shows it.
 
         It comes from the run's own file (`source`), else from its machine and config, else from
-        the machine's logs with no config, else from the machine's only topology.
+        the machine's logs with no config, else from the machine's only topology, else from
+        machines.csv. Of listings that disagree, it is the commonest that the log's bindings fit.
         """
-        key = (machine, None if pd.isna(config) else config, source)
-        if key not in self._topologies:
-            self._topologies[key] = find_topology(self._tables, *key)
-        return self._topologies[key]
+        found = self.listings.candidates(machine, None if pd.isna(config) else config, source)
+        return found[0] if found else None
+
+    @cached_property
+    def listings(self) -> Listings:
+        """The index behind `topology`; internal."""
+        return Listings(self._tables, self.machines)
 
     def across(
         self,
@@ -142,6 +147,5 @@ class Dataset(Mapping[str, pd.DataFrame]):
 
 
 def _checksum(frame: pd.DataFrame) -> str:
-    return hashlib.sha256(pd.util.hash_pandas_object(frame, index=False).to_numpy()).hexdigest()[
-        :12
-    ]
+    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return hashlib.sha256(rows).hexdigest()[:12]

@@ -1,15 +1,18 @@
 """The shape of a machine, put together from its lscpu and numactl listings."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import pandas as pd
+from cpulab.parsers import cpulists
 
-from cpulab.parsers.text import cpulists
+Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it does not state
 
-_LISTINGS = ("lscpu", "lscpu_nodes", "numa_nodes", "numa_distances", "lscpu_cpus")
-_SHAPE = ["logical_cpus", "threads_per_core", "sockets", "numa_nodes"]
+# lscpu numbers each kind of core from 0, so a core's number alone does not identify it.
+_CORE = ("socket", "node", "core", "l1d", "max_mhz")
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,24 @@ class Topology:
     node_cpus: Mapping[int, tuple[int, ...]]
     distances: Mapping[tuple[int, int], int]
     core_of: Mapping[int, int]  # SMT siblings share a value
+    last_level_caches: int = 1  # how many there are
+
+    @cached_property
+    def listed_cpus(self) -> frozenset[int]:
+        """The CPUs of all nodes; none if the listing was cut short or does not name them."""
+        cpus = frozenset(self.cpus_of(self.node_cpus))
+        return cpus if len(cpus) == self.logical_cpus or self.listed_nodes else frozenset()
+
+    @cached_property
+    def listed_nodes(self) -> frozenset[int]:
+        """All nodes; none if the listing was cut short or does not name them."""
+        return frozenset(self.node_cpus if len(self.node_cpus) == self.numa_nodes else ())
 
     def nodes_of(self, cpus: Iterable[int]) -> tuple[int, ...]:
         """The NUMA nodes that these CPUs lie on."""
         wanted = set(cpus)
-        return tuple(node for node, own in sorted(self.node_cpus.items()) if wanted & set(own))
+        nodes = sorted(self.node_cpus.items())
+        return tuple(node for node, own in nodes if not wanted.isdisjoint(own))
 
     def cpus_of(self, nodes: Iterable[int]) -> tuple[int, ...]:
         """The CPUs of these NUMA nodes."""
@@ -47,82 +63,59 @@ class Topology:
             return None
         return len({self.core_of[cpu] for cpu in wanted})
 
+    def lacks(self, cpus: Iterable[int], nodes: Iterable[int]) -> tuple[set[int], set[int]]:
+        """Those of these CPUs, and of these nodes, that the machine is known not to have."""
+        return (
+            set(cpus) - self.listed_cpus if self.listed_cpus else set(),
+            set(nodes) - self.listed_nodes if self.listed_nodes else set(),
+        )
 
-def find_topology(
-    tables: Mapping[str, pd.DataFrame], machine: str, config: str | None, source: str | None
-) -> Topology | None:
-    """Take each kind of listing from the nearest place that has one; see `Dataset.topology`."""
-    own = {name: tables[name][tables[name]["machine"] == machine] for name in _LISTINGS}
-    has_one_shape = (
-        len(own["lscpu"][_SHAPE].drop_duplicates()) <= 1
-        and own["numa_nodes"].groupby(["source", "run"]).size().nunique() <= 1
-    )
-    found = {}
-    for name, rows in own.items():
-        places = [rows["source"] == source, rows["config"] == config, rows["config"].isna()]
-        if has_one_shape:
-            places.append(rows["machine"].notna())
-        for distance, place in enumerate(places):
-            if place.any():
-                found[name] = (distance, rows[place])
-                break
-    if not found:
-        return None
-    nearest_first = sorted(found, key=lambda name: found[name][0])
-    return _assemble({name: _one_listing(found[name][1]) for name in nearest_first})
+    def cache_mib_for(self, threads: int, cpus: Sequence[int] = ()) -> float | None:
+        """The sum of the last-level caches that this many threads use, on these CPUs or on any."""
+        one_kib = self.cache_kib.get("L3", self.cache_kib.get("L2"))
+        if one_kib is None:
+            return None
+        reachable = self.last_level_caches
+        if cpus and self.logical_cpus:
+            cores = self.count_cores(cpus)
+            share = cores / self.cores if cores and self.cores else len(cpus) / self.logical_cpus
+            # CPUs on several nodes use a cache on each, however few they are.
+            by_node = min(len(self.nodes_of(cpus)), reachable)
+            reachable = max(math.ceil(reachable * min(share, 1)), by_node)
+        return min(threads, reachable) * one_kib / 1024
 
 
-def _one_listing(rows: pd.DataFrame) -> pd.DataFrame:
-    """The first listing, preferring an lscpu that gives the size of a single cache."""
-    if "caches_summed" in rows:
-        uncounted = rows["caches_summed"].fillna(False) & rows["l3_instances"].isna()
-        return rows.loc[[uncounted.idxmin()]]
-    first = rows.iloc[0]
-    return rows[(rows["source"] == first["source"]) & (rows["run"] == first["run"])]
-
-
-def _assemble(listings: Mapping[str, pd.DataFrame]) -> Topology:
-    """`listings` come nearest first; a farther one with other nodes is of another set-up."""
-    counts = {name: _count_nodes(name, rows) for name, rows in listings.items()}
-    nodes = next((count for count in counts.values() if count), None)
-    agreeing = {name: rows for name, rows in listings.items() if counts[name] in (nodes, None)}
-
-    lscpu = listings["lscpu"].iloc[0].dropna().to_dict() if "lscpu" in listings else {}
-    node_rows = agreeing.get("numa_nodes", agreeing.get("lscpu_nodes"))
-    node_cpus = {} if node_rows is None else _cpus_by_node(node_rows)
-    threads, cpus = lscpu.get("threads_per_core"), lscpu.get("logical_cpus")
-    if "lscpu_cpus" in listings:
-        core_of = _listed_cores(listings["lscpu_cpus"])
-    else:
-        core_of = _inferred_cores(node_cpus, threads)
+def assemble(
+    lscpu: Mapping[str, Any], nodes: int | None, node_rows: Rows, distances: Rows, cpu_rows: Rows
+) -> Topology:
+    """One topology from listings that agree with each other. Any of them may be empty."""
+    threads = lscpu.get("threads_per_core")
+    node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in node_rows}
+    core_of = _listed_cores(cpu_rows, threads) or _inferred_cores(node_cpus, lscpu)
     cores = len(set(core_of.values())) or _count_cores(lscpu)
-    distances = {}
-    if "numa_distances" in agreeing:
-        pairs = agreeing["numa_distances"].itertuples()
-        distances = {(int(p.from_node), int(p.to_node)): int(p.distance) for p in pairs}
+    counts = {"L1": cores, "L2": cores, "L3": lscpu.get("sockets")}
+    sizes = {}
+    for level, column in {"L1": "l1d", "L2": "l2", "L3": "l3"}.items():
+        # Newer lscpu prints the sum over all caches, and only the newest says how many there are.
+        counts[level] = lscpu.get(f"{column}_instances", counts[level])
+        parts = counts[level] if lscpu.get("caches_summed") else 1
+        if f"{column}_kib" in lscpu and parts:
+            sizes[level] = lscpu[f"{column}_kib"] / parts
     return Topology(
-        logical_cpus=cpus,
+        logical_cpus=lscpu.get("logical_cpus"),
         threads_per_core=threads,
         cores=cores,
         sockets=lscpu.get("sockets"),
         numa_nodes=nodes,
         mhz=lscpu.get("mhz"),
         hypervisor=lscpu.get("hypervisor"),
-        cache_kib=_single_caches(lscpu, cores),
+        cache_kib=sizes,
         l3_is_upper_bound=bool(lscpu.get("caches_summed")) and "l3_instances" not in lscpu,
         node_cpus=node_cpus,
-        distances=distances,
+        distances={(row["from_node"], row["to_node"]): row["distance"] for row in distances},
         core_of=core_of,
+        last_level_caches=counts["L3" if "L3" in sizes else "L2"] or 1,
     )
-
-
-def _count_nodes(name: str, rows: pd.DataFrame) -> int | None:
-    if name == "lscpu":
-        count = rows["numa_nodes"].iloc[0]
-        return None if pd.isna(count) else int(count)
-    if name == "lscpu_cpus":
-        return None  # it omits nodes that have no CPU
-    return rows["to_node" if name == "numa_distances" else "node"].nunique()
 
 
 def _count_cores(lscpu: Mapping[str, Any]) -> int | None:
@@ -131,33 +124,36 @@ def _count_cores(lscpu: Mapping[str, Any]) -> int | None:
         return lscpu["logical_cpus"]
     if "sockets" in lscpu and "cores_per_socket" in lscpu:
         return lscpu["sockets"] * lscpu["cores_per_socket"]
-    return None
+    return lscpu.get("cores")
 
 
-def _cpus_by_node(rows: pd.DataFrame) -> dict[int, tuple[int, ...]]:
-    return {
-        int(node): cpulists.parse(cpus) if isinstance(cpus, str) and cpus else ()
-        for node, cpus in zip(rows["node"], rows["node_cpus"], strict=True)
+def _listed_cores(rows: Rows, threads: int | None) -> dict[int, int]:
+    cores = {
+        row["cpu"]: row["cpu"] if threads == 1 else tuple(map(row.get, _CORE))
+        for row in rows
+        if "cpu" in row and "core" in row
     }
-
-
-def _listed_cores(rows: pd.DataFrame) -> dict[int, int]:
-    rows = rows.dropna(subset=["cpu", "core"])
-    cores = rows.groupby(["socket", "core"], dropna=False).ngroup()
-    return dict(zip(rows["cpu"].tolist(), cores.tolist(), strict=True))
+    sizes = Counter(cores.values())
+    if threads and any(size > threads for size in sizes.values()):
+        return {}
+    numbers = {core: number for number, core in enumerate(sizes)}
+    return {cpu: numbers[core] for cpu, core in cores.items()}
 
 
 def _inferred_cores(
-    node_cpus: Mapping[int, tuple[int, ...]], threads: int | None
+    node_cpus: Mapping[int, tuple[int, ...]], lscpu: Mapping[str, Any]
 ) -> dict[int, int]:
     """Linux numbers siblings either side by side, or one thread of every core first.
 
     No core spans two nodes. If that rules out one of the two numberings, it is the other.
     """
     node_of = {cpu: node for node, cpus in node_cpus.items() for cpu in cpus}
+    threads = lscpu.get("threads_per_core")
     if not threads or len(node_of) < threads:
         return {}
     cores = len(node_of) // threads
+    if (_count_cores(lscpu) or 0) > cores and len(node_of) == lscpu.get("logical_cpus"):
+        return {}  # a hybrid CPU, on which only some cores have SMT
     numberings = [{cpu: cpu % cores for cpu in node_of}, {cpu: cpu // threads for cpu in node_of}]
     possible = [
         core_of
@@ -168,14 +164,3 @@ def _inferred_cores(
         # Nodes such as "0-25,52-77" fit both, but only the first numbering splits a node's range.
         return possible[0]
     return possible[0] if len(possible) == 1 else {}
-
-
-def _single_caches(lscpu: Mapping[str, Any], cores: int | None) -> dict[str, float]:
-    """Newer lscpu prints the sum over all caches, and only the newest says how many there are."""
-    levels = {"L1": ("l1d", cores), "L2": ("l2", cores), "L3": ("l3", lscpu.get("sockets"))}
-    sizes = {}
-    for level, (column, usual_count) in levels.items():
-        count = lscpu.get(f"{column}_instances", usual_count) if lscpu.get("caches_summed") else 1
-        if f"{column}_kib" in lscpu and count:
-            sizes[level] = lscpu[f"{column}_kib"] / count
-    return sizes

@@ -11,6 +11,7 @@ from cpulab.metrics.readings import Readings
 _PLAUSIBLE_GHZ = (1.0, 6.0)
 _PLAUSIBLE_TIMES_BASE = (0.75, 1.75)
 _SHORTEST_MODE_S = 0.5  # the kernel splits CPU time between user and system by sampling ticks
+_UNCOUNTED = 1.1
 
 
 def clock_and_load(readings: Readings, kind: Kind, runs: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +25,11 @@ def clock_and_load(readings: Readings, kind: Kind, runs: pd.DataFrame) -> pd.Dat
     surely_by_task = by_task & runs["scope"].notna()
     # Beside -p or -a, the user and system times are those of the `sleep` that set the duration.
     is_command = runs["scope"] == "command"
-    user, system = runs["user_s"].where(is_command), runs["sys_s"].where(is_command)
+    # They also cover any part of the run that was not counted, as under -D.
+    counted_s = readings.total("task_clock", kind)
+    is_partial = runs["user_s"] + runs["sys_s"] > _UNCOUNTED * counted_s + _SHORTEST_MODE_S
+    is_whole = is_command & ~is_partial & ~runs["is_delayed"].eq(True)
+    user, system = runs["user_s"].where(is_whole), runs["sys_s"].where(is_whole)
 
     clocks = {}
     if not kind.modifiers:
@@ -37,10 +42,14 @@ def clock_and_load(readings: Readings, kind: Kind, runs: pd.DataFrame) -> pd.Dat
         clocks["user"] = cycles / user.where(user >= _SHORTEST_MODE_S)
     clocks["ref-cycles"] = base * readings.ratio("cycles", "ref_cycles", kind)
     if not kind.modifiers:
-        clocks["elapsed"] = _if_plausible(cycles / elapsed, base).where(is_command)
+        clocks["elapsed"] = _if_plausible(cycles / elapsed, base).where(is_whole)
+    elif kind.modifiers == "u":
+        # A lower bound, because the task's clock runs on in the kernel.
+        least = readings.ratio("cycles", "task_clock", kind) / 1e9
+        clocks["task-clock:u"] = _if_plausible(least, base).where(by_task & user.isna())
 
     loads = {
-        "task-clock": readings.total("task_clock", kind).where(by_task) / elapsed,
+        "task-clock": counted_s.where(by_task) / elapsed,
         "cpu-clock": readings.total("cpu_clock", kind).where(surely_by_task) / elapsed,
         "user+sys": (user + system) / elapsed,
     }

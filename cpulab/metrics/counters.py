@@ -4,11 +4,12 @@ import pandas as pd
 
 from cpulab import parsers
 from cpulab.data.dataset import Dataset
+from cpulab.data.rows import LABELS, RUN, Tables, as_dataset, base_ghz, is_labelled
 from cpulab.metrics.clocks import clock_and_load
-from cpulab.metrics.commands import counts_all_cpus
 from cpulab.metrics.events import Kind
-from cpulab.metrics.machines import LABELS, RUN, Tables, as_dataset, base_ghz, is_labelled
 from cpulab.metrics.readings import Readings
+from cpulab.results.runs import records, with_commands
+from cpulab.results.tools.timers import perf_arguments
 
 # For each unit, its counters of misses and of accesses; the first pair that was counted is used.
 MISSES = {
@@ -68,11 +69,13 @@ def measure(data: Dataset, readings: Readings, intervals: bool = False) -> pd.Da
 
 
 def _runs(data: Dataset) -> pd.DataFrame:
-    runs = data["perf_runs"].merge(data["runs"][[*RUN, "command"]], on=RUN, how="left")
+    runs = with_commands(data, data["perf_runs"])
+    asked = [perf_arguments(run) for run in records(runs)]
     # Old versions head a system-wide count with the name of the program.
-    with_a = [command for command in runs["command"].dropna().unique() if counts_all_cpus(command)]
-    mislabelled = (runs["scope"] == "command") & runs["command"].isin(with_a)
+    with_a = pd.Series([one.get("a", "all-cpus") is not None for one in asked], runs.index, bool)
+    mislabelled = (runs["scope"] == "command") & with_a
     return runs.assign(
+        is_delayed=[one.get("D", "delay", "control") not in (None, "0") for one in asked],
         order=range(len(runs)),
         scope=runs["scope"].astype("str").mask(mislabelled, "system"),
         base_ghz=base_ghz(data).reindex(runs["machine"].astype("str")).to_numpy(),

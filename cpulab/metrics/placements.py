@@ -2,19 +2,12 @@
 
 import pandas as pd
 
-from cpulab.data.topology import Topology
-from cpulab.metrics.machines import (
-    LABELS,
-    Tables,
-    as_dataset,
-    distinct,
-    ids_in,
-    is_labelled,
-    topologies,
-)
+from cpulab.data.listings import ids_in
+from cpulab.data.rows import LABELS, Tables, as_dataset, distinct, is_labelled, topologies
+from cpulab.results.placement import Located, locate
 
 BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
-_COLUMNS = ["cpu_node", "mem_node", "distance", "bound_cpus", "bound_cores"]
+_COLUMNS = list(Located._fields)
 
 
 def placement(data: Tables, table: str | pd.DataFrame) -> pd.DataFrame:
@@ -32,40 +25,6 @@ def placement(data: Tables, table: str | pd.DataFrame) -> pd.DataFrame:
     labelled = rows if is_labelled(data) else rows.assign(machine="machine", config=None)
     bindings, binding_of_row = distinct(labelled, [*LABELS, "source", *BINDING])
     lists = (map(ids_in, bindings[column]) for column in BINDING)
-    places = map(_place, topologies(dataset, bindings), *lists)
+    places = map(locate, topologies(dataset, bindings), *lists)
     added = pd.DataFrame(places, columns=_COLUMNS).astype("Int64")
     return rows.assign(**{name: added[name].array.take(binding_of_row) for name in _COLUMNS})
-
-
-def _place(
-    topology: Topology | None,
-    cpus: tuple[int, ...],
-    cpu_nodes: tuple[int, ...],
-    mem_nodes: tuple[int, ...],
-) -> tuple[int | None, ...]:
-    if topology is None:
-        cores = 1 if len(cpus) == 1 else None
-        return _only(cpu_nodes), _only(mem_nodes), None, len(cpus) or None, cores
-    if present := listed_cpus(topology):
-        # The kernel drops the CPUs that it does not have from an affinity mask.
-        cpus = tuple(present.intersection(cpus)) if cpus else topology.cpus_of(cpu_nodes)
-        cpu_nodes = topology.nodes_of(cpus)
-        if not set(mem_nodes) <= topology.node_cpus.keys():
-            mem_nodes = ()
-    cpu_node, mem_node = _only(cpu_nodes), _only(mem_nodes)
-    distance = None
-    if cpu_node is not None and mem_node is not None:
-        distance = topology.distances.get((cpu_node, mem_node))
-    cores = topology.count_cores(cpus) if cpus else None
-    return cpu_node, mem_node, distance, len(cpus) or None, cores
-
-
-def listed_cpus(topology: Topology) -> set[int]:
-    """The CPUs of all nodes; none if the listing was cut short or does not name them."""
-    cpus = set(topology.cpus_of(topology.node_cpus))
-    is_whole = len(cpus) == topology.logical_cpus or len(topology.node_cpus) == topology.numa_nodes
-    return cpus if is_whole else set()
-
-
-def _only(nodes: tuple[int, ...]) -> int | None:
-    return nodes[0] if len(nodes) == 1 else None

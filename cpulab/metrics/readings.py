@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cpulab.data.rows import RUN, distinct
 from cpulab.metrics.events import TIMERS, Event, Kind, identify
-from cpulab.metrics.machines import RUN, distinct
 
 CORRUPT_SHARE_PCT = 101  # a counter cannot run for longer than it is enabled; 1 is for rounding
 
@@ -44,7 +44,7 @@ class Readings:
         spread = step * (len(locations.categories) + 1) + locations.codes.to_numpy()
         cell, cells = pd.factorize(spread)
         self._cell_count = len(cells)
-        self._columns = _columns(stat, cell, window_of_step[step])
+        self._columns = _columns(stat, cell, window_of_step[step], run)
 
     @property
     def kinds(self) -> list[Kind]:
@@ -111,7 +111,9 @@ def _windows(steps: pd.DataFrame, intervals: bool) -> tuple[pd.DataFrame, np.nda
     return steps.loc[~pd.Series(window).duplicated(), columns].reset_index(drop=True), window
 
 
-def _columns(stat: pd.DataFrame, cell: np.ndarray, window: np.ndarray) -> dict[Event, _Column]:
+def _columns(
+    stat: pd.DataFrame, cell: np.ndarray, window: np.ndarray, run: np.ndarray
+) -> dict[Event, _Column]:
     codes_of: dict[Event, list[int]] = {}
     for code, printed in enumerate(stat["event"].cat.categories):
         if event := identify(printed):
@@ -124,15 +126,27 @@ def _columns(stat: pd.DataFrame, cell: np.ndarray, window: np.ndarray) -> dict[E
     for event, spellings in codes_of.items():
         rows = np.flatnonzero(np.isin(codes, spellings) & usable)
         rows = rows[~pd.Series(cell[rows]).duplicated().to_numpy()]  # an event asked for twice
-        scale = _seconds_per_count(event, stat["unit"].iloc[rows]) if event.counter in TIMERS else 1
+        scale: np.ndarray | int = 1
+        if event.counter in TIMERS:
+            scale = _seconds_per_count(event, stat["unit"].iloc[rows], value[rows], run[rows])
         columns[event] = _Column(
             cell[rows], window[rows], value[rows] * scale, share[rows], line[rows]
         )
     return columns
 
 
-def _seconds_per_count(event: Event, units: pd.Series) -> np.ndarray:
-    """Old versions print no unit, and mean milliseconds; perf's own timers are nanoseconds."""
-    unstated = 1e-3 if event.counter.endswith("clock") else 1e-9
-    scales = [_SECONDS_PER.get(unit, np.nan) for unit in units.cat.categories]
-    return np.array([*scales, unstated])[units.cat.codes.to_numpy()]
+def _seconds_per_count(
+    event: Event, units: pd.Series, values: np.ndarray, run: np.ndarray
+) -> np.ndarray:
+    """A timer with no unit is in nanoseconds, except for the clocks of old versions.
+
+    Those are in milliseconds with six decimals, so a run of large whole numbers is not one of them.
+    """
+    unstated = np.full(len(values), 1e-9)
+    if event.counter.endswith("clock"):
+        of_run = pd.DataFrame({"fraction": values % 1, "value": values}).groupby(run)
+        fraction, largest = of_run.transform("max").to_numpy().T
+        is_large = (largest >= 1e7) | ((largest >= 1e5) & (largest % 1000 > 0))
+        unstated[(fraction > 0) | ~is_large] = 1e-3
+    scales = np.array([*(_SECONDS_PER.get(unit, np.nan) for unit in units.cat.categories), 0])
+    return np.where(units.isna(), unstated, scales[units.cat.codes.to_numpy()])

@@ -1,34 +1,28 @@
 """Runs that were not where their command says, and threads that are not cores."""
 
-import re
 import shlex
 from collections.abc import Iterator
 
 import pandas as pd
 
+from cpulab.data.listings import ids_in
+from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
 from cpulab.metrics import placement
-from cpulab.metrics.machines import LABELS, RUN, distinct, ids_in, topologies
-from cpulab.metrics.placements import BINDING, listed_cpus
-from cpulab.parsers.text import cpulists
+from cpulab.metrics.placements import BINDING
+from cpulab.parsers import cpulists
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
 from cpulab.pitfalls.remedies import SHOW_TOPOLOGY
+from cpulab.results import Result
+from cpulab.results.runs import records, with_commands
 
 LEAST_LOCAL = 0.9
-
-_SEVERAL_PREFERRED = re.compile(r"--preferred[= ]([0-9]+[-,][-,0-9]+)")
-_THREADS = {
-    "sysbench": "threads",
-    "openssl_speed": "processes",
-    "stream": "threads",
-    "unixbench": "copies",
-}
 
 
 def impossible_binding(evidence: Evidence) -> Iterator[Finding]:
     runs = evidence.data["runs"]
-    asked, which = distinct(runs, [*LABELS, "source", *BINDING, "command"])
+    asked, which = distinct(runs, [*LABELS, "source", *BINDING, "memory_policy", "policy_nodes"])
     faults = map(_fault, asked.itertuples(), topologies(evidence.data, asked))
     rows = runs.assign(fault=pd.array(list(faults), "str").take(which)).dropna(subset="fault")
     rows["line"] = rows["command_line"].fillna(rows["line"])
@@ -42,17 +36,18 @@ def impossible_binding(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _fault(run: Row, topology: Topology | None) -> str | None:
-    if isinstance(run.command, str) and (several := _SEVERAL_PREFERRED.search(run.command)):
-        return f"--preferred takes one node, but was given {several[1]}"
+    soft = ids_in(run.policy_nodes)
+    if run.memory_policy == "preferred" and len(soft) > 1:
+        return f"--preferred takes one node, but was given {run.policy_nodes}"
     if topology is None:
         return None
-    nodes = set(topology.node_cpus) if len(topology.node_cpus) == topology.numa_nodes else set()
-    checks = [
-        ("node", ids_in(run.cpu_nodes) + ids_in(run.mem_nodes), nodes),
-        ("CPU", ids_in(run.cpus), listed_cpus(topology)),
-    ]
-    for what, named, present in checks:
-        if present and (absent := set(named) - present):
+    nodes = ids_in(run.cpu_nodes) + ids_in(run.mem_nodes) + soft
+    absent_cpus, absent_nodes = topology.lacks(ids_in(run.cpus), nodes)
+    for what, absent, present in (
+        ("node", absent_nodes, topology.listed_nodes),
+        ("CPU", absent_cpus, topology.listed_cpus),
+    ):
+        if absent:
             return (
                 f"The binding names {what} {cpulists.render(absent)},"
                 f" but the machine has only {cpulists.render(present)}"
@@ -79,8 +74,8 @@ def missing_iterations(evidence: Evidence) -> Iterator[Finding]:
 
 
 def remote_memory(evidence: Evidence) -> Iterator[Finding]:
-    maps = evidence.with_commands(evidence.data["numa_maps"])
-    pids = maps["command"].astype("str").str.extract(r"/proc/([0-9]+)/", expand=False)
+    maps = with_commands(evidence.data, evidence.data["numa_maps"])
+    pids = pd.array([_process_listed(row) for row in records(maps)], "str")
     counted = evidence.perf.assign(pid=evidence.perf["target"].astype("str"))
     counted = counted[counted["scope"] == "process"].dropna(subset=BINDING, how="all")
     maps = _with_binding_of_process(maps.assign(pid=pids), counted)
@@ -111,6 +106,12 @@ def remote_memory(evidence: Evidence) -> Iterator[Finding]:
     yield from per_log("remote-memory", "numa_maps", rows, advise)
 
 
+def _process_listed(run: Row) -> str | None:
+    """The process of the /proc/PID/numa_maps that the command read, as argument or as input."""
+    process = (run.command or "").partition("/proc/")[2].partition("/")[0]
+    return process if process.isdigit() else None
+
+
 def _with_binding_of_process(maps: pd.DataFrame, counted: pd.DataFrame) -> pd.DataFrame:
     """A listing with no binding takes that of a `perf stat -p` of its process in the same log."""
     process = ["machine", "source", "pid"]
@@ -127,33 +128,36 @@ def _bound_nodes(run: Row, topology: Topology | None) -> tuple[int, ...]:
 
 
 def shared_cores(evidence: Evidence) -> Iterator[Finding]:
-    def advise(row: Row) -> Advice:
-        cores = "1 core" if row.cores == 1 else f"{row.cores:.0f} cores"
-        return Advice(
-            f"{row.threads:.0f} threads ran on {cores}",
-            "They shared cores, so this shows SMT or oversubscription, not scaling by cores",
-            "lscpu -e=CPU,CORE,SOCKET,NODE",
-        )
+    def advise(result: Result) -> Advice:
+        return _on_shared_cores(result.placement.threads, result.placement.cores_allowed)
 
-    for table, rows in _threaded_runs(evidence):
-        rows = placement(evidence.data, rows)
-        is_unbound = rows["cpus"].isna() & rows["cpu_nodes"].isna()
-        all_cores = evidence.of_topology(rows, lambda topology: topology.cores)
-        rows["cores"] = rows["bound_cores"].astype("float64").mask(is_unbound, all_cores)
-        yield from per_log("shared-cores", table, rows[rows["threads"] > rows["cores"]], advise)
+    crowded = [
+        result
+        for result in evidence.results
+        if result.work.subject.fills_cpus
+        and (result.placement.threads or 0) > (result.placement.cores_allowed or float("inf"))
+    ]
+    return per_log_of_results("shared-cores", crowded, advise)
 
 
-def _threaded_runs(evidence: Evidence) -> Iterator[tuple[str, pd.DataFrame]]:
-    for table, column in _THREADS.items():
-        rows = evidence.data[table].drop_duplicates(RUN)
-        if rows.empty:
-            continue
-        if table == "sysbench":  # the threads of these tests mostly wait, for a server or a disk
-            rows = rows[~rows["test"].isin(["oltp", "fileio"])]
-        yield table, rows.assign(threads=rows[column].astype("float64"))
-    if evidence.data["perf_stat"].empty:
-        return
-    perf = evidence.perf[~evidence.perf["scope"].isin(["system", "cpus"])]
-    # More busy CPUs than were bound is a fault of its own.
-    bound = placement(evidence.data, perf)["bound_cpus"].astype("float64")
-    yield "perf_stat", perf.assign(threads=perf["busy_cpus"].round().clip(upper=bound))
+def shared_cores_under_perf(evidence: Evidence) -> Iterator[Finding]:
+    rows = placement(evidence.data, evidence.perf[~evidence.perf["scope"].isin(["system", "cpus"])])
+    is_unbound = rows["cpus"].isna() & rows["cpu_nodes"].isna()
+    all_cores = evidence.of_topology(rows, lambda topology: topology.cores)
+    rows = rows.assign(
+        # More busy CPUs than were bound is a fault of its own.
+        threads=rows["busy_cpus"].round().clip(upper=rows["bound_cpus"].astype("float64")),
+        cores=rows["bound_cores"].astype("float64").mask(is_unbound, all_cores),
+    )
+    crowded = rows[rows["threads"] > rows["cores"]]
+    return per_log(
+        "shared-cores", "perf_stat", crowded, lambda row: _on_shared_cores(row.threads, row.cores)
+    )
+
+
+def _on_shared_cores(threads: float | None, cores: float | None) -> Advice:
+    return Advice(
+        f"{threads:.0f} threads ran on {cores:.0f} {'core' if cores == 1 else 'cores'}",
+        "They shared cores, so this shows SMT or oversubscription, not scaling by cores",
+        "lscpu -e=CPU,CORE,SOCKET,NODE",
+    )

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cpulab.metrics.commands import split_perf
-from cpulab.metrics.machines import RUN
+from cpulab.data.rows import RUN
 from cpulab.metrics.readings import CORRUPT_SHARE_PCT
+from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import FEW_EVENTS, is_workload, perf_again
+from cpulab.results.runs import COMMAND, records
 
 FULL_SHARE_PCT = 99  # starting and stopping a counter costs it a little of its share
 LOW_SHARE_PCT = 30
@@ -20,7 +21,7 @@ def system_wide_counts(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     rows = rows[(rows["scope"] == "system") & rows["cgroup"].isna()]
     rows = rows.dropna(subset=["cycles", "instructions"], how="all")
-    ran_program = pd.Series([is_workload(split_perf(c)[1]) for c in rows["command"]], rows.index)
+    ran_program = pd.Series([is_workload(run) for run in records(rows)], rows.index, bool)
     # With the command lost, a single IPC is likely to be quoted as a program's; a series is not.
     may_have = rows["command"].isna() & rows["ipc"].notna() & rows["stamped_s"].isna()
 
@@ -85,7 +86,7 @@ def hybrid_counts(evidence: Evidence) -> Iterator[Finding]:
 def corrupt_share(evidence: Evidence) -> Iterator[Finding]:
     stat = evidence.data["perf_stat"]
     rows = stat[stat["running_pct"] > CORRUPT_SHARE_PCT]
-    rows = rows.merge(evidence.perf[[*RUN, "scope", "target", "command"]], on=RUN)
+    rows = rows.merge(evidence.perf[[*RUN, "scope", "target", *COMMAND]], on=RUN)
 
     def advise(row: Row) -> Advice:
         return Advice(
@@ -99,7 +100,7 @@ def corrupt_share(evidence: Evidence) -> Iterator[Finding]:
 
 def pid_as_program(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
-    programs = [" ".join(split_perf(command)[1]) for command in rows["command"]]
+    programs = [" ".join(Invocation.of(run).workload) for run in records(rows)]
     rows = rows.assign(program=pd.Series(programs, rows.index, "str"))
 
     def advise(row: Row) -> Advice:
@@ -109,5 +110,5 @@ def pid_as_program(evidence: Evidence) -> Iterator[Finding]:
             f"perf stat -e {FEW_EVENTS} -p {row.program} -- sleep 10",
         )
 
-    rows = rows[rows["program"].str.fullmatch("[0-9]+")]
+    rows = rows[rows["program"].str.isdigit()]
     return per_log("pid-as-program", "perf_stat", rows, advise)

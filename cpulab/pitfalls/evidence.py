@@ -6,16 +6,19 @@ from functools import cached_property
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
+from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
 from cpulab.metrics.counters import measure
 from cpulab.metrics.events import Kind
-from cpulab.metrics.machines import LABELS, RUN, distinct, topologies
 from cpulab.metrics.readings import Readings
+from cpulab.results import Result, gather
+from cpulab.results.copies import RunId
 
 
 class Evidence:
     def __init__(self, data: Dataset) -> None:
         self.data = data
+        self.results, self.copies = gather(data)
 
     @cached_property
     def readings(self) -> Readings:
@@ -23,9 +26,9 @@ class Evidence:
 
     @cached_property
     def perf(self) -> pd.DataFrame:
-        """The rows of `metrics.perf`, with each run's `command` and `command_line`."""
+        """The rows of `metrics.perf`, with what `runs` says of each command."""
         rows = measure(self.data, self.readings).dropna(subset="window")
-        return self.with_commands(rows.drop(columns="command")).astype({"window": "int64"})
+        return rows.astype({"window": "int64"}).reset_index(drop=True)
 
     def counted(self, figure: Callable[..., pd.Series], *counters: str) -> pd.Series:
         """A method of `readings`, such as `total` or `ratio`, for each row of `perf`."""
@@ -39,9 +42,15 @@ class Evidence:
         names = [self.perf[field].astype("str").fillna("") for field in Kind._fields]
         return {Kind(*kind): rows for kind, rows in self.perf.groupby(names)}
 
-    def with_commands(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows with the `command` and `command_line` of their runs."""
-        return rows.merge(self.data["runs"][[*RUN, "command", "command_line"]], on=RUN, how="left")
+    def with_results(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows whose run has a result, each with the first of those as `result`."""
+        runs = rows[RUN].itertuples(index=False, name=None)
+        results = pd.Series([self._of_run.get(run) for run in runs], rows.index, object)
+        return rows.assign(result=results)[results.notna()]
+
+    @cached_property
+    def _of_run(self) -> dict[RunId, Result]:
+        return {result.run_id: result for result in reversed(self.results)}
 
     def of_topology(self, rows: pd.DataFrame, fact: Callable[[Topology], object]) -> pd.Series:
         """A number from each row's topology; null where either is unknown."""

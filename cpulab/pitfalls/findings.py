@@ -1,11 +1,14 @@
 """What a rule reports: one finding for each log, however many of its runs are affected."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cpulab.parsers.text import cpulists
+from cpulab.results import Result
+from cpulab.results.groups import grouped
 
 # A warning puts a number in doubt. A note explains or labels a number that is sound.
 SEVERITY = {
@@ -30,6 +33,7 @@ SEVERITY = {
     "unsteady-run": "warning",
     "irregular-intervals": "warning",
     "copied-log": "warning",
+    "failed-run": "warning",
     "clock-differs": "note",
     "multiplexed": "note",
     "hybrid-counts": "note",
@@ -68,6 +72,18 @@ class Advice(NamedTuple):
     command: str
 
 
+def per_log_of_results(
+    code: str, results: Iterable[Result], advise: Callable[[Result], Advice]
+) -> Iterator[Finding]:
+    """`per_log` for typed results."""
+    for table, own in grouped(results, lambda result: result.table).items():
+        rows = pd.DataFrame(
+            [(*one.setup, one.sitting.source, one.run, one.line, one) for one in own],
+            columns=["machine", "config", "source", "run", "line", "result"],
+        )
+        yield from per_log(code, table, rows, lambda row: advise(row.result))
+
+
 def per_log(
     code: str,
     table: str,
@@ -83,9 +99,10 @@ def per_log(
     """
     if rows.empty:
         return
-    logs = rows.groupby(["machine", "source"], sort=False)
-    runs_of = logs["run"].unique().to_dict()
-    for row in logs.head(1).itertuples(index=False):
+    runs_of = defaultdict(set)
+    for machine, source, run in rows[["machine", "source", "run"]].itertuples(index=False):
+        runs_of[machine, source].add(run)
+    for row in rows.drop_duplicates(["machine", "source"]).itertuples(index=False):
         runs = runs_of[row.machine, row.source]
         advice = advise(row)
         others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""

@@ -1,11 +1,22 @@
 """Put findings beside the numbers that they concern."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
 import pandas as pd
 
 from cpulab import parsers
+from cpulab.results import Memory, Result, Setup
+from cpulab.results.runs import records
+from cpulab.results.tools.registry import TIMERS
 
 # A run's summary and its readings are in two tables, and share their pitfalls.
 _SAME_RUNS = [{"perf_stat", "perf_runs"}, {"sysbench", "sysbench_intervals"}]
+# They are found in the listings, and cast doubt on a whole set-up.
+OF_A_SETUP = ("mixed-configurations", "hidden-numa")
+# What is wrong with a run's counters does not touch its elapsed time.
+_OF_A_TIME = ("impossible-binding", "impossible-load", "unsaturated-run")
 
 
 def beside(
@@ -39,6 +50,32 @@ def beside(
     )
 
 
+def flagged(results: Iterable[Result], found: pd.DataFrame) -> list[Result]:
+    """The results, each with the codes of the warnings in `found` that concern it."""
+    of_run, of_setup = defaultdict(list), defaultdict(set)
+    for warning in records(found[(found["severity"] == "warning") & found["affects"].isna()]):
+        of_setup[Setup(warning.machine, warning.config)].add(warning.code)
+        for run in runs_in(warning.runs):
+            of_run[warning.machine, warning.source, run].append(warning)
+
+    def codes(result: Result) -> set[str]:
+        own = {
+            warning.code
+            for warning in of_run.get(result.run_id, ())
+            if warning.kernel in (None, result.kernel)
+            and (result.table not in TIMERS or warning.code in _OF_A_TIME)
+        }
+        listed = of_setup.get(result.setup, ())
+        is_mixed = "mixed-configurations" in listed
+        if is_mixed and result.depends_on_shape:
+            own.add("mixed-configurations")
+        if "hidden-numa" in listed and result.placement.memory is Memory.LOCAL and not is_mixed:
+            own.add("hidden-numa")
+        return own
+
+    return [replace(one, flags=frozenset(own)) if (own := codes(one)) else one for one in results]
+
+
 def _relevant(
     found: pd.DataFrame, columns: set[str], table: str | None, notes: bool
 ) -> pd.DataFrame:
@@ -57,11 +94,11 @@ def _relevant(
 
 def _expand_runs(found: pd.DataFrame) -> pd.DataFrame:
     """A row for each affected run."""
-    runs = pd.Series([_numbers(str(text)) for text in found["runs"]], found.index, "object")
+    runs = pd.Series([runs_in(str(text)) for text in found["runs"]], found.index, "object")
     found = found[["code", "machine", "source", "kernel"]].assign(run=runs).explode("run")
     return found.astype(dict.fromkeys(found, "str") | {"run": "Int64"})
 
 
-def _numbers(listed: str) -> list[int]:
+def runs_in(listed: str) -> list[int]:
     spans = [part.split("-") for part in listed.split(",")]
     return [run for span in spans for run in range(int(span[0]), int(span[-1]) + 1)]

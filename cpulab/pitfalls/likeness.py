@@ -1,81 +1,72 @@
 """Runs on different machines or set-ups that look comparable, and are not."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from cpulab.metrics.commands import without_binding
-from cpulab.metrics.machines import LABELS, RUN, distinct
+from cpulab.data.rows import LABELS, RUN
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
 from cpulab.pitfalls.remedies import chase_again, perf_again
+from cpulab.results import Result, Setup
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records, with_commands
+from cpulab.results.tools.timers import perf_program
 
 EQUAL_WORK = 1.25
 SAME_DURATION = 1.02
 
 
 def unlike_lat_mem_rd(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.data["lat_mem_rd"].drop_duplicates(RUN)
-    settings = {
-        "The order of loads": rows["random"].map({True: "random (-t)", False: "sequential"}),
-        "The stride in bytes": rows["stride_bytes"],
-    }
+    curves = [result for result in evidence.results if result.table == "lat_mem_rd"]
+    odd = _odd_runs(curves, {"order": "The order of loads", "stride": "The stride in bytes"})
 
-    def advise(row: Row) -> Advice:
+    def advise(result: Result) -> Advice:
         why = "Prefetching and TLB misses differ with it, so the latencies do not compare"
-        return Advice(_difference(row), why, chase_again(row))
+        return Advice(odd[result], why, chase_again(result))
 
-    return per_log("unlike-lat-mem-rd", "lat_mem_rd", _odd_runs(rows, [], settings), advise)
+    return per_log_of_results("unlike-lat-mem-rd", odd, advise)
 
 
 def unlike_sysbench(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.with_commands(evidence.data["sysbench"]).dropna(subset="test")
-    series = rows["version"].astype("str").str.extract(r"^([0-9]+\.[0-9]+)", expand=False)
     settings = {
-        "The prime limit": rows["prime_limit"],
-        "The block size in bytes": rows["block_bytes"],
-        "The version of sysbench": series,
-        "The stop rule": _stop_rule(rows, series).where(rows["test"] == "cpu"),
+        "prime limit": "The prime limit",
+        "block": "The block size in bytes",
+        "version": "The version of sysbench",
+        "stopped by": "The stop rule",
     }
+    tests = grouped(
+        (result for result in evidence.results if result.table == "sysbench"),
+        lambda one: (one.work.benchmark, *map(one.work.setting, ("script", "operation", "mode"))),
+    )
+    odd = {one: text for own in tests.values() for one, text in _odd_runs(own, settings).items()}
 
-    def advise(row: Row) -> Advice:
+    def advise(result: Result) -> Advice:
         why = "The runs did different work, so measure every machine in one way"
-        return Advice(_difference(row), why, "cpulab collect")
+        return Advice(odd[result], why, "cpulab collect")
 
-    odd = _odd_runs(rows, ["test", "script", "operation", "file_mode"], settings)
-    return per_log("unlike-sysbench", "sysbench", odd, advise)
-
-
-def _stop_rule(rows: pd.DataFrame, series: pd.Series) -> pd.Series:
-    """sysbench does not print which limit ended a run, but a count that is reached is exact."""
-    option = r"--(?:events|max-requests)[= ]([0-9]+)"
-    limit = rows["command"].astype("str").str.extract(option, expand=False).astype("float64")
-    limit = limit.mask(limit.isna() & series.str.startswith("0."), 10_000)
-    events = rows["events"].astype("float64")
-    rule = (events == limit).map({True: "a number of events", False: "a time limit"})
-    return rule.where((events == limit) | (events.notna() & rows["command"].notna()))
+    return per_log_of_results("unlike-sysbench", odd, advise)
 
 
-def _odd_runs(rows: pd.DataFrame, test: list[str], settings: dict[str, pd.Series]) -> pd.DataFrame:
-    """The runs of each set-up that never ran a test with the setting that most set-ups used.
+def _odd_runs(results: Sequence[Result], settings: Mapping[str, str]) -> dict[Result, str]:
+    """The runs of each set-up that never used the setting that most set-ups did, and what differs.
 
     A set-up may try several values, as long as one of them is the usual one.
     """
-    tests = distinct(rows, test)[1] if test else 0
-    rows = rows.assign(test_id=tests, setup=distinct(rows, LABELS)[1])
-    odd = [rows.iloc[:0]]
-    for name, values in settings.items():
-        known = rows.assign(setting=name, value=values.astype("string")).dropna(subset="value")
-        for _, runs in known.groupby("test_id"):
-            users = runs.groupby("value")["setup"].nunique()
-            for usual in users.index[users == users.max()]:
-                have_it = runs.loc[runs["value"] == usual, "setup"]
-                odd.append(runs[~runs["setup"].isin(have_it)].assign(usual=usual))
-    return pd.concat(odd)
-
-
-def _difference(row: Row) -> str:
-    return f"{row.setting} is {row.value} here, and {row.usual} on other machines or set-ups"
+    odd: dict[Result, str] = {}
+    for name, called in settings.items():
+        stated = {one: value for one in results if (value := one.work.setting(name)) is not None}
+        users: dict[object, set[Setup]] = defaultdict(set)
+        for result, value in stated.items():
+            users[value].add(result.setup)
+        most = max(map(len, users.values()), default=0)
+        for usual, setups in users.items():
+            for result, value in stated.items() if len(setups) == most else ():
+                if result.setup not in setups:
+                    text = f"{called} is {value} here, and {usual} on other machines or set-ups"
+                    odd.setdefault(result, text)
+    return odd
 
 
 def unequal_work(evidence: Evidence) -> Iterator[Finding]:
@@ -83,12 +74,14 @@ def unequal_work(evidence: Evidence) -> Iterator[Finding]:
     rows = rows[(rows["scope"] == "command") & rows["target"].notna() & (rows["instructions"] > 0)]
     # On a hybrid CPU, the type of core that ran the task longest speaks for it.
     rows = rows.sort_values("min_running_pct").drop_duplicates([*RUN, "modifiers"], keep="last")
-    command = ["machine", "source", "command_line"]
-    summaries = evidence.with_commands(evidence.data["sysbench"]).dropna(subset="command_line")
+    command = ["machine", "source", "command_line", "statement"]
+    summaries = with_commands(evidence.data, evidence.data["sysbench"]).dropna(
+        subset="command_line"
+    )
     events = summaries.groupby(command, as_index=False)["events"].median()
     rows = rows.merge(events.astype({"events": "float64"}), "left", command)
     rows = rows.assign(
-        program=pd.array([without_binding(target) for target in rows["target"]], "str"),
+        program=pd.array([perf_program(run) for run in records(rows)], "str"),
         per_event=rows["events"] > 0,
         work=rows["instructions"] / rows["events"].where(rows["events"] > 0, 1),
     )

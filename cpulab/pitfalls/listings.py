@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cpulab.metrics.machines import LABELS, RUN
+from cpulab.data.rows import LABELS, RUN
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import SHOW_TOPOLOGY
+
+_COUNTS = {"numa_nodes": "NUMA nodes", "logical_cpus": "CPUs"}
 
 
 def hidden_numa(evidence: Evidence) -> Iterator[Finding]:
@@ -37,22 +39,27 @@ def mixed_configurations(evidence: Evidence) -> Iterator[Finding]:
     nodes = nodes.merge(runs.loc[runs["complete"], RUN], on=RUN)
     numactl = nodes.assign(numa_nodes=nodes.groupby(RUN)["node"].transform("nunique"))
     tables = {"lscpu": evidence.data["lscpu"], "numa_nodes": numactl.drop_duplicates(RUN)}
-    columns = [*LABELS, "source", "run", "line", "numa_nodes"]
+    columns = [*LABELS, "source", "run", "line", *_COUNTS]
     rows = pd.concat(
-        [rows[columns].assign(table=table) for table, rows in tables.items()], ignore_index=True
+        [rows.reindex(columns=columns).assign(table=table) for table, rows in tables.items()],
+        ignore_index=True,
     )
-    rows = rows[rows["numa_nodes"].fillna(0) > 0]
-    counts = rows.groupby(LABELS, dropna=False)["numa_nodes"]
-    rows = rows.assign(fewest=counts.transform("min"), most=counts.transform("max"))
 
     def advise(row: Row) -> Advice:
         return Advice(
-            f"The listings of one set-up give {row.fewest} and {row.most} NUMA nodes",
-            "Two configurations are mixed: give each its own `config` in logs.csv, or list it anew",
+            f"The listings of one set-up give {row.fewest:.0f} and {row.most:.0f} {row.counted}",
+            "Two configurations are mixed. A log with no listing of its own is given the commonest"
+            " that its bindings fit: give each its own `config` in logs.csv, or list it anew",
             SHOW_TOPOLOGY,
         )
 
-    for table, listed in rows[rows["fewest"] < rows["most"]].groupby("table"):
+    mixed = []
+    for column, counted in _COUNTS.items():
+        known = rows[rows[column].fillna(0) > 0]
+        counts = known.groupby(LABELS, dropna=False)[column]
+        known = known.assign(fewest=counts.transform("min"), most=counts.transform("max"))
+        mixed.append(known[known["fewest"] < known["most"]].assign(counted=counted))
+    for table, listed in pd.concat(mixed).groupby("table"):
         yield from per_log("mixed-configurations", table, listed, advise)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cpulab.data.rows import base_ghz
 from cpulab.metrics import placement
-from cpulab.metrics.machines import base_ghz
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again

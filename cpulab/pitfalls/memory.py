@@ -4,26 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cpulab.metrics.commands import stream_array_bytes
-from cpulab.metrics.machines import RUN
+from cpulab.data.rows import RUN
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
 from cpulab.pitfalls.remedies import beyond_cache_mib, bound_like, chase_again
+from cpulab.results import Result, Subject
+from cpulab.results.gathering import IN_CACHE_MIB
+from cpulab.results.result import AMPLE_MIB, TIMES_CACHE, Footprint
+from cpulab.results.runs import at_largest
+from cpulab.results.tools.stream import BYTES_PER_ITERATION
 
-BYTES_PER_ITERATION = {
-    "fill": 8,
-    "sum": 8,
-    "copy": 16,
-    "scale": 16,
-    "add": 24,
-    "triad": 24,
-    "daxpy": 24,
-}
 ROUNDING_NS = 0.006
 ADD_OVER_TRIAD = 1.15
-TIMES_CACHE = 4
 LEVEL_GROWTH = 0.05
-AMPLE_MIB = 256  # taken to be beyond a cache whose size is not known
+LMBENCH_MOST_MIB = 2047  # it keeps a size in an int
 
 
 def restated_bandwidths(stream: pd.DataFrame) -> pd.DataFrame:
@@ -40,10 +34,10 @@ def stream_latency(evidence: Evidence) -> Iterator[Finding]:
             f'The {row.kernel} "latency" of {row.ns_per_iteration:.2f} ns is {row.moved:.0f} bytes'
             f" over {row.bandwidth_mb_s:,.0f} MB/s",
             "It is the bandwidth inverted, not the time that a load waits for memory",
-            chase_again(row),
+            chase_again(row.result),
         )
 
-    rows = restated_bandwidths(evidence.data["stream"])
+    rows = evidence.with_results(restated_bandwidths(evidence.data["stream"]))
     return per_log("stream-latency", "stream", rows, advise, affects="ns_per_iteration")
 
 
@@ -72,58 +66,82 @@ def stream_add(evidence: Evidence) -> Iterator[Finding]:
     return per_log("stream-add", "stream", rows, advise, kernel="add")
 
 
-def stream_working_set(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.with_commands(evidence.data["stream"].drop_duplicates(RUN))
-    asked = rows["command"].astype("str").map(stream_array_bytes).astype("float64")
-    array = rows["array_bytes"].astype("float64").fillna(asked.where(rows["flavor"] != "mccalpin"))
-    # lmbench gives each process its own arrays, while McCalpin's threads share theirs.
-    copies = rows["threads"].astype("float64").where(rows["flavor"] != "mccalpin").fillna(1)
-    rows = rows.assign(size_mib=copies * array / 2**20)
-    rows = _with_cache(evidence, rows.dropna(subset="size_mib"))
+def working_sets(evidence: Evidence) -> Iterator[Finding]:
+    """Bandwidths measured on so little memory that the caches helped. A curve has its own rule."""
+    sized = [
+        (result, result.footprint)
+        for result in evidence.results
+        if result.footprint
+        and (result.work.subject is Subject.BANDWIDTH or not result.working_set_mib)
+    ]
+    sized.sort(key=lambda pair: pair[1].mib)
+    small = [pair for pair in sized if pair[1].is_small or pair[1].mib <= IN_CACHE_MIB]
 
-    def advise(row: Row) -> Advice:
-        size = beyond_cache_mib(row.cache_mib)
-        command = f"{bound_like(row)} stream -M {3 * size}M"
-        if row.flavor == "mccalpin":
-            command = f"cc -O2 -fopenmp -mcmodel=large -DSTREAM_ARRAY_SIZE={size * 2**17} stream.c"
-        return _too_small(row, "Each array is", "bandwidth", command)
+    def advise(result: Result) -> Advice:
+        assert result.footprint
+        what = "Each array is" if result.working_set_mib else "The memory in use is"
+        return _too_small(result.footprint, what, "bandwidth", _larger(result, result.footprint))
 
-    small = rows[rows["is_small"]].sort_values("size_mib", kind="stable")
-    yield from per_log("small-working-set", "stream", small[small["is_certain"]], advise)
-    yield from per_log("unverified-working-set", "stream", small[~small["is_certain"]], advise)
+    def is_sure(size: Footprint) -> bool:
+        return not size.is_upper_bound or size.mib <= IN_CACHE_MIB
+
+    sure = [result for result, size in small if is_sure(size)]
+    unsure = [result for result, size in small if not is_sure(size)]
+    yield from per_log_of_results("small-working-set", sure, advise)
+    yield from per_log_of_results("unverified-working-set", unsure, advise)
+
+
+def _larger(result: Result, footprint: Footprint) -> str:
+    """The same test on enough memory."""
+    mib, threads = beyond_cache_mib(footprint.cache_mib), result.placement.threads or 1
+    if result.table == "sysbench":
+        return f"sysbench memory --memory-block-size={mib}M --threads={threads} run"
+    each = 3 * -(-mib // threads)
+    if result.work.setting("program") != "lmbench" or each > LMBENCH_MOST_MIB:
+        return f"cc -O2 -fopenmp -mcmodel=large -DSTREAM_ARRAY_SIZE={mib * 2**17} stream.c"
+    if threads > 1:
+        return f"stream -P {threads} -M {each}M"
+    return f"{bound_like(result)} stream -M {each}M"
 
 
 def chase_working_set(evidence: Evidence) -> Iterator[Finding]:
-    rows = _with_cache(evidence, _ends_of_curves(evidence.data["lat_mem_rd"]))
-    is_rising = rows["growth"] > LEVEL_GROWTH
+    rows = evidence.with_results(_ends_of_curves(evidence.data["lat_mem_rd"]))
+    rows = rows[rows["size_mib"] > 0]
+    sizes = [result.footprint for result in rows["result"]]
+
+    def holds(fact: str) -> pd.Series:
+        return pd.Series([getattr(size, fact) for size in sizes], rows.index, bool)
+
+    is_rising, is_small = rows["growth"] > LEVEL_GROWTH, holds("is_small")
     # Far beyond the cache a curve still rises with TLB misses, and wavers with noise.
-    is_ample = (rows["size_mib"] >= AMPLE_MIB) | (rows["cache_mib"].notna() & ~rows["is_small"])
-    is_short = (rows["is_small"] & rows["is_certain"]) | (is_rising & ~is_ample)
+    is_ample = (rows["size_mib"] >= AMPLE_MIB) | holds("is_ample")
+    is_short = (is_small & ~holds("is_upper_bound")) | (is_rising & ~is_ample)
 
     def too_short(row: Row) -> Advice:
-        command = chase_again(row, row.cache_mib)
-        if row.is_small:
-            return _too_small(row, "The curve ends at", "latency", command)
+        command = chase_again(row.result)
+        if row.result.footprint.is_small:
+            return _too_small(row.result.footprint, "The curve ends at", "latency", command)
         return Advice(_growth(row), "It may end before it reaches memory", command)
 
     def still_rising(row: Row) -> Advice:
         why = "That far beyond the cache the cause is TLB misses or noise, so compare at one size"
-        return Advice(_growth(row), why, chase_again(row, row.cache_mib))
+        return Advice(_growth(row), why, chase_again(row.result))
 
-    rest = rows[~is_short]
     yield from per_log("small-working-set", "lat_mem_rd", rows[is_short], too_short)
-    yield from per_log("unverified-working-set", "lat_mem_rd", rest[rest["is_small"]], too_short)
+    yield from per_log(
+        "unverified-working-set", "lat_mem_rd", rows[is_small & ~is_short], too_short
+    )
     rising = rows[is_rising & ~is_short].sort_values("growth", ascending=False)
     yield from per_log("rising-latency", "lat_mem_rd", rising, still_rising)
 
 
 def _ends_of_curves(curves: pd.DataFrame) -> pd.DataFrame:
     """Each curve's largest size, with the `growth` in latency since half that size."""
-    curves = curves.sort_values("size_mib", kind="stable")
     largest = curves.groupby(RUN)["size_mib"].transform("max")
-    halfway = curves[curves["size_mib"] <= largest / 2].drop_duplicates(RUN, keep="last")
-    ends = curves.drop_duplicates(RUN, keep="last")
-    ends = ends.merge(halfway[[*RUN, "latency_ns"]], "left", RUN, suffixes=("", "_halfway"))
+    halfway = at_largest(curves[curves["size_mib"] <= largest / 2], "size_mib")[
+        [*RUN, "latency_ns"]
+    ]
+    ends = at_largest(curves, "size_mib").merge(halfway, "left", RUN, suffixes=("", "_halfway"))
     return ends.assign(growth=ends["latency_ns"] / ends["latency_ns_halfway"] - 1)
 
 
@@ -131,33 +149,29 @@ def _growth(row: Row) -> str:
     return f"Latency grew {row.growth:.0%} in the last doubling, to {row.size_mib:g} MiB"
 
 
-def _with_cache(evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
-    last_kib = evidence.of_topology(rows, lambda t: t.cache_kib.get("L3", t.cache_kib.get("L2")))
-    return rows.assign(
-        cache_mib=last_kib / 1024,
-        is_small=rows["size_mib"] < TIMES_CACHE * last_kib / 1024,
-        is_certain=evidence.of_topology(rows, lambda t: t.l3_is_upper_bound) == 0,
-    )
-
-
-def _too_small(row: Row, what: str, figure: str, command: str) -> Advice:
-    measured = f"{what} {row.size_mib:.4g} MiB, under {TIMES_CACHE} times"
-    if row.is_certain:
-        measured += f" the {row.cache_mib:.4g} MiB last-level cache"
+def _too_small(size: Footprint, what: str, figure: str, command: str) -> Advice:
+    if size.mib <= IN_CACHE_MIB:
+        measured = f"{what} {1024 * size.mib:.4g} KiB"
+        return Advice(
+            measured, f"That stays in the caches, so the {figure} is not memory's", command
+        )
+    measured = f"{what} {size.mib:.4g} MiB, under {TIMES_CACHE} times"
+    if not size.is_upper_bound:
+        measured += f" the {size.cache_mib:.4g} MiB last-level cache in use"
         return Advice(measured, f"The {figure} is partly that of the cache", command)
-    measured += f" a socket's {row.cache_mib:.4g} MiB of L3"
+    measured += f" a socket's {size.cache_mib:.4g} MiB of L3"
     why = f"lscpu does not say how that is divided; the {figure} may be partly that of the cache"
     return Advice(measured, why, command)
 
 
 def prefetched_latency(evidence: Evidence) -> Iterator[Finding]:
-    rows = _ends_of_curves(evidence.data["lat_mem_rd"])
-
-    def advise(row: Row) -> Advice:
+    def advise(result: Result) -> Advice:
+        size = result.working_set_mib
         return Advice(
-            f"Without -t, {row.size_mib:g} MiB was walked in order: {row.latency_ns:.1f} ns",
+            f"Without -t, {size:g} MiB was walked in order: {result.value:.1f} ns",
             "Prefetchers follow a fixed stride and hide the latency",
-            chase_again(row),
+            chase_again(result),
         )
 
-    return per_log("prefetched-latency", "lat_mem_rd", rows[~rows["random"].fillna(True)], advise)
+    in_order = [one for one in evidence.results if one.work.setting("order") == "sequential order"]
+    return per_log_of_results("prefetched-latency", in_order, advise)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cpulab.data.rows import RUN
 from cpulab.metrics.counters import MISSES
 from cpulab.metrics.events import Event, identify, perf_name
-from cpulab.metrics.machines import RUN
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import perf_again

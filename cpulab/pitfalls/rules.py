@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from cpulab.metrics.machines import Tables, as_dataset, is_labelled
+from cpulab.data.rows import Tables, as_dataset, is_labelled
 from cpulab.pitfalls import (
     bindings,
-    copies,
     counting,
+    left_out,
     likeness,
     listings,
     load,
@@ -32,8 +32,9 @@ _RULES = {
         load.impossible_load,
         load.unsaturated_run,
         likeness.unequal_work,
+        bindings.shared_cores_under_perf,
     ),
-    "stream": (memory.stream_latency, memory.stream_add, memory.stream_working_set),
+    "stream": (memory.stream_latency, memory.stream_add),
     "lat_mem_rd": (
         memory.chase_working_set,
         memory.prefetched_latency,
@@ -48,7 +49,9 @@ _RULES = {
         bindings.missing_iterations,
         bindings.shared_cores,
         listings.mixed_configurations,
-        copies.copied_log,
+        memory.working_sets,
+        left_out.copied_log,
+        left_out.failed_run,
     ),
 }
 _DTYPES = dict.fromkeys(Finding._fields, "str") | {"line": "int64", "run": "Int64"}
@@ -62,11 +65,13 @@ def find(data: Tables) -> pd.DataFrame:
     there are several. `kernel` and `affects` are set where it concerns only one stream kernel, or
     only some columns.
     """
-    evidence = Evidence(as_dataset(data))
-    rules = [rule for table, rules in _RULES.items() if len(data[table]) for rule in rules]
+    found = find_in(Evidence(as_dataset(data)))
+    return found if is_labelled(data) else found.assign(machine=pd.Series(None, found.index, "str"))
+
+
+def find_in(evidence: Evidence) -> pd.DataFrame:
+    rules = [rule for table, rules in _RULES.items() if len(evidence.data[table]) for rule in rules]
     findings = [finding for rule in rules for finding in rule(evidence)]
     found = pd.DataFrame(findings, columns=Finding._fields).astype(_DTYPES)
-    if not is_labelled(data):
-        found["machine"] = pd.Series(None, found.index, "str")
     order = ["severity", "machine", "source", "line", "code"]
     return found.sort_values(order, ascending=[False, True, True, True, True], ignore_index=True)

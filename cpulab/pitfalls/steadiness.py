@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cpulab.metrics.machines import RUN
+from cpulab.data.rows import RUN
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 

@@ -39,13 +39,16 @@ def lines(
     interval: tuple[str, str] | None = None,
     events: Mapping[str, float] | None = None,
     reference: Mapping[str, float] | None = None,
+    order: str | None = None,
+    markers: bool = True,
     **options: Any,
 ) -> Axes:
     """A line for each value of `series`, named at its end (in a legend, with `panel`).
 
     The order of the rows does not matter: series follow the machines' order, then their own values.
     Of more than 18 lines, those that end highest and lowest are named.
-    Points are joined in order of `x`, nothing is averaged, and a null leaves a gap. `interval`
+    Points are joined in order of `x`, or of the column `order`, and marked unless `markers` is
+    false. Nothing is averaged, and a null leaves a gap. `interval`
     names two columns that bound a band. `events` marks places on the x axis and `reference` levels
     on the y axis, each as `{"what it is": value}`. Options shared with `scatter`:
 
@@ -60,11 +63,12 @@ def lines(
     frame = frame.assign(_series=row_labels(frame, series) if series else "")
     grid = _grid(frame, x, y, options)
     looks = _looks(_in_series_order(frame, series)) if series else {"": {"marker": MARKERS[0]}}
+    looks = looks if markers else {name: look | {"marker": ""} for name, look in looks.items()}
     keys: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
     for ax, rows in grid:
         ends: list[Label] = []
         with recording(ax, x, y):
-            by_series = dict(list(rows.sort_values(x, kind="stable").groupby("_series")))
+            by_series = dict(list(rows.sort_values(order or x, kind="stable").groupby("_series")))
             for name in (name for name in looks if name in by_series):
                 look = {"color": colour_of(by_series[name])} | looks[name]
                 record(ax, "line", by_series[name], series, x, y, interval)

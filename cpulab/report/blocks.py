@@ -45,15 +45,30 @@ class Gap(NamedTuple):
     command: str = ""
 
 
+class Headline(NamedTuple):
+    """What a section puts on the first screen.
+
+    With a `plot` it is the answer itself, in place of the usual one. Without, it is added to that.
+    """
+
+    sentences: list[str]
+    plot: Plot | None = None
+
+
 @dataclass(eq=False)
 class Section:
-    """With no `blocks` and no `findings`, a section is left out, and its `gaps` say why."""
+    """With no `blocks` and no `findings`, a section is left out, and its `gaps` say why.
+
+    `exports` are tidy tables for programs: they are in tables/ and the workbook, not on the page.
+    """
 
     title: str
     intro: str = ""
     findings: list[str] = field(default_factory=list)
     blocks: list[Table | Plot] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    exports: list[Table] = field(default_factory=list)
+    headline: Headline | None = None
 
     @property
     def has_data(self) -> bool:

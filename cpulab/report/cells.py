@@ -4,6 +4,7 @@ from IPython.display import display
 
 from cpulab.export.notebook import show
 from cpulab.export.tables import escape_markdown
+from cpulab.plots.appearance import translated
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
 
@@ -11,7 +12,7 @@ _PREFIX = "own-"
 
 
 def display_section(section: Section, rows: int, figures: int) -> None:
-    _bullets([escape_markdown(finding) for finding in section.findings])
+    _bullets([escape_markdown(translated(finding)) for finding in section.findings])
     open_tables = [table for table in section.tables if not table.folded] or section.tables[:1]
     for block in section.blocks:
         if isinstance(block, Table):

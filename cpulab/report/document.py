@@ -8,52 +8,91 @@ import matplotlib.pyplot as plt
 import pandas as pd
 
 from cpulab import plots
+from cpulab.compare import frames
+from cpulab.compare.focus import Wanted
+from cpulab.compare.sizing import Demand
+from cpulab.compare.standings import MIN_EFFECT_PCT
 from cpulab.data.dataset import Dataset
 from cpulab.export import saving as export
 from cpulab.files.writing import publishing
-from cpulab.report import page, workbook
+from cpulab.report import answer, gate, page, ticket, words, workbook
 from cpulab.report.blocks import Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.sections import BUILDERS
-from cpulab.report.sections.study import Study
+from cpulab.report.sections import BUILDERS, study
 
 _PITFALL_COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config"]
 
 
 class Report:
-    """Everything that `cpulab report` says about a dataset.
+    """Everything that `cpulab report` says about a dataset. The keywords are its options.
 
-    `baseline` is "MACHINE" or "MACHINE:CONFIG". With `with_study`, the bundled study's results
-    stand beside these in a section of their own.
+    Args:
+        baseline: "MACHINE" or "MACHINE:CONFIG".
+        with_study: Set the bundled study's results beside these, in a section of their own.
+        focus: The benchmarks that matter: "TEXT", "TEXT=WEIGHT", a list of those, or a dict.
+        max_latency: A sweep counts only up to this latency, in milliseconds.
+        target: The load to serve, in the sweep's unit.
+        headroom: The percentage of each server to leave free.
+        min_effect: The smallest difference that matters, in percent.
+        fail_on: With "worse", `failures` lists the results that are worse than the baseline.
+        title: The page's heading; by default, the machines' names.
+        lang, style: Of figures and tables, as for `plots.use`; by default, those in use.
     """
 
     def __init__(
-        self, data: Dataset, baseline: str | None = None, *, with_study: bool = False
+        self,
+        data: Dataset,
+        baseline: str | None = None,
+        *,
+        with_study: bool = False,
+        focus: Wanted | None = None,
+        max_latency: float | None = None,
+        target: float | None = None,
+        headroom: float = 0,
+        min_effect: float = MIN_EFFECT_PCT,
+        fail_on: str | None = None,
+        title: str | None = None,
+        lang: str | None = None,
+        style: str | None = None,
     ) -> None:
-        self._facts = Facts(data, baseline)
-        self._study = Study(self._facts) if with_study else None
+        if fail_on not in (None, "worse"):
+            raise ValueError(f"fail_on must be 'worse' or None, not {fail_on!r}")
+        self._look = {"lang": lang, "style": style}
+        with plots.using(**self._look):  # refuses an unknown name now, and not after the work
+            demand = Demand(max_latency, target, headroom)
+        self._facts = Facts(
+            data, baseline, wanted=focus or (), demand=demand, min_effect=min_effect
+        )
+        self._with_study, self._fail_on, self._title = with_study, fail_on, title
+
+    @property
+    def failures(self) -> list[str]:
+        """With `fail_on`, a sentence for each result that fails the gate."""
+        return gate.failures(self._facts) if self._fail_on else []
 
     def show(self, section: str, *, rows: int = 12, figures: int = 1) -> None:
         """Display a section in a notebook, or what to run if the logs have nothing for it.
 
-        The sections are "comparison", "warnings", "value", "machines", "scaling", "latency",
-        "numa", "counters", "series", "models" and, with the study, "study". At most `rows` rows
-        of each table are shown, and the first `figures` figures.
+        The sections are those of the page: "answer", "sizing", "sweeps", "comparison", "warnings"
+        and so on. At most `rows` rows of each table are shown, and the first `figures` figures.
         """
         from cpulab.report.cells import display_section  # IPython is slow to import
 
         if section not in self._sections:
             raise ValueError(f"no section {section!r}; there are {', '.join(self._sections)}")
         self._use_machines()
-        display_section(self._sections[section], rows, figures)
+        with plots.using(**self._look):
+            display_section(self._sections[section], rows, figures)
 
     def write(self, folder: str | os.PathLike[str]) -> Path:
-        """Write report.html, report.xlsx, figures/ and tables/, and return the page's path."""
+        """Write the page, summary.md, report.xlsx, figures/ and tables/; return the page's path."""
         folder = Path(folder).expanduser()
-        sections = self._sections.values()
+        facts, sections = self._facts, self._sections.values()
         shown = [table for section in sections for table in section.tables]
+        tidy = [*self._tidy_tables, *(table for section in sections for table in section.exports)]
+        title = self._title or self._machines
         self._use_machines()
-        with publishing(folder, "report") as staging:
+        with plots.using(**self._look), publishing(folder, "report") as staging:
             (staging / "figures").mkdir()
             pictures = {
                 plot.name: _save_figure(plot, staging)
@@ -61,32 +100,39 @@ class Report:
                 for plot in section.plots
             }
             for table in shown:
-                export.save_every_format(table.frame, staging, table.name)
-            for table in self._tidy_tables:
+                export.save_every_format(table.frame, staging, table.name, table.title, table.note)
+            for table in tidy:
                 export.save(table.frame, staging / "tables" / f"{table.name}.csv")
-            html = page.render(self._facts, self._study, self._sections, pictures)
-            (staging / "report.html").write_bytes(html.encode(errors="replace"))
-            workbook.write(staging / "report.xlsx", [*shown[:1], *self._tidy_tables, *shown[1:]])
+            for name, text in {
+                "report.html": page.render(facts, title, self._sections, pictures),
+                "summary.md": ticket.render(facts, title, self._sections),
+            }.items():
+                (staging / name).write_bytes(text.encode(errors="replace"))
+            workbook.write(staging / "report.xlsx", [*shown[:1], *tidy, *shown[1:]])
         return folder / "report.html"
 
     @cached_property
     def _sections(self) -> dict[str, Section]:
         sections = {name: build(self._facts) for name, build in BUILDERS.items()}
-        return sections | ({"study": self._study.section()} if self._study else {})
+        if self._with_study:
+            sections["study"] = study.build(self._facts)
+        return {"answer": answer.build(self._facts, sections.values()), **sections}
 
-    @cached_property
+    @property
+    def _machines(self) -> str:
+        measured = set(self._facts.data["runs"]["machine"])
+        names = [name for machine, name in self._facts.names.items() if machine in measured]
+        return words.listing(names) if len(names) <= 4 else plots.tr("{n} machines", n=len(names))
+
+    @property
     def _tidy_tables(self) -> list[Table]:
         """The frames behind the page, with column names that a program can rely on."""
         facts = self._facts
-        tidy = [
+        return [
             Table("comparison", "Every result against the baseline", facts.versus),
             Table("pitfalls", "Warnings and notes", facts.found[_PITFALL_COLUMNS]),
-            Table("measurements", "Each run's result", facts.results),
+            Table("measurements", "Each run's result", frames.results_frame(facts.results)),
         ]
-        if study := self._study:
-            title = "Your results and the study's against the baseline"
-            tidy.append(Table("study-comparison", title, study.versus, study.credit))
-        return tidy
 
     def _use_machines(self) -> None:
         plots.use_machines(

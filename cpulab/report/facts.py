@@ -1,75 +1,110 @@
-"""What the sections share, worked out once."""
+"""What the sections share: the analysis, and the names by which people know its parts."""
 
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
-from cpulab import compare, metrics, pitfalls
-from cpulab.compare import setups
-from cpulab.compare.ratios import BASELINE
-from cpulab.compare.setups import Setup
+from cpulab import metrics
+from cpulab.compare import frames, setups, wording
+from cpulab.compare.analysis import Analysis
 from cpulab.data.dataset import Dataset
+from cpulab.plots import tr
 from cpulab.report import words
-from cpulab.study import catalogue, credit
+from cpulab.results import Extent, Kind, Repeats, Setup
 
 _TRANSCRIBED = "model-transcribed"
 
 
-class Facts:
-    def __init__(self, data: Dataset, baseline: str | None = None) -> None:
-        self.data = data
-        self.wanted_baseline = baseline
-        self.found = pitfalls.find(data)
-        self.results = compare.measurements(data, found=self.found)
-        uses = Counter(data.names.values())
-        self.names = {
-            machine: name if uses[name] == 1 else f"{name} ({machine})"
-            for machine, name in data.names.items()
-        }
-        self.versus = compare.versus(data, baseline, results=self.results)
-        self.compared = self.labelled(self.versus).assign(position=self.versus.index)
+class Facts(Analysis):
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each machine's display name, with its id where two have one name."""
+        names = self.data.names
+        uses = Counter(names.values())
+        return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+
+    @cached_property
+    def titles(self) -> dict[Kind, str]:
+        """Each kind's name. No two are equal."""
+        return words.titles({kind: own[0].repeats for kind, own in self.rows.items()})
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        """In the order that every table has: the baseline first."""
         first = self.baseline or Setup("", None)
-        self.setups = sorted(
-            setups.in_order(data), key=lambda one: (one.machine != first.machine, one != first)
-        )
+        order = setups.in_order(self.data)
+        return sorted(order, key=lambda one: (one.machine != first.machine, one != first))
+
+    @cached_property
+    def measured(self) -> list[Setup]:
+        """The set-ups that have a result."""
+        found = {one.setup for one in self.standings}
+        return [setup for setup in self.setups if setup in found]
+
+    @cached_property
+    def versus(self) -> pd.DataFrame:
+        """The rows of `compare.versus`."""
+        own = [one for one in self.standings if one.kind.position.extent is not Extent.PEAK]
+        return frames.standings_frame(own, self.prices)
 
     @cached_property
     def counters(self) -> pd.DataFrame:
         return metrics.perf(self.data)
 
     @cached_property
-    def baseline(self) -> Setup | None:
-        """The set-up that stands as the baseline most often."""
-        rows = self.compared[self.compared["verdict"] == BASELINE]
-        uses = Counter(map(Setup.of, rows["machine"], rows["config"]))
-        return uses.most_common(1)[0][0] if uses else None
-
-    @cached_property
-    def is_study(self) -> bool:
-        logs = self.data.logs
-        return "treatment" in logs and bool(logs["path"].isin(catalogue.logs().index).all())
+    def _logs(self) -> pd.DataFrame:
+        logs = self.data.logs.reindex(columns=["path", "treatment", "credit"]).astype("str")
+        return logs.drop_duplicates("path").set_index("path")
 
     @cached_property
     def _transcribed(self) -> set[str]:
-        logs = self.data.logs.reindex(columns=["path", "treatment"]).astype("str")
-        return set(logs.loc[logs["treatment"].str.startswith(_TRANSCRIBED), "path"])
+        return set(self._logs.index[self._logs["treatment"].str.startswith(_TRANSCRIBED)])
 
     def label(self, setup: Setup) -> str:
         name = self.names[setup.machine]
-        return name if setup.config is None else f"{name} ({setup.config})"
+        if setup.config is None:
+            return name
+        return tr("{machine} ({config!s})", machine=name, config=setup.config)
+
+    def money(self, amount: float, machine: str) -> str:
+        """An amount in the currency of a machine's price, where machines.csv gives one."""
+        currency = self.data.machines.reindex(columns=["currency"])["currency"].get(machine)
+        return words.money(amount, currency if isinstance(currency, str) else None)
+
+    def where(self, repeats: Repeats) -> str:
+        """The files and lines of some repeats."""
+        sources = {one.sitting.source for one in repeats.results}
+        return wording.lines(repeats) + f" ({_TRANSCRIBED})" * bool(sources & self._transcribed)
+
+    def describe(self, repeats: Repeats) -> dict[str, Any]:
+        """The columns that most tables and figures have for some repeats."""
+        return {
+            "machine": repeats.setup.machine,
+            "config": repeats.setup.config,
+            "setup": self.label(repeats.setup),
+            "benchmark": repeats.first.work.benchmark,
+            "unit": repeats.first.work.unit,
+            "median": repeats.median,
+            "n": len(repeats.results),
+            "flags": wording.flags(repeats.flags),
+            "source": repeats.first.sitting.source,
+            "where": self.where(repeats),
+        }
 
     def labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows with their `setup` as people call it, and `where` their value stands."""
         labels = [self.label(setup) for setup in map(Setup.of, rows["machine"], rows["config"])]
         rows = rows.assign(setup=pd.array(labels, "str"))
-        if "source" not in rows:
+        if "line" not in rows:
             return rows
-        places = [place(*pair) for pair in zip(rows["source"], rows["line"], strict=True)]
-        places = rows["lines"].tolist() if "lines" in rows else places
-        marks = [f" ({_TRANSCRIBED})" * (source in self._transcribed) for source in rows["source"]]
-        return rows.assign(where=pd.array(list(map(str.__add__, places, marks)), "str"))
+        places = [
+            place(source, line) + f" ({_TRANSCRIBED})" * (source in self._transcribed)
+            for source, line in zip(rows["source"], rows["line"], strict=True)
+        ]
+        return rows.assign(where=pd.array(places, "str"))
 
     def in_order(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`labelled`, with the set-ups in the order that every table has."""
@@ -77,12 +112,25 @@ class Facts:
         rows = self.labelled(rows).sort_values("setup", key=lambda s: s.map(rank), kind="stable")
         return rows.reset_index(drop=True)
 
+    def credit(self, sources: Iterable[str]) -> str:
+        """Whose measurements these logs are, where logs.csv has a `credit` column."""
+        return words.listing(
+            self._logs["credit"].reindex(list(set(sources))).dropna().sort_values()
+        )
+
     def source_line(self, sources: Iterable[str]) -> str:
         paths = list(dict.fromkeys(sources))
-        if self.is_study:
-            return credit.source_line(set(paths))
-        mark = f"; some {_TRANSCRIBED}" if self._transcribed.intersection(paths) else ""
-        return f"Source: {words.listing(paths)}{mark}. Read by cpulab."
+        origin = self.credit(paths) or words.listing(paths, most=3, verbatim=True)
+        if self._transcribed.intersection(paths):
+            return tr(
+                "Source: {origin}; some model-transcribed. Read by cpulab.",
+                origin=words.own(origin),
+            )
+        return tr("Source: {origin}. Read by cpulab.", origin=words.own(origin))
+
+    def sources(self, repeats: Iterable[Repeats]) -> str:
+        """The source line of a figure that draws these repeats."""
+        return self.source_line(one.sitting.source for own in repeats for one in own.results)
 
 
 def diagnostics_of(data: Dataset) -> pd.DataFrame:
@@ -96,8 +144,9 @@ def diagnostics_of(data: Dataset) -> pd.DataFrame:
 
 def unmeasured_machines(data: Dataset) -> str | None:
     """A misspelt id in machines.csv would lose its machine's name and price without a word."""
-    ids = data.machines.index.difference(data.logs["machine"].dropna().unique(), sort=False)
-    if ids.empty or data.published:
+    logged = {*data.logs["machine"].dropna(), *data["runs"]["machine"].dropna().unique()}
+    ids = [machine for machine in data.machines.index if machine not in logged]
+    if not ids or data.published:
         return None
     return f"machines.csv names {words.listing(map(repr, ids))}, but no log has that machine id."
 

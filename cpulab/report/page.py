@@ -7,21 +7,25 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpulab.compare import ranks
+from cpulab.compare import frames, statistics, wording
+from cpulab.compare.standings import Standing
 from cpulab.export import pages, tables
-from cpulab.report import words
+from cpulab.plots import appearance
+from cpulab.report import scoreboard, words
 from cpulab.report.blocks import Section
 from cpulab.report.facts import Facts, diagnostics_of
-from cpulab.report.scoreboard import records, scoreboard
-from cpulab.report.sections.study import Study
+from cpulab.report.sections.warnings import split_warnings
+from cpulab.results.runs import records
 
 _OF_A_RUN = ("Set-up", "Flags", "Source")
 _MOST_ROWS = 600  # of one table; its CSV file and its sheet have them all
+_MOST_CASES = 30  # of one warning
 
 
 class Grid(NamedTuple):
-    """A table as text, for the template to escape."""
+    """A table as text, for the template to escape. `columns` are its headings in English."""
 
+    columns: list[str]
     headings: list[str]
     rows: list[list[str]]
     numeric: list[bool]
@@ -29,48 +33,52 @@ class Grid(NamedTuple):
 
 
 def render(
-    facts: Facts,
-    study: Study | None,
-    sections: Mapping[str, Section],
-    pictures: Mapping[str, bytes],
+    facts: Facts, title: str, sections: Mapping[str, Section], pictures: Mapping[str, bytes]
 ) -> str:
-    order = [facts.label(setup) for setup in facts.setups]
-    found = facts.labelled(facts.found)
-    warnings = found[found["severity"] == "warning"]
-    boards = {
-        "summary": scoreboard(facts.compared[facts.compared["headline"]], order, facts.baseline)
-    }
-    if study and len(study.alike):
-        boards["study-summary"] = scoreboard(
-            study.alike, list(study.alike["setup"].unique()), facts.baseline
-        )
+    touching, others = split_warnings(facts)
     read = facts.data["runs"]["source"].unique()
-    measured = set(facts.data["runs"]["machine"])
-    machines = [name for machine, name in facts.names.items() if machine in measured]
-    compares = facts.compared["setup"].nunique() > 1
+    compares = len(facts.measured) > 1
+    listed = _listed(facts, sections)
     return pages.render(
         __package__,
         "report.html",
-        title=words.listing(machines) if len(machines) <= 4 else f"{len(machines)} machines",
+        title=title,
         counts=[words.count(len(read), "log"), words.count(len(facts.data["runs"]), "run")],
         compares=compares,
         baseline=facts.label(facts.baseline) if facts.baseline and compares else None,
-        credit=facts.source_line(read) if facts.is_study else None,
+        credit=facts.credit(read),
         unread=diagnostics_of(facts.data).query("~was_read")["source"].nunique(),
-        warnings={
-            code: list(map(_warning, records(rows))) for code, rows in warnings.groupby("code")
-        },
-        warning_count=len(warnings),
+        warnings={"warnings": _by_code(touching), "other-warnings": _by_code(others)},
+        warning_count=len(touching),
+        codes={*touching["code"], *others["code"]},
         sections={name: section for name, section in sections.items() if section.has_data},
         gaps=[gap for section in sections.values() for gap in section.gaps],
-        boards=boards,
-        details=records(facts.compared),
+        anchors={one: f"row-{position}" for position, one in enumerate(listed)},
+        unlisted=len(facts.standings) - len(listed),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
+        most_cases=_MOST_CASES,
+        facts=facts,
         grid=_grid,
+        say=appearance.translated,
+        centre=statistics.centre,
+        notes=frames.notes,
         words=words,
-        enough_runs=ranks.ENOUGH_RUNS,
+        wording=wording,
+        scoreboard=scoreboard,
         version=version("cpulab"),
     )
+
+
+def _listed(facts: Facts, sections: Mapping[str, Section]) -> list[Standing]:
+    """The standings of "Every result": all that a tile links to, and as many more as fit."""
+    boards = (b for s in sections.values() for b in s.tables if isinstance(b, scoreboard.Board))
+    linked = {tile.standing for board in boards for row in board.rows for tile in row.tiles}
+    fits = len(facts.standings) <= _MOST_ROWS
+    return [one for one in facts.standings if fits or one in linked]
+
+
+def _by_code(warnings: pd.DataFrame) -> dict[str, list[dict[str, str]]]:
+    return {code: list(map(_warning, records(rows))) for code, rows in warnings.groupby("code")}
 
 
 def _warning(row: Any) -> dict[str, str]:
@@ -79,11 +87,11 @@ def _warning(row: Any) -> dict[str, str]:
 
 
 def _grid(frame: pd.DataFrame) -> Grid:
-    shown = tables.as_cells(frame.head(_MOST_ROWS))
-    headings, rows, numeric = shown
-    if "Set-up" in headings and "Source" in headings:
-        _blank_dittos(rows, [i for i, heading in enumerate(headings) if heading in _OF_A_RUN])
-    return Grid(headings, rows, numeric, omitted=max(len(frame) - _MOST_ROWS, 0))
+    headings, rows, numeric = tables.as_cells(frame.head(_MOST_ROWS))
+    columns = list(tables.flattened(frame.head(0)).columns)
+    if "Set-up" in columns and "Source" in columns:
+        _blank_dittos(rows, [i for i, column in enumerate(columns) if column in _OF_A_RUN])
+    return Grid(columns, headings, rows, numeric, omitted=max(len(frame) - _MOST_ROWS, 0))
 
 
 def _blank_dittos(rows: list[list[str]], columns: list[int]) -> None:

@@ -1,138 +1,134 @@
-"""The comparison as a grid of results and set-ups, with each cell in words."""
+"""The comparison as a board: a row for each result, with a tile for each set-up that has it."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.compare.placing import UNBOUND
-from cpulab.compare.ratios import BASELINE, BETTER, TOO_FEW, UNCLEAR, UNLIKE, WORSE
-from cpulab.compare.reading import SEPARATOR, Row
-from cpulab.compare.results import TIMERS
-from cpulab.compare.setups import Setup
+from cpulab.compare import statistics, wording
+from cpulab.compare.standings import BASELINE, BETTER, SAME, TOO_FEW, UNCLEAR, WORSE, Standing
 from cpulab.report import words
+from cpulab.report.blocks import Table
+from cpulab.results import Extent, Kind, Setup
 
-_MOST_ACROSS = 6
-_TONES = {BETTER: "better", WORSE: "worse", TOO_FEW: "unsure", UNCLEAR: "unsure", UNLIKE: "unlike"}
+THE_SAME = "the same, for practical purposes"
+UNCONFIRMED = "not confirmed"
+MOST_TILES = 12  # in one row; the table behind the board has them all
+
+_HEADINGS = {"name": "Result", "setup": "Set-up", "median": "Median", "unit": "Unit", "n": "Runs"}
+_HEADINGS |= {"speedup": "Speed-up", "judged": "Verdict", "method": "Method", "flags": "Flags"}
 
 
-class Result(NamedTuple):
-    name: str
-    detail: str
-    unit: str
-    better: str
-
-
-class Cell(NamedTuple):
+class Tile(NamedTuple):
+    standing: Standing
+    setup: str
     value: str
     spread: str
-    ratio: str
-    verdict: str
+    speedup: str
+    judged: str
     tone: str
-    flags: list[str]
-    hint: str
-    anchor: str
-    share: float  # of the row's largest value
+    share: float  # of the row's best
 
 
-@dataclass(frozen=True)
-class Scoreboard:
-    results: dict[int, Result]
-    setups: list[str]
-    cells: dict[tuple[int, str], Cell]
-
-    @property
-    def layout(self) -> str:
-        """Set-ups "across" while they fit; "down" for a fleet; "cards" where few share a test."""
-        is_full = len(self.cells) >= 0.6 * len(self.results) * len(self.setups)
-        if len(self.setups) <= (_MOST_ACROSS if is_full else 3):
-            return "across"
-        return "down" if is_full and 3 < len(self.results) <= 10 else "cards"
+class Row(NamedTuple):
+    name: str
+    kind: Kind
+    detail: str
+    tiles: list[Tile]
+    omitted: int
 
 
-def scoreboard(compared: pd.DataFrame, order: list[str], baseline: Setup | None) -> Scoreboard:
-    """`compared` is labelled rows of `versus`, and `order` that of the set-ups."""
-    groups = [records(rows) for _, rows in compared.groupby("result", sort=False)]
-    board = _board(groups, order, baseline)
-    shared = sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)
-    if board.layout == "cards" and shared:
-        # The others are listed below the board, with the reason that they stand alone.
-        return _board(shared, order, baseline)
-    return board
+@dataclass(frozen=True, eq=False)
+class Board(Table):
+    """A table that the page shows as tiles."""
+
+    rows: list[Row] = field(default_factory=list)
 
 
-def _board(groups: list[list[Row]], order: list[str], baseline: Setup | None) -> Scoreboard:
-    results, cells = {}, {}
-    for rows in groups:
-        largest = max(row.median for row in rows)
-        for row in rows:
-            results[row.result] = Result(name_of(row), row.parameters, row.unit, row.better)
-            cell = _cell(row, largest)
-            if row.verdict == BASELINE and Setup(row.machine, row.config) != baseline:
-                cell = cell._replace(verdict="baseline of this result")
-            cells[row.result, row.setup] = cell
-    present = {setup for _, setup in cells}
-    return Scoreboard(results, [setup for setup in order if setup in present], cells)
+def board(
+    name: str,
+    title: str,
+    results: Iterable[Sequence[Standing]],
+    titles: Mapping[Kind, str],
+    label: Callable[[Setup], str],
+    *,
+    folded: bool = False,
+) -> Board:
+    """`results` are the standings of each kind to show, with the baseline's first."""
+    rows, records = [], []
+    for own in results:
+        kind = own[0].kind
+        shown = own if len(own) <= MOST_TILES else [own[0], *best_first(own[1:])[: MOST_TILES - 1]]
+        best = best_first(own)[0].repeats.median
+        tiles = [_tile(one, label(one.setup), best, is_alone=len(own) == 1) for one in shown]
+        detail = wording.SEPARATOR.join(wording.parameters(kind))
+        rows.append(Row(titles[kind], kind, detail, tiles, len(own) - len(shown)))
+        records += [_record(one, titles[kind], label(one.setup), len(own) == 1) for one in own]
+    frame = pd.DataFrame(records, columns=list(_HEADINGS))
+    frame["median"] = words.rounded(frame["median"])
+    return Board(name, title, words.headed(frame, _HEADINGS), folded=folded, rows=rows)
 
 
-def records(rows: pd.DataFrame) -> list[Row]:
-    return list(rows.astype(object).where(rows.notna(), None).itertuples(index=False))
+def best_first(standings: Iterable[Standing]) -> list[Standing]:
+    def badness(one: Standing) -> float:
+        return -one.repeats.median if one.kind.work.better == "higher" else one.repeats.median
+
+    return sorted(standings, key=badness)
 
 
-def name_of(row: Row) -> str:
-    """A timed command has no name but itself."""
-    name = row.benchmark
-    if row.table in TIMERS:
-        name = f"Time of {words.shortened(row.parameters, 44)}"
-    return name if row.placement == UNBOUND else f"{name}, {row.placement}"
+def judged(one: Standing) -> str:
+    """What the page says of a standing: its conclusion, else why it has none."""
+    if one.conclusion in (BETTER, WORSE):
+        return one.conclusion
+    if one.conclusion == SAME:
+        return THE_SAME
+    return UNCONFIRMED if one.verdict in (BETTER, WORSE) else one.verdict
 
 
-def with_names(compared: pd.DataFrame) -> pd.DataFrame:
-    """Add `name`: short, but with whatever tells apart two results that would share it."""
-    names = pd.Series([name_of(row) for row in records(compared)], compared.index, "str")
-    in_a_ratio = compared["result"].where(compared["ratio"].notna()).astype("Int64")
-    parameters = compared["parameters"].groupby(names).transform(_distinctive)
-    for more in (parameters, compared["benchmark"], compared["unit"], in_a_ratio):
-        more = more.astype("str").map(words.shortened, na_action="ignore").astype("str")
-        differs = (more.groupby(names).transform("nunique") > 1) & (more.fillna("") != "")
-        names = names.mask(differs, names + " (" + more + ")")
-    return compared.assign(name=names)
+def marked(speedup: float, is_sure: bool) -> str:
+    """A speed-up that the repeats do not support never stands without its ~."""
+    return "" if math.isnan(speedup) else "~" * (not is_sure) + words.times(speedup)
 
 
-def marked_ratio(ratio: float | None, verdict: str) -> str:
-    """A ratio that the repeats do not support never stands without its ~."""
-    if ratio is None or verdict == BASELINE:
-        return ""
-    return ("" if verdict in (BETTER, WORSE) else "~") + words.times(ratio)
+def method(one: Standing) -> str | None:
+    """The test, and what it was made on."""
+    if one.test is None or one.test.difference.method is None:
+        return None
+    return f"{one.test.difference.method}, by {'file' if one.test.by_file else 'run'}"
 
 
-def _distinctive(parameters: pd.Series) -> pd.Series:
-    """Each row's parameters, less those that all the rows have."""
-    phrases = parameters.str.split(SEPARATOR)
-    common = set.intersection(*map(set, phrases))
-    return phrases.map(lambda own: SEPARATOR.join(one for one in own if one not in common))
+def _record(one: Standing, name: str, setup: str, is_alone: bool) -> tuple[object, ...]:
+    repeats = one.repeats
+    speedup, verdict = (None, None) if is_alone else (round(one.speedup, 3), judged(one))
+    figures = repeats.median, one.kind.work.unit, len(repeats.results), speedup
+    return name, setup, *figures, verdict, method(one), wording.flags(repeats.flags)
 
 
-def _cell(row: Row, largest: float) -> Cell:
-    verdict = row.verdict
-    if verdict in (TOO_FEW, UNCLEAR) and row.runs_needed:
-        verdict += f" (needs\N{NO-BREAK SPACE}{row.runs_needed})"
-    return Cell(
-        value=words.number(row.median),
-        spread=_spread(row),
-        ratio=marked_ratio(row.ratio, row.verdict),
-        verdict=verdict,
-        tone=_TONES.get(row.verdict, "plain"),
-        flags=[code for code in row.flags.split(", ") if code],
-        hint="\n".join(filter(None, (row.reason, row.note, row.binding, row.where))),
-        anchor=f"row-{row.position}",
-        share=row.median / largest if largest > 0 else 0,
+def _tile(one: Standing, setup: str, best: float, is_alone: bool) -> Tile:
+    verdict, median = judged(one), one.repeats.median
+    if one.test and verdict in (TOO_FEW, UNCLEAR) and one.test.difference.runs_needed:
+        verdict += f" (needs\N{NO-BREAK SPACE}{one.test.difference.runs_needed})"
+    is_sure = one.conclusion in (BETTER, WORSE, SAME)
+    return Tile(
+        standing=one,
+        setup=setup,
+        value=words.number(median),
+        spread=_spread(one),
+        speedup="" if one.verdict == BASELINE else marked(one.speedup, is_sure),
+        judged="" if is_alone else verdict,
+        tone=one.conclusion or "plain",
+        share=min(median, best) / max(median, best) if min(median, best) > 0 else 0,
     )
 
 
-def _spread(row: Row) -> str:
-    runs = words.count(row.n, "run")
-    if row.low is None or row.median <= 0:
-        return runs
-    reach = 100 * max(row.high - row.median, row.median - row.low) / row.median
-    return f"±{reach:.{1 if reach < 10 else 0}f}%, {runs}"
+def _spread(one: Standing) -> str:
+    repeats, centre = one.repeats, statistics.centre(one.repeats.values)
+    parts = [words.count(len(repeats.results), "run")]
+    if len(repeats.results) > 1 and centre.median > 0:
+        reach = 100 * max(centre.high - centre.median, centre.median - centre.low) / centre.median
+        parts.insert(0, f"±{reach:.{1 if reach < 10 else 0}f}%")
+    if one.kind.position.extent is Extent.PEAK and repeats.first.placement.threads:
+        parts.append(f"at {words.count(repeats.first.placement.threads, 'thread')}")
+    return ", ".join(parts)

@@ -1,10 +1,14 @@
-"""Numbers and lists inside sentences, and frames with headings for people."""
+"""Numbers, lists and names inside sentences, and frames with headings for people."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
-from cpulab.compare.results import joined_flags
+from cpulab.compare import focus, wording
+from cpulab.plots import join, tr
+from cpulab.results import Kind, Latency, Repeats
+from cpulab.results.groups import grouped
 
 
 def count(number: int, noun: str) -> str:
@@ -18,6 +22,17 @@ def number(value: float) -> str:
     return f"{value:#.4g}"
 
 
+def amount(value: float, unit: str) -> str:
+    return tr("{value} {unit}", value=number(value), unit=unit) if unit else number(value)
+
+
+def money(value: float, currency: str | None = None) -> str:
+    digits = (
+        f"{value:,.0f}" if value >= 999.5 else f"{value:.4g}" if value < 100 else f"{value:.2f}"
+    )
+    return own(f"{digits} {currency}") if currency else digits
+
+
 def times(ratio: float) -> str:
     """Enough decimals that a difference of half a percent, or a tiny ratio, still shows."""
     if ratio < 0.1:
@@ -28,26 +43,73 @@ def times(ratio: float) -> str:
 def change(ratio: float) -> str:
     """A ratio as people say it: "12% higher", "3.10× as high"."""
     if ratio >= 2:
-        return f"{times(ratio)} as high"
+        return tr("{times} as high", times=times(ratio))
     percent = 100 * abs(ratio - 1)
-    return f"{percent:.{1 if percent < 2 else 0}f}% {'higher' if ratio > 1 else 'lower'}"
+    template = "{percent}% higher" if ratio > 1 else "{percent}% lower"
+    return tr(template, percent=f"{percent:.{1 if percent < 2 else 0}f}")
 
 
-def listing(items: Iterable[str], most: int = 4) -> str:
-    names = list(dict.fromkeys(items))
+def latency_name(latency: Latency | None) -> str:
+    """Such as "p95 latency": a limit means little without the statistic that it applies to."""
+    if latency is None or latency.statistic is None:
+        return "latency"
+    return tr("{statistic} latency", statistic=latency.statistic)
+
+
+def own(text: str) -> str:
+    """A user's own text, which is never translated."""
+    return tr("{text!s}", text=text)
+
+
+def listing(items: Iterable[str], most: int = 4, *, verbatim: bool = False) -> str:
+    names = [own(name) if verbatim else name for name in dict.fromkeys(items)]
     if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+        names = [*names[: most - 1], tr("{n} more", n=len(names) - most + 1)]
+    return join(" and ", (join(", ", names[:-1]), *names[-1:])) if names[1:] else "".join(names)
 
 
 def shortened(text: str, most: int = 70) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def benchmark(kind: Kind) -> str:
+    """A timed command has no name but itself."""
+    name = focus.name(kind)
+    if name == kind.work.benchmark:
+        return name
+    return tr("Time of {command!s}", command=shortened(name, 44))
+
+
+def titles(kinds: Mapping[Kind, Repeats]) -> dict[Kind, str]:
+    """Each kind's name: short, but with whatever tells it from others that would share it."""
+    names = {}
+    for kind in kinds:
+        where = wording.placement(kind, tr)
+        names[kind] = join(", ", (benchmark(kind), None if where == wording.UNBOUND else where))
+    details: tuple[Callable[[Kind], list[str]], ...] = (
+        wording.parameters,
+        lambda kind: [kind.work.benchmark, kind.work.unit],
+        lambda kind: [f"{kinds[kind].first.sitting.source}:{kinds[kind].first.line}"],
+    )
+    for detail in details:
+        uses = Counter(names.values())
+        for alike in grouped((k for k in kinds if uses[names[k]] > 1), names.get).values():
+            common = set.intersection(*(set(detail(kind)) for kind in alike))
+            for kind in alike:
+                if more := "; ".join(part for part in detail(kind) if part not in common):
+                    names[kind] = tr("{name} ({more!s})", name=names[kind], more=shortened(more))
+    return names
+
+
+def joined_flags(flags: Iterable[str]) -> str:
+    """The codes that any of several rows has."""
+    return wording.flags({code for codes in flags for code in codes.split(", ") if code})
+
+
 def with_doubt(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `doubt`, a chart's one legend entry for all rows that have `flags`."""
-    legend = pd.Series(f"flagged: {joined_flags(rows['flags'].dropna())}", rows.index)
-    return rows.assign(doubt=legend.where(rows["flags"].fillna("") != ""))
+    legend = tr("flagged: {codes!s}", codes=joined_flags(rows["flags"].dropna()))
+    return rows.assign(doubt=pd.Series(legend, rows.index).where(rows["flags"].fillna("") != ""))
 
 
 def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:

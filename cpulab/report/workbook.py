@@ -1,5 +1,6 @@
 """The tables as a workbook: numbers as numbers, and text that is never a formula or a link."""
 
+import io
 import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -23,7 +24,8 @@ def write(path: Path, tables: Sequence[Table]) -> None:
         [(table.name, table.title, table.note) for table in tables],
         columns=["Sheet", "Holds", "Note"],
     )
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    content = io.BytesIO()  # xlsxwriter would wrap a full disk in an error of its own
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"title": "cpulab report", "created": _UNDATED})
         formats = {
             "heading": book.add_format({"bold": True, "bottom": 1, "bg_color": "#F0F2F5"}),
@@ -32,6 +34,7 @@ def write(path: Path, tables: Sequence[Table]) -> None:
         }
         for table in [*tables, Table("contents", "", contents)]:
             _fill(book.add_worksheet(table.name), table.frame, formats)
+    path.write_bytes(content.getvalue())
 
 
 def _fill(sheet: Any, frame: pd.DataFrame, formats: dict[str, Any]) -> None:

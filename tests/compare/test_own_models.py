@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from cpulab.compare.threads import ladders, smt_factors
 from fleet_logs import Server, oltp_intervals, primes, topology, transcript
 
 from cpulab import compare, metrics
 from cpulab.compare import series
 from cpulab.compare.fits import three_models
-from cpulab.compare.threads import ladders, smt_factors
 
 
 def test_the_smt_factor_and_the_serial_share_are_recovered(load):

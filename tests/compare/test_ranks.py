@@ -2,10 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from cpulab.compare.ranks import centre, difference
 from hypothesis import example, given
 from hypothesis import strategies as st
-
-from cpulab.compare.ranks import centre, difference
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,15 @@ from cpulab.report.sections import (
     numa,
     scaling,
     series,
+    sizing,
+    sweeps,
     value,
     warnings,
 )
 
 BUILDERS = {
+    "sizing": sizing.build,
+    "sweeps": sweeps.build,
     "comparison": comparison.build,
     "warnings": warnings.build,
     "value": value.build,

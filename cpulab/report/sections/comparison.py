@@ -1,216 +1,126 @@
-"""The headline results of every set-up against the baseline's."""
+"""The leading results of every set-up against the baseline's."""
 
-import math
-from functools import partial
+from collections import Counter
 
 import pandas as pd
 
-from cpulab import plots
-from cpulab.compare.ratios import BASELINE, BETTER, NO_BASELINE, TOO_FEW, UNCLEAR, UNLIKE, WORSE
-from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.compare import wording
+from cpulab.compare.standings import BETTER, NO_BASELINE, UNLIKE, WORSE, Standing
+from cpulab.plots import tr
+from cpulab.report import caveats, words
+from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import with_names
+from cpulab.report.scoreboard import board, judged
+from cpulab.results import Kind
+from cpulab.results.groups import grouped
 
-_MOST_SIDE_BY_SIDE = 3
-_MOST_RESULTS_DRAWN = 16
 _MOST_SENTENCES = 5
-_TALLY = {BETTER: BETTER, WORSE: WORSE, UNCLEAR: UNCLEAR, TOO_FEW: "too few runs to tell"}
-_UNSETTLED = "not supported by the repeats"
+_MOST_COMMANDS = 6
+_COLLECT = "cpulab collect --print | ssh HOST sh > logs/HOST.log"
+_REASONS = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
+_REASONS |= {"flags": "Flags", "where": "Source"}
 
 
 def build(facts: Facts) -> Section:
-    if facts.compared.empty:
-        gap = Gap("Comparison", "a benchmark's result", "cpulab collect > logs/HOST.log")
-        return Section("Comparison", gaps=[gap])
-    rows = with_names(facts.compared[facts.compared["headline"]])
-    summary = Table("summary", "Headline results", summary_table(rows))
-    if facts.compared["setup"].nunique() == 1:
-        command = "cpulab collect --print | ssh HOST sh > logs/HOST.log"
-        gap = Gap("Comparison", "a second machine, or a second config in logs.csv", command)
-        return Section("Results", blocks=[summary], gaps=[gap])
+    if not facts.standings:
+        return Section("Comparison", gaps=[Gap("Comparison", "a benchmark's result", _COLLECT)])
+    alone = [kind for kind in facts.leading if kind not in facts.shared]
 
-    section = Section("Comparison", blocks=[summary])
-    tested = rows[rows["ratio"].notna() & (rows["verdict"] != BASELINE)]
-    usual = tested[tested["baseline"] == str(facts.baseline)]
-    # With few set-ups and one baseline each gets its own verdict; otherwise each result is ranked.
-    rivals = usual["setup"].nunique() if 2 * len(usual) > len(tested) else math.inf
-    if rivals <= _MOST_SENTENCES:
-        base = _baseline_of(rows, usual)
-        section.findings = [_against(own, base) for _, own in usual.groupby("setup", sort=False)]
+    def board_of(name: str, title: str, kinds: list[Kind], folded: bool = False) -> Table:
+        rows = (facts.rows[kind] for kind in kinds)
+        return board(name, title, rows, facts.titles, facts.label, folded=folded)
+
+    if not facts.shared:
+        section = Section("Results", blocks=[board_of("summary", "Main results", alone)])
+        section.blocks += _commands(facts, alone)
+        needs = "the same test on a second machine, or under a second config in logs.csv"
+        section.gaps.append(Gap("Comparison", needs, _COLLECT))
     else:
-        shared = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
-        section.findings = [_range_of(own) for own in shared[:_MOST_SENTENCES] if len(own) > 1]
-    section.findings += _shared_host_caveat(facts, rows)
-    if tested.empty:
-        section.findings.insert(0, "No main result is like the baseline's, so none has a ratio.")
-    elif rivals <= _MOST_SIDE_BY_SIDE:
-        section.blocks.append(_ratios(facts, rows, usual))
-    else:
-        section.blocks.append(_ranking(facts, rows[rows["result"].isin(tested["result"])]))
-    section.blocks += _without_ratio(rows)
+        section = Section("Comparison", findings=_findings(facts))
+        section.blocks += _scores(facts)
+        section.blocks.append(board_of("summary", "Results that set-ups share", facts.shared))
+        if alone:
+            section.blocks.append(board_of("unmatched", "Results with no counterpart", alone, True))
+    unlike = [
+        one
+        for kind in facts.leading
+        for one in facts.rows[kind]
+        if one.verdict in (UNLIKE, NO_BASELINE)
+    ]
+    if unlike and len(facts.measured) > 1:
+        table = reasons_table(facts, unlike)
+        section.blocks.append(
+            Table("not-compared", "Why these have no ratio", table, folded=bool(facts.shared))
+        )
     return section
 
 
-def summary_table(rows: pd.DataFrame) -> pd.DataFrame:
-    """The results that most set-ups share come first."""
-    rows = rows.assign(
-        sharing=rows.groupby("result")["setup"].transform("size"),
-        median=words.rounded(rows["median"]),
-        ratio=rows["ratio"].round(3),
-    ).sort_values("sharing", ascending=False, kind="stable")
-    headings = {"name": "Result", "setup": "Set-up", "median": "Median", "unit": "Unit"}
-    headings |= {"n": "Runs", "ratio": "Ratio observed", "verdict": "Verdict", "flags": "Flags"}
-    return words.headed(rows, headings)
+def reasons_table(facts: Facts, standings: list[Standing]) -> pd.DataFrame:
+    rows = pd.DataFrame(
+        facts.describe(one.repeats)
+        | {"name": facts.titles[one.kind], "reason": one.reason}
+        | {"value": words.amount(one.repeats.median, one.kind.work.unit)}
+        for one in standings
+    )
+    return words.headed(rows, _REASONS)
 
 
-def _without_ratio(rows: pd.DataFrame) -> list[Table]:
-    """Runs that only look comparable stand in the open; those merely unmatched are folded."""
-    is_alone = rows.groupby("result")["setup"].transform("size") == 1
-    unlike = rows[rows["verdict"] == UNLIKE]
-    unmatched = rows[(rows["verdict"] == NO_BASELINE) | (is_alone & (rows["verdict"] == BASELINE))]
-    unmatched = unmatched.fillna({"reason": "no other set-up has a run like it"})
-    title = "Not compared, because the runs are not alike"
-    tables = [
-        Table("not-compared", title, reasons_table(unlike), folded=len(unlike) > 8),
-        Table("unmatched", "Results with no counterpart", reasons_table(unmatched), folded=True),
+def _findings(facts: Facts) -> list[str]:
+    tested = [one for kind in facts.shared for one in facts.rows[kind] if one.test and one.base]
+    pairs = grouped(tested, lambda one: (one.setup, one.base and one.base.setup))
+    findings = (
+        [_against(facts, own) for own in pairs.values()] if len(pairs) <= _MOST_SENTENCES else []
+    )
+    settled = [one for one in tested if one.verdict in (BETTER, WORSE)]
+    used = [repeats for one in settled if one.base for repeats in (one.base.repeats, one.repeats)]
+    return [*findings, *filter(None, [caveats.one_sitting(facts, used)])]
+
+
+def _against(facts: Facts, own: list[Standing]) -> str:
+    assert own[0].base
+    counts = Counter(map(judged, own))
+    tally = [
+        f"{phrase} in {n}" if len(counts) > 1 else phrase for phrase, n in counts.most_common()
     ]
-    return [table for table in tables if len(table.frame)]
-
-
-def reasons_table(rows: pd.DataFrame) -> pd.DataFrame:
-    values = [f"{words.number(row.median)} {row.unit}" for row in rows.itertuples()]
-    headings = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
-    return words.headed(rows.assign(value=values), headings | {"flags": "Flags", "where": "Source"})
-
-
-def _baseline_of(rows: pd.DataFrame, tested: pd.DataFrame) -> str:
-    bases = rows[(rows["verdict"] == BASELINE) & rows["result"].isin(tested["result"])]
-    return words.listing(bases["setup"])
-
-
-def _against(own: pd.DataFrame, base: str) -> str:
-    counts = own["verdict"].value_counts()
-    tally = [f"{phrase} in {counts[key]}" for key, phrase in _TALLY.items() if key in counts]
-    if len(counts) == 1:
-        tally = [_TALLY[counts.index[0]]]
-    of = words.count(len(own), "result")
-    text = f"{own['setup'].iloc[0]} against {base}, in {of}: {', '.join(tally)}."
-    extremes = {"gain": (BETTER, pd.Series.idxmax), "loss": (WORSE, pd.Series.idxmin)}
-    for noun, (verdict, pick) in extremes.items():
-        if verdict in counts:
-            row = own.loc[pick(own.loc[own["verdict"] == verdict, "speedup"])]
-            text += f" Largest {noun}: {row['name']} ({words.change(row['ratio'])})."
-    if BETTER not in counts and WORSE not in counts:
-        row = own.loc[own["speedup"].map(math.log).abs().idxmax()]
-        text += f" Largest gap observed, unconfirmed: {row['name']} ({words.change(row['ratio'])})."
+    text = f"{facts.label(own[0].setup)} against {facts.label(own[0].base.setup)},"
+    text += f" in {words.count(len(own), 'result')}: {'; '.join(tally)}."
+    for noun, conclusion, pick in (("gain", BETTER, max), ("loss", WORSE, min)):
+        if sure := [one for one in own if one.conclusion == conclusion]:
+            one = pick(sure, key=lambda one: one.speedup)
+            text += (
+                f" Largest {noun}: {facts.titles[one.kind]} ({words.times(one.speedup)} as fast)."
+            )
     return text
 
 
-def _shared_host_caveat(facts: Facts, rows: pd.DataFrame) -> list[str]:
-    """The rank test takes a sitting's repeats for all the noise, and a guest's host adds more."""
-    is_settled = rows["verdict"].isin([BETTER, WORSE])
-    is_base = (rows["verdict"] == BASELINE) & rows["result"].isin(rows.loc[is_settled, "result"])
-    guests = [
-        row.setup
-        for row in rows[is_settled | is_base].drop_duplicates("setup").itertuples()
-        if (topology := facts.data.topology(row.machine, row.config)) and topology.hypervisor
-    ]
-    if not guests:
+def _scores(facts: Facts) -> list[Table]:
+    if len(facts.scores) < 2:
         return []
-    return [
-        f"{words.listing(guests)} ran under a hypervisor. Other guests can move a whole collection,"
-        " which its repeats do not show: collect again at another time before relying on a verdict."
-    ]
-
-
-def _range_of(own: pd.DataFrame) -> str:
-    ranked = own.sort_values("median", ascending=own["better"].iloc[0] == "lower", kind="stable")
-    best, worst = ranked.iloc[0], ranked.iloc[-1]
-    ends = [
-        f"{words.number(row['median'])} {row['unit']} on {row['setup']}" for row in (best, worst)
-    ]
-    doubts = {
-        "single runs": min(best["n"], worst["n"]) == 1,
-        "flagged": best["flags"] or worst["flags"],
-    }
-    doubt = "".join(f"; {caveat}" for caveat, applies in doubts.items() if applies)
-    return f"{best['name']}: best to worst, from {ends[0]} to {ends[1]}{doubt}."
-
-
-def _ratios(facts: Facts, rows: pd.DataFrame, tested: pd.DataFrame) -> Plot:
-    drawn = tested[tested["result"].isin(tested["result"].unique()[:_MOST_RESULTS_DRAWN])]
-    is_lower, is_settled = drawn["better"] == "lower", drawn["verdict"].isin([BETTER, WORSE])
-    drawn = drawn.assign(
-        least=drawn["ratio_low"].mask(is_lower, 1 / drawn["ratio_high"]),
-        most=drawn["ratio_high"].mask(is_lower, 1 / drawn["ratio_low"]),
-        doubt=pd.Series(_UNSETTLED, drawn.index).mask(is_settled),
+    ranked = sorted(facts.scores.items(), key=lambda pair: -pair[1])
+    table = pd.DataFrame(
+        [(facts.label(setup), round(score, 3)) for setup, score in ranked],
+        columns=["Set-up", "Score"],
     )
-    drawn["name"] = drawn["name"].mask(_is_flagged(rows, drawn), drawn["name"] + " (flagged)")
-    base = _baseline_of(rows, tested)
-    draw = partial(
-        plots.dots,
-        drawn,
-        "speedup",
-        label="name",
-        interval=("least", "most"),
-        flag="doubt",
-        reference={f"{base} (baseline)": 1},
-        template="{:.2f}×",
-        xlabel="Times as good",
-        log=True,
-        panel="setup",
-        sharex=True,
+    weights = ", ".join(f"{one.text} × {one.weight:g}" for one in facts.focus)
+    note = tr("The weighted geometric mean of the speed-ups: {weights!s}.", weights=weights)
+    return [Table("score", "The score by your weights", table, note)]
+
+
+def _commands(facts: Facts, kinds: list[Kind]) -> list[Table]:
+    """What each set-up ran, to run on the others."""
+    commands = facts.data["runs"].set_index(["machine", "source", "run"])["command"].dropna()
+    rows = {}
+    for kind in kinds:
+        first = facts.rows[kind][0].repeats.first
+        others = [facts.label(one) for one in facts.measured if one not in facts.kinds[kind]]
+        described = wording.SEPARATOR.join([kind.work.benchmark, *wording.parameters(kind)])
+        command = commands.get(first.run_id)
+        rows.setdefault(
+            command or described,
+            (facts.titles[kind], words.listing(others) or "the other machine", command or _COLLECT),
+        )
+    table = pd.DataFrame(
+        list(rows.values())[:_MOST_COMMANDS], columns=["Result", "Run on", "Command"]
     )
-    subtitle = "Ratio of medians with its 95% interval; times and latencies are inverted."
-    source = facts.source_line(rows["source"])
-    return Plot("comparison", _tally(drawn, base), f"{subtitle} Right is better.", source, draw)
-
-
-def _is_flagged(rows: pd.DataFrame, drawn: pd.DataFrame) -> pd.Series:
-    return drawn["result"].isin(rows.loc[rows["flags"] != "", "result"])
-
-
-def _tally(drawn: pd.DataFrame, base: str) -> str:
-    settled = drawn[drawn["verdict"].isin([BETTER, WORSE])]
-    if settled.empty:
-        if (drawn["verdict"] == TOO_FEW).all():
-            least, most = map(words.times, (drawn["speedup"].min(), drawn["speedup"].max()))
-            span = least if least == most else f"{least} to {most}"
-            return f"{span} against {base}, but from too few runs to rely on"
-        return f"The repeats show no clear difference from {base}"
-    balance = settled["verdict"].map({BETTER: 1, WORSE: -1}).groupby(settled["setup"]).sum()
-    own = drawn[drawn["setup"] == balance.idxmax()]
-    better, worse = (int((own["verdict"] == verdict).sum()) for verdict in (BETTER, WORSE))
-    of = words.count(len(own), "result")
-    if not better:
-        return f"{balance.idxmax()} trails {base} in {worse} of {of}"
-    rest = f", and trails in {worse}" if worse else ""
-    return f"{balance.idxmax()} beats {base} in {better} of {of}{rest}"
-
-
-def _ranking(facts: Facts, rows: pd.DataFrame) -> Plot:
-    """The result that most set-ups have, beside up to two others that they all have."""
-    groups = sorted((own for _, own in rows.groupby("result")), key=len, reverse=True)
-    beside = [own for own in groups[1:] if set(own["setup"]) == set(groups[0]["setup"])]
-    of_memory = [own for own in beside[1:] if own["table"].iloc[0] in ("stream", "lat_mem_rd")]
-    others = [*beside[:1], *(of_memory or beside[1:])[:1]]
-    lowest_first = groups[0]["better"].iloc[0] == "lower"
-    first = groups[0].sort_values("median", ascending=lowest_first, kind="stable")
-    drawn = words.with_doubt(pd.concat([first, *others]))
-    drawn["panel"] = drawn["name"] + " (" + drawn["unit"] + ", " + drawn["better"] + " is better)"
-    best = first.iloc[0]
-    spread = words.times(first["ratio"].max() / first["ratio"].min())
-    draw = partial(
-        plots.bars,
-        drawn,
-        "median",
-        label="setup",
-        interval=("low", "high"),
-        flag="doubt",
-        xlabel="",
-        panel="panel",
-    )
-    title = f"{best['name']}: {best['setup']} has the best median, in a spread of {spread}"
-    runs = "Single runs." if drawn["n"].max() == 1 else "Medians, with their intervals."
-    return Plot("comparison", title, runs, facts.source_line(drawn["source"]), draw)
+    note = "Run each three times, and keep the command in the log above its output."
+    return [Table("to-compare", "The commands that would give a comparison", table, note)]

@@ -3,14 +3,12 @@
 import pandas as pd
 
 from cpulab import pitfalls
-from cpulab.compare.reading import Row
-from cpulab.compare.results import joined_flags
-from cpulab.compare.tools import perf_program
-from cpulab.metrics.machines import RUN
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import records
+from cpulab.results.runs import records, with_commands
+from cpulab.results.tools.timers import perf_program
+from cpulab.results.work import Row
 
 _SPEED = {"elapsed_s": "Elapsed (s)", "ipc": "IPC", "ghz": "Clock (GHz)", "busy_cpus": "Busy CPUs"}
 _MISSES = {
@@ -32,7 +30,8 @@ def build(facts: Facts) -> Section:
         section.gaps.append(Gap("Hardware counters", needs, command))
     if facts.counters[["ipc", "busy_cpus", *_MISSES]].isna().all(axis=None):
         return section
-    rows = _medians(facts)
+    if (rows := _medians(facts)).empty:
+        return section
     section.intro = (
         "IPC is instructions per cycle. It explains a difference in speed, and ranks machines only"
         " where they execute the same instructions."
@@ -42,7 +41,8 @@ def build(facts: Facts) -> Section:
     misses = rows.dropna(subset=list(_MISSES), how="all")
     shown = _SPEED | _MISSES if misses[list(_MISSES)].notna().any().sum() <= 2 else _SPEED
     table = words.headed(rows, _LEADING | shown | _TRAILING)
-    section.blocks.append(Table("perf-metrics", "Medians of perf's metrics", table))
+    title = "Medians of perf's metrics"
+    section.blocks.append(Table("perf-metrics", title, table, folded=len(table) > 12))
     if shown is _SPEED:
         table = words.headed(misses, _LEADING | _MISSES | _TRAILING)
         note = "MPKI is misses per thousand instructions."
@@ -54,8 +54,9 @@ def build(facts: Facts) -> Section:
 
 def _medians(facts: Facts) -> pd.DataFrame:
     runs = pitfalls.beside(facts.counters, facts.found, table="perf_stat")
-    runs = runs.merge(facts.data["runs"][[*RUN, "command"]], on=RUN, how="left")
-    described = records(runs)
+    runs = with_commands(facts.data, runs)
+    runs = runs[runs["failure"].isna()]
+    described = list(records(runs))
     runs["counted"] = [_what_was_counted(run) for run in described]
     # Only a program's runs are known to do the same work twice.
     runs["alone"] = [
@@ -64,7 +65,7 @@ def _medians(facts: Facts) -> pd.DataFrame:
     keys = ["machine", "config", "counted", "cpus", "cpu_nodes", "mem_nodes", "alone"]
     medians = runs.groupby(keys, dropna=False, sort=False, as_index=False).agg(
         n=("run", "size"),
-        flags=("flags", joined_flags),
+        flags=("flags", words.joined_flags),
         source=("source", "first"),
         line=("line", "first"),
         **{column: (column, "median") for column in _SPEED | _MISSES},

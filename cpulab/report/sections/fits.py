@@ -24,7 +24,7 @@ _ROWS = {
 
 
 def build(facts: Facts) -> Section:
-    attempts = three_models(facts.data, facts.versus, facts.counters)
+    attempts = three_models(facts.data, facts.standings, facts.counters)
     section = Section("Models")
     section.gaps = [Gap(f"{one.name} model", one.lacks) for one in attempts if one.fit is None]
     fitted = [(one, one.fit) for one in attempts if one.fit]
@@ -61,7 +61,7 @@ def _summary(attempt: Attempt, fit: ProductFit) -> dict[str, Any]:
 
 
 def _rows(facts: Facts, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
-    rows = facts.in_order(fit.rows.drop(columns="lines", errors="ignore"))
+    rows = facts.in_order(fit.rows)
     return rows.assign(
         model=attempt.name,
         unit=attempt.unit,
@@ -73,9 +73,11 @@ def _rows(facts: Facts, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
 
 def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
     worst = rows.loc[rows["residual_pct"].abs().idxmax()]
-    title = (
-        f"The largest miss is {abs(worst['residual_pct']):.0f}%,"
-        f" by the {worst['model'].lower()} model on {worst['setup']}"
+    title = plots.tr(
+        "The largest miss is {percent:.0f}%, by the {model} on {setup}",
+        percent=abs(worst["residual_pct"]),
+        model=f"{worst['model'].lower()} model",
+        setup=worst["setup"],
     )
     draw = partial(
         plots.dots,

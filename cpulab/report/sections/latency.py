@@ -8,20 +8,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cpulab import models, plots
-from cpulab.compare.placing import REMOTE
-from cpulab.compare.reading import SEPARATOR, Row, size_text
-from cpulab.compare.tools import LATENCY
-from cpulab.metrics.machines import RUN
+from cpulab.compare import wording
+from cpulab.compare.wording import size_text
+from cpulab.data.rows import RUN
+from cpulab.plots import tr
 from cpulab.plots.axes import size_label
 from cpulab.plots.style import styled
 from cpulab.plots.text import plain
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import records
+from cpulab.results import Memory, Repeats, Result, Setup
 
 _MOST_PANELS = 4
-_MOST_CURVES = 24  # that are drawn; the table has them all
+_MOST_CURVES = 12  # set-ups whose cache levels are looked for
 _FEWEST_SIZES = 8
 _HEADINGS = {
     **{"setup": "Set-up", "level": "Level", "latency_ns": "Latency (ns)"},
@@ -31,7 +31,9 @@ _HEADINGS = {
 
 
 class _Curve(NamedTuple):
-    run: Row
+    result: Result
+    setup: str
+    where: str
     points: pd.DataFrame
     levels: pd.DataFrame
     caches_kib: Mapping[str, float]
@@ -51,7 +53,7 @@ def build(facts: Facts) -> Section:
     levels = pd.concat(_levels(curve) for curve in curves)
     title = "Cache levels, as measured and as listed"
     table = Table("cache-levels", title, words.headed(levels, _HEADINGS), folded=len(levels) > 24)
-    starts = range(0, min(len(curves), _MOST_CURVES), _MOST_PANELS)
+    starts = range(0, len(curves), _MOST_PANELS)
     figures = [
         _figure(facts, curves[start : start + _MOST_PANELS], page)
         for page, start in enumerate(starts, 1)
@@ -64,25 +66,31 @@ def _fullest_curves(facts: Facts) -> list[_Curve]:
     """For each set-up its longest curve, preferring local memory and a random order."""
     points = facts.data["lat_mem_rd"]
     points = points[(points["size_mib"] > 0) & (points["latency_ns"] > 0)]
-    shapes = points.groupby(RUN, as_index=False).agg(
-        sizes=("size_mib", "nunique"), random=("random", "any")
-    )
-    runs = facts.results[facts.results["benchmark"] == LATENCY].merge(shapes, on=RUN)
-    runs = runs[runs["sizes"] >= _FEWEST_SIZES].assign(
-        is_near=lambda rows: rows["memory"] != REMOTE
-    )
-    runs = runs.sort_values(["is_near", "random", "sizes"], ascending=False, kind="stable")
+    runs = points.groupby(RUN)
+    sizes = runs["size_mib"].nunique().to_dict()
+
+    def merit(result: Result) -> tuple[bool, bool, int]:
+        is_random = result.work.setting("order") == "random order"
+        return result.placement.memory is not Memory.REMOTE, is_random, sizes[result.run_id]
+
+    fullest: dict[Setup, Result] = {}
+    for result in facts.results:
+        if result.table == "lat_mem_rd" and sizes.get(result.run_id, 0) >= _FEWEST_SIZES:
+            fullest[result.setup] = max(fullest.get(result.setup, result), result, key=merit)
     curves = []
-    for run in records(facts.in_order(runs.drop_duplicates(["machine", "config"]))):
-        own = points[(points["source"] == run.source) & (points["run"] == run.run)]
-        topology = facts.data.topology(run.machine, run.config, run.source)
+    for setup in [setup for setup in facts.setups if setup in fullest][:_MOST_CURVES]:
+        result = fullest[setup]
+        own = runs.get_group(result.run_id)
+        topology = facts.data.topology(*setup, result.sitting.source)
         caches = topology.cache_kib if topology else {}
         try:
             levels = models.cache_levels(own, sizes_kib=caches)
         except ValueError as refusal:
             levels = pd.DataFrame({"note": [str(refusal)]})
         levels = levels.reindex(columns=["level", "size_kib", "latency_ns", "note"])
-        curves.append(_Curve(run, own, levels, caches))
+        curves.append(
+            _Curve(result, facts.label(setup), facts.where(Repeats([result])), own, levels, caches)
+        )
     return curves
 
 
@@ -91,33 +99,41 @@ def _levels(curve: _Curve) -> pd.DataFrame:
         return (kib / 1024).map(size_label, na_action="ignore")
 
     return curve.levels.assign(
-        setup=curve.run.setup,
+        setup=curve.setup,
         latency_ns=curve.levels["latency_ns"].round(1),
         measured=sizes(curve.levels["size_kib"]),
         listed=curve.levels["level"].map(
             {k: size_text(v * 1024) for k, v in curve.caches_kib.items()}
         ),
-        flags=curve.run.flags,
-        where=curve.run.where,
+        flags=wording.flags(curve.result.flags),
+        where=curve.where,
     )
 
 
 def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
-    ends = sorted((curve.run for curve in curves), key=lambda run: run.value)
-    size = size_text(ends[0].working_set_mib * 2**20)
-    title = f"At {size}, a load takes {ends[0].value:.0f} ns on {ends[0].setup}"
-    if len(ends) > 1:
-        title = (
-            f"These curves end between {ends[0].value:.0f} ns on {ends[0].setup}"
-            f" and {ends[-1].value:.0f} ns on {ends[-1].setup}"
+    # A curve is one run, so its title gives no figure: the comparison has the median of all.
+    title = tr(
+        "Each step is a cache of {setups} running out",
+        setups=words.listing(c.setup for c in curves),
+    )
+    kinds = [
+        {*wording.settings(one.work), wording.memory(one.placement.position) or ""} - {""}
+        for one in (curve.result for curve in curves)
+    ]
+    differing = sorted(set.union(*kinds) - set.intersection(*kinds))
+    flagged = [curve.setup for curve in curves if curve.result.flags]
+    remarks = (
+        tr(
+            "One run a curve ({settings!s}).",
+            settings="; ".join(wording.settings(curves[0].result.work)),
         )
-    kinds = [{*run.parameters.split(SEPARATOR), run.memory or ""} - {""} for run in ends]
-    subtitle = f"One run a curve ({ends[0].parameters}). Lower is better."
-    if differing := set.union(*kinds) - set.intersection(*kinds):
-        subtitle = f"The runs are not all alike ({', '.join(sorted(differing))}). Lower is better."
-    if flagged := [run.setup for run in ends if run.flags]:
-        subtitle += f" Flagged: {words.listing(flagged)}."
-    source = facts.source_line(run.source for run in ends)
+        if not differing
+        else tr("The runs are not all alike ({settings!s}).", settings=", ".join(differing)),
+        "Lower is better.",
+        tr("Flagged: {setups}.", setups=words.listing(flagged)) if flagged else None,
+    )
+    subtitle = plots.join(" ", remarks)
+    source = facts.source_line(curve.result.sitting.source for curve in curves)
     name = "latency-curves" if page == 1 else f"latency-curves-{page}"
     return Plot(name, title, subtitle, source, partial(_draw, curves), folded=page > 1)
 
@@ -129,6 +145,6 @@ def _draw(curves: list[_Curve]) -> Axes:
     for ax, curve in zip(axes, curves, strict=True):
         plots.latency_curve(curve.points, levels=curve.levels, caches_kib=curve.caches_kib, ax=ax)
         if len(curves) > 1:
-            name = plain(curve.run.setup)
+            name = plain(curve.setup)
             ax.text(0.99, 0.05, name, transform=ax.transAxes, ha="right", weight="bold")
     return axes[0]

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.compare.reading import size_text
-from cpulab.compare.setups import Setup
+from cpulab.compare.wording import size_text
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
+from cpulab.results import Setup
 
 _HEADINGS = {
     **{"setup": "Set-up", "model": "Processor", "sockets": "Sockets", "cores": "Cores"},

@@ -1,128 +1,135 @@
 """What a second thread on a core gains, and what more cores do."""
 
-from collections import Counter
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from cpulab import plots
-from cpulab.compare import ranks
-from cpulab.compare.threads import Ladder, ladders, smt_factors
+from cpulab import models, plots
+from cpulab.compare import wording
+from cpulab.compare.scaling import Ladder, SmtGain, ladders, smt_gains
+from cpulab.compare.standings import BETTER, WORSE
+from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
+from cpulab.results.groups import grouped
 
 _MOST_PANELS = 6
+_MOST_BARS = 12
+_MOST_FITTED = 24  # ladders; a fit takes a tenth of a second
 _SMT = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "unit": "Unit", "single": "One thread"},
-    **{"threads": "Threads", "together": "Together", "factor": "SMT factor"},
-    **{
-        "assumed": "Rule of thumb",
-        "support": "By the repeats",
-        "flags": "Flags",
-        "where": "Source",
-    },
+    **{"threads": "Threads", "median": "Together", "factor": "SMT factor"},
+    **{"assumed": "Rule of thumb", "support": "By the repeats", "flags": "Flags"},
+    "where": "Source",
 }
 _FIT = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "range": "Range"},
     **{"efficiency_pct": "Efficiency at the top (%)", "law": "Law", "sigma": "Serial share σ"},
-    **{"kappa": "Coherence κ", "loo": "LOO error", "linear": "LOO if linear", "where": "Source"},
+    **{"kappa": "Coherence κ", "loo": "LOO error", "linear": "LOO if linear"},
+    **{"cores": "Cores", "worth": "Peak, in single threads", "environment": "Run with"},
 }
 _RUNGS = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "count": "Cores or threads"},
     **{"median": "Median", "unit": "Unit", "n": "Runs", "fitted": "Fitted"},
-    **{"residual_pct": "Residual (%)", "flags": "Flags", "where": "Source"},
+    **{"residual_pct": "Residual (%)", "environment": "Run with", "flags": "Flags"},
+    "where": "Source",
 }
-_LADDER = "taskset -c 0-3 sysbench cpu --threads=4 run"
-_PAIR = "lscpu -p; taskset -c 0 sysbench cpu run; taskset -c 0,SIBLING sysbench cpu --threads=2 run"
+_REMARKS = {"setup": "Set-up", "benchmark": "Benchmark", "notes": "Remark"}
+_LADDER = "for n in 1 2 4 8; do sysbench cpu --threads=$n run; done"
+_PAIR = (
+    "taskset -c 0 sysbench cpu run; taskset -c"
+    " $(cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list) sysbench cpu --threads=2 run"
+)
 
 
 def build(facts: Facts) -> Section:
     section = Section("Scaling and SMT")
-    found = sorted(
-        ladders(facts.data, facts.results), key=lambda one: facts.setups.index(one.setup)
-    )
-    if found:
+    rank = {setup: position for position, setup in enumerate(facts.setups)}
+    if found := sorted(ladders(facts.sweeps), key=lambda one: rank[one.sweep.setup]):
         _add_scaling(section, facts, found)
     else:
-        section.gaps.append(
-            Gap("Scaling", "one test at four or more core counts, such as 1, 2, 4 and 8", _LADDER)
-        )
+        needs = "one test at four or more core counts, such as 1, 2, 4 and 8"
+        section.gaps.append(Gap("Scaling", needs, _LADDER))
 
-    factors = facts.in_order(smt_factors(facts.results))
-    shapes = [facts.data.topology(*setup) for setup in facts.setups]
-    if len(factors):
-        _add_smt(section, factors)
+    shapes = (facts.data.topology(*setup) for setup in facts.setups)
+    if gains := sorted(smt_gains(facts.repeats), key=lambda one: rank[one.single.setup]):
+        _add_smt(section, facts, gains)
     elif not all(shape and shape.threads_per_core == 1 for shape in shapes):
         section.gaps.append(Gap("SMT factor", "one core with one thread, and with two", _PAIR))
     return section
 
 
-def _add_smt(section: Section, factors: pd.DataFrame) -> None:
-    support = pd.Series("no clear effect", factors.index)
-    support[factors["p_value"] < ranks.ALPHA] = "supported"
-    support[factors["p_value"].isna()] = f"too few runs (needs {ranks.ENOUGH_RUNS})"
-    shown = factors.assign(
-        support=support,
-        factor=factors["factor"].round(2),
-        **{column: words.rounded(factors[column]) for column in ("single", "together")},
+def _add_smt(section: Section, facts: Facts, gains: list[SmtGain]) -> None:
+    rows = pd.DataFrame(
+        facts.describe(one.together)
+        | {"single": one.single.median, "factor": round(one.factor, 2)}
+        | {"threads": (threads := one.together.first.placement.threads or 0)}
+        | {"assumed": models.ASSUMED_SMT.get(threads)}
+        | {"support": "supported" if one.test.verdict in (BETTER, WORSE) else one.test.verdict}
+        | {"flags": wording.flags(one.single.flags | one.together.flags)}
+        for one in gains
     )
+    shown = rows.assign(**{column: words.rounded(rows[column]) for column in ("single", "median")})
     note = "The factor belongs to the workload as much as to the CPU: measure your own."
     title = "One core with several threads, over the same core with one"
-    section.blocks.append(Table("smt-factor", title, words.headed(shown, _SMT), note))
-    least, most = (
-        factors.loc[pick(factors["factor"])] for pick in (pd.Series.idxmin, pd.Series.idxmax)
-    )
+    table = words.headed(shown, _SMT)
+    section.blocks.append(Table("smt-factor", title, table, note, len(table) > _MOST_BARS))
+    least, most = (rows.loc[pick(rows["factor"])] for pick in (pd.Series.idxmin, pd.Series.idxmax))
     text = f"SMT multiplies one core's throughput by {least['factor']:.2f} on {least['setup']}"
-    if f"{least['factor']:.2f}" != f"{most['factor']:.2f}":
+    if least["factor"] != most["factor"]:
         text += f", and by up to {most['factor']:.2f} on {most['setup']}"
     section.findings.append(text + ".")
 
 
 def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
     section.intro = (
-        "Efficiency is throughput per core, against that of the fewest cores. The fit is Amdahl's"
-        " law, or the Universal Scalability Law (USL) where that predicts better. Its leave-one-out"
-        " (LOO) error says how well it predicts a rung that it has not seen: 0.05 is about 5%."
+        "Scaling is fitted while each thread can have a core, and up to the knee. Efficiency is"
+        " throughput per thread, against that of the fewest. The fit is Amdahl's law, or the"
+        " Universal Scalability Law (USL) where that predicts better. Its leave-one-out (LOO) error"
+        " says how well it predicts a rung that it has not seen: 0.05 is about 5%."
     )
-    tests = [(one.benchmark, one.parameters, one.counts) for one in found]
-    usual = Counter(tests).most_common(1)[0][0]
-    alike = {one.setup: one for one, test in zip(found, tests, strict=True) if test == usual}
-    fits = facts.labelled(pd.DataFrame(map(_summary, found)))
-    rungs = facts.labelled(pd.concat(map(_rungs, found), ignore_index=True))
+    tests = grouped(found, lambda one: one.sweep.kind).values()
+    usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
+    alike = [own[0] for own in grouped(usual, lambda one: one.sweep.setup).values()]
+    fitted = set([*alike, *found][:_MOST_FITTED])
+    fits = pd.DataFrame(_summary(facts, one, one in fitted) for one in found)
+    rungs = pd.DataFrame(row for one in found for row in _rungs(facts, one, one in fitted))
     rungs = rungs.assign(
-        median=words.rounded(rungs["median"]),
-        fitted=words.rounded(rungs["fitted"]),
-        residual_pct=rungs["residual_pct"].round(1),
+        residual_pct=(100 * (rungs["median"] / rungs["fitted"] - 1)).round(1),
+        **{column: words.rounded(rungs[column]) for column in ("median", "fitted")},
     )
-    remarks = fits.explode("notes").dropna(subset="notes")
+    remarks = words.headed(fits.explode("notes").dropna(subset="notes"), _REMARKS)
+    title = "Each rung, and its residual"
     section.blocks += [
-        _figure(facts, list(alike.values())),
-        Table("scaling-fits", "How each set-up scales", words.headed(fits, _FIT)),
+        _figure(facts, alike),
         Table(
-            "scaling-rungs", "Each rung, and its residual", words.headed(rungs, _RUNGS), folded=True
+            "scaling-fits",
+            "How each set-up scales",
+            words.headed(fits, _FIT),
+            folded=len(fits) > _MOST_BARS,
         ),
+        Table("scaling-rungs", title, words.headed(rungs, _RUNGS), folded=True),
     ]
     if len(remarks):
-        table = words.headed(
-            remarks, {"setup": "Set-up", "benchmark": "Benchmark", "notes": "Remark"}
-        )
-        section.blocks.append(Table("scaling-remarks", "Remarks on the fits", table, folded=True))
+        section.blocks.append(Table("scaling-remarks", "Remarks on the fits", remarks, folded=True))
 
 
-def _summary(ladder: Ladder) -> dict[str, Any]:
-    first, last = ladder.rungs.iloc[0], ladder.rungs.iloc[-1]
-    record = ladder.setup._asdict() | {
-        "benchmark": ladder.benchmark,
-        "range": f"{first['count']}–{last['count']} {ladder.counts}",
+def _summary(facts: Facts, ladder: Ladder, with_fit: bool = False) -> dict[str, Any]:
+    sweep, counts, top = ladder.sweep, ladder.counts, ladder.rungs[-1]
+    record = facts.describe(top) | {
+        "range": tr(
+            "{first}–{last} {counted}", first=counts[0], last=counts[-1], counted=ladder.counted
+        ),
         "efficiency_pct": round(100 * ladder.efficiency),
-        "law": "needs four rungs",
+        "law": "needs four rungs" if len(counts) < 4 else None,
+        "cores": sweep.peak.first.placement.cores_allowed,
+        "worth": sweep.single and round(sweep.peak.median / sweep.single.median, 1),
+        "environment": " ".join(top.first.environment),
         "notes": (),
-        "source": last["source"],
-        "line": last["line"],
     }
-    if fit := ladder.fit:
+    if with_fit and (fit := ladder.fit):
         sigma = fit.sigma
         record |= {
             "law": {"usl": "USL", "amdahl": "Amdahl"}[fit.law],
@@ -135,27 +142,23 @@ def _summary(ladder: Ladder) -> dict[str, Any]:
     return record
 
 
-def _rungs(ladder: Ladder) -> pd.DataFrame:
-    fitted = ladder.fit.predict(ladder.rungs["count"].astype(float)) if ladder.fit else float("nan")
-    return ladder.rungs.assign(
-        **ladder.setup._asdict(),
-        benchmark=ladder.benchmark,
-        unit=ladder.unit,
-        fitted=fitted,
-        residual_pct=100 * (ladder.rungs["median"] / fitted - 1),
-    )
+def _rungs(facts: Facts, ladder: Ladder, with_fit: bool = False) -> list[dict[str, Any]]:
+    fit = ladder.fit if with_fit else None
+    return [
+        facts.describe(rung)
+        | {"count": count, "fitted": fit.predict(float(count)) if fit else float("nan")}
+        | {"environment": " ".join(rung.first.environment)}
+        for count, rung in zip(ladder.counts, ladder.rungs, strict=True)
+    ]
 
 
 def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
-    first = alike[0]
-    rungs = facts.labelled(pd.concat(map(_rungs, alike), ignore_index=True))
-    rungs = words.with_doubt(rungs)
-    labels = {"xlabel": first.counts.capitalize(), "ylabel": first.unit}
+    first, worst = alike[0], min(alike, key=lambda one: one.efficiency)
     if len(alike) > _MOST_PANELS:
-        shares = facts.labelled(pd.DataFrame(map(_summary, alike)))
+        lowest = sorted(alike, key=lambda one: -one.efficiency)[-_MOST_BARS:]
         draw = partial(
             plots.bars,
-            shares.sort_values("efficiency_pct", ascending=False, kind="stable"),
+            pd.DataFrame(_summary(facts, one) for one in lowest),
             "efficiency_pct",
             label=["setup", "range"],
             xlabel="Share of linear scaling at the top (%)",
@@ -164,33 +167,37 @@ def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
         curves = {"if it scaled linearly": pd.concat(_linear(facts, one) for one in alike)}
         if fitted := [_fitted(facts, one) for one in alike if one.fit]:
             curves = {"fit": pd.concat(fitted)} | curves
-        panel = "setup" if len(alike) > 1 else None
         draw = partial(
             plots.scatter,
-            rungs,
+            words.with_doubt(pd.DataFrame(row for one in alike for row in _rungs(facts, one))),
             "count",
             "median",
             curves=curves,
             flag="doubt",
-            panel=panel,
-            **labels,
+            panel="setup" if len(alike) > 1 else None,
+            xlabel=first.counted.capitalize(),
+            ylabel=first.sweep.work.unit,
         )
-    worst = min(alike, key=lambda one: one.efficiency)
-    top = f"{worst.rungs['count'].iloc[-1]} {worst.counts}"
-    title = f"{facts.label(worst.setup)} reaches {worst.efficiency:.0%} of linear scaling at {top}"
-    if len(alike) > 1:
-        title += ", the lowest share here"
-    subtitle = f"{first.benchmark} ({first.parameters}): medians. Higher is better."
-    return Plot("scaling", title, subtitle, facts.source_line(rungs["source"]), draw)
+    template = "{setup} reaches {share:.0%} of linear scaling at {n} {counted}"
+    title = tr(
+        template + ", the lowest share here" * (len(alike) > 1),
+        setup=facts.label(worst.sweep.setup),
+        share=worst.efficiency,
+        n=worst.counts[-1],
+        counted=worst.counted,
+    )
+    subtitle = tr("{name}: medians. Higher is better.", name=words.benchmark(first.sweep.kind))
+    source = facts.sources(rung for one in alike for rung in one.rungs)
+    return Plot("scaling", title, subtitle, source, draw)
 
 
 def _linear(facts: Facts, ladder: Ladder) -> pd.DataFrame:
-    counts = ladder.rungs["count"].astype(float)
-    line = counts * ladder.rungs["median"].iloc[0] / counts.iloc[0]
-    return pd.DataFrame({"setup": facts.label(ladder.setup), "count": counts, "median": line})
+    counts = pd.Series(ladder.counts, dtype=float)
+    line = counts * ladder.rungs[0].median / counts[0]
+    return pd.DataFrame({"setup": facts.label(ladder.sweep.setup), "count": counts, "median": line})
 
 
 def _fitted(facts: Facts, ladder: Ladder) -> pd.DataFrame:
     assert ladder.fit
     curve = ladder.fit.curve().rename(columns={"cores": "count", "observed": "median"})
-    return curve.assign(setup=facts.label(ladder.setup))
+    return curve.assign(setup=facts.label(ladder.sweep.setup))

@@ -6,10 +6,11 @@ import pandas as pd
 
 from cpulab import pitfalls, plots
 from cpulab.compare import series
+from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import records
+from cpulab.results.runs import records
 
 _MOST_PANELS = 6
 _FEWEST_INTERVALS = 3
@@ -59,13 +60,22 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
         for run in records(chosen)
     )
     worst = ranked.iloc[0]
-    title = f"{worst['setup']} varies by {worst['cv_pct']:.1f}% from interval to interval"
-    tool = _NAMES[worst["table"]]
-    subtitle = f"{tool}: {worst['quantity']}."
-    if len(runs) > len(chosen):
-        subtitle += f" The {len(chosen)} least steady of {len(runs)} runs."
-    if chosen["intervals"].max() > series.MOST_POINTS:
-        subtitle += " Each point is the mean of several intervals; the band spans their extremes."
+    template = "{setup} varies by {percent:.1f}% from interval to interval"
+    template += ", the most of any run" * (len(alike) > 1)
+    title, tool = (
+        tr(template, setup=worst["setup"], percent=worst["cv_pct"]),
+        _NAMES[worst["table"]],
+    )
+    remarks = (
+        tr("{tool!s}: {quantity}.", tool=tool, quantity=worst["quantity"]),
+        tr("The {n} least steady of {all} runs.", n=len(chosen), all=len(runs))
+        if len(runs) > len(chosen)
+        else None,
+        "Each point is the mean of several intervals; the band spans their extremes."
+        if chosen["intervals"].max() > series.MOST_POINTS
+        else None,
+    )
+    subtitle = plots.join(" ", remarks)
     draw = partial(
         plots.lines,
         points,
@@ -77,5 +87,4 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
         panel="panel" if len(chosen) > 1 else None,
         columns=2,
     )
-    title += ", the most of any run" if len(alike) > 1 else ""
     return Plot(f"{tool}-over-time", title, subtitle, facts.source_line(chosen["source"]), draw)

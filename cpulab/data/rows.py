@@ -1,19 +1,16 @@
-"""What is known of the machine behind each row."""
+"""The keys that join the tables, and what is known of the machine behind each row."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from cpulab import parsers
 from cpulab.data.dataset import Dataset
 from cpulab.data.topology import Topology
 
 Tables = Mapping[str, pd.DataFrame]
 RUN = ["machine", "source", "run"]
 LABELS = ["machine", "config"]
-
-_LISTINGS = ("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances")
 
 
 def is_labelled(data: Tables) -> bool:
@@ -52,12 +49,7 @@ def distinct(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, np.
 
 def topologies(data: Dataset, rows: pd.DataFrame) -> list[Topology | None]:
     """The topology of each row's log."""
-    # Logs with no listing of their own share one look-up: a fleet has thousands of them.
-    listed = {source for name in _LISTINGS for source in data[name]["source"].unique()}
-    return [
-        data.topology(machine, config, source if source in listed else None)
-        for machine, config, source in rows[[*LABELS, "source"]].itertuples(index=False)
-    ]
+    return [data.topology(*log) for log in rows[[*LABELS, "source"]].itertuples(index=False)]
 
 
 def base_ghz(data: Dataset) -> pd.Series:
@@ -67,11 +59,3 @@ def base_ghz(data: Dataset) -> pd.Series:
     by_machine = named.astype("float64").groupby(lscpu["machine"].astype("str"))
     agreed = by_machine.first().where(by_machine.nunique() == 1)
     return data.machines["nominal_ghz"].astype("float64").fillna(agreed)
-
-
-def ids_in(text: object) -> tuple[int, ...]:
-    """The CPUs or nodes that a binding names; none where it is missing or is no list."""
-    try:
-        return parsers.cpulists.parse(text) if isinstance(text, str) else ()
-    except ValueError:
-        return ()

@@ -1,0 +1,127 @@
+"""Every question that a report asks of a dataset, each answered once."""
+
+import math
+from functools import cached_property
+
+from cpulab.compare import focus, ordering, setups, sizing, standings, sweeps
+from cpulab.compare.frames import checked
+from cpulab.compare.sizing import Demand, Size
+from cpulab.compare.standings import MIN_EFFECT_PCT, WORSE, Standing
+from cpulab.data.dataset import Dataset
+from cpulab.parsers import LogError
+from cpulab.results import Extent, Kind, Setup, Subject, by_kind, repeats_in
+from cpulab.results.groups import grouped
+
+_NO_DEMAND = Demand()
+
+
+class Analysis:
+    """A dataset's results, compared as the user asked.
+
+    `kinds` and `standings` have one more kind than `versus` does: the peak of each sweep.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        baseline: str | None = None,
+        *,
+        wanted: focus.Wanted = (),
+        demand: Demand = _NO_DEMAND,
+        min_effect: float = MIN_EFFECT_PCT,
+    ) -> None:
+        if not 0 <= min_effect < math.inf:
+            raise LogError(f"the smallest effect must be 0% or more, not {min_effect:g}")
+        self.data, self.demand, self.min_effect = data, demand, min_effect
+        self.wanted_baseline = baseline
+        self.prices: dict[str, float] = data.machines["price"].to_dict()
+        self.results, self.found = checked(data)
+        self.repeats = repeats_in(self.results)
+        self.sweeps = sweeps.sweeps_in(self.repeats)
+        self.curves = sweeps.curves(self.sweeps)
+        self.kinds = by_kind(self.repeats) | sweeps.peaks(self.curves, demand.max_latency)
+        self.standings = standings.compare(self.kinds, setups.in_order(data), data.names, baseline)
+        self.rows = grouped(self.standings, lambda one: one.kind)
+
+        main = ordering.leading(self.kinds, {one.kind for one in self.standings if one.headline})
+        self.focus = focus.resolve(wanted, list(self.rows), main)
+        by_weight = sorted(self.focus, key=lambda one: -one.weight)
+        self.focused = list(
+            dict.fromkeys(kind for one in by_weight for kind in sorted(one.kinds, key=self._rank))
+        )
+        rest = (kind for kind in self.rows if kind in main and kind not in self.focused)
+        self.leading = [*self.focused, *sorted(rest, key=self._rank)]
+        standings.conclude(self.standings, set(self.focused or self.leading), min_effect)
+
+    @cached_property
+    def shared(self) -> list[Kind]:
+        """The leading results in which some set-up has a ratio to another, the main one first."""
+        return [kind for kind in self.leading if any(one.test for one in self.rows[kind])]
+
+    @cached_property
+    def baseline(self) -> Setup | None:
+        """The set-up that stands as the baseline most often."""
+        uses = grouped((one for one in self.standings if one.base is one), lambda one: one.setup)
+        return max(uses, key=lambda setup: len(uses[setup]), default=None)
+
+    @cached_property
+    def scores(self) -> dict[Setup, float]:
+        """With several focused benchmarks, each set-up's weighted speed-up over the baseline."""
+        return focus.scores(self.focus, self.standings) if len(self.focus) > 1 else {}
+
+    @cached_property
+    def sizes(self) -> dict[Kind, list[Size]]:
+        """Each throughput that could use a whole machine, sized; the one that matters most first.
+
+        The target is in the first one's unit, so no servers are counted for those in another.
+        """
+        rows = {
+            kind: list(sweeps.fullest(own).values())
+            for kind, own in grouped(self.sweeps, lambda one: one.kind).items()
+            if kind in self.curves or any(sweep.fills_the_machine for sweep in own)
+        }
+        focused = {kind.work.benchmark: None for kind in self.focused}
+
+        def rank(kind: Kind) -> tuple[float, ...]:
+            subject, wanted = kind.work.subject, [*focused, kind.work.benchmark]
+            is_confined = kind.position.cpus is not None
+            return (
+                wanted.index(kind.work.benchmark),
+                not subject.is_workload,
+                is_confined,
+                -len(rows[kind]),
+                kind not in self.curves,
+                subject.value,
+            )
+
+        kinds = sorted(rows, key=rank)
+        return {
+            kind: sizing.size(
+                rows[kind],
+                self.demand
+                if kind.work.unit == kinds[0].work.unit
+                else Demand(self.demand.max_latency),
+                self.prices,
+            )
+            for kind in kinds
+        }
+
+    @cached_property
+    def regressions(self) -> list[Standing]:
+        """The focused results, or without a focus any, that are surely worse than the baseline."""
+        gated = self.focused or self.rows
+        return [one for kind in gated for one in self.rows[kind] if one.conclusion == WORSE]
+
+    def _rank(self, kind: Kind) -> tuple[float, ...]:
+        """Shared before not; real workloads first and primes last; then whole machines first."""
+        own, subject = self.rows[kind], kind.work.subject
+        return (
+            not any(one.test for one in own),
+            subject is Subject.PRIMES,
+            not subject.is_workload,
+            -len({one.setup.machine for one in own}),
+            subject.value,
+            kind.work.unit == "ms",
+            kind.position.extent is Extent.LITERAL,
+            -(kind.position.threads or 0),
+        )

@@ -1,0 +1,99 @@
+"""What more threads gain: on one core (the SMT factor), and over many (scaling)."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from cpulab import models
+from cpulab.compare import standings
+from cpulab.compare.sweeps import Sweep
+from cpulab.results import Memory, Repeats, choose, sweep_key
+from cpulab.results.groups import grouped
+
+FEWEST_RUNGS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """The part of a sweep in which each thread can have a core: up to the cores, or the knee."""
+
+    sweep: Sweep
+    rungs: list[Repeats]
+
+    @property
+    def counts(self) -> list[int]:
+        return [rung.first.placement.threads or 0 for rung in self.rungs]
+
+    @property
+    def counted(self) -> str:
+        """What `counts` counts: "cores" if each thread is known to have had its own."""
+        places = (rung.first.placement for rung in self.rungs)
+        return "cores" if all(one.threads == one.cores for one in places) else "threads"
+
+    @property
+    def efficiency(self) -> float:
+        """Throughput per core or thread at the top, over that at the bottom."""
+        first, last = (self.rungs[end].median / self.counts[end] for end in (0, -1))
+        return last / first
+
+    @cached_property
+    def fit(self) -> models.ScalingFit | None:
+        """Amdahl's law, unless the USL predicts better. It needs four rungs."""
+        rungs = pd.DataFrame({"cores": self.counts, "median": [r.median for r in self.rungs]})
+        with suppress(models.TooLittleData):
+            fit = models.fit_scaling(rungs, "median")
+            is_simpler = fit.baselines.get("amdahl", math.inf) <= fit.loo
+            return models.fit_scaling(rungs, "median", law="amdahl") if is_simpler else fit
+        return None
+
+
+class SmtGain(NamedTuple):
+    """One core with several threads, against the same work with one."""
+
+    single: Repeats
+    together: Repeats
+    test: standings.Test
+
+    @property
+    def factor(self) -> float:
+        return self.together.median / self.single.median
+
+
+def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
+    """Threads beyond the cores measure SMT, and those beyond the knee measure a queue."""
+    for sweep in sweeps:
+        if sweep.by_rate or len(sweep.points) < FEWEST_RUNGS:
+            continue
+        places = [point.first.placement for point in sweep.points]
+        cores = max(place.cores_allowed or 0 for place in places)
+        most: float = cores or math.inf
+        if sweep.saturates and not (cores and sweep.work.subject.fills_cpus):
+            most = min(most, sweep.load(sweep.knee))
+        rungs = [point for point in sweep.points if 0 < sweep.load(point) <= most]
+        if len(rungs) >= FEWEST_RUNGS:
+            yield Ladder(sweep, rungs)
+
+
+def smt_gains(repeats: Iterable[Repeats]) -> Iterator[SmtGain]:
+    """For each benchmark that ran on one core with one thread and with more."""
+    on_one_core = (
+        one
+        for one in repeats
+        if one.first.placement.cores == 1
+        and one.first.work.subject.fills_cpus
+        and one.first.placement.memory in (None, Memory.LOCAL)
+        and one.first.work.better == "higher"
+        and one.first.headline
+        and one.median > 0
+        and not one.first.obstacle
+    )
+    for alike in grouped(on_one_core, lambda r: (sweep_key(r.first), r.first.work.rate)).values():
+        steps = grouped(alike, lambda one: one.first.placement.threads or 0)
+        if 1 in steps:
+            single, *more = (choose(steps[threads]).repeats for threads in sorted(steps))
+            yield from (SmtGain(single, one, standings.test(one, single)) for one in more)

@@ -1,0 +1,281 @@
+"""How many servers of each kind a load needs, and what they cost."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+
+from cpulab import plots
+from cpulab.compare import sizing, standings
+from cpulab.compare.sizing import Size
+from cpulab.plots import join, tr
+from cpulab.report import caveats, words
+from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
+from cpulab.report.facts import Facts
+from cpulab.report.sections.sweeps import MOST_LINES, latency_of, point_row, title_of
+from cpulab.results import Kind
+
+_TIDY = ["machine", "config", "benchmark", "threads", "throughput", "latency_ms", "servers", "cost"]
+_TIDY += ["per_price", "price", "unit", "latency_statistic", "rate", "parameters", "binding"]
+_TIDY += ["saturates", "flags", "lines"]
+_NONE_WITHIN = "no point is within the limit"
+
+
+def build(facts: Facts) -> Section:
+    section, demand = Section("Sizing"), facts.demand
+    is_asked = demand.target is not None or demand.max_latency is not None
+    sized = {kind: own for kind, own in facts.sizes.items() if is_asked or kind in facts.curves}
+    tidy = pd.DataFrame([_row(facts, one) for own in sized.values() for one in own], columns=_TIDY)
+    tidy = tidy.astype({"threads": "Int64", "servers": "Int64"})
+    section.exports.append(Table("sizing", "The best point of each sweep within the limit", tidy))
+    if not sized:
+        if is_asked:
+            text = "Nothing is sized: no log has a throughput that used a whole machine."
+            section.headline = Headline([text])
+        return section
+
+    kind, sizes = next(iter(sized.items()))
+    priced = [one for one in sizes if one.price > 0]
+    if not priced:
+        section.gaps.append(Gap("Cost", "a machines.csv with the columns id and price"))
+    if not is_asked and not (priced and kind.work.subject.is_workload):
+        return section
+    section.intro = (
+        "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
+        " the servers are taken to share the load evenly, with none to spare for a failure."
+    )
+    section.blocks.append(_table(facts, kind, sizes))
+    if priced and all(one.sweep.has_latency for one in priced):
+        section.blocks.append(_against_limit(facts, kind, priced[:MOST_LINES]))
+    if is_asked:
+        section.headline = _headline(facts, kind, sizes)
+    return section
+
+
+def _row(facts: Facts, one: Size) -> dict[str, Any]:
+    sweep = one.sweep
+    row = point_row(facts, sweep, one.point or sweep.points[0])
+    if one.point is None:
+        row |= dict.fromkeys(("threads", "throughput", "latency_ms", "rate", "lines", "where"))
+    figures = {"servers": one.servers, "cost": one.cost, "per_price": one.per_price}
+    return row | figures | {"price": one.price, "saturates": sweep.saturates}
+
+
+def _table(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Table:
+    rows = pd.DataFrame(_row(facts, one) for one in sizes)
+    rows = rows.astype({"threads": "Int64", "servers": "Int64", "latency_ms": "float64"}).assign(
+        note=[None if one.point else _NONE_WITHIN for one in sizes],
+        **{column: words.rounded(rows[column]) for column in ("throughput", "per_price", "cost")},
+    )
+    headings = {
+        **{"setup": "Set-up", "servers": "Servers", "cost": "Cost"},
+        "throughput": tr("Each serves ({unit})", unit=kind.work.unit or "a second"),
+        **{"threads": "Threads", "rate": "Offered rate"},
+        "latency_ms": tr("{latency} (ms)", latency=latency_of([one.sweep for one in sizes])),
+        **{"price": "Price", "per_price": "Per unit of price", "flags": "Flags", "note": "Note"},
+    }
+    title = join(": ", (title_of(facts, kind), _demand(facts, kind, sizes)))
+    note = "Cost is servers times price, in the unit of machines.csv: hourly if the prices are."
+    return Table("servers", title, words.headed(rows, headings), note if rows["cost"].any() else "")
+
+
+def _demand(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str | None:
+    demand, latency = facts.demand, latency_of([one.sweep for one in sizes]) or "latency"
+    parts = (
+        demand.target and words.amount(demand.target, kind.work.unit),
+        demand.max_latency
+        and tr("{latency} within {ms:g} ms", latency=latency, ms=demand.max_latency),
+        demand.target and demand.headroom and tr("{percent:g}% headroom", percent=demand.headroom),
+    )
+    return join(", ", [part for part in parts if isinstance(part, str)]) or None
+
+
+def _headline(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
+    fit = [one for one in sizes if one.point]
+    need = tr("{name} ({demand})", name=title_of(facts, kind), demand=_demand(facts, kind, sizes))
+    if not fit:
+        return Headline([_none_fits(facts, need, sizes)])
+    best, rival = fit[0], fit[1] if len(fit) > 1 else None
+    assert best.point
+    used = [one.point for one in fit[:2] if one.point]
+    sure = "No other set-up was sized, so nothing is compared."
+    conclusion = None
+    if rival and rival.point:
+        by_price = best.price > 0 and rival.price > 0
+        scale = rival.price / best.price if by_price else 1
+        gain = scale * best.throughput / rival.throughput
+        test = standings.test(best.point, rival.point, scale)
+        # The best was picked from several, which is as many chances of a false lead.
+        p_value = test.difference.sharpest_p * (len(fit) - 1)
+        conclusion = standings.conclusion(test, gain, p_value, facts.min_effect)
+        template = "It gives {times} the throughput of {rival}."
+        if by_price:
+            template = "For its price it gives {times} the throughput of {rival}."
+        lead = tr(template, times=words.times(gain), rival=facts.label(rival.sweep.setup))
+        sure = join(" ", (lead, caveats.how_sure(best.point, rival.point, conclusion, scale)))
+    elif len(sizes) > 1:
+        sure = "No other set-up has a measured point within the limit."
+    # Equal prices and no confirmed lead: the order of the two is chance.
+    is_open = rival is not None and conclusion not in (standings.BETTER, standings.WORSE)
+    choice = _choice(facts, need, best, rival, is_open)
+    caveat = caveats.main(facts, used, kind, _unpriced(facts, fit) or _flip(facts, sizes, best))
+    return Headline([choice, sure, *filter(None, [caveat])], _bars(facts, kind, sizes, is_open))
+
+
+def _none_fits(facts: Facts, need: str, sizes: Sequence[Size]) -> str:
+    timed = [point for one in sizes for point in one.sweep.points if point.latency]
+    if not timed:
+        return tr("Nothing is sized for {need}: its logs give no latency.", need=need)
+    nearest = min(timed, key=lambda point: point.latency.ms if point.latency else math.inf)
+    assert nearest.latency
+    return tr(
+        "No measured point is within the limit for {need}: the nearest is {ms:.3g} ms, on {setup}.",
+        need=need,
+        ms=nearest.latency.ms,
+        setup=facts.label(nearest.setup),
+    )
+
+
+def _choice(facts: Facts, need: str, best: Size, rival: Size | None, is_open: bool) -> str:
+    template = "For {need}, buy {best}: {ours}"
+    if is_open:
+        template = "For {need}, {best} comes first, but not surely: {ours}"
+    elif rival is None and len(facts.measured) == 1:
+        template = (
+            "For {need}, {best} needs {ours}" if best.servers else "For {need}, {best}: {ours}"
+        )
+    elif not best.price > 0:
+        template = "For {need}, {best} serves the most: {ours}"
+    text = tr(
+        template, need=need, best=facts.label(best.sweep.setup), ours=_offer(facts, best, True)
+    )
+    if rival is None:
+        return tr("{text}.", text=text)
+    theirs, name = _offer(facts, rival, False), facts.label(rival.sweep.setup)
+    return tr("{text}; next is {rival}, with {theirs}.", text=text, rival=name, theirs=theirs)
+
+
+def _offer(facts: Facts, one: Size, in_full: bool) -> str:
+    """Such as "9 servers at a cost of 5.544, each serving 168,760 queries/s with 32 threads"."""
+    assert one.point
+    machine, threads = one.sweep.setup.machine, one.point.first.placement.threads
+    serves = words.amount(one.throughput, one.sweep.work.unit)
+    if threads and in_full:
+        load = "1 thread" if threads == 1 else tr("{n} threads", n=threads)
+        serves = tr("{value} at {load}", value=serves, load=load)
+    if one.servers is None:
+        price = facts.money(one.price, machine) if one.price > 0 else None
+        return (
+            tr("{serves} for a price of {price}", serves=serves, price=price) if price else serves
+        )
+    text = "1 server" if one.servers == 1 else tr("{n:,} servers", n=one.servers)
+    if one.price > 0:
+        text = tr(
+            "{servers} at a cost of {cost}", servers=text, cost=facts.money(one.cost, machine)
+        )
+    return tr("{servers}, each good for {serves}", servers=text, serves=serves) if in_full else text
+
+
+def _unpriced(facts: Facts, fit: Sequence[Size]) -> str | None:
+    lacking = [facts.label(one.sweep.setup) for one in fit if not one.price > 0]
+    if not lacking or len(fit) == 1:
+        return None
+    template = "machines.csv has no price for {setups}, and a price could change the order."
+    return tr(template, setups=words.listing(lacking))
+
+
+def _flip(facts: Facts, sizes: Sequence[Size], best: Size) -> str | None:
+    """The nearest latency limit at which another set-up gives the most for its price."""
+    sweeps = [one.sweep for one in sizes]
+    changes = sizing.best_buys(sweeps, facts.prices)
+    spans = [
+        (start, end, setup)
+        for (start, setup), (end, _) in pairwise([*changes, (math.inf, best.sweep.setup)])
+        if setup != best.sweep.setup
+    ]
+    limit = facts.demand.max_latency or math.inf
+    if not spans or any(start <= limit < end for start, end, _ in spans):
+        return None
+    start, end, setup = min(spans, key=lambda span: min(abs(edge - limit) for edge in span[:2]))
+    template = "The choice depends on the limit: under {end:.3g} ms, {setup} is the better buy."
+    if start > limit:
+        template = (
+            "The choice depends on the limit: from {start:.3g} ms, {setup} is the better buy."
+        )
+    return tr(template, start=start, end=end, setup=facts.label(setup))
+
+
+def _bars(facts: Facts, kind: Kind, sizes: Sequence[Size], is_open: bool) -> Plot:
+    shown, best = sizes[:MOST_LINES], sizes[0]
+    rows = words.with_doubt(pd.DataFrame(_row(facts, one) for one in shown))
+    rows["name"] = [
+        join(": ", (name, tr("{n:,} servers", n=one.servers) if one.servers else None))
+        if one.point
+        else join(": ", (name, _NONE_WITHIN))
+        for name, one in zip(rows["setup"], shown, strict=True)
+    ]
+    choices = (
+        ("cost", "Cost of the servers (lower is better)", "{setup} costs the least"),
+        ("servers", "Servers needed (fewer is better)", "{setup} needs the fewest servers"),
+        ("per_price", "Throughput per unit of price", "{setup} gives the most for its price"),
+        ("throughput", kind.work.unit, "{setup} serves the most"),
+    )
+    column, axis, template = next(one for one in choices if pd.notna(rows[one[0]].iloc[0]))
+    title = tr(template, setup=facts.label(best.sweep.setup))
+    if is_open:
+        title = tr("{claim}, but not surely", claim=title)
+    draw = partial(
+        plots.bars,
+        rows.astype({column: "float64"}),
+        column,
+        label="name",
+        flag="doubt",
+        xlabel=axis,
+    )
+    subtitle = join(": ", (title_of(facts, kind), _demand(facts, kind, sizes)))
+    source = facts.sources(one.point for one in shown if one.point)
+    return Plot("answer", title, subtitle, source, draw)
+
+
+def _against_limit(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Plot:
+    """Steps, because a looser limit helps only when it lets in another measured point."""
+    sweeps, limit = [one.sweep for one in sizes], facts.demand.max_latency
+    points = [point for sweep in sweeps for point in sweep.points if point.latency]
+    widest = 1.15 * max(limit or 0, *(point.latency.ms for point in points if point.latency))
+    steps = []
+    for one in sizes:
+        edges = sorted({point.latency.ms for point in one.sweep.points if point.latency} - {0})
+        for start, end in pairwise([*edges, widest]):
+            point = one.sweep.best(start)
+            assert point
+            row = facts.describe(point) | {"per_price": point.median / one.price}
+            steps += [row | {"limit_ms": start}, row | {"limit_ms": end}]
+    changes = sizing.best_buys(sweeps, facts.prices)
+    start, setup = changes[-1]
+    title = tr("{setup} gives the most for its price at every limit", setup=facts.label(setup))
+    if len(sizes) == 1:
+        title = tr("What {setup} gives for its price at each limit", setup=facts.label(setup))
+    elif len(changes) > 1:
+        title = tr(
+            "{setup} gives the most for its price from a limit of {ms:.3g} ms; just under it, {other}",
+            setup=facts.label(setup),
+            ms=start,
+            other=facts.label(changes[-2][1]),
+        )
+    draw = partial(
+        plots.lines,
+        pd.DataFrame(steps),
+        "limit_ms",
+        "per_price",
+        series="setup",
+        markers=False,
+        events={tr("limit: {ms:g} ms", ms=limit): limit} if limit else None,
+        xlabel=tr("Limit on {latency} (ms)", latency=latency_of(sweeps)),
+        ylabel=tr("{unit} per unit of price", unit=kind.work.unit),
+        logx=True,
+    )
+    subtitle = tr("{name}: the best measured point within each limit.", name=title_of(facts, kind))
+    return Plot("price-against-limit", title, subtitle, facts.sources(points), draw)

@@ -1,0 +1,34 @@
+"""Tables to typed results: what each run did, where, and which runs are alike.
+
+docs/design.md follows one line of a log through this package.
+"""
+
+from cpulab.results.gathering import gather
+from cpulab.results.groups import Choice, Repeats, by_kind, choose, repeats_in
+from cpulab.results.keys import Kind, comparable_keys, repeat_key, sweep_key
+from cpulab.results.placement import Extent, Memory, Placement, Position
+from cpulab.results.result import Result, Setup, Sitting
+from cpulab.results.work import Latency, Subject, Work
+
+__all__ = [
+    "Choice",
+    "Extent",
+    "Kind",
+    "Latency",
+    "Memory",
+    "Placement",
+    "Position",
+    "Repeats",
+    "Result",
+    "Setup",
+    "Sitting",
+    "Subject",
+    "Work",
+    "by_kind",
+    "choose",
+    "comparable_keys",
+    "gather",
+    "repeat_key",
+    "repeats_in",
+    "sweep_key",
+]

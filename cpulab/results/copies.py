@@ -1,0 +1,111 @@
+"""Runs that are in a set-up's logs twice, and would pass for repeats.
+
+Two real runs may agree on a short figure, such as 1.00 s. So a run is a copy only if it agrees
+with an earlier one on many digits, alone or together with the runs beside it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from cpulab import parsers
+from cpulab.data.dataset import Dataset
+from cpulab.data.rows import LABELS, RUN
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records
+
+SURE_DIGITS = 9
+SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
+
+RunId = tuple[str, str, int]
+
+_MOST_ROWS_COUNTED = 20
+_MOST_CANDIDATES = 20  # earlier runs with the same figures that a run is held against
+
+
+class Copy(NamedTuple):
+    table: str
+    original: str  # the source that has the run first
+
+
+class _Run(NamedTuple):
+    id: RunId
+    table: str
+    figures: int  # a hash of its rows
+    command_line: int | None
+
+
+def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
+    """The runs of these tables that repeat an earlier one, digit for digit."""
+    copies: dict[RunId, Copy] = {}
+    for table in tables:
+        rows = data[table]
+        if rows.empty:
+            continue
+        own = [c for c in parsers.SCHEMAS[table] if c not in RUN and not c.endswith("line")]
+        rows["figures"] = pd.util.hash_pandas_object(rows[own], index=False)
+        runs = rows.groupby([*LABELS, "source", "run"], dropna=False, as_index=False)[
+            "figures"
+        ].sum()
+        suspects = runs[runs.duplicated([*LABELS, "figures"], keep=False)]
+        if suspects.empty:
+            continue
+        digits = _digits(rows.merge(suspects[RUN]), own, suspects)
+        runs = runs.merge(data["runs"][[*RUN, "command_line"]], "left", RUN)
+        for of_setup in grouped(records(runs), lambda row: (row.machine, row.config)).values():
+            logs = grouped(of_setup, lambda row: row.source).values()
+            typed = [
+                [_Run((r.machine, r.source, r.run), table, r.figures, r.command_line) for r in log]
+                # The shorter logs are the originals, and not the file that joins them.
+                for log in sorted(logs, key=len)
+            ]
+            copies.update(_copies_among(typed, digits))
+    return copies
+
+
+def _digits(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> dict[int, int]:
+    """How many significant digits the measured values of each set of figures have."""
+    rows = rows.groupby(RUN).head(_MOST_ROWS_COUNTED)
+    measured = rows[columns].select_dtypes("float").to_numpy().tolist()
+    figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
+    values = defaultdict(set)
+    for run, row in zip(rows[RUN].itertuples(index=False, name=None), measured, strict=True):
+        values[figures[run]].update(f"{value:.11e}" for value in row if value > 0)
+    return {
+        key: sum(len(text.partition("e")[0].replace(".", "").rstrip("0")) for text in texts)
+        for key, texts in values.items()
+    }
+
+
+def _copies_among(logs: list[list[_Run]], digits: dict[int, int]) -> Iterator[tuple[RunId, Copy]]:
+    seen: dict[int, list[tuple[list[_Run], int]]] = defaultdict(list)
+    for log in logs:
+        position = 0
+        while position < len(log):
+            matches = (
+                (_copied_length(log, position, *earlier, digits), earlier[0][0].id[1])
+                for earlier in seen[log[position].figures][:_MOST_CANDIDATES]
+            )
+            length, original = max(matches, key=lambda match: match[0], default=(0, ""))
+            for run in log[position : position + length]:
+                yield run.id, Copy(run.table, original)
+            if not length:
+                seen[log[position].figures].append((log, position))
+            position += length or 1
+
+
+def _copied_length(
+    log: list[_Run], start: int, other: list[_Run], other_start: int, digits: dict[int, int]
+) -> int:
+    """How many runs from `start` on are copies of the other log's from `other_start`."""
+    line = log[start].command_line
+    if log is other and line is not None and line == other[other_start].command_line:
+        return 0  # the turns of one loop
+    most = min(len(log) - start, (start if log is other else len(other)) - other_start)
+    same = (log[start + n].figures == other[other_start + n].figures for n in range(most))
+    length = next((n for n, agrees in enumerate(same) if not agrees), most)
+    evidence = sum(digits[key] for key in {run.figures for run in log[start : start + length]})
+    is_a_log = log is not other and length == len(other)
+    return length if evidence >= (SURE_DIGITS_OF_A_LOG if is_a_log else SURE_DIGITS) else 0

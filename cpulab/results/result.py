@@ -1,0 +1,90 @@
+"""A result: one number from one run, with all that decides whether another is like it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpulab.results.placement import Placement
+from cpulab.results.work import Latency, Work
+
+TIMES_CACHE = 4  # STREAM's rule for a working set that the caches do not help
+AMPLE_MIB = 256  # taken to be beyond a cache whose size is not known
+
+
+class Setup(NamedTuple):
+    """A machine in one config."""
+
+    machine: str
+    config: str | None
+
+    @classmethod
+    def of(cls, machine: str, config: object) -> "Setup":
+        return cls(machine, config if isinstance(config, str) else None)
+
+    def __str__(self) -> str:
+        return self.machine if self.config is None else f"{self.machine}:{self.config}"
+
+
+class Sitting(NamedTuple):
+    """Where and when a run was made. The runs of one file share that day's conditions."""
+
+    setup: Setup
+    source: str
+    shape: tuple[int | None, int | None] = (None, None)  # the machine's NUMA nodes and CPUs then
+    is_ambiguous: bool = False  # the machine has listings of other shapes that fit the log too
+
+
+class Footprint(NamedTuple):
+    """The memory that a run walked through, and the last-level caches that its threads used."""
+
+    mib: float
+    cache_mib: float | None
+    is_upper_bound: bool = False  # lscpu does not say how a socket's L3 is divided
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the caches are known to be large enough to help."""
+        return self.cache_mib is not None and self.mib < TIMES_CACHE * self.cache_mib
+
+    @property
+    def is_ample(self) -> bool:
+        return not self.is_small if self.cache_mib else self.mib >= AMPLE_MIB
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    value: float
+    work: Work
+    placement: Placement
+    sitting: Sitting
+    table: str
+    run: int
+    line: int
+    latency: Latency | None = None
+    working_set_mib: float | None = None
+    footprint: Footprint | None = None
+    version: str | None = None
+    program: str | None = None  # the name of the file that was run
+    environment: tuple[str, ...] = ()  # variables and launchers, such as LD_PRELOAD=… or nice
+    headline: bool = True
+    obstacle: str | None = None  # why it can be neither pooled nor compared
+    kernel: str | None = None  # of stream, whose pitfalls may concern one kernel alone
+    flags: frozenset[str] = frozenset()  # the codes of its warnings, once `compare` has added them
+
+    @property
+    def setup(self) -> Setup:
+        return self.sitting.setup
+
+    @property
+    def run_id(self) -> tuple[str, str, int]:
+        """Its machine, source and run, which join it to the tables."""
+        return self.setup.machine, self.sitting.source, self.run
+
+    @property
+    def depends_on_shape(self) -> bool:
+        """Whether NUMA or SMT settings can change it. One thread that only computes is immune."""
+        return not (self.work.subject.is_compute and self.placement.threads == 1)
+
+    @property
+    def beyond_cache(self) -> bool:
+        """Whether the working set is so large that its exact size no longer matters."""
+        return bool(self.working_set_mib and self.footprint and self.footprint.is_ample)

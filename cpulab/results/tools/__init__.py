@@ -1,0 +1,1 @@
+"""One module a tool: its rows as numbers, with everything that changes the work."""

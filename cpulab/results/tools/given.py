@@ -1,0 +1,18 @@
+"""results.csv: numbers that the user typed in, for what no parser reads."""
+
+from collections.abc import Iterator
+
+from cpulab.data.dataset import Dataset
+from cpulab.results.runs import rows_of
+from cpulab.results.work import Latency, Number, Subject, Work
+
+
+def values(data: Dataset) -> Iterator[Number]:
+    for row in rows_of(data, data["results"]):
+        yield Number(
+            row,
+            row.value,
+            Work(row.benchmark, row.unit or "", Subject.PROGRAM, better=row.better or "higher"),
+            threads=row.threads,
+            latency=None if row.latency_ms is None else Latency(row.latency_ms, None),
+        )

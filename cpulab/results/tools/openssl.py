@@ -1,0 +1,57 @@
+"""`openssl speed`: each algorithm's throughput at each block size."""
+
+from collections.abc import Iterator
+
+from cpulab.data.dataset import Dataset
+from cpulab.data.rows import RUN
+from cpulab.parsers.shell.invocation import Invocation
+from cpulab.results import options
+from cpulab.results.runs import rows_of
+from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
+
+_HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
+_SYNTAX = options.Syntax(
+    neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt",
+    flags="mr|decrypt|elapsed|aead|mb|mlock|testmode",
+    long_with_one_dash=True,
+)
+
+
+def speeds(data: Dataset) -> Iterator[Number]:
+    table = data["openssl_speed"]
+    if table.empty:
+        return
+    table = table.merge(data["runs"][[*RUN, "line"]], "left", RUN, suffixes=("", "_of_run"))
+    table["off"] = (table["block_bytes"].astype("float64") - _HEADLINE_BLOCK).abs()
+    table["is_main"] = ~(table["off"] > table.groupby(RUN)["off"].transform("min"))
+    table["has_heading"] = table["line_of_run"] < table.groupby(RUN)["line"].transform("min")
+    for row in rows_of(data, table):
+        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        # With -multi, older versions print "evp" for the cipher, and newer ones use capitals.
+        algorithm = row.algorithm.lower()
+        if algorithm == "evp":
+            algorithm = (arguments.get("evp") or algorithm).lower()
+        # Only a single process prints a heading above its rows.
+        is_single = arguments.get("multi") is None and (row.command or row.has_heading)
+        processes = row.processes or (1 if is_single else None)
+        obstacle = None if processes else "the log does not show how many processes ran"
+        if algorithm == "evp" or "$" in algorithm:
+            obstacle = "the log does not name the cipher"
+        work = settings(
+            Setting("block", row.block_bytes, Style.SIZE),
+            bool(arguments.get("decrypt")) and Setting("direction", "decrypting", Style.BARE),
+            *arguments.settings(),
+        )
+        # Before version 3, a digest has one name by two routes of different speed.
+        is_old = (row.version or "").startswith(("0.", "1."))
+        is_digest = algorithm.startswith(("sha", "md", "rmd", "whirlpool"))
+        yield Number(
+            row,
+            row.kb_per_s,
+            Work(f"openssl {algorithm}", "kB/s", Subject.COMPUTE, work),
+            threads=processes,
+            version=row.version,
+            variant=("-evp",) if is_old and is_digest and arguments.get("evp") else (),
+            headline=row.is_main,
+            obstacle=obstacle or arguments.obstacle(),
+        )

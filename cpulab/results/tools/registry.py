@@ -1,0 +1,34 @@
+"""The module that reads each table. A test fails for a table that is in neither list."""
+
+from collections.abc import Callable, Iterator
+
+from cpulab.data.dataset import Dataset
+from cpulab.results.tools import given, lmbench, openssl, stream, sysbench, timers, tpcc, unixbench
+from cpulab.results.work import Number
+
+# Results are shown in this order.
+READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
+    "results": given.values,
+    "sysbench": sysbench.summaries,
+    "sysbench_intervals": sysbench.interval_means,
+    "openssl_speed": openssl.speeds,
+    "unixbench": unixbench.indexes,
+    "tpcc": tpcc.throughputs,
+    "stream": stream.bandwidths,
+    "lat_mem_rd": lmbench.latencies,
+    "par_mem": lmbench.parallelisms,
+    "lat_ops": lmbench.operations,
+    "time": timers.time,
+    "perf_runs": timers.perf_stat,
+}
+# Their number is the time of another program, and no result if that has one of its own.
+TIMERS = ("time", "perf_runs")
+# Each of its rows is a run by the user's word, so equal ones are not taken for copies.
+TYPED_IN = "results"
+
+# They describe a machine or a run, and hold no result.
+WITHOUT_RESULTS = (
+    *("runs", "diagnostics", "perf_stat", "numa_maps"),
+    *("collection_servers", "collection_sharing"),
+    *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
+)

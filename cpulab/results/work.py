@@ -1,0 +1,101 @@
+"""The work that a run did, and the form in which a tool's module hands over a number."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
+
+Row = Any  # a named tuple of a table's columns, with None for what is missing
+
+
+class Subject(Enum):
+    """What a result measures. The report leads with the earliest of these that it has."""
+
+    SERVICE = auto()  # clients drive a server: a database, a cache, a web server
+    PROGRAM = auto()  # the user's own program or benchmark
+    COMPUTE = auto()  # each thread fills a CPU, and hardly touches memory
+    BANDWIDTH = auto()  # of memory
+    LATENCY = auto()  # of memory
+    MEMORY = auto()  # any other figure of memory
+    SYSTEM = auto()  # the kernel or a disk; the threads mostly wait
+    PRIMES = auto()  # like COMPUTE, but it times division and little else
+
+    @property
+    def is_workload(self) -> bool:
+        return self in (Subject.SERVICE, Subject.PROGRAM)
+
+    @property
+    def is_compute(self) -> bool:
+        return self in (Subject.COMPUTE, Subject.PRIMES)
+
+    @property
+    def is_memory(self) -> bool:
+        return self in (Subject.BANDWIDTH, Subject.LATENCY, Subject.MEMORY)
+
+    @property
+    def fills_cpus(self) -> bool:
+        """Whether each thread keeps one CPU busy."""
+        return self.is_compute or self.is_memory
+
+
+class Style(Enum):
+    """How a setting is written for people."""
+
+    NAMED = auto()  # prime limit 10000
+    SIZE = auto()  # block 1 KiB; the value is in bytes
+    BARE = auto()  # random order
+    OPTION = auto()  # tables=8
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """One thing that changes the work. A value of None, not stated, matches only another None."""
+
+    name: str
+    value: str | float | None
+    style: Style = field(default=Style.NAMED, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """The tool and test, and every setting that changes what it does. Threads are placement."""
+
+    benchmark: str
+    unit: str
+    subject: Subject
+    settings: tuple[Setting, ...] = ()
+    better: Literal["higher", "lower"] = "higher"
+    rate: float | None = None  # requests a second that the client was told to offer
+
+    def setting(self, name: str) -> str | float | None:
+        return next((one.value for one in self.settings if one.name == name), None)
+
+
+class Latency(NamedTuple):
+    """How long a request took while a throughput was measured."""
+
+    ms: float
+    statistic: str | None  # "p95", "mean"; None where the source does not say
+    benchmark: str | None = None  # to name it after, if not the throughput's
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """One number of one run, as its tool's module reads it. `gather` makes a `Result` of it."""
+
+    row: Row  # from `rows_of`
+    value: float | None
+    work: Work
+    threads: int | None = None  # or processes, or clients
+    latency: Latency | None = None
+    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
+    footprint_mib: float | None = None  # all that the threads walk through; by default the same
+    version: str | None = None
+    variant: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
+    headline: bool = True  # one of the tool's main figures
+    obstacle: str | None = None  # why it can be neither pooled nor compared
+    line: int | None = None  # of the value, if that is not the row's
+
+
+def settings(*given: Setting | Literal[False] | None) -> tuple[Setting, ...]:
+    """The settings that apply, so that one can be written as `condition and Setting(...)`."""
+    return tuple(filter(None, given))
