@@ -4,27 +4,6 @@ from cpulab.study import placement
 from cpulab.study.claims import placement as claims
 
 
-def test_kunpeng_tpcc_joins_the_table_to_its_logs(study):
-    runs = placement.kunpeng_tpcc(study)
-    assert runs["ipc"]["cross-node"] == pytest.approx(229_958_980_614 / 549_605_057_475)
-    assert runs["loss_pct"]["cross-node"] == pytest.approx(100 * (1 - 69660 / 77880))
-    assert runs["local_pct"].round(1).dropna().to_dict() == {
-        "rebound-no-restart": 48.7,
-        "rebound-restarted": 99.7,
-    }
-
-
-def test_kunpeng_effects_go_from_near_to_far(study):
-    effects = placement.kunpeng_effects(study).set_index("moved")[["before", "after"]]
-    assert effects.loc["core"].to_numpy().tolist() == [
-        [10600, 7700],
-        [10250, 8050],
-        [204000, 179000],
-    ]
-    assert effects.loc["memory", "before"].tolist() == [10800, 10400, 8100, 8000]
-    assert effects.loc["interrupts"].to_numpy().tolist() == [[179000, 175000], [204000, 212000]]
-
-
 def test_every_numa_maps_summary_is_named(study):
     memory = placement.memory(study)
     # That log lists only the pages of the mysqld binary, not a process's memory.
@@ -32,7 +11,7 @@ def test_every_numa_maps_summary_is_named(study):
     assert unnamed == {"logs/kunpeng-920/vmtouch-mysqld.log"}
     on_node_6 = memory.query("node == 6").set_index("name")["share_pct"]
     assert on_node_6["8 cores on node 6"] == pytest.approx(100 * 3662400 / 4937740)
-    assert on_node_6["The same, page cache dropped"] > 99.8
+    assert on_node_6["8 cores on node 6, page cache emptied"] > 99.8
 
 
 def test_the_unbinding_is_found_by_its_latency(study):
@@ -47,9 +26,15 @@ def test_services_sum_up_their_intervals(study):
 
 
 def test_a_dashboard_keeps_its_gaps_and_its_uncertainty(study):
-    qps = placement.dashboard(study, "two-8core-nodes").query("series == 'physical_qps'")
+    qps = placement.dashboard(study, "ft2500-dashboard-two-8core-nodes").query(
+        "series == 'physical_qps'"
+    )
     assert qps["elapsed_s"][qps["value"].isna()].tolist() == [85, 90]
-    first = placement.dashboard(study, "binding-16core").query("of == 'Service'").iloc[0]
+    first = (
+        placement.dashboard(study, "ft2500-dashboard-binding-16core")
+        .query("of == 'Service'")
+        .iloc[0]
+    )
     assert (first["low"], first["high"]) == pytest.approx((12.02 - 0.41, 12.02 + 0.41))
 
 

@@ -7,11 +7,13 @@ import pandas as pd
 
 from cpulab import models
 from cpulab.data.dataset import Dataset
-from cpulab.pitfalls.memory import restated_bandwidths
 from cpulab.study import bandwidth, latency, specifications
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import UNCHECKED, Finding, written
 from cpulab.study.specifications import LOCAL, OTHER_SOCKET, SAME_SOCKET
+
+_BYTES = {"copy": 16, "scale": 16, "add": 24, "triad": 24}  # moved in one turn of the loop
+_ROUNDING_NS = 0.006
 
 
 def memory_table(data: Dataset) -> Finding:
@@ -19,10 +21,15 @@ def memory_table(data: Dataset) -> Finding:
 
 
 def stream_latency_is_rt(data: Dataset) -> Finding:
-    stream, times = data["stream"], latency.beside_stream(data)["times"]
+    stream = data["stream"].astype({"kernel": "str"})
+    inverse = 1000 * stream["kernel"].map(_BYTES) / stream["bandwidth_mb_s"]
+    restated = (inverse - stream["ns_per_iteration"]).abs() <= _ROUNDING_NS
+    times = (
+        latency.by_route(data)[LOCAL] / _published(data, "best")["copy_ns_per_iteration"]
+    ).dropna()
     return Finding(
         verdicts.number(1, *times),
-        f"It is bytes ÷ bandwidth in {len(restated_bandwidths(stream))} of {len(stream)} readings; "
+        f"It is bytes ÷ bandwidth in {restated.sum()} of {len(stream)} readings; "
         f"a load from local memory takes {times.min():.0f}–{times.max():.0f}× as long",
     )
 
@@ -46,7 +53,7 @@ def stream_summary_worst(data: Dataset) -> Finding:
 
 
 def stream_summary_order(data: Dataset) -> Finding:
-    rows = data.published["stream-summary"].dropna(subset=bandwidth.SUMMARY_VALUES)
+    rows = data.published["stream-summary"].dropna(subset="copy_bandwidth_mb_s")
     table = data.across(rows, "copy_bandwidth_mb_s", rows="case")
     gains = {below: (table[below] > table[above]).all() for above, below in pairwise(table.columns)}
     exceptions = ", ".join(name for name, gained in gains.items() if not gained) or "none"
@@ -58,7 +65,7 @@ def stream_summary_order(data: Dataset) -> Finding:
 
 
 def ft2500_neighbour_loss(data: Dataset) -> Finding:
-    copy = _from_node_0(data).groupby("distance")["copy"].mean()
+    copy = _ft2500(data).query("cpu_node == 0").groupby("distance")["copy"].median()
     local, nearest = copy.iloc[:2]
     loss = 100 * (1 - nearest / local)
     return Finding(
@@ -69,7 +76,7 @@ def ft2500_neighbour_loss(data: Dataset) -> Finding:
 
 def ft2500_stream_distance(data: Dataset) -> Finding:
     rows = _ft2500(data)
-    times = rows.groupby("distance")["ns_per_iteration"].mean()
+    times = rows.groupby("distance")["ns_per_iteration"].median()
     steps = [farther > nearer for nearer, farther in pairwise(times)]
     error = latency.line_error(rows, "ns_per_iteration")
     return Finding(
@@ -81,12 +88,13 @@ def ft2500_stream_distance(data: Dataset) -> Finding:
 
 
 def ft2500_cross_socket(data: Dataset) -> Finding:
-    means = _from_node_0(data).groupby("route")[["ns_per_iteration", "copy"]].mean()
-    time, rate = means.loc[OTHER_SOCKET] / means.loc[LOCAL]
+    medians = _ft2500(data).groupby("route")[["ns_per_iteration", "copy"]].median()
+    time, rate = medians.loc[OTHER_SOCKET] / medians.loc[LOCAL]
+    waits = latency.by_route(data).loc["phytium-ft2500"]
     return Finding(
         verdicts.worst(verdicts.number(3, time), verdicts.number(1 / 3, rate)),
         f"Copy takes {time:.2f}× the time at {rate:.2f}× the bandwidth, which is one fact; "
-        f"lat_mem_rd's latency grows {_remote_over_local(data, 'phytium-ft2500'):.2f}×",
+        f"lat_mem_rd's latency grows {waits[OTHER_SOCKET] / waits[LOCAL]:.2f}×",
     )
 
 
@@ -102,7 +110,8 @@ def ft2500_sockets_equal(data: Dataset) -> Finding:
 
 
 def ft2500_numa_off(data: Dataset) -> Finding:
-    ratios = bandwidth.numa_on_and_off(data).loc[bandwidth.SOUND_KERNELS, "ratio"]
+    rates = bandwidth.runs(data).set_index("config")[bandwidth.SOUND_KERNELS]
+    ratios = rates.loc["numa-on"] / rates.loc["numa-off"]
     return Finding(
         verdicts.number((2, math.inf), *ratios),
         f"{ratios.min():.1f}–{ratios.max():.1f}× slower on copy, scale and triad; "
@@ -111,7 +120,7 @@ def ft2500_numa_off(data: Dataset) -> Finding:
 
 
 def kunpeng_stream_command(data: Dataset) -> Finding:
-    first = bandwidth.usual_runs(data).query("machine == 'kunpeng-920'").iloc[0]
+    first = data["stream"].query("machine == 'kunpeng-920'").iloc[0]
     nodes = specifications.topology(data, "kunpeng-920").node_cpus
     return Finding(
         verdicts.ordering([int(first["mem_nodes"]) in nodes]),
@@ -122,10 +131,10 @@ def kunpeng_stream_command(data: Dataset) -> Finding:
 
 def hygon_cross_socket(data: Dataset) -> Finding:
     runs = bandwidth.runs(data)
-    hygon = runs.query("config == 'die-interleaving'").groupby("route")["ns_per_iteration"].mean()
+    hygon = runs.query("config == 'die-interleaving'").groupby("route")["ns_per_iteration"].median()
     kunpeng = runs.query("machine == 'kunpeng-920' and route == @OTHER_SOCKET")
-    kunpeng_ns = kunpeng["ns_per_iteration"].mean()
-    waits = latency.by_route(data).query("route == @OTHER_SOCKET").set_index("machine")["mean"]
+    kunpeng_ns = kunpeng["ns_per_iteration"].median()
+    waits = latency.by_route(data)[OTHER_SOCKET]
     is_better = [hygon[OTHER_SOCKET] < kunpeng_ns, waits["hygon-7280"] < waits["kunpeng-920"]]
     return Finding(
         verdicts.worst(
@@ -140,11 +149,11 @@ def hygon_cross_socket(data: Dataset) -> Finding:
 
 
 def hygon_die_interleave(data: Dataset) -> Finding:
-    rows = bandwidth.die_interleaving(data)
-    apart = rows[~rows["is_interleaved"]]
+    rows = bandwidth.runs(data).query("machine == 'hygon-7280'")
+    apart, interleaved = rows[rows["config"].isna()], rows[rows["config"].notna()]
     local = apart.loc[apart["route"] == LOCAL, "copy"].mean()
     others = apart.loc[apart["route"] == SAME_SOCKET, "copy"] / local
-    evened = rows.loc[rows["is_interleaved"] & (rows["route"] == LOCAL), "copy"] / local
+    evened = interleaved.loc[interleaved["route"] == LOCAL, "copy"] / local
     return Finding(
         verdicts.worst(
             verdicts.ordering([*(others < 1), *(evened < 1)]),
@@ -166,27 +175,27 @@ def loongson_bandwidth(data: Dataset) -> Finding:
 
 
 def _summary_matches(data: Dataset, case: str) -> Finding:
-    rows = bandwidth.summary_beside_logs(data).dropna(subset="source")
-    rows = rows[rows["case"] == case].set_index("machine")
-    ratios = pd.concat([rows[f"{name}_logged"] / rows[name] for name in bandwidth.SUMMARY_VALUES])
+    runs = bandwidth.runs(data).query("config.isna()").sort_values("copy", ascending=case == "best")
+    rows = runs.groupby("machine")[["copy", "ns_per_iteration"]].last().join(_published(data, case))
+    ratios = pd.concat(
+        [
+            rows.eval("copy / copy_bandwidth_mb_s"),
+            rows.eval("ns_per_iteration / copy_ns_per_iteration"),
+        ]
+    )
     gaps = (ratios - 1).abs().groupby("machine").max()
     farthest = rows.loc[gaps.idxmax()]
     return Finding(
         verdicts.number(1, *ratios),
         f"{(gaps == 0).sum()} of {len(gaps)} machines match exactly. The largest gap is the "
         f"{data.names[gaps.idxmax()]}'s: {farthest['copy_bandwidth_mb_s']:,.0f} MB/s published, "
-        f"{farthest['copy_bandwidth_mb_s_logged']:,.0f} in the log",
+        f"{farthest['copy']:,.0f} in the log",
     )
 
 
+def _published(data: Dataset, case: str) -> pd.DataFrame:
+    return data.published["stream-summary"].query("case == @case").set_index("machine")
+
+
 def _ft2500(data: Dataset) -> pd.DataFrame:
-    return bandwidth.usual_runs(data).query("machine == 'phytium-ft2500'")
-
-
-def _from_node_0(data: Dataset) -> pd.DataFrame:
-    return _ft2500(data).query("cpu_node == 0")
-
-
-def _remote_over_local(data: Dataset, machine: str) -> float:
-    means = latency.by_route(data).set_index(["machine", "route"])["mean"]
-    return means[machine, OTHER_SOCKET] / means[machine, LOCAL]
+    return bandwidth.runs(data).query("machine == 'phytium-ft2500' and config.isna()")

@@ -1,7 +1,7 @@
 """Claims of the Hygon contention case, and about scaling by threads."""
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import contention
+from cpulab.study import contention, specifications
 from cpulab.study.claims.verdicts import (
     UNCHECKED,
     Finding,
@@ -11,12 +11,13 @@ from cpulab.study.claims.verdicts import (
     worst,
     written,
 )
+from cpulab.study.results import results
 
 
 def fleet_has_spare_cores(data: Dataset) -> Finding:
-    asked, cores, cpus = contention.fleet(data)[
-        ["CPUs asked for", "Physical cores", "Logical CPUs"]
-    ]
+    asked = data.published["hygon-contention"].eval("service_nodes * threads_per_node").max()
+    host = specifications.topology(data, contention.HYGON)
+    cores, cpus = (contention.HOSTS * (count or 0) for count in (host.cores, host.logical_cpus))
     return Finding(
         ordering([asked <= cores]),
         f"{asked} threads on {cores} physical cores ({cpus} logical CPUs); "
@@ -25,7 +26,10 @@ def fleet_has_spare_cores(data: Dataset) -> Finding:
 
 
 def fleet_ipc_halves(data: Dataset) -> Finding:
-    loads = contention.loads(data)[["ipc", "qps_per_node"]]
+    loads = data.published["hygon-contention-ipc"].merge(
+        data.published["hygon-contention"], on="load"
+    )
+    loads = loads.groupby("load")[["ipc", "qps_per_node"]].mean()
     ipc, qps = loads.loc["all-nodes"] / loads.loc["one-node"]
     return Finding(
         number(0.5, ipc, qps),
@@ -34,10 +38,8 @@ def fleet_ipc_halves(data: Dataset) -> Finding:
 
 
 def hygon_tuning(data: Dataset) -> Finding:
-    best, alone = (
-        contention.bindings(data)["qps"].max(),
-        contention.loads(data)["qps_per_node"].max(),
-    )
+    best = data.published["hygon-binding-strategies"]["qps"].max()
+    alone = data.published["hygon-contention"]["qps_per_node"].max()
     return written(
         UNCHECKED,
         f"round figures with no log or screenshot; the best binding gives {best:,} queries/s, "
@@ -50,7 +52,9 @@ def hygon_5280_prime_scaling(data: Dataset) -> Finding:
 
 
 def intel_prime_linear(data: Dataset) -> Finding:
-    factor = contention.intel_prime_smt(data)
+    rates = results(data, "sysbench").query("machine == 'intel-8269cy'")
+    single, pair = rates.sort_values("threads")["value"]
+    factor = pair / single
     return Finding(
         number(2, factor),
         f"a second thread gives one core {factor:.2f}×; the whole-machine chart was not available",
@@ -81,8 +85,8 @@ def kunpeng_openssl_linear(data: Dataset) -> Finding:
 
 
 def oltp_doubling(data: Dataset) -> Finding:
-    steps = contention.thread_scaling(data).query("workload == 'MySQL read-only'")
-    gain = 100 * (steps.set_index("threads")["speedup"]["10 to 20"] - 1)
+    steps = data.published["thread-scaling"].query("workload == 'mysql-oltp-read-only'")
+    gain = 100 * (steps.query("to_threads == 20")["speedup"].item() - 1)
     return Finding(
         percent_change(80, gain),
         f"{gain:+.0f}% from 10 to 20 threads, by the article's own account",

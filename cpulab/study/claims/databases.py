@@ -5,7 +5,7 @@ from itertools import pairwise
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import databases
+from cpulab.study import counters, databases
 from cpulab.study.claims.verdicts import (
     HOLDS,
     ROUGHLY,
@@ -17,13 +17,15 @@ from cpulab.study.claims.verdicts import (
     worst,
     written,
 )
+from cpulab.study.results import results
 
 _SLIGHT_LOSS = 0.10
 _MANY_CORES = 16
 
 
 def point_select_saturated(data: Dataset) -> Finding:
-    busy = databases.logged_at_32_cores(data).set_index("machine")["busy_pct"]
+    logs = counters.runs(data).query("case == 'mysql-community-32-cores'")
+    busy = 100 * logs.set_index("machine")["busy_cpus"] / 32
     return Finding(
         number(100, *busy),
         f"mysqld kept {busy['hygon-7280']:.0f}% of 32 cores busy on the Hygon 7280 and "
@@ -32,12 +34,13 @@ def point_select_saturated(data: Dataset) -> Finding:
 
 
 def ft2500_network_cost(data: Dataset) -> Finding:
-    loss = 100 * (1 - databases.transports(data)["ratio"]["network"])
+    qps = data.published["ft2500-socket-vs-network"].set_index("transport")["qps"]
+    loss = 100 * (1 - qps["network"] / qps["local-socket"])
     return Finding(percent_change(15, loss), f"{loss:.1f}% fewer queries a second over the network")
 
 
 def tpcc_stops_scaling(data: Dataset) -> Finding:
-    cells = databases.tpcc(data).set_index(databases.STACK)
+    cells = databases.tpcc(data).set_index("stack")
     gains = cells.query("cores == 48")["throughput"] / cells.query("cores == 32")["throughput"] - 1
     little = gains < (48 / 32 - 1) / 2  # under half of what the added cores would give
     return Finding(
@@ -48,8 +51,8 @@ def tpcc_stops_scaling(data: Dataset) -> Finding:
 
 
 def tpcc_8269_column(data: Dataset) -> Finding:
-    last = databases.by_cores(databases.tpcc(data)).query("cores == 48")
-    efficiency = last.query("machine == 'intel-8269cy'")["efficiency_pct"].item()
+    per_core = _per_core(databases.tpcc(data).query("machine == 'intel-8269cy'"))
+    efficiency = 100 * per_core[48] / per_core[1]
     return written(
         UNCHECKED,
         f"no utilisation is printed, and full load is doubtful at {efficiency:.0f}% efficiency on "
@@ -58,14 +61,14 @@ def tpcc_8269_column(data: Dataset) -> Finding:
 
 
 def tpcc_two_instances(data: Dataset) -> Finding:
-    both = databases.two_instances(data).set_index("name").loc["Both together"]
-    return Finding(
-        number(2, both.ratio), f"{both.tpmc:,.0f} tpmC together, {both.ratio:.2f}× one instance"
-    )
+    alone = databases.tpcc(data).query("variant == 'Kylin' and cores == 32")["throughput"].item()
+    both = results(data, "tpcc").query("machine == 'hygon-7280'")["value"].sum()
+    ratio = both / alone
+    return Finding(number(2, ratio), f"{both:,.0f} tpmC together, {ratio:.2f}× one instance")
 
 
 def community_catches_xdb(data: Dataset) -> Finding:
-    xdb = databases.variants(data).query("variant == 'XDB 5.7' and cores == 32").iloc[0]
+    xdb = _variants(data).query("variant == 'XDB 5.7' and cores == 32").iloc[0]
     return Finding(
         number(1, xdb.ratio),
         f"XDB gives {xdb.ratio:.2f}× community MySQL on the 8163, "
@@ -74,14 +77,13 @@ def community_catches_xdb(data: Dataset) -> Finding:
 
 
 def xdb_16_beats_4(data: Dataset) -> Finding:
-    xdb = databases.by_cores(databases.point_select(data)).query("variant == 'XDB 5.7'")
-    per_core = xdb.set_index("cores")["efficiency_pct"]
+    per_core = _per_core(databases.point_select(data).query("variant == 'XDB 5.7'"))
     gain = per_core[16] / per_core[4] - 1
     return Finding(ordering([gain > 0]), f"{gain:+.1%} queries per core, from one run each")
 
 
 def xdb_beats_community(data: Dataset) -> Finding:
-    xdb = databases.variants(data).query("variant != 'Kylin'").set_index("variant")["ratio"]
+    xdb = _variants(data).query("variant != 'Kylin'").set_index("variant")["ratio"]
     return Finding(
         ordering(xdb > 1),
         f"XDB is ahead in {(xdb > 1).sum()} of {len(xdb)} cells: {_span(xdb['XDB 5.7'])}× as "
@@ -90,7 +92,7 @@ def xdb_beats_community(data: Dataset) -> Finding:
 
 
 def mysql8_under_contention(data: Dataset) -> Finding:
-    xdb = databases.variants(data).query("variant == 'XDB 8.0' and workload == 'TPC-C'")
+    xdb = _variants(data).query("variant == 'XDB 8.0' and workload == 'TPC-C'")
     ratios = xdb[xdb["cores"] >= _MANY_CORES]["ratio"]
     return Finding(
         ordering(ratios > 1),
@@ -100,7 +102,7 @@ def mysql8_under_contention(data: Dataset) -> Finding:
 
 
 def mysql_ranking(data: Dataset) -> Finding:
-    usual = databases.by_cores(databases.point_select(data)).query("variant.isna()")
+    usual = databases.point_select(data).query("variant.isna() and threads == cores")
     qps = usual.pivot(index="cores", columns="machine", values="throughput").dropna()
     qps["intel"] = qps[["intel-8269cy", "intel-8163"]].max(axis=1)
     ranking = ["intel", "amd-7h12", "hygon-7280", "kunpeng-920", "phytium-ft2500"]
@@ -114,13 +116,27 @@ def mysql_ranking(data: Dataset) -> Finding:
 
 
 def kylin_slightly_slower(data: Dataset) -> Finding:
-    kylin = databases.variants(data).query("variant == 'Kylin'").set_index("workload")
+    kylin = _variants(data).query("variant == 'Kylin'").set_index("workload")
     loss = 1 - kylin["ratio"]
     return Finding(
         worst(ordering(loss > 0), HOLDS if loss.max() <= _SLIGHT_LOSS else ROUGHLY),
         f"point selects are {_span(loss['point select'], '.0%')} slower and TPC-C "
         f"{_span(loss['TPC-C'], '.0%')}; the MySQL versions differ too",
     )
+
+
+def _per_core(stack: pd.DataFrame) -> pd.Series:
+    """One stack's throughput per core, by number of cores, with one thread on each."""
+    throughput = stack.query("threads == cores").set_index("cores")["throughput"]
+    return throughput / throughput.index
+
+
+def _variants(data: Dataset) -> pd.DataFrame:
+    """The `ratio` of XDB to community MySQL, and of Kylin to CentOS, on the same machine."""
+    cells = pd.concat([databases.point_select(data), databases.tpcc(data)])
+    keys = ["machine", "workload", "binding"]
+    usual = cells[cells["variant"].isna()].set_index(keys)["throughput"].rename("usual")
+    return cells.dropna(subset="variant").join(usual, on=keys).eval("ratio = throughput / usual")
 
 
 def _span(values: pd.Series, spec: str = ".2f") -> str:

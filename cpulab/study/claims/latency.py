@@ -3,10 +3,14 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import latency
+from cpulab.study import latency, specifications
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import FAILS, ROUGHLY, Finding, written
+from cpulab.study.results import results
 from cpulab.study.specifications import LOCAL, SAME_SOCKET
+
+_TIMES_L3 = 4  # a working set this much larger than the L3 surely measures memory
+_LEVEL_PCT = 5  # so does a curve that rises by no more than this in its last doubling
 
 
 def latmem_t_flag(data: Dataset) -> Finding:
@@ -18,17 +22,22 @@ def latmem_t_flag(data: Dataset) -> Finding:
 
 
 def latmem_64m_is_dram(data: Dataset) -> Finding:
-    rows = latency.working_sets(data)
-    sizes = ", ".join(f"{data.names[name]} {size:.1f}×" for name, size in rows["times_l3"].items())
+    size_kib = 1024 * latency.by_node(data).groupby("machine", sort=False)["size_mib"].max()
+    l3_kib = specifications.caches(data).set_index("machine")["one_l3"]
+    times_l3 = (size_kib / l3_kib.reindex(size_kib.index)).dropna()
+    curves = data["lat_mem_rd"].pivot(index="size_mib", columns="config", values="latency_ns")
+    growth_pct = 100 * (curves.loc[64] / curves.loc[32] - 1).max()
+    is_level = (times_l3.index == "phytium-ft2500") & (growth_pct <= _LEVEL_PCT)
+    sizes = ", ".join(f"{data.names[name]} {size:.1f}×" for name, size in times_l3.items())
     return Finding(
-        verdicts.ordering(rows["is_memory"]),
+        verdicts.ordering((times_l3 >= _TIMES_L3) | is_level),
         f"64 MiB against one L3, where 4× is safe: {sizes}. The only curves, the FT2500's, "
-        f"rise by at most {rows['growth_pct'].max():.1f}% in their last doubling",
+        f"rise by at most {growth_pct:.1f}% in their last doubling",
     )
 
 
 def ft2500_latmem_3x(data: Dataset) -> Finding:
-    ends = latency.curve_ends(data)["latency_ns"]
+    ends = results(data, "lat_mem_rd").set_index("mem_node")["value"]
     ratio = ends[15] / ends[0]
     return Finding(
         verdicts.number(3, ratio), f"{ratio:.2f}×: {ends[15]:.0f} against {ends[0]:.0f} ns"
@@ -36,9 +45,10 @@ def ft2500_latmem_3x(data: Dataset) -> Finding:
 
 
 def latmem_matches_distance(data: Dataset) -> Finding:
-    fitted = latency.distance_fits(data)["machine"].unique()
-    nodes = latency.against_distance(data).groupby("machine")
-    errors = {name: latency.line_error(nodes.get_group(name), "latency_ns") for name in fitted}
+    machines = latency.by_node(data).dropna(subset="distance").groupby("machine", sort=False)
+    errors = {
+        name: latency.line_error(nodes, "latency_ns") for name, nodes in machines if len(nodes) > 2
+    }
     listed = ", ".join(f"{data.names[name]} {error:.0%}" for name, error in errors.items())
     return Finding(
         verdicts.formula(max(errors.values())),
@@ -47,17 +57,19 @@ def latmem_matches_distance(data: Dataset) -> Finding:
 
 
 def distance_is_latency(data: Dataset) -> Finding:
-    rows = latency.against_distance(data)
-    gaps = rows["gap_pct"].abs().groupby(rows["machine"]).max().sort_values()
+    rows = latency.by_node(data).dropna(subset="distance")
+    local = rows["machine"].map(latency.by_route(data)[LOCAL])
+    ratios = rows["latency_ns"] / (local * rows["distance"] / 10)
+    gaps = 100 * (ratios - 1).abs().groupby(rows["machine"]).max().sort_values()
     listed = ", ".join(f"{data.names[name]} {gap:.1f}%" for name, gap in gaps.items())
     return Finding(
-        verdicts.number(1, *rows["latency_ns"] / rows["implied_ns"]),
+        verdicts.number(1, *ratios),
         f"Largest gap from local latency × distance ÷ 10: {listed}",
     )
 
 
 def hygon_cross_die(data: Dataset) -> Finding:
-    means = latency.by_route(data).pivot(index="machine", columns="route", values="mean")
+    means = latency.by_route(data)
     penalty = (means[SAME_SOCKET] / means[LOCAL]).dropna()
     hygon, others = penalty.filter(like="hygon"), penalty[["kunpeng-920", "phytium-ft2500"]]
     return Finding(

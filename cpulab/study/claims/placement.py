@@ -20,16 +20,21 @@ _FAR_BEHIND = 2  # times slower
 
 
 def kunpeng_cross_numa(data: Dataset) -> Finding:
-    runs = placement.kunpeng_tpcc(data)
+    runs = data.published["kunpeng-numa-tpcc"].set_index("config")
+    ipc = counters.runs(data).set_index("case")["ipc"][runs.index]
     loss = 100 * (1 - runs["tpmc"]["cross-node"] / runs["tpmc"]["rebound-restarted"])
     return Finding(
-        worst(percent_change(10, loss), number(1, *runs["ipc"] / runs["ipc_published"])),
-        f"{loss:.1f}% less tpmC on 24 cores; IPC {_listed(runs['ipc'], '.3f')} in the logs",
+        worst(percent_change(10, loss), number(1, *ipc / runs["ipc"])),
+        f"{loss:.1f}% less tpmC on 24 cores of DRDS; IPC {_listed(ipc, '.3f')} in the logs",
     )
 
 
 def kunpeng_nic_distance(data: Dataset) -> Finding:
-    losses = -_changes(data, "core")
+    one = _one_core(data)
+    many = data.published["kunpeng-nic-interrupts"].query("irq_node == 0")
+    far, near = (many.set_index("cpu_node")["qps"][node] for node in (3, 0))
+    kept = [*one.loc[[2, 3]].mean() / one.loc[[0, 1]].mean(), far / near]
+    losses = [100 * (1 - share) for share in kept]
     return Finding(
         percent_change(20, *losses),
         "one core loses {:.0f}% of its queries with memory on node 0 and {:.0f}% with it on "
@@ -38,7 +43,9 @@ def kunpeng_nic_distance(data: Dataset) -> Finding:
 
 
 def kunpeng_memory_placement(data: Dataset) -> Finding:
-    losses = -_changes(data, "memory")
+    one = _one_core(data)
+    kept = (one[3] / one[0]).where(one.index < 2, one[0] / one[3])  # nodes 0 and 1 are one socket
+    losses = 100 * (1 - kept)
     return Finding(
         ordering(losses.abs() < _SLIGHT_PCT),
         f"memory on the other socket costs {losses.min():.1f}% to {losses.max():.1f}% of queries",
@@ -46,7 +53,8 @@ def kunpeng_memory_placement(data: Dataset) -> Finding:
 
 
 def kunpeng_binary_placement(data: Dataset) -> Finding:
-    neighbour, *other_socket = _changes(data, "binary")
+    qps = data.published["kunpeng-binary-page-cache"].set_index("binary_node")["qps"]
+    neighbour, *other_socket = 100 * (qps.drop(0) / qps[0] - 1)
     return Finding(
         ordering(neighbour < change for change in other_socket),
         f"queries change by {neighbour:+.1f}% on the neighbouring die and by "
@@ -112,19 +120,20 @@ def two_8_beat_one_16(data: Dataset) -> Finding:
 
 
 def qps_per_core(data: Dataset) -> Finding:
-    logged = placement.qps_per_core(data).dropna(subset="logged")
+    logged = _logged_per_core(data)
+    stated = data.published["ft2500-qps-per-core"].set_index("binding")["qps_per_core"]
     return Finding(
-        number(1, *logged["logged"] / logged["qps_per_core"]),
-        "{:,.0f} queries/s per core unbound and {:,.0f} bound; ".format(*logged["logged"])
+        number(1, *logged / stated[logged.index]),
+        "{:,.0f} queries/s per core unbound and {:,.0f} bound; ".format(*logged)
         + "the Intel figure has no log",
     )
 
 
 def ft2500_order_of_magnitude(data: Dataset) -> Finding:
-    rows = placement.qps_per_core(data)
-    unbound, bound = rows["qps_per_core"][rows["logged"].isna()].item() / rows["logged"].dropna()
-    mysql = databases.instructions_per_query(data).query("variant.isna()").set_index("machine")
-    per_ghz = mysql["throughput"] / mysql["ghz"]
+    intel = data.published["ft2500-qps-per-core"].query("binding.isna()")["qps_per_core"].item()
+    unbound, bound = intel / _logged_per_core(data)
+    mysql = databases.point_select(data).query("variant.isna() and threads == 1")
+    per_ghz = mysql.set_index("machine")["throughput"] / databases.clock_ghz(data)["lscpu"]
     return Finding(
         worst(number(10, unbound), ordering([bound > _FAR_BEHIND])),
         f"the service is {unbound:.1f}× slower per core unbound and {bound:.1f}× bound, against an "
@@ -145,7 +154,7 @@ def shared_socket_ipc(data: Dataset) -> Finding:
 
 
 def mysql_load_even(data: Dataset) -> Finding:
-    selects = placement.mysql_instances(data)["selects"]
+    selects = data.published["ft2500-twelve-mysql-instances"].query("metric == 'selects'")["value"]
     return Finding(
         number(selects.mean(), *selects),
         f"{selects.min():,.0f} to {selects.max():,.0f} selects/s per instance, at one instant",
@@ -186,9 +195,15 @@ def preferred_two_nodes(data: Dataset) -> Finding:
     return written(FAILS, "numactl's --preferred takes one node; a list needs --preferred-many")
 
 
-def _changes(data: Dataset, moved: str) -> pd.Series:
-    effects = placement.kunpeng_effects(data)
-    return effects["change_pct"][effects["moved"] == moved]
+def _one_core(data: Dataset) -> pd.DataFrame:
+    """Kunpeng's point selects on one core, with the core's node down and the memory's across."""
+    rows = data.published["kunpeng-core-and-memory-node"]
+    return rows.pivot_table("qps", "cpu_node", "mem_node")
+
+
+def _logged_per_core(data: Dataset) -> pd.Series:
+    per_core = placement.services(data).eval("qps / cores")
+    return per_core[["16 cores, unbound", "8 cores, memory local"]].set_axis(["unbound", "bound"])
 
 
 def _listed(values: pd.Series, spec: str, unit: str = "") -> str:
