@@ -12,6 +12,7 @@ from cpulab.cloud.prediction import predict_with
 from cpulab.cloud.regression import Model, model_columns, public_model
 from cpulab.cloud.weighting import cpu_weights, quantile, typical
 
+WORKLOADS = public.MAIN_WORKLOADS
 CLOCKS = {"estimated": "clock_ghz", "labelled": "nominal_ghz"}
 SOURCE = (
     "Data: Spare Cores (sparecores.com), CC BY-SA 4.0. "

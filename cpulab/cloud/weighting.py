@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 def cpu_weights(cpus: pd.Series) -> pd.Series:
     """A weight for each row, such that the rows of one CPU name add up to 1."""
-    return 1 / cpus.map(cpus.value_counts())
+    return 1 / cpus.map(cpus.value_counts()).astype(float)
 
 
 def quantile(values: ArrayLike, weights: ArrayLike, share: float) -> float:
