@@ -1,7 +1,8 @@
 """A program's arguments as options and operands, and which of the options change the work."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from cpulab.results.work import Setting, Style
@@ -20,6 +21,10 @@ class Syntax:
     operands: str = "(?!)"  # words that are never an option's value
     defaults: frozenset[str] = frozenset()  # `name=value`, the same as leaving the option out
     long_with_one_dash: bool = False  # `-multi 4`; otherwise `-P4` and `-SC` are short options
+    aliases: str = ""  # "c=client j=jobs": the other fields then need only the second name
+
+    def name(self, given: str) -> str:
+        return dict(pair.split("=") for pair in self.aliases.split()).get(given, given)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,17 @@ class Arguments:
     def get(self, *names: str) -> str | None:
         """The last value given under any of these names."""
         return next((value for name, value in reversed(self.given) if name in names), None)
+
+    def all(self, *names: str) -> list[str]:
+        return [value for name, value in self.given if name in names]
+
+    def without(self, names: Container[str]) -> "Arguments":
+        kept = [(name, value) for name, value in self.given if name not in names]
+        return replace(self, given=kept)
+
+    def real(self, *names: str) -> float | None:
+        value = self.get(*names) or ""
+        return float(value) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?", value) else None
 
     def whole(self, *names: str) -> int | None:
         value = self.get(*names) or ""
@@ -75,9 +91,9 @@ def parse(words: tuple[str, ...], syntax: Syntax) -> Arguments:
             continue
         if word.startswith("--") or syntax.long_with_one_dash:
             name, equals, value = word.lstrip("-").partition("=")
-            name, is_whole = name.replace("_", "-"), bool(equals)
+            name, is_whole = syntax.name(name.replace("_", "-")), bool(equals)
         else:
-            name, value = word[1], word[2:]
+            name, value = syntax.name(word[1]), word[2:]
             if value and re.fullmatch(syntax.flags, name):
                 rest.append(f"-{value}")
                 value = ""

@@ -3,7 +3,22 @@
 from collections.abc import Callable, Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.tools import given, lmbench, openssl, stream, sysbench, timers, tpcc, unixbench
+from cpulab.results.tools import (
+    given,
+    lmbench,
+    openssl,
+    pgbench,
+    redis_benchmark,
+    sevenzip,
+    stream,
+    stress_ng,
+    sysbench,
+    timers,
+    tinymembench,
+    tpcc,
+    unixbench,
+    wrk,
+)
 from cpulab.results.work import Number
 
 # Results are shown in this order.
@@ -11,13 +26,21 @@ READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
     "results": given.values,
     "sysbench": sysbench.summaries,
     "sysbench_intervals": sysbench.interval_means,
+    "pgbench": pgbench.summaries,
+    "pgbench_progress": pgbench.progress_means,
+    "redis_benchmark": redis_benchmark.throughputs,
+    "wrk": wrk.throughputs,
     "openssl_speed": openssl.speeds,
     "unixbench": unixbench.indexes,
+    "sevenzip": sevenzip.ratings,
+    "stress_ng": stress_ng.rates,
     "tpcc": tpcc.throughputs,
     "stream": stream.bandwidths,
     "lat_mem_rd": lmbench.latencies,
     "par_mem": lmbench.parallelisms,
     "lat_ops": lmbench.operations,
+    "tinymembench": tinymembench.bandwidths,
+    "tinymembench_latency": tinymembench.latencies,
     "time": timers.time,
     "perf_runs": timers.perf_stat,
 }
@@ -31,4 +54,5 @@ WITHOUT_RESULTS = (
     *("runs", "diagnostics", "perf_stat", "numa_maps"),
     *("collection_servers", "collection_sharing"),
     *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
+    *("memory_modules", "governors", "kernel"),
 )

@@ -43,7 +43,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
 def _threads(row: Row) -> int | None:
     if row.flavor not in _LIKE_LMBENCH:
         # Built without OpenMP, it prints its array size and no thread count.
-        is_plain = row.array_bytes and not Invocation.of(row).launchers
+        is_plain = row.flavor == "mccalpin" and row.array_bytes and not Invocation.of(row).launchers
         return 1 if is_plain or len(ids_in(row.cpus)) == 1 else None
     # lmbench sums bandwidth over processes but not "latency", so their product counts them.
     moved = BYTES_PER_ITERATION.get(row.kernel)

@@ -1,0 +1,74 @@
+"""stress-ng: each stressor's bogo operations a second. What one is changes between versions."""
+
+from collections.abc import Iterable, Iterator
+
+from cpulab.data.dataset import Dataset
+from cpulab.parsers.shell.invocation import Invocation
+from cpulab.results import options
+from cpulab.results.groups import grouped
+from cpulab.results.runs import rows_of
+from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
+
+_SYNTAX = options.Syntax(
+    neutral="timeout|.*-ops|metrics.*|yaml|log-.*|syslog|stdout|stderr|verbose|quiet|times(tamp)?"
+    "|tz|sn|(vm|io|therm(al)?|rapl)stat|rapl|c-states|interrupts|status|progress|perf|seed"
+    "|no-rand-seed|temp-path|keep-name|skip-silent|klog-check|abort"
+    "|all|parallel|seq(uential)?|class|exclude|with",
+    flags="metrics|verbose|quiet|keep-name",
+    defaults=frozenset({"cpu-method=all", "cpu-load=100", "matrix-method=all", "vm-method=all"}),
+    aliases="a=all B=bigheap c=cpu C=cache d=hdd D=dentry f=fork i=io k=keep-name l=cpu-load m=vm"
+    " M=metrics o=open p=pipe P=poll q=quiet s=switch S=sock t=timeout T=timer v=verbose"
+    " x=exclude y=yield Y=yaml",
+)
+# Any other stressor is taken to wait for the kernel or a disk.
+_SUBJECTS = {
+    Subject.COMPUTE: "bitops branch bsearch cpu crypt fma fp funccall hash heapsort hsearch intmath"
+    " jpeg lsearch matrix matrix-3d mergesort qsort radixsort str trig tsearch vecfp vecmath"
+    " vecshuf vecwide vnni zlib",
+    Subject.MEMORY: "cache memcpy memrate stream vm",
+}
+_SUBJECT_OF = {name: subject for subject, names in _SUBJECTS.items() for name in names.split()}
+
+
+def rates(data: Dataset) -> Iterator[Number]:
+    rows = _once(rows_of(data, data["stress_ng"]))
+    for own in grouped(rows, lambda row: (row.machine, row.source, row.run)).values():
+        arguments = options.parse(Invocation.of(own[0]).words, _SYNTAX)
+        in_turn = arguments.get("seq", "sequential")
+        arguments = arguments.without({row.stressor for row in own})
+        for row in own:
+            others = sorted(_workers(other) for other in own if other is not row and not in_turn)
+            work = settings(
+                bool(others) and Setting("beside", " and ".join(others)),
+                *arguments.settings(),
+                Setting("version", row.version),
+            )
+            subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
+            yield Number(
+                row,
+                row.bogo_ops_per_s or None,
+                Work(f"stress-ng {row.stressor}", "bogo ops/s", subject, work),
+                threads=row.instances,
+                version=row.version,
+                obstacle=arguments.obstacle(),
+            )
+
+
+def _workers(row: Row) -> str:
+    return f"{row.instances or 'some'} {row.stressor}"
+
+
+def _once(rows: Iterable[Row]) -> Iterator[Row]:
+    """A run's table and its YAML file are one run: the table has its command, YAML its version."""
+    alike = grouped(rows, lambda row: (row.machine, row.config, row.stressor, row.bogo_ops))
+    for own in alike.values():
+        files = [row for row in own if row.form == "yaml"]
+        for row in (row for row in own if row.form != "yaml"):
+            twin = next((file for file in files if _same_rate(file, row)), None)
+            files = [file for file in files if file is not twin]
+            yield row._replace(version=row.version or twin.version) if twin else row
+        yield from files
+
+
+def _same_rate(file: Row, table: Row) -> bool:
+    return bool(abs((file.bogo_ops_per_s or 0) - (table.bogo_ops_per_s or 0)) < 0.01)

@@ -1,0 +1,44 @@
+"""tinymembench: one thread's bandwidths, and the time that a random read takes beyond L1's.
+
+It counts a copied byte once where STREAM counts it twice, and leaves L1's time out of a latency.
+So its figures are `Subject.MEMORY`, and stand in for no other tool's bandwidth or latency.
+"""
+
+from collections.abc import Iterator
+
+from cpulab.data.dataset import Dataset
+from cpulab.data.rows import RUN
+from cpulab.results.runs import rows_of
+from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
+
+_BUFFER_MIB = 32  # fixed in its source
+_PAGES = {True: "huge pages", False: "small pages"}
+
+
+def bandwidths(data: Dataset) -> Iterator[Number]:
+    for row in rows_of(data, data["tinymembench"]):
+        yield Number(
+            row,
+            row.bandwidth_mb_s,
+            Work(f"tinymembench {row.test}", "MB/s", Subject.MEMORY),
+            threads=1,
+            footprint_mib=_BUFFER_MIB,
+            headline=row.test == "standard memcpy",
+        )
+
+
+def latencies(data: Dataset) -> Iterator[Number]:
+    """Each curve's result is its latency at the largest block."""
+    curves = data["tinymembench_latency"].sort_values("block_bytes", kind="stable")
+    largest = curves.drop_duplicates([*RUN, "huge_pages"], keep="last").sort_index()
+    for row in rows_of(data, largest):
+        pages = _PAGES.get(row.huge_pages)
+        work = settings(pages is not None and Setting("pages", pages, Style.BARE))
+        yield Number(
+            row,
+            row.single_ns or None,
+            Work("tinymembench random read", "ns", Subject.MEMORY, work, "lower"),
+            threads=1,
+            working_set_mib=row.block_bytes / 2**20,
+            headline=not row.huge_pages,
+        )
