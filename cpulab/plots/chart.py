@@ -1,7 +1,7 @@
 """The page that a chart is drawn on: title, legend, panels and source line."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import matplotlib.pyplot as plt
@@ -60,8 +60,8 @@ class Chart(Figure):
         height from that of its words; by default the panels keep the height they were made with.
         """
         # Not `artist.remove()`: in a copy of the chart, that would empty the original's lists.
-        for artists in (self.texts, self.legends):
-            artists[:] = [artist for artist in artists if artist not in self.furniture]
+        self.texts[:] = [text for text in self.texts if text not in self.furniture]
+        self.legends[:] = [legend for legend in self.legends if legend not in self.furniture]
         above = [
             self._paragraph(say(self.words["title"]), 13 * scale, INK, "bold"),
             self._paragraph(say(self.words["subtitle"]), 9.5 * scale, MUTED),
@@ -169,6 +169,11 @@ def caption(
 def figure_of(thing: Figure | Axes) -> Figure:
     """The whole figure of a Figure, an Axes, or one of seaborn's grids."""
     return thing.figure.get_figure(root=True)
+
+
+def tier_height(axes: Sequence[Axes]) -> float:
+    """The inches that each row of these panels gets."""
+    return figure_of(axes[0]).get_figheight() / len({ax.get_position().y0 for ax in axes})
 
 
 def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:

@@ -130,7 +130,7 @@ def _read(ax: Axes, artist: Any) -> tuple[str, dict[str, Any]]:
 
 def _on_scales(ax: Axes, transform: Transform, points: Any) -> dict[str, Any]:
     """The coordinates that are data: a line from `axhline` has a y, and spans the Axes in x."""
-    values = np.ma.filled(np.ma.asarray(points, float), np.nan).T
+    values: np.ndarray = np.ma.filled(np.ma.asarray(points, float), np.nan).T
     is_data = (
         transform in (ax.transData, ax.get_xaxis_transform("grid")),
         transform in (ax.transData, ax.get_yaxis_transform("grid")),

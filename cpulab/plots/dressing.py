@@ -7,7 +7,7 @@ import copy
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, YAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -88,7 +88,7 @@ def _enlarge(figure: Figure, scale: float) -> None:
 def _arrange(chart: Chart, scale: float, on_slide: bool) -> None:
     """Fit a chart's words and panels to its new width."""
     width = chart.get_figwidth()
-    named_rows = [axis for axis in _naming_axes(chart) if axis.axis_name == "y"]
+    named_rows = [axis for axis in _naming_axes(chart) if isinstance(axis, YAxis)]
     body = chart.body_height * scale
     if scale / width > 1.01 / WIDTH:  # less room for each letter than it was drawn with
         body *= _rewrap(chart, named_rows)

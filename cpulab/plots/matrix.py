@@ -1,12 +1,14 @@
 """Heat maps: a value for each pair of a row and a column."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 
 from cpulab.plots.axes import name_rows
-from cpulab.plots.chart import WIDTH, facets
+from cpulab.plots.chart import WIDTH, facets, tier_height
 from cpulab.plots.colours import brightness, colour_of, mixed
 from cpulab.plots.drawn import record, recording
 from cpulab.plots.language import join
@@ -15,6 +17,7 @@ from cpulab.plots.text import Columns, axis_label, check_columns, number, plain,
 
 # Purple against green stays distinct under every common colour blindness, and is no machine's.
 _DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])
+_IN_CELL: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
 
 
 @styled()
@@ -49,8 +52,7 @@ def heatmap(
     height = 1.1 + rows * (0.4 if rows <= 10 else 0.3)
     grid = facets(frame, panel, ax, height=height, columns=columns)
     abreast = len({axis.get_position().x0 for axis, _ in grid})
-    tiers = len({axis.get_position().y0 for axis, _ in grid})
-    pitch = 1 if ax else (grid[0][0].figure.bbox_inches.height / tiers - 1.1) / rows
+    pitch = 1 if ax else (tier_height([axis for axis, _ in grid]) - 1.1) / rows
     for axis, cells in grid:
         colours = _DIVERGING if centre else _light_to(colour_of(cells))
         room = ((WIDTH - 0.4) / abreast, pitch)
@@ -85,23 +87,15 @@ def _draw_cells(
     longest = max(len(line) for name in names for line in name.split("\n"))
     cell_width = (inches - 0.4 - 0.07 * longest) / len(levels.columns)
     size = 9 if cell_width > 0.5 else 7.5
-    fills = colours(mesh.norm(levels.to_numpy()))
+    fills = np.asarray(colours(mesh.norm(levels.to_numpy())))
     for (i, j), cell in np.ndenumerate(values.to_numpy()) if pitch >= LINE_HEIGHT else ():
-        text, look = "–", {"color": MUTED}
+        text = "–"
+        look: dict[str, Any] = {"color": MUTED}
         if not np.isnan(cell):
             ink = "white" if brightness(fills[i, j]) < 0.5 else INK
             text, look = number(cell, template), {"color": ink, **ON_FILL}
         if cell_width > len(text) * size / 130:
-            ax.text(
-                j + 0.5,
-                i + 0.5,
-                text,
-                ha="center",
-                va="center",
-                size=size,
-                in_layout=False,
-                **look,
-            )
+            ax.text(j + 0.5, i + 0.5, text, size=size, **_IN_CELL, **look)
     headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in levels.columns]
     ax.set_xticks(np.arange(len(headings)) + 0.5, headings, size=size - 0.5)
     thinned = name_rows(ax, names, pitch, offset=0.5)

@@ -8,13 +8,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Annotation
 
 from cpulab.plots.axes import name_rows, scale
-from cpulab.plots.chart import MOST_SWATCHES, PAGE_HEIGHT, Key, add_legend, facets, panels
+from cpulab.plots.chart import (
+    MOST_SWATCHES,
+    PAGE_HEIGHT,
+    Key,
+    add_legend,
+    facets,
+    panels,
+    tier_height,
+)
 from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.language import join
@@ -112,7 +121,7 @@ def _row_chart(
     value: str,
     label: Columns,
     draw: Callable[[Axes, _Mark], None],
-    key: Callable[[str, int, bool], Key],
+    key: Callable[[str, int, bool], Artist],
     *,
     hue: str | None = None,
     interval: tuple[str, str] | None = None,
@@ -162,7 +171,9 @@ def _row_chart(
         name = axis_label(value) if xlabel is None else xlabel
         _label_axes(axis, list(names.values()), pitch, name)
 
-    keys = {name: key(colour, i, False) for i, (name, colour) in enumerate(hues.items()) if name}
+    keys: dict[str, Key] = {
+        name: key(colour, i, False) for i, (name, colour) in enumerate(hues.items()) if name
+    }
     if len(doubtful := frame[frame["_flag"] != ""]):
         looks = doubtful[["_colour", "_hue"]].drop_duplicates().head(MOST_SWATCHES).to_numpy()
         reasons = join("; ", doubtful["_flag"].unique())
@@ -197,8 +208,7 @@ def _grid(
         ]
     if ax is not None:
         return grid, ample
-    tiers = len({axis.get_position().y0 for axis, _, _ in grid})
-    return grid, (grid[0][0].figure.bbox_inches.height / tiers - margin) / len(grid[0][2])
+    return grid, (tier_height([axis for axis, _, _ in grid]) - margin) / len(grid[0][2])
 
 
 def _marks(
@@ -231,7 +241,7 @@ def _draw_bar(ax: Axes, mark: _Mark) -> None:
         ax.plot(mark.interval, [mark.y] * 2, color=INK, linewidth=1, marker="|")
 
 
-def _bar_key(colour: str, _series: int, flagged: bool) -> Key:
+def _bar_key(colour: str, _series: int, flagged: bool) -> Patch:
     return Patch(facecolor=colour, **(_HATCH if flagged else {}))
 
 

@@ -106,7 +106,7 @@ def _articles(coverage: pd.DataFrame, exhibits: pd.DataFrame) -> list[dict[str, 
     by_file = {f"{mark['kind']}s/{mark['name']}": mark for mark in exhibits.to_dict("records")}
     rows = [
         row | {"places": [by_file[file] for file in row["shown_in"].split("; ") if file]}
-        for row in coverage.fillna("").to_dict("records")
+        for row in coverage.astype(object).fillna("").to_dict("records")
     ]
     return [
         {

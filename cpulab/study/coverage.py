@@ -57,7 +57,7 @@ def unshown_values(exhibits: pd.DataFrame) -> dict[str, str]:
 
 
 def _marks(exhibits: pd.DataFrame) -> list[Any]:
-    return list(exhibits.fillna("").itertuples())
+    return list(exhibits.astype(object).fillna("").itertuples())
 
 
 def _citing(marks: list[Any], items: set[str]) -> list[Any]:
