@@ -1,9 +1,13 @@
 """Every question that a report asks of a dataset, each answered once."""
 
+import copy
 import math
+from collections.abc import Collection
 from functools import cached_property
+from typing import Any, Self
 
 from cpulab.compare import focus, ordering, setups, sizing, standings, sweeps
+from cpulab.compare.fleet import Fleet
 from cpulab.compare.frames import checked
 from cpulab.compare.sizing import Demand, Size
 from cpulab.compare.standings import MIN_EFFECT_PCT, WORSE, Standing
@@ -40,7 +44,12 @@ class Analysis:
         self.sweeps = sweeps.sweeps_in(self.repeats)
         self.curves = sweeps.curves(self.sweeps)
         self.kinds = by_kind(self.repeats) | sweeps.peaks(self.curves, demand.max_latency)
-        self.standings = standings.compare(self.kinds, setups.in_order(data), data.names, baseline)
+        self.fleet = Fleet(data, self.repeats, self.kinds)
+        order = setups.in_order(data)
+        if self.fleet.is_pooled:  # so that the default baseline is a typical machine
+            typical = {setup.machine: place for place, setup in enumerate(self.fleet.typical)}
+            order.sort(key=lambda setup: typical.get(setup.machine, math.inf))
+        self.standings = standings.compare(self.kinds, order, data.names, baseline)
         self.rows = grouped(self.standings, lambda one: one.kind)
 
         main = ordering.leading(self.kinds, {one.kind for one in self.standings if one.headline})
@@ -52,6 +61,33 @@ class Analysis:
         rest = (kind for kind in self.rows if kind in main and kind not in self.focused)
         self.leading = [*self.focused, *sorted(rest, key=self._rank)]
         standings.conclude(self.standings, set(self.focused or self.leading), min_effect)
+
+    def narrowed(self, machines: Collection[str]) -> Self:
+        """The same figures and verdicts, for a few machines that include the baseline."""
+
+        def theirs(rows: dict[Kind, dict[Setup, Any]]) -> dict[Kind, dict[Setup, Any]]:
+            kept = {k: {s: row[s] for s in row if s.machine in machines} for k, row in rows.items()}
+            return {kind: row for kind, row in kept.items() if row}
+
+        few = copy.copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(few, name)
+        few.data = self.data.select(one for one in self.data.machines.index if one in machines)
+        few.found = self.found[self.found["machine"].isin(machines)]
+        few.results = [one for one in self.results if one.setup.machine in machines]
+        few.repeats = [one for one in self.repeats if one.setup.machine in machines]
+        few.sweeps = [one for one in self.sweeps if one.setup.machine in machines]
+        few.curves, few.kinds = theirs(self.curves), theirs(self.kinds)
+        few.standings = [
+            one
+            for one in self.standings
+            if one.setup.machine in machines and (one.base or one).setup.machine in machines
+        ]
+        few.rows = grouped(few.standings, lambda one: one.kind)
+        few.focused = [kind for kind in self.focused if kind in few.rows]
+        few.leading = [kind for kind in self.leading if kind in few.rows]
+        return few
 
     @cached_property
     def shared(self) -> list[Kind]:

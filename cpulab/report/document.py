@@ -15,7 +15,7 @@ from cpulab.compare.standings import MIN_EFFECT_PCT
 from cpulab.data.dataset import Dataset
 from cpulab.export import saving as export
 from cpulab.files.writing import publishing
-from cpulab.report import answer, gate, page, ticket, words, workbook
+from cpulab.report import answer, examples, gate, page, ticket, words, workbook
 from cpulab.report.blocks import Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS, study
@@ -113,7 +113,7 @@ class Report:
 
     @cached_property
     def _sections(self) -> dict[str, Section]:
-        sections = {name: build(self._facts) for name, build in BUILDERS.items()}
+        sections = examples.build(self._facts, BUILDERS)
         if self._with_study:
             sections["study"] = study.build(self._facts)
         return {"answer": answer.build(self._facts, sections.values()), **sections}

@@ -54,6 +54,12 @@ class Facts(Analysis):
     def counters(self) -> pd.DataFrame:
         return metrics.perf(self.data)
 
+    @property
+    def is_about_groups(self) -> bool:
+        """Whether the answer speaks of groups and outliers, and not of the best machine."""
+        asks_for_a_ranking = self.wanted_baseline or self.scores
+        return self.fleet.is_pooled and (self.fleet.is_large or not asks_for_a_ranking)
+
     @cached_property
     def _logs(self) -> pd.DataFrame:
         logs = self.data.logs.reindex(columns=["path", "treatment", "credit"]).astype("str")
@@ -121,6 +127,8 @@ class Facts(Analysis):
     def source_line(self, sources: Iterable[str]) -> str:
         paths = list(dict.fromkeys(sources))
         origin = self.credit(paths) or words.listing(paths, most=3, verbatim=True)
+        if self.fleet.is_pooled and len(paths) > 3 and not self.credit(paths):
+            origin = tr("{n:,} logs", n=len(paths))  # a file's name would single out its host
         if self._transcribed.intersection(paths):
             return tr(
                 "Source: {origin}; some model-transcribed. Read by cpulab.",

@@ -4,6 +4,7 @@ from cpulab.report.sections import (
     comparison,
     counters,
     fits,
+    fleet,
     latency,
     machines,
     numa,
@@ -17,6 +18,7 @@ from cpulab.report.sections import (
 
 BUILDERS = {
     "sizing": sizing.build,
+    "fleet": fleet.build,
     "sweeps": sweeps.build,
     "comparison": comparison.build,
     "warnings": warnings.build,

@@ -1,0 +1,58 @@
+"""With too many machines to show each, most sections show a few of them as examples."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from cpulab.plots import join, tr
+from cpulab.report import words
+from cpulab.report.blocks import Section
+from cpulab.report.facts import Facts
+from cpulab.report.scoreboard import best_first
+
+_USUAL, _MOST = 3, 4  # examples; several groups may have more than one does
+_NEVER_NARROWED = {"fleet", "warnings", "candidates", "health"}
+_RANKINGS = {"sizing", "sweeps", "comparison", "value", "machines", "models"}
+
+
+def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> dict[str, Section]:
+    """Every section, each on all machines or on the examples."""
+    if not facts.fleet.is_large:
+        return {name: builder(facts) for name, builder in builders.items()}
+    views = dict.fromkeys(builders, facts.narrowed(_examples(facts)))
+    views |= dict.fromkeys(_NEVER_NARROWED, facts)
+    if facts.fleet.is_pooled:
+        # The best of a hundred like machines is luck, and no basis for a purchase.
+        views["sizing"] = facts.narrowed(
+            {*_bases(facts), *(s.machine for s in facts.fleet.typical)}
+        )
+    else:
+        views |= dict.fromkeys(_RANKINGS, facts)
+    return {name: _section(name, builder, facts, views[name]) for name, builder in builders.items()}
+
+
+def _section(name: str, builder: Callable[[Facts], Section], facts: Facts, few: Facts) -> Section:
+    section = builder(few)
+    if few is facts:
+        return section
+    names = words.listing(few.names.values(), most=2 * _MOST)
+    note = tr("Of {n:,} machines, this shows {names}.", n=len(facts.names), names=names)
+    return replace(
+        section,
+        intro=join(" ", (note, section.intro)),
+        exports=section.exports and builder(facts).exports,
+        headline=section.headline if name == "sizing" else None,
+    )
+
+
+def _examples(facts: Facts) -> list[str]:
+    """The baseline; then the largest groups' typical machines and the outliers, or the best."""
+    fleet = facts.fleet
+    main = facts.rows[facts.leading[0]] if facts.leading else []
+    leaders = fleet.typical if fleet.is_pooled else [one.setup for one in best_first(main)]
+    chosen = list(dict.fromkeys([*_bases(facts), *(s.machine for s in leaders)]))[:_MOST]
+    with_outliers = dict.fromkeys([*chosen, *(setup.machine for setup in fleet.outliers)])
+    return list(with_outliers)[: max(len(chosen), _USUAL)]
+
+
+def _bases(facts: Facts) -> list[str]:
+    return [facts.baseline.machine] if facts.baseline else []

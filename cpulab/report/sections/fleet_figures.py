@@ -1,0 +1,97 @@
+"""Many machines as strips of dots: one strip a result or a group, however many machines it has."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from cpulab import plots
+from cpulab.plots.axes import scale
+from cpulab.plots.chart import Key, add_legend
+from cpulab.plots.colours import NEUTRAL, PALETTE, readable
+from cpulab.plots.drawn import record, recording
+from cpulab.plots.style import INK, SMALL, styled
+from cpulab.plots.text import plain, wrap
+from cpulab.report import words
+
+_APART = PALETTE[1]
+_GOLDEN = 0.6180339887  # steps of this size spread any number of dots evenly across a strip
+
+
+@styled()
+def spread(rows: pd.DataFrame) -> Axes:
+    """A strip for each `strip`, with each machine's `speed` against its group's median."""
+    (ax,) = plots.panels(1, height=0.9 + 0.58 * rows["strip"].nunique())
+    _strips(ax, rows, "speed")
+    ax.axvline(1, color=INK, linewidth=0.8, zorder=1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    low, high = min(rows["speed"].min(), 0.92), max(rows["speed"].max(), 1.08)
+    ax.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+    ax.set_xlabel("Speed, against the median of its group")
+    for y, (_, strip) in enumerate(rows.groupby("strip", sort=False)):
+        apart = strip[strip["apart"]].sort_values("speed")
+        _name(ax, apart[apart["speed"] < 1], y, "left")
+        _name(ax, apart[apart["speed"] > 1], y, "right")
+    add_legend(ax, _keys(rows))
+    return ax
+
+
+@styled()
+def groups(rows: pd.DataFrame) -> Axes:
+    """A panel for each `result`, with a strip of `median` for each group, on an axis from zero."""
+    results = rows.groupby("result", sort=False)
+    height = 0.95 + 0.42 * results["strip"].nunique().max()
+    axes = plots.panels(len(results), columns=1, height=height)
+    for ax, (result, own) in zip(axes, results, strict=True):
+        _strips(ax, own, "median")
+        medians = own.groupby("strip", sort=False)["median"].median()
+        with recording(ax, x="median"):
+            ax.plot(
+                medians, range(len(medians)), "|", color=INK, markersize=20, markeredgewidth=1.5
+            )
+        ax.set_xlim(0, own["median"].max() * 1.04)
+        ax.set_title(wrap(str(result), 5, 10, "bold"))
+        ax.set_xlabel(plain(own["axis"].iloc[0]))
+    median = Line2D([], [], color=INK, marker="|", markersize=10, linestyle="None")
+    add_legend(axes[0], _keys(rows) | {"The group's median": median})
+    return axes[0]
+
+
+def _strips(ax: Axes, rows: pd.DataFrame, value: str) -> None:
+    names = rows["strip"].unique()
+    strips = rows.groupby("strip", sort=False)
+    place = strips.ngroup().to_numpy()
+    jitter = ((strips.cumcount().to_numpy() * _GOLDEN + 0.5) % 1 - 0.5) * 0.44
+    apart, size = rows["apart"].to_numpy(), np.clip(45 / np.sqrt(strips.size().max()), 2.2, 5)
+    with recording(ax, x=value):
+        record(ax, "dot", rows, "setup", "strip", value, "apart")
+        look = {"marker": "o", "linestyle": "None", "markeredgewidth": 0}
+        ordinary = rows[value][~apart], (place + jitter)[~apart]
+        ax.plot(*ordinary, color=NEUTRAL, alpha=0.55, markersize=size, **look)
+        outliers = rows[value][apart], (place + jitter / 2 + 0.06)[apart]
+        ax.plot(*outliers, color=_APART, markersize=6.5, zorder=3, **look)
+    scale(ax, "x")
+    ax.set_yticks(range(len(names)), [wrap(name, 2.7, 9) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.6)
+    ax.yaxis.grid(False)
+    ax.tick_params(axis="y", length=0, labelsize=9)
+
+
+def _name(ax: Axes, apart: pd.DataFrame, y: int, align: str) -> None:
+    """One label for a strip's outliers on one side, since their dots often touch."""
+    if apart.empty:
+        return
+    names = words.listing((words.shortened(name, 24) for name in apart["setup"]), most=3)
+    x = apart["speed"].iloc[0 if align == "left" else -1]
+    offset = (-4 if align == "left" else 4, 0)
+    look = {"size": SMALL, "color": readable(_APART), "ha": align, "va": "bottom"}
+    ax.annotate(plain(names), (x, y - 0.2), offset, textcoords="offset points", **look)
+
+
+def _keys(rows: pd.DataFrame) -> dict[str, Key]:
+    colours = {"A machine": NEUTRAL} | ({"Stands apart": _APART} if rows["apart"].any() else {})
+    return {
+        name: Line2D([], [], color=colour, marker="o", linestyle="None")
+        for name, colour in colours.items()
+    }
