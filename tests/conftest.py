@@ -3,6 +3,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from fleet_logs import write
 from hypothesis import HealthCheck, configuration, settings
 
 import cpulab
@@ -24,3 +25,14 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def study():
     return cpulab.load()
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Load made-up logs, given as machine=text, or as {file name: text}."""
+
+    def load(files=None, **logs):
+        named = {f"{machine}.log": text for machine, text in logs.items()}
+        return cpulab.load(write(tmp_path, named | (files or {})))
+
+    return load

@@ -162,6 +162,57 @@ def oltp_intervals(rates, threads=16, options=""):
     return "\n".join(lines) + "\n"
 
 
+def oltp(qps, threads, p95_ms, options=""):
+    return f"""$ sysbench oltp_point_select --threads={threads} {options} --time=10 run
+sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)
+
+Running the test with following options:
+Number of threads: {threads}
+
+SQL statistics:
+    queries performed:
+        read:                            {round(10 * qps)}
+        write:                           0
+        other:                           0
+        total:                           {round(10 * qps)}
+    transactions:                        {round(10 * qps)} ({qps:.2f} per sec.)
+    queries:                             {round(10 * qps)} ({qps:.2f} per sec.)
+    ignored errors:                      0      (0.00 per sec.)
+    reconnects:                          0      (0.00 per sec.)
+
+General statistics:
+    total time:                          10.0002s
+    total number of events:              {round(10 * qps)}
+
+Latency (ms):
+         95th percentile:                {p95_ms:12.2f}
+
+"""
+
+
+def sweep(points, repeats=3, step=0.004):
+    """`points` maps threads to throughput and latency. Each is the median of its repeats."""
+    offsets = [step * (repeat - repeats // 2) for repeat in range(repeats)]
+    return "".join(
+        oltp(qps * (1 + offset), threads, p95_ms)
+        for offset in offsets
+        for threads, (qps, p95_ms) in points.items()
+    )
+
+
+# `fast` has the quicker cores; `wide` has more of them, and costs less.
+TWO_SWEEPS = {
+    "fast.log": sweep(
+        {1: (1400, 1), 2: (2700, 1.1), 4: (5200, 1.2), 8: (9000, 1.5), 16: (9200, 3), 32: (9100, 6)}
+    ),
+    "wide.log": sweep(
+        {1: (1000, 1.6), 2: (2000, 1.6), 4: (3900, 1.7), 8: (7600, 1.8), 16: (12000, 2.5)}
+        | {32: (12400, 5.5)}
+    ),
+    "machines.csv": "id,price,cores,threads_per_core\nfast,1.0,8,1\nwide,0.8,16,1\n",
+}
+
+
 def transcript(server, *, repeats=6, noise=0.01, seed=0):
     """Everything that a full collection measures, each reading a little off."""
     chance = random.Random(seed)

@@ -90,10 +90,14 @@ def _capacity(data: Dataset, standings: Sequence[Standing], clocks: pd.DataFrame
         threads_per_core=[shape and shape.threads_per_core for shape in shapes],
         issue_width=data.machines["issue_width"].reindex(rows["machine"]).to_numpy(),
     )
-    rows = rows.dropna(subset=["issue_width", "cores", "threads_per_core"])
+    rows = rows.dropna(subset=["cores", "threads_per_core"])
     rows = rows.merge(clocks, on="machine").drop_duplicates("machine")
-    lacks = "a run on the whole machine, its cores, a clock, and issue_width in machines.csv"
+    lacks = "a run on the whole machine, its cores and a clock"
     subject = f"{_benchmark(rows)} on the whole machine"
+    if rows["issue_width"].count() < _FEWEST_MACHINES:
+        rows["issue_width"] = 1
+        subject += ", as if the issue widths were equal: machines.csv has too few"
+    rows = rows.dropna(subset="issue_width")
     return _attempt("Capacity", models.fit_capacity, rows, lacks, subject, _unit(rows))
 
 

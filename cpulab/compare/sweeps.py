@@ -1,9 +1,9 @@
 """Sweeps: runs that differ only in their threads, clients or offered rate, taken as one curve."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from cpulab.compare import standings, statistics
 from cpulab.results import (
@@ -167,21 +167,27 @@ def peaks(kinds: dict[Kind, dict[Setup, Sweep]], max_latency: float | None) -> K
     return found
 
 
-def leaders(sweeps: Sequence[Sweep], min_effect: float) -> dict[Setup, list[float]]:
-    """The loads at which each set-up clearly beats all the others, of those that all were run at.
+class Lead(NamedTuple):
+    setup: Setup
+    load: float
+    is_confirmed: bool
 
-    Single runs cannot be tested, so there a lead counts if it is larger than `min_effect` percent.
+
+def leads(sweeps: Sequence[Sweep], min_effect: float) -> list[Lead]:
+    """At each load that all were run at, the set-up that is `min_effect` percent ahead, if any.
+
+    Single runs cannot be tested, so there any such lead counts as confirmed.
     """
     at = [{sweep.load(point): point for point in sweep.points} for sweep in sweeps]
     loads = [load for load in at[0] if len(at) > 1 and all(load in own for own in at)]
     ranked = [sorted((own[load] for own in at), key=lambda one: -one.median) for load in loads]
     tests = [standings.test(first, second).difference for first, second, *_ in ranked]
     p_values = statistics.holm([test.sharpest_p if test.method else 0 for test in tests])
-    found = defaultdict(list)
-    for load, (first, second, *_), p_value in zip(loads, ranked, p_values, strict=True):
-        if p_value < statistics.ALPHA and first.median > (1 + min_effect / 100) * second.median:
-            found[first.setup].append(load)
-    return found
+    return [
+        Lead(first.setup, load, p_value < statistics.ALPHA)
+        for load, (first, second, *_), p_value in zip(loads, ranked, p_values, strict=True)
+        if first.median > (1 + min_effect / 100) * second.median
+    ]
 
 
 def _points(repeats: Sequence[Repeats]) -> list[Repeats]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.findings import Row
-from cpulab.results import Memory, Result
+from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
 
 FEW_EVENTS = "task-clock,cycles,instructions"
@@ -40,8 +40,7 @@ def is_workload(row: Row) -> bool:
 def bound_like(result: Result) -> str:
     """A numactl prefix with the run's own binding; a local one if that is absent or impossible."""
     placement = result.placement
-    is_impossible = placement.memory is Memory.ABSENT or placement.has_absent_cpus
-    return _LOCAL if is_impossible else _numactl(placement.binding)
+    return _LOCAL if placement.is_impossible else _numactl(placement.binding)
 
 
 def beyond_cache_mib(cache_mib: float | None) -> int:

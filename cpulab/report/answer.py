@@ -44,7 +44,7 @@ def _not_compared(facts: Facts) -> Headline:
 
 
 def _compared(facts: Facts) -> Headline:
-    """The best set-up at the main result, against the baseline; or the baseline against the next."""
+    """The best set-up at the main result, against the baseline, or it against the next."""
     own = [one for one in facts.rows[facts.shared[0]] if one.base]
     ranked = best_first(own)
     if len(facts.scores) > 1:
@@ -56,44 +56,56 @@ def _compared(facts: Facts) -> Headline:
     tested = rival if best.base is best else best
 
     if len(facts.scores) > 1:
-        claim, sure = _by_score(facts, best.setup, rival.setup)
+        title, sure = _by_score(facts, best.setup, rival.setup)
+        claim = title
     else:
-        claim = _claim(facts, best, rival, tested)
-        sure = caveats.how_sure(best.repeats, rival.repeats, tested.conclusion)
-    first = join(" ", (claim, _level_with(facts, ranked, tested), _best_value(facts, own)))
+        title, claim, sure = _claim(facts, best, tested)
+    cost = _level_with(facts, ranked, tested), _best_value(facts, own)
     caveat = caveats.main(facts, [best.repeats, rival.repeats], best.kind, _elsewhere(facts, best))
-    plot = pictures.speedups(facts, "answer", claim.removesuffix(".").partition(" (")[0])
-    return Headline([first, sure, *filter(None, [caveat])], plot)
+    sentences = [tr("{text}.", text=claim), join(" ", (sure, *cost)), *filter(None, [caveat])]
+    return Headline(sentences, pictures.speedups(facts, "answer", title))
 
 
-def _claim(facts: Facts, best: Standing, rival: Standing, tested: Standing) -> str:
-    values = [best.repeats.median, rival.repeats.median]
-    templates = {
-        SAME: "{best} and {rival} are the same, for practical purposes, at {result}"
-        " ({ours} against {theirs}).",
-        None: "{best} measured {times} as fast as {rival} at {result} ({ours} against {theirs}),"
-        " but that is not confirmed.",
-        BETTER: "{best} is {times} as fast as {rival} at {result} ({ours} against {theirs}).",
-    }
-    conclusion = {SAME: SAME, BETTER: BETTER, WORSE: BETTER}.get(tested.conclusion or "")
-    template = templates[conclusion]
-    if conclusion is None and tested.test and tested.test.difference.method:
+def _claim(facts: Facts, best: Standing, tested: Standing) -> tuple[str, str, str]:
+    """A figure's title, the same with its values, and how sure it is.
+
+    The ratio is always that of `tested` over the baseline, as in the figure and the tables.
+    """
+    assert tested.base and tested.test
+    if tested.conclusion in (BETTER, WORSE):
+        template = "{best} is faster than {rival} at {result}"
+    elif tested.conclusion == SAME:
+        template = "{best} and {rival} are the same, for practical purposes, at {result}"
+    elif tested.test.difference.method:
         template = "There is no clear difference between {best} and {rival} at {result}"
-        template += " ({ours} against {theirs})."
-    return tr(
+    else:
+        template = "{best} seems faster than {rival} at {result}"
+    rival = tested.base if tested is best else tested
+    title = tr(
         template,
         best=facts.label(best.setup),
         rival=facts.label(rival.setup),
-        times=words.times(max(values) / min(values)),
         result=_named(facts, best),
-        ours=words.amount(values[0], best.kind.work.unit),
-        theirs=words.number(values[1]),
     )
+    claim = tr(
+        "{title}: {ours} against {theirs}",
+        title=title,
+        ours=words.amount(best.repeats.median, best.kind.work.unit),
+        theirs=words.number(rival.repeats.median),
+    )
+    sure = tr(
+        "{setup} is {times} as fast as {baseline}{sure}.",
+        setup=facts.label(tested.setup),
+        times=words.times(tested.speedup),
+        baseline=facts.label(tested.base.setup),
+        sure=caveats.in_brief(tested.test, tested.conclusion),
+    )
+    return title, claim, sure
 
 
 def _by_score(facts: Facts, best: Setup, rival: Setup) -> tuple[str, str]:
     claim = tr(
-        "By your weights, {best} scores {times} as high as {rival}.",
+        "By your weights, {best} scores {times} as high as {rival}",
         best=facts.label(best),
         times=words.times(facts.scores[best] / facts.scores[rival]),
         rival=facts.label(rival),
@@ -126,7 +138,8 @@ def _named(facts: Facts, one: Standing) -> str:
     """A result's name in a sentence. That of a sweep says which point is meant."""
     threads, limit = one.repeats.first.placement.threads, facts.demand.max_latency
     if one.kind.position.extent is not Extent.PEAK:
-        return facts.titles[one.kind]
+        is_timed = one.kind.work.setting("command") is not None
+        return tr("“{name}”", name=facts.titles[one.kind]) if is_timed else facts.titles[one.kind]
     name = words.benchmark(one.kind)
     if limit and one.repeats.latency:
         latency = words.latency_name(one.repeats.latency)
@@ -168,13 +181,14 @@ def _best_value(facts: Facts, own: Sequence[Standing]) -> str | None:
 
 
 def _elsewhere(facts: Facts, best: Standing) -> str | None:
-    """The widest confirmed gap among the other results that the main one does not lead to expect."""
+    """The widest confirmed gap among the other results, if it tells against the main one."""
     is_clear = any(one.conclusion in (BETTER, WORSE) for one in facts.rows[best.kind])
     gaps = [
         (one, one.base) if one.conclusion == BETTER else (one.base, one)
         for kind in (facts.focused or facts.shared)
         for one in facts.rows[kind]
-        if kind != best.kind and one.base and one.conclusion in (BETTER, WORSE)
+        if kind.work != best.kind.work or (kind != best.kind and best.kind not in facts.curves)
+        if one.base and one.conclusion in (BETTER, WORSE)
     ]
     gaps = [(winner, loser) for winner, loser in gaps if loser.setup == best.setup or not is_clear]
     if not gaps:

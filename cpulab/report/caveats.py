@@ -2,41 +2,39 @@
 
 from collections.abc import Sequence
 
-from cpulab.compare import standings, statistics, sweeps
-from cpulab.compare.standings import BETTER, SAME, WORSE
+from cpulab.compare import statistics, sweeps
+from cpulab.compare.standings import BETTER, SAME, WORSE, Test
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.facts import Facts
 from cpulab.results import Kind, Repeats, Setup, Subject
+from cpulab.results.groups import grouped
 
 
-def how_sure(best: Repeats, rival: Repeats, conclusion: str | None, scale: float = 1) -> str:
-    """The interval of `best`'s speed-up over `rival`, times `scale`, and the test that gave it."""
-    test = standings.test(best, rival, scale)
-    if test.difference.method is None:
-        template = "A single run cannot show the noise: run each {n} times to test the difference."
-        return tr(template, n=statistics.ENOUGH_RUNS)
-    counted = "{ours} files against {theirs}" if test.by_file else "{ours} runs against {theirs}"
+def in_brief(test: Test, conclusion: str | None) -> str:
+    """The end of a sentence that gave a speed-up: its interval, its test, and any doubt."""
     needed = test.difference.runs_needed
+    if test.difference.method is None:
+        template = ", but a single run cannot show the noise: run each {n} times"
+        return tr(template, n=statistics.ENOUGH_RUNS)
     if conclusion in (BETTER, WORSE, SAME):
-        template = "The repeats confirm it: the 95% interval is {low} to {high} ({method}, {runs})."
-    elif test.verdict == BETTER:
-        template = (
-            "The 95% interval is {low} to {high} ({method}, {runs}), but the gap is too small,"
-            " or among this many results too likely to be chance, to act on."
-        )
+        template = " ({evidence})"
+    elif test.verdict in (BETTER, WORSE):
+        template = " ({evidence}), which is too small or too likely to be chance to act on"
     elif needed:
-        template = (
-            "The 95% interval is {low} to {high} ({method}, {runs}), which includes no difference;"
-            " about {needed} of each would settle it."
-        )
+        template = " ({evidence}), which may be noise: about {n} of each would settle it"
     else:
-        template = (
-            "The 95% interval is {low} to {high} ({method}, {runs}), which includes no difference."
-        )
+        template = " ({evidence}), which may be noise"
+    counted = "{ours} files against {theirs}" if test.by_file else "{ours} runs against {theirs}"
     low, high = map(words.times, test.speedups)
-    runs = tr(counted, ours=test.sizes[0], theirs=test.sizes[1])
-    return tr(template, low=low, high=high, method=test.difference.method, runs=runs, needed=needed)
+    evidence = tr(
+        "95% interval {low} to {high}; {method}, {runs}",
+        low=low,
+        high=high,
+        method=test.difference.method,
+        runs=tr(counted, ours=test.sizes[0], theirs=test.sizes[1]),
+    )
+    return tr(template, evidence=evidence, n=needed)
 
 
 def main(facts: Facts, used: Sequence[Repeats], kind: Kind, elsewhere: str | None) -> str | None:
@@ -82,19 +80,20 @@ def unsaturated(facts: Facts, kind: Kind, setups: Sequence[Setup]) -> str | None
 
 
 def changing_lead(facts: Facts, kind: Kind) -> str | None:
+    """Who leads where along a sweep, if that changes and the repeats confirm at least one lead."""
     own = list(facts.curves.get(kind, {}).values())
-    leads = sweeps.leaders(own, facts.min_effect) if own else {}
-    if len(leads) < 2:
+    leads = sweeps.leads(own, facts.min_effect) if own else []
+    if len({one.setup for one in leads}) < 2 or not any(one.is_confirmed for one in leads):
         return None
-    template = (
-        "{setup} leads at a rate of {loads}" if own[0].by_rate else "{setup} leads at {loads}"
-    )
     parts = []
-    for setup, loads in leads.items():
-        listed = words.listing((f"{load:,g}" for load in loads), most=6)
-        if not own[0].by_rate:
-            listed = "1 thread" if loads == [1] else tr("{n} threads", n=listed)
-        parts.append(tr(template, setup=facts.label(setup), loads=listed))
+    for setup, of_setup in grouped(leads, lambda one: one.setup).items():
+        confirmed = [one.load for one in of_setup if one.is_confirmed]
+        loads = confirmed or [one.load for one in of_setup]
+        where = words.threads(loads)
+        if own[0].by_rate:
+            where = tr("a rate of {rates}", rates=words.listing((f"{n:,g}" for n in loads), 6))
+        template = "{setup} leads at {loads}" if confirmed else "{setup} may lead at {loads}"
+        parts.append(tr(template, setup=facts.label(setup), loads=where))
     return tr("The winner changes along the sweep: {leads}.", leads=join("; ", parts))
 
 

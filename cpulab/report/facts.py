@@ -29,7 +29,8 @@ class Facts(Analysis):
     @cached_property
     def titles(self) -> dict[Kind, str]:
         """Each kind's name. No two are equal."""
-        return words.titles({kind: own[0].repeats for kind, own in self.rows.items()})
+        firsts = {kind: own[0].repeats for kind, own in self.rows.items()}
+        return words.titles(firsts, self.demand.max_latency)
 
     @cached_property
     def setups(self) -> list[Setup]:
@@ -126,15 +127,13 @@ class Facts(Analysis):
 
     def source_line(self, sources: Iterable[str]) -> str:
         paths = list(dict.fromkeys(sources))
-        origin = self.credit(paths) or words.listing(paths, most=3, verbatim=True)
-        if self.fleet.is_pooled and len(paths) > 3 and not self.credit(paths):
-            origin = tr("{n:,} logs", n=len(paths))  # a file's name would single out its host
+        origin = words.own(self.credit(paths)) or words.files(paths)
         if self._transcribed.intersection(paths):
             return tr(
                 "Source: {origin}; some model-transcribed. Read by cpulab.",
-                origin=words.own(origin),
+                origin=origin,
             )
-        return tr("Source: {origin}. Read by cpulab.", origin=words.own(origin))
+        return tr("Source: {origin}. Read by cpulab.", origin=origin)
 
     def sources(self, repeats: Iterable[Repeats]) -> str:
         """The source line of a figure that draws these repeats."""

@@ -13,6 +13,7 @@ from cpulab.report import words
 from cpulab.report.blocks import Plot
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import best_first
+from cpulab.results import Kind
 
 _MOST_RIVALS = 3  # side by side
 _MOST_RESULTS = 8
@@ -24,14 +25,13 @@ def speedups(facts: Facts, name: str, title: str) -> Plot:
     """The leading results against the baseline; with many set-ups, a ranking at the main one."""
     main = facts.rows[facts.shared[0]]
     base = next(one.base.setup for one in main if one.base)
-    rivals = {one.setup for one in main if one.test}
     tested = [
         one
         for kind in facts.shared[:_MOST_RESULTS]
         for one in facts.rows[kind]
-        if one.test and one.base and one.base.setup == base and one.setup in rivals
+        if one.test and one.base and one.base.setup == base
     ]
-    if len(rivals) > _MOST_RIVALS or len({one.kind for one in tested}) == 1:
+    if len({one.setup for one in tested}) > _MOST_RIVALS or len({one.kind for one in tested}) == 1:
         return _ranking(facts, name, title, main)
     rows = pd.DataFrame(
         facts.describe(one.repeats)
@@ -55,16 +55,15 @@ def speedups(facts: Facts, name: str, title: str) -> Plot:
         panel="setup",
         sharex=True,
     )
-    subtitle = (
-        "Ratio of medians, with its 95% interval. Right is better, for times and latencies too."
-    )
+    ratio = "Ratio of medians, with its 95% interval." if rows["least"].any() else "Single runs."
+    subtitle = plots.join(" ", (ratio, "Right is better, for times and latencies too."))
     return Plot(name, title, subtitle, facts.sources(one.repeats for one in tested), draw)
 
 
 def what_each_did(facts: Facts, name: str) -> Plot:
     """Each set-up's main results, each on its own scale, for when nothing can be compared."""
     turn = dict.fromkeys(facts.measured, 0)
-    ranked = []
+    ranked: list[tuple[int, int, Kind]] = []
     for kind in facts.leading:
         setup = facts.rows[kind][0].setup
         ranked.append((turn[setup], len(ranked), kind))

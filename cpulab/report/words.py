@@ -1,13 +1,13 @@
 """Numbers, lists and names inside sentences, and frames with headings for people."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from cpulab.compare import focus, wording
 from cpulab.plots import join, tr
-from cpulab.results import Kind, Latency, Repeats
+from cpulab.results import Extent, Kind, Latency, Repeats
 from cpulab.results.groups import grouped
 
 
@@ -56,6 +56,22 @@ def latency_name(latency: Latency | None) -> str:
     return tr("{statistic} latency", statistic=latency.statistic)
 
 
+def threads(counts: Sequence[float]) -> str:
+    if list(counts) == [1]:
+        return "1 thread"
+    return tr("{n} threads", n=listing((f"{count:,g}" for count in counts), most=6))
+
+
+def files(paths: Sequence[str]) -> str:
+    """A few logs by name; more by their number, and their top folders if those are few."""
+    if len(paths) <= 1 or (len(paths) <= 3 and sum(map(len, paths)) <= 100):
+        return listing(paths, verbatim=True)
+    folders = dict.fromkeys(path[: path.find("/") + 1] for path in paths)
+    if "" in folders or len(folders) > 4:
+        return tr("{n:,} logs", n=len(paths))
+    return tr("{n:,} logs in {folders}", n=len(paths), folders=listing(folders, verbatim=True))
+
+
 def own(text: str) -> str:
     """A user's own text, which is never translated."""
     return tr("{text!s}", text=text)
@@ -77,14 +93,16 @@ def benchmark(kind: Kind) -> str:
     name = focus.name(kind)
     if name == kind.work.benchmark:
         return name
-    return tr("Time of {command!s}", command=shortened(name, 44))
+    return own(shortened(name, 44))
 
 
-def titles(kinds: Mapping[Kind, Repeats]) -> dict[Kind, str]:
+def titles(kinds: Mapping[Kind, Repeats], max_latency: float | None) -> dict[Kind, str]:
     """Each kind's name: short, but with whatever tells it from others that would share it."""
     names = {}
-    for kind in kinds:
+    for kind, repeats in kinds.items():
         where = wording.placement(kind, tr)
+        if max_latency and repeats.latency and kind.position.extent is Extent.PEAK:
+            where = tr("{peak} within {ms:g} ms", peak=where, ms=max_latency)
         names[kind] = join(", ", (benchmark(kind), None if where == wording.UNBOUND else where))
     details: tuple[Callable[[Kind], list[str]], ...] = (
         wording.parameters,

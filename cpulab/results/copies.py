@@ -5,7 +5,7 @@ with an earlier one on many digits, alone or together with the runs beside it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -70,7 +70,7 @@ def _digits(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> dict[
     rows = rows.groupby(RUN).head(_MOST_ROWS_COUNTED)
     measured = rows[columns].select_dtypes("float").to_numpy().tolist()
     figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
-    values = defaultdict(set)
+    values: dict[Hashable, set[str]] = defaultdict(set)
     for run, row in zip(rows[RUN].itertuples(index=False, name=None), measured, strict=True):
         values[figures[run]].update(f"{value:.11e}" for value in row if value > 0)
     return {

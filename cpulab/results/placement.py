@@ -82,7 +82,7 @@ class Placement:
     whole_machine: bool
     all_cores: bool
     cores_allowed: int | None  # the physical cores of the binding, else of the machine
-    has_absent_cpus: bool  # the binding names CPUs, or their nodes, that the machine lacks
+    is_impossible: bool  # the binding names CPUs or nodes that the machine lacks
 
     @property
     def threads(self) -> int | None:
@@ -147,7 +147,7 @@ def place(
         whole_machine=is_whole,
         all_cores=on_all_cores,
         cores_allowed=found.bound_cores if binding.confines_cpus else all_cores,
-        has_absent_cpus=topology is not None and any(topology.lacks(cpus, cpu_nodes)),
+        is_impossible=topology is not None and any(topology.lacks(cpus, cpu_nodes + ids_in(asked))),
     )
 
 

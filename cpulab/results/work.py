@@ -98,4 +98,4 @@ class Number:
 
 def settings(*given: Setting | Literal[False] | None) -> tuple[Setting, ...]:
     """The settings that apply, so that one can be written as `condition and Setting(...)`."""
-    return tuple(filter(None, given))
+    return tuple(one for one in given if one)

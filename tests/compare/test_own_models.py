@@ -1,38 +1,68 @@
 import numpy as np
 import pytest
-from cpulab.compare.threads import ladders, smt_factors
-from fleet_logs import Server, oltp_intervals, primes, topology, transcript
+from fleet_logs import TWO_SWEEPS, Server, oltp_intervals, primes, topology, transcript
 
-from cpulab import compare, metrics
+from cpulab import metrics
 from cpulab.compare import series
+from cpulab.compare.analysis import Analysis
 from cpulab.compare.fits import three_models
+from cpulab.compare.scaling import ladders, smt_gains
 
 
 def test_the_smt_factor_and_the_serial_share_are_recovered(load):
     server = Server(cores=16, smt_gain=1.42, serial_share=0.03)
-    data = load(a=transcript(server, repeats=1, noise=0))
-    results = compare.measurements(data)
-    assert smt_factors(results)["factor"].tolist() == pytest.approx([1.42])
-    [ladder] = ladders(data, results)
-    assert ladder.rungs["count"].tolist() == [1, 2, 4, 8, 16]
+    found = Analysis(load(a=transcript(server, repeats=1, noise=0)))
+    assert [one.factor for one in smt_gains(found.repeats)] == pytest.approx([1.42])
+    [ladder] = ladders(found.sweeps)
+    assert ladder.counts == [1, 2, 4, 8, 16]
     assert ladder.fit.sigma.value == pytest.approx(0.03, 1e-3)
     assert ladder.efficiency == pytest.approx(1 / 1.45, 1e-4)
 
 
 def test_two_cores_are_no_smt_pair(load):
     data = load(a=topology(Server()) + primes(100) + primes(200, cpus="1-2", threads=2))
-    assert smt_factors(compare.measurements(data)).empty
+    assert list(smt_gains(Analysis(data).repeats)) == []
 
 
 def test_an_unbound_ladder_stops_at_the_cores(load):
     runs = "".join(primes(100 * min(n, 9), cpus="", threads=n) for n in (1, 2, 4, 8, 16))
-    data = load(a=topology(Server()) + runs)
-    [ladder] = ladders(data, compare.measurements(data))
-    assert (ladder.counts, ladder.rungs["count"].tolist()) == ("threads", [1, 2, 4, 8])
+    [ladder] = ladders(Analysis(load(a=topology(Server()) + runs)).sweeps)
+    assert (ladder.counted, ladder.counts) == ("threads", [1, 2, 4, 8])
+
+
+def test_a_database_scales_up_to_the_cores_that_the_manifest_gives(load):
+    found = ladders(Analysis(load(TWO_SWEEPS)).sweeps)
+    assert {one.sweep.setup.machine: one.counts[-1] for one in found} == {"fast": 8, "wide": 16}
+
+
+def test_ladders_under_two_environments_are_not_averaged(load):
+    def ladder(rate, prefix):
+        runs = (primes(rate * n, cpus=f"0-{n - 1}", threads=n) for n in (1, 2, 4))
+        return "".join(run.replace("$ ", f"$ {prefix}", 1) for run in runs)
+
+    log = topology(Server()) + ladder(1000, "") + ladder(1500, "LD_PRELOAD=fast.so ")
+    found = ladders(Analysis(load(a=log)).sweeps)
+    assert [[rung.median for rung in one.rungs] for one in found] == [
+        [1000, 2000, 4000],
+        [1500, 3000, 6000],
+    ]
 
 
 def attempts(data):
-    return three_models(data, compare.versus(data), metrics.perf(data))
+    return three_models(data, Analysis(data).standings, metrics.perf(data))
+
+
+def test_capacity_is_fitted_from_a_manifest_alone(load):
+    sheet = "id,cores,threads_per_core,nominal_ghz\na,8,1,2\nb,16,1,2.5\nc,4,2,3\n"
+    rows = "".join(
+        f"{machine},app,{threads},{threads * peak}\n"
+        for machine, peak in {"a": 80, "b": 200, "c": 78}.items()
+        for threads in (1, 2)
+    )
+    results = "machine,benchmark,threads,value\n" + rows
+    capacity = attempts(load({"machines.csv": sheet, "results.csv": results}))[2]
+    assert capacity.fit.k.value == pytest.approx(10)
+    assert "issue widths were equal" in capacity.subject
 
 
 def test_the_models_fit_machines_that_obey_them(load):
@@ -55,8 +85,7 @@ def test_configs_of_one_machine_do_not_make_a_fit(load):
     manifest = "path,machine,config\n" + "".join(f"{n}.log,a,c{n}\n" for n in range(3))
     time, latency, capacity = attempts(load(logs | {"logs.csv": manifest}))
     assert time.fit is None and time.lacks.endswith("there is 1")
-    assert latency.fit is None
-    assert "issue_width" in capacity.lacks
+    assert latency.fit is None and capacity.fit is None
 
 
 def test_a_long_series_is_thinned_and_keeps_its_stall(load):

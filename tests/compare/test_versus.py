@@ -40,7 +40,7 @@ def test_a_shorter_time_is_better(load):
 
 def test_one_run_keeps_its_ratio_and_says_what_it_needs(load):
     row = of(compare.versus(load(a=primes(100), b=primes(300))), "b")
-    assert (row.ratio, row.verdict, row.runs_needed) == (3, "too few runs", 4)
+    assert (row.ratio, row.verdict, row.runs_needed) == (3, "too few runs", 3)
 
 
 def test_noise_is_no_difference(load):
@@ -217,9 +217,15 @@ def test_the_default_baseline_has_something_to_compare(load):
 
 
 def test_only_a_default_baseline_gets_a_stand_in(load):
-    data = load(a=primes(1), b=primes(1) + timed(4), c=primes(1) + timed(2))
+    shared = primes(1) + openssl(5)
+    data = load(a=shared + stream(9), b=shared + timed(4), c=timed(2), d=shared + stream(8))
     assert of(compare.versus(data), "c", unit="s").baseline == "b"
     assert of(compare.versus(data, "a"), "c", unit="s").verdict == "no baseline"
+
+
+def test_the_default_baseline_shares_most_with_the_others(load):
+    data = load(a=primes(1), b=primes(1) + timed(4), c=timed(2))
+    assert set(compare.versus(data)["baseline"]) == {"b"}
 
 
 def test_zero_has_no_ratio(load):

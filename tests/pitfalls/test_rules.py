@@ -104,7 +104,7 @@ CASES = {
     "hybrid-counts": ([hybrid(40, 60)], [hybrid(None, 100), hybrid(100, 100)]),
     "corrupt-share": ([shared(100, 250)], [shared(100, 100.02)]),
     "pid-as-program": (
-        [perf_text(IPC, command="perf stat -e cycles -- 4242")],
+        [perf_text(IPC, target="'4242'", command="perf stat -e cycles -- 4242")],
         [perf_text(IPC, command="perf stat -p 4242"), perf_text(IPC, command="perf stat -- 7z b")],
     ),
     "aliased-events": ([aliases(1029, 951)], [aliases(1031, 1000), aliases(1000, 949)]),
@@ -283,7 +283,7 @@ def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
     assert sorted(listed) == sorted(SEVERITY.items())
-    assert SEVERITY.keys() - CASES.keys() == {"copied-log"}  # it takes two logs: see test_copies
+    assert SEVERITY.keys() - CASES.keys() == {"copied-log", "failed-run"}  # see test_left_out
 
 
 def test_only_the_odd_machine_out_is_flagged(tmp_path):
@@ -303,7 +303,7 @@ def test_a_remedy_quotes_the_users_words(tmp_path):
     ("command", "program"),
     [
         ("taskset -c 3 perf stat -a ./app", "numactl -C 3 ./app"),
-        ("perf stat -a -- taskset -c 3 ./app", "taskset -c 3 ./app"),
+        ("perf stat -a -- taskset -c 3 ./app", "numactl -C 3 ./app"),
     ],
 )
 def test_a_remedy_keeps_the_binding(command, program, tmp_path):

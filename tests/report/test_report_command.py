@@ -8,7 +8,7 @@ from html import escape, unescape
 import openpyxl
 import pandas as pd
 import pytest
-from fleet_logs import Server, primes, stream, topology, write
+from fleet_logs import TWO_SWEEPS, Server, primes, stream, topology, write
 from typer.testing import CliRunner
 
 import cpulab
@@ -69,9 +69,10 @@ def test_the_tables_hold_the_comparison_and_the_pitfalls(out):
     assert found.loc[found["severity"] == "warning", "code"].tolist() == ["stream-add"]
 
 
-def test_the_page_stands_alone_and_its_links_lead_somewhere(page):
-    targets = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert all(target.startswith(("data:", "#")) for target in targets)
+def test_the_page_stands_alone_and_its_links_lead_somewhere(out, page):
+    assert all(source.startswith("data:") for source in re.findall(r'src="([^"]*)"', page))
+    targets = re.findall(r'href="(?!data:)([^"]*)"', page)
+    assert all(target[0] == "#" or (out / target).is_file() for target in targets)
     ids = set(re.findall(r'id="([^"]*)"', page))
     assert {target[1:] for target in targets if target[0] == "#"} <= ids
     assert "<script" not in page
@@ -79,7 +80,7 @@ def test_the_page_stands_alone_and_its_links_lead_somewhere(page):
 
 def test_the_page_leads_with_the_comparison_and_says_what_to_run(page):
     assert re.findall(r'<section id="(\w+)"', page) == [
-        *("comparison", "warnings", "machines", "gaps", "details", "method")
+        *("answer", "comparison", "warnings", "machines", "gaps", "details", "method")
     ]
     assert "lat_mem_rd -t" in page
     assert re.search(r"海光\.log:\d+, \d+, \d+, \d+", page)
@@ -129,7 +130,12 @@ def test_bad_input_is_refused(logs, tmp_path, arguments):
 
 
 @pytest.mark.parametrize(
-    "option", [["--decimal", "x"], ["--max-bytes", "lots"], ["--encoding", "?"]]
+    "option",
+    [
+        *(["--decimal", "x"], ["--max-bytes", "lots"], ["--encoding", "?"], ["--lang", "fr"]),
+        *(["--target", "1,500"], ["--max-latency", "0"], ["--headroom", "100"]),
+        ["--fail-on", "better"],
+    ],
 )
 def test_bad_usage_exits_2(logs, option):
     assert invoke(logs, *option).exit_code == 2
@@ -140,10 +146,29 @@ def test_a_file_is_not_overwritten_as_the_output(logs):
     assert (logs / "old.log").read_text(encoding="utf-8") == LOGS["old.log"]
 
 
-def test_a_parsed_folder_gives_the_same_comparison(logs, out, tmp_path):
-    assert (
-        CliRunner().invoke(app, ["parse", str(logs), "-o", str(tmp_path / "parsed")]).exit_code == 0
-    )
-    assert invoke(tmp_path / "parsed", "-o", tmp_path / "out").exit_code == 0
-    name = "tables/comparison.csv"
-    assert (tmp_path / "out" / name).read_bytes() == (out / name).read_bytes()
+def test_a_parsed_folder_gives_the_same_comparison(logs, tmp_path):
+    assert CliRunner().invoke(app, ["parse", str(logs), "-o", str(tmp_path)]).exit_code == 0
+    stored, raw = (cpulab.compare.versus(cpulab.load(folder)) for folder in (tmp_path, logs))
+    pd.testing.assert_frame_equal(stored, raw)
+
+
+def test_a_decision_from_the_command_line(tmp_path):
+    options = "--max-latency 5ms --target 100k --headroom 30% --baseline wide --fail-on worse"
+    out = tmp_path / "out"
+    logs = write(tmp_path / "logs", TWO_SWEEPS)
+    result = invoke(logs, "-o", out, *options.split(), "--title", "Q3 <buy>")
+    assert result.exit_code == 3
+    assert "fast is worse than wide" in result.stderr
+    sized = pd.read_csv(out / "tables/sizing.csv")
+    columns = ["machine", "threads", "throughput", "latency_ms", "servers", "cost", "per_price"]
+    assert sized[columns].round(6).values.tolist() == [
+        ["wide", 16, 12000, 2.5, 12, 9.6, 15000],
+        ["fast", 16, 9200, 3, 16, 16, 9200],
+    ]
+    points = pd.read_csv(out / "tables/sweeps.csv").set_index(["machine", "threads"])
+    assert points.loc[("fast", 4), ["runs", "throughput", "latency_ms"]].tolist() == [3, 5200, 1.2]
+    drawn = {path.stem for path in out.glob("figures/*.png")}
+    assert {"answer", "sweep", "sweep-latency", "price-against-limit"} <= drawn
+    summary = (out / "summary.md").read_text(encoding="utf-8")
+    assert "Buy wide" in summary and len(summary.splitlines()) < 20
+    assert "<h1>Q3 &lt;buy&gt;</h1>" in (out / "report.html").read_text(encoding="utf-8")

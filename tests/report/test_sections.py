@@ -3,14 +3,13 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-from fleet_logs import Server, fleet, oltp_intervals, primes, stream, topology, transcript, write
+from fleet_logs import Server, oltp_intervals, primes, topology, transcript, write
 
 import cpulab
 from cpulab.export import saving as export
 from cpulab.plots.audit import label_faults
 from cpulab.report import Report, page
 from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import scoreboard
 from cpulab.report.sections import BUILDERS
 
 SERVERS = {
@@ -85,10 +84,10 @@ def test_a_listing_alone_gives_a_report_that_says_what_to_run(tmp_path):
     assert pd.read_csv(tmp_path / "out/tables/comparison.csv").empty
 
 
-def test_an_unsupported_ratio_is_marked(tmp_path):
-    facts = Facts(cpulab.load(write(tmp_path, {"a.log": primes(100), "b.log": primes(150)})))
-    cell = scoreboard(facts.compared, ["a", "b"], facts.baseline).cells[1, "b"]
-    assert (cell.ratio, cell.verdict) == ("~1.50×", "too few runs (needs\N{NO-BREAK SPACE}4)")
+def test_an_unsupported_ratio_is_marked(load):
+    [board] = BUILDERS["comparison"](Facts(load(a=primes(100), b=primes(150)))).tables
+    tile = board.rows[0].tiles[1]
+    assert (tile.speedup, tile.judged) == ("~1.50×", "too few runs (needs\N{NO-BREAK SPACE}3)")
 
 
 def test_a_lead_within_the_noise_is_not_announced(tmp_path):
@@ -101,17 +100,10 @@ def test_a_lead_within_the_noise_is_not_announced(tmp_path):
     assert plot.title == "a and b are level per machine and per core"
 
 
-def test_twenty_machines_stand_in_rows(tmp_path):
-    facts = Facts(cpulab.load(fleet(tmp_path, 20, repeats=1)))
-    order = [facts.label(setup) for setup in facts.setups]
-    board = scoreboard(facts.compared[facts.compared["headline"]], order, facts.baseline)
-    assert (board.layout, len(board.setups)) == ("down", 20)
-
-
 def test_two_machines_of_one_name_are_told_apart(tmp_path):
     files = {"a.log": primes(1), "b.log": primes(2), "machines.csv": "id,display_name\na,X\nb,X\n"}
     facts = Facts(cpulab.load(write(tmp_path, files)))
-    assert facts.compared["setup"].tolist() == ["X (a)", "X (b)"]
+    assert list(map(facts.label, facts.setups)) == ["X (a)", "X (b)"]
 
 
 def test_the_studys_own_folder_is_credited_and_flagged(study):
@@ -122,19 +114,6 @@ def test_the_studys_own_folder_is_credited_and_flagged(study):
     html = page.render(facts, None, sections, {plot.name: b"" for plot in plots})
     assert 'href="#pitfall-system-wide-counts"' in html
     assert "lat-mem-rd-cpu7-node0.log:56 (model-transcribed)" in html
-
-
-def test_the_study_stands_beside_the_users_machine_and_keeps_its_warnings(tmp_path):
-    # The id is also one of the study's, and the command is the study's own.
-    mine = topology(Server(l3_mib=4)) + stream(20000, probe=False, mib=64)
-    data = cpulab.load(write(tmp_path / "logs", {"hygon-5280.log": mine}))
-    html = Report(data, with_study=True).write(tmp_path / "out").read_text(encoding="utf-8")
-    assert "plantegg" in html and "No warnings" in html
-    assert set(pd.read_csv(tmp_path / "out/tables/pitfalls.csv")["source"]) == {"hygon-5280.log"}
-    compared = pd.read_csv(tmp_path / "out/tables/study-comparison.csv")
-    assert set(compared["baseline"].dropna()) == {"hygon-5280"}
-    theirs = compared.query("machine == 'study/hygon-5280' and benchmark == 'Stream triad'")
-    assert theirs["ratio"].dropna().item() == pytest.approx(17211.81 / 20000, 1e-3)
 
 
 def test_an_unknown_section_lists_the_sections(tmp_path):

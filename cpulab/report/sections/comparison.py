@@ -79,11 +79,11 @@ def _findings(facts: Facts) -> list[str]:
 def _against(facts: Facts, own: list[Standing]) -> str:
     assert own[0].base
     counts = Counter(map(judged, own))
-    tally = [
-        f"{phrase} in {n}" if len(counts) > 1 else phrase for phrase, n in counts.most_common()
-    ]
-    text = f"{facts.label(own[0].setup)} against {facts.label(own[0].base.setup)},"
-    text += f" in {words.count(len(own), 'result')}: {'; '.join(tally)}."
+    tally = words.listing((f"{phrase} in {n}" for phrase, n in counts.most_common()), most=6)
+    if len(counts) == 1:
+        tally = judged(own[0]) + {1: "", 2: " in both"}.get(len(own), f" in all {len(own)}")
+    text = f"{facts.label(own[0].setup)} shares {words.count(len(own), 'result')} with"
+    text += f" {facts.label(own[0].base.setup)}: {tally}."
     for noun, conclusion, pick in (("gain", BETTER, max), ("loss", WORSE, min)):
         if sure := [one for one in own if one.conclusion == conclusion]:
             one = pick(sure, key=lambda one: one.speedup)
@@ -109,7 +109,7 @@ def _scores(facts: Facts) -> list[Table]:
 def _commands(facts: Facts, kinds: list[Kind]) -> list[Table]:
     """What each set-up ran, to run on the others."""
     commands = facts.data["runs"].set_index(["machine", "source", "run"])["command"].dropna()
-    rows = {}
+    rows: dict[str, tuple[str, str, str]] = {}
     for kind in kinds:
         first = facts.rows[kind][0].repeats.first
         others = [facts.label(one) for one in facts.measured if one not in facts.kinds[kind]]

@@ -51,4 +51,9 @@ def _describe(facts: Facts, first: dict[str, Any]) -> dict[str, Any]:
         caches = [f"{level} {size_text(kib * 1024)}" for level, kib in topology.cache_kib.items()]
         of_socket = " a socket" if topology.l3_is_upper_bound and "L3" in topology.cache_kib else ""
         record |= vars(topology) | {"caches": ", ".join(caches) + of_socket}
+        # Listings that disagree are all shown: each run is given the one that its binding fits.
+        shapes = facts.data.listings.candidates(*setup, None)
+        for fact in ("numa_nodes", "logical_cpus"):
+            if len(counts := sorted({getattr(one, fact) for one in shapes} - {None})) > 1:
+                record[fact] = " or ".join(map(str, counts))
     return record

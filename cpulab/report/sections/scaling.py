@@ -39,8 +39,9 @@ _RUNGS = {
 _REMARKS = {"setup": "Set-up", "benchmark": "Benchmark", "notes": "Remark"}
 _LADDER = "for n in 1 2 4 8; do sysbench cpu --threads=$n run; done"
 _PAIR = (
-    "taskset -c 0 sysbench cpu run; taskset -c"
-    " $(cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list) sysbench cpu --threads=2 run"
+    "taskset -c 0 sysbench cpu run;"
+    " taskset -c $(cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list)"
+    " sysbench cpu --threads=2 run"
 )
 
 

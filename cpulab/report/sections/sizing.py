@@ -95,37 +95,47 @@ def _demand(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str | None:
 
 def _headline(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
     fit = [one for one in sizes if one.point]
-    need = tr("{name} ({demand})", name=title_of(facts, kind), demand=_demand(facts, kind, sizes))
     if not fit:
-        return Headline([_none_fits(facts, need, sizes)])
-    best, rival = fit[0], fit[1] if len(fit) > 1 else None
-    assert best.point
+        return Headline([_none_fits(facts, kind, sizes)])
+    best, is_open = fit[0], False
+    against = None if len(sizes) == 1 else "No other set-up has a measured point within the limit."
+    if len(fit) > 1:
+        against, is_open = _against_the_next(facts, best, fit[1], len(fit) - 1)
     used = [one.point for one in fit[:2] if one.point]
-    sure = "No other set-up was sized, so nothing is compared."
-    conclusion = None
-    if rival and rival.point:
-        by_price = best.price > 0 and rival.price > 0
-        scale = rival.price / best.price if by_price else 1
-        gain = scale * best.throughput / rival.throughput
-        test = standings.test(best.point, rival.point, scale)
-        # The best was picked from several, which is as many chances of a false lead.
-        p_value = test.difference.sharpest_p * (len(fit) - 1)
-        conclusion = standings.conclusion(test, gain, p_value, facts.min_effect)
-        template = "It gives {times} the throughput of {rival}."
-        if by_price:
-            template = "For its price it gives {times} the throughput of {rival}."
-        lead = tr(template, times=words.times(gain), rival=facts.label(rival.sweep.setup))
-        sure = join(" ", (lead, caveats.how_sure(best.point, rival.point, conclusion, scale)))
-    elif len(sizes) > 1:
-        sure = "No other set-up has a measured point within the limit."
-    # Equal prices and no confirmed lead: the order of the two is chance.
-    is_open = rival is not None and conclusion not in (standings.BETTER, standings.WORSE)
-    choice = _choice(facts, need, best, rival, is_open)
     caveat = caveats.main(facts, used, kind, _unpriced(facts, fit) or _flip(facts, sizes, best))
-    return Headline([choice, sure, *filter(None, [caveat])], _bars(facts, kind, sizes, is_open))
+    choice = _choice(facts, best, sizes, is_open)
+    sentences = [text for text in (choice, against, caveat) if text]
+    return Headline(sentences, _bars(facts, kind, sizes, is_open))
 
 
-def _none_fits(facts: Facts, need: str, sizes: Sequence[Size]) -> str:
+def _against_the_next(facts: Facts, best: Size, rival: Size, others: int) -> tuple[str, bool]:
+    """The sentence about the runner-up, and whether the order of the two may be chance."""
+    assert best.point and rival.point
+    by_price = best.price > 0 and rival.price > 0
+    scale = rival.price / best.price if by_price else 1
+    gain = scale * best.throughput / rival.throughput
+    test = standings.test(best.point, rival.point, scale)
+    # The best was picked from several, which is as many chances of a false lead.
+    p_value = test.difference.sharpest_p * others
+    conclusion = standings.conclusion(test, gain, p_value, facts.min_effect)
+    template = "Next is {rival}, with {offer}: the first has {times} its throughput{sure}."
+    if by_price:
+        template = (
+            "Next is {rival}, with {offer}: the first gives {times} as much for its price{sure}."
+        )
+    offer = _servers(facts, rival) or words.amount(rival.throughput, rival.sweep.work.unit)
+    text = tr(
+        template,
+        rival=facts.label(rival.sweep.setup),
+        offer=offer,
+        times=words.times(gain),
+        sure=caveats.in_brief(test, conclusion),
+    )
+    return text, conclusion not in (standings.BETTER, standings.WORSE)
+
+
+def _none_fits(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str:
+    need = tr("{name} ({demand})", name=title_of(facts, kind), demand=_demand(facts, kind, sizes))
     timed = [point for one in sizes for point in one.sweep.points if point.latency]
     if not timed:
         return tr("Nothing is sized for {need}: its logs give no latency.", need=need)
@@ -139,44 +149,40 @@ def _none_fits(facts: Facts, need: str, sizes: Sequence[Size]) -> str:
     )
 
 
-def _choice(facts: Facts, need: str, best: Size, rival: Size | None, is_open: bool) -> str:
-    template = "For {need}, buy {best}: {ours}"
+def _choice(facts: Facts, best: Size, sizes: Sequence[Size], is_open: bool) -> str:
+    """Such as "Buy a: 9 servers at a cost of 5.5, for ...; each serves 168,760 queries/s"."""
+    assert best.point
+    kind, threads = best.sweep.kind, best.point.first.placement.threads
+    serves = words.amount(best.throughput, kind.work.unit)
+    if threads:
+        serves = tr("{value} at {load}", value=serves, load=words.threads([threads]))
     if is_open:
-        template = "For {need}, {best} comes first, but not surely: {ours}"
-    elif rival is None and len(facts.measured) == 1:
-        template = (
-            "For {need}, {best} needs {ours}" if best.servers else "For {need}, {best}: {ours}"
-        )
-    elif not best.price > 0:
-        template = "For {need}, {best} serves the most: {ours}"
-    text = tr(
-        template, need=need, best=facts.label(best.sweep.setup), ours=_offer(facts, best, True)
+        opening = "{best} comes first, but not surely"
+    elif len(sizes) == 1:
+        opening = "With {best}"
+    else:
+        opening = "Buy {best}" if best.price > 0 else "{best} serves the most"
+    template = "{opening}: it takes {servers} to carry {name} at {demand}; each can serve {serves}."
+    if not best.servers:
+        template = "{opening}: each server can carry {serves} of {name}, with {demand}."
+    return tr(
+        template,
+        opening=tr(opening, best=facts.label(best.sweep.setup)),
+        servers=_servers(facts, best),
+        name=title_of(facts, kind),
+        demand=_demand(facts, kind, sizes),
+        serves=serves,
     )
-    if rival is None:
-        return tr("{text}.", text=text)
-    theirs, name = _offer(facts, rival, False), facts.label(rival.sweep.setup)
-    return tr("{text}; next is {rival}, with {theirs}.", text=text, rival=name, theirs=theirs)
 
 
-def _offer(facts: Facts, one: Size, in_full: bool) -> str:
-    """Such as "9 servers at a cost of 5.544, each serving 168,760 queries/s with 32 threads"."""
-    assert one.point
-    machine, threads = one.sweep.setup.machine, one.point.first.placement.threads
-    serves = words.amount(one.throughput, one.sweep.work.unit)
-    if threads and in_full:
-        load = "1 thread" if threads == 1 else tr("{n} threads", n=threads)
-        serves = tr("{value} at {load}", value=serves, load=load)
+def _servers(facts: Facts, one: Size) -> str | None:
     if one.servers is None:
-        price = facts.money(one.price, machine) if one.price > 0 else None
-        return (
-            tr("{serves} for a price of {price}", serves=serves, price=price) if price else serves
-        )
+        return None
     text = "1 server" if one.servers == 1 else tr("{n:,} servers", n=one.servers)
-    if one.price > 0:
-        text = tr(
-            "{servers} at a cost of {cost}", servers=text, cost=facts.money(one.cost, machine)
-        )
-    return tr("{servers}, each good for {serves}", servers=text, serves=serves) if in_full else text
+    if not one.price > 0:
+        return text
+    cost = facts.money(one.cost, one.sweep.setup.machine)
+    return tr("{servers} costing {cost}", servers=text, cost=cost)
 
 
 def _unpriced(facts: Facts, fit: Sequence[Size]) -> str | None:
@@ -200,12 +206,16 @@ def _flip(facts: Facts, sizes: Sequence[Size], best: Size) -> str | None:
     if not spans or any(start <= limit < end for start, end, _ in spans):
         return None
     start, end, setup = min(spans, key=lambda span: min(abs(edge - limit) for edge in span[:2]))
-    template = "The choice depends on the limit: under {end:.3g} ms, {setup} is the better buy."
-    if start > limit:
-        template = (
-            "The choice depends on the limit: from {start:.3g} ms, {setup} is the better buy."
-        )
-    return tr(template, start=start, end=end, setup=facts.label(setup))
+    span = "from {start:.3g} ms to just under {end:.3g} ms"
+    if end == math.inf:
+        span = "from {start:.3g} ms up"
+    elif start == changes[0][0]:
+        span = "under {end:.3g} ms"
+    return tr(
+        "The choice depends on the latency limit: {span}, {setup} gives more for its price.",
+        span=tr(span, start=start, end=end),
+        setup=facts.label(setup),
+    )
 
 
 def _bars(facts: Facts, kind: Kind, sizes: Sequence[Size], is_open: bool) -> Plot:
@@ -260,7 +270,7 @@ def _against_limit(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Plot:
         title = tr("What {setup} gives for its price at each limit", setup=facts.label(setup))
     elif len(changes) > 1:
         title = tr(
-            "{setup} gives the most for its price from a limit of {ms:.3g} ms; just under it, {other}",
+            "{setup} is the best buy from a limit of {ms:.3g} ms up, and {other} just under it",
             setup=facts.label(setup),
             ms=start,
             other=facts.label(changes[-2][1]),

@@ -59,6 +59,8 @@ def split_warnings(facts: Facts) -> tuple[pd.DataFrame, pd.DataFrame]:
     on_runs = {(code, *one.run_id) for one in results for code in one.flags}
     on_setups = {(code, *one.setup) for one in results for code in one.flags & set(OF_A_SETUP)}
     warnings = facts.labelled(facts.found[facts.found["severity"] == "warning"])
+    is_again = warnings.duplicated(["code", "setup", "message"]) & warnings["code"].isin(OF_A_SETUP)
+    warnings = warnings[~is_again]  # each listing of a set-up raises these
     touches = [
         row.code in ("failed-run", "copied-log")
         or (row.code, row.machine, row.config) in on_setups
