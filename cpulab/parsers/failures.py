@@ -17,7 +17,7 @@ from cpulab.parsers.tools.run import Log, Run
 
 INTERRUPT = Message("interrupted")
 
-_CAUSES = {
+CAUSES = {
     "crashed": "crashed",
     "killed": "was killed",
     "interrupted": "was interrupted",
@@ -40,6 +40,7 @@ class Notice:
     text: str
     during: Run | None  # the run that was open
     not_for: str = ""  # the tool whose own error it is, which then printed no report
+    is_reported: bool = False  # it has a diagnostic
     is_last: bool = True  # nothing has been printed since
     is_past: bool = False  # a label has begun another turn
     timers: list[Run] = field(default_factory=list)  # those that it applies to
@@ -52,9 +53,12 @@ class Failures:
         self._log = log
         self.notices: list[Notice] = []
 
-    def add(self, message: Message, text: str, not_for: str = "") -> None:
+    def add(
+        self, message: Message, text: str, not_for: str = "", is_reported: bool = False
+    ) -> None:
         """Note a message on the current line."""
-        self.notices.append(Notice(message, self._log.line, text, self._log.run, not_for))
+        log = self._log
+        self.notices.append(Notice(message, log.line, text, log.run, not_for, is_reported))
         del self.notices[1:-_MOST_NOTICES]
 
     def read(self, text: str) -> bool:
@@ -93,13 +97,14 @@ class Failures:
         """Mark a run that has just been closed, if a message is about it."""
         for notice in self.notices:
             if run in notice.timers or (notice.during is run and _stopped_short(notice, run)):
+                notice.is_reported = True
                 self.fail(run, notice.message.failure, notice.text, notice.line)
 
     def fail(self, run: Run, failure: str, text: str, line: int) -> None:
         """Mark a run, quoting the line that shows why."""
         if failure in _STOPPED and _is_meant_to_be_stopped(run):
             return
-        cause = f"the command {_CAUSES[failure]}, so this run is no result"
+        cause = f"the command {CAUSES[failure]}, so this run is no result"
         run.fail(failure, f"{cause}: {self._log.quote(text)}", line)
 
 

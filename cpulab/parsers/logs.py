@@ -12,14 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from cpulab.parsers.errors import MAX_BYTES, LogError, Options
-from cpulab.parsers.fast.path import FastPath
+from cpulab.parsers.reader import Reader
 from cpulab.parsers.tables import frames
 from cpulab.parsers.tables.rows import cells_of, to_table
 from cpulab.parsers.text import cleaning, decoding, files
 from cpulab.parsers.tools.lscpu_labels import legacy_encoding
 from cpulab.parsers.tools.registry import SCHEMAS
-from cpulab.parsers.tools.run import Rows
-from cpulab.parsers.transcript import Transcript
+from cpulab.parsers.tools.run import Output, Rows
 
 FilePath = str | os.PathLike[str]
 Piece = tuple[str, pa.Table]
@@ -77,9 +76,9 @@ def read_text(text: str, *, decimal: str | None = None) -> dict[str, pd.DataFram
 
 def stream(log: FilePath | IO[bytes], source: str, options: Options = _DEFAULTS) -> Iterator[Piece]:
     """Yield a log's rows as pairs of table name and Arrow table, in bounded memory."""
-    transcript = Transcript(_printable(source), options)
-    yield from _parse(log, transcript)
-    yield from _pack(transcript.rows)
+    reader = Reader(Output(_printable(source), options))
+    yield from _parse(log, reader)
+    yield from _pack(reader.take_rows())
 
 
 def read_many(
@@ -90,27 +89,26 @@ def read_many(
     cells: Rows = defaultdict(list)  # of the small files since the last piece
     gathered = 0
     for path, source in logs:
-        transcript = Transcript(_printable(source), options)
+        reader = Reader(Output(_printable(source), options))
         try:
-            packed = list(_parse(path, transcript))
+            packed = list(_parse(path, reader))
         except LogError as error:
             line, cause = error.line_and_cause(path)
-            packed, transcript = [], Transcript(transcript.source, options)
-            transcript.report("error", "unreadable", cause, line)
+            packed, reader = [], Reader(Output(reader.log.source, options))
+            reader.log.report("error", "unreadable", cause, line)
         if packed or gathered > _MOST_ROWS:
             pieces += [*_pack_cells(cells), *packed]
             cells, gathered = defaultdict(list), 0
-        for name, rows in transcript.rows.items():
+        for name, rows in reader.take_rows().items():
             cells[name] += cells_of(rows)
             gathered += len(rows)
     return _to_frames([*pieces, *_pack_cells(cells)])
 
 
-def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]:
-    """Feed a log to its transcript. A small one yields nothing, and leaves all its rows there."""
-    options = transcript.options
-    name = os.fspath(log) if isinstance(log, str | os.PathLike) else transcript.source
-    fast_path = FastPath(transcript)
+def _parse(log: FilePath | IO[bytes], reader: Reader) -> Iterator[Piece]:
+    """Feed a log to its reader. A small one yields nothing, and leaves all its rows there."""
+    options = reader.log.options
+    name = os.fspath(log) if isinstance(log, str | os.PathLike) else reader.log.source
     doubt = None
     opened: Any
     try:
@@ -119,24 +117,24 @@ def _parse(log: FilePath | IO[bytes], transcript: Transcript) -> Iterator[Piece]
             content = files.Content(file, name, options.encoding, options.max_bytes)
             for block in content:
                 text, guess = _decode(block, content.is_utf8)
-                yield from fast_path.feed(cleaning.clean(text))
+                yield from reader.feed(cleaning.clean(text))
                 doubt = doubt or guess
-                if sum(map(len, transcript.rows.values())) > _MOST_ROWS:
-                    doubt = _report_doubt(transcript, doubt)
-                    yield from _pack(transcript.rows)
+                if sum(map(len, reader.log.rows.values())) > _MOST_ROWS:
+                    doubt = _report_doubt(reader, doubt)
+                    yield from _pack(reader.take_rows())
     except OSError as error:
         cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
         raise LogError(f"{name}: {(cause or str(error)).lower()}") from None
     except files.LineTooLong:
         limit = f"{files.MAX_LINE_BYTES // 2**20} MiB"
-        raise LogError(f"{name}:{transcript.line + 1}: a line of more than {limit}") from None
-    if content.ended_early and not transcript.line:
+        raise LogError(f"{name}:{reader.lines + 1}: a line of more than {limit}") from None
+    if content.ended_early and not reader.lines:
         raise LogError(f"{name}: the compressed file is cut short before its first line")
-    transcript.finish()
-    _report_doubt(transcript, doubt)
+    yield from reader.finish()
+    _report_doubt(reader, doubt)
     if content.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
-        transcript.report("error", "cut-archive", message, transcript.line)
+        reader.log.report("error", "cut-archive", message, reader.lines)
 
 
 def _decode(block: bytes, is_utf8: bool) -> tuple[str, str | None]:
@@ -148,14 +146,14 @@ def _decode(block: bytes, is_utf8: bool) -> tuple[str, str | None]:
     return decoding.decode(block, legacy_encoding(block)) if guess else (text, None)
 
 
-def _report_doubt(transcript: Transcript, encoding: str | None) -> str | None:
+def _report_doubt(reader: Reader, encoding: str | None) -> str | None:
     """Report the first cell that depends on a doubtful encoding. Return it if none does yet."""
-    for rows in transcript.rows.values() if encoding else ():
+    for rows in reader.log.rows.values() if encoding else ():
         for _, line, *cells in rows:
             if name := next((c for c in cells if isinstance(c, str) and not c.isascii()), None):
                 message = f"read as {encoding}, which may be wrong; name the file's encoding with "
-                message += f"--encoding: {transcript.quote(name)}"
-                transcript.report("warning", "doubtful-encoding", message, line)
+                message += f"--encoding: {reader.log.quote(name)}"
+                reader.log.report("warning", "doubtful-encoding", message, line)
                 return None
     return encoding
 

@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 
 from cpulab.parsers import flattened
-from cpulab.parsers.errors import Options
 from cpulab.parsers.failures import INTERRUPT, Failures
 from cpulab.parsers.shell import labels, launches, messages, prompts
 from cpulab.parsers.shell.calls import is_timer
 from cpulab.parsers.shell.messages import Message
-from cpulab.parsers.text import cleaning
+from cpulab.parsers.shell.wrappers import flatten
+from cpulab.parsers.text.parts import Origin
 from cpulab.parsers.tools.registry import TOOLS
-from cpulab.parsers.tools.run import NEVER, Log, Run, pattern
+from cpulab.parsers.tools.run import NEVER, Log, Output, Run, pattern
+from cpulab.parsers.unread import Unread
 
 _STARTS = [(tool, pattern(tool.START)) for tool in TOOLS]
 _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
@@ -31,44 +33,61 @@ _MOST_PASSED = 100  # unclaimed lines that a run may look back on
 
 
 class Transcript(Log):
-    """Reads one log. Rows gather in `rows` until the caller takes them."""
+    """Reads the lines of one host, or all of a log that names none."""
 
-    def __init__(self, source: str, options: Options) -> None:
-        super().__init__(source, options)
+    def __init__(self, output: Output, origin: Origin | None = None) -> None:
+        super().__init__(output, origin)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self._paused: Run | None = None
         self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
         self._failures = Failures(self)
         self._unanswered = 0  # runs in a row that printed their settings and no result
-        self._run_count = 0
+        self._unread = Unread(self)
 
-    def feed(self, block: str) -> None:
-        """Read cleaned lines. Only a log's last block may end without a newline."""
-        lines = cleaning.without_margins(block).split("\n")
+    def feed(self, block: str, numbers: Sequence[int]) -> None:
+        """Read cleaned lines, which stand on these lines of the file.
+
+        Only a log's last block may end without a newline.
+        """
+        lines = block.split("\n")
         last = lines.pop()
         unusual = "\r" in block or "^C" in block
-        for raw in lines:
-            self.line += 1
+        passed = self._passed
+        for self.line, raw in zip(numbers, lines, strict=False):
             text = raw.strip()
             if not text:
                 continue
             self.raw = raw
             if unusual or self.margin or len(text) > _LONGEST_READ:
                 self._read_pieces(raw.split("\r"), cut=False)
-            elif self.run is not None and self.run.feed(text):
-                self._claimed = self.run.last_line = self.line
+            elif (run := self.run) is not None and run.feed(text):
+                run.last_line = self.line
+                passed.clear()
             else:
                 self._read_unclaimed(text)
         if last:
-            self.line += 1
+            self.line = numbers[len(lines)]
             self._read_pieces(last.split("\r"), cut=True)
 
     def finish(self) -> None:
-        """Close what is open at the end of the log."""
+        """Close what is open, as at the end of the log or of a command's output."""
         self._close_all()
-        if not self._run_count:
-            cause = "holds no output of a tool that cpulab reads" if self.line else "is empty"
-            self.report("warning", "unrecognised", f"the file {cause}")
+        self._unread.report(self._failures.notices)
+        self._failures.notices.clear()
+
+    def end_with_status(self, status: int, line: int, text: str = "") -> None:
+        """Take an exit status other than 0, as from `echo $?`, pdsh or Ansible."""
+        self.line = line
+        failure = messages.failure_of_status(status)
+        text = text if self.shell.is_own_remark(text) else f"exit status {status}"
+        if not self._fail_last_statement(failure, text):
+            self._failures.add(Message(failure), text)
+            self._unread.note(text)
+
+    def begins_output(self, text: str) -> bool:
+        """Tell whether a line would begin a run, or is a command at a plain prompt."""
+        is_command = text.startswith("$ ") and text[2:3].isalpha()
+        return is_command or self._tool_opened_by(text) is not None
 
     def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
         """Read printed lines that share one line of the file."""
@@ -87,7 +106,8 @@ class Transcript(Log):
             if not text:
                 continue
             if self.run is not None and self.run.feed(text):
-                self._claimed = self.run.last_line = self.line
+                self.run.last_line = self.line
+                self._passed.clear()
             else:
                 self._read_unclaimed(text, restored)
 
@@ -104,7 +124,7 @@ class Transcript(Log):
         elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
             self._pass_over(text)
             return
-        self._claimed = self.line
+        self._passed.clear()
 
     def _pass_over(self, text: str) -> None:
         """Deal with a line that is neither a tool's result nor a command."""
@@ -112,6 +132,7 @@ class Transcript(Log):
             self.report_unreadable(text, self.run)
         elif not (_ANY_FATAL.match(text) and self._report_fatal(text)):
             self._failures.read(text)
+            self._unread.note(text)
         self._passed.append((self.line, text))
         del self._passed[:-_MOST_PASSED]
 
@@ -121,7 +142,7 @@ class Transcript(Log):
         if run and not is_timer(type(run)) and re.match(run.FATAL, text):
             self.report("error", "tool-error", self.quote(text), self.line, run.number)
             run.failure = run.failure or "failed"
-            self._failures.add(Message("failed"), text)
+            self._failures.add(Message("failed"), text, is_reported=True)
             return True
         for tool in TOOLS:
             if re.match(tool.FATAL, text) and (self.shell.runs_program(tool) or type(run) is tool):
@@ -129,28 +150,30 @@ class Transcript(Log):
                 # It prints no report then, so the next one is another call's, if there is one.
                 others = self.shell.turns(tool).has_several
                 message = messages.message_in(text) or Message("failed")
-                self._failures.add(message, text, not_for=tool.TOOL if others else "")
+                self._failures.add(message, text, tool.TOOL if others else "", is_reported=True)
                 return True
         return False
 
-    def _fail_last_statement(self, failure: str, text: str) -> None:
-        """Mark the runs of the command whose exit status a line gives."""
+    def _fail_last_statement(self, failure: str, text: str) -> bool:
+        """Mark the runs of the command whose exit status a line gives; tell whether it has any."""
         self._close_runs()
         runs = sorted(self._closed, key=lambda run: -run.number)
+        if runs and not (self.shell.is_own_remark(text) or _ends_its_command(runs[0])):
+            runs = []
         tools = set()
         for run in runs:  # one of each tool: the others are earlier turns of a loop
             if run.launch.statement == runs[0].launch.statement and run.TOOL not in tools:
                 self._failures.fail(run, failure, text, self.line)
             tools.add(run.TOOL)
         self._list_runs()
+        return bool(runs)
 
     def _read_shell(self, text: str) -> bool:
         if (status := self.shell.status_in(text)) is not None:
             if status:
-                self._fail_last_statement(messages.failure_of_status(status), text)
+                self.end_with_status(status, self.line, text)
         elif self.shell.read_command(text, self.line):
-            self._close_all()
-            self._failures.notices.clear()
+            self.finish()
         elif self.shell.read_label(text):
             self._close_all()
             self._failures.next_turn()
@@ -198,9 +221,10 @@ class Transcript(Log):
         self._make_way_for(tool)
         if self._failures.notices and self._failures.may_have_lost(tool):
             self.shell.turns(tool).lose_track()
-        self.run = tool(self, self._run_count)
-        self._run_count += 1
+        self.run = tool(self, self.output.runs)
+        self.output.runs += 1
         self._failures.begin(self.run)
+        self._unread.note_run(self.run)
         self._notice_mixing(previous, self.run, text)
         if not self.run.feed(text):
             self.report_unreadable(text, self.run)
@@ -262,8 +286,18 @@ class Transcript(Log):
             text, iterations = (command.text, command.iterations) if command else (None, None)
             row = (run.TOOL, text, run.complete, run.command_line, iterations)
             started = launches.columns(run.launch, run.binding, run.printed_command)
-            run.add("runs", run.first_line, *row, *started, run.failure, self.host)
+            run.add("runs", run.first_line, *row, *started, run.failure, self.host, self.prefix)
         self._closed.clear()
+
+
+def _ends_its_command(run: Run) -> bool:
+    """Tell whether an exit status that follows a run is that of the run's own program."""
+    [call, *others] = run.launch.calls
+    if others or call.layer is None or run.command is None:  # a script may have gone on
+        return is_timer(type(run)) or not run.complete
+    later = run.command.statements[call.position + 1 :]
+    following = next((each for each in later if each.number != call.statement.number), None)
+    return following is None or "$?" in " ".join(flatten(following.layers))
 
 
 def _inner_timers(runs: list[Run]) -> list[Run]:

@@ -11,6 +11,7 @@ from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 from cpulab import parsers
 from cpulab.parsers import LogError, Options
 from cpulab.parsers.text import files
+from cpulab.parsers.tools.run import Output
 from cpulab.parsers.transcript import Transcript
 
 
@@ -75,7 +76,7 @@ def test_plain_file_has_no_size_limit(tmp_path):
 
 def test_bomb_is_refused_before_it_is_parsed(monkeypatch):
     fed = []
-    monkeypatch.setattr(Transcript, "feed", lambda self, block: fed.append(len(block)))
+    monkeypatch.setattr(Transcript, "feed", lambda self, block, _: fed.append(len(block)))
     bomb = gzip.compress(STREAM.encode() * 30_000) * 5
     with pytest.raises(LogError, match="--max-bytes"):
         list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=40_000_000)))
@@ -103,8 +104,8 @@ def test_bad_options(options):
 
 def own_values(text):
     """Return each table's rows straight from the transcript, which is quicker than frames."""
-    transcript = Transcript("log", Options())
-    transcript.feed(text)
+    transcript = Transcript(Output("log", Options()))
+    transcript.feed(text, range(1, 1000))
     transcript.finish()
     tables = transcript.rows.items()
     return {
@@ -125,7 +126,8 @@ def test_log_cut_anywhere_gives_no_wrong_value(name):
                 assert all(a in (None, b) for a, b in zip(row, expected, strict=True)), text[:end]
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+# A list of CPUs does not show whether it is whole.
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "collection_servers"])
 def test_complete_last_line_needs_no_newline(name):
     assert values(parsers.read_text(SAMPLES[name].rstrip())) == values(
         parsers.read_text(SAMPLES[name])

@@ -150,7 +150,7 @@ Random load latency
 
 
 def test_bw_mem_is_not_par_mem():
-    assert diagnostics("$ bw_mem 512 rd\n0.000512 45.25\n") == [(None, "unrecognised")]
+    assert diagnostics("$ bw_mem 512 rd\n0.000512 45.25\n") == [(2, "unrecognised")]
     assert rows("0.000512 4.25\n", "par_mem", "parallelism") == [4.25]
 
 

@@ -46,7 +46,8 @@ def read(tmp_path_factory):
 
     def read(data, **options):
         path.write_bytes(data)
-        return values(parsers.read(path, **options))
+        tables = parsers.read(path, **options)
+        return values(tables, without=("source", "line", "command_line", "host", "prefix"))
 
     return read
 

@@ -14,6 +14,7 @@ from cpulab.parsers.fast.shapes import (
     WORD,
     Shapes,
 )
+from cpulab.parsers.text.cleaning import without_margins
 from cpulab.parsers.tools.run import Role, Run
 
 
@@ -38,8 +39,8 @@ class Lines:
         self._row_kinds = self._kinds.take(self.rows)
 
     def text(self, first: int, end: int) -> str:
-        """Return a range of lines."""
-        return self._data[self._offsets[first] : self._offsets[end]].decode()
+        """Return a range of lines, without their margins."""
+        return without_margins(self._data[self._offsets[first] : self._offsets[end]].decode())
 
     def have(self, column: str) -> bool:
         """Tell whether any line has a value for a column."""

@@ -1,6 +1,6 @@
 """Share a block's lines between the line parser and bulk reading."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -27,50 +27,65 @@ class FastPath:
     def __init__(self, transcript: Transcript) -> None:
         self._log = transcript
         self._shapes: Shapes | None = None
+        self._prepared: tuple[str, Lines] | None = None
 
-    def feed(self, block: str) -> Iterator[tuple[str, pa.Table]]:
+    def knows_every_line(self, block: str) -> int:
+        """Return how many lines a long block has if all are the open run's, or else 0."""
+        run = self._log.run
+        if len(block) <= SHORTEST_BLOCK or block[-1] != "\n" or not run or self._form() is None:
+            return 0
+        lines = self._lines(run, block)
+        self._prepared = (block, lines)
+        return 0 if (lines.roles == NO_LAYOUT).any() else len(lines.roles)
+
+    def feed(self, block: str, numbers: Sequence[int]) -> Iterator[tuple[str, pa.Table]]:
         """Read a cleaned block. Rows that are not yielded stay in the transcript."""
         start = 0
         while len(block) - start > SHORTEST_BLOCK and block.endswith("\n"):
             run = self._log.run
             if run is not None and self._form() is not None:
-                yield from self._feed_in_bulk(run, block[start:].encode())
+                yield from self._feed_in_bulk(run, self._lines(run, block[start:]), numbers)
                 return
             end = block.index("\n", min(start + _STEP, len(block) - 1)) + 1
-            self._log.feed(block[start:end])
-            start = end
-        self._log.feed(block[start:])
+            self._log.feed(block[start:end], numbers)
+            start, numbers = end, numbers[block.count("\n", start, end) :]
+        self._log.feed(block[start:], numbers)
+
+    def _lines(self, run: Run, block: str) -> Lines:
+        prepared, self._prepared = self._prepared, None
+        if prepared and prepared[0] is block:
+            return prepared[1]
+        form = self._form()
+        if self._shapes is None or self._shapes.form != form or self._shapes.is_full():
+            self._shapes = Shapes(form, list(run.TABLES[run.BULK_TABLE]))
+        return Lines(block.encode(), self._shapes, run)
 
     def _form(self) -> Hashable | None:
         run = self._log.run
         return None if run is None or self._log.margin else run.bulk_form()
 
-    def _feed_in_bulk(self, run: Run, data: bytes) -> Iterator[tuple[str, pa.Table]]:
+    def _feed_in_bulk(
+        self, run: Run, lines: Lines, numbers: Sequence[int]
+    ) -> Iterator[tuple[str, pa.Table]]:
         log, form, name = self._log, self._form(), run.BULK_TABLE
-        if self._shapes is None or self._shapes.form != form or self._shapes.is_full():
-            self._shapes = Shapes(form, list(run.TABLES[name]))
-        lines = Lines(data, self._shapes, run)
-        first_line = log.line + 1
+        is_plain = isinstance(numbers, range)
+        places = lines.rows + numbers[0] if is_plain else np.array(numbers)[lines.rows]
         times = lines.numbers("time_s")
         taken: list[tuple[int, int, Any]] = []  # a range of rows, and their shared columns
         gathered: list[int] = []  # how many rows the line parser had added before each range
         position = 0
         for first, last in _stretches(lines, times):
-            log.feed(lines.text(position, lines.rows[first + 1]))
-            position = lines.rows[first + 1]
-            if (
-                log.run is not None
-                and self._form() == form
-                and log.run.last_row == lines.rows[first] + first_line
-            ):
+            end = int(lines.rows[first + 1])
+            log.feed(lines.text(position, end), numbers[position:end])
+            position = end
+            if log.run is not None and self._form() == form and log.run.last_row == places[first]:
                 log.run.release()
                 taken.append((first + 1, last, log.run.shared))
                 gathered.append(len(log.rows[name]))
-                position = lines.rows[last]
-                log.line = first_line + int(position) - 1
-        log.feed(lines.text(position, len(lines.roles)))
+                position = int(lines.rows[last])
+        log.feed(lines.text(position, len(lines.roles)), numbers[position:])
         if taken:
-            own = _own_columns(run, lines, times) | {"line": pa.array(lines.rows + first_line)}
+            own = _own_columns(run, lines, times) | {"line": pa.array(places)}
             yield name, _interleave(name, own, taken, log.rows.pop(name), gathered)
 
 

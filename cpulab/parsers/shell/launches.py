@@ -20,7 +20,9 @@ COLUMNS = (
 )
 
 # They show a saved log or only wait, so their words say nothing of the runs in it.
-_VIEWERS = re.compile(r"(?:z|xz|bz)?(?:cat|less|more)|bat|type|journalctl|dshbak|clubak|sleep")
+_VIEWERS = re.compile(
+    r"(?:z|xz|bz)?(?:cat|less|more)|bat|type|journalctl|dshbak|clubak|sleep|jq|ansible(?:-playbook)?"
+)
 _CONTAINERS = ("docker", "podman", "nerdctl")
 _CONTAINER_DETAIL = re.compile(r"-[it]+|--rm|(--name|--cpuset-cpus|--cpuset-mems|-e|--env)(=.*)?")
 _SHELL_SCRIPT = re.compile(r"(.*?\b(?:ba|z|da|k)?sh -[a-z]*c) (.*)", re.DOTALL)

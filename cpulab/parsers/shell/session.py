@@ -23,6 +23,7 @@ class Shell:
     def __init__(self) -> None:
         self.command: Command | None = None
         self.command_line: int | None = None
+        self.changes = 0  # how many commands and labels have been read
         self.continued = False  # the command goes on in the next line
         self.processes: dict[str, str | None] = {}  # the CPUs that taskset gave to each
         self._typed = ""
@@ -71,6 +72,7 @@ class Shell:
         return written is not None and typed.split()[1:] == [written[1]]
 
     def _set_command(self, typed: str) -> None:
+        self.changes += 1
         self._typed = typed[:_LONGEST_COMMAND]
         self._secrets |= masking.secret_variables(self._typed)
         used = {braced or bare for braced, bare in VARIABLE.findall(self._typed)}
@@ -100,6 +102,7 @@ class Shell:
             if cpus is None:
                 return False
             self._labelled_cpus = bindings.as_list(cpus)
+        self.changes += 1
         for turns in self._turns.values():
             turns.follow_label(self._echo)
         return True
@@ -119,6 +122,22 @@ class Shell:
         if tool.TOOL not in self._turns:
             self._turns[tool.TOOL] = Turns(tool, self.command or commands.parse(""), self._echo)
         return self._turns[tool.TOOL]
+
+    def follow(self, outer: "Shell") -> None:
+        """Start from the command that ran pdsh or its like, and from that loop's turn."""
+        self.command, self.command_line, self._typed = (
+            outer.command,
+            outer.command_line,
+            outer._typed,
+        )
+        self._values, self._echo = dict(outer._values), outer._echo
+        self._labelled_cpus, self._status_echoes = outer._labelled_cpus, outer._status_echoes
+        self._secrets, self._exports = dict(outer._secrets), outer._exports
+
+    @staticmethod
+    def is_own_remark(text: str) -> bool:
+        """Tell whether `cpulab collect` printed a line."""
+        return text.startswith(_OWN_REMARK)
 
     def status_in(self, text: str) -> int | None:
         """Return the exit status on a line that `echo $?` printed."""

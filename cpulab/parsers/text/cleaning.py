@@ -37,14 +37,12 @@ _QUOTES = r"(?:[ \t]{0,8}> ?)*+"
 _JOB_AND_STEP = r"(?:[^\t\n]{1,99}\t[^\t\n]{1,99}\t(?=\d{4}-))?"  # from `gh run view --log`
 _GITLAB_STREAM = r" \d\d[OE][ +]"
 _KERNEL_CLOCK = r" {0,6}\d{1,9}\.\d{6}"
-_SYSLOG_TAG = r"(?:(?:[\w.-]{1,64} )?[\w.-]{1,64}\[\d{1,9}\]:(?: |$))?"
-_SERVICE = r"[a-z][\w.-]{0,60}[_-]\d{1,3} {1,40}\|(?: |$)"  # from `docker compose`
 _TIME_STAMP = (
     rf"(?:{_JOB_AND_STEP}{_STAMP}|\[(?:{_STAMP}|{_KERNEL_CLOCK})\])"
-    rf"(?:{_GITLAB_STREAM}|:?[ \t]|$){_SYSLOG_TAG}"
+    rf"(?:{_GITLAB_STREAM}|:?[ \t]|$)"
 )
 _MARGIN = compiled(
-    rf"{_QUOTES}(?:{_SERVICE})?(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+",
+    rf"{_QUOTES}(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+",
     re.ASCII | re.MULTILINE,
 )
 _EVERY_MARGIN = compiled(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
@@ -73,8 +71,7 @@ def clean(block: str) -> str:
 
 def without_margins(block: str) -> str:
     """Remove the quoting and time stamps that stand before lines."""
-    marked = ">" in block or "|" in block
-    if marked or _SOME_CLOCK.search(block) or _SOME_KERNEL_CLOCK.search(block):
+    if ">" in block or _SOME_CLOCK.search(block) or _SOME_KERNEL_CLOCK.search(block):
         return _EVERY_MARGIN.sub("", block)
     return block
 

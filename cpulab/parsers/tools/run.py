@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import islice
 from types import MappingProxyType
@@ -13,6 +14,7 @@ from cpulab.parsers.shell import launches, masking
 from cpulab.parsers.shell.bindings import Binding
 from cpulab.parsers.shell.session import Shell
 from cpulab.parsers.shell.words import Words
+from cpulab.parsers.text.parts import Origin
 from cpulab.parsers.text.patterns import compiled
 
 Rows = defaultdict[str, list[Any]]
@@ -24,7 +26,8 @@ BINDING = dict.fromkeys(Binding._fields, TEXT)
 RUNS = {
     **{**BINDING, "tool": TEXT, "command": TEXT, "complete": "bool"},
     **{"command_line": INTEGER, "loop_iterations": INTEGER},
-    **dict.fromkeys((*launches.COLUMNS, "failure", "host"), TEXT) | {"statement": INTEGER},
+    **dict.fromkeys((*launches.COLUMNS, "failure", "host", "prefix"), TEXT)
+    | {"statement": INTEGER},
 }
 DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
 DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
@@ -60,26 +63,34 @@ def spans_of(match: re.Match[str], **aliases: str) -> dict[str, tuple[int, int]]
     return {aliases.get(name, name): match.span(name) for name, text in groups if text}
 
 
-class Log:
-    """Where the reading of one log stands, and the rows and diagnostics so far."""
+@dataclass
+class Output:
+    """What has been found in one file, by the readers of all its hosts."""
 
-    def __init__(self, source: str, options: Options) -> None:
-        self.source = source
-        self.options = options
-        self.host: str | None = None  # where the log's lines name the machine that printed them
+    source: str
+    options: Options
+    rows: Rows = field(default_factory=lambda: defaultdict(list))
+    runs: int = 0
+    reported: Counter[str] = field(default_factory=Counter)  # diagnostics, by their code
+
+
+class Log:
+    """Where the reading of one host's lines stands."""
+
+    def __init__(self, output: Output, origin: Origin | None = None) -> None:
+        self.output = output
+        self.source, self.options, self.rows = output.source, output.options, output.rows
+        self.prefix, self.host = (origin.name or None, origin.host) if origin else (None, None)
         self.shell = Shell()
-        self.rows: Rows = defaultdict(list)
         self.line = 0
         self.raw = ""  # the current line with its indentation
         self.cut = False  # the current line is the last, and has no line end
         self.run: Run | None = None
-        self._passed: list[tuple[int, str]] = []  # the latest lines that nothing claimed
-        self._claimed = 0  # the last line that something did
-        self._reported: Counter[str] | None = None
+        self._passed: list[tuple[int, str]] = []  # the lines since the last that something claimed
 
     def just_passed(self, most: int = 7) -> list[tuple[int, str]]:
         """Return the last unclaimed lines, with their numbers, that led up to the current one."""
-        return [passed for passed in self._passed[-most:] if passed[0] > self._claimed]
+        return self._passed[-most:]
 
     def report(
         self,
@@ -90,11 +101,11 @@ class Log:
         run: int | None = None,
     ) -> None:
         """Add a diagnostic, up to a limit for each code."""
-        self._reported = self._reported or Counter()
-        self._reported[code] += 1
-        if self._reported[code] == _MOST_DIAGNOSTICS:
+        reported = self.output.reported
+        reported[code] += 1
+        if reported[code] == _MOST_DIAGNOSTICS:
             message += "; more of this kind are not listed"
-        if self._reported[code] <= _MOST_DIAGNOSTICS:
+        if reported[code] <= _MOST_DIAGNOSTICS:
             row = ((self.source, run), line, severity, code, message, self.host)
             self.rows["diagnostics"].append(row)
 
@@ -109,9 +120,9 @@ class Log:
             code, cause = "unreadable-line", f"cannot read this as {run.TOOL} output"
         self.report("warning", code, f"{cause}: {self.quote(text)}", line or self.line, run.number)
 
-    def quote(self, text: str) -> str:
+    def quote(self, text: str, known: Words = ()) -> str:
         """Return a line as a message may show it: short, and without passwords."""
-        known = self.shell.command.secrets if self.shell.command else ()
+        known += self.shell.command.secrets if self.shell.command else ()
         shown = " ".join(masking.mask(text[:2000], known).split())
         return shown if len(shown) <= 160 else shown[:159] + "…"
 
