@@ -5,6 +5,7 @@ import pandas as pd
 import cpulab
 from cpulab import plots
 from cpulab.data.dataset import Dataset
+from cpulab.export.notebook import shorten_errors
 
 # Blues are Intel's, greens AMD's and oranges Hygon's. Colours are Okabe and Ito's and Paul Tol's.
 _LOOKS = {
@@ -33,7 +34,11 @@ _LOOKS = {
 
 
 def load() -> Dataset:
-    """`cpulab.load()`, with short names and a colour for each machine, which plots then use."""
+    """`cpulab.load()`, with short names and a colour for each machine, which plots then use.
+
+    In a notebook, an error then shows its message alone.
+    """
+    shorten_errors()
     data = cpulab.load()
     looks = pd.DataFrame(_LOOKS.values(), index=list(_LOOKS), columns=["display_name", "color"])
     data.machines.update(looks)

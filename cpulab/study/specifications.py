@@ -105,14 +105,6 @@ def with_routes(data: Dataset, runs: pd.DataFrame) -> pd.DataFrame:
     return runs.assign(route=pd.Series(routes, runs.index, "str"))
 
 
-def by_route(runs: pd.DataFrame, value: str) -> pd.DataFrame:
-    """A value's `mean` for each route and machine, with its `low` and `high` where it varies."""
-    groups = runs.groupby(["machine", "route"])[value]
-    rows = groups.agg(mean="mean", low="min", high="max").reset_index()
-    rows.loc[rows["low"] == rows["high"], ["low", "high"]] = None
-    return in_order(rows).sort_values("route", key=lambda s: s.map(ROUTES.index), kind="stable")
-
-
 def _route(layout: Topology | None, cpu_node: int, mem_node: int) -> str | None:
     if layout is None or pd.isna(cpu_node) or pd.isna(mem_node):
         return None

@@ -2,6 +2,7 @@ import copy
 import math
 
 import pytest
+from notebook_runs import run
 
 from cpulab.study import catalogue, claims
 from cpulab.study.claims import verdicts
@@ -9,8 +10,8 @@ from cpulab.study.claims.verdicts import FAILS, HOLDS, ROUGHLY, UNCHECKED
 
 
 @pytest.fixture(scope="module")
-def checked(study):
-    return claims.check(study)
+def checked():
+    return run("13")["checked"]
 
 
 def test_every_claim_has_one_verdict_and_a_reason(checked):

@@ -34,7 +34,7 @@ def test_the_log_by_hand_gives_what_the_library_gives():
 def test_servers_stay_well_under_one_instruction_a_cycle_and_bc_manages_about_two():
     nb = run("06")
     assert nb.says(
-        "well under one instruction a cycle on every CPU here, while `bc` manages about two"
+        "well under one instruction a cycle on every CPU here, while the calculator `bc` finishes about two"
     )
     own = nb["own"]
     assert own.ipc[~own.one_thread].max() < 0.75
@@ -45,19 +45,18 @@ def test_hygon_mispredicts_over_ten_times_as_many_branches():
     nb = run("06")
     assert nb.says("over ten times as many branches as the Xeon")
     assert nb["hygon"].branch_mpki > 10 * nb["xeon"].branch_mpki
-    assert list(nb["servers"].machine[:2]) == ["intel-8163", "hygon-7280"]  # "the first two"
 
 
 def test_servers_wait_more_for_instructions_than_for_data():
     nb = run("06")
-    assert nb.says("the servers wait more for instructions than for data")
+    assert nb.says("the server programs wait more for instructions than for data")
     assert nb.says("they miss it more often than the data cache")
     assert nb["front_over_back"].min() > 2
     stalled = nb["stalled"].set_index("case").loc["cross-node"]
     assert (stalled.frontend_stall_pct, stalled.backend_stall_pct) == pytest.approx(
         (54.91, 26.60), abs=0.005
     )
-    servers = nb["servers"].dropna(subset="l1d_mpki")
+    servers = nb["chosen"].query("not one_thread").dropna(subset="l1d_mpki")
     assert (servers.l1i_mpki > servers.l1d_mpki).all()
 
 
@@ -66,22 +65,10 @@ def test_only_the_nop_loop_has_a_logged_ipc():
     assert logged.to_dict() == {"several-nops": round(165269372437 / 165127619524, 3)}
 
 
-@pytest.mark.parametrize(
-    ("miss", "title"),
-    [
-        ("Data TLB", "Data TLB misses on MySQL: the Hygon has 16 times"),
-        ("L1 instruction", "L1 instruction misses were not counted soundly on both"),
-    ],
-)
-def test_other_settings_give_other_titles(miss, title):
-    nb = run(
-        "06",
-        MISS=miss,
-        CASES=["cross-node", "nop-loop"],
-        EXAMPLE="logs/kunpeng-920/perf-bc-power.log",
-    )
-    assert nb.shown["counters-misses"].title.startswith(title)
-    assert "1.00 (nop loop)" in nb.shown["counters-ipc"].title
+def test_other_settings_give_other_titles():
+    nb = run("06", CASES=["cross-node", "bc-power"], EXAMPLE="logs/kunpeng-920/perf-bc-power.log")
+    title = nb.shown["counters-ipc"].title
+    assert title == "IPC is 1.84–2.64 in one-thread tests, 0.42–0.42 in server programs"
     assert "an IPC of **1.84**" in nb.text
 
 

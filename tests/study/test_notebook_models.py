@@ -5,7 +5,6 @@ import pytest
 from notebook_runs import run
 
 from cpulab import models
-from cpulab.study import claims
 
 
 def close(*expected):
@@ -24,6 +23,7 @@ class TestTime:
             "phytium-ft2500": -0.1,
         }
         assert round(own.measured_ghz["intel-8269cy"], 2) == 3.15
+        assert nb.shown["time-clocks"].title.endswith("the ARM CPUs ran as labelled")
 
     @pytest.mark.parametrize(
         ("clock", "expected"),
@@ -54,17 +54,17 @@ class TestTime:
 
     def test_across_six_runs_it_predicts_to_about_ten_percent(self):
         nb = run("10")
-        assert nb.says("Across six x86 runs it predicts the time to about 10%")
-        fit, label = nb["fit"], nb["fits"]["primes, labelled clock"]
+        assert nb.says("it predicts the time of six x86 runs to about 10%")
+        fit, label = nb["fit"], nb["fits"]["primes, clock on the label"]
         assert (fit.n, *fit.k, fit.loo) == close(6, 101.4, 91.1, 112.9, 0.112)
         assert tuple(fit.baselines.values()) == close(0.246, 0.278, 0.172)
         assert (*label.k, label.loo) == close(95.3, 83.9, 108.2, 0.133)
 
     def test_turbo_explains_the_lead_of_the_8269cy(self):
         nb = run("10")
-        assert nb.says("Turbo explains the 8269CY's lead on primes")
+        assert nb.says("Turbo would explain the 8269CY's lead on primes")
         assert nb.says("The three Xeons agree closely on k")
-        assert nb["fits"]["primes, Xeons, lscpu's clock"].loo < 0.02
+        assert nb["fits"]["primes, Xeons, clock in lscpu"].loo < 0.02
         assert (nb["fast"].ipc, nb["fast"].nominal_ghz) == (nb["slow"].ipc, nb["slow"].nominal_ghz)
         assert nb["lead"] == pytest.approx(nb["clock_ratio"], rel=0.02)
 
@@ -77,10 +77,9 @@ class TestTime:
         nb = run(
             "10",
             EXAMPLE="kunpeng-920",
-            CLOCK="labelled clock",
+            CLOCK="clock on the label",
             LEAVE_OUT=["amd-7h12", "hygon-7280"],
-            NEW_GHZ=2.0,
-            NEW_IPC=1.0,
+            NEW_CPU={"ghz": 2.0, "ipc": 1.0},
         )
         assert nb["fit"].loo == pytest.approx(0.162, abs=0.001)
         assert (
@@ -89,7 +88,7 @@ class TestTime:
         )
         assert "Do not trust this" in nb.text and "The Kunpeng 920 should take" in nb.text
         assert "of 3 x86 runs" in nb.shown["time-prime-fit"].title
-        assert "labelled clock" in nb.shown["time-prime-fit"].subtitle
+        assert "clock on the label" in nb.shown["time-prime-fit"].subtitle
 
 
 class TestLatency:
@@ -106,7 +105,7 @@ class TestLatency:
     )
     def test_each_meaning_of_rt(self, rt, k, loo_label, loo_lscpu, loo_no_clock):
         label, lscpu = (
-            run("11")["fits"][rt, clock] for clock in ("labelled clock", "lscpu's clock")
+            run("11")["fits"][rt, clock] for clock in ("clock on the label", "clock in lscpu")
         )
         found = (label.k.value, label.loo, lscpu.loo, label.baselines["1/RT only"])
         assert found == close(k, loo_label, loo_lscpu, loo_no_clock)
@@ -133,24 +132,29 @@ class TestLatency:
     def test_at_scale_true_latency_makes_every_prediction_worse(self):
         nb = run("11")
         assert nb.says("On over a thousand public servers, dividing by true latency makes every")
-        assert nb["is_worse"].all(axis=None) and nb["at_scale"].servers.max() > 1000
+        assert nb["is_worse"].all() and nb["at_scale"].servers.max() > 1000
 
     def test_the_prediction_by_hand_is_one_of_the_leave_one_out_errors(self):
         nb = run("11")
         others = models.fit_latency(nb["cores"].drop("hygon-7280"), performance="qps")
         assert nb["predicted"] == pytest.approx(others.predict(ghz=2.1, rt_ns=2.58).value)
 
-    def test_true_latency_as_the_setting(self):
-        nb = run("11", RT="lat_mem_rd, local", EXAMPLE="kunpeng-920")
-        assert "within 59%" in nb.shown["rt-fit"].title
-        assert "lat_mem_rd, local" in nb.shown["rt-fit"].subtitle
-        assert "error is **0.583**" in nb.text and "Do not trust this" in nb.text
-
-    def test_other_software_and_fewer_cpus(self):
-        assert run("11", HYGON_OS="Kylin")["fit"].loo == pytest.approx(0.185, abs=0.001)
-        nb = run("11", KUNPENG_BUILD="XDB 8.0", LEAVE_OUT=["phytium-ft2500"], CLOCK="lscpu's clock")
-        assert nb["cores"].qps.tolist() == [28208, 13441, 8301]
-        assert nb.shown["rt-fit"].title.startswith("On 3 CPUs")
+    def test_other_settings_give_other_inputs_sentences_and_titles(self):
+        nb = run(
+            "11",
+            RT="lat_mem_rd, local",
+            CLOCK="clock in lscpu",
+            HYGON_OS="Kylin",
+            KUNPENG_BUILD="XDB 8.0",
+            LEAVE_OUT=["phytium-ft2500"],
+            EXAMPLE="kunpeng-920",
+        )
+        assert nb["cores"].qps.tolist() == [28208, 10236, 8301]
+        assert nb["cores"].rt_ns.round().tolist() == [70, 107, 117]
+        figure = nb.shown["rt-fit"]
+        assert figure.title.startswith("With true latency as RT, k × clock / RT fits 3 CPUs")
+        assert "lat_mem_rd, local" in figure.subtitle and "clock in lscpu" in figure.subtitle
+        assert "Kunpeng 920 should serve" in nb.text and "Do not trust this" in nb.text
 
     def test_an_unknown_setting_is_refused_with_the_choices(self):
         with pytest.raises(ValueError, match=r"RT cannot be 'latency_local'.*'lat_mem_rd, local'"):
@@ -160,7 +164,7 @@ class TestLatency:
 class TestCapacity:
     def test_the_articles_check_agrees_with_only_one_of_two_widths(self):
         nb = run("12")
-        assert nb.says("1.37 against a measured 1.36, but only with one of the two issue widths")
+        assert nb.says("The formula agrees almost exactly with the measurement. But another")
         assert (nb["ratios"][6], nb["ratios"][4], nb["arm"].measured_ratio) == close(
             1.368, 2.051, 1.36
         )
@@ -203,30 +207,24 @@ class TestCapacity:
 
     def test_at_scale_it_beats_counting_cores_only_with_the_real_clock(self):
         nb = run("12")
-        assert nb.says("provided that the clock is the real one and not the label")
-        wins = nb["beats_cores"]
-        assert (
-            wins["formula, labelled clock"]
-            < wins["formula, estimated clock"]
-            == len(nb["error_pct"])
+        assert nb.says("most of that gain needs the clock that the CPU really runs at")
+        errors = nb["error_pct"]
+        estimated, labelled = (
+            errors.cores - errors[f"formula, {clock} clock"] for clock in ("estimated", "labelled")
         )
+        assert (estimated > 0).all() and (labelled < estimated / 2).all()
 
-    def test_another_width_reaches_the_fits_and_the_subtitle(self):
-        nb = run("12", XEON_WIDTH=6, EXAMPLE="intel-8269cy")
-        assert tuple(nb["errors"].LOO) == close(0.673, 0.681, 0.504, 0.185, 0.910)
-        assert "(6 on the Xeon)" in nb.shown["capacity-openssl-fit"].subtitle
-        assert "2.5 × 52 × 6 × 1.3" in nb.text
-
-    def test_another_smt_factor_and_block_size(self):
-        nb = run("12", SMT_FACTOR=1.0, BLOCK_BYTES=16)
-        assert nb["whole"].capacity.tolist() == pytest.approx([520, 400, 998.4])
-        assert "SMT factor (1), " in nb.shown["capacity-openssl-fit"].subtitle
-        assert "16-byte" in nb.shown["capacity-openssl-fit"].subtitle
+    def test_other_settings_reach_the_fits_and_the_subtitle(self):
+        nb = run("12", XEON_WIDTH=6, SMT_FACTOR=1.0, BLOCK_BYTES=16, EXAMPLE="intel-8269cy")
+        assert nb["whole"].capacity.tolist() == pytest.approx([780, 400, 998.4])
+        subtitle = nb.shown["capacity-openssl-fit"].subtitle
+        assert "(6 on the Xeon) × SMT factor (1), " in subtitle and "16-byte" in subtitle
+        assert "2.5 × 52 × 6 × 1 = 780" in nb.text
         assert "3 of the 16 factors are within 10% of 1.0" in nb.text
 
 
-def test_the_claims_give_the_same_figures_as_the_notebooks(study):
-    recomputed = claims.check(study, "models").set_index("id").recomputed
+def test_the_claims_give_the_same_figures_as_the_notebooks():
+    recomputed = run("13")["checked"].set_index("id").recomputed
     time, latency, capacity = (run(number) for number in ("10", "11", "12"))
     assert f"{time['needed_ghz']:.2f} GHz" in recomputed["bc-intel-clock"]
     assert f"{time['primes'].needed_ghz.iloc[0]:.2f} GHz" in recomputed["clock-labels"]

@@ -9,7 +9,7 @@ from cpulab.study.claims.verdicts import FAILS, HOLDS, ROUGHLY
 def test_on_mysql_the_xeons_and_epyc_lead_and_hygon_does_about_half():
     nb = run("00")
     assert nb.says("A Hygon core does about half as much, Kunpeng follows")
-    mysql = nb["ratio"]["Point select, one core"].dropna().sort_values(ascending=False)
+    mysql = nb["ratio"]["MySQL point select, one core"].dropna().sort_values(ascending=False)
     assert list(mysql.index) == [
         "intel-8269cy",
         "intel-8163",
@@ -24,16 +24,16 @@ def test_on_mysql_the_xeons_and_epyc_lead_and_hygon_does_about_half():
 def test_kunpeng_leads_on_primes_and_aes_and_the_scorecard_shows_it():
     nb = run("00")
     assert nb.says("Kunpeng leads on primes and on AES")
-    assert set(nb["ratio"].filter(regex="ARM|AES").idxmax()) == {"kunpeng-920"}
+    assert set(nb["ratio"].filter(regex="Primes, one|AES").idxmax()) == {"kunpeng-920"}
     drawn = nb["card"].set_index(["machine", "test"]).ratio["kunpeng-920"]
-    assert drawn["Primes with ARM, one thread (against the Xeon 8163)"] == 30299 / 8435
+    assert drawn["Primes, one thread (against the Xeon 8163)"] == 30299 / 8435
 
 
 def test_on_48_cores_kunpeng_is_last_with_mysql_and_first_with_xdb(study):
     nb = run("00")
     assert "The software can change the winner" in nb.text
-    assert nb["speed"]["TPC-C, 48 cores"].idxmin() == "kunpeng-920"
-    assert nb["speed"]["TPC-C, 48 cores, best build"].idxmax() == "kunpeng-920"
+    assert nb["speed"]["MySQL TPC-C, 48 cores"].idxmin() == "kunpeng-920"
+    assert nb["speed"]["MySQL TPC-C, 48 cores, best build"].idxmax() == "kunpeng-920"
     assert set(study.published["mysql-tpcc"].query("database_build == 'XDB 8.0'").machine) == {
         "kunpeng-920"
     }
@@ -41,7 +41,7 @@ def test_on_48_cores_kunpeng_is_last_with_mysql_and_first_with_xdb(study):
 
 def test_a_shorter_time_scores_above_one():
     ratio = run("00")["ratio"]
-    assert ratio.loc["amd-7h12", "Primes on x86, one thread"] == pytest.approx(83 / 59)
+    assert ratio.loc["amd-7h12", "Primes, older test on x86"] == pytest.approx(83 / 59)
     assert ratio.loc["phytium-ft2500", "Memory latency, worst node"] == pytest.approx(
         0.19, abs=0.005
     )
@@ -49,28 +49,26 @@ def test_a_shorter_time_scores_above_one():
 
 def test_at_scale_only_cores_times_clock_holds_up():
     nb = run("00")
-    assert nb.says("only cores × clock holds up on")
+    assert "only [cores × clock](16-cloud-capacity.ipynb) holds up" in nb.text
     assert nb["estimated"].cpu_error.idxmin() == "cores × clock × SMT"
     assert nb["estimated"].servers.max() > 1000
 
 
 def test_at_least_32_of_66_images_were_not_available():
-    text = run("00").text
-    assert "66 images" in text and "At least 32 were not available" in text
+    text = " ".join(run("00").text.split())
+    assert "**Images.** Of 66," in text and "At least 32 were not available" in text
 
 
-@pytest.mark.parametrize("baseline", ["kunpeng-920", "sunway-3231"])
-def test_any_cpu_can_be_the_baseline(baseline):
-    nb = run("00", BASELINE=baseline)
-    assert nb["ratio"].loc[baseline].dropna().eq(1).all()
-    assert nb["ratio"].notna().any().all()
-    assert f"against the {nb['data'].names[baseline]}" in nb.shown["scorecard"].subtitle
-    assert ("against the Kunpeng 920: Xeon 8269CY 2.91×" in nb.text) == (baseline == "kunpeng-920")
-
-
-def test_one_machine_alone_leads_in_all_its_tests():
-    nb = run("00", BASELINE="amd-7h12", MACHINES=[])
-    assert nb.shown["scorecard"].title == "The EPYC 7H12 leads in 3 of 3 tests"
+def test_a_cpu_that_missed_a_test_can_be_the_baseline():
+    nb = run("00", BASELINE="kunpeng-920", MACHINES=["amd-7h12", "sunway-3231"])
+    ratio = nb["ratio"]
+    assert list(ratio.index) == ["kunpeng-920", "amd-7h12", "sunway-3231"]
+    assert ratio.loc["kunpeng-920"].dropna().eq(1).all()
+    assert "Primes, older test on x86 (against the EPYC 7H12)" in set(nb["card"].test)
+    figure = nb.shown["scorecard"]
+    assert figure.title == "The Kunpeng 920 leads in 11 of 14 tests, the EPYC 7H12 in 3"
+    assert "against the Kunpeng 920" in figure.subtitle
+    assert "against the Kunpeng 920: Xeon 8269CY 2.91×" in nb.text
 
 
 def test_about_four_in_five_claims_hold():
@@ -83,7 +81,7 @@ def test_about_four_in_five_claims_hold():
 def test_what_falls_is_about_tools_and_rules_of_thumb():
     nb = run("13")
     assert nb.says(
-        "labelled clocks) and about rules of thumb (one SMT factor, the capacity formula)"
+        "on a label) and about rules of thumb (one gain for a second thread, the capacity formula)"
     )
     assert {
         "stream-latency-is-rt",

@@ -16,9 +16,9 @@ def test_epyc_has_the_fastest_x86_thread_and_only_intel_gains_from_a_second():
     assert list(pairs.smt_gain) == pytest.approx(gains, abs=0.001)
 
 
-def test_the_lead_of_the_8269cy_is_turbo():
+def test_the_lead_of_the_8269cy_matches_its_clock():
     nb = run("03")
-    assert nb.says("So its lead is *turbo*")
+    assert nb.says("So its lead is probably *turbo*")
     assert (nb["fast"].ipc, nb["fast"].nominal_ghz) == (nb["slow"].ipc, nb["slow"].nominal_ghz)
     assert nb["lead"] == pytest.approx(nb["clock_ratio"], rel=0.02)
 

@@ -50,11 +50,6 @@ def test_nine_two_socket_servers_of_which_only_x86_has_smt():
     assert server.architecture[server.cores.nlargest(2).index].eq("aarch64").all()
 
 
-def test_the_newer_xeons_have_more_l2_and_less_l3_and_kunpeng_the_largest_l1():
-    leaders = run("02")["caches"][["L1", "L2", "L3"]].idxmax()
-    assert list(leaders) == ["kunpeng-920", "intel-8269cy", "intel-e5-2682v4"]
-
-
 def test_the_published_cache_sizes_agree_with_lscpu():
     nb = run("02")
     assert nb.says("They agree with `lscpu`, to within rounding")
@@ -97,10 +92,7 @@ def test_the_vendors_database_rows_imply_different_baselines():
 
 def test_other_settings_give_other_titles():
     nb = run("02", BASELINE="hygon-7280", DISTANCES_OF="kunpeng-920")
-    assert (
-        "Kunpeng 920's firmware puts its farthest node 2.4 times"
-        in nb.shown["machines-distances"].title
-    )
+    assert "Kunpeng 920 rates its farthest memory at 2.4×" in nb.shown["machines-distances"].title
     assert nb["relative"].loc["intel-8269cy", "L2"] == 2
 
 

@@ -45,7 +45,7 @@ def clock_labels(data: Dataset) -> Finding:
     return Finding(
         verdicts.number(1, *ratio),
         f"the prime times need {ratio.min():.2f}× to {ratio.max():.2f}× the labelled clock, "
-        f"{needed_ghz['intel-8269cy']:.2f} GHz on the 8269CY: its lead is turbo",
+        f"{needed_ghz['intel-8269cy']:.2f} GHz on the 8269CY: its lead is probably turbo",
     )
 
 
