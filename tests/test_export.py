@@ -1,10 +1,13 @@
 import csv
 import struct
+import sys
 
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 import seaborn as sns
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 import cpulab
 from cpulab import plots
@@ -35,6 +38,15 @@ def test_a_png_has_300_dots_an_inch(tmp_path):
     ax.semilogy([1, 1000])
     picture = cpulab.save(figure, tmp_path / "new" / "own.PNG").read_bytes()
     assert struct.unpack(">II", picture[16:24]) == (1200, 600)
+
+
+def test_save_takes_a_width_a_style_and_a_language_for_one_file(tmp_path):
+    ax = plots.bars(FRAME, "qps")
+    svg = cpulab.save(ax, tmp_path / "f.svg", width=5, style="dark", lang="zh").read_text("utf-8")
+    assert 'width="360pt"' in svg and "每秒查询数" in svg and "#16181d" in svg
+    assert ax.figure.get_figwidth() == 8.5
+    with pytest.raises(ValueError, match="width is in inches"):
+        cpulab.save(ax, tmp_path / "f.svg", width=800)
 
 
 def test_a_seaborn_grid_saves_like_a_figure(tmp_path):
@@ -114,6 +126,20 @@ def test_show_hides_no_row_from_nbval(displayed):
 def test_a_name_cannot_leave_the_output_folder():
     with pytest.raises(ValueError, match="file's name"):
         cpulab.show(FRAME, "../escape")
+
+
+def test_a_mistake_in_a_cell_shows_its_message_alone(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # a shell replaces it
+    shell = InteractiveShell(
+        config=Config({"HistoryManager": {"enabled": False}}), colors="nocolor"
+    )
+    monkeypatch.setattr(notebook, "get_ipython", lambda: shell)
+    shell.user_ns["frame"] = FRAME
+    notebook.shorten_errors()
+    assert not shell.run_cell("frame.loc[:, 'qsp']").success
+    said = capsys.readouterr().out
+    assert said.strip().endswith("KeyError: 'qsp'")
+    assert "%tb" in said and "pandas" not in said
 
 
 def test_publishing_replaces_its_own_files_whole_and_no_others(tmp_path):

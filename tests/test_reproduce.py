@@ -1,6 +1,8 @@
 """`cpulab reproduce` and `init`, with small notebooks; CI runs the real ones from a wheel."""
 
 import re
+import shutil
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -11,14 +13,16 @@ from typer.testing import CliRunner
 from cpulab.cli import app
 from cpulab.files.bundled import notebook_paths
 from cpulab.reproduce.build import build
-from cpulab.reproduce.running import NotebookError
+from cpulab.reproduce.executing import NotebookError, execute
+from cpulab.reproduce.running import chosen_notebooks, run_all
 
 SHOWING = """
 import cpulab
 rows = cpulab.load().published["bc-pi"]
-cpulab.show(rows[["machine", "time_s"]], "pi", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
+cpulab.show(rows, "pi", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
 cpulab.show(cpulab.plots.bars(rows, "time_s"), "pi", title="Pi")
 """
+TABLE = "import cpulab, pandas; cpulab.show(pandas.DataFrame({{'Threads': [1]}}), {!r}, title='T')"
 
 
 def notebook(path, code):
@@ -36,20 +40,23 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce")
-    path = notebook(folder / "00-small.ipynb", SHOWING)
-    build(folder / "out", [path], lambda step: None)
-    return folder / "out", path
+    small = notebook(folder / "00-small.ipynb", SHOWING)
+    other = notebook(folder / "01-other.ipynb", TABLE.format("first"))
+    build(folder / "out", [small, other], lambda step: None)
+    return folder / "out", small
 
 
-def test_the_index_links_every_file_and_no_page_needs_the_network(built):
+def test_the_pages_link_every_file_and_need_no_network(built):
     out, _ = built
     linked = set()
     for page in out.rglob("*.html"):
-        for link in re.findall(r'(?:href|src)="(?!data:)([^"#]+)', page.read_text("utf-8")):
+        text = page.read_text("utf-8")
+        assert 'src="http' not in text
+        for link in re.findall(r'(?:href|src)="(?!data:|https:)([^"#]+)', text):
             linked.add((page.parent / link).resolve().relative_to(out).as_posix())
     assert linked == {name for name in contents(out) if not name.endswith(".json")}
-    assert {"figures/pi.svg", "figures/pi.pdf", "figures/pi.png", "tables/pi.md"} < linked
-    assert "Pi &lt;timed&gt;" in (out / "index.html").read_text("utf-8")
+    assert {f"figures/pi.{suffix}" for suffix in ("svg", "pdf", "png", "csv")} < linked
+    assert "Pi &lt;timed&gt;" in (out / "figures.html").read_text("utf-8")
 
 
 def test_a_tables_markdown_keeps_its_title_and_credit(built):
@@ -59,22 +66,54 @@ def test_a_tables_markdown_keeps_its_title_and_credit(built):
 
 def test_coverage_comes_from_what_was_displayed(built):
     table = pd.read_csv(built[0] / "tables/coverage.csv", index_col="item")
-    assert table.loc["bc-pi.csv"].tolist() == ["shown", "00-small.ipynb", "tables/pi"]
+    assert table.loc["bc-pi.csv"].tolist()[:3] == ["shown", "00-small.ipynb", "tables/pi"]
     assert table.status["bc-power.csv"] == "NOT SHOWN"
 
 
-def test_a_second_run_gives_the_same_bytes(built, tmp_path):
-    out, path = built
-    build(tmp_path, [path], lambda step: None)
-    assert contents(tmp_path) == contents(out)
+def test_redoing_one_notebook_leaves_the_rest_whole(built, tmp_path):
+    out, small = built
+    shutil.copytree(out, tmp_path / "out")
+    changed = notebook(tmp_path / "01-other.ipynb", TABLE.format("second"))
+    build(tmp_path / "out", [changed], lambda step: None, others=[small], lang="zh")
+    before, after = contents(out), contents(tmp_path / "out")
+    assert before.keys() - after.keys() == {"tables/first.csv", "tables/first.md"}
+    assert "线程数" in after["tables/second.md"].decode()
+    kept = [name for name in before if re.search(r"pi\.|00-small|parsed/", name)]
+    assert [name for name in kept if before[name] != after[name]] == []
+
+
+def test_a_second_run_gives_the_same_notebook_and_files(built, tmp_path):
+    out, small = built
+    [(_, again)] = run_all([small], "paper", "en", export_to=tmp_path)
+    assert again == nbformat.read(out / "notebooks" / small.name, as_version=4)
+    assert contents(tmp_path) and contents(tmp_path).items() <= contents(out).items()
 
 
 def test_a_failing_notebook_is_named_and_leaves_the_last_output_alone(built, tmp_path):
     out, _ = built
     before = contents(out)
-    with pytest.raises(NotebookError, match=r"(?s)broken\.ipynb.*ZeroDivisionError"):
-        build(out, [notebook(tmp_path / "broken.ipynb", "1 / 0")], lambda step: None)
+    broken = notebook(tmp_path / "broken.ipynb", "1 / 0")
+    result = CliRunner().invoke(app, ["reproduce", str(broken), "-o", str(out)])
+    assert result.exit_code == 1
+    assert re.search(r"(?s)broken\.ipynb: code cell 1.*ZeroDivisionError", result.stderr)
     assert contents(out) == before
+
+
+@pytest.mark.parametrize("text", ["", "<html>", "[]", "{}"])
+def test_a_file_that_is_no_notebook_is_named(tmp_path, text):
+    (tmp_path / "saved.ipynb").write_text(text)
+    with pytest.raises(NotebookError, match=r"saved\.ipynb: is not a Jupyter notebook"):
+        execute(tmp_path / "saved.ipynb")
+
+
+def test_notebooks_are_chosen_by_number_name_or_path(tmp_path):
+    fifth = notebook_paths()[5]
+    assert chosen_notebooks(["5", "05", fifth.name, fifth.stem[3:]]) == [fifth]
+    copy = Path(shutil.copy(fifth, tmp_path))
+    assert chosen_notebooks([str(copy)]) == [copy]
+    for wrong in ("99", f"mistyped/{fifth.name}"):
+        with pytest.raises(NotebookError, match=f"there is no notebook '{wrong}'"):
+            chosen_notebooks([wrong])
 
 
 def test_init_copies_the_notebooks_and_never_overwrites_an_edit(tmp_path):

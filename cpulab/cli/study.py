@@ -1,5 +1,6 @@
 """`cpulab reproduce` and `cpulab init`: the commands that use the bundled study."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,7 +14,9 @@ from cpulab.files.writing import write_whole
 def reproduce(
     notebooks: Annotated[
         list[str] | None,
-        typer.Argument(help="Redo only these, such as 05 11; the rest of the site stays."),
+        typer.Argument(
+            help="Redo only these: numbers such as 05 11, or your changed copies. The rest stays."
+        ),
     ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
     style: Annotated[
@@ -25,6 +28,8 @@ def reproduce(
     ] = "en",
 ) -> None:
     """Run the study's notebooks, and export their figures and tables."""
+    # Before numpy loads. The notebooks run side by side, and its idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cpulab.reproduce.build import build
     from cpulab.reproduce.executing import NotebookError
     from cpulab.reproduce.running import chosen_notebooks
@@ -33,7 +38,7 @@ def reproduce(
         paths = chosen_notebooks(notebooks or [])
     except NotebookError as error:
         raise typer.BadParameter(str(error), param_hint="NOTEBOOKS") from None
-    others = [path for path in notebook_paths() if path not in paths]
+    others = [path for path in notebook_paths() if path.name not in {p.name for p in paths}]
     with progress_bar() as bar:
         task = bar.add_task("Running notebooks", total=len(paths))
 

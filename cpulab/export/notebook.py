@@ -93,6 +93,10 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
 
 
 def shorten_errors() -> None:
-    """In a notebook, let an error show its message alone. `%xmode Context` brings the rest back."""
+    """In a notebook, let an error show its message alone. `%tb` then shows the traceback."""
+
+    def message_alone(shell: Any, *error: Any, **_: Any) -> None:
+        shell.showtraceback(error, exception_only=True)
+
     if shell := get_ipython():
-        shell.InteractiveTB.set_mode("Minimal")
+        shell.set_custom_exc((Exception,), message_alone)

@@ -23,10 +23,11 @@ from cpulab.plots.dressing import dressed
 
 Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
 
-_UNDATED: dict[str, dict[str, None]] = {
-    "svg": {"Date": None, "Creator": None},
-    "pdf": {"CreationDate": None},
-    "png": {"Software": None},
+# No dates or versions. PNG's usual compression takes twice as long, for files a sixth smaller.
+_PICTURE_FORMATS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None, "Creator": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
 }
 _TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
 _PRINT_DPI = 300
@@ -79,7 +80,7 @@ def save_every_format(
         return
     save(figure_or_table, folder / "figures" / f"{name}.csv")
     with laid_out(figure_of(figure_or_table)):
-        for suffix in _UNDATED:
+        for suffix in _PICTURE_FORMATS:
             save(figure_or_table, folder / "figures" / f"{name}.{suffix}")
 
 
@@ -102,7 +103,7 @@ def render(
     content = io.BytesIO()
     settings: dict[Any, Any] = {"svg.hashsalt": "cpulab", "savefig.bbox": "standard"}
     with matplotlib.rc_context(settings), _one_font_warning(), laid_out(figure, width) as ready:
-        ready.savefig(content, format=suffix, dpi=dpi, metadata=_UNDATED[suffix])
+        ready.savefig(content, format=suffix, dpi=dpi, **_PICTURE_FORMATS[suffix])
     return content.getvalue()
 
 
@@ -168,5 +169,5 @@ def _formats(thing: object) -> list[str]:
     if isinstance(thing, pd.DataFrame | pd.Series):
         return list(_TABLE_FORMATS)
     if isinstance(getattr(thing, "figure", None), FigureBase):
-        return [*_UNDATED, "csv"]
+        return [*_PICTURE_FORMATS, "csv"]
     raise TypeError(f"expected a figure, an Axes or a DataFrame, not {type(thing).__name__}")

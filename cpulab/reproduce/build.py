@@ -1,6 +1,5 @@
 """The steps of `cpulab reproduce`."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from cpulab import plots
 from cpulab.data import store
 from cpulab.export import saving as export
 from cpulab.files.bundled import bundled
-from cpulab.files.writing import publishing
+from cpulab.files.writing import publishing, write_whole
 from cpulab.reproduce.executing import NotebookError
-from cpulab.reproduce.running import exhibits, run_all
-from cpulab.reproduce.site import write_site
+from cpulab.reproduce.running import exhibits, pictures, run_all
+from cpulab.reproduce.site import FORMATS, write_site
 from cpulab.study.coverage import coverage
 
 
@@ -50,12 +49,13 @@ def build(
 
 
 def _carry_over(path: Path, out: Path, staging: Path) -> NotebookNode:
-    """A notebook as it was last run, whose exports are copied from `out`."""
+    """A notebook as it was last run, with its exports from `out`, or else its stored pictures."""
     last = out / "notebooks" / path.name
     notebook = nbformat.read(last if last.exists() else path, as_version=4)
+    for name, picture in pictures(notebook):
+        write_whole(staging / "figures" / f"{name}.png", picture)
     for kind, name in exhibits({path.name: notebook})[["kind", "name"]].to_numpy():
-        for file in out.glob(f"{kind}s/{name}.*"):
-            if file.stem == name:
-                (staging / file.parent.name).mkdir(exist_ok=True)
-                shutil.copy2(file, staging / file.parent.name)
+        for file in (f"{kind}s/{name}.{suffix}" for suffix in FORMATS[kind]):
+            if (out / file).exists():
+                write_whole(staging / file, (out / file).read_bytes())
     return notebook

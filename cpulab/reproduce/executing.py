@@ -29,7 +29,10 @@ class NotebookError(RuntimeError):
 
 def execute(path: Path) -> NotebookNode:
     """The notebook with new outputs. It leaves state behind: give it a process of its own."""
-    notebook = nbformat.read(path, as_version=4)
+    try:
+        notebook = nbformat.read(path, as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise NotebookError(f"{path}: is not a Jupyter notebook: {error}") from None
     os.chdir(path.parent)
     shell = _Shell.instance(
         config=Config({"HistoryManager": {"enabled": False}}),

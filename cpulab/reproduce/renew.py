@@ -1,9 +1,7 @@
 """`python -m cpulab.reproduce.renew [05 11]`: run notebooks and store their new outputs."""
 
 import argparse
-import base64
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import nbformat
@@ -13,16 +11,16 @@ from cpulab.files.writing import write_whole
 from cpulab.plots.appearance import STYLES
 from cpulab.plots.language import LANGUAGES, untranslated
 from cpulab.reproduce.executing import NotebookError
-from cpulab.reproduce.running import chosen_notebooks, exhibits, run_all
+from cpulab.reproduce.running import chosen_notebooks, exhibits, pictures, run_all
 
 
-def renew(paths: list[Path], pictures: Path | None, style: str, lang: str) -> None:
-    """Outputs are stored only in the default style and language; `pictures` gets any."""
+def renew(paths: list[Path], folder: Path | None, style: str, lang: str) -> None:
+    """Outputs are stored only in the default style and language; `folder` gets pictures in any."""
     for path, notebook in run_all(paths, style, lang):
         if (style, lang) == (STYLES[0], LANGUAGES[0]):
             _store(path, notebook)
-        for name, picture in _pictures(notebook) if pictures else ():
-            write_whole(Path(pictures or "", f"{name}.png"), picture)
+        for name, picture in pictures(notebook) if folder else ():
+            write_whole(Path(folder or "", f"{name}.png"), picture)
         shown = exhibits({path.name: notebook})
         lacking = untranslated(shown["messages"].explode().dropna())
         print(f"ran {path.name}; {len(lacking)} texts lack Chinese", file=sys.stderr)
@@ -37,16 +35,9 @@ def _store(path: Path, notebook: NotebookNode) -> None:
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
     write_whole(path, (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode())
-    for name, picture in _pictures(notebook):
+    for name, picture in pictures(notebook):
         if (in_readme := path.parents[1] / "docs" / f"{name}.png").exists():
             write_whole(in_readme, picture)
-
-
-def _pictures(notebook: NotebookNode) -> Iterator[tuple[str, bytes]]:
-    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-        name = output.get("metadata", {}).get("cpulab", {}).get("name")
-        if name and "image/png" in output.data:
-            yield name, base64.b64decode(output.data["image/png"])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Running notebooks side by side, and reading what they displayed."""
 
+import base64
 import gc
 import multiprocessing
 import os
@@ -12,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 from nbformat import NotebookNode
+from nbformat.v4 import new_notebook
 
 from cpulab.files.bundled import notebook_paths
 from cpulab.files.signals import start_worker
@@ -22,6 +24,8 @@ _MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults",
 # A forked process starts with all that its parent has loaded. Elsewhere than Linux it is not safe.
 _FORKS = sys.platform == "linux"
 _USED_BY_MOST = (
+    "cpulab.cloud.findings",
+    "cpulab.compare",
     "cpulab.export.notebook",
     "cpulab.models",
     "cpulab.study.claims",
@@ -32,17 +36,21 @@ _USED_BY_MOST = (
 
 
 def chosen_notebooks(names: Sequence[str]) -> list[Path]:
-    """The notebooks that these numbers, names or paths mean; with none, all that are bundled."""
+    """The notebooks that these numbers, names or paths mean; with none, all that are bundled.
+
+    A path is run as it is, so that a changed copy can take the place of a bundled notebook.
+    """
     bundled = notebook_paths()
-    chosen = set()
+    chosen = {}
     for name in names:
-        wanted = Path(name).stem.zfill(2)
-        found = [path for path in bundled if wanted in (path.stem, *path.stem.split("-", 1))]
+        found = [p for p in bundled if name.zfill(2) in (p.name, p.stem, *p.stem.split("-", 1))]
+        if name.endswith(".ipynb") and Path(name).is_file():
+            found = [Path(name).resolve()]
         if not found:
             known = ", ".join(path.stem for path in bundled)
             raise NotebookError(f"there is no notebook {name!r}; there are {known}")
-        chosen.update(found)
-    return sorted(chosen) or bundled
+        chosen |= {path.name: path for path in found}
+    return [chosen[name] for name in sorted(chosen)] or bundled
 
 
 def run_all(
@@ -79,6 +87,7 @@ def _load_once() -> None:
     """Import what the notebooks share and parse the study, so that each need not."""
     for module in _USED_BY_MOST:
         import_module(module)
+    new_notebook()  # compiles nbformat's schema
     import_module("cpulab.study").load()
 
 
@@ -121,3 +130,11 @@ def exhibits(notebooks: Mapping[str, NotebookNode]) -> pd.DataFrame:
         if "cpulab" in output.get("metadata", {})
     ]
     return pd.DataFrame(marks, columns=_MARKS)
+
+
+def pictures(notebook: NotebookNode) -> Iterator[tuple[str, bytes]]:
+    """The name and the PNG of each figure that `show` displayed."""
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        name = output.get("metadata", {}).get("cpulab", {}).get("name")
+        if name and "image/png" in output.data:
+            yield name, base64.b64decode(output.data["image/png"])

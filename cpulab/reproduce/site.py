@@ -22,14 +22,22 @@ from cpulab.export import pages
 from cpulab.plots.appearance import current
 from cpulab.study.catalogue import ARTICLES
 
-_FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
+FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
 _FRONT_TAG = "front"  # on the first notebook's cells whose outputs the front page shows
+# The parts of the contents, by the number of each one's first notebook.
+_PARTS = {
+    "00": "The study's measurements",
+    "10": "Its three models, and its claims",
+    "14": "Your own machines",
+    "15": "At scale, on public cloud servers",
+}
 
 
 class Page(NamedTuple):
     """A notebook. `topic` is from its file's name, `question` and `answer` from its first cell."""
 
     stem: str
+    part: str
     topic: str
     question: str
     answer: str
@@ -81,11 +89,13 @@ def write_site(
 def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> Page:
     stem = Path(name).stem
     words = re.sub(r"^\d+-", "", stem).replace("-", " ")
-    topic = re.sub(r"\b(numa|smt|cpu|ipc|mysql)\b", lambda word: word[0].upper(), words)
+    topic = re.sub(r"\b(numa|smt)\b", lambda word: word[0].upper(), words)
     opening = re.match(r"# (.+)\s*((?s:.*))", notebook.cells[0].source) if notebook.cells else None
     question, answer = opening.groups() if opening else (name, "")
     own = exhibits[exhibits["notebook"] == name].to_dict("records")
-    return Page(stem, topic[:1].upper() + topic[1:], question, answer, notebook.cells, own)
+    parts = [part for first, part in _PARTS.items() if stem[:2].isdecimal() and first <= stem]
+    part = parts[-1] if parts else "Other notebooks"
+    return Page(stem, part, topic[:1].upper() + topic[1:], question, answer, notebook.cells, own)
 
 
 def _front(overview: Page) -> list[NotebookNode]:
@@ -97,7 +107,7 @@ def _front(overview: Page) -> list[NotebookNode]:
 
 def _files(folder: Path, kind: str, name: str) -> dict[str, str]:
     """The exports of a figure or a table that exist, by suffix."""
-    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in _FORMATS[kind]}
+    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in FORMATS[kind]}
     return {suffix: path for suffix, path in paths.items() if (folder / path).exists()}
 
 

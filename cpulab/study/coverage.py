@@ -30,8 +30,8 @@ _MOST_VALUES_LISTED = 6
 def coverage(exhibits: pd.DataFrame) -> pd.DataFrame:
     """A row for each table, image and claim, each kind in its article's order.
 
-    `shown_in` lists the figures and tables that show it; the first shows most, and is in
-    `notebook`. One that only cites it is left out.
+    `shown_in` lists the figures and tables that show it, and `notebook` has the first of them.
+    One that only cites it is left out.
     """
     marks = _marks(exhibits)
     tables = {row["item"]: row for row in _tables(marks)}
@@ -47,7 +47,7 @@ def unshown_values(exhibits: pd.DataFrame) -> dict[str, str]:
     """For each table that is not wholly shown, the columns and the values that are lacking."""
     marks, lacking = _marks(exhibits), {}
     for table in catalogue.tables().index:
-        missing = pd.DataFrame(_missing(table, _citing(marks, {table})), columns=Value._fields)
+        missing = pd.DataFrame(_missing(table, _showing(table, marks)), columns=Value._fields)
         if len(columns := missing.groupby("column", sort=False)["text"].unique()):
             listed = (
                 f"{name}: {', '.join(v[:_MOST_VALUES_LISTED])}" for name, v in columns.items()
@@ -69,7 +69,10 @@ def _missing(table: str, marks: list[Any]) -> list[Value]:
 
 
 def _showing(table: str, marks: list[Any]) -> list[Any]:
-    """The exhibits that it takes to show a table: each shows most of what is still missing."""
+    """The exhibits that it takes to show a table: each shows most of what is still missing.
+
+    They are of one notebook, or a number that recurs by chance would send the reader elsewhere.
+    """
     chosen: list[Any] = []
     # Of two that show as much, one about this table alone is the better place to send a reader.
     others = sorted(_citing(marks, {table}), key=lambda mark: (mark.kind != "table", len(mark.csv)))
@@ -80,7 +83,15 @@ def _showing(table: str, marks: list[Any]) -> list[Any]:
             break
         left = min(counts)
         chosen.append(others.pop(counts.index(left)))
-    return chosen
+        others = [mark for mark in others if mark.notebook == chosen[0].notebook]
+    return sorted(chosen, key=lambda mark: mark.Index)
+
+
+def _drawing(table: str, marks: list[Any], beside: list[Any]) -> list[Any]:
+    """The figure that draws most of a table, in the notebook that shows it, if there is one."""
+    near = {mark.notebook for mark in beside}
+    figures = [m for m in _citing(marks, {table}) if m.kind == "figure" and m.notebook in near]
+    return sorted(figures, key=lambda mark: len(_missing(table, [mark])))[:1]
 
 
 def _tables(marks: list[Any]) -> Iterator[dict[str, Any]]:
@@ -91,13 +102,14 @@ def _tables(marks: list[Any]) -> Iterator[dict[str, Any]]:
         parsed = _citing(_citing(marks, {str(item)}), set(table["logs"].split(";")))
         if parsed and not table["image"]:
             how = FROM_LOGS if table["derivable_from_logs"] == "yes" else PARTLY_FROM_LOGS
+        places = [*where, *parsed[:1], *_drawing(str(item), marks, where)]
         yield {
             "item": item,
             "kind": "table",
             "status": SHOWN if whole else PARTLY_SHOWN if where else NOT_SHOWN,
             "how": how if where else None,
             "what": table["title"],
-            "where": list({mark.Index: mark for mark in [*where, *parsed[:1]]}.values()),
+            "where": list({mark.Index: mark for mark in places}.values()),
             **table[["article", "section"]],
         }
 
