@@ -26,7 +26,7 @@ def build(facts: Facts) -> Section:
     section = Section("Hardware counters")
     if facts.counters["ipc"].isna().all():
         needs = "perf stat with cycles and instructions, which most virtual machines lack"
-        command = "perf stat -e task-clock,cycles,instructions,branches,branch-misses -- PROGRAM"
+        command = "perf stat -e task-clock,cycles,instructions,branch-misses -- sysbench cpu run"
         section.gaps.append(Gap("Hardware counters", needs, command))
     if facts.counters[["ipc", "busy_cpus", *_MISSES]].isna().all(axis=None):
         return section

@@ -1,0 +1,179 @@
+"""Which `perf stat` run counted which benchmark, and its counts as rates and per operation."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pandas as pd
+
+from cpulab import metrics
+from cpulab.data.dataset import Dataset
+from cpulab.data.rows import RUN
+from cpulab.metrics.counters import MISSES
+from cpulab.parsers.shell.invocation import Invocation
+from cpulab.results import Result, Subject, Work, repeat_key
+from cpulab.results.copies import RunId
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records, rows_of
+from cpulab.results.work import Row
+
+_SYSTEM_WIDE = ("system", "cpus")
+_DURATIONS = ("total_time_s", "duration_s")  # of a benchmark, in its own table
+_A_MINUTE = "tpmC"
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What perf counted during one run of a benchmark. What it did not count is NaN."""
+
+    result: Result
+    perf: Row
+    busy_cpus: float
+    ghz: float
+    ipc: float
+    per_operation: dict[str, float]  # instructions, misses, stalled cycles, context switches
+
+    @property
+    def coverage(self) -> tuple[bool, str | None]:
+        """Two counts compare only if both, or neither, cover the whole machine or the kernel."""
+        return self.perf.scope in _SYSTEM_WIDE, self.perf.modifiers
+
+
+def counts_of(data: Dataset, results: Iterable[Result]) -> list[Counts]:
+    """The counts of each benchmark run that perf wrapped, or whose server perf watched."""
+    if data["perf_stat"].empty:
+        return []
+    logs = grouped(_single_rates(results), lambda one: one.run_id[:2])
+    commands = {_id(row): row for row in records(data["runs"])}
+    switches = _context_switches(data)
+    durations = _durations(data, {one.table for log in logs.values() for one in log})
+    found = []
+    for log, perfs in grouped(_perf_runs(data), lambda row: _id(row)[:2]).items():
+        for perf, result in _pairs(perfs, logs.get(log, []), commands):
+            events = switches.get(_id(perf), math.nan)
+            found.append(_counts(perf, result, events, durations.get(result.run_id)))
+    return found
+
+
+def is_rate(work: Work) -> bool:
+    """Whether a result is a throughput or the time of a whole run: not a latency or a score."""
+    return work.unit.endswith("/s") or work.unit in ("s", _A_MINUTE)
+
+
+def _id(row: Row) -> RunId:
+    return row.machine, row.source, row.run
+
+
+def _single_rates(results: Iterable[Result]) -> Iterator[Result]:
+    """The main result of each run that did one thing. Counts over several tests explain none."""
+    rates = (one for one in results if is_rate(one.work))
+    for own in grouped(rates, lambda one: one.run_id).values():
+        if len({(one.line, one.work.settings) for one in own}) == 1 and own[0].value > 0:
+            yield own[0]
+
+
+def _perf_runs(data: Dataset) -> Iterator[Row]:
+    rows = metrics.perf(data)
+    # A hybrid CPU has a row for each type of core. They share their load, and nothing else.
+    is_split = rows.duplicated(RUN, keep=False)
+    rows.loc[is_split, ["instructions", "cycles", "ipc", "ghz"]] = math.nan
+    return rows_of(data, rows[rows["elapsed_s"] > 0].drop_duplicates(RUN))
+
+
+def _pairs(
+    perfs: list[Row], results: list[Result], commands: dict[RunId, Row]
+) -> Iterator[tuple[Row, Result]]:
+    """Pair the runs of one log. Where it is not plain what perf counted, it pairs with nothing."""
+    on_line = grouped(results, lambda one: commands[one.run_id].command_line)
+    watching, taken = [], set()
+    for perf in perfs:
+        beside = on_line.get(perf.command_line, []) if perf.command_line else []
+        if perf.scope == "command":
+            beside = [
+                one for one in beside if commands[one.run_id].statement in (None, perf.statement)
+            ]
+        own = [one for one in beside or results if one.run == perf.run]  # its elapsed time
+        wrapped = own or _wrapped(perf, perfs, beside)
+        if wrapped:
+            taken.update(wrapped)
+            yield from ((perf, one) for one in wrapped if _explains(perf, one))
+        elif perf.scope != "command" and Invocation.of(perf).workload[:1] in ((), ("sleep",)):
+            watching.append(perf)
+    services = [one for one in results if one.work.subject.is_workload and one not in taken]
+    yield from _watched(watching, [one for one in services if one.work.unit != "s"])
+
+
+def _wrapped(perf: Row, perfs: list[Row], beside: list[Result]) -> list[Result]:
+    """The runs of a line that one perf ran: those since the report before, as it prints last."""
+    earlier = [p.run for p in perfs if p.command_line == perf.command_line and p.run < perf.run]
+    inside = [one for one in beside if max(earlier, default=-1) < one.run < perf.run]
+    if not inside:  # with -I, it begins to print first
+        inside = [one for one in beside if one.run == perf.run + 1]
+    return inside if len(set(map(repeat_key, inside))) == 1 else []
+
+
+def _explains(perf: Row, result: Result) -> bool:
+    """A service is its server's work, and not its client's. One thread is not the whole system."""
+    if result.work.subject is Subject.SERVICE:
+        return perf.scope not in ("command", None)
+    return perf.scope not in _SYSTEM_WIDE or result.placement.whole_machine
+
+
+def _watched(perfs: list[Row], results: list[Result]) -> Iterator[tuple[Row, Result]]:
+    """Separate commands: the runs must all be alike, or take turns with perf's."""
+    if not (perfs and results):
+        return
+    order = sorted([(perf.run, True) for perf in perfs] + [(one.run, False) for one in results])
+    if len(perfs) == len(results) and all(a[1] != b[1] for a, b in pairwise(order)):
+        yield from zip(perfs, sorted(results, key=lambda one: one.run), strict=True)
+    elif len(set(map(repeat_key, results))) == 1:
+        for result in results:
+            yield min(perfs, key=lambda perf: abs(perf.run - result.run)), result
+
+
+def _counts(perf: Row, result: Result, switches: float, duration_s: float | None) -> Counts:
+    """Rates are set against each other, since perf's window need not be the benchmark's."""
+    window_s = perf.elapsed_s
+    if perf.scope != "command" and duration_s and duration_s < window_s:
+        window_s = duration_s  # the server was idle for the rest of perf's window
+    rate = result.value if result.work.better == "higher" else 1 / result.value
+    operations = rate * window_s / (60 if result.work.unit == _A_MINUTE else 1)
+    instructions, cycles = _number(perf.instructions), _number(perf.cycles)
+    totals = {"instructions": instructions, "context_switches": switches}
+    for unit in MISSES:
+        totals[f"{unit}_misses"] = _number(getattr(perf, f"{unit}_mpki")) * instructions / 1000
+    for end in ("frontend", "backend"):
+        totals[f"{end}_stalls"] = _number(getattr(perf, f"{end}_stall_pct")) * cycles / 100
+    # User cycles over all of a server's time say how much of it was in the kernel, not its clock.
+    is_clock = perf.scope == "command" or perf.ghz_basis != "task-clock:u"
+    return Counts(
+        result,
+        perf,
+        _number(perf.busy_cpus) * perf.elapsed_s / window_s,
+        _number(perf.ghz) if is_clock else math.nan,
+        _number(perf.ipc),
+        {name: total / operations for name, total in totals.items()},
+    )
+
+
+def _number(value: float | None) -> float:
+    return value or math.nan
+
+
+def _context_switches(data: Dataset) -> dict[RunId, float]:
+    stat = data["perf_stat"]
+    stat = stat[stat["event"].isin(["context-switches", "cs"])]
+    # The rows that `-I --summary` adds have no time stamp, and repeat the intervals.
+    is_timed = stat["time_s"].notna()
+    stat = stat[is_timed | ~is_timed.groupby([stat[key] for key in RUN]).transform("any")]
+    totals = stat.groupby(RUN)["value"].sum()
+    return totals[totals > 0].to_dict()
+
+
+def _durations(data: Dataset, tables: Iterable[str]) -> dict[RunId, float]:
+    durations: dict[RunId, float] = {}
+    for table in map(data.__getitem__, tables):
+        for column in table.columns.intersection(pd.Index(_DURATIONS)):
+            durations |= table.dropna(subset=column).set_index(RUN)[column].to_dict()
+    return durations
