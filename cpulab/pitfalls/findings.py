@@ -34,6 +34,8 @@ SEVERITY = {
     "irregular-intervals": "warning",
     "copied-log": "warning",
     "failed-run": "warning",
+    "shared-machine": "warning",
+    "unlike-servers": "warning",
     "clock-differs": "note",
     "multiplexed": "note",
     "hybrid-counts": "note",

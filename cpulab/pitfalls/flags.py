@@ -16,7 +16,7 @@ _SAME_RUNS = [{"perf_stat", "perf_runs"}, {"sysbench", "sysbench_intervals"}]
 # They are found in the listings, and cast doubt on a whole set-up.
 OF_A_SETUP = ("mixed-configurations", "hidden-numa")
 # What is wrong with a run's counters does not touch its elapsed time.
-_OF_A_TIME = ("impossible-binding", "impossible-load", "unsaturated-run")
+_OF_A_TIME = ("impossible-binding", "impossible-load", "unsaturated-run", "shared-machine")
 
 
 def beside(

@@ -5,6 +5,7 @@ import pandas as pd
 from cpulab.data.rows import Tables, as_dataset, is_labelled
 from cpulab.pitfalls import (
     bindings,
+    collections,
     counting,
     left_out,
     likeness,
@@ -42,6 +43,7 @@ _RULES = {
     ),
     "sysbench": (likeness.unlike_sysbench,),
     "sysbench_intervals": (steadiness.unsteady_run, steadiness.irregular_intervals),
+    "collection_servers": (collections.unlike_servers,),
     "numa_maps": (bindings.remote_memory,),
     "lscpu": (load.clock_of_listing, listings.hidden_numa, listings.virtual_topology),
     "runs": (
@@ -52,6 +54,7 @@ _RULES = {
         memory.working_sets,
         left_out.copied_log,
         left_out.failed_run,
+        collections.shared_machine,
     ),
 }
 _DTYPES = dict.fromkeys(Finding._fields, "str") | {"line": "int64", "run": "Int64"}

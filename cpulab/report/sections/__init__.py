@@ -14,6 +14,7 @@ from cpulab.report.sections import (
     sweeps,
     value,
     warnings,
+    why,
 )
 
 BUILDERS = {
@@ -21,6 +22,7 @@ BUILDERS = {
     "fleet": fleet.build,
     "sweeps": sweeps.build,
     "comparison": comparison.build,
+    "why": why.build,
     "warnings": warnings.build,
     "value": value.build,
     "machines": machines.build,
