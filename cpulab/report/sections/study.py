@@ -1,30 +1,209 @@
-"""The bundled study's results beside the user's, where they were measured alike."""
+"""The user's machines in the study's scorecard, and beside those of its logs that are alike."""
 
 from dataclasses import replace
+from functools import partial
 
-from cpulab.compare import frames, standings
+import pandas as pd
+
+from cpulab import plots
+from cpulab.compare import frames, scorecard, standings
+from cpulab.data.dataset import Dataset
 from cpulab.data.loading import load
-from cpulab.report.blocks import Section, Table
+from cpulab.plots import join, tr
+from cpulab.report import words
+from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results import Setup, by_kind, repeats_in
+from cpulab.results.groups import grouped
 
 _PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
+_MOST_OWN = 4  # columns of the figure, and sentences
+_COLUMNS = ["test", "machine", "config", "setup", "value", "unit", "speedup", "against"]
+_COLUMNS += ["flags", "where"]
+_IN_COMMON = {"benchmark": "Benchmark", "parameters": "Settings", "placement": "Placement"}
+_IN_COMMON |= {"setup": "Set-up", "median": "Median", "unit": "Unit", "speedup": "Speed-up"}
+_IN_COMMON |= {"flags": "Flags", "lines": "Source"}
 
 
 def build(facts: Facts) -> Section:
+    study = load()
+    author = words.listing(study.logs["credit"].dropna())
+    credit = tr("Source: {author!s}, published figures; and your logs.", author=author)
+    card, compared = _scorecard(facts, study), _with_its_logs(facts, study)
+    section = Section(
+        "Beside the study",
+        f"The study's figures are by {author}. They are single runs of 2021 and 2022, on other"
+        " software, so a ratio is a rough guide and gets no verdict.",
+        exports=[
+            Table("study-scorecard", "Your results in the study's scorecard", card, credit),
+            Table("study-comparison", "Your results and the study's logs", compared, credit),
+        ],
+    )
+    own = card[~card["machine"].str.startswith(_PREFIX)]
+    shared = card[card["test"].isin(own["test"])]
+    if len(shared):
+        section.findings = _findings(shared)
+        section.blocks += [_figure(shared, own["setup"].unique()[_MOST_OWN:].tolist(), credit)]
+    else:
+        section.findings = ["None of your runs is like a test of the study's scorecard."]
+    section.blocks += [_values(card, credit), *_in_common(facts, study, compared)]
+    section.gaps = _missing({*own["test"]})
+    return section
+
+
+def _scorecard(facts: Facts, study: Dataset) -> pd.DataFrame:
+    """Each figure, as a speed against the study's machine with the most tests that has this one."""
+    names = study.names
+    theirs = list(scorecard.published(study))
+    tests_of = grouped(theirs, lambda figure: figure[1])
+    theirs.sort(key=lambda figure: (-len(tests_of[figure[1]]), figure[1]))
+    own = sorted(
+        scorecard.entries(facts.data, facts.repeats),
+        key=lambda entry: facts.setups.index(entry.repeats.setup),
+    )
+    rows = []
+    for test in scorecard.TESTS:
+        published = [
+            {"machine": _PREFIX + machine, "setup": names[machine], "value": value}
+            for of, machine, value in theirs
+            if of is test
+        ]
+        mine = [facts.describe(e.repeats) | {"value": e.value} for e in own if e.test is test]
+        for row in mine:
+            if row["setup"] in names.values():
+                row["setup"] = tr("{setup} (yours)", setup=row["setup"])
+        base = published[0]
+        for row in (*mine, *published):
+            speedup = (row["value"] / base["value"]) ** (1 if test.better == "higher" else -1)
+            about = {"test": test.name, "unit": test.unit, "against": base["setup"]}
+            rows.append(row | about | {"speedup": speedup})
+    card = pd.DataFrame(rows, columns=_COLUMNS)
+    return card.astype({"config": "str", "flags": "str", "where": "str"})
+
+
+def _own_first(card: pd.DataFrame) -> pd.DataFrame:
+    return card.sort_values("machine", key=lambda ids: ids.str.startswith(_PREFIX), kind="stable")
+
+
+def _findings(card: pd.DataFrame) -> list[str]:
+    is_theirs = card["machine"].str.startswith(_PREFIX)
+    theirs = card[is_theirs].groupby("test")["speedup"]
+    findings = []
+    for setup, rows in list(card[~is_theirs].groupby("setup", sort=False))[:_MOST_OWN]:
+        places = [
+            tr(
+                "{n} of {all} at “{test}”",
+                n=(theirs.get_group(test) < speedup).sum(),
+                all=len(theirs.get_group(test)),
+                test=test,
+            )
+            for test, speedup in zip(rows["test"], rows["speedup"], strict=True)
+        ]
+        ahead = tr(
+            "Of the study's CPUs, {setup} is ahead of {places}.",
+            setup=setup,
+            places=words.listing(places, most=len(places)),
+        )
+        codes = words.joined_flags(rows["flags"])
+        doubt = tr("Some of its figures are in doubt ({codes!s}).", codes=codes)
+        findings.append(join(" ", (ahead, doubt if codes else None)))
+    return findings
+
+
+def _figure(card: pd.DataFrame, left_out: list[str], credit: str) -> Plot:
+    reference = card["against"].mode()[0]
+    rows = _own_first(card[~card["setup"].isin(left_out)])
+    has_stand_in = rows["against"] != reference
+    starred = [tr("{test} *", test=test) for test in rows["test"]]
+    rows["test"] = rows["test"].mask(has_stand_in, pd.Series(starred, rows.index))
+    own = rows[~rows["machine"].str.startswith(_PREFIX)]
+    best = rows.drop(own.index).groupby("test")["speedup"].max()
+    wins = (own["speedup"] > own["test"].map(best)).groupby(own["setup"], sort=False)
+    first = wins.sum().idxmax()
+    title = tr(
+        "{setup} beats all the study's CPUs in {wins} of {n} shared tests",
+        setup=first,
+        wins=wins.sum()[first],
+        n=wins.size()[first],
+    )
+    subtitle = tr(
+        "Speed against the {cpu}: above 1 is better, also for times. A dash was not measured.",
+        cpu=reference,
+    )
+    if has_stand_in.any():
+        stand_ins = words.listing(rows.loc[has_stand_in, "against"])
+        subtitle = join(" ", (subtitle, tr("* Against the {cpu}.", cpu=stand_ins)))
+    if codes := words.joined_flags(own["flags"]):
+        subtitle = join(" ", (subtitle, tr("Some of yours are flagged: {codes!s}.", codes=codes)))
+    draw = partial(
+        plots.heatmap,
+        rows[["test", "setup", "speedup"]],
+        "speedup",
+        row="test",
+        column="setup",
+        centre=1,
+        template="{:.2f}",
+        xlabel="",
+        ylabel="",
+    )
+    return Plot("study-speeds", title, subtitle, credit, draw)
+
+
+def _values(card: pd.DataFrame, credit: str) -> Table:
+    names = [
+        tr("{test} ({unit})", test=test, unit=unit)
+        for test, unit in zip(card["test"], card["unit"], strict=True)
+    ]
+    table = card.assign(Test=names, value=card["value"].map(words.number))
+    table = table.pivot(index="Test", columns="setup", values="value")
+    table = table.loc[list(dict.fromkeys(names)), _own_first(card)["setup"].unique()]
+    frame = table.rename_axis(columns=None).reset_index(allow_duplicates=True)
+    return Table("study-values", "The figures behind the scorecard", frame, credit, folded=True)
+
+
+def _missing(measured: set[str]) -> list[Gap]:
+    lacking = grouped((t for t in scorecard.TESTS if t.name not in measured), lambda t: t.needs)
+    if not lacking:
+        return []
+    needs = "; ".join(
+        f"{tool} for {words.listing(f'“{test.name}”' for test in tests)}"
+        for tool, tests in lacking.items()
+    )
+    return [Gap("The rest of the study's scorecard", needs, "cpulab collect --workload mysql")]
+
+
+def _with_its_logs(facts: Facts, study: Dataset) -> pd.DataFrame:
+    """`compare.versus` for both. Each was checked alone, so neither's warnings touch the other."""
+
     def renamed(setup: Setup) -> Setup:
         return Setup(_PREFIX + setup.machine, setup.config)
 
-    study = Facts(load())
-    theirs = [replace(r, sitting=r.sitting._replace(setup=renamed(r.setup))) for r in study.results]
+    theirs = [
+        replace(one, sitting=one.sitting._replace(setup=renamed(one.setup)))
+        for one in frames.checked(study)[0]
+    ]
     kinds = by_kind([*facts.repeats, *repeats_in(theirs)])
-    baseline = facts.wanted_baseline or (facts.baseline and facts.baseline.machine)
-    rows = standings.compare(
-        kinds, [*facts.setups, *map(renamed, study.setups)], facts.names, baseline
+    order = [*facts.setups, *dict.fromkeys(one.setup for one in theirs)]
+    baseline = facts.wanted_baseline or (facts.measured[0].machine if facts.measured else None)
+    prices = facts.prices | study.machines["price"].add_prefix(_PREFIX).to_dict()
+    return frames.standings_frame(standings.compare(kinds, order, facts.names, baseline), prices)
+
+
+def _in_common(facts: Facts, study: Dataset, compared: pd.DataFrame) -> list[Table]:
+    is_theirs = compared["machine"].str.startswith(_PREFIX)
+    has_both = is_theirs.groupby(compared["result"]).transform("nunique") == 2
+    rows = compared[has_both & compared["headline"]]
+    if rows.empty:
+        return []
+    names = facts.names | {
+        _PREFIX + machine: tr("{name} (study)", name=name) for machine, name in study.names.items()
+    }
+    setups = [
+        join(", ", (names[setup.machine], setup.config and words.own(setup.config)))
+        for setup in map(Setup.of, rows["machine"], rows["config"])
+    ]
+    rows = rows.assign(
+        setup=setups, median=words.rounded(rows["median"]), speedup=rows["speedup"].round(2)
     )
-    prices = facts.prices | {_PREFIX + machine: price for machine, price in study.prices.items()}
-    credit = study.source_line(study.data.logs["path"])
-    table = frames.standings_frame(rows, prices)
-    section = Section("Beside the study", findings=[credit])
-    section.exports.append(Table("study-comparison", "Your results and the study's", table, credit))
-    return section
+    title = "Runs of yours that are like the study's logs"
+    return [Table("study-summary", title, words.headed(rows, _IN_COMMON), folded=True)]
