@@ -77,7 +77,7 @@ measure_one_core() {
     # Reading every row brings the table back into memory.
     $rehearsing || quietly sql 'SELECT MAX(pad) FROM sbtest.sbtest1' || return
     repeat "$rounds" mysql_client $ONE_CORE_CLIENTS "$run_seconds" run $pin "$client_cpu"
-    count_server $ONE_CORE_CLIENTS "$run_seconds" counted $pin "$client_cpu"
+    [ "$perf_repeats" -eq 0 ] || mysql_client $ONE_CORE_CLIENTS "$run_seconds" counted $pin "$client_cpu"
 }
 
 mysql_measure() { sweep_clients && measure_one_core; }

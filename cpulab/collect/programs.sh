@@ -5,6 +5,7 @@ STUDY_BLOCK_BYTES=1024
 PUBLIC_BLOCK_BYTES=16384
 PUBLIC_ALGORITHMS='sha256 sha512 blake2b512 aes-256-cbc sm4-cbc'
 PUBLIC_STRESSORS='cpu branch hash qsort matrix memcpy malloc switch pipe'
+PUBLIC_STRESS_SECONDS=5 # cpu takes its methods in turn, so its rate depends on when it stops
 MALLOC_WORKER_MIB=512
 STUDY_POWER='echo "7^999999" | bc > /dev/null'
 
@@ -93,25 +94,26 @@ choose_stress_ng() {
     fi
 }
 
-# stress STRESSOR OPTION...: one worker, then one on each CPU.
+# stress STRESSOR OPTION...: one worker, then one on each CPU. The one is unbound, as on the public
+# machines: a worker of switch or pipe is two processes, which would otherwise share a CPU.
 stress() {
     stressor=$1
     shift
-    set -- "$@" --timeout "$short_seconds" --metrics-brief
-    run_on "$home_cpu" '' stress-ng "--$stressor" 1 "$@"
+    set -- "$@" --metrics-brief
+    run stress-ng "--$stressor" 1 "$@"
     [ "$most_threads" -eq 1 ] || run_on "$all_cpus" '' stress-ng "--$stressor" "$most_threads" "$@"
 }
 
 measure_stress_ng() {
     [ -n "$stress_folder" ] && cd "$stress_folder" || return 0
     run stress-ng --version
-    repeat "$few" stress cpu --cpu-method div16
+    repeat "$few" stress cpu --cpu-method div16 --timeout "$short_seconds"
     for name in $PUBLIC_STRESSORS; do
         if $quick && [ "$name" != cpu ]; then continue; fi
         if [ "$name" = malloc ] && [ "$budget_mib" -lt $((MALLOC_WORKER_MIB * most_threads)) ]; then
             remark "skipped stress-ng's malloc: too little memory is free"
         else
-            repeat "$few" stress "$name"
+            repeat "$few" stress "$name" --timeout $PUBLIC_STRESS_SECONDS
         fi
     done
 }

@@ -121,9 +121,6 @@ list_client_counts() {
 # counted COMMAND...: perf counts the server, and not the client, for as long as the client runs.
 counted() { run perf stat -e $SERVER_EVENTS -p "$server_pid" -- "$@"; }
 
-# Counting slows a server a little, so it has runs of its own.
-count_server() { repeat $((perf_repeats < rounds ? perf_repeats : rounds)) "${workload}_client" "$@"; }
-
 # Each round visits every count, so that a drift in speed does not pass for scaling.
 sweep_clients() {
     counts=$(list_client_counts "$top_clients")
@@ -134,7 +131,9 @@ sweep_clients() {
             "${workload}_client" "$clients" "$run_seconds" run
         done
     done
-    count_server $((clients / 2)) "$run_seconds" counted
+    # Counting slows a server, so these runs have a load of their own, between the last two.
+    repeat $((perf_repeats < rounds ? perf_repeats : rounds)) \
+        "${workload}_client" $((3 * clients / 4)) "$run_seconds" counted
 }
 
 set_up_server() {

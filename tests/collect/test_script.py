@@ -294,6 +294,7 @@ def test_the_studys_and_the_public_machines_tests_are_run(two_sockets):
         "taskset -c 0-23 openssl speed -seconds 1 -bytes 1024 -multi 24 aes-256-ige",
         "taskset -c 0-23 openssl speed -seconds 1 -bytes 16384 -multi 24 -evp blake2b512",
         "taskset -c 0-23 stress-ng --cpu 24 --cpu-method div16 --timeout 1 --metrics-brief",
+        "stress-ng --cpu 1 --timeout 5 --metrics-brief",
     ):
         assert expected in commands
     assert two_sockets[1].commands("""taskset -c 1 bash -c 'echo "7^999999" | bc > /dev/null'""")
