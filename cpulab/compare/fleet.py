@@ -71,7 +71,7 @@ class Fleet:
 
     @cached_property
     def is_pooled(self) -> bool:
-        """Whether most machines are one of several of their type, so that groups are the subject."""
+        """Whether most machines have others of their type, so that groups are the subject."""
         if self._machines < FEWEST_MACHINES:
             return False
         pooled = (own for group, own in self.groups.items() if self._is_one_type(group))
@@ -119,12 +119,13 @@ class Fleet:
     @cached_property
     def oddities(self) -> dict[Setup, list[Oddity]]:
         """What differs in each outlier's logs from those of its group's other machines."""
+        traits = fleet_traits.with_measured_clocks(self._traits, self._data)
         ordinary = {
-            group: [self._traits[setup] for setup in setups if setup not in self.outliers]
+            group: [traits[setup] for setup in setups if setup not in self.outliers]
             for group, setups in self.groups.items()
         }
         return {
-            setup: fleet_traits.oddities(self._traits[setup], ordinary[self._group_of[setup]])
+            setup: fleet_traits.oddities(traits[setup], ordinary[self._group_of[setup]])
             for setup in self.outliers
         }
 
@@ -133,14 +134,22 @@ class Fleet:
         return [trait for trait in fleet_traits.CAUSES if trait not in self._traits[setup]]
 
     @cached_property
+    def absent(self) -> list[str]:
+        """Machines that the logs name, but that gave no result at all."""
+        problems = self._data["diagnostics"]
+        hosts = problems.loc[problems["host"].astype(object) == problems["machine"], "machine"]
+        named = dict.fromkeys([*(setup.machine for setup in self._setups), *hosts])
+        measured = {setup.machine for setup in self._results}
+        return [machine for machine in named if machine not in measured]
+
+    @cached_property
     def silent(self) -> dict[Setup, Kind]:
         """Set-ups that lack a result which nearly all of their group has, with the first such."""
-        everyone = grouped(self._setups, self._group_of.__getitem__)
         silent: dict[Setup, Kind] = {}
         for (group, _), members in grouped(self.members, lambda m: (m.group, m.kind.work)).items():
             ran = {one.setup for one in members}
-            if len(ran) >= _MOST_RAN * len(everyone[group]):
-                silent = {s: members[0].kind for s in everyone[group] if s not in ran} | silent
+            if len(ran) >= _MOST_RAN * len(self.groups[group]):
+                silent = {s: members[0].kind for s in self.groups[group] if s not in ran} | silent
         return silent
 
     @cached_property

@@ -10,6 +10,8 @@ import pandas as pd
 from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.results import Setup
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records
 
 Traits = dict[str, Any]
 
@@ -53,12 +55,20 @@ def traits_of(data: Dataset, setups: Iterable[Setup]) -> dict[Setup, Traits]:
         (data["governors"], lambda rows: {"governor": _all_of(row.governor for row in rows)}),
         (data["kernel"], lambda rows: {"kernel": _all_of(row.release for row in rows)}),
         (data["memory_modules"], _from_modules),
-        (metrics.perf(data), _from_counters),
     ]
     for table, read in readers:
         for setup, rows in _rows_by_setup(table).items():
             found[setup] |= {name: value for name, value in read(rows).items() if value}
     return {setup: found[Setup(setup.machine, None)] | found[setup] for setup in setups}
+
+
+def with_measured_clocks(traits: Mapping[Setup, Traits], data: Dataset) -> dict[Setup, Traits]:
+    counted = _rows_by_setup(metrics.perf(data)[["machine", "config", "ghz"]].dropna(subset="ghz"))
+    clocks = {
+        setup: {"measured clock": 1000 * median(row.ghz for row in rows)}
+        for setup, rows in counted.items()
+    }
+    return {setup: own | clocks.get(setup, {}) for setup, own in traits.items()}
 
 
 def group_of(setup: Setup, traits: Traits) -> Group:
@@ -87,11 +97,7 @@ def oddities(own: Traits, ordinary: Sequence[Traits]) -> list[Oddity]:
 
 
 def _rows_by_setup(table: pd.DataFrame) -> Mapping[Setup, list[Any]]:
-    rows = defaultdict(list)
-    if len(table):
-        for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
-            rows[Setup(row.machine, row.config)].append(row)
-    return rows
+    return grouped(records(table), lambda row: Setup(row.machine, row.config)) if len(table) else {}
 
 
 def _from_lscpu(rows: list[Any]) -> Traits:
@@ -126,11 +132,6 @@ def _from_modules(rows: list[Any]) -> Traits:
         "memory modules": " + ".join(f"{count} × {mib / 1024:g} GiB" for mib, count in sizes),
         "memory speed": _all_of(f"{speed:g} MT/s" for speed in speeds if speed),
     }
-
-
-def _from_counters(rows: list[Any]) -> Traits:
-    clocks = [row.ghz * 1000 for row in rows if row.ghz]
-    return {"measured clock": clocks and median(clocks)}
 
 
 def _first_run(rows: list[Any]) -> list[Any]:

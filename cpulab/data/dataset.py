@@ -127,9 +127,17 @@ class Dataset(Mapping[str, pd.DataFrame]):
         def theirs(frame: pd.DataFrame) -> pd.DataFrame:
             return frame[frame["machine"].isin(ids)].reset_index(drop=True)
 
+        tables = {
+            name: _without_unused_categories(theirs(frame)) if len(frame) else frame
+            for name, frame in self.items()
+        }
+        # A log of many hosts is listed under none of them.
+        is_theirs = self.logs["machine"].isin(ids) | self.logs["path"].isin(
+            tables["runs"]["source"]
+        )
         return Dataset(
-            {name: parsers.concat([theirs(frame)]) for name, frame in self.items()},
-            theirs(self.logs),
+            tables,
+            self.logs[is_theirs].reset_index(drop=True),
             self.machines.loc[ids].reset_index(),
             {name: theirs(rows) for name, rows in self.published.items() if "machine" in rows},
         )
@@ -144,6 +152,13 @@ class Dataset(Mapping[str, pd.DataFrame]):
             pd.concat([self.machines, other.machines]).reset_index(),
             other.published | self.published,
         )
+
+
+def _without_unused_categories(frame: pd.DataFrame) -> pd.DataFrame:
+    for column, values in frame.select_dtypes("category").items():
+        if len(values.cat.categories):
+            frame[column] = values.cat.remove_unused_categories()
+    return frame
 
 
 def _checksum(frame: pd.DataFrame) -> str:

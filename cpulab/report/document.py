@@ -21,6 +21,7 @@ from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS, study
 
 _PITFALL_COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config"]
+_MOST_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
 
 
 class Report:
@@ -108,7 +109,8 @@ class Report:
                 "summary.md": ticket.render(facts, title, self._sections),
             }.items():
                 (staging / name).write_bytes(text.encode(errors="replace"))
-            workbook.write(staging / "report.xlsx", [*shown[:1], *tidy, *shown[1:]])
+            sheets = map(_left_to_its_file, tidy) if facts.fleet.is_large else tidy
+            workbook.write(staging / "report.xlsx", [*shown[:1], *sheets, *shown[1:]])
         return folder / "report.html"
 
     @cached_property
@@ -135,9 +137,17 @@ class Report:
         ]
 
     def _use_machines(self) -> None:
-        plots.use_machines(
-            self._facts.data.machines.assign(display_name=pd.Series(self._facts.names))
-        )
+        facts = self._facts
+        machines = facts.data.machines.assign(display_name=pd.Series(facts.names))
+        first = examples.chosen(facts) if facts.fleet.is_large else []  # for the clearest colours
+        plots.use_machines(machines.loc[list(dict.fromkeys([*first, *machines.index]))])
+
+
+def _left_to_its_file(table: Table) -> Table:
+    if table.frame.size <= _MOST_CELLS:
+        return table
+    note = f"Its {len(table.frame):,} rows are in tables/{table.name}.csv."
+    return Table(table.name, table.title, pd.DataFrame({"Note": [note]}), note)
 
 
 def _save_figure(plot: Plot, folder: Path) -> bytes:

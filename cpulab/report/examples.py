@@ -18,15 +18,13 @@ def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> d
     """Every section, each on all machines or on the examples."""
     if not facts.fleet.is_large:
         return {name: builder(facts) for name, builder in builders.items()}
-    views = dict.fromkeys(builders, facts.narrowed(_examples(facts)))
+    views = dict.fromkeys(builders, facts.narrowed(chosen(facts)))
     views |= dict.fromkeys(_NEVER_NARROWED, facts)
-    if facts.fleet.is_pooled:
-        # The best of a hundred like machines is luck, and no basis for a purchase.
-        views["sizing"] = facts.narrowed(
-            {*_bases(facts), *(s.machine for s in facts.fleet.typical)}
-        )
-    else:
+    if not facts.fleet.is_pooled:
         views |= dict.fromkeys(_RANKINGS, facts)
+    elif facts.sizes:  # the best of a hundred like machines is luck, and no basis for a purchase
+        typical = (setup.machine for setup in facts.fleet.typical)
+        views["sizing"] = facts.narrowed({*_bases(facts), *typical})
     return {name: _section(name, builder, facts, views[name]) for name, builder in builders.items()}
 
 
@@ -44,14 +42,14 @@ def _section(name: str, builder: Callable[[Facts], Section], facts: Facts, few: 
     )
 
 
-def _examples(facts: Facts) -> list[str]:
+def chosen(facts: Facts) -> list[str]:
     """The baseline; then the largest groups' typical machines and the outliers, or the best."""
     fleet = facts.fleet
     main = facts.rows[facts.leading[0]] if facts.leading else []
     leaders = fleet.typical if fleet.is_pooled else [one.setup for one in best_first(main)]
-    chosen = list(dict.fromkeys([*_bases(facts), *(s.machine for s in leaders)]))[:_MOST]
-    with_outliers = dict.fromkeys([*chosen, *(setup.machine for setup in fleet.outliers)])
-    return list(with_outliers)[: max(len(chosen), _USUAL)]
+    first = list(dict.fromkeys([*_bases(facts), *(s.machine for s in leaders)]))[:_MOST]
+    with_outliers = dict.fromkeys([*first, *(setup.machine for setup in fleet.outliers)])
+    return list(with_outliers)[: max(len(first), _USUAL)]
 
 
 def _bases(facts: Facts) -> list[str]:

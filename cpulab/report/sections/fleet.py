@@ -90,7 +90,7 @@ class _View:
     @cached_property
     def titles(self) -> dict[Kind, str]:
         own = {one.kind: one.repeats for one in self.fleet.members}
-        return words.titles(own) | self.facts.titles
+        return words.titles(own, None) | self.facts.titles
 
     @cached_property
     def main(self) -> dict[Setup, Member]:
@@ -174,16 +174,16 @@ class _View:
         return [tr("{claim} (medians; machines: {ours} against {theirs}).", claim=claim, **counts)]
 
     def about_silence(self) -> list[str]:
-        return [
-            tr(
-                "There is no result of {name} from {who}, though the rest of the group has one.",
-                name=name,
-                who=self._listing(own),
-            )
-            for name, own in grouped(
-                self.fleet.silent, lambda setup: words.benchmark(self.fleet.silent[setup])
-            ).items()
-        ][:1]
+        sentences, silent = [], self.fleet.silent
+        if absent := [self.facts.names.get(machine, machine) for machine in self.fleet.absent]:
+            who = words.listing(absent, most=_MOST_NAMED, verbatim=True)
+            sentences.append(tr("There is no result at all from {who}.", who=who))
+        if silent:
+            lacking = grouped(silent, lambda setup: words.benchmark(silent[setup]))
+            name, setups = next(iter(lacking.items()))
+            text = "There is no result of {name} from {who}, though the rest of the group has one."
+            sentences.append(tr(text, name=name, who=self._listing(setups)))
+        return sentences
 
     def about_the_rest(self) -> list[str]:
         sentences, groups = [], self.fleet.groups
