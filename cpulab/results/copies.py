@@ -5,7 +5,7 @@ with an earlier one on many digits, alone or together with the runs beside it.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,8 +20,10 @@ SURE_DIGITS = 9
 SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
 
 RunId = tuple[str, str, int]
+_Values = dict[int, set[float]]  # the measured values of each run, by the hash of its rows
 
 _MOST_ROWS_COUNTED = 20
+_NEAR = 20  # runs
 _MOST_CANDIDATES = 20  # earlier runs with the same figures that a run is held against
 
 
@@ -52,7 +54,8 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
         suspects = runs[runs.duplicated([*LABELS, "figures"], keep=False)]
         if suspects.empty:
             continue
-        digits = _digits(rows.merge(suspects[RUN]), own, suspects)
+        logs_of_suspects = suspects[["machine", "source"]].drop_duplicates()
+        values = _values(rows.merge(logs_of_suspects), own, runs.merge(logs_of_suspects))
         runs = runs.merge(data["runs"][[*RUN, "command_line"]], "left", RUN)
         for of_setup in grouped(records(runs), lambda row: (row.machine, row.config)).values():
             logs = grouped(of_setup, lambda row: row.source).values()
@@ -61,31 +64,33 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
                 # The shorter logs are the originals, and not the file that joins them.
                 for log in sorted(logs, key=len)
             ]
-            copies.update(_copies_among(typed, digits))
+            copies.update(_copies_among(typed, values))
     return copies
 
 
-def _digits(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> dict[int, int]:
-    """How many significant digits the measured values of each set of figures have."""
+def _values(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> _Values:
     rows = rows.groupby(RUN).head(_MOST_ROWS_COUNTED)
     measured = rows[columns].select_dtypes("float").to_numpy().tolist()
     figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
-    values: dict[Hashable, set[str]] = defaultdict(set)
+    values: _Values = defaultdict(set)
     for run, row in zip(rows[RUN].itertuples(index=False, name=None), measured, strict=True):
-        values[figures[run]].update(f"{value:.11e}" for value in row if value > 0)
-    return {
-        key: sum(len(text.partition("e")[0].replace(".", "").rstrip("0")) for text in texts)
-        for key, texts in values.items()
-    }
+        values[figures[run]].update(value for value in row if value > 0)
+    return values
 
 
-def _copies_among(logs: list[list[_Run]], digits: dict[int, int]) -> Iterator[tuple[RunId, Copy]]:
+def _digits(values: Iterable[float]) -> int:
+    """How many significant digits these have between them."""
+    texts = (f"{value:.11e}".partition("e")[0].replace(".", "") for value in values)
+    return sum(len(text.rstrip("0")) for text in texts)
+
+
+def _copies_among(logs: list[list[_Run]], values: _Values) -> Iterator[tuple[RunId, Copy]]:
     seen: dict[int, list[tuple[list[_Run], int]]] = defaultdict(list)
     for log in logs:
         position = 0
         while position < len(log):
             matches = (
-                (_copied_length(log, position, *earlier, digits), earlier[0][0].id[1])
+                (_copied_length(log, position, *earlier, values), earlier[0][0].id[1])
                 for earlier in seen[log[position].figures][:_MOST_CANDIDATES]
             )
             length, original = max(matches, key=lambda match: match[0], default=(0, ""))
@@ -97,7 +102,7 @@ def _copies_among(logs: list[list[_Run]], digits: dict[int, int]) -> Iterator[tu
 
 
 def _copied_length(
-    log: list[_Run], start: int, other: list[_Run], other_start: int, digits: dict[int, int]
+    log: list[_Run], start: int, other: list[_Run], other_start: int, values: _Values
 ) -> int:
     """How many runs from `start` on are copies of the other log's from `other_start`."""
     line = log[start].command_line
@@ -106,6 +111,12 @@ def _copied_length(
     most = min(len(log) - start, (start if log is other else len(other)) - other_start)
     same = (log[start + n].figures == other[other_start + n].figures for n in range(most))
     length = next((n for n, agrees in enumerate(same) if not agrees), most)
-    evidence = sum(digits[key] for key in {run.figures for run in log[start : start + length]})
+    matched = {run.figures for run in log[start : start + length]}
+    evidence = sum(_digits(values[key]) for key in matched)
+    if log is other and len(matched) == 1:
+        # A value that the runs beside it have too, such as a set duration, is no sign of a copy.
+        [key] = matched
+        beside = {run.figures for run in log[max(start - _NEAR, 0) : start + _NEAR]} - matched
+        evidence = _digits(values[key].difference(*(values[near] for near in beside)))
     is_a_log = log is not other and length == len(other)
     return length if evidence >= (SURE_DIGITS_OF_A_LOG if is_a_log else SURE_DIGITS) else 0

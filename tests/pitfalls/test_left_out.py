@@ -47,7 +47,8 @@ def test_a_run_is_counted_once_wherever_it_is_copied(load, files):
 
 
 def test_short_figures_may_recur(load):
-    assert len(cpulab.compare.measurements(load(a=3 * timed(2)))) == 3
+    data = load(a=3 * timed(2), b="".join(map(primes, (99, 100, 100, 101))))
+    assert cpulab.compare.versus(data)["n"].tolist() == [4, 3]
 
 
 @pytest.mark.parametrize(

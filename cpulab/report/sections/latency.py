@@ -113,7 +113,7 @@ def _levels(curve: _Curve) -> pd.DataFrame:
 def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
     # A curve is one run, so its title gives no figure: the comparison has the median of all.
     title = tr(
-        "Each step is a cache of {setups} running out",
+        "On {setups}, latency steps up as each cache runs out",
         setups=words.listing(c.setup for c in curves),
     )
     kinds = [

@@ -154,7 +154,7 @@ def _figures(facts: Facts, ranked: list[Sweep], name: str) -> list[Plot]:
         logx=2 if not best.by_rate and rows["load"].max() >= 8 * rows["load"].min() else False,
     )
     figures = [Plot(name, title, subtitle, source, draw)]
-    if best.has_latency and best.knee.latency:
+    if best.work.subject.is_workload and best.knee.latency:
         timed = rows[rows["latency_ms"] > 0]
         latency = latency_of(shown)
         title = tr(
