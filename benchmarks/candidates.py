@@ -38,7 +38,10 @@ def main() -> None:
         servers = sized.dropna(subset=[workload, *sheet])
         others = [program for program in transfer.PROGRAMS if program != workload]
         unnamed = servers.rename(index="my {}".format)
-        for given, rows, columns in (("public types", servers, []), ("data sheets", unnamed, sheet)):
+        for given, rows, columns in (
+            ("public types", servers, []),
+            ("data sheets", unnamed, sheet),
+        ):
             known = transfer.profiles(rows[columns], others)
             results = {count: trials(rows, workload, known, count) for count in (1, 3)}
             table[workload, given] = pd.DataFrame(results).unstack()

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from cpulab.cloud import inputs, public
 from cpulab.cloud.prediction import predict_with
+from cpulab.cloud.public import sound_servers
 from cpulab.cloud.regression import Model, model_columns, public_model
 from cpulab.cloud.weighting import cpu_weights, quantile, typical
 
@@ -28,11 +29,6 @@ _SMT_TESTS = {
     "PostgreSQL": ("pgbench_vcpus_tpm", "pgbench_half_tpm"),
     "Mixed compute": ("sng_cpu_all", "sng_cpu_1 * cores"),
 }
-
-
-def sound_servers() -> pd.DataFrame:
-    """The servers fit to test a rule on: vCPUs of their own, and no sign of a changed host."""
-    return public.dedicated().query("host_changed != 1")
 
 
 def rule_errors(

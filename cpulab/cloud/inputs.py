@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from cpulab.cloud.names import Identity, identify, public_cpu
 from cpulab.cloud.public import servers
 
 STRESSORS = ("cpu", "branch", "hash", "qsort", "matrix", "memcpy", "malloc", "switch", "pipe")
@@ -39,7 +40,7 @@ def checked(machines: pd.DataFrame) -> pd.DataFrame:
     """The input columns, in the public table's spelling, on an index that counts from 0.
 
     `foreign` is added: the name or maker of a CPU from outside the public families, else null.
-    `ignored` names scores that were dropped because their tool's version is not a public one.
+    `note` tells of scores that were dropped, or of a clock that was filled in.
     """
     if repeated := list(machines.columns[machines.columns.duplicated()]):
         raise ValueError(f"there are two columns called {repeated[0]!r}")
@@ -48,17 +49,23 @@ def checked(machines: pd.DataFrame) -> pd.DataFrame:
     _complete_size(rows, machines.index)
     text = given[[*NAMES, *VERSIONS, "vendor"]].astype("str").reset_index(drop=True)
     text = text.apply(lambda column: column.str.strip()).replace("", np.nan).astype("str")
-    known = [_identify(*names) for names in text[[*NAMES, "vendor"]].fillna("").to_numpy()]
-    identity = pd.DataFrame(known, columns=["cpu_maker", "microarchitecture", "foreign"])
-    rows = rows.join(identity.astype("str")).assign(
+    known = [identify(*names) for names in text[[*NAMES, "vendor"]].fillna("").to_numpy()]
+    rows = rows.join(pd.DataFrame(known, columns=Identity._fields).astype("str")).assign(
         shared_cpu=pd.to_numeric(given["shared_cpu"], errors="coerce").isin([1]).to_numpy(),
-        ignored="",
+        note="",
     )
     for column, scores in VERSIONS.items():
-        unlike = text[column].notna() & ~text[column].map(_digits).isin(public_versions(column))
+        unlike = text[column].notna() & ~text[column].map(_digits).isin(_public_versions(column))
         unlike &= rows[list(scores)].notna().any(axis=1)
         rows.loc[unlike, list(scores)] = np.nan
-        rows.loc[unlike, "ignored"] = "stress-ng " + text.loc[unlike, column]
+        versions = text.loc[unlike, column]
+        rows.loc[unlike, "note"] = (
+            "not used: stress-ng " + versions + ", which no public server ran"
+        )
+    no_speed = rows[list(_SPEEDS)].isna().all(axis=1)
+    for row, cpu in text.loc[no_speed, "cpu_name"].map(public_cpu).dropna().items():
+        rows.loc[row, "clock_ghz"] = _public_clocks()[cpu]
+        rows.loc[row, "note"] = f"the clock is that of the public servers with the {cpu}"
     return rows
 
 
@@ -92,12 +99,17 @@ def lacking(rows: pd.DataFrame) -> pd.Series:
 
 def same_version(version: object, column: str) -> bool:
     """Whether public scores under this version column were made by this version."""
-    return _digits(version) in public_versions(column)
+    return _digits(version) in _public_versions(column)
 
 
 @cache
-def public_versions(column: str) -> frozenset[str]:
+def _public_versions(column: str) -> frozenset[str]:
     return frozenset(map(_digits, servers()[column].dropna().unique()))
+
+
+@cache
+def _public_clocks() -> pd.Series:
+    return servers().groupby("cpu_name")["clock_ghz"].median()
 
 
 def _digits(version: object) -> str:
@@ -121,53 +133,3 @@ def _complete_size(rows: pd.DataFrame, labels: pd.Index) -> None:
         raise ValueError(f"row {labels[row]!r}: {cores:g} cores cannot have only {vcpus:g} vcpus")
     rows["cores"] = rows["cores"].fillna(rows["vcpus"] / rows["threads_per_core"])
     rows["threads_per_core"] = rows["threads_per_core"].fillna(rows["vcpus"] / rows["cores"])
-
-
-@cache
-def _identify(name: str, maker: str, design: str, vendor: str) -> tuple[str | None, ...]:
-    """The maker and microarchitecture as the public table spells them, and what is foreign."""
-    cpus, designs, clouds = _public_names()
-    if _key(name) in cpus:
-        return (*cpus[_key(name)], None)
-    if not maker and _key(vendor) not in clouds and not _maker_in(name):
-        maker = vendor  # a machines.csv calls the CPU's maker its vendor
-    stated = _maker_in(maker) or ("Arm" if _key(maker).startswith(("arm", "aarch")) else None)
-    design_maker, spelled = designs.get(_key(design), (None, design or None))
-    if re.search(r"[^\W\d]{4}|[^\x00-\x7f]{2}", name) and not _maker_in(name):
-        return stated, None, name
-    if maker and not stated:
-        return None, None, maker
-    return stated or _maker_in(name) or design_maker, spelled, None
-
-
-def _maker_in(text: str) -> str | None:
-    """The maker of the public CPUs that share a word with this text, such as Xeon or Graviton."""
-    words = set(
-        re.findall(r"[a-z]+", text.casefold().replace("genuine", "").replace("authentic", ""))
-    )
-    return next((maker for word, maker in _family_words().items() if word in words), None)
-
-
-@cache
-def _family_words() -> dict[str, str]:
-    named = servers().drop_duplicates("cpu_name")
-    return {
-        word: cpu.cpu_maker
-        for cpu in named.itertuples()
-        for word in re.findall(r"[a-z]{3,}", f"{cpu.cpu_name} {cpu.microarchitecture}".casefold())
-        if word not in ("unnamed", "ghz", "client")
-    }
-
-
-@cache
-def _public_names() -> tuple[dict[str, tuple[str, str]], dict[str, tuple[str, str]], set[str]]:
-    """Maker and microarchitecture by CPU name and by microarchitecture; and the clouds."""
-    public = servers()
-    named = public.drop_duplicates("cpu_name")[list(NAMES)].to_numpy()
-    cpus = {_key(name): (maker, design) for name, maker, design in named}
-    designs = {_key(design): (maker, design) for maker, design in cpus.values()}
-    return cpus, designs | {"zen1": designs["zen"]}, set(public["vendor"])
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())

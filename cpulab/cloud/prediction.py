@@ -75,9 +75,7 @@ def predict_with(model_for: ModelMaker, machines: pd.DataFrame, workload: str) -
             novelty, reasons = _novelty(model, row, outside)
             margin[row.Index], extrapolated[row.Index] = model.margins[novelty], bool(reasons)
             notes = [f"extrapolated: {reason}" for reason in reasons[:1]] + reasons[1:]
-            if row.ignored:
-                notes.append(f"not used: {row.ignored}, a version that no public server ran")
-            basis[row.Index] = "; ".join([used, *notes])
+            basis[row.Index] = "; ".join(filter(None, [used, *notes, row.note]))
     result = {"value": value, "low": value / np.exp(margin), "high": value * np.exp(margin)}
     index = machines.index if isinstance(machines, pd.DataFrame) else [machines.name]
     frame = pd.DataFrame(result | {"basis": basis, "extrapolated": extrapolated}, index)

@@ -8,6 +8,8 @@ import pandas as pd
 
 from cpulab.files.bundled import bundled
 
+CREDIT = "Public servers: Spare Cores (sparecores.com), CC BY-SA 4.0."
+
 # The four different programs, by the column that holds each one's throughput.
 MAIN_WORKLOADS = {
     "redis_rps": "Redis",
@@ -43,8 +45,24 @@ def dedicated() -> pd.DataFrame:
     return _table()[_table()["shared_cpu"] == 0]
 
 
+def sound_servers() -> pd.DataFrame:
+    """The servers fit to test a rule on: vCPUs of their own, and no sign of a changed host."""
+    return _table()[(_table()["shared_cpu"] == 0) & (_table()["host_changed"] != 1)]
+
+
 def is_type(name: object) -> bool:
     return _folded(name) in _rows_by_type()
+
+
+def types_of(machines: pd.DataFrame) -> pd.Series:
+    """The type that each machine names: its `like`, even an unknown one, else its id if public."""
+    ids = machines.index.to_series().astype("str")
+    named = machines.reindex(columns=["like"])["like"].astype("str")
+    return named.fillna(ids.where(ids.map(is_type).astype(bool)))
+
+
+def resembles_a_type(name: object) -> bool:
+    return bool(get_close_matches(_folded(name), _rows_by_type(), n=1, cutoff=0.8))
 
 
 def no_such_type(name: object) -> str:

@@ -8,12 +8,13 @@ their disagreement makes it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from cpulab.cloud import inputs, public
+from cpulab.cloud import inputs, names, public
 from cpulab.cloud.prediction import predict
 from cpulab.cloud.regression import COVERAGE
 from cpulab.cloud.weighting import cpu_weights, quantile
@@ -31,9 +32,9 @@ class Profiles:
 
     logs: pd.DataFrame  # the logarithm of throughput, a column for each program
     errors: pd.DataFrame  # its standard error; 0 where it was measured
-    about: (
-        pd.DataFrame
-    )  # `type`, `basis`, `extrapolated`, and what a machine with no profile `lacks`
+    # The public `type` and `cpu`, if any; `vcpus`, `cores`, `basis`, `extrapolated`;
+    # and `model`, which is equal for equal data sheets.
+    about: pd.DataFrame
 
     @property
     def machines(self) -> pd.Index:
@@ -45,9 +46,7 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
 
     A public type decides everything but the size. At its own size its measured results are used.
     """
-    named = machines.reindex(columns=["like"])["like"].astype("str")
-    by_id = machines.index.to_series().astype("str")
-    types = named.fillna(by_id.where(by_id.map(public.is_type).astype(bool)))
+    types = public.types_of(machines)
     typed = types[types.map(public.is_type).astype(bool)]
     theirs = public.servers(typed).set_axis(typed.index)
     sized = inputs.like(machines.loc[typed.index].filter(inputs.KINDS["size"]), typed)
@@ -58,6 +57,12 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     errors = logs * 0
     about = pd.DataFrame({"type": theirs["server"], "basis": ""}, machines.index)
     about["extrapolated"] = False
+    size = inputs.checked(rows).set_axis(rows.index)
+    about["cpu"] = rows.reindex(columns=["cpu_name"])["cpu_name"].map(names.public_cpu)
+    about["vcpus"] = size["vcpus"].fillna(size["cores"] * size["threads_per_core"].fillna(1))
+    about["cores"] = size["cores"].fillna(size["vcpus"])
+    on_paper = [*inputs.SHEET, *inputs.NAMES]
+    about["model"] = pd.util.hash_pandas_object(rows.reindex(columns=on_paper), index=False)
     for program in programs:
         wanted = rows[logs.loc[rows.index, program].isna()]
         guess = predict(wanted, program)
@@ -66,9 +71,6 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
         if program == programs[0]:  # the best-covered program speaks for the machine
             about.loc[guess.index, ["basis", "extrapolated"]] = guess[["basis", "extrapolated"]]
     usable = logs.notna().all(axis=1)
-    about["lacks"] = about["basis"].mask(usable)
-    for machine, name in types.dropna().drop(typed.index).items():
-        about.loc[machine, "lacks"] = public.no_such_type(name)
     return Profiles(logs[usable], errors[usable], about)
 
 
@@ -110,17 +112,28 @@ def from_the_others(measured: pd.Series, known: Profiles) -> pd.DataFrame:
 
 
 @cache
-def usual_disagreement() -> float:
+def usual_disagreement() -> np.ndarray:
     """The standard deviation, between programs, of the log ratio of two public servers of a size.
 
-    It comes from Redis and the web server, the two programs that nearly every server ran.
+    It has two values: for servers with different CPUs, and for twins, which have the same.
     """
-    rows = public.dedicated().dropna(subset=["redis_rps", "web_rps"])
-    gap, weights = np.log(rows["redis_rps"] / rows["web_rps"]), cpu_weights(rows["cpu_name"])
-    size = np.log(rows["vcpus"])
-    gap -= np.polyval(np.polyfit(size, gap, 2, w=np.sqrt(weights)), size)
-    # A quantile, so that a few broken runs do not widen every interval.
-    return float(quantile(gap.abs(), weights, COVERAGE) / ndtri(_UPPER))
+    variances = []
+    for first, second in combinations(PROGRAMS, 2):
+        rows = public.dedicated().dropna(subset=[first, second])
+        rows = rows.groupby(["cpu_name", "vcpus"]).head(2)  # more would only add waiting
+        rows = rows[["server", "vcpus", "cpu_name"]].assign(gap=np.log(rows[first] / rows[second]))
+        pairs = rows.merge(rows, on="vcpus").query("server_x < server_y")
+        # A quantile, so that a few broken runs do not widen every interval.
+        margins = [
+            quantile(
+                (some["gap_x"] - some["gap_y"]).abs(),
+                cpu_weights(some["cpu_name_x"] + some["cpu_name_y"]),
+                COVERAGE,
+            )
+            for _, some in pairs.groupby(pairs["cpu_name_x"] == pairs["cpu_name_y"])
+        ]
+        variances.append((np.array(margins) / ndtri(_UPPER)) ** 2 / 2)
+    return np.sqrt(np.mean(variances, axis=0))
 
 
 def _pair_variances(known: Profiles, machines: list[str]) -> tuple[np.ndarray, int]:
@@ -128,14 +141,18 @@ def _pair_variances(known: Profiles, machines: list[str]) -> tuple[np.ndarray, i
 
     Returns the variances, and their degrees of freedom.
     """
-    logs, usual = known.logs.loc[machines].to_numpy(), usual_disagreement()
+    logs, about = known.logs.loc[machines].to_numpy(), known.about.loc[machines]
+    cpus, vcpus = pd.factorize(about["cpu"])[0], about["vcpus"].to_numpy()
+    are_twins = (cpus[:, None] == cpus) & (cpus >= 0) & (vcpus[:, None] == vcpus)
+    of_any, of_twins = usual_disagreement()
+    usual = np.where(are_twins, of_twins, of_any)
     count = logs.shape[1]
     freedom = _USUAL_WEIGHT + count - 1
     squares = (logs[:, None] - logs).var(axis=2) * count
     variances = (squares + _USUAL_WEIGHT * usual**2) / freedom * (1 + 1 / count)
     # A prediction's error includes that program's own quirks, which are counted above.
     errors = known.errors.loc[machines].to_numpy().mean(axis=1)
-    unsure = np.maximum(errors**2 - usual**2 / 2, 0)
+    unsure = np.maximum(errors**2 - of_any**2 / 2, 0)
     variances += unsure[:, None] + unsure
     np.fill_diagonal(variances, 0)
     return variances, freedom

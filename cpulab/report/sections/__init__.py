@@ -1,10 +1,12 @@
 """One module a section, each with `build(facts) -> Section`, in the order of the page."""
 
 from cpulab.report.sections import (
+    candidates,
     comparison,
     counters,
     fits,
     fleet,
+    health,
     latency,
     machines,
     numa,
@@ -23,6 +25,8 @@ BUILDERS = {
     "sweeps": sweeps.build,
     "comparison": comparison.build,
     "why": why.build,
+    "candidates": candidates.build,
+    "health": health.build,
     "warnings": warnings.build,
     "value": value.build,
     "machines": machines.build,
