@@ -24,9 +24,9 @@ def test_on_mysql_the_xeons_and_epyc_lead_and_hygon_does_about_half():
 def test_kunpeng_leads_on_primes_and_aes_and_the_scorecard_shows_it():
     nb = run("00")
     assert nb.says("Kunpeng leads on primes and on AES")
-    assert set(nb["ratio"].filter(regex="Primes, one|AES").idxmax()) == {"kunpeng-920"}
+    assert set(nb["ratio"].filter(regex="Primes$|AES").idxmax()) == {"kunpeng-920"}
     drawn = nb["card"].set_index(["machine", "test"]).ratio["kunpeng-920"]
-    assert drawn["Primes, one thread (against the Xeon 8163)"] == 30299 / 8435
+    assert drawn["Primes (against the Xeon 8163)"] == 30299 / 8435
 
 
 def test_on_48_cores_kunpeng_is_last_with_mysql_and_first_with_xdb(study):
