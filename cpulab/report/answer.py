@@ -11,7 +11,7 @@ from cpulab.report import caveats, pictures, words
 from cpulab.report.blocks import Headline, Section
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import best_first
-from cpulab.results import Extent, Kind, Setup
+from cpulab.results import Extent, Kind, Setup, Subject
 
 
 def build(facts: Facts, sections: Iterable[Section]) -> Section:
@@ -166,6 +166,7 @@ def _best_value(facts: Facts, own: Sequence[Standing]) -> str | None:
     for one in own:
         is_whole = not math.isnan(frames.divisors(one, facts.prices)["per_price"])
         is_time = one.kind.work.subject.is_workload and one.kind.work.unit == "s"
+        is_time &= not one.repeats.first.placement.binding.confines_cpus
         if (is_whole or is_time) and facts.prices[one.setup.machine] > 0:
             values[one.setup] = one.speedup / facts.prices[one.setup.machine]
     if len({facts.prices[setup.machine] for setup in values}) < 2:
@@ -184,20 +185,23 @@ def _elsewhere(facts: Facts, best: Standing) -> str | None:
     """The widest confirmed gap among the other results, if it tells against the main one."""
     is_clear = any(one.conclusion in (BETTER, WORSE) for one in facts.rows[best.kind])
     gaps = [
-        (one, one.base) if one.conclusion == BETTER else (one.base, one)
+        one
         for kind in (facts.focused or facts.shared)
         for one in facts.rows[kind]
         if kind.work != best.kind.work or (kind != best.kind and best.kind not in facts.curves)
         if one.base and one.conclusion in (BETTER, WORSE)
+        if not is_clear or best.setup == (one.base if one.conclusion == BETTER else one).setup
     ]
-    gaps = [(winner, loser) for winner, loser in gaps if loser.setup == best.setup or not is_clear]
     if not gaps:
         return None
-    winner, loser = max(gaps, key=lambda pair: pair[0].speedup / pair[1].speedup)
+    widest = max(
+        gaps, key=lambda one: (one.kind.work.subject is not Subject.PRIMES, abs(math.log(one.ratio)))
+    )
+    assert widest.base
     return tr(
-        "It depends on the workload: at {result}, {best} is {times} as fast as {rival}.",
-        result=facts.titles[winner.kind],
-        best=facts.label(winner.setup),
-        times=words.times(winner.speedup / loser.speedup),
-        rival=facts.label(loser.setup),
+        "It depends on the workload: at {result}, {setup} is {times} as fast as {baseline}.",
+        result=facts.titles[widest.kind],
+        setup=facts.label(widest.setup),
+        times=words.times(widest.speedup),
+        baseline=facts.label(widest.base.setup),
     )

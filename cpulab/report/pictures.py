@@ -57,7 +57,8 @@ def speedups(facts: Facts, name: str, title: str) -> Plot:
     )
     ratio = "Ratio of medians, with its 95% interval." if rows["least"].any() else "Single runs."
     subtitle = plots.join(" ", (ratio, "Right is better, for times and latencies too."))
-    return Plot(name, title, subtitle, facts.sources(one.repeats for one in tested), draw)
+    used = (side.repeats for one in tested for side in (one.base, one) if side)
+    return Plot(name, title, subtitle, facts.sources(used), draw)
 
 
 def what_each_did(facts: Facts, name: str) -> Plot:

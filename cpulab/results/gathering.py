@@ -132,6 +132,7 @@ def _result(table: str, number: Number, placer: _Placer) -> Result:
         table=table,
         run=row.run,
         line=number.line or row.line,
+        client_threads=number.client_threads,
         latency=number.latency,
         working_set_mib=number.working_set_mib,
         footprint=footprint,

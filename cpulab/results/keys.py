@@ -38,6 +38,7 @@ def repeat_key(result: Result) -> Hashable:
         sweep_key(result),
         result.work.rate,
         result.placement,
+        result.client_threads,
         is_doubtful and result.sitting.source,
         result.obstacle and result.run_id,
     )

@@ -59,6 +59,7 @@ class Result:
     table: str
     run: int
     line: int
+    client_threads: int | None = None
     latency: Latency | None = None
     working_set_mib: float | None = None
     footprint: Footprint | None = None

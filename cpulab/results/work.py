@@ -86,6 +86,7 @@ class Number:
     value: float | None
     work: Work
     threads: int | None = None  # or processes, or clients
+    client_threads: int | None = None  # of the load generator, which may follow the clients
     latency: Latency | None = None
     working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
     footprint_mib: float | None = None  # all that the threads walk through; by default the same

@@ -41,6 +41,12 @@ def test_a_limit_that_nothing_meets_buys_nothing(two):
     assert "No measured point is within the limit" in text and "1 ms, on fast" in text
 
 
+def test_a_limit_on_two_percentiles_is_the_caveat(load):
+    other = TWO_SWEEPS["wide.log"].replace("95th percentile", "99th percentile")
+    caveat = first_screen(load(TWO_SWEEPS | {"wide.log": other}), 5).findings[-1]
+    assert caveat.endswith("p99 latency on wide and p95 latency on fast.")
+
+
 def test_a_sweep_is_judged_at_its_peak_and_says_so(two):
     claim, sure, caveat = first_screen(two).findings
     assert claim.startswith("wide is faster than fast at sysbench oltp_point_select, each at its")

@@ -102,7 +102,8 @@ def _headline(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
     if len(fit) > 1:
         against, is_open = _against_the_next(facts, best, fit[1], len(fit) - 1)
     used = [one.point for one in fit[:2] if one.point]
-    caveat = caveats.main(facts, used, kind, _unpriced(facts, fit) or _flip(facts, sizes, best))
+    own = _unlike_latencies(facts, sizes) or _unpriced(facts, fit) or _flip(facts, sizes, best)
+    caveat = caveats.main(facts, used, kind, own)
     choice = _choice(facts, best, sizes, is_open)
     sentences = [text for text in (choice, against, caveat) if text]
     return Headline(sentences, _bars(facts, kind, sizes, is_open))
@@ -183,6 +184,17 @@ def _servers(facts: Facts, one: Size) -> str | None:
         return text
     cost = facts.money(one.cost, one.sweep.setup.machine)
     return tr("{servers} costing {cost}", servers=text, cost=cost)
+
+
+def _unlike_latencies(facts: Facts, sizes: Sequence[Size]) -> str | None:
+    printed = {one.sweep.setup: latency_of([one.sweep]) or "no latency" for one in sizes}
+    if facts.demand.max_latency is None or len(set(printed.values())) == 1:
+        return None
+    each = (
+        tr("{latency} on {setup}", latency=name, setup=facts.label(setup))
+        for setup, name in printed.items()
+    )
+    return tr("The limit is held against unlike figures: {each}.", each=words.listing(each))
 
 
 def _unpriced(facts: Facts, fit: Sequence[Size]) -> str | None:

@@ -111,14 +111,14 @@ def latency_of(sweeps: Sequence[Sweep]) -> str:
 
 
 def _summary(facts: Facts, sweep: Sweep) -> dict[str, Any]:
-    knee = sweep.knee if sweep.saturates else None
+    knee, is_served = sweep.knee if sweep.saturates else None, sweep.work.subject.is_workload
     return facts.describe(sweep.peak) | {
         "name": title_of(facts, sweep.kind),
         "single": sweep.single and sweep.single.median,
         "peak": sweep.peak.median,
         "peak_at": sweep.load(sweep.peak) or None,
         "knee_at": knee and sweep.load(knee),
-        "knee_ms": knee and knee.latency and knee.latency.ms,
+        "knee_ms": knee.latency.ms if knee and knee.latency and is_served else None,
         "saturates": sweep.saturates,
         "flags": wording.flags({code for point in sweep.points for code in point.flags}),
     }
