@@ -22,8 +22,8 @@ from cpulab.report.sections import (
 BUILDERS = {
     "sizing": sizing.build,
     "fleet": fleet.build,
-    "sweeps": sweeps.build,
     "comparison": comparison.build,
+    "sweeps": sweeps.build,
     "why": why.build,
     "candidates": candidates.build,
     "health": health.build,
