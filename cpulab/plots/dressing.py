@@ -7,7 +7,7 @@ import copy
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axis import Axis, YAxis
+from matplotlib.axis import Axis, XAxis, YAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -34,17 +34,19 @@ def dressed(figure: Figure, width: float | None = None) -> Figure:
     width = width or usual
     if (style, lang, width) == ("paper", "en", usual):
         return figure
+    dpi, stretch = figure.dpi, width / figure.get_figwidth()
     figure = copy.deepcopy(figure)
+    figure.set_dpi(dpi)  # a copy forgets a changed resolution, but its transforms do not
     plt.close(figure)  # pyplot adopts the copy of a figure that it manages
     FigureCanvasAgg(figure)
     # On paper, type keeps its size as far as there is room; a slide is enlarged as a whole.
     scale = _SLIDE_SCALE * width / usual if on_slide else np.clip(width / usual, _SMALLEST_SCALE, 1)
-    figure.set_size_inches(width, figure.get_figheight() * width / figure.get_figwidth())
+    figure.set_size_inches(width, figure.get_figheight() * stretch)
     with styled():
         if lang != "en":
             _translate(figure)
         if scale != 1:
-            _enlarge(figure, scale)
+            _enlarge(figure, scale, stretch)
         if isinstance(figure, Chart):
             _arrange(figure, scale, on_slide)
     if style == "dark":
@@ -69,14 +71,18 @@ def _translate(figure: Figure) -> None:
             label.set(fontfamily=font_families())
 
 
-def _enlarge(figure: Figure, scale: float) -> None:
+def _enlarge(figure: Figure, scale: float, stretch: float) -> None:
+    """Scale type and marks, in a figure that is now `stretch` times as wide."""
     for text in _free_texts(figure):
         text.set(fontsize=float(text.get_fontsize()) * scale)
         if isinstance(text, Annotation) and text.anncoords == "offset points":
             text.set(position=tuple(np.multiply(text.get_position(), scale)))
+    # The names of columns have only their column's width, of which larger row names take some.
+    columns = [axis for axis in _naming_axes(figure) if isinstance(axis, XAxis)]
     for axis in _every_axis(figure):
         size = float(axis.majorTicks[0].label1.get_fontsize())
-        axis.set_tick_params(labelsize=size * scale)
+        factor = min(scale, 0.9 * stretch) if axis in columns else scale
+        axis.set_tick_params(labelsize=size * factor)
     keys = figure.keys.values() if isinstance(figure, Chart) else ()
     swatches = (part for key in keys for part in (key if isinstance(key, tuple) else [key]))
     for line in {*swatches, *(line for ax in figure.axes for line in ax.lines)}:

@@ -60,7 +60,7 @@ def missing_values(table: str, exhibits: Iterable[Shown]) -> list[Value]:
     cells, captions = [], []
     for exhibit in exhibits:
         cells += [cell for row in csv.reader(exhibit.csv.splitlines()) for cell in row]
-        captions.append(exhibit.caption)
+        captions.append(re.sub(r"(?i)\bone\b", "1", exhibit.caption))
     results, anywhere = _numbers(cells), _numbers([*cells, *captions])
     words = _letters(" ".join([*cells, *captions]))
     needed: Counter[tuple[str, float]] = Counter()

@@ -72,7 +72,10 @@ def test_every_catalogue_says_that_a_model_translated_it():
     ("look", "width", "size"), [("slides", None, (10, 5.625)), ("paper", 4, (4, None))]
 )
 def test_a_figure_takes_its_size_with_no_label_lost(look, width, size):
-    with plots.using(style=look), laid_out(chart(), width) as figure:
+    shown = chart()
+    shown.set_dpi(125)  # as `show` does
+    with plots.using(style=look), laid_out(shown, width) as figure:
+        assert figure.bbox.width == figure.get_figwidth() * figure.dpi
         figure.draw_without_rendering()
         assert audit.label_faults(figure) == []
         assert figure.get_figwidth() == size[0]

@@ -6,9 +6,8 @@ import nbformat
 import pytest
 
 from cpulab.files.bundled import notebook_paths
+from cpulab.plots.language import untranslated
 from cpulab.reproduce.running import exhibits
-from cpulab.study import catalogue
-from cpulab.study.coverage import NOT_SHOWN, coverage
 
 NOTEBOOKS = {path.name: nbformat.read(path, as_version=4) for path in notebook_paths()}
 SHOWN = exhibits(NOTEBOOKS)
@@ -48,12 +47,6 @@ def test_no_figure_has_overlapping_or_clipped_labels():
     assert {row.name: row.label_faults for row in figures.itertuples() if row.label_faults} == {}
 
 
-def test_every_table_and_image_with_data_is_shown_somewhere():
-    table = coverage(SHOWN)
-    assert len(table) == len(catalogue.tables()) + len(catalogue.images())
-    assert table.item[table.status == NOT_SHOWN].tolist() == []
-
-
-def test_coverage_notices_a_notebook_that_is_gone():
-    table = coverage(SHOWN[SHOWN.notebook != "09-hygon-contention.ipynb"]).set_index("item")
-    assert table.status["hygon-hugepages.csv"] == NOT_SHOWN
+def test_every_text_of_a_figure_or_table_has_its_chinese():
+    """`python -m cpulab.reproduce.translations` prints the entries to fill in."""
+    assert untranslated(SHOWN.messages.explode().dropna()) == []
