@@ -1,11 +1,14 @@
 """The study's machines, as its figures name and colour them."""
 
+import copy
+from functools import lru_cache
+
 import pandas as pd
 
 import cpulab
 from cpulab import plots
 from cpulab.data.dataset import Dataset
-from cpulab.export.notebook import shorten_errors
+from cpulab.files.bundled import bundled
 
 # Blues are Intel's, greens AMD's and oranges Hygon's. Colours are Okabe and Ito's and Paul Tol's.
 _LOOKS = {
@@ -34,17 +37,20 @@ _LOOKS = {
 
 
 def load() -> Dataset:
-    """`cpulab.load()`, with short names and a colour for each machine, which plots then use.
-
-    In a notebook, an error then shows its message alone.
-    """
-    shorten_errors()
-    data = cpulab.load()
+    """`cpulab.load()`, with short names and a colour for each machine, which plots then use."""
+    changed = tuple(path.stat().st_mtime_ns for path in bundled("data/raw").rglob("*"))
+    data = copy.deepcopy(_parsed(changed))
     looks = pd.DataFrame(_LOOKS.values(), index=list(_LOOKS), columns=["display_name", "color"])
     data.machines.update(looks)
     data.machines["color"] = looks["color"]
     plots.use_machines(data.machines)
     return data
+
+
+@lru_cache(maxsize=1)
+def _parsed(_changed: tuple[int, ...]) -> Dataset:
+    """Parsed once, and again when a file changes. Forked notebooks inherit the result."""
+    return cpulab.load()
 
 
 def in_order(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,42 @@
+"""`study.load` parses once, and what is worked out from a dataset is kept for that dataset alone."""
+
+import copy
+import os
+
+import pandas as pd
+
+import cpulab
+from cpulab.study import load, machines
+from cpulab.study.remembering import once_per_dataset
+
+
+def test_a_change_to_one_loaded_study_reaches_no_other():
+    load().published["prime-time"]["time_s"] = 0
+    assert load().published["prime-time"].time_s.min() == 57
+
+
+def test_the_study_is_parsed_again_only_when_a_file_changes(study, tmp_path, monkeypatch, request):
+    log, parses = tmp_path / "stream.log", []
+    log.touch()
+    request.addfinalizer(machines._parsed.cache_clear)
+    monkeypatch.setattr(machines, "bundled", lambda _: tmp_path)
+    monkeypatch.setattr(cpulab, "load", lambda: parses.append(1) or study)
+    load(), load()
+    assert len(parses) == 1
+    os.utime(log, (0, 0))
+    load()
+    assert len(parses) == 2
+
+
+def test_a_table_is_worked_out_once_for_each_dataset_and_name(study):
+    asked = []
+
+    @once_per_dataset
+    def table(data, name):
+        asked.append(name)
+        return pd.DataFrame({"value": [1]})
+
+    table(study, "stream")["value"] = 2
+    assert table(study, "stream").value.item() == 1
+    table(study, "tpcc"), table(copy.copy(study), "stream")
+    assert asked == ["stream", "tpcc", "stream"]
