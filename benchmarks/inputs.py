@@ -1,5 +1,6 @@
 """Made-up logs in the tools' real layouts, for measuring speed."""
 
+import itertools
 import random
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -161,6 +162,14 @@ SMALL_LOGS: dict[str, Callable[[random.Random], str]] = {
     "perf": _perf_log,
     "sysbench": _sysbench_log,
 }
+
+
+def many_runs(kind: str, hosts: int = 0) -> Iterator[str]:
+    """One short run after another, which is read line by line; with `hosts`, as pdsh prints it."""
+    chance = random.Random(0)
+    for number in itertools.count():
+        prefix = f"node{number % hosts}: " if hosts else ""
+        yield "".join(prefix + line for line in SMALL_LOGS[kind](chance).splitlines(keepends=True))
 
 
 def write_small_logs(folder: Path, kind: str, files: int) -> Path:

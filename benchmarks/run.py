@@ -1,4 +1,4 @@
-"""Measure the parsers against CSV readers and a plain regex loop: `make bench`.
+"""Measure the parsers against CSV readers, and large reports against small ones: `make bench`.
 
 Each reader runs in a process of its own, in turns with its baseline, on made-up logs in a
 temporary folder. Times are CPU times, the least of several tries; what counts is their ratio.
@@ -15,7 +15,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import fleets
 import inputs
+import outliers
 from tabulate import tabulate
 
 MEASURE = Path(__file__).with_name("measure.py")
@@ -82,6 +84,20 @@ def long_logs(folder: Path, scale: float) -> None:
     print(f"Ten times the input takes {tenfold.ratio:.1f} times as long (at most 12).\n")
 
 
+def line_by_line(folder: Path, scale: float) -> None:
+    """Print the speed of logs of many short runs, beside that of the fast path."""
+    fast = inputs.write(folder / "fast", inputs.perf_separated(), 20 * scale)
+    kinds = [(kind, 0) for kind in inputs.SMALL_LOGS] + [("sysbench", 100)]
+    rows = []
+    for kind, hosts in kinds:
+        log = inputs.write(folder / "log", inputs.many_runs(kind, hosts), 2 * scale)
+        cost = measure("read", log, "read", fast)
+        speeds = megabytes_of(log) / cost.seconds, megabytes_of(fast) / cost.baseline_seconds
+        name = f"{kind}, from {hosts} hosts through pdsh" if hosts else kind
+        rows.append((name, *speeds, speeds[1] / speeds[0]))
+    show(rows, "one log of many runs", "MB a CPU s", "fast path, MB a CPU s", "times as slow")
+
+
 def small_logs(folder: Path, scale: float) -> None:
     """Print the cost of `cpulab.load` on many files, against a bare loop's."""
     files, rows = max(round(SMALL_FILES * scale), 1), []
@@ -107,13 +123,24 @@ def show(rows: list[tuple], *headings: str) -> None:
     print(tabulate(rows, headings, tablefmt="github", floatfmt=".2f"), end="\n\n", flush=True)
 
 
+PARTS = {
+    "long": long_logs,
+    "lines": line_by_line,
+    "small": small_logs,
+    "parquet": streaming,
+    "fleets": fleets.reports,
+    "outliers": lambda _, scale: outliers.error_rates(scale),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiply the inputs' sizes")
-    scale = parser.parse_args().scale
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="cpulab-bench-") as folder:
-        for benchmark in (long_logs, small_logs, streaming):
-            benchmark(Path(folder), scale)
+        for name in options.only or PARTS:
+            PARTS[name](Path(folder), options.scale)
 
 
 if __name__ == "__main__":

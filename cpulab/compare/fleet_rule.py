@@ -14,6 +14,7 @@ _TIERS = ((1.15, 1), (LEAST_GAP, 3))
 _FALSE_ALARMS = 0.01  # the share of healthy fleets in which some result may pass the fence
 _SUSPECT = 4 * 1.4826  # four standard deviations, in median absolute deviations
 _MOST_SKEW = 2  # that of an exponential distribution
+_TAIL_MARGIN = 1.2  # a sample shows less skew than its source has
 
 
 def stands_apart(
@@ -47,5 +48,5 @@ def _fence(noise: np.ndarray, chance: float, extra_variance: np.ndarray | float)
     if variance and (skew := ((noise - noise.mean()) ** 3).mean() / variance**1.5) > 0.01:
         shape = 4 / min(skew, _MOST_SKEW) ** 2  # of the gamma distribution with this skew
         tail = (special.gammainccinv(shape, chance) - shape) / math.sqrt(shape)
-        deviations = max(deviations, tail)
+        deviations = max(deviations, _TAIL_MARGIN * tail)
     return noise.mean() + deviations * np.sqrt(variance + extra_variance)
