@@ -8,7 +8,7 @@ reproduce: $(READY)
 	$(BIN)/cpulab reproduce
 
 test: $(READY)
-	$(BIN)/pytest --nbval
+	$(BIN)/pytest --nbval -n auto
 
 lab: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab notebooks
@@ -21,13 +21,15 @@ renew: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/verdicts.py
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cpulab needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[lab,dask,test,lint]'
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --editable '.[lab,dask,test,lint]'
 	touch $@
