@@ -53,7 +53,10 @@ def _row_names(ax: Axes) -> list[str]:
 
 
 def label_faults(figure: Figure) -> list[str]:
-    """The labels that touch each other or run off the edge, as the figure was last drawn."""
+    """The labels that touch each other or run off the edge, as the figure was last drawn.
+
+    A legend's words have no place until then: call `draw_without_rendering` on a new figure.
+    """
     boxes = [
         (text.get_text(), text.get_window_extent().padded(0.8, -0.8)) for text in _labels(figure)
     ]

@@ -36,9 +36,9 @@ def dressed(figure: Figure, width: float | None = None) -> Figure:
         return figure
     dpi, stretch = figure.dpi, width / figure.get_figwidth()
     figure = copy.deepcopy(figure)
-    figure.set_dpi(dpi)  # a copy forgets a changed resolution, but its transforms do not
     plt.close(figure)  # pyplot adopts the copy of a figure that it manages
     FigureCanvasAgg(figure)
+    figure.set_dpi(dpi)  # copying and closing both forget a changed resolution
     # On paper, type keeps its size as far as there is room; a slide is enlarged as a whole.
     scale = _SLIDE_SCALE * width / usual if on_slide else np.clip(width / usual, _SMALLEST_SCALE, 1)
     figure.set_size_inches(width, figure.get_figheight() * stretch)

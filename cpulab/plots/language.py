@@ -22,7 +22,9 @@ Recipe = Callable[[Lookup, Lookup], str]
 _PACKAGE = Path(__file__).parents[1]
 _FIELD = re.compile(r"\{[^{}]*\}")
 # A plain word. Acronyms, short units, file names and identifiers read the same in any language.
-_WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{2,}(?:-[a-z]+)?(?![\w/-]|\.\w)")
+_WORD = re.compile(
+    r"(?<![\w./-])(?:[A-Za-z][a-z]{2,}(?:-[a-z]+)?|a[st]|by|i[fns]|o[fnr]|to|vs)(?![\w/-]|\.\w)"
+)
 
 # By finished text, because pandas and matplotlib keep a string's characters and nothing else.
 _recipes: dict[str, Recipe] = {}
