@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cpulab.compare.counted import Counts
 from cpulab.compare.standings import Standing
-from cpulab.results import Extent, Setup, repeat_key, sweep_key
+from cpulab.results import Extent, Repeats, Setup, repeat_key, sweep_key
 from cpulab.results.groups import grouped
 
 FACTORS = ("busy_cpus", "clock", "ipc", "instructions")
@@ -36,8 +36,14 @@ class Explanation:
     base: list[Counts]
 
     @property
+    def sides(self) -> tuple[Repeats, Repeats]:
+        """The compared runs: the set-up's, then the baseline's."""
+        assert self.standing.base
+        return self.standing.repeats, self.standing.base.repeats
+
+    @property
     def baseline(self) -> Setup:
-        return (self.standing.base or self.standing).setup
+        return self.sides[1].setup
 
     @cached_property
     def changes(self) -> dict[str, Change]:

@@ -79,9 +79,10 @@ def test_another_cpu_stands_in_for_a_test_that_the_xeon_lacks(card):
 
 def test_each_machine_that_ran_a_test_as_the_study_did_has_a_column(built):
     assert built.tables[0].frame.columns[:3].tolist() == ["Test", "mine", "other"]
+    assert built.tables[0].frame.at[1, "mine"] == "12.50 (1.49×)"
     assert "unlike" not in built.tables[0].frame
     assert "other is ahead of 3 of 5 at “Primes to 50,000, one thread”." in built.findings[1]
-    assert built.plots[0].title == "mine beats all the study's CPUs in 4 of 10 shared tests"
+    assert built.plots[0].title == "mine beats the study's median CPU in 9 of 10 shared tests"
     assert "plantegg" in built.plots[0].source
     assert built.gaps == []
     plt.close(built.plots[0].figure())

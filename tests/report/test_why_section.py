@@ -42,6 +42,13 @@ def test_a_single_run_is_explained_but_not_on_the_first_screen(tmp_path):
     assert built.headline is None
 
 
+def test_doubtful_counts_are_flagged_and_kept_off_the_first_screen(tmp_path):
+    multiplexed = thrice(NEW).replace(" cycles\n", " cycles    (10.00%)\n")
+    built = section(tmp_path, thrice(OLD), multiplexed)
+    assert built.findings[0].endswith("in doubt (heavy-multiplexing).")
+    assert built.headline is None
+
+
 def test_a_leading_result_without_counters_gets_a_command_and_no_headline(tmp_path):
     built = section(tmp_path, thrice(OLD) + database(900), thrice(NEW) + database(1200))
     assert built.headline is None

@@ -17,7 +17,7 @@ from cpulab.results import Setup, by_kind, repeats_in
 from cpulab.results.groups import grouped
 
 _PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
-_MOST_OWN = 4  # columns of the figure, and sentences
+_MOST_OWN = 4  # in the figure and the sentences
 _COLUMNS = ["test", "machine", "config", "setup", "value", "unit", "speedup", "against"]
 _COLUMNS += ["flags", "where"]
 _IN_COMMON = {"benchmark": "Benchmark", "parameters": "Settings", "placement": "Placement"}
@@ -117,15 +117,11 @@ def _figure(card: pd.DataFrame, left_out: list[str], credit: str) -> Plot:
     starred = [tr("{test} *", test=test) for test in rows["test"]]
     rows["test"] = rows["test"].mask(has_stand_in, pd.Series(starred, rows.index))
     own = rows[~rows["machine"].str.startswith(_PREFIX)]
-    best = rows.drop(own.index).groupby("test")["speedup"].max()
-    wins = (own["speedup"] > own["test"].map(best)).groupby(own["setup"], sort=False)
-    first = wins.sum().idxmax()
-    title = tr(
-        "{setup} beats all the study's CPUs in {wins} of {n} shared tests",
-        setup=first,
-        wins=wins.sum()[first],
-        n=wins.size()[first],
-    )
+    typical = rows.drop(own.index).groupby("test")["speedup"].median()
+    is_ahead = own["speedup"] > own["test"].map(typical)
+    tally = is_ahead.groupby(own["setup"], sort=False).agg(wins="sum", n="size")
+    best = tally.nlargest(1, ["wins", "n"]).reset_index().iloc[0]
+    title = tr("{setup} beats the study's median CPU in {wins} of {n} shared tests", **best)
     subtitle = tr(
         "Speed against the {cpu}: above 1 is better, also for times. A dash was not measured.",
         cpu=reference,
@@ -139,8 +135,8 @@ def _figure(card: pd.DataFrame, left_out: list[str], credit: str) -> Plot:
         plots.heatmap,
         rows[["test", "setup", "speedup"]],
         "speedup",
-        row="test",
-        column="setup",
+        row="setup",
+        column="test",
         centre=1,
         template="{:.2f}",
         xlabel="",
@@ -154,11 +150,16 @@ def _values(card: pd.DataFrame, credit: str) -> Table:
         tr("{test} ({unit})", test=test, unit=unit)
         for test, unit in zip(card["test"], card["unit"], strict=True)
     ]
-    table = card.assign(Test=names, value=card["value"].map(words.number))
+    cells = [
+        words.number(value) + ("" if machine.startswith(_PREFIX) else f" ({words.times(speedup)})")
+        for machine, value, speedup in card[["machine", "value", "speedup"]].to_numpy()
+    ]
+    table = card.assign(Test=names, value=cells)
     table = table.pivot(index="Test", columns="setup", values="value")
     table = table.loc[list(dict.fromkeys(names)), _own_first(card)["setup"].unique()]
     frame = table.rename_axis(columns=None).reset_index(allow_duplicates=True)
-    return Table("study-values", "The figures behind the scorecard", frame, credit, folded=True)
+    note = join(" ", ("In brackets, your speed as in the figure: above 1 is better.", credit))
+    return Table("study-values", "The study's scorecard, with your machines first", frame, note)
 
 
 def _missing(measured: set[str]) -> list[Gap]:

@@ -6,11 +6,12 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cpulab import plots
+from cpulab import pitfalls, plots
 from cpulab.compare import wording
 from cpulab.compare.counted import counts_of, is_rate
 from cpulab.compare.standings import BETTER, WORSE, Standing
 from cpulab.compare.why import FACTORS, UNEXPLAINED, Explanation, explain
+from cpulab.data.rows import RUN
 from cpulab.pitfalls.remedies import perf_again
 from cpulab.plots import join, tr
 from cpulab.plots.colours import colour_of
@@ -77,7 +78,9 @@ def build(facts: Facts) -> Section:
         " product of four factors. IPC is instructions per cycle. Between x86 and Arm, or two"
         " builds, the instructions differ: read those two factors together."
     )
-    section.findings = [join(" ", (_sentence(facts, one), _events(one))) for one in shown]
+    section.findings = [
+        join(" ", (_sentence(facts, one), _events(one), _doubt(facts, one))) for one in shown
+    ]
     section.blocks += [_figure(facts, shown), _table(facts, found)]
     section.headline = _headline(facts, found)
     return section
@@ -85,6 +88,18 @@ def build(facts: Facts) -> Section:
 
 def _is_confirmed(one: Explanation) -> bool:
     return one.standing.conclusion in (BETTER, WORSE)
+
+
+def _flags(facts: Facts, one: Explanation) -> str:
+    """The codes of the warnings about the compared runs, and about the counts."""
+    perfs = pd.DataFrame([counts.perf for counts in (*one.own, *one.base)])[RUN]
+    of_counts = pitfalls.beside(perfs, facts.found, table="perf_stat")["flags"]
+    return words.joined_flags([*of_counts, *(code for side in one.sides for code in side.flags)])
+
+
+def _doubt(facts: Facts, one: Explanation) -> str | None:
+    codes = _flags(facts, one)
+    return tr("These figures are in doubt ({codes!s}).", codes=codes) if codes else None
 
 
 def _cause(factor: str, speedup: float) -> str:
@@ -127,8 +142,8 @@ def _events(one: Explanation) -> str | None:
 
 
 def _main_cause(facts: Facts, one: Explanation) -> str | None:
-    """Why the faster of the two is faster, if the gap is confirmed and one factor is most of it."""
-    if not (_is_confirmed(one) and one.main_factor):
+    """Why the faster of the two is faster, if the gap is sure and one factor is most of it."""
+    if not (_is_confirmed(one) and one.main_factor) or _flags(facts, one):
         return None
     pair = [one.standing.setup, one.baseline]
     faster, slower = pair if one.standing.speedup > 1 else pair[::-1]
@@ -170,7 +185,9 @@ def _figure(facts: Facts, shown: list[Explanation]) -> Plot:
     )
     title = _main_cause(facts, shown[0]) or "What each factor adds to the speed-up"
     subtitle = "From the medians of perf's counts. Right of the line, a factor makes it faster."
-    used = (side.repeats for one in shown for side in (one.standing, one.standing.base) if side)
+    if codes := words.joined_flags(_flags(facts, one) for one in shown):
+        subtitle = join(" ", (subtitle, tr("Flagged: {codes!s}.", codes=codes)))
+    used = (side for one in shown for side in one.sides)
     return Plot("why-factors", title, subtitle, facts.sources(used), partial(_draw, rows))
 
 
