@@ -74,8 +74,10 @@ def _runs(data: Dataset) -> pd.DataFrame:
     # Old versions head a system-wide count with the name of the program.
     with_a = pd.Series([one.get("a", "all-cpus") is not None for one in asked], runs.index, bool)
     mislabelled = (runs["scope"] == "command") & with_a
+    delayed = [one.get("D", "delay", "control") not in (None, "0") for one in asked]
     return runs.assign(
-        is_delayed=[one.get("D", "delay", "control") not in (None, "0") for one in asked],
+        is_delayed=runs["delayed"].fillna(False).astype(bool)
+        | pd.Series(delayed, runs.index, bool),
         order=range(len(runs)),
         scope=runs["scope"].astype("str").mask(mislabelled, "system"),
         base_ghz=base_ghz(data).reindex(runs["machine"].astype("str")).to_numpy(),

@@ -1,7 +1,7 @@
 """A program's arguments as options and operands, and which of the options change the work."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -44,6 +44,11 @@ class Arguments:
         kept = [(name, value) for name, value in self.given if name not in names]
         return replace(self, given=kept)
 
+    def as_printed(self, printed: Mapping[str, object]) -> "Arguments":
+        """With the values that the output states, where it does, in place of the typed ones."""
+        stated = {name: str(value) for name, value in printed.items() if value is not None}
+        return replace(self, given=[*self.without(stated).given, *stated.items()])
+
     def real(self, *names: str) -> float | None:
         value = self.get(*names) or ""
         return float(value) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?", value) else None
@@ -59,11 +64,13 @@ class Arguments:
 
     def settings(self) -> tuple[Setting, ...]:
         """Every option that is not known to be neutral, so that an unknown one keeps runs apart."""
+        # The values of a repeated option keep their order, since the last one may win.
+        given = sorted(dict.fromkeys(self.given), key=lambda option: option[0])
         return tuple(
             Setting(name, value, Style.OPTION)
-            for name, value in sorted(set(self.given))
+            for name, value in given
             if not re.fullmatch(self.syntax.neutral, name)
-            and f"{name}={value}" not in self.syntax.defaults
+            and f"{name}={self.get(name)}" not in self.syntax.defaults
         )
 
     def obstacle(self, *needed: str) -> str | None:

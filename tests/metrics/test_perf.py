@@ -70,6 +70,12 @@ def test_an_event_asked_for_twice_is_counted_once():
         ({}, {"user": 12}, 2.5, "user+sys"),
         ({"ref-cycles": 20e9, "cpu-clock": 320_000}, {"target": SYSTEM}, 3.75, "ref-cycles"),
         ({}, {}, 3, "elapsed"),
+        (
+            {"task-clock": 10_000},
+            {"user": 25, "command": "perf stat -D 9000 ./app"},
+            3,
+            "task-clock",
+        ),
     ],
 )
 def test_the_clock_names_its_basis(counts, run, ghz, basis):
@@ -85,9 +91,9 @@ def test_the_clock_names_its_basis(counts, run, ghz, basis):
         ({"cycles": 30e9}, {"target": PROCESS, "user": 9}),
         ({"cycles": 1e6}, {}),
         ({"cycles": 50e9}, {}),
-        ({"cycles:u": 30e9, "task-clock:u": 10_000}, {}),
+        ({"cycles:u": 3e9, "task-clock:u": 10_000}, {}),
     ],
-    ids=["idle time", "old heading", "times of sleep", "it slept", "two threads", "user only"],
+    ids=["idle time", "old heading", "times of sleep", "it slept", "two threads", "in the kernel"],
 )
 def test_no_clock_without_a_valid_basis(counts, run):
     assert pd.isna(row_of(counts, lscpu_text(), **run).ghz)
@@ -101,6 +107,41 @@ def test_user_cycles_are_timed_by_user_time():
     assert row_of({"cycles:u": 24e9, "task-clock:u": 10_000}, user=8).ghz == 3
 
 
+@pytest.mark.parametrize(
+    ("before", "counts", "ghz"),
+    [
+        ("$ perf stat --delay=3000 ./app\n", {}, None),
+        ("$ perf stat -D -1 --control fd:10 ./app\n", {}, None),
+        ("Events disabled\nEvents enabled\nsolved\n", {}, None),
+        ("", {"task-clock:u": 2000}, 3),
+    ],
+)
+def test_user_time_does_not_time_a_count_that_began_late(before, counts, ghz):
+    row = row_of({"cycles:u": 6e9} | counts, before, elapsed=2, user=5)
+    assert row.ghz == ghz or (ghz is None and pd.isna(row.ghz))
+
+
+def test_with_no_user_time_as_under_repeat_the_task_clock_gives_a_lower_bound():
+    row = row_of({"cycles:u": 30e9, "task-clock:u": 10_000})
+    assert (row.ghz, row.ghz_basis) == (3, "task-clock:u")
+
+
+@pytest.mark.parametrize(
+    ("before", "cpus"),
+    [
+        ("$ perf stat -p 77 -- numactl -C 0 -m 0 ./client\n", None),
+        ("$ taskset -c 0 perf stat -p 77\n", None),
+        ("$ taskset -cp 4-7 77\n$ taskset -c 0 perf stat -p 77\n", "4-7"),
+    ],
+)
+def test_a_watched_process_does_not_have_the_binding_of_perf_or_its_client(before, cpus):
+    (run,) = cpulab.read_text(before + perf_text({"cycles": 1e9}, target=PROCESS))[
+        "runs"
+    ].itertuples()
+    assert pd.isna([run.mem_nodes, run.memory_policy]).all()
+    assert run.cpus == cpus or (cpus is None and pd.isna(run.cpus))
+
+
 def test_a_system_wide_load_leaves_idle_time_out():
     row = row_of({"cycles": 100e9, "cpu-clock": 320_000}, lscpu_text(), target=SYSTEM)
     assert (row.busy_cpus, row.busy_basis) == (4, "cycles")
@@ -112,11 +153,22 @@ def test_a_machine_without_counters_still_has_a_load():
     assert pd.isna([row.ipc, row.ghz, row.min_running_pct]).all()
 
 
-def test_task_clock_in_nanoseconds():
-    rows = rows_of(
-        "2000000000,ns,task-clock,2000000000,100.00,,\n6000000000,,cycles,2000000000,100.00,,\n"
-    )
-    assert list(rows["ghz"]) == [3]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2000000000,ns,task-clock,2000000000,100.00,,\n6000000000,,cycles,2000000000,100.00,,\n",
+        "2000000000,,cpu-clock,2000000000,100.00,,\n6000000000,,cycles,2000000000,100.00,,\n",
+        "2000.000000,,task-clock,2000000000,100.00,,\n6000000000,,cycles,2000000000,100.00,,\n",
+        "     1.001000000      1,000,000,000      task-clock\n     1.001000000      3,000,000,000      cycles\n",
+        '{"counter-value" : "2000000000.000000", "unit" : "", "event" : "task-clock", "pcnt-running" : 100.00}\n'
+        '{"counter-value" : "6000000000.000000", "unit" : "", "event" : "cycles", "pcnt-running" : 100.00}\n',
+        " Performance counter stats for './app':\n\n        812,345      task-clock\n      2,437,035      cycles\n",
+        " Performance counter stats for './app':\n\n  20000000.250000 task-clock\n 60000000750000      cycles\n",
+    ],
+    ids=["ns", "no unit", "old ms", "intervals", "json", "a short run", "a long old run"],
+)  # fmt: skip
+def test_units_of_the_clocks(text):
+    assert list(rows_of("$ perf stat ./app\n" + text)["ghz"]) == [approx(3)]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from cpulab.results import gather, gathering
 
 
 @pytest.fixture
-def results(tmp_path):
+def results(tmp_path, monkeypatch):
     """The results of one machine's log, or those of one benchmark."""
+    monkeypatch.setattr(gathering, "copies_in", lambda *_: {})  # made-up runs share their figures
     folders = itertools.count()
 
     def results(text, benchmark=None):
@@ -23,9 +24,8 @@ def results(tmp_path):
 
 
 @pytest.fixture
-def relations(results, monkeypatch):
+def relations(results):
     """How the first result of each later run stands to that of the first run."""
-    monkeypatch.setattr(gathering, "copies_in", lambda *_: {})  # the runs share their figures
 
     def relations(*runs):
         firsts = {}

@@ -39,4 +39,10 @@ def test_without_a_command_quiet_output_has_no_clients(results):
 
 def test_get_and_set_lead_where_they_ran(results):
     more = results(REDIS_QUIET + "INCR: 91000.25 requests per second\n", "redis-benchmark INCR")
-    assert [one.headline for one in more + results(OLD_REDIS)] == [False, True]
+    assert [one.headline for one in more + results(OLD_REDIS)[:1]] == [False, True]
+
+
+def test_old_versions_bound_the_percentile_and_print_reconnecting(results):
+    steps = OLD_REDIS.replace("100.00%", "99.25% <= 1.5 milliseconds\n100.00%")
+    rate, _ = results(steps.replace("alive: 1", "alive: 0"))
+    assert (rate.latency[:2], rate.work.setting("keepalive")) == ((1.5, "p99 (rounded up)"), "0")

@@ -1,18 +1,61 @@
 from result_logs import ran
 from tool_samples import BABELSTREAM, HPCC
 
-MCCALPIN = """\
+from cpulab.results import Subject
+
+ROW = "Copy:           25956.9     0.020871     0.020680     0.021010\n"
+PLAIN = f"""\
 This system uses 8 bytes per array element.
-Array size = 33550000 (elements), Offset = 0 (elements)
+Array size = 1048576 (elements), Offset = 0 (elements)
 Function    Best Rate MB/s  Avg time     Min time     Max time
-Copy:           25956.9     0.020871     0.020680     0.021010
-"""
+{ROW}"""
+THREADED = PLAIN.replace("Function", "Number of Threads counted = 16\nFunction")
+MPI_C = PLAIN.replace("Function", "Data is distributed across 16 MPI ranks\nFunction")
+MPI_FORTRAN = PLAIN.replace("Array size", "Number of processors =     16\nArray size")
 
 
 def test_programs_that_share_the_table_are_unlike(relations):
-    runs = (ran("./run.sh", text) for text in (MCCALPIN, BABELSTREAM, HPCC))
-    assert relations(*runs) == ["unlike", "unlike"]
+    runs = (ran("./run.sh", text) for text in (THREADED, MPI_C, BABELSTREAM, HPCC))
+    assert relations(*runs) == ["unlike"] * 3
 
 
-def test_babelstream_does_not_print_its_threads(results):
-    assert {one.placement.threads for one in results(BABELSTREAM)} == {None}
+def test_threads_and_ranks(results):
+    cases = [
+        (ran("nice ./stream", PLAIN), 1, None),
+        (ran("./run.sh", MPI_C), 16, None),
+        (ran("./run.sh", MPI_FORTRAN), 16, None),
+        (ran("OMP_NUM_THREADS=8 ./stream | grep Copy", ROW), 8, None),
+        (ran("mpirun ./stream", PLAIN), None, None),
+        (ran("mpiexec -np 4 ./stream", THREADED), None, "4"),
+        (ran("srun -n32 ./stream_mpi | grep Copy", ROW), None, "32"),
+        (ran("srun --ntasks=1 ./stream", THREADED), 16, None),
+        (ran("./omp-stream", BABELSTREAM), None, None),
+        (ran("OMP_NUM_THREADS=4 ./omp-stream", BABELSTREAM), 4, None),
+    ]
+    found = results("".join(log for log, *_ in cases), "Stream copy")
+    assert [(one.placement.threads, one.work.setting("MPI ranks")) for one in found] == [
+        (threads, ranks) for _, threads, ranks in cases
+    ]
+    assert [one.working_set_mib for one in found[:3]] == [8, 8, 128]
+
+
+def test_a_gpu_or_one_ranks_share_is_not_the_machines_bandwidth(results):
+    text = BABELSTREAM + BABELSTREAM.replace("OpenMP", "CUDA") + "StarSTREAM_Copy=5.25\n"
+    subjects = [one.work.subject for one in results(text, "Stream copy")]
+    assert subjects == [Subject.BANDWIDTH, Subject.MEMORY, Subject.MEMORY]
+
+
+def test_hpccs_summary_counts_only_where_its_section_is_missing(results):
+    summary = "SingleSTREAM_Copy=12.25\nSingleSTREAM_Triad=11.75\nFFT_N=1024\n"
+    found = results(HPCC + summary + summary.replace("11.75", "9"), "Stream triad")
+    assert [one.value for one in found] == [11750, 9000]
+
+
+def test_a_run_that_failed_validation_is_no_result_nor_is_its_time(results):
+    timed = "\nreal\t0m3.472s\nuser\t0m3.000s\nsys\t0m0.250s\n"
+    found = results(
+        ran("time ./stream", f"{PLAIN}-----\nFailed Validation on array b[], AvgRelAbsErr\n{timed}")
+        + ran("./stream_f", f"{PLAIN} Failed Validation on array a()\n")
+        + ran("./stream", f"{PLAIN}Solution Validates\n", rate=("25956", "1000"))
+    )
+    assert [one.value for one in found] == [1000.9]

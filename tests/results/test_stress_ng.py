@@ -32,6 +32,24 @@ def test_versions_are_unlike(relations):
     assert relations(*runs) == ["repeats", "unlike"]
 
 
+def test_a_table_has_the_version_that_its_log_shows(relations, results):
+    def version(number):
+        return ran("stress-ng -V", f"stress-ng, version {number} (gcc 12.2.0, x86_64 Linux 6.1)\n")
+
+    run = ran("stress-ng -c 16 -M", ALONE)
+    verbose = ran(
+        "stress-ng -c 16 -Mv", "stress-ng: debug: [812] stress-ng 0.17.06 g01ab\n" + ALONE
+    )
+    found = results(run + version("0.15.06") + run + verbose + version("0.18.01") + run)
+    assert [one.version for one in found] == [None, "0.15.06", "0.17.06", "0.18.01"]
+    assert relations(run, run.replace("metrc:", "info: ")) == ["unlike"]
+
+
+def test_taskset_is_a_binding(results):
+    (one,) = results(ran("stress-ng -c 16 --taskset 0-3 -M", ALONE))
+    assert (one.placement.position.cpus, one.work.setting("taskset")) == (4, None)
+
+
 def test_a_table_and_its_yaml_file_are_one_run(results):
     (one,) = results(ran("stress-ng -c 16 -M -Y y", ALONE) + ran("cat y", STRESS_NG_YAML))
     assert (one.value, one.version, one.program) == (16000.25, "0.17.06", "stress-ng")

@@ -34,3 +34,11 @@ def test_wrk2_sweeps_its_rate_and_is_not_wrk(relations, results):
         ran("wrk http://127.0.0.1:8080/", WRK, page=("index.html", ""), load=("400 c", "100 c")),
     ) == ["repeats", "sweep", "unlike"]
     assert "rate" in results(WRK2, "wrk2")[0].obstacle
+
+
+def test_there_is_no_latency_where_many_requests_timed_out(results):
+    errors = "  Socket errors: connect 0, read 0, write 0, timeout {}\nRequests/sec"
+    found = results(
+        "".join(WRK.replace("Requests/sec", errors.format(n)) for n in (9, 90000)), "wrk"
+    )
+    assert [one.latency and one.latency.ms for one in found] == [12.5, None]

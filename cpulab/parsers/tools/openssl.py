@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from cpulab.parsers.shell import commands
 from cpulab.parsers.text.numbers import WHOLE, decimal, whole
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
+from cpulab.parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
 
 _VALUE = r"\d{1,15}[.,]\d\d"
 _NAME = r"[A-Za-z][\w()/.+-]{0,60}+(?: (?!infk|nan\b)[A-Za-z(][\w()/.+-]{0,30}+){0,2}+"
@@ -25,6 +25,8 @@ _CHILD = pattern(rf"(?:Forked child|Got: .* from) ({WHOLE})$")
 _VERSION = pattern(
     r"(?:version:|OpenSSL|(?=LibreSSL))\s*((?:LibreSSL )?\d+\.\d+\.\d[\w.+~-]{0,30})"
 )
+_ENGINE = pattern(r'[Ee]ngine "([^"]{1,60})" set\.')
+_ELAPSED = "You have chosen to measure elapsed time"
 _PREAMBLE = ("built on:", "The 'numbers' are in")
 _PUBLIC_KEY = pattern(r"(?:sign\s+verify|op\s+op/s|keygen\s+)|\+F\d+:")
 _USUAL_SIZES = (16, 64, 256, 1024, 8192, 16384)
@@ -44,6 +46,8 @@ class OpensslSpeed(Run):
             "kb_per_s": REAL,
             "processes": INTEGER,
             "version": TEXT,
+            "engine": TEXT,
+            "elapsed": FLAG,
         }
     }
     START = (
@@ -70,10 +74,14 @@ class OpensslSpeed(Run):
         self.tried: dict[int, None] = {}  # the sizes in the progress lines, in order
         self.algorithms: set[str] = set()
         self.children = 0
-        self.version = None
+        self.version = self.engine = self.elapsed = None
         for _, line in self.log.just_passed():
             if version := _VERSION.match(line):
                 self.version = version[1]
+            elif engine := _ENGINE.match(line):
+                self.engine = engine[1]
+            elif line.startswith(_ELAPSED):
+                self.elapsed = True
 
     def feed(self, text: str) -> bool:
         if row := _ROW.match(text) or _MACHINE_ROW.match(text):
@@ -116,9 +124,10 @@ class OpensslSpeed(Run):
         self.algorithms.add(algorithm)
         self.complete = len(values) == len(sizes)
         processes = self.children or whole(commands.option(self.arguments or (), "-multi"))
+        settings = (processes, self.version, self.engine, self.elapsed)
         for size, (number, thousands) in zip(sizes, values, strict=False):
             rate = self._kb_per_s(number, bool(thousands), machine_readable)
-            self.add("openssl_speed", self.log.line, algorithm, size, rate, processes, self.version)
+            self.add("openssl_speed", self.log.line, algorithm, size, rate, *settings)
         if "inf" in printed or "nan" in printed:
             message = "openssl counted no CPU time for some sizes; run it with -elapsed"
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")

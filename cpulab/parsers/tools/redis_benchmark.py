@@ -27,6 +27,8 @@ _COLUMNS = {
     "duration_s": REAL,
     "requests_per_s": REAL,
     **dict.fromkeys(_LATENCIES, REAL),
+    "latency_p99_bound_ms": REAL,
+    "keep_alive": INTEGER,
 }
 _FROM_COMMAND = {
     "clients": "-c",
@@ -55,16 +57,19 @@ _FIELDS = (
     form("<requests> requests completed in <duration_s> seconds"),
     form("<clients> parallel clients"),
     form("<payload_bytes> bytes payload"),
+    form("keep alive: <keep_alive>$"),
     form("threads: <threads>$"),
     form("(?:throughput summary: )?<requests_per_s> requests per second"),
 )
 _LATENCY_ROW = form(" ".join(f"<{column}>" for column in _LATENCIES) + "$")
+# Before 6.2 the latencies come only in steps, of 1 ms or 0.1 ms.
+_OLD_P99 = form(r"(?:99|100)\.\d\d% <= <latency_p99_bound_ms> milliseconds$")
 _PROGRESS = pattern(rf"(?P<test>.{{1,500}}?): rps=|(?P<old>{_USUAL_TEST}): (?:[\d.]++|-?nan|inf)$")
 # Where a log has lost its carriage returns, progress stands in front of the next line.
 _OVERWRITTEN = pattern(
     r".*avg_msec=\S++ \(overall: [^)]{1,20}\)(?: \d++ requests)?+\s*+(?=[=A-Za-z])"
 )
-_DETAIL = pattern(r"[\d.]++% <[ =]|(?:Summary|keep alive|multi-thread):|avg\s++min\s|[\d.\s]++$")
+_DETAIL = pattern(r"[\d.]++% <[ =]|(?:Summary|multi-thread):|avg\s++min\s|[\d.\s]++$")
 _ERROR = r"Error from server|Could not connect to (?:Redis|Valkey|server)|All clients disconnected"
 
 
@@ -123,6 +128,8 @@ class RedisBenchmark(Run):
             if not self._begin_test(match["test"]):
                 return False
             self.tests.add(match["test"])
+            return self._read_field(match)
+        if self.row and "latency_p99_bound_ms" not in self.row and (match := _OLD_P99.match(text)):
             return self._read_field(match)
         if text.startswith("latency summary"):
             self.latencies_next = True

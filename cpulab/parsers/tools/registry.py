@@ -21,8 +21,8 @@ from cpulab.parsers.tools.redis_benchmark import RedisBenchmark
 from cpulab.parsers.tools.run import DIAGNOSTICS, INTEGER, REAL, RUNS, TEXT, Run
 from cpulab.parsers.tools.sevenzip import SevenZip
 from cpulab.parsers.tools.stream import LmbenchStream, McCalpinStream
-from cpulab.parsers.tools.stream_ports import BabelStream, HpccStream
-from cpulab.parsers.tools.stress_ng import StressNg, StressNgYaml
+from cpulab.parsers.tools.stream_ports import BabelStream, HpccStream, HpccSummary
+from cpulab.parsers.tools.stress_ng import StressNg, StressNgVersion, StressNgYaml
 from cpulab.parsers.tools.sysbench.report import Sysbench
 from cpulab.parsers.tools.time import Time
 from cpulab.parsers.tools.tinymembench import Tinymembench
@@ -32,7 +32,7 @@ from cpulab.parsers.tools.wrk import Wrk
 
 # Their tables are shown in this order.
 _GRAMMARS: tuple[type[Run], ...] = (
-    *(LmbenchStream, McCalpinStream, HpccStream, BabelStream),
+    *(LmbenchStream, McCalpinStream, HpccStream, HpccSummary, BabelStream),
     LatMemRd,
     *(PerfJson, PerfSeparated, PerfText, Simpleperf),
     Sysbench,
@@ -49,7 +49,7 @@ _GRAMMARS: tuple[type[Run], ...] = (
     Pgbench,
     RedisBenchmark,
     Wrk,
-    *(StressNg, StressNgYaml),
+    *(StressNg, StressNgVersion, StressNgYaml),
     Tinymembench,
     SevenZip,
     Governors,

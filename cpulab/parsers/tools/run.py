@@ -86,6 +86,7 @@ class Log:
         self.raw = ""  # the current line with its indentation
         self.cut = False  # the current line is the last, and has no line end
         self.run: Run | None = None
+        self.known: dict[str, str] = {}  # what a run printed that later ones need, as a version
         self._passed: list[tuple[int, str]] = []  # the lines since the last that something claimed
 
     def just_passed(self, most: int = 7) -> list[tuple[int, str]]:

@@ -89,6 +89,7 @@ _PREAMBLE = {
     "element_bytes": pattern(r"(?:This system uses|Assuming)\s+(\d\d?) bytes per"),
     "elements": pattern(r"(?:Array size|Total Aggregate Array size)\s*=\s*(\d{1,15})(?!\d)"),
     "ranks": pattern(r"Data is distributed across (\d{1,9}) MPI ranks"),
+    "tasks": pattern(r"Number of processors\s*=\s*(\d{1,9})(?!\d)"),  # the ranks, in Fortran
     "threads": pattern(r"Number of Threads(?: counted(?: for rank 0)?)?\s*=\s*(\d{1,9})(?!\d)"),
     "requested": pattern(r"Number of Threads requested[^=]{0,20}=\s*(\d{1,9})(?!\d)"),
     "heading": pattern(r"Function\s+(?:Best )?Rate\b"),
@@ -163,6 +164,8 @@ class McCalpinStream(Run):
         stated = self.stated
         elements, element_bytes = stated.get("elements"), stated.get("element_bytes")
         size = elements * element_bytes if elements and element_bytes else None
+        if size and (tasks := stated.get("tasks")):  # there the size is that of one rank's part
+            size = min(size * tasks, 2**62)
         if "*" in (printed[0] or ""):
             outcome = "left out"
             if size and least and least >= _SHORTEST_EXACT_S:
@@ -184,7 +187,7 @@ class McCalpinStream(Run):
             self.warn("missing-unit", f"{message}: {self.log.quote(text)}")
         # Before 5.10 the only count is headed "requested", though it is taken in a parallel region.
         threads = stated.get("threads", stated.get("requested"))
-        if ranks := stated.get("ranks"):  # the rates are sums over the ranks
+        if ranks := stated.get("ranks") or stated.get("tasks"):  # the rates are sums over the ranks
             threads = ranks * (threads or 1)
         times = (average if self.averaged else None, least, most)
         row = (self.flavor, kernel.lower(), rate, None, *times, threads, size, ranks)

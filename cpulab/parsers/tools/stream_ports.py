@@ -29,6 +29,7 @@ class HpccStream(McCalpinStream):
         self.flavor = "hpcc-star" if "StarSTREAM" in self.log.raw else "hpcc-single"
         self.begun = self.ended = False
         self.restated: set[str] = set()
+        self.log.known[self.flavor] = "read"
 
     def feed(self, text: str) -> bool:
         begun, self.begun = self.begun, True
@@ -55,6 +56,34 @@ class HpccStream(McCalpinStream):
             self.kernels.add(kernel)
             row = {"flavor": self.flavor, "kernel": kernel.lower()}
             mb_s = round(decimal(rate) * 1000, 6)
+            self.add_named("stream", self.log.line, row | {"bandwidth_mb_s": mb_s})
+        return True
+
+
+_SUMMARY = pattern(rf"(Star|Single)STREAM_(Copy|Scale|Add|Triad)=({DECIMAL}|\d++)$")
+
+
+class HpccSummary(Run):
+    """The four rates of a section as HPC Challenge sums them up, unless the section was read."""
+
+    TOOL = "stream"
+    TABLES = McCalpinStream.TABLES
+    START = r"(?:Star|Single)STREAM_(?:Copy|Scale|Add|Triad)=\d"
+    PROGRAM = HpccStream.PROGRAM
+
+    def begin(self) -> None:
+        self.flavor = "hpcc-star" if "StarSTREAM" in self.log.raw else "hpcc-single"
+        self.is_repeated = bool(self.log.known.pop(self.flavor, None))
+        self.kernels: set[str] = set()
+
+    def feed(self, text: str) -> bool:
+        match = _SUMMARY.match(text)
+        if not match or match[2] in self.kernels or match[1].lower() not in self.flavor:
+            return False
+        self.kernels.add(match[2])
+        if not self.is_repeated and self.intact(text):
+            row = {"flavor": self.flavor, "kernel": match[2].lower()}
+            mb_s = round(decimal(match[3]) * 1000, 6)
             self.add_named("stream", self.log.line, row | {"bandwidth_mb_s": mb_s})
         return True
 

@@ -7,6 +7,7 @@ stress-ng: metrc: [7307] cpu       492      1.00      0.70      0.01       491.6
 import re
 from typing import Any, ClassVar
 
+from cpulab.parsers.shell import bindings, commands
 from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
 from cpulab.parsers.tools.summary import NUMBER, ends_whole, form, typed
 
@@ -22,11 +23,14 @@ _COLUMNS = {
     "sys_s": REAL,
     "bogo_ops_per_s": REAL,
     "bogo_ops_per_cpu_s": REAL,
+    "log_level": TEXT,
 }
 _PROGRAM = r"stress-ng"
 # --log-brief leaves out the prefix, and --timestamp adds the time to it.
 _PREFIX = r"stress-ng(?:-[\w-]++)?: (?:[\d:.]++ )?[a-z]{4,5}+:\s++\[\d++\]\s*+"
 _PREFIXED = pattern(_PREFIX)
+_LEVEL = pattern(r"([a-z]++):\s++\[")
+_VERSION = r"\d\.\d\d\.\d\d\b"
 _TIMEOUT = r"(?:setting|defaulting) to a .{1,60} run per stressor"
 _DISPATCH = "dispatching hogs:"
 _HEADING = r"stressor\s++bogo ops\s"
@@ -38,7 +42,9 @@ _ROW = form(
 _BROKEN_ROW = pattern(r"[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)")
 _HOGS = pattern(r"(\d{1,9}) ([\w-]++)")
 _UNSOUND = pattern(r"unsuccessful run completed|(?:failed|metrics untrustworthy): [1-9]")
-_STAGES = [pattern(stage) for stage in (_TIMEOUT, _DISPATCH, _HEADING)]  # as they are printed
+_STAGES = [  # as they are printed; the first only with -v
+    pattern(stage) for stage in (rf"stress-ng ({_VERSION})", _TIMEOUT, _DISPATCH, _HEADING)
+]
 
 
 class StressNg(Run):
@@ -46,7 +52,7 @@ class StressNg(Run):
 
     TOOL = "stress_ng"
     TABLES: ClassVar = {"stress_ng": _COLUMNS}
-    SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})"
+    SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})|{_PREFIX}stress-ng {_VERSION}"
     START = rf"{SETTINGS_START}|(?:{_PREFIX})?{_HEADING}|{_PREFIX}{_ROW_START}"
     PROGRAM = _PROGRAM
     FATAL = r"stress-ng: (?:unrecognized|invalid) option|No stress workers invoked"
@@ -57,13 +63,16 @@ class StressNg(Run):
         self.stage = -1
         self.instances: dict[str, int] = {}
         self.stressors: set[str] = set()
+        self.version = self.log.known.get(self.TOOL)
+        if cpus := bindings.as_list(commands.option(self.arguments or (), "--taskset") or ""):
+            self.bind(self.binding._replace(cpus=cpus))
 
     def feed(self, text: str) -> bool:
         prefix = _PREFIXED.match(text)
         message = text[prefix.end() :] if prefix else text
         for stage, line in enumerate(_STAGES):
-            if line.match(message):
-                return self._begin_stage(stage, message)
+            if match := line.match(message):
+                return self._begin_stage(stage, match)
         in_table = prefix or self.stage == len(_STAGES) - 1
         if in_table and (row := _ROW.match(message)):
             return self._read_row(text, row)
@@ -77,12 +86,14 @@ class StressNg(Run):
             return bool(prefix)
         return True
 
-    def _begin_stage(self, stage: int, message: str) -> bool:
+    def _begin_stage(self, stage: int, match: re.Match[str]) -> bool:
         if stage <= self.stage or self.stressors:
             return False
         self.stage = stage
-        if message.startswith(_DISPATCH):
-            self.instances = {name: int(count) for count, name in _HOGS.findall(message)}
+        if match.groups():
+            self.version = match[1]
+        elif match[0] == _DISPATCH:
+            self.instances = {name: int(count) for count, name in _HOGS.findall(match.string)}
         return True
 
     def _read_row(self, text: str, match: re.Match[str]) -> bool:
@@ -93,8 +104,27 @@ class StressNg(Run):
         self.interleaves = False
         if self.intact(text, ends_whole(match)):
             row |= {"form": "text", "instances": self.instances.get(row["stressor"])}
+            row |= {
+                "version": self.version,
+                "log_level": (level := _LEVEL.search(text)) and level[1],
+            }
             self.add_named("stress_ng", self.log.line, row)
             self.complete = True
+        return True
+
+
+class StressNgVersion(Run):
+    """What `stress-ng --version` prints. It gives no row, but holds for the runs that follow."""
+
+    TOOL = "stress_ng"
+    TABLES = StressNg.TABLES
+    START = rf"stress-ng, version {_VERSION}"
+    PROGRAM = _PROGRAM
+
+    def feed(self, text: str) -> bool:
+        if self.log.line > self.first_line:
+            return False
+        self.log.known[self.TOOL] = text.split()[2]
         return True
 
 

@@ -26,20 +26,24 @@ def speeds(data: Dataset) -> Iterator[Number]:
     table["is_main"] = ~(table["off"] > table.groupby(RUN)["off"].transform("min"))
     table["has_heading"] = table["line_of_run"] < table.groupby(RUN)["line"].transform("min")
     for row in rows_of(data, table):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        printed = {"engine": row.engine, "elapsed": options.ON if row.elapsed else None}
+        arguments = options.parse(Invocation.of(row).words, _SYNTAX).as_printed(printed)
+        if arguments.get("multi"):  # it then always goes by elapsed time
+            arguments = arguments.without({"elapsed"})
         # With -multi, older versions print "evp" for the cipher, and newer ones use capitals.
         algorithm = row.algorithm.lower()
         if algorithm == "evp":
             algorithm = (arguments.get("evp") or algorithm).lower()
         # Only a single process prints a heading above its rows.
         is_single = arguments.get("multi") is None and (row.command or row.has_heading)
-        processes = row.processes or (1 if is_single else None)
+        processes = row.processes or arguments.whole("multi") or (1 if is_single else None)
         obstacle = None if processes else "the log does not show how many processes ran"
         if algorithm == "evp" or "$" in algorithm:
             obstacle = "the log does not name the cipher"
         work = settings(
             Setting("block", row.block_bytes, Style.SIZE),
             bool(arguments.get("decrypt")) and Setting("direction", "decrypting", Style.BARE),
+            "LibreSSL" in (row.version or "") and Setting("library", "LibreSSL", Style.BARE),
             *arguments.settings(),
         )
         # Before version 3, a digest has one name by two routes of different speed.

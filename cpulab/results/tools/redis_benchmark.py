@@ -16,7 +16,7 @@ _SYNTAX = options.Syntax(
     defaults=frozenset({"pipeline=1", "keepalive=1"}),
     aliases="P=pipeline k=keepalive r=keyspace",
 )
-_DEFAULT_CLIENTS, _DEFAULT_PAYLOAD_BYTES = 50, 3
+_DEFAULTS = {"c": 50, "d": 3}  # clients, and bytes of payload
 _MAIN_TESTS = {"GET", "SET"}  # of the twenty or so that it runs by default
 _RENAMED = {"PING_BULK": "PING_MBULK"}
 
@@ -32,13 +32,14 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 def _number(row: Row, is_main: bool) -> Number:
     words = Invocation.of(row).words
-    arguments = options.parse(words, _SYNTAX)
+    arguments = options.parse(words, _SYNTAX).as_printed({"keepalive": row.keep_alive})
     # -q and --csv print neither clients nor payload, so only the command shows them.
-    clients, payload = row.clients, row.payload_bytes
-    unseen = [name for name, value in (("c", clients), ("d", payload)) if value is None]
-    if words and row.flavor:
-        clients = clients if arguments.get("c") else clients or _DEFAULT_CLIENTS
-        payload = payload if arguments.get("d") else payload or _DEFAULT_PAYLOAD_BYTES
+    arguments = arguments.as_printed({"c": row.clients, "d": row.payload_bytes})
+    is_typed = words and row.flavor
+    clients, payload = (
+        default if is_typed and not arguments.get(name) else arguments.whole(name)
+        for name, default in _DEFAULTS.items()
+    )
     work = settings(Setting("payload", payload, Style.SIZE), *arguments.settings())
     name = f"redis-benchmark {_RENAMED.get(row.test, row.test) or 'run'}"
     return Number(
@@ -48,11 +49,14 @@ def _number(row: Row, is_main: bool) -> Number:
         threads=clients,
         latency=_latency(row),
         headline=is_main,
-        obstacle=arguments.obstacle("rps", *unseen),
+        obstacle=arguments.obstacle("rps", *_DEFAULTS),
     )
 
 
 def _latency(row: Row) -> Latency | None:
-    if row.latency_p99_ms:
-        return Latency(row.latency_p99_ms, "p99")
-    return Latency(row.latency_p50_ms, "p50") if row.latency_p50_ms else None
+    printed = (
+        Latency(row.latency_p99_ms, "p99"),
+        Latency(row.latency_p99_bound_ms, "p99 (rounded up)"),
+        Latency(row.latency_p50_ms, "p50"),
+    )
+    return next((latency for latency in printed if latency.ms), None)

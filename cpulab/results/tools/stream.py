@@ -1,14 +1,17 @@
-"""STREAM's bandwidths: McCalpin's program, lmbench's, and cpulab's probe."""
+"""STREAM's bandwidths: McCalpin's program and its ports, lmbench's, and cpulab's probe."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.parsers.shell.invocation import Invocation
+from cpulab.parsers.text.numbers import whole
 from cpulab.results import options
 from cpulab.results.runs import rows_of
-from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
+from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
 BYTES_PER_ITERATION |= {"add": 24, "triad": 24, "daxpy": 24}
@@ -16,22 +19,39 @@ PROGRAMS = {"mccalpin": "McCalpin", "cpulab": "cpulab probe"}
 
 _LIKE_LMBENCH = ("lmbench", "lmbench2", "cpulab")  # each process has arrays of its own
 _SYNTAX = options.Syntax(neutral="[MPWNv]")
+_BABEL_SYNTAX = options.Syntax(
+    neutral="s|arraysize|n|numtimes|csv|float|[kmgt](ibi|ilo|ega|iga|ebi|era)bytes",
+    flags="csv|float|.*bytes|.*-only",
+)
 _LMBENCH_DEFAULT_BYTES = 24_000_000
+_MPI_LAUNCHERS = ("mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun")
+_MPI_COUNTS = ("-n", "-np", "--np", "--ntasks")
+# One rank's share, or what may have run on a GPU, is not the bandwidth of the machine's memory.
+_OF_OTHER_MEMORY = re.compile(
+    r"hpcc-star|babelstream-(cuda|hip|hc|opencl|openacc|sycl|thrust|kokkos|raja).*"
+)
 
 
 def bandwidths(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["stream"]):
         words = Invocation.of(row).words
-        arguments = options.parse(words, _SYNTAX)
-        program = Setting("program", PROGRAMS.get(row.flavor, row.flavor), Style.BARE)
-        settings = (program, *arguments.settings())
-        threads = row.threads or _threads(row)
+        arguments = options.parse(words, _BABEL_SYNTAX if "babel" in row.flavor else _SYNTAX)
+        program = PROGRAMS.get(row.flavor, row.flavor) + (" with MPI" if row.ranks else "")
+        ranks = None if row.ranks or row.flavor == "hpcc-single" else _ranks_started(row)
+        work = settings(
+            Setting("program", program, Style.BARE),
+            ranks is not None and Setting("MPI ranks", ranks),
+            *arguments.settings(),
+        )
+        subject = Subject.MEMORY if _OF_OTHER_MEMORY.fullmatch(row.flavor) else Subject.BANDWIDTH
+        # Such a rate may be one rank's or the sum, and the threads that it prints are one rank's.
+        threads = None if ranks or row.flavor == "hpcc-star" else row.threads or _threads(row)
         size = row.array_bytes or _asked_array_bytes(row, words, arguments)
         copies = threads if threads and row.flavor in _LIKE_LMBENCH else 1
         yield Number(
             row,
             row.bandwidth_mb_s,
-            Work(f"Stream {row.kernel}", "MB/s", Subject.BANDWIDTH, settings),
+            Work(f"Stream {row.kernel}", "MB/s", subject, work),
             threads=threads,
             working_set_mib=size / 2**20 if size else None,
             footprint_mib=copies * size / 2**20 if size else None,
@@ -40,11 +60,25 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
         )
 
 
+def _ranks_started(row: Row) -> str | None:
+    """The count that an MPI launcher was given, if it is not 1."""
+    launchers = Invocation.of(row).launchers
+    if not any(basename(word) in _MPI_LAUNCHERS for word in launchers):
+        return None
+    words = [part for word in launchers for part in re.split(r"=|(?<=^-n)(?=\d)", word)]
+    count = next((value for name, value in pairwise(words) if name in _MPI_COUNTS), None)
+    return None if count == "1" else count
+
+
 def _threads(row: Row) -> int | None:
     if row.flavor not in _LIKE_LMBENCH:
-        # Built without OpenMP, it prints its array size and no thread count.
-        is_plain = row.flavor == "mccalpin" and row.array_bytes and not Invocation.of(row).launchers
-        return 1 if is_plain or len(ids_in(row.cpus)) == 1 else None
+        invocation = Invocation.of(row)
+        # Built without OpenMP, McCalpin's code prints its array size and no thread count.
+        is_plain = row.array_bytes and "babel" not in row.flavor
+        if is_plain and not {*map(basename, invocation.launchers)} & {*_MPI_LAUNCHERS}:
+            return 1
+        asked = dict(word.split("=", 1) for word in invocation.environment).get("OMP_NUM_THREADS")
+        return whole(asked) or (1 if len(ids_in(row.cpus)) == 1 else None)
     # lmbench sums bandwidth over processes but not "latency", so their product counts them.
     moved = BYTES_PER_ITERATION.get(row.kernel)
     if row.command is None and moved and row.ns_per_iteration and row.bandwidth_mb_s:

@@ -28,6 +28,9 @@ _SUBJECTS = {
     Subject.MEMORY: "cache memcpy memrate stream vm",
 }
 _SUBJECT_OF = {name: subject for subject, names in _SUBJECTS.items() for name in names.split()}
+# The table states no version, but the word in front of its rows has changed once.
+_AGES = {"info": "not stated (before 0.15.05)", "metrc": "not stated (0.15.05 or later)"}
+_MOST_NAMED = 3
 
 
 def rates(data: Dataset) -> Iterator[Number]:
@@ -35,13 +38,14 @@ def rates(data: Dataset) -> Iterator[Number]:
     for own in grouped(rows, lambda row: (row.machine, row.source, row.run)).values():
         arguments = options.parse(Invocation.of(own[0]).words, _SYNTAX)
         in_turn = arguments.get("seq", "sequential")
-        arguments = arguments.without({row.stressor for row in own})
+        shown = {row.stressor for row in own} | ({"taskset"} if own[0].cpus else set())
+        arguments = arguments.without(shown)
         for row in own:
-            others = sorted(_workers(other) for other in own if other is not row and not in_turn)
+            others = [other for other in own if other is not row and not in_turn]
             work = settings(
-                bool(others) and Setting("beside", " and ".join(others)),
+                bool(others) and Setting("beside", _workers(others)),
                 *arguments.settings(),
-                Setting("version", row.version),
+                Setting("version", row.version or _AGES.get(row.log_level)),
             )
             subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
             yield Number(
@@ -54,8 +58,10 @@ def rates(data: Dataset) -> Iterator[Number]:
             )
 
 
-def _workers(row: Row) -> str:
-    return f"{row.instances or 'some'} {row.stressor}"
+def _workers(rows: list[Row]) -> str:
+    if len(rows) > _MOST_NAMED:
+        return f"{len(rows)} other stressors"
+    return " and ".join(sorted(f"{row.instances or 'some'} {row.stressor}" for row in rows))
 
 
 def _once(rows: Iterable[Row]) -> Iterator[Row]:

@@ -26,16 +26,19 @@ RATES = {
 }
 
 _PRINTED = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper")
+_PRINTED_TOO = {"rate": "target_rate", "memory-scope": "memory_scope"}
+_PRINTED_TOO |= {"file-extra-flags": "file_flags", "file-io-mode": "file_io_mode"}
 _SYNTAX = options.Syntax(
     neutral=r"(num-)?threads|(max-|warmup-)?time|events|max-requests|test|report-.*|percentile"
     r"|histogram|verbosity|debug|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver"
-    r"|(mysql|pgsql)-(host|port|user|password|db|socket|ignore-errors)|(tx-)?rate|init-rng"
+    r"|(mysql|pgsql)-(host|port|user|password|db|socket|ignore-errors)|rate|init-rng"
     rf"|memory-total-size|file-(block-size|total-size)|{'|'.join(_PRINTED)}",
     operands=r"run|cpu|memory|threads|mutex|fileio|tpcc|oltp_\w+|.*\.lua",
     defaults=frozenset(
         {"memory-access-mode=seq", "memory-scope=global", "memory-hugetlb=off"}
-        | {"tables=1", "table-size=10000"}
+        | {"tables=1", "table-size=10000", "file-extra-flags=none", "file-io-mode=sync"}
     ),
+    aliases="tx-rate=rate",
 )
 _OLD_EVENT_LIMIT = 10_000
 _AVERAGED = ("events_per_s", "tps", "qps", "mib_per_s", "read_mib_per_s", "written_mib_per_s")
@@ -43,7 +46,9 @@ _AVERAGED = ("events_per_s", "tps", "qps", "mib_per_s", "read_mib_per_s", "writt
 
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in _whole_runs(rows_of(data, data["sysbench"])):
-        arguments = _arguments(row)
+        arguments = _arguments(row).as_printed(
+            {option: getattr(row, column) for option, column in _PRINTED_TOO.items()}
+        )
         series = re.match(r"\d+\.\d+", row.version or "")
         common = (*arguments.settings(), Setting("version", series and series[0]))
         for number in _of_test(row, arguments):
@@ -54,7 +59,7 @@ def summaries(data: Dataset) -> Iterator[Number]:
                 threads=row.threads,
                 version=row.version,
                 variant=(*number.variant, *_script_arguments(row)),
-                obstacle=arguments.obstacle("rate", "tx-rate"),
+                obstacle=arguments.obstacle("rate"),
             )
 
 
@@ -86,7 +91,7 @@ def interval_means(data: Dataset) -> Iterator[Number]:
             getattr(row, rate),
             Work(name, RATES[rate], subject, work, rate=_rate(arguments)),
             threads=row.threads,
-            obstacle=arguments.obstacle("rate", "tx-rate"),
+            obstacle=arguments.obstacle("rate"),
         )
 
 
@@ -101,7 +106,7 @@ def _arguments(row: Row) -> Arguments:
 
 
 def _rate(arguments: Arguments) -> int | None:
-    return arguments.whole("rate", "tx-rate") or None
+    return arguments.whole("rate") or None
 
 
 def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
 
 _PERF = options.Syntax(
     # All of perf's options only choose what is counted and printed, but these few.
-    neutral="(?!(?:D|delay|timeout|pre|control)$).*",
+    neutral="(?!(?:D|delay|timeout|duration|pre|control)$).*",
     flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table",
 )
 
@@ -32,7 +32,8 @@ def perf_stat(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["perf_runs"]):
         if program := perf_program(row):
             extra = perf_arguments(row).settings()
-            yield from _elapsed(row, "perf stat", row.elapsed_s, program, extra, row.elapsed_line)
+            timer = f"{row.flavor or 'perf'} stat"
+            yield from _elapsed(row, timer, row.elapsed_s, program, extra, row.elapsed_line)
 
 
 def perf_arguments(row: Row) -> options.Arguments:

@@ -15,12 +15,16 @@ _SYNTAX = options.Syntax(
     aliases="c=connections t=threads d=duration T=timeout L=latency U=u-latency B=batch-latency"
     " R=rate s=script H=header",
 )
+_MOST_TIMED_OUT = (
+    0.01  # wrk leaves them out of its latencies; with more, the true p99 is among them
+)
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["wrk"]):
         arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        rate = row.target_rate or arguments.whole("rate")
         script = arguments.get("script")
         headers = [
             header
@@ -38,12 +42,12 @@ def throughputs(data: Dataset) -> Iterator[Number]:
         obstacle = arguments.obstacle()
         if "$" in " ".join([scripted, *headers]):
             obstacle = "the log does not show the value of a variable in the script or headers"
-        if row.flavor == "wrk2" and row.target_rate is None:
+        if row.flavor == "wrk2" and rate is None:
             obstacle = "the log does not show the rate that was offered"
         yield Number(
             row,
             row.requests_per_s,
-            Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=row.target_rate),
+            Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=rate),
             threads=row.connections,
             latency=_latency(row),
             obstacle=obstacle,
@@ -59,6 +63,8 @@ def _page(url: str | None) -> Iterator[Setting]:
 
 
 def _latency(row: Row) -> Latency | None:
+    if row.timeouts and row.timeouts > _MOST_TIMED_OUT * (row.requests or 0):
+        return None
     if row.latency_p99_ms:
         return Latency(row.latency_p99_ms, "p99")
     return Latency(row.latency_avg_ms, "mean") if row.latency_avg_ms else None

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 from cpulab.parsers.shell import bindings, commands, masking
-from cpulab.parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from cpulab.parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
 
 READING = {
     "event": TEXT,
@@ -45,6 +45,7 @@ _OPTIONS_WITH_VALUE = frozenset(
     | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
     | {"--duration", "--app", "--interval"}  # simpleperf's
 )
+_MOST_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
 _LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
 _BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
 
@@ -65,6 +66,7 @@ class PerfRun(Run):
             "sys_s": REAL,
             "elapsed_line": INTEGER,
             "flavor": TEXT,
+            "delayed": FLAG,
         },
     }
     FATAL = (
@@ -81,18 +83,20 @@ class PerfRun(Run):
     def begin(self) -> None:
         self.options, self.workload = _split_arguments(self.arguments or ())
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
+        if any(text == "Events enabled" for _, text in self.log.just_passed(_MOST_OUTPUT)):
+            self.summary["delayed"] = True
         self.headed = False
         self.ended = False
         self.time_s: float | None = None
         self.first_key: tuple[Any, ...] | None = None
         self.first_repeats = 0
-        if self.log.shell.processes:
-            self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
+        self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
 
     def _bind_to_process(self, process: str | None) -> None:
-        """Take the binding that `taskset -p` gave to a watched process, in place of perf's own."""
-        if process and (cpus := self.log.shell.processes.get(process)):
-            self.bind(bindings.Binding(cpus))
+        """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
+        if process:
+            self.bind(bindings.Binding(self.log.shell.processes.get(process)))
+            self.launch = self.launch._replace(request=bindings.Request(self.binding))
 
     def describe(self, scope: str, target: str) -> None:
         """Record what was watched."""
@@ -162,7 +166,7 @@ class PerfRun(Run):
         """Fill in what the heading would have said, by perf's own order of precedence."""
         options = self.options
         stated = {
-            "process": commands.option(options, "-p", "--pid"),
+            "process": commands.option(options, "-p", "--pid", "--app"),
             "thread": commands.option(options, "-t", "--tid"),
             "cpus": commands.option(options, "-C", "--cpu"),
             "system": "system wide" if "-a" in options or "--all-cpus" in options else None,

@@ -78,6 +78,10 @@ class Sysbench(Run):
             "read_mib_per_s": REAL,
             "written_mib_per_s": REAL,
             "checkpoint": FLAG,
+            "target_rate": INTEGER,
+            "memory_scope": TEXT,
+            "file_flags": TEXT,
+            "file_io_mode": TEXT,
         },
         "sysbench_intervals": intervals.TABLE,
     }
@@ -113,7 +117,9 @@ class Sysbench(Run):
         self.at_checkpoint = False
         self.earlier: dict[str, Any] = {}  # the values of the checkpoint that this follows
         previous = self.log.run if isinstance(self.log.run, Sysbench) else None
-        self.follows_unfinished = previous is not None and not previous.complete
+        self.follows_unfinished = previous and (
+            not previous.complete or previous.failure == "mixed"
+        )
         if previous and previous.at_checkpoint:
             self.earlier = previous.values
         for _, line in self.log.just_passed()[-1:]:
@@ -141,6 +147,8 @@ class Sysbench(Run):
                 return False
             self.labels.add(label)
             self.values["test"] = wording.TEST_OF[label]
+            if label == "Extra file open flags" and self.intact(text):
+                self.values["file_flags"] = wording.file_flags(value)
             return True
         if label == wording.RUNNING:
             if self.running or self.summary_line is not None or self.time_s is not None:
@@ -214,6 +222,8 @@ class Sysbench(Run):
             self.summary_line = self.summary_line or self.log.line
         elif text in wording.FILE_MODES:
             values["file_mode"] = wording.FILE_MODES[text]
+        elif text in wording.IO_MODES:
+            values["file_io_mode"] = wording.IO_MODES[text]
         elif size := wording.FILE_SIZE.match(text):
             if size[2]:
                 values["total_size_mib"] = wording.mebibytes(size[2])

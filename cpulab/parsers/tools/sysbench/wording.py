@@ -31,6 +31,12 @@ FILE_MODES = {
     "Doing random write test": "rndwr",
     "Doing random r/w test": "rndrw",
 }
+IO_MODES = {
+    "Using synchronous I/O mode": "sync",
+    "Using asynchronous I/O mode": "async",
+    "Using fast mmaped I/O mode": "mmap",
+    "Using slow mmaped I/O mode": "mmap",
+}
 TEST_OF = {
     **dict.fromkeys(("CPU speed", "Doing CPU performance benchmark"), "cpu"),
     **dict.fromkeys(("SQL statistics", "OLTP test statistics", "Doing OLTP test."), "oltp"),
@@ -53,6 +59,16 @@ HEADINGS = frozenset(
 
 def _count(text: str) -> int | None:
     return whole(text.partition(" ")[0])
+
+
+def _rate(text: str) -> int | None:
+    return whole(text.removesuffix("/sec"))
+
+
+def file_flags(text: str) -> str:
+    """Spell the flags as --file-extra-flags does; old versions print a number."""
+    flags = text.replace("directio", "direct").split()
+    return "none" if flags in (["(none)"], ["0"]) else ",".join(flags)
 
 
 def _word(text: str) -> str:
@@ -102,6 +118,9 @@ _SETTINGS: dict[str, tuple[str, _Reader, str | None]] = {
     "Memory transfer size": ("total_size_mib", mebibytes, "memory"),
     "operation": ("operation", _word, None),
     "Memory operations type": ("operation", _word, "memory"),
+    "scope": ("memory_scope", _word, None),
+    "Memory scope type": ("memory_scope", _word, "memory"),
+    "Target transaction rate": ("target_rate", _rate, None),
 }
 RESULTS: dict[str, tuple[str, _Reader, str | None]] = {
     "events per second": ("events_per_s", _number, "cpu"),
@@ -118,7 +137,8 @@ RESULTS: dict[str, tuple[str, _Reader, str | None]] = {
     "max": ("latency_max_ms", milliseconds, None),
 }
 FIELDS = _SETTINGS | RESULTS
-SETTING_COLUMNS = {"version", "test", "file_mode", *(column for column, _, _ in _SETTINGS.values())}
+SETTING_COLUMNS = {"version", "test", "file_mode", "file_flags", "file_io_mode"}
+SETTING_COLUMNS |= {column for column, _, _ in _SETTINGS.values()}
 FILE_RESULTS = {"read": "read_mib_per_s", "write": "written_mib_per_s"}
 FROM_COMMAND: dict[str, tuple[tuple[str, ...], _Reader]] = {
     "threads": (("--threads", "--num-threads"), whole),

@@ -1,0 +1,108 @@
+import pytest
+from fleet_logs import primes
+from result_logs import ran
+
+HEAD = """\
+sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)
+Running the test with following options:
+Number of threads: {threads}
+{settings}
+"""
+GENERAL = """\
+General statistics:
+    total time:                          {seconds:.4f}s
+    total number of events:              {events}
+Latency (ms):
+         min:                                    1.00
+         max:                                   20.00
+         95th percentile:                        {p95:.2f}
+Threads fairness:
+    events (avg/stddev):           {each:.4f}/0.00
+"""
+SQL = """\
+SQL statistics:
+    transactions:                        {events}  ({tps:.2f} per sec.)
+    queries:                             {queries} ({qps:.2f} per sec.)
+    ignored errors:                      37     (3.70 per sec.)
+    reconnects:                          0      (0.00 per sec.)
+"""
+
+
+def head(settings="", threads=4):
+    return HEAD.format(threads=threads, settings=settings)
+
+
+def general(events=1000, seconds=10, p95=5, threads=4):
+    return GENERAL.format(events=events, seconds=seconds, p95=p95, each=events / threads)
+
+
+def sql(tps=100, span=10, **more):
+    events = tps * span
+    return SQL.format(events=events, queries=20 * events, tps=tps, qps=20 * tps) + general(
+        events, **more
+    )
+
+
+def oltp(options="", settings="", threads=4):
+    output = head(settings, threads) + sql(threads=threads)
+    return ran(f"sysbench oltp_read_write {options} run", output)
+
+
+def test_options_of_a_database_test(relations):
+    assert relations(
+        oltp("--tables=8"),
+        oltp("--tables 8 --mysql-host=db7 --time=600 --report-interval=5 --table_size=10000"),
+        oltp("--tables=8", threads=16),
+        oltp("--tables=8 --rate=$r", "Target transaction rate: 100/sec"),
+        oltp("--tables=8 --tables=1"),
+        oltp("--tables=8 --skip-trx"),
+        oltp("--tables=8 --rand-type=uniform"),
+        oltp("--tables=$n"),
+    ) == ["repeats", "sweep", "sweep", *["unlike"] * 4]
+
+
+def test_printed_settings_keep_runs_apart_without_a_command(relations):
+    memory = "  block size: 1024KiB\n  operation: write\n  scope: {}\n"
+    memory += "1000.00 MiB transferred (100.00 MiB/sec)"
+    runs = (head(memory.format(scope)) + general() for scope in ("global", "global", "local"))
+    assert relations(*runs) == ["repeats", "unlike"]
+    files = "Extra file open flags: {}\nUsing {} I/O mode\nDoing random read test\n"
+    files += "    read, MiB/s:                  50.25"
+    ways = [("(none)", "synchronous"), ("0", "synchronous")]
+    ways += [("directio", "synchronous"), ("(none)", "asynchronous")]
+    runs = (head(files.format(*way)) + general() for way in ways)
+    assert relations(*runs) == ["repeats", "unlike", "unlike"]
+
+
+def test_errors_that_sysbench_ignored_do_not_fail_a_run(results):
+    retried = "ALERT: mysql_drv_query() failed: 1213 Deadlock found when trying to get lock\n"
+    retried += "DEBUG: Ignoring error 1062 Duplicate entry '7' for key 'PRIMARY', "
+    fatal = "FATAL: mysql_stmt_execute() returned error 2013 (Lost connection)"
+    text = oltp("--mysql-ignore-errors=all", retried) + oltp("", fatal) + oltp()
+    assert [(one.run, one.value) for one in results(text, "sysbench oltp_read_write")] == [
+        (0, 2000),
+        (2, 2000),
+    ]
+
+
+@pytest.mark.parametrize(
+    "command", ["$ sysbench oltp_read_write --report-checkpoints=10,40 run\n", ""]
+)
+def test_checkpoints_are_parts_of_one_run_weighted_by_their_length(results, command):
+    run = head() + "[ 10s ] Checkpoint report:\n" + sql(100, 10, seconds=10, p95=9)
+    run += "[ 40s ] Checkpoint report:\n" + sql(200, 30, seconds=40) + sql(300, 10, seconds=50)
+    found = [one for one in results((command + run) * 2) if one.work.unit == "queries/s"]
+    assert [(one.value, one.placement.threads, one.latency.ms) for one in found] == [
+        (4000, 4, 9)
+    ] * 2
+
+
+def test_runs_that_overlap_in_a_chain_are_all_set_aside(results):
+    one, eight, two = (sql(threads=count) for count in (1, 8, 2))
+    text = head(threads=1) + head(threads=8) + one + eight + head(threads=4) + two
+    assert results(text) == []
+
+
+def test_runs_in_a_row_are_not_mixed_whatever_their_fairness_lines_say(results):
+    text = "".join(primes(rate, threads=threads) for rate in (1000, 3506) for threads in (1, 4))
+    assert [one.placement.threads for one in results(text)] == [1, 4, 1, 4]
