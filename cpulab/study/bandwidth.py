@@ -6,11 +6,13 @@ from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.study import specifications
 from cpulab.study.machines import in_order
+from cpulab.study.remembering import once_per_dataset
 from cpulab.study.results import results
 
 SOUND_KERNELS = ["copy", "scale", "triad"]  # this lmbench's add times the wrong loop
 
 
+@once_per_dataset
 def runs(data: Dataset) -> pd.DataFrame:
     """One row a run: its nodes and `route`, MB/s for each kernel, and copy's `ns_per_iteration`."""
     rates = results(data, "stream").pivot(

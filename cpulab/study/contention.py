@@ -4,7 +4,6 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.study.placement import log_lines
-from cpulab.study.results import results
 
 HYGON = "hygon-5280"
 HOSTS = 16  # from the note on hygon-contention in tables.csv
@@ -46,9 +45,8 @@ def openssl(data: Dataset) -> pd.DataFrame:
     `per_doubling` is the mean gain from 1 to 32 processes. `smt_factor` takes the rate per process
     at 32 to hold for every core, so on a machine with more cores it is only an estimate.
     """
-    logged = results(data, "openssl_speed")
-    logged = logged[logged["parameters"].str.contains("block 1 KiB")]
-    rates = logged.pivot(index="machine", columns="config", values="value")
+    logged = data["openssl_speed"].query("block_bytes == 1024").astype({"machine": "str"})
+    rates = logged.pivot(index="machine", columns="config", values="kb_per_s")
     cores = data.published["openssl-aes-256-ige"].groupby("machine")["machine_cores"].first()
     return pd.DataFrame(
         {

@@ -89,23 +89,19 @@ def services(data: Dataset, settling_s: float = 5) -> pd.DataFrame:
 
 
 def dashboard(data: Dataset, table: str) -> pd.DataFrame:
-    """A digitised dashboard, with the `low` and `high` ends of each reading and nulls at gaps.
+    """A digitised dashboard's curves, with nulls where they could not be read.
 
     `quantity` is "qps" or "rt" (response time), and `of` is "Service" or "MySQL".
     """
-    rows = data.published[table]
-    seconds = range(0, int(rows["elapsed_s"].max()) + 1, _SAMPLE_S)
-    grid = pd.MultiIndex.from_product(
-        [rows["series"].unique(), seconds], names=["series", "elapsed_s"]
-    )
-    rows = rows.set_index(["series", "elapsed_s"]).reindex(grid).reset_index()
+    curves = data.published[table].pivot(index="elapsed_s", columns="series", values="value")
+    curves = curves.loc[:, curves.count() > 1]
+    seconds = pd.RangeIndex(0, curves.index.max() + 1, _SAMPLE_S, name="elapsed_s")
+    rows = curves.reindex(seconds).melt(ignore_index=False).reset_index()
     side_and_quantity = rows["series"].str.split("_")
     return rows.assign(
         machine=FT2500,
         of=side_and_quantity.str[0].map({"logical": "Service", "physical": "MySQL"}),
         quantity=side_and_quantity.str[1],
-        low=(rows["value"] - rows["uncertainty"]).clip(lower=0),
-        high=rows["value"] + rows["uncertainty"],
     )
 
 

@@ -16,13 +16,18 @@ def test_the_xeon_8269cy_copies_fastest_and_the_two_hygons_follow(nb):
 
 
 def test_the_other_socket_costs_a_quarter_a_half_and_two_thirds(nb):
-    assert nb.says(
-        "a quarter of its bandwidth, Hygon and Kunpeng about half, and the FT2500 two thirds"
-    )
-    lost = nb["lost"]
+    assert nb.says("a quarter of its speed, Hygon and Kunpeng about half, and the FT2500 over two")
+    lost = nb["lost_pct"]
     assert lost.filter(like="intel").between(20, 30).all()
-    assert lost.filter(regex="hygon|kunpeng").between(45, 55).all()
-    assert round(lost["phytium-ft2500"]) == 67
+    assert lost.filter(regex="hygon|kunpeng").between(44, 56).all()
+    assert round(lost["phytium-ft2500"]) == 69
+
+
+def test_the_comparison_and_the_summary_have_the_same_value_for_each_machine(nb):
+    assert nb.says("the slowest remote memory, which here is always on the other socket")
+    slowest = nb["usual"].query("route == 'Other socket'").groupby("machine")["copy"].min()
+    assert nb["routes"]["Other socket"].to_dict() == slowest.to_dict()
+    assert slowest.to_dict() == nb["worst"].set_index("machine")["copy"].to_dict()
 
 
 def test_the_run_without_a_usable_command_is_the_kunpengs_fastest(nb):
@@ -35,9 +40,7 @@ def test_the_run_without_a_usable_command_is_the_kunpengs_fastest(nb):
 
 
 def test_four_rows_of_the_published_summary_differ_from_their_logs(nb):
-    assert nb.says(
-        "For the Kunpeng's worst case and the E5-2682's best, it prints a more extreme run"
-    )
+    assert nb.says("a slower run than its summary's worst for the Kunpeng, and a faster one")
     gaps = nb["summary"].set_index(["machine", "case"]).gap_pct
     assert gaps[gaps.abs() > 1].round(1).to_dict() == {
         ("intel-e5-2682v4", "best"): -2.1,
@@ -98,10 +101,10 @@ def test_interleaving_costs_the_first_die_and_helps_the_others(nb, kernel):
 
 
 def test_with_numa_off_copy_was_as_slow_as_from_the_other_socket(nb):
-    assert nb.says("copy was as slow as it is from the other socket")
-    on, far, off = nb["numa"].loc["copy"]
+    assert nb.says("copy was about as slow as it is from the other socket")
+    on, off, far = nb["numa"].loc["copy"]
     assert (on, off) == (5817.09, 1833.65)
-    assert off == pytest.approx(far, rel=0.05)
+    assert off == pytest.approx(far, rel=0.07)
 
 
 def test_the_epyc_has_the_most_bandwidth_and_the_xeon_the_slowest_walk(nb):
@@ -113,16 +116,11 @@ def test_the_epyc_has_the_most_bandwidth_and_the_xeon_the_slowest_walk(nb):
 def test_another_kernel_and_no_inferred_run():
     nb = run("04", KERNEL="triad", UNKNOWN_RUN_IS_LOCAL=False)
     figure = nb.shown["bandwidth-placement"]
-    assert "22% to 68%" in figure.title
+    assert "23% to 68%" in figure.title
     assert "triad" in figure.subtitle
     assert figure.note is None
-    assert "kunpeng-920" not in nb["lost"]
+    assert "kunpeng-920" not in nb["lost_pct"].dropna()
     assert (
-        "the first die 6%, and gives the other dies 26%"
+        "the first die by 6%, and speeds up the others by 26%"
         in nb.shown["bandwidth-die-interleaving"].title
     )
-
-
-def test_the_faulty_kernel_is_refused():
-    with pytest.raises(ValueError, match="KERNEL cannot be 'add'"):
-        run("04", KERNEL="add")

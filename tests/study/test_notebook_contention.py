@@ -40,7 +40,7 @@ def test_huge_pages_added_less_than_a_tenth(nb):
 
 
 def test_smt_gains_almost_nothing_on_primes_but_1_6_to_1_7_on_mysql_and_the_service(nb):
-    assert nb.says("the same SMT gains 1.6 to 1.7 times on MySQL, and about as much on this very")
+    assert nb.says("1.6 to 1.7 times the throughput on MySQL, and about as much on this very")
     assert nb["factors"].round(3).to_dict() == {
         "primes": 1.041,
         "openssl": 1.123,
@@ -66,8 +66,8 @@ def test_smt_explains_at_most_about_a_quarter_unless_it_gains_as_little_as_on_pr
 
 
 def test_the_articles_factor_with_the_threads_spread():
-    nb = run("09", SMT_AS_ON="primes", THREADS="spread")
+    nb = run("09", FACTOR_OF="primes", THREADS="spread")
     figure = nb.shown["contention-expected"]
-    assert figure.title == "Each service lost 50%; SMT as on primes would cost 35%"
+    assert figure.title == "Under full load a service lost 50%; SMT alone would cost it 35%"
     assert "best case" in figure.subtitle
     assert "SMT explains 69% of the loss" in nb.text

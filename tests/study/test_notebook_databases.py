@@ -40,7 +40,7 @@ def test_the_xeons_lead_tpcc_to_32_cores_and_xdb_8_is_narrowly_first_at_48(nb):
 
 
 def test_only_xdb_8_keeps_scaling_and_no_series_falls(nb):
-    assert nb.says("Only the Kunpeng with the XDB 8.0 build keeps scaling")
+    assert nb.says("Only the Kunpeng with XDB 8.0, another build of MySQL, keeps scaling")
     growth = nb["tpmc"].sort_index().pct_change().dropna()
     assert (growth > 0).all(axis=None)
     assert list(growth.columns[growth.loc[48] > 0.15]) == [XDB_8]
@@ -112,9 +112,9 @@ def test_a_second_instance_nearly_doubled_the_total(nb):
     assert (alone, both) == pytest.approx((116071, 114858.32 + 107391.54))
 
 
-def test_kylin_is_always_slower_and_xdb_8_pays_off_only_in_tpcc_from_16_cores(nb):
+def test_kylin_is_always_slower_and_xdb_8_is_faster_only_in_tpcc_from_16_cores(nb):
     assert nb.says(
-        "Kylin is always slower than CentOS. XDB 8.0 pays off only in TPC-C, and only from 16"
+        "Kylin is always slower than CentOS. XDB 8.0 is faster only in TPC-C, and only from 16"
     )
     assert nb.says("can move it by over a third")
     variants = nb["variants"]
@@ -136,7 +136,7 @@ def test_another_baseline_other_core_counts_and_the_labels_clock():
     nb = run("07", BASELINE="hygon-7280", SELECT_CORES=16, TPCC_CORES=32, CLOCK="label")
     assert "Kunpeng 920 core serves 72%" in nb.shown["databases-point-select"].title
     assert nb.shown["databases-point-select-scaling"].title.startswith("16 cores serve 11 to 16")
-    assert nb.shown["databases-tpcc"].title.endswith("on 32 cores, by 5%, is the Xeon 8269CY")
+    assert nb.shown["databases-tpcc"].title.startswith("Xeon 8269CY leads TPC-C on 32 cores, by 5%")
     assert nb["work"].thousands.iloc[0] == pytest.approx(66.5, abs=0.05)
 
 

@@ -3,7 +3,7 @@
 from notebook_runs import run
 
 
-def test_bc_misses_far_more_often_in_guessing_branches_than_in_any_cache():
+def test_bc_has_far_more_branch_misses_than_cache_misses():
     misses = run("01")["misses"].set_index("unit").mpki
     assert misses["Branches"] > 5 * misses.drop("Branches").max()
 
@@ -19,7 +19,10 @@ def test_other_logs_give_other_figures():
         LATENCY_LOG="logs/phytium-ft2500/lat-mem-rd-cpu7-node15.log",
         PERF_LOG="logs/kunpeng-920/perf-bc-power.log",
     )
-    assert nb.shown["first-stream"].title == "A core on node 2 copies 52% less than one on node 0"
+    assert (
+        nb.shown["first-stream"].title
+        == "A core on node 2 copies up to 52% more slowly than one on node 0"
+    )
     assert "428 ns from memory" in nb.shown["first-latency"].title
     assert "Kunpeng 920" in nb.shown["first-perf"].subtitle
     assert nb.shown["first-perf"].note is None

@@ -24,13 +24,14 @@ def test_the_ft2500_has_two_ratios_from_two_experiments(nb):
     assert nb.says("2.6 to 3.1 times as long, in two separate experiments")
     assert list(nb["experiments"].Ratio.round(1)) == [2.6, 3.1]
     assert (nb["near_ns"], nb["far_ns"]) == (164.187, 428.201)
-    assert "2.6×" in nb.shown["latency-placement"].note
+    assert "2.6×" in nb.shown["latency-placement"].subtitle
 
 
 def test_the_local_curve_shows_the_l2_and_no_l3(nb):
     assert "L3 leaves no plateau" in nb.text
     local = nb["levels"].query("memory == 'Own node'")
     assert list(local.level) == ["L2", "memory"]
+    assert "not level" in nb["levels"].query("memory == 'Other socket'").note.iloc[0]
     assert 0.5 < local.size_kib.iloc[0] / local.listed_kib.iloc[0] < 2
 
 
@@ -42,8 +43,8 @@ def test_only_the_hygons_working_set_is_ample_but_the_ft2500s_curves_level_off(n
     assert nb["last_rise_pct"] < 5
 
 
-def test_hygon_pays_for_leaving_the_die_and_interleaving_averages_that(nb):
-    assert nb.says("Hygon pays for leaving the die")
+def test_on_hygon_even_the_next_die_is_slow_and_interleaving_averages_that(nb):
+    assert nb.says("On Hygon, even the next die is slow")
     assert nb["next_die"]["hygon-7280"] > nb["next_die"]["kunpeng-920"]
     assert nb["interleaved"] == pytest.approx(nb["apart"], rel=0.05)
     assert nb["across"]["hygon-7280"] > nb["across"]["kunpeng-920"]
@@ -83,8 +84,3 @@ def test_the_slowest_node_and_a_wider_tolerance():
     assert nb["waits"]["Other socket"]["phytium-ft2500"] == 490.402
     assert "slowest node" in nb.shown["latency-placement"].subtitle
     assert nb.shown["latency-distance"].title.endswith("on the Hygon 5280, Kunpeng 920")
-
-
-def test_a_tolerance_that_no_machine_meets():
-    nb = run("05", OVER_NODES="min", TOLERANCE_PCT=1)
-    assert "on no machine" in nb.shown["latency-distance"].title

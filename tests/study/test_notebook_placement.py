@@ -10,14 +10,14 @@ def nb():
 
 
 def test_binding_doubles_the_throughput_and_one_node_triples_it_per_core(nb):
-    assert nb.says("binding a service to its cores doubles its throughput")
+    assert nb.says("binding a service to its cores (keeping it on them) doubles its throughput")
     assert nb.says("triples the throughput per core")
     assert list(nb["gains"].round()) == [2, 2, 2]
     assert round(nb["local"].ratio) == 3
 
 
 def test_both_sockets_cost_the_kunpeng_a_tenth_to_a_quarter(nb):
-    assert nb.says("using cores of both sockets costs a tenth to a quarter")
+    assert nb.says("using cores of both processors costs a tenth to a quarter")
     assert list(nb["across_pct"].round(1)) == [10.6, 18.7, 17.4, 25.3]
 
 
@@ -42,7 +42,7 @@ def test_the_page_cache_table_has_its_ipcs(nb):
 
 
 def test_the_ft2500_has_16_nodes_of_8_cores(nb):
-    assert nb.says("16 small NUMA nodes")
+    assert nb.says("16 small groups of cores, called nodes")
     assert (nb["outline"]["NUMA nodes"], nb["outline"]["Cores per node"]) == (16, 8)
 
 
@@ -61,6 +61,22 @@ def test_an_ft2500_core_does_little_more_than_a_quarter_of_the_intel_cores_work(
 def test_when_one_service_was_stopped_the_other_got_no_faster(nb):
     assert nb.says("the other got no faster")
     assert nb["rate"]["One service left"] <= nb["rate"]["Before one is stopped"] / 2
+
+
+def test_the_two_overlapping_dashboards_agree_on_one_clock(nb):
+    assert nb.says("two dashboards that overlap in time")
+    first, second = (
+        nb[name].query("quantity == 'qps'").set_index("elapsed_s").value
+        for name in ("first", "second")
+    )
+    ratios = (first / second.set_axis(second.index + nb["later_s"])).dropna()
+    assert len(ratios) > 10
+    assert ratios.between(0.98, 1.02).all()
+
+
+def test_the_two_exact_rates_differ_by_about_one_percent(nb):
+    assert nb.says("They differ by about 1%")
+    assert round(100 * (nb["exact"].max() / nb["exact"].min() - 1)) == 1
 
 
 def test_the_load_was_even_though_one_instance_had_hundreds_of_threads_running(nb):
@@ -110,8 +126,7 @@ def test_ipc_is_higher_with_an_own_socket_a_near_disk_and_binding(nb):
 
 
 def test_another_baseline_and_no_settling_time():
-    nb = run("08", BASELINE="16 cores on nodes 14-15", SETTLING_S=0)
-    assert "1.5 times" in nb.shown["placement-services"].title
-    assert "16 cores on nodes 14-15" in nb.shown["placement-services"].subtitle
+    nb = run("08", BASELINE="16 cores, bound", SETTLING_S=0)
+    assert nb.shown["placement-services"].title.endswith("from 996 to 1,621")
     assert nb["services"].samples.iloc[:2].sum() == len(nb["run"])
     assert "loses 44%" in nb.shown["placement-unbinding"].title

@@ -25,17 +25,10 @@ def test_services_sum_up_their_intervals(study):
     assert runs["variation_pct"]["8 cores, memory scattered"] == pytest.approx(16.0, abs=0.05)
 
 
-def test_a_dashboard_keeps_its_gaps_and_its_uncertainty(study):
-    qps = placement.dashboard(study, "ft2500-dashboard-two-8core-nodes").query(
-        "series == 'physical_qps'"
-    )
+def test_a_dashboard_keeps_its_gaps(study):
+    rows = placement.dashboard(study, "ft2500-dashboard-two-8core-nodes")
+    qps = rows.query("of == 'MySQL' and quantity == 'qps'")
     assert qps["elapsed_s"][qps["value"].isna()].tolist() == [85, 90]
-    first = (
-        placement.dashboard(study, "ft2500-dashboard-binding-16core")
-        .query("of == 'Service'")
-        .iloc[0]
-    )
-    assert (first["low"], first["high"]) == pytest.approx((12.02 - 0.41, 12.02 + 0.41))
 
 
 def test_phases_leave_out_the_sample_at_a_change(study):
