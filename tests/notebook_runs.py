@@ -1,7 +1,6 @@
 """Run a notebook's cells in this process, with other settings and without rendering figures."""
 
 import ast
-import copy
 import json
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,8 +12,12 @@ import pandas as pd
 from IPython.display import Markdown
 
 import cpulab
-from cpulab import study
+from cpulab import plots, study
+from cpulab.cloud import findings
 from cpulab.files.bundled import notebook_paths
+
+# No notebook changes these, so all runs share them and what is worked out from them.
+_study, _rules = cache(study.load), cache(findings.rules)
 
 
 @dataclass
@@ -63,7 +66,15 @@ def _run(number, settings):
         if not is_table or exhibit.title is None:  # a figure and its table may share a name
             exhibit.title, exhibit.subtitle, exhibit.note = title, subtitle, note
 
-    with mock.patch.object(study, "show", show), mock.patch.multiple(cpulab, show=show, load=_load):
+    def load():
+        plots.use_machines(_study().machines)
+        return _study()
+
+    with (
+        mock.patch.multiple(study, show=show, load=load),
+        mock.patch.object(cpulab, "show", show),
+        mock.patch.object(findings, "rules", _rules),
+    ):
         for position, cell in enumerate(cells):
             if cell["cell_type"] != "code":
                 continue
@@ -84,11 +95,3 @@ def _execute(source, where, result):
     exec(compile(tree, where, "exec"), result.variables)
     expression = ast.fix_missing_locations(ast.Expression(last))
     return eval(compile(expression, where, "eval"), result.variables)
-
-
-_real_load = cpulab.load
-_study = cache(_real_load)
-
-
-def _load(*args, **options):
-    return _real_load(*args, **options) if args or options else copy.deepcopy(_study())

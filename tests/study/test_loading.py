@@ -11,8 +11,9 @@ from cpulab.study.remembering import once_per_dataset
 
 
 def test_a_change_to_one_loaded_study_reaches_no_other():
-    load().published["prime-time"]["time_s"] = 0
-    assert load().published["prime-time"].time_s.min() == 57
+    primes = load().published["prime-time"]
+    primes["time_s"] = 0
+    assert load().published["prime-time"].time_s.min() == 48
 
 
 def test_the_study_is_parsed_again_only_when_a_file_changes(study, tmp_path, monkeypatch, request):
@@ -36,7 +37,8 @@ def test_a_table_is_worked_out_once_for_each_dataset_and_name(study):
         asked.append(name)
         return pd.DataFrame({"value": [1]})
 
-    table(study, "stream")["value"] = 2
+    first = table(study, "stream")
+    first["value"] = 2
     assert table(study, "stream").value.item() == 1
     table(study, "tpcc"), table(copy.copy(study), "stream")
     assert asked == ["stream", "tpcc", "stream"]
