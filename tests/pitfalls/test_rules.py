@@ -283,7 +283,8 @@ def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
     assert sorted(listed) == sorted(SEVERITY.items())
-    assert SEVERITY.keys() - CASES.keys() == {"copied-log", "failed-run"}  # see test_left_out
+    elsewhere = {"copied-log", "failed-run", "shared-machine", "unlike-servers"}
+    assert SEVERITY.keys() - CASES.keys() == elsewhere  # see test_left_out and test_collections
 
 
 def test_only_the_odd_machine_out_is_flagged(tmp_path):
