@@ -127,5 +127,6 @@ def test_doc_lists_exactly_the_diagnostic_codes():
     raised = re.findall(
         r'(?:warn\(|"warning", |"error", |code(?:, cause)? = )\s*"([a-z-]+)"', source
     )
-    section = DOC.read_text(encoding="utf-8").partition("\n## Diagnostics")[2].partition("\n## ")[0]
+    page = DOC.with_name("logs.md").read_text(encoding="utf-8")
+    section = page.partition("\n## Diagnostics")[2].partition("\n## ")[0]
     assert set(re.findall(r"^\| `([a-z-]+)`", section, flags=re.MULTILINE)) == set(raised)

@@ -21,7 +21,8 @@ def test_where_and_how_long_it_ran_do_not_change_the_work(relations):
         ran("pgbench --builtin select-only -M prepared --client 16 -j 12 -L 5 -d shop", PGBENCH),
         ran(COMMAND.replace("16", "32"), PGBENCH, clients=("clients: 16", "clients: 32")),
         ran(f"{COMMAND} --rate=5000", PGBENCH, paced=PACED),
-    ) == ["repeats", "repeats", "sweep", "sweep"]
+        ran(COMMAND.replace("12", "1"), PGBENCH, jobs=("threads: 12", "threads: 1")),
+    ) == ["repeats", "repeats", "sweep", "sweep", "comparable"]
 
 
 def test_what_changes_the_work_keeps_runs_apart(relations):

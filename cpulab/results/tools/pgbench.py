@@ -49,6 +49,7 @@ def summaries(data: Dataset) -> Iterator[Number]:
             row.tps_with_connections if reconnects or row.tps is None else row.tps,
             work,
             threads=row.clients or arguments.whole("client"),
+            client_threads=row.threads,
             latency=row.latency_avg_ms and Latency(row.latency_avg_ms, "mean"),
             version=row.version,
             obstacle=_obstacle(row, work, arguments),
@@ -82,6 +83,7 @@ def progress_means(data: Dataset) -> Iterator[Number]:
             row.tps,
             work,
             threads=arguments.whole("client") or (1 if words else None),
+            client_threads=arguments.whole("jobs") or 1,
             latency=Latency(row.waited / row.tps, "mean") if row.waited else None,
             obstacle=arguments.obstacle("client", "protocol", "builtin", "file")
             or _obstacle(row, work, arguments),

@@ -47,6 +47,7 @@ def _number(row: Row, is_main: bool) -> Number:
         row.requests_per_s,
         Work(name, "requests/s", Subject.SERVICE, work, rate=arguments.whole("rps") or None),
         threads=clients,
+        client_threads=row.threads or arguments.whole("threads"),
         latency=_latency(row),
         headline=is_main,
         obstacle=arguments.obstacle("rps", *_DEFAULTS),

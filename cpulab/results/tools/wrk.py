@@ -49,6 +49,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             row.requests_per_s,
             Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=rate),
             threads=row.connections,
+            client_threads=row.threads,
             latency=_latency(row),
             obstacle=obstacle,
         )
