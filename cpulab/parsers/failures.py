@@ -28,6 +28,7 @@ _STOPPED = ("interrupted", "killed")
 _JOINS = frozenset({";", "|", "&&", "||", "&"})
 # What a dying program prints after the line that says so.
 _AFTERMATH = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b|Caused by|note: |Stack backtrace")
+_GOES_ON = ("usage:", "thread 'main'")  # messages of several lines
 _MOST_NOTICES = 20
 
 
@@ -67,7 +68,7 @@ class Failures:
             self.add(message, text)
         elif self.notices and not (self._log.raw[:1].isspace() or _AFTERMATH.match(text)):
             for notice in self.notices:
-                notice.is_last = False
+                notice.is_last &= notice.text.lower().startswith(_GOES_ON)
         return message is not None
 
     def next_turn(self) -> None:

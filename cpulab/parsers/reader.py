@@ -10,7 +10,7 @@ from cpulab.parsers.fast.path import FastPath
 from cpulab.parsers.shell import prompts
 from cpulab.parsers.text.parts import Origin, Part
 from cpulab.parsers.text.separating import Separator
-from cpulab.parsers.tools.run import Output, Rows
+from cpulab.parsers.tools.run import Log, Output, Rows
 from cpulab.parsers.transcript import Transcript
 
 Piece = tuple[str, pa.Table]
@@ -31,6 +31,7 @@ class Reader:
         self._inner: dict[str, Reader] = {}
         self._changes = 0  # of the shell, when the inner readers took their command from it
         self._has_origins = False
+        self._hosts: dict[str, int] = {}  # the first line of each
 
     def feed(self, block: str) -> Iterator[Piece]:
         """Read the file's next cleaned block. Rows that are not yielded wait in `take_rows`."""
@@ -44,6 +45,10 @@ class Reader:
         """Close what is open at the end of the file."""
         yield from self._close()
         output = self.log.output
+        for host, line in self._hosts.items() if output.runs else ():
+            if host not in output.answered:
+                message = f"{host} printed no result, though other hosts did"
+                Log(output, Origin(host, host)).report("warning", "failed-run", message, line)
         if not (output.runs or output.reported["unrecognised"]):
             cause = "holds no output of a tool that cpulab reads" if self.lines else "is empty"
             self.log.report("warning", "unrecognised", f"the file {cause}")
@@ -63,7 +68,8 @@ class Reader:
 
     @property
     def command(self) -> str:
-        return self.log.shell.command.text if self.log.shell.command else ""
+        shell = self.log.shell  # an inner one starts with the command that added its prefix
+        return shell.command.text if shell.command and shell.changes else ""
 
     def _count_if_plain(self, block: str) -> int:
         return self._fast_path.knows_every_line(block) if self._separator.is_idle else 0
@@ -89,6 +95,8 @@ class Reader:
                 yield from self._close_inner(next(iter(self._inner)))
             self._inner[origin.name] = self._reader_for(origin)
         inner = self._inner[origin.name]
+        if origin.host and part.numbers and len(self._hosts) < MOST_ORIGINS:
+            self._hosts.setdefault(origin.host, part.numbers[0])
         if part.text:
             yield from inner._read(part.text, part.numbers, bool(inner._count_if_plain(part.text)))
         if part.status:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from cpulab.parsers import flattened
 from cpulab.parsers.failures import INTERRUPT, Failures
+from cpulab.parsers.mixing import Mixing
 from cpulab.parsers.shell import labels, launches, messages, prompts
 from cpulab.parsers.shell.calls import is_timer
 from cpulab.parsers.shell.messages import Message
@@ -23,7 +24,7 @@ _ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
 _GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START != NEVER))
 _GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
 ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
-_INTERRUPTS = pattern(r"^\s*+(?:\^C)++|\^C\s*+$")
+_INTERRUPTS = pattern(r"^\s*+(?:\^[C\\])++|\^C\s*+$")
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MOST_LABEL_WORDS = 6
@@ -41,7 +42,7 @@ class Transcript(Log):
         self._paused: Run | None = None
         self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
         self._failures = Failures(self)
-        self._unanswered = 0  # runs in a row that printed their settings and no result
+        self._mixing = Mixing(self)
         self._unread = Unread(self)
 
     def feed(self, block: str, numbers: Sequence[int]) -> None:
@@ -51,7 +52,7 @@ class Transcript(Log):
         """
         lines = block.split("\n")
         last = lines.pop()
-        unusual = "\r" in block or "^C" in block
+        unusual = "\r" in block or "^C" in block or "^\\" in block
         passed = self._passed
         for self.line, raw in zip(numbers, lines, strict=False):
             text = raw.strip()
@@ -99,7 +100,8 @@ class Transcript(Log):
                 message = f"a line of more than {_LONGEST_READ // 1024} KiB was not read"
                 self.report("warning", "long-line", message, self.line)
                 continue
-            if text.startswith("^C") or (text.endswith("^C") and not prompts.command_in(text)):
+            ends_so = text.endswith("^C") and not prompts.command_in(text)
+            if ends_so or text.startswith(("^C", "^\\")):
                 self._failures.add(INTERRUPT, "^C")
                 self.raw = _INTERRUPTS.sub("", self.raw)
                 text = self.raw.strip()
@@ -184,8 +186,9 @@ class Transcript(Log):
 
     def _read_glued(self, head: str, text: str) -> None:
         is_shell = self._read_shell(head.strip())
-        if (self.run is not None and self.run.feed(text)) or self._start_run(text):
-            self.margin = "" if is_shell else self.raw[: self.raw.find(text)].rstrip()
+        margin = "" if is_shell else self.raw[: self.raw.find(text)].rstrip()
+        if (self.run is not None and self.run.feed(text)) or self._start_run(text, margin):
+            self.margin = margin
 
     def _read_labelled(self, text: str) -> bool:
         """Read a loop's label and the first line of a run, which `echo -n` put side by side."""
@@ -213,7 +216,7 @@ class Transcript(Log):
                     return tool
         return None
 
-    def _start_run(self, text: str) -> bool:
+    def _start_run(self, text: str, margin: str = "") -> bool:
         tool = self._tool_opened_by(text)
         if tool is None:
             return False
@@ -223,24 +226,13 @@ class Transcript(Log):
             self.shell.turns(tool).lose_track()
         self.run = tool(self, self.output.runs)
         self.output.runs += 1
+        self.output.answered.add(self.host)
         self._failures.begin(self.run)
         self._unread.note_run(self.run)
-        self._notice_mixing(previous, self.run, text)
+        self._mixing.notice(self.run, previous, text, margin)
         if not self.run.feed(text):
             self.report_unreadable(text, self.run)
         return True
-
-    def _notice_mixing(self, previous: Run | None, run: Run, text: str) -> None:
-        """Find runs that print at once: their settings come first, and then their results."""
-        if not (previous and previous.TOOL == run.TOOL and run.SETTINGS_START):
-            self._unanswered = 0
-        elif re.match(run.SETTINGS_START, text):
-            waiting = not previous.complete and not previous.failure
-            self._unanswered = self._unanswered + 1 if waiting else 0
-        elif self._unanswered or previous.failure == "mixed":
-            message = "several runs printed at once, so the log does not show whose result this is"
-            previous.fail("mixed", message, previous.first_line)
-            run.fail("mixed", message)
 
     def _make_way_for(self, tool: type[Run]) -> None:
         """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
@@ -286,7 +278,8 @@ class Transcript(Log):
             text, iterations = (command.text, command.iterations) if command else (None, None)
             row = (run.TOOL, text, run.complete, run.command_line, iterations)
             started = launches.columns(run.launch, run.binding, run.printed_command)
-            run.add("runs", run.first_line, *row, *started, run.failure, self.host, self.prefix)
+            host = self.host or run.launch.host
+            run.add("runs", run.first_line, *row, *started, run.failure, host, self.prefix)
         self._closed.clear()
 
 

@@ -36,11 +36,14 @@ MESSAGES = {
         "段错误（核心已转储）",
         "段错误 (吐核)",
         "非法指令",
+        "panic: index out of range\n\ngoroutine 1 [running]:\nmain.main()",
+        "#\n# A fatal error has been detected by the Java Runtime Environment:\n#",
+        "forrtl: severe (174): SIGSEGV, segmentation fault occurred",
         "Ошибка сегментирования",
         "mpirun noticed that process rank 0 with PID 0 on node a exited on signal 4 (Illegal instruction).\n-----",
     ],
     "killed": ["Killed", "Terminated", "已杀死", "zsh: killed     ./app", "Command terminated by signal 9"],
-    "interrupted": ["^C", "50% done^C", "^Cshutting down\nbye", "^C./app: Interrupt", "^Z\n[1]+  Stopped                 ./app"],
+    "interrupted": ["^C", "^\\Quit (core dumped)", "50% done^C", "^Cshutting down\nbye", "^C./app: Interrupt", "^Z\n[1]+  Stopped                 ./app"],
     "not started": [
         "bash: ./app: No such file or directory",
         "-bash: ./app: Permission denied",
@@ -62,11 +65,15 @@ MESSAGES = {
         "./app: /lib64/libc.so.6: version `GLIBC_2.34' not found (required by ./app)",
         "./app: /lib64/libstdc++.so.6: version `GLIBCXX_3.4.29' not found (required by ./app)",
         "Fatal glibc error: CPU does not support x86-64-v2",
+        "Error occurred during initialization of VM\nCould not reserve enough space",
     ],
     "failed": [
         "Command exited with non-zero status 1",
         'Traceback (most recent call last):\n  File "app", line 1\nImportError: no numpy',
         "make: *** [Makefile:3: all] Error 2",
+        "./app: cannot open input.dat: No such file or directory",
+        "Usage: ./app [options] FILE\nOptions:",
+        "mmap: Cannot allocate memory",
     ],
 }  # fmt: skip
 
@@ -93,6 +100,8 @@ def test_timed_command_that_failed(failure, message):
         "killed",
         "Killed      5",
         "Press ^C to stop",
+        "error: 1.2e-09",
+        "error: could not open the cache\nbuilding it",
         "warning: cache.db: No such file or directory",
         "./app: cache.db: No such file or directory",
         "sh: 1: git: not found\nbuilding",
@@ -142,6 +151,25 @@ def test_which_runs_a_failure_belongs_to(command, output, expected):
 def test_run_after_a_call_that_printed_nothing_is_not_given_its_words():
     text = f"$ ./stream -P 1; ./stream -P 2\nKilled\n{STREAM}"
     assert failures(text, "words failure") == [(None, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('$ lat_mem_rd 1 & lat_mem_rd 1\n"stride=64\n"stride=64\n0.00049 1.250\n', ["mixed"] * 2),
+        (f"$ time ./a &\n[1] 12\n$ time ./b\n{TIME}{TIME}", ["mixed"] * 2),
+        (f"$ time ./a &\n[1] 12\n$ time ./b\n{TIME}", [None]),
+        (f"$ time ./a &\n$ wait\n{TIME}$ time ./b\n{TIME}{TIME}", [None] * 3),
+        (f"$ ./stream & ./stream\n{STREAM}{STREAM}", [None] * 2),
+    ],
+)
+def test_runs_that_print_at_once_are_set_aside(text, expected):
+    assert failures(text) == expected
+
+
+def test_command_that_may_not_have_run_is_given_no_report():
+    text = f"$ time ./a || time ./b; time ./c\n{TIME}{TIME}"
+    assert failures(text, "workload") == ['["./a"]', None]
 
 
 def test_timer_around_a_loop_has_none_of_its_values():

@@ -57,6 +57,13 @@ from cpulab import parsers
         "ab -A me:hunter2 http://api/x",
         "openssl enc -passin pass:hunter2",
         "./work ghp_hunter2hunter2hunter2",
+        "wrk -H 'X-Session-Id: hunter2' -H 'X_API_KEY: hunter2' -H 'X-Signature: hunter2' http://api/x",
+        "wrk 'http://api/x;jsessionid=hunter2?next=a%26password%3Dhunter2'",
+        "./work 'Server=db;Password={a;hunter2};' --connect me/hunter2@db",
+        "JWT=hunter2 KEY=hunter2 redis-server --requirepass hunter2",
+        "./work --key hunter2hunter2hunter2 --auth me:hunter2",
+        "go-tpc -p hunter2 tpcc run",
+        "ab -C id=hunter2 http://api/x",
     ],
 )
 def test_no_table_holds_a_password(command):
@@ -89,7 +96,7 @@ def test_only_the_password_is_masked():
 
 @pytest.mark.parametrize(
     "command",
-    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba", "TOKEN_LIMIT=5 ./llm --max-tokens=9 --key-size=2048 --passes=3", "wrk http://db:80/get?key=7", "psql postgres://me@db/x", "docker run a:1@sha256:ab", "ssh me@db ls"],
+    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba", "TOKEN_LIMIT=5 ./llm --max-tokens=9 --key-size=2048 --passes=3", "wrk http://db:80/get?key=7", "psql postgres://me@db/x", "docker run a:1@sha256:ab", "ssh me@db ls", "ffmpeg -pass 1 -i a", "./llm --max_token=512", "sort --key=2 f"],
 )  # fmt: skip
 def test_other_options_are_left_alone(command):
     assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command]

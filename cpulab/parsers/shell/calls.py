@@ -49,7 +49,6 @@ class Turns:
         self.per_label = sum(call.runs for call in calls) if named else 10**9
         files = {call.file for call in calls}
         self._ordered = named and len(files) == 1 and None not in files
-        self._ordered &= all(call.statement.in_turn for call in calls)
         self.has_several = len(calls) > 1 or bool(calls[0].statement.loops)
         self._order = _in_order(calls)
         self.follow_label(echo)
@@ -82,7 +81,8 @@ def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator
     for loop, group in groupby(calls, next_loop):
         body = list(group)
         if loop is None:
-            yield from (call for each in body for call in repeat(each, each.runs or 1))
+            for call in body:
+                yield from repeat(call, call.runs or 1) if call.statement.in_turn else repeat(None)
         elif loop.count or body[-1] is calls[-1]:
             for _ in range(loop.count) if loop.count else count():
                 yield from _in_order(body, (*entered, loop))
@@ -99,6 +99,12 @@ def is_timer(tool: type[Tool]) -> bool:
 def names(command: Command, tool: type[Tool]) -> bool:
     """Tell whether a command names a tool's program."""
     return _calls(tool, command)[0].layer is not None
+
+
+def prints_from_background(command: Command, tool: type[Tool]) -> bool:
+    """Tell whether a command starts a tool with `&`, and lets it print to the terminal."""
+    named = (call for call in _calls(tool, command) if call.layer is not None)
+    return any(call.statement.in_background and call.file == "" for call in named)
 
 
 @lru_cache(maxsize=1024)

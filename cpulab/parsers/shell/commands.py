@@ -43,6 +43,7 @@ class Statement:
     group_layers: int = 0  # for a timer around other statements: its own layers, before theirs
     group_size: int = 0  # and how many of those there are, just before it in the list
     in_turn: bool = True  # it surely runs, and not in the background
+    in_background: bool = False
 
     @property
     def is_group(self) -> bool:
@@ -116,6 +117,7 @@ class _Parser:
     def read_list(self, tokens: list[str], context: _Context, closer: str = "") -> list[Layer]:
         """Read pipelines up to the word that closes their group or loop."""
         read: list[Layer] = []
+        chain = len(self.statements)  # where those that `&&` and `||` join began
         branch = None  # where an `if` with an `else` began: the log does not show which part ran
         while tokens and tokens[-1] != closer and len(self.statements) < _MOST_STATEMENTS:
             first = len(self.statements)
@@ -127,8 +129,13 @@ class _Parser:
                 elif token in ("else", "elif") and branch is not None:
                     self._change(branch, in_turn=False)
                 continue
+            is_fallback = read[-1:] == [_text("||")]
+            if not is_fallback and read[-1:] != [_text("&&")]:
+                chain = first
             read += self._read_pipeline(tokens, context)
             if tokens[-1:] == ["&"]:
+                self._change(chain, in_turn=False, in_background=True)
+            elif is_fallback:
                 self._change(first, in_turn=False)
         while read[-1:] == [_text(";")]:
             read.pop()

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cpulab.parsers.shell.commands import Command, Echo
-from cpulab.parsers.shell.words import VARIABLE
+from cpulab.parsers.shell.words import VARIABLE, unquote
 from cpulab.parsers.shell.wrappers import flatten
 from cpulab.parsers.text.patterns import compiled
 
@@ -20,6 +20,7 @@ _SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
 _WORDED = compiled(r"[A-Za-z]{2}")
 _LONGEST_ECHO = 200
 _MOST_ECHOES = 50
+_MOST_LISTED = 200
 
 
 def cpus_in(text: str) -> str | None:
@@ -69,6 +70,13 @@ def echoed_late(command: Command) -> frozenset[str]:
     return frozenset(name for name, at in first_echoes.items() if last_uses.get(name, at) < at)
 
 
+def _value(echo: Echo, command: Command) -> str:
+    """Match the value in a label that has no word of its own, which not every line may pass for."""
+    listed = [re.escape(unquote(word)) for loop in echo.loops for word in loop.words[:_MOST_LISTED]]
+    hosts = [r"[\w.-]{0,99}?\d[\w.-]{0,99}?"] if "ssh " in command.text else []
+    return "|".join([r"\d[\d,KMGkmg-]{0,200}?", *filter(None, listed), *hosts])
+
+
 @lru_cache(maxsize=512)
 def _patterns(command: Command) -> list[tuple[re.Pattern[str], list[str], Echo]]:
     """Turn each `echo core:$i` into a pattern for the lines that it prints, and its variables."""
@@ -79,8 +87,7 @@ def _patterns(command: Command) -> list[tuple[re.Pattern[str], list[str], Echo]]
         names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
         if not set(names) & set(command.variables):
             continue
-        # With no word of its own, a label must be numbers, or any line would pass for it.
-        value = r"\S{1,200}?" if _WORDED.search("".join(pieces[::3])) else r"\d[\d,KMGkmg-]{0,200}?"
+        value = r"\S{1,200}?" if _WORDED.search("".join(pieces[::3])) else _value(echo, command)
         literals[-1] += "$"
         expression = literals[0] + "".join(
             f"(?>({'.{1,200}?' if name == '_' else value}){literal})"

@@ -12,7 +12,7 @@ from cpulab.parsers.shell.bindings import Binding, Request
 from cpulab.parsers.shell.calls import Call
 from cpulab.parsers.shell.invocation import Invocation
 from cpulab.parsers.shell.words import Words, expand, name
-from cpulab.parsers.shell.wrappers import Kind, Layer, Layers, flatten, layers_of
+from cpulab.parsers.shell.wrappers import Kind, Layer, Layers, flatten, host_of, layers_of
 
 COLUMNS = (
     *("words", "workload", "launchers", "environment", "statement"),
@@ -37,6 +37,7 @@ class Launch(NamedTuple):
     invocation: Invocation
     arguments: Words | None  # all the words after the tool's name; None if it is not named
     statement: int | None
+    host: str | None = None  # that ssh or `kubectl exec` ran it on
     calls: tuple[Call, ...] = (Call(commands.Statement()),)  # all that it may have come from
 
 
@@ -49,11 +50,13 @@ def launch_of(
     launches = [_launch(call, known, exports) for call in calls]
     if len(launches) == 1:
         return launches[0]
-    requests, invocations, arguments, statements, _ = zip(*launches, strict=True)
+    requests, invocations, arguments, statements, hosts, _ = zip(*launches, strict=True)
     parts = zip(*(vars(invocation).values() for invocation in invocations), strict=True)
     invocation = Invocation(*(_agreed(part) or () for part in parts))
     request = bindings.in_common(list(requests))
-    return Launch(request, invocation, _agreed(arguments), _agreed(statements), calls)
+    return Launch(
+        request, invocation, _agreed(arguments), _agreed(statements), _agreed(hosts), calls
+    )
 
 
 def is_foreign(launch: Launch, programs: re.Pattern[str]) -> bool:
@@ -131,7 +134,9 @@ def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     if own and (_VIEWERS.fullmatch(name(own[0])) or own[1:2] == ("logs",)):
         invocation, number = Invocation(), None
     arguments = None if call.layer is None else flatten(layers[index:])[call.word + 1 :]
-    return Launch(bindings.request_of(layers), invocation, arguments, number, (call,))
+    return Launch(
+        bindings.request_of(layers), invocation, arguments, number, host_of(outer), (call,)
+    )
 
 
 def _launchers(layers: Layers) -> tuple[Words, Words]:

@@ -16,13 +16,16 @@ _COUNTED = compiled(
 class Loop:
     variable: str
     count: int | None
+    words: tuple[str, ...] = ()  # after `in`
 
 
 def loop_of(words: list[str]) -> Loop:
     """Read the words from `for` or `while` up to `do`."""
     if words[0] == "for" and words[2:3] == ["in"]:
         counts = [_count(word) for word in words[3:]]
-        return Loop(words[1], None if None in counts else sum(filter(None, counts)))
+        return Loop(
+            words[1], None if None in counts else sum(filter(None, counts)), tuple(words[3:])
+        )
     if "read" in words:
         names = [word for word in words[words.index("read") + 1 :] if word.isidentifier()]
         return Loop(names[0] if names else "REPLY", None)

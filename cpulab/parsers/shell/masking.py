@@ -8,13 +8,16 @@ from cpulab.parsers.text.patterns import compiled
 MASK = "***"
 _Span = tuple[int, int]
 
-_VALUE = r"""((?:'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
+_VALUE = r"""((?:\{[^{}\s]*+\}|'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
 _NAME = (
     r"(?:password|passwd|passphrase|pass|pwd|pw|secret|token|credentials?|bearer|authenticate"
+    r"|requirepass|masterauth|jwt|cookie|signature|session[-_]?id"
     r"|(?:api|access|account|auth|private|secret|license|master|encryption|app)[-_]?key)"
 )
 # Where the name alone leaves a doubt, these values are settings: TOKEN_COUNT=512.
 _NO_SETTING = r"(?!(?:\d{1,9}|on|off|true|false|yes|no|none)(?![\w-]))"
+# An encoder's `-pass 1`, a model's `--max_token=512`
+_NO_COUNT = r"(?!(?:(?<=-pass.)\d|(?<=token.)\d{1,5})(?![\w-]))"
 _IN_URL = r"([^\s&#'\"]++)"
 _ASKS = (
     r"(?:sudo(?:\s++[^\s;|]++){0,4}?\s++(?-i:-[a-zA-Z]{0,3}S)|[^;|]{0,200}?--(?:password-)?stdin)"
@@ -23,21 +26,25 @@ _ASKS = (
 _ANYWHERE = [
     compiled(pattern, re.IGNORECASE)
     for pattern in (
-        rf"{_NAME}(?<!bypass)\d?=" + _VALUE,  # --mysql-password=, PGPASSWORD=, ?password=
-        rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--)" + _VALUE,
+        rf"{_NAME}(?<!bypass)\d?(?:=|%3D){_NO_COUNT}" + _VALUE,  # --mysql-password=, PGPASSWORD=
+        rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--){_NO_COUNT}" + _VALUE,
+        rf"\b(?:setenv|set\s++-\w++|diset\s++\w++)\s++\w{{0,40}}{_NAME}\s++" + _VALUE,
+        r"(?<![\w-])(?:--)?key[= ](?=\S{16})" + _VALUE,  # a short one is a field or a size
+        r"--auth\s++[^\s:]++:" + _VALUE,
         # A space after the sign is a slip, unless the password is empty and more arguments follow.
         rf"-{_NAME}=\s++(?!-|(?:run|prepare|cleanup)\b|oltp|\S{{1,200}}\.lua)" + _VALUE,
         rf"\b(?:echo|printf)\s++(?:(?:-[ne]++|['\"]?%s\S*+)\s++)?{_VALUE}\s*+\|\s*+{_ASKS}",
         r"sudo\s[^<;|]{0,300}+<<<\s*+" + _VALUE,
         rf"(?<![a-z]){_NAME}[-_.](?!file|path|dir)[\w.-]{{1,40}}+={_NO_SETTING}" + _VALUE,
-        rf"(?-i:_(?:KEY|AUTH|PAT)|--auth)={_NO_SETTING}" + _VALUE,
+        rf"(?-i:(?:_|\b)(?:KEY|AUTH)|_PAT|--auth)={_NO_SETTING}" + _VALUE,
         rf"(?<![a-z]){_NAME}(?:\s++=|\\?['\"]\s*+(?::|=>?))\s*+" + _VALUE,  # conninfo and JSON
         rf"(?<![\w-])password=\s++(?!-|\w++=){_VALUE}",
         r"(?:password(?=\s++')|secret_access_key|-pass(?:in|out)|--cookie)\s++" + _VALUE,
         # Headers. perf prints them without their quotes.
         r"authorization\s*+[:=]\s*+(?:(?:bearer|basic|token|digest|negotiate|apikey|oauth)\s++)?"
         + _VALUE,
-        rf"(?<![\w-])(?:[a-z]++-){{0,4}}(?:{_NAME}|(?<=-)(?:key|auth))(?<!pass):[ \t]*+"
+        rf"(?<![\w-])(?:[a-z]++[-_]){{0,4}}(?:{_NAME}|(?<=-)(?:key|auth))"
+        r"(?<!pass)(?<!(?<!-)signature):[ \t]*+"
         r"(?!YES\)|NO\))" + _VALUE,
         r"cookie:\s*+((?:[^\s;'\"]++;\s*+(?=[^\s=]++=))*+[^\s;'\"]++)",
         r"\bbearer\s++" + _VALUE,
@@ -46,6 +53,7 @@ _ANYWHERE = [
         r"(?:https?|wss?|rediss?|nats)://([^\s:/@'\"]{1,300}+)@(?![^\s/@]*+@)",
         r"(?<![^\s='\"])[\w.-]{1,64}+:(?!//)([^\s'\"]{1,300})@(?!sha256)[\w(\[/]",
         rf"[?&][\w-]{{0,20}}(?:key|sig|signature|auth|jwt|session(?:id)?)={_NO_SETTING}{_IN_URL}",
+        r"(?<![^\s=:'\"])\w{1,64}+/([^\s/@'\"]{1,300}+)@(?!sha256|v?\d++(?:\.\d++){0,2}(?!\S))\w",
         r"hooks\.slack\.com/services/" + _IN_URL,
         r"\b((?-i:(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|hf_|AKIA|eyJ)[\w.-]{16,}+))",
         r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
@@ -63,9 +71,12 @@ _SHORT_OPTIONS = [
             r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
         ),
         (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
-        (r"tpcc|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
+        (r"tpcc|go-tpc|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
         (r"redis-|valkey-|memtier", r"(?<!\S)-a\s++"),
-        (r"sqlcmd|ipmitool", r"(?<!\S)-P\s*+"),
+        (r"\b7z[ar]?\s|\brar\s", r"(?<!\S)-p(?=\S)"),
+        (r"openssl enc", r"(?<!\S)-[kK]\s++"),
+        (r"\bab\s", r"(?<!\S)-C\s*+"),
+        (r"sqlcmd|ipmitool|\b(?:un)?zip\s", r"(?<!\S)-P\s*+"),
         (r"gsql|gs_(?:dump|restore)", r"(?<!\S)-W\s*+(?!-)"),
         (r"sqlplus|sqlldr|\b(?:expdp|impdp|rman)\b", r"[\s=]['\"]?\w{1,64}+/(?!\S{0,200}\.sql)"),
         (
@@ -79,7 +90,7 @@ _SHORT_OPTIONS = [
 _NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
 _HINT = compiled(
     r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]|auth|cookie"
-    r"|bearer|credential|://|curl|_PAT|gh._|glpat|xox|sk-|hf_|AKIA|eyJ",
+    r"|jwt|signature|session|openssl enc|-C\b|bearer|credential|://|curl|_PAT|gh._|glpat|xox|sk-|hf_|AKIA|eyJ",
     re.IGNORECASE,
 )
 _QUOTED = compiled(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.""")

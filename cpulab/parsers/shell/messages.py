@@ -51,7 +51,7 @@ _CANNOT_RUN = (
 _NAMED = r"['‘`\"]?(?P<subject>[^\s:：'’\"]{1,300}+)['’\"]?"
 _STATUS = (
     r"(?:Command exited with non-zero status|srun: error: .{1,200}: Exited with exit code"
-    r"|command terminated with exit code|(?:pdsh@\S++|clush): .{0,200}exited with exit code)"
+    r"|command terminated with exit code|(?:pdsh@[^\s:]++|clush): .{0,200}exited with exit code)"
     r" (?P<status>\d{1,3})\b"
 )
 _SIGNAL = (
@@ -64,9 +64,17 @@ _FORMS = [
         ("failed", True, _STATUS),
         ("crashed", True, _SIGNAL),
         ("crashed", True, r"= +BAD TERMINATION OF ONE|timeout: the monitored command dumped core"),
+        (
+            "crashed",
+            True,
+            r"goroutine \d++ \[running\]:|# A fatal error has been detected by the Java"
+            r"|forrtl: severe|FATAL ERROR: .{0,80}heap out of memory|MPI_ABORT was invoked"
+            r"|terminate called (?:after throwing|without an active)|==\d++==ERROR: \w++Sanitizer",
+        ),
+        ("killed", True, r"Connection to \S++ closed by remote host|client_loop: send disconnect"),
         ("killed", True, r"(?:time: )?[cC]ommand terminated abnormally|slurmstepd: .*CANCELLED"),
         ("not started", True, rf"{_FROM_SHELL}{_CANNOT_RUN}: {_NAMED}$"),  # zsh
-        ("not started", True, rf"{_FROM_SHELL}{_NAMED}{_COLON}(?:\S++: )?{_CANNOT_RUN}"),
+        ("not started", True, rf"{_FROM_SHELL}{_NAMED}{_COLON}(?:[^\s:]++: )?{_CANNOT_RUN}"),
         ("not started", True, rf"{_FROM_SHELL}(?P<subject>\.{{0,2}}/[^\s:：]++){_COLON}\D"),
         ("not started", False, rf"(?=\S*sh\b){_FROM_SHELL}{_NAMED}{_COLON}(?!.*:)"),  # translated
         ("not started", True, rf"fish: Unknown command[:.]? {_NAMED}"),
@@ -82,6 +90,9 @@ _FORMS = [
             r"(?:\S*/)?(?:time|taskset|numactl|chrt|timeout|nohup|stdbuf|sudo|ionice|setarch): "
             r"(?:cannot run|(?:failed|unable) to (?:execute|run|set pid)|execution of)"
             r"|Fatal glibc error: CPU does not|docker: Error response|ssh: (?:connect|Could not)"
+            r"|Error occurred during initialization of VM|Error: Could not create the Java Virtual"
+            r"|Please verify that both the operating system and the processor support"
+            r"|qemu-\w++: Could not open|\S*python[\d.]*+: No module named"
             r"|mpirun was unable to (?:launch|find)|There are not enough slots available",
         ),
         (
@@ -92,10 +103,23 @@ _FORMS = [
             r"|Error: (?:Could not find or load main class|Unable to access jarfile)"
             r"|thread 'main' .{0,20}panicked at",
         ),
+        # A program's own last words. "error: 1e-9" is a result.
+        (
+            "failed",
+            False,
+            r"(?:[^\s:]++: )?(?i:error|fatal(?: error)?): ++(?!none|no\b|nan|inf)[A-Za-z]{2}"
+            r"|(?i:usage): ++[A-Za-z./]|Try ['‘`].{1,200}--help"
+            r"|(?:.*: )?(?i:out of memory|cannot allocate memory)\W*+$"
+            r"|(?:[^\s:]++: )?(?i:cannot|can't|could not|couldn't|failed to|unable to) "
+            r"(?:open|allocate|connect)",
+        ),
     )
 ]
 # Every form has one of these, or is as short as a signal's name.
-_HINT = compiled(r"[:：]|ommand|ignal|mpirun|TERMINATION|slots|thread |exit |^\[\d")
+_HINT = compiled(
+    r"[:：]|ommand|ignal|mpirun|TERMINATION|slots|thread |exit |^\[\d"
+    r"|rror|emory|MPI_|terminate|closed by|Please|Try |(?i:^c(?:an|ould)|^failed|^unable)"
+)
 _LONGEST_NAME = 100
 _LONGEST_LINE = 2000
 

@@ -1,7 +1,7 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
 from cpulab.parsers.shell import bindings, commands, labels, masking, messages, prompts
-from cpulab.parsers.shell.calls import Tool, Turns, names
+from cpulab.parsers.shell.calls import Tool, Turns, names, prints_from_background
 from cpulab.parsers.shell.commands import Command, Echo
 from cpulab.parsers.shell.launches import Launch, exported, launch_of
 from cpulab.parsers.shell.words import VARIABLE, Words
@@ -10,6 +10,10 @@ from cpulab.parsers.text.patterns import compiled
 
 _AFFINITY = compiled(r"pid (\d+)'s (?:current|new) affinity (list|mask): (\S+)")
 _LOOP_TO_FILE = compiled(r"\bdone\s*+(?:&?>|(?:2>&1\s*+)?\|\s*+tee\s)\s*+([^\s>;&|]++)")
+_ENDS_JOBS = compiled(r"\b(?:wait|fg|p?kill|killall)\b")
+_PARALLEL = compiled(r"\b(?:xargs\s.*-P|parallel\s|mpirun\s|mpiexec\s|srun\s|pdsh\s.*(?<!\S)-N\s)")
+_FILTERS = compiled(r"\|\s*+(?:e?grep|head|tail|awk|sed)\b")
+_MOST_JOBS = 20
 _LONGEST_COMMAND = 2**16
 _MOST_COMMAND_LINES = 100
 _OWN_REMARK = "# cpulab collect: "
@@ -36,6 +40,7 @@ class Shell:
         self._status_echoes: list[tuple[str, str]] = []
         self._turns: dict[str, Turns] = {}  # of each tool
         self._echo: Echo | None = None  # what printed the last label
+        self._jobs: list[Command] = []  # earlier commands with `&`, until a `wait` or `kill`
 
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
@@ -59,10 +64,28 @@ class Shell:
             typed = self._typed
         else:
             self.command_line, self._typed_lines = line, 1
+            self._update_jobs()
             if self.command and self.command.exports:
                 self._exports = exported(self._exports + self.command.exports)
         self._set_command(typed)
         return True
+
+    def _update_jobs(self) -> None:
+        if self.command and (self._jobs or "&" in self.command.text):
+            jobs = [*self._jobs[-_MOST_JOBS:], self.command]
+            jobs = [job for job in jobs if any(each.in_background for each in job.statements)]
+            self._jobs = [] if _ENDS_JOBS.search(self.command.text) else jobs
+
+    def has_job(self, tool: type[Tool]) -> bool:
+        """Tell whether an earlier command may still be running a tool in the background."""
+        return any(prints_from_background(job, tool) for job in self._jobs)
+
+    def runs_at_once(self, tool: type[Tool]) -> bool:
+        """Tell whether the command may run several copies of a tool that print unfiltered."""
+        command = self.command
+        if command is None or _FILTERS.search(command.text):
+            return False
+        return prints_from_background(command, tool) or bool(_PARALLEL.search(command.text))
 
     def _shows_loops_output(self, typed: str) -> bool:
         """Tell whether a command prints the file that the loop before it wrote."""

@@ -108,6 +108,7 @@ _TAKES_SCRIPT = frozenset({"ssh", "pdsh", "clush", "adb", "watch", "ansible"}) |
 _SCRIPT_OPTION = compiled(r"-[a-z]*c|--command")
 _TWO_VALUES = frozenset({"-mca", "--mca", "-genv", "-env", "--gmca"})  # MPI's
 _ALIAS = compiled(r"(perf|mpirun|mpiexec)[_.-][\w.-]+|g(time)|(simpleperf)")
+_HOST = compiled(r"[\w.:-]++")
 _MOST_LAYERS = 30
 
 
@@ -125,6 +126,17 @@ def flatten(layers: Iterable[Layer], *kinds: Kind) -> Words:
     """Return the words of the layers of these kinds, or by default of all but the input."""
     chosen = (la for la in layers if (la.kind in kinds if kinds else la.kind is not Kind.INPUT))
     return tuple(word for layer in chosen for word in layer.words)
+
+
+def host_of(layers: Layers) -> str | None:
+    """Return the machine that the innermost ssh or `kubectl exec` names."""
+    for layer in reversed(layers):
+        found = _wrapper(layer.words) if layer.kind is Kind.REMOTE else None
+        if found and found[0].operands:
+            at = _length(layer.words, found[0]._replace(operands=0), found[1])
+            host = "".join(layer.words[at : at + 1]).rpartition("@")[2].removeprefix("pod/")
+            return host if _HOST.fullmatch(host) else None
+    return None
 
 
 def script_in(layers: Layers) -> tuple[Layers, str] | None:

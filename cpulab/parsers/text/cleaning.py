@@ -30,16 +30,18 @@ _WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _STAMP = (
-    rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|(?:[A-Z][a-z]{{2}} ){{1,2}}[ \d]\d )?{_CLOCK}"
+    r"(?:<\d{1,3}>)?(?:(?:[A-Z][a-z]{2} )?\d{4}[-/]\d\d[-/]\d\d[T _]"
+    rf"|(?:[A-Z][a-z]{{2}} ){{1,2}}[ \d]\d )?{_CLOCK}"
     r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 )
 _QUOTES = r"(?:[ \t]{0,8}> ?)*+"
 _JOB_AND_STEP = r"(?:[^\t\n]{1,99}\t[^\t\n]{1,99}\t(?=\d{4}-))?"  # from `gh run view --log`
-_GITLAB_STREAM = r" \d\d[OE][ +]"
+# After the time, from GitLab, from a container's log file, and from Ansible's `log_path`
+_STREAM = r" (?:\d\d[OE][ +]|std(?:out|err) [FP](?: |$)|p=\d++ u=\S++ (?:n=\S++ )?[A-Z]*+\| ?)"
 _KERNEL_CLOCK = r" {0,6}\d{1,9}\.\d{6}"
 _TIME_STAMP = (
     rf"(?:{_JOB_AND_STEP}{_STAMP}|\[(?:{_STAMP}|{_KERNEL_CLOCK})\])"
-    rf"(?:{_GITLAB_STREAM}|:?[ \t]|$)"
+    rf"(?:{_STREAM}|:?[ \t]|$)"
 )
 _MARGIN = compiled(
     rf"{_QUOTES}(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+",

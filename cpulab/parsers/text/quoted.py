@@ -19,8 +19,11 @@ _JSON_LINE = compiled(r'\s*+(?:["{}\]]|\[\s*+(?:["{\[\]]|$)|(?:-?[\d.]++|true|fa
 _OUTPUT_KEY = compiled(r"(?i:.*(?:stdout|stderr|output|lines)|msg|message|log|line|textPayload|)")
 _COMMAND_KEYS = ("cmd", "command")
 _OTHER_KEYS = (*_COMMAND_KEYS, "_raw_params", "argv", "script", "exception")
-_HOST_KEYS = ("host", "hostname", "_HOSTNAME", "inventory_hostname", "node", "machine", "server")
-_STATUS_KEYS = ("rc", "exit", "exit_code", "exitCode", "returncode", "retcode")
+_HOST_KEYS = (
+    *("host", "hostname", "_HOSTNAME", "inventory_hostname"),
+    *("node", "machine", "server", "InstanceId"),
+)
+_STATUS_KEYS = ("rc", "exit", "exit_code", "exitCode", "returncode", "retcode", "ResponseCode")
 _YAML_FIELD = compiled(r"( *+)(?:- ++)?([\w.\[\]'-]++):(?: (.*+))?")
 _YAML_ITEM = compiled(r" *+- (.*+)")
 _DEEPEST = 50
@@ -48,6 +51,9 @@ class Quoted:
         self._key = ""
         self._block_indent: int | None = None  # of the key of YAML's `stdout: |-`
         self._margin: int | None = None  # of that block's lines
+        self._scalar: tuple[int, str] | None = (
+            None  # the last value's indent and text, to unfold it
+        )
         self._ready: list[Part] = []
         self._seen: dict[tuple[str | None, int], str | None] = {}
 
@@ -83,10 +89,18 @@ class Quoted:
             self._margin = self._margin or (indent if line.strip() else None)
             values[self._key].append((number, line[min(indent, self._margin or 0) :] + "\n"))
             return
-        self._block_indent = self._margin = None
+        if self._scalar and indent > self._scalar[0] and values.get(self._key):
+            depth, text = self._scalar
+            is_escaped = text.startswith('"') and text.endswith("\\")
+            text = (text[:-1] if is_escaped else text + " ") + line.strip()
+            self._scalar = (depth, text)
+            values[self._key][-1] = (values[self._key][-1][0], _yaml_text(text))
+            return
+        self._block_indent = self._margin = self._scalar = None
         item, entry = _YAML_ITEM.fullmatch(line), _YAML_FIELD.fullmatch(line.rstrip())
         if item and self._key in values and _OUTPUT_KEY.fullmatch(self._key):
             values[self._key].append((number, _yaml_text(item[1])))
+            self._scalar = (indent, item[1])
         elif entry:
             self._key, value = entry[2], entry[3] or ""
             if self._key in values:  # the next item of a loop
@@ -95,6 +109,7 @@ class Quoted:
             self._block_indent = entry.start(2) if is_block else None
             is_given = value not in ("", "<omitted>", "[]") and not is_block
             values[self._key] = [(number, _yaml_text(value))] if is_given else []
+            self._scalar = (entry.start(2), value) if is_given else None
 
     def take(self, at_end: bool = False) -> list[Part]:
         """Return the output of the records that have ended; `at_end` ends them all."""
@@ -102,7 +117,8 @@ class Quoted:
             self._close()
         if at_end or not self.is_open:
             self._hand_over(self._records[0])
-            self.is_open, self.host, self._key, self._block_indent = False, None, "", None
+            self.is_open, self.host, self._key = False, None, ""
+            self._block_indent = self._scalar = None
         ready, self._ready = self._ready, []
         return ready
 
@@ -190,4 +206,4 @@ def _unescaped(text: str) -> str:
 def _yaml_text(text: str) -> str:
     if text.startswith("'"):
         return text[1:].removesuffix("'").replace("''", "'")
-    return _unescaped(text) if text.startswith('"') else text
+    return _unescaped(text.replace("\\ ", " ")) if text.startswith('"') else text

@@ -14,33 +14,38 @@ from cpulab.parsers.text.quoted import Quoted
 
 _HOST = r"[\w.:@-]{1,100}+"
 _RULE = compiled(r"-{15,16}")  # above and below a heading of clush -b or dshbak
-_HOST_LIST = compiled(
-    r"(?!(?:cpu|memory|disk|results?|summary|test|run|lscpu|sysbench|stream|perf|openssl)$)"
-    r"((?:[a-z\d]|[A-Z](?=\S*\d))[\w.,/\[\]-]*+)(?: \(\d++\))?"
+_HOST_LIST = compiled(r"(\w[\w.,/\[\]-]*+)(?: \(\d++\))?")
+# People put titles between rules too.
+_TITLE = compiled(
+    r"[A-Z][A-Za-z]*+|cpu|memory|disk|results?|summary|test|run|lscpu|sysbench|stream|perf|openssl"
 )
 _HEADING = compiled(
-    rf"(?P<host>{_HOST}) \| [A-Z]++!? \| rc=(?P<status>-?\d{{1,3}}) (?:>>|\| \(stdout\) ?(?P<line>.*))$"
+    rf"(?P<host>{_HOST})(?: -> \S++)? \| [A-Z]++!? \| rc=(?P<status>-?\d{{1,3}}) "
+    r"(?:>>|\| \(stdout\) ?(?P<line>.*))$"
     rf"|\[\d++\] (?:[\d:]{{8}} )?\[(?:SUCCESS|FAILURE)\] (?:\w++@)?(?P<login>[\w.-]++)"  # pssh
     r"(?::\d++)?(?: Exited with error code (?P<code>\d{1,3}))?"
 )
 _RESULT = compiled(
-    rf"(?:({_HOST}) \| [A-Z]++!?|(?:ok|changed|fatal|failed): \[(?:\S++ -> )?([^\]\s(]++)\S*?\]"
+    rf"(?:({_HOST})(?: -> \S++)? \| [A-Z]++!?"
+    rf"|(?:ok|changed|fatal|failed): \[({_HOST})(?: -> [^\]]++)?\]"
     r"(?:: [A-Z]++!)?(?: (?:=> )?\(item=.*?\))?) => ?(?=\{|$|changed=)"
 )
 _UNREACHABLE = compiled(rf"({_HOST}) \| UNREACHABLE!|fatal: \[({_HOST})\]: UNREACHABLE!")
 _ENDED = compiled(
-    r"(?:pdsh@\S++|clush): ([\w.,\[\]-]++)(?: \(\d++\))?: "
+    r"(?:pdsh@[^\s:]++|clush): ([\w.,\[\]-]++)(?: \(\d++\))?: "
     r"(?:(?:\S++ )?exited with exit code (\d{1,3})|command timeout)"
 )
+_CONTAINER_ENDED = compiled(r"([\w.-]++) exited with code (\d{1,3})$")  # compose
 _TASKS_ENDED = compiled(r"srun: error: \S++ tasks? ([\d,-]++): ")
 _TASK = compiled(r"(?:TASK|PLAY|RUNNING HANDLER) (?:\[|RECAP)")
 _JSON_START = compiled(
-    r'\s*+(?:[{\[]$|"[\w.]++": (?:\[$|".*\\n)|\[?\{.*(?:\\n|"(?:std|msg|log|(?i:message))))'
+    r'\s*+(?:[{\[]$|"[\w.]++": \[$|".*\\n|\[?\{.*(?:\\n|"(?:std|msg|log|(?i:message))))'
 )
 # A quick test for the lines that one of the above may match.
 _NOTABLE = compiled(
-    r"-{15,16}$|\S++ \| [A-Z]{6}|\[\d++\] [\d: ]*+\[[SF]|(?:ok|changed|fatal|failed): \[|pdsh@"
-    rf"|clush: |srun: error|{_TASK.pattern}|{_JSON_START.pattern}"
+    r"-{15,16}$|\S++ (?:\| [A-Z]{6}|-> |exited with)|\[\d++\] [\d: ]*+\[[SF]|STDOUT:$|STDERR:$"
+    rf"|(?:ok|changed|fatal|failed): \[|pdsh@|clush: |srun: error"
+    rf"|{_TASK.pattern}|{_JSON_START.pattern}"
 )
 _TIMED_OUT = 124  # the exit status of `timeout`
 _FANS_OUT = compiled(r"\b(?:pdsh|clush|ansible|ansible-playbook|pssh|parallel-ssh|dshbak)\b")
@@ -55,6 +60,7 @@ class Separator:
         self._prefixes = Prefixes(context)
         self._quoted = Quoted()
         self._is_yaml = False
+        self._last_result: str | None = None  # the host of Ansible's latest
         self._section: list[Origin] = []  # the hosts of the last heading
         self._status = 0  # of the section's command
         self._heading_line = 0
@@ -97,7 +103,9 @@ class Separator:
                 if at + 3 > len(lines) and not is_last:
                     self._held = (lines[at:], list(numbers[at : len(lines)]))
                     break
-                if hosts := _hosts_between_rules(lines[at : at + 3]):
+                yield from self._plain(lines[start:at], numbers[start:at])
+                start = at
+                if hosts := self._hosts_between_rules(lines[at : at + 3]):
                     found, end = self._begin_section(hosts), at + 3
             elif notable[at] or self._quoted.is_open:
                 yield from self._plain(lines[start:at], numbers[start:at])
@@ -149,6 +157,7 @@ class Separator:
         elif result := _RESULT.match(line):
             yield from self._end_section()
             self._quoted.host, self._quoted.is_open = result[1] or result[2], True
+            self._last_result = self._quoted.host
             self._is_yaml = not line.startswith("{", result.end())
             yield from self._read_json(line[result.end() :], number)
         elif heading := _HEADING.match(line):
@@ -158,6 +167,11 @@ class Separator:
                 lines = re.split(r"\\n| \(stderr\) ", heading["line"].replace("\\r", ""))
                 yield from self._plain(lines, [number] * len(lines))
                 yield from self._end_section()
+        elif line in ("STDOUT:", "STDERR:") and self._last_result:  # of Ansible's debug callback
+            if not self._section:
+                yield from self._begin_section([self._last_result])
+        elif (ended := _CONTAINER_ENDED.match(line)) and ended[1] in self._prefixes.origins:
+            yield Part(self._prefixes.origins[ended[1]], numbers=[number], status=int(ended[2]))
         elif ended := _ENDED.match(line):
             status = int(ended[2] or _TIMED_OUT)
             for host in hosts_in(ended[1]):
@@ -207,10 +221,12 @@ class Separator:
         is_inner = self._has_prompts and text.startswith(("$ ", "# ", "+ "))
         return bool(_FANS_OUT.search(command)) or not is_inner
 
-
-def _hosts_between_rules(lines: list[str]) -> list[str]:
-    listed = len(lines) == 3 and lines[0] == lines[2] and _HOST_LIST.fullmatch(lines[1])
-    return hosts_in(listed[1]) if listed else []
+    def _hosts_between_rules(self, lines: list[str]) -> list[str]:
+        listed = len(lines) == 3 and lines[0] == lines[2] and _HOST_LIST.fullmatch(lines[1])
+        is_title = listed and _TITLE.fullmatch(listed[1])
+        if not listed or (is_title and not _FANS_OUT.search(self._context.command)):
+            return []
+        return hosts_in(listed[1])
 
 
 def _end_of_stretch(lines: list[str], prefixes: Matches, notable: Matches, start: int) -> int:

@@ -71,6 +71,7 @@ class Output:
     options: Options
     rows: Rows = field(default_factory=lambda: defaultdict(list))
     runs: int = 0
+    answered: set[str | None] = field(default_factory=set)  # hosts with a run or a diagnostic
     reported: Counter[str] = field(default_factory=Counter)  # diagnostics, by their code
 
 
@@ -102,6 +103,7 @@ class Log:
         run: int | None = None,
     ) -> None:
         """Add a diagnostic, up to a limit for each code."""
+        self.output.answered.add(self.host)
         reported = self.output.reported
         reported[code] += 1
         if reported[code] == _MOST_DIAGNOSTICS:
