@@ -22,6 +22,15 @@ SOURCE = (
 SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
 # For `plots.use_machines`: the notebooks colour a server by its CPU's maker.
 MAKERS = pd.DataFrame({"display_name": inputs.MAKERS}, inputs.MAKERS)
+# Each maker's line of server designs, oldest first.
+GENERATIONS = {
+    "Intel": [
+        *("Haswell", "Skylake", "Cascade Lake", "Ice Lake"),
+        *("Sapphire Rapids", "Emerald Rapids", "Granite Rapids"),
+    ],
+    "AMD": ["Zen", "Zen 3", "Zen 4", "Zen 5"],
+    "Arm": ["Neoverse N1", "Neoverse V1", "Neoverse V3"],
+}
 
 # Each test's result on all threads, and on one thread of each core.
 _SMT_TESTS = {

@@ -34,6 +34,17 @@ INPUTS = (*NUMBERS, *NAMES, *VERSIONS, "shared_cpu")
 MAKERS = ("Intel", "AMD", "Arm")
 
 _SPEEDS = (*KINDS["clock"], *KINDS["labelled clock"], *MEASURED[2:])
+_MOST_GHZ = 10
+_BLANK = r"(?i)\s*(|-|–|—|\?|n/?a|none|unknown)\s*"
+
+
+def respelt(machines: pd.DataFrame) -> pd.DataFrame:
+    """The frame with headings such as `Clock (GHz)` written as the public table's are."""
+    headings = pd.Index([re.sub(r"\W+", "_", str(name).casefold()).strip("_") for name in machines])
+    is_read = headings.isin([*INPUTS, "vendor", "like", "server"])
+    if repeated := list(headings[is_read & headings.duplicated()]):
+        raise ValueError(f"there are two columns called {repeated[0]!r}")
+    return machines.set_axis(headings, axis=1).loc[:, is_read]
 
 
 def checked(machines: pd.DataFrame) -> pd.DataFrame:
@@ -42,8 +53,6 @@ def checked(machines: pd.DataFrame) -> pd.DataFrame:
     `foreign` is added: the name or maker of a CPU from outside the public families, else null.
     `note` tells of scores that were dropped, or of a clock that was filled in.
     """
-    if repeated := list(machines.columns[machines.columns.duplicated()]):
-        raise ValueError(f"there are two columns called {repeated[0]!r}")
     given = machines.reindex(columns=[*INPUTS, "vendor"])
     rows = pd.DataFrame({column: _positive(given[column]) for column in NUMBERS})
     _complete_size(rows, machines.index)
@@ -118,11 +127,17 @@ def _digits(version: object) -> str:
 
 
 def _positive(column: pd.Series) -> np.ndarray:
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    doubtful = column[~(np.isfinite(numbers) & (numbers > 0))].dropna()
-    for row, value in doubtful.items():
-        if str(value).strip():
-            raise ValueError(f"row {row!r}: {column.name} must be a number above 0, not {value!r}")
+    """A column's numbers. Text may end with the column's unit, as in "2.5 GHz"."""
+    name, cells = str(column.name), column
+    if not pd.api.types.is_numeric_dtype(column):
+        text = column.astype("str").str.replace(rf"(?i){name.split('_')[-1]}\s*$", "", regex=True)
+        cells = text.mask(text.str.fullmatch(_BLANK)).str.strip()
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    is_clock = name.endswith("_ghz")
+    is_sound = (numbers > 0) & (numbers < (_MOST_GHZ if is_clock else np.inf))
+    for row, value in column[~is_sound & cells.notna().to_numpy()].items():
+        wanted = "a clock in GHz, such as 2.5" if is_clock else "a number above 0"
+        raise ValueError(f"row {row!r}: {name} must be {wanted}, not {value!r}")
     return numbers
 
 
@@ -132,4 +147,4 @@ def _complete_size(rows: pd.DataFrame, labels: pd.Index) -> None:
         cores, vcpus = rows.loc[row, ["cores", "vcpus"]]
         raise ValueError(f"row {labels[row]!r}: {cores:g} cores cannot have only {vcpus:g} vcpus")
     rows["cores"] = rows["cores"].fillna(rows["vcpus"] / rows["threads_per_core"])
-    rows["threads_per_core"] = rows["threads_per_core"].fillna(rows["vcpus"] / rows["cores"])
+    rows["threads_per_core"] = (rows["vcpus"] / rows["cores"]).fillna(rows["threads_per_core"])

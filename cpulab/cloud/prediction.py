@@ -91,6 +91,7 @@ def _prepared(machines: pd.DataFrame | pd.Series) -> tuple[pd.DataFrame, pd.Seri
             f"machines must be a DataFrame with a row for each, not a {type(machines).__name__}; "
             "for public types, pass cloud.servers([...])"
         )
+    machines = inputs.respelt(machines)
     rows = inputs.checked(machines)
     types = machines.reindex(columns=["like", "server"]).astype("str").reset_index(drop=True)
     types = types["like"].fillna(types["server"])[inputs.lacking(rows) != ""].dropna()
