@@ -69,7 +69,9 @@ def made_by(recipe: Recipe) -> str:
 
 def translate(text: str, lang: str) -> str:
     """The text in that language, as far as the catalogues have it."""
-    return text if lang == "en" else _remake(text, lambda message: _look_up(message, lang))
+    if lang == "en":
+        return text
+    return _remake(text, lambda message: _look_up(message, lang)).replace("。 ", "。")
 
 
 def messages(texts: Iterable[str]) -> list[str]:

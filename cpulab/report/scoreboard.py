@@ -9,6 +9,7 @@ import pandas as pd
 
 from cpulab.compare import statistics, wording
 from cpulab.compare.standings import BASELINE, BETTER, SAME, TOO_FEW, UNCLEAR, WORSE, Standing
+from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Table
 from cpulab.results import Extent, Kind, Setup
@@ -109,7 +110,8 @@ def _record(one: Standing, name: str, setup: str, is_alone: bool) -> tuple[objec
 def _tile(one: Standing, setup: str, best: float, is_alone: bool) -> Tile:
     verdict, median = judged(one), one.repeats.median
     if one.test and verdict in (TOO_FEW, UNCLEAR) and one.test.difference.runs_needed:
-        verdict += f" (needs\N{NO-BREAK SPACE}{one.test.difference.runs_needed})"
+        template = "{verdict} (needs\N{NO-BREAK SPACE}{n})"
+        verdict = tr(template, verdict=verdict, n=one.test.difference.runs_needed)
     is_sure = one.conclusion in (BETTER, WORSE, SAME)
     return Tile(
         standing=one,
@@ -130,5 +132,5 @@ def _spread(one: Standing) -> str:
         reach = 100 * max(centre.high - centre.median, centre.median - centre.low) / centre.median
         parts.insert(0, f"±{reach:.{1 if reach < 10 else 0}f}%")
     if one.kind.position.extent is Extent.PEAK and repeats.first.placement.threads:
-        parts.append(f"at {words.count(repeats.first.placement.threads, 'thread')}")
-    return ", ".join(parts)
+        parts.append(tr("at {load}", load=words.threads([repeats.first.placement.threads])))
+    return join(", ", parts)

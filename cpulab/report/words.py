@@ -12,7 +12,7 @@ from cpulab.results.groups import grouped
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+    return tr("{n:,} " + noun + ("" if number == 1 else "s"), n=number)
 
 
 def number(value: float) -> str:

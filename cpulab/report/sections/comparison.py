@@ -6,7 +6,7 @@ import pandas as pd
 
 from cpulab.compare import wording
 from cpulab.compare.standings import BETTER, NO_BASELINE, UNLIKE, WORSE, Standing
-from cpulab.plots import tr
+from cpulab.plots import join, tr
 from cpulab.report import caveats, words
 from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
@@ -79,18 +79,28 @@ def _findings(facts: Facts) -> list[str]:
 def _against(facts: Facts, own: list[Standing]) -> str:
     assert own[0].base
     counts = Counter(map(judged, own))
-    tally = words.listing((f"{phrase} in {n}" for phrase, n in counts.most_common()), most=6)
+    each = "{verdict} in {n}"
     if len(counts) == 1:
-        tally = judged(own[0]) + {1: "", 2: " in both"}.get(len(own), f" in all {len(own)}")
-    text = f"{facts.label(own[0].setup)} shares {words.count(len(own), 'result')} with"
-    text += f" {facts.label(own[0].base.setup)}: {tally}."
-    for noun, conclusion, pick in (("gain", BETTER, max), ("loss", WORSE, min)):
+        each = {1: "{verdict}", 2: "{verdict} in both"}.get(len(own), "{verdict} in all {n}")
+    tally = (tr(each, verdict=verdict, n=n) for verdict, n in counts.most_common())
+    sentences = [
+        tr(
+            "{setup} shares {results} with {baseline}: {tally}.",
+            setup=facts.label(own[0].setup),
+            results=words.count(len(own), "result"),
+            baseline=facts.label(own[0].base.setup),
+            tally=words.listing(tally, most=6),
+        )
+    ]
+    for template, conclusion, pick in (
+        ("Largest gain: {result} ({times} as fast).", BETTER, max),
+        ("Largest loss: {result} ({times} as fast).", WORSE, min),
+    ):
         if sure := [one for one in own if one.conclusion == conclusion]:
             one = pick(sure, key=lambda one: one.speedup)
-            text += (
-                f" Largest {noun}: {facts.titles[one.kind]} ({words.times(one.speedup)} as fast)."
-            )
-    return text
+            times = words.times(one.speedup)
+            sentences.append(tr(template, result=facts.titles[one.kind], times=times))
+    return join(" ", sentences)
 
 
 def _scores(facts: Facts) -> list[Table]:

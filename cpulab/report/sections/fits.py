@@ -56,7 +56,7 @@ def _summary(attempt: Attempt, fit: ProductFit) -> dict[str, Any]:
         "n": fit.n,
         "k": f"{value} [{low} – {high}]",
         "loo": round(fit.loo, 3),
-        "simpler": f"{simpler}: {fit.baselines[simpler]:.3f}",
+        "simpler": plots.join(": ", (simpler, f"{fit.baselines[simpler]:.3f}")),
     }
 
 

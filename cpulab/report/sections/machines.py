@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab.compare.wording import size_text
+from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
@@ -49,11 +50,12 @@ def _describe(facts: Facts, first: dict[str, Any]) -> dict[str, Any]:
     record["memory_gib"] = round(nodes["size_mib"].sum() / 1024) or None
     if topology := facts.data.topology(*setup, first["source"]):
         caches = [f"{level} {size_text(kib * 1024)}" for level, kib in topology.cache_kib.items()]
-        of_socket = " a socket" if topology.l3_is_upper_bound and "L3" in topology.cache_kib else ""
-        record |= vars(topology) | {"caches": ", ".join(caches) + of_socket}
+        if topology.l3_is_upper_bound and "L3" in topology.cache_kib:
+            caches[-1] = tr("{size} a socket", size=caches[-1])
+        record |= vars(topology) | {"caches": join(", ", caches)}
         # Listings that disagree are all shown: each run is given the one that its binding fits.
         shapes = facts.data.listings.candidates(*setup, None)
         for fact in ("numa_nodes", "logical_cpus"):
             if len(counts := sorted({getattr(one, fact) for one in shapes} - {None})) > 1:
-                record[fact] = " or ".join(map(str, counts))
+                record[fact] = join(" or ", map(str, counts))
     return record

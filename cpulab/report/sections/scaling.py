@@ -78,10 +78,11 @@ def _add_smt(section: Section, facts: Facts, gains: list[SmtGain]) -> None:
     table = words.headed(shown, _SMT)
     section.blocks.append(Table("smt-factor", title, table, note, len(table) > _MOST_BARS))
     least, most = (rows.loc[pick(rows["factor"])] for pick in (pd.Series.idxmin, pd.Series.idxmax))
-    text = f"SMT multiplies one core's throughput by {least['factor']:.2f} on {least['setup']}"
+    low, high = (tr("{factor:.2f} on {setup}", **row[["factor", "setup"]]) for row in (least, most))
+    template = "SMT multiplies one core's throughput by {low}."
     if least["factor"] != most["factor"]:
-        text += f", and by up to {most['factor']:.2f} on {most['setup']}"
-    section.findings.append(text + ".")
+        template = "SMT multiplies one core's throughput by {low}, and by up to {high}."
+    section.findings.append(tr(template, low=low, high=high))
 
 
 def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:

@@ -55,7 +55,9 @@ def build(facts: Facts) -> Section:
             caveats.changing_lead(facts, kind),
             caveats.unsaturated(facts, kind, facts.setups),
         )
-        section.findings += [f"{title_of(facts, kind)}. {text}" for text in doubts if text]
+        section.findings += [
+            plots.join(". ", (title_of(facts, kind), text)) for text in doubts if text
+        ]
         section.blocks += _figures(facts, own, "sweep" if position == 1 else f"sweep-{position}")
     rows = pd.DataFrame(
         _summary(facts, sweep) for kind in kinds for sweep in facts.curves[kind].values()

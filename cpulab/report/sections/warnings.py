@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cpulab.pitfalls.flags import OF_A_SETUP, runs_in
+from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Section, Table
 from cpulab.report.facts import Facts, diagnostics_of, unmeasured_machines
@@ -19,9 +20,10 @@ def build(facts: Facts) -> Section:
     diagnostics = diagnostics_of(facts.data)
     unread, partly = diagnostics[~diagnostics["was_read"]], diagnostics[diagnostics["was_read"]]
     if len(warnings):
-        kinds = words.listing(warnings["code"], most=6)
+        count = words.count(len(warnings), "warning")
+        kinds = words.listing(warnings["code"], most=6, verbatim=True)
         section.findings.append(
-            f"{words.count(len(warnings), 'warning')} on the results above: {kinds}."
+            tr("{count} on the results above: {kinds}.", count=count, kinds=kinds)
         )
     elif len(others):
         section.findings.append("No warning concerns the results above.")
