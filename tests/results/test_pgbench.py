@@ -30,6 +30,7 @@ def test_what_changes_the_work_keeps_runs_apart(relations):
         relations(
             ran(COMMAND, PGBENCH),
             ran(COMMAND, PGBENCH, scale=("factor: 100", "factor: 10")),
+            ran(COMMAND, PGBENCH, parts=("query", "partition method: hash\npartitions: 8\nquery")),
             ran(COMMAND, PGBENCH, mode=("prepared", "simple")),
             ran(COMMAND, PGBENCH, script=("<builtin: select only>", "/srv/mine.sql")),
             ran(COMMAND, PGBENCH, connect=("without initial connection", "including reconnection")),
@@ -37,7 +38,7 @@ def test_what_changes_the_work_keeps_runs_apart(relations):
             ran(f"{COMMAND} --unheard-of", PGBENCH),
             ran(COMMAND, PGBENCH, rate_not_shown=PACED),
         )
-        == ["unlike"] * 7
+        == ["unlike"] * 8
     )
 
 

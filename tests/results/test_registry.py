@@ -1,6 +1,18 @@
+import re
+
 from cpulab import parsers
 from cpulab.results.tools.registry import READERS, WITHOUT_RESULTS
 
 
 def test_every_table_has_a_result_module_or_is_listed_as_having_no_results():
     assert sorted([*READERS, *WITHOUT_RESULTS]) == sorted(parsers.SCHEMAS)
+
+
+def test_the_example_in_the_manual_is_the_real_code(pytestconfig):
+    root = pytestconfig.rootpath
+    page = (root / "docs/adding-a-parser.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"`(cpulab/\S+\.py)`[^\n]*\n\n```python\n(.*?)```", page, re.DOTALL)
+    assert len(blocks) == 3
+    for path, block in blocks:
+        lines = {line.strip() for line in (root / path).read_text(encoding="utf-8").splitlines()}
+        assert {line.strip() for line in block.splitlines()} - lines <= {"# ..."}

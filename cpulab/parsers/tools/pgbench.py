@@ -45,6 +45,7 @@ class Pgbench(Summary):
             "latency_avg_ms": REAL,
             "latency_stddev_ms": REAL,
             "lag_ms": REAL,
+            "partitions": INTEGER,
         },
         "pgbench_progress": {
             **BINDING,
@@ -73,6 +74,7 @@ class Pgbench(Summary):
         *_SETTINGS,
         pattern(r"transaction type:\s*+(?:<builtin:\s*+)?(?P<script>[^>]{1,300}+)"),
         form("scaling factor: <scale>"),
+        form("partitions: <partitions>"),
         form(r"query mode: (?P<query_mode>\w++)"),
         form("number of clients: <clients>"),
         form("number of threads: <threads>"),

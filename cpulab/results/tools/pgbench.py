@@ -42,7 +42,11 @@ def summaries(data: Dataset) -> Iterator[Number]:
         script = _BUILTIN.get(row.script) or basename(row.script or "")
         if row.script in _UNNAMED:
             script = _scripts(arguments) or script
-        printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
+        printed = settings(
+            Setting("scale", row.scale),
+            Setting("protocol", row.query_mode),
+            row.partitions is not None and Setting("partitions", row.partitions),
+        )
         work = _work(script, printed, arguments, reconnects)
         yield Number(
             row,
