@@ -42,6 +42,8 @@ def values(frame, *columns):
         ("id;price\na;1.200\nb;950,50", 1200, None, None),
         ('id,price\na,"1,200"', 1200, None, None),
         ('id,price\na,"₹1,20,000"', 120000, "₹", None),
+        ("id,price,cores\na,4,128\nb,2,64", 4, None, None),
+        ("id,price\na,1.200\nb,32.77", 1.2, None, None),
         ("id,price\na,3.84E-05", 0.0000384, None, None),
         ("id,price\na,$0.38/hr", 0.38, "$", "hour"),
         ("id,price\na,$.38 per hour", 0.38, "$", "hour"),
@@ -80,6 +82,9 @@ def test_prices(listed, text, price, currency, period):
         ("id,price\na,5-6", "not a positive number"),
         ("id,price,note\na,1,200", ':2: price is 1 and note is 200.*"1,200"'),
         ("id,price,rack\na,$1,200,\nb,900,7", r':2: price is split at its comma.*"\$1,200"'),
+        ("id,price,cores\na,1,200\nb,900,4", ":2: 1,200 reads as a price of 1, .* as 1200"),
+        ("id,price\na,950 €\nb,1.200 €", ":3: 1.200 reads as a price of 1.2, .* as 1200"),
+        ('id,display_name\na,"Big\nb,Rack 19"', ":2: a quote .* is not closed"),
         ("id,price,\na,1,200", ":2: price is split at its comma"),
         ('id,display_name\na,"Big\nb,Small\n', ":2: a quote .* is not closed"),
         ('id,display_name\na,"Big\nb,"Small, old"\n', ":2: a quote .* is not closed"),
@@ -93,7 +98,11 @@ def test_a_doubtful_machines_csv_is_refused(listed, text, message):
 
 @pytest.mark.parametrize(
     ("text", "code"),
-    [("id,price,rack\na,1,200\nb,900,", "split-number"), ("id,Price (k$)\na,12", "no-price")],
+    [
+        ("id,price,rack\na,1,200", "split-number"),
+        ("id,Cost\na,12", "no-price"),
+        ("id,Price (k$)\na,12", "no-price"),
+    ],
 )
 def test_a_price_that_may_be_misread_is_reported(listed, tmp_path, text, code):
     listed(machines=text)
@@ -194,3 +203,9 @@ def test_a_guessed_encoding_is_reported(listed):
     listing = listed(machines="id,display_name\na,Gerät 1".encode("cp1252"))
     assert [note["code"] for note in listing.notes] == ["doubtful-encoding"]
     assert listing.machines["display_name"][0] == "Gerät 1"
+
+
+def test_a_config_in_two_spellings_is_reported(load):
+    manifest = "path,machine,config\na.log,a,after\nb.log,b,After\n"
+    data = load({"logs.csv": manifest}, a=fleet_logs.timed(1), b=fleet_logs.timed(2))
+    assert list(data["diagnostics"][["line", "code"]].iloc[0]) == [3, "respelt-name"]

@@ -1,5 +1,6 @@
 """The `cpulab` command. A subcommand imports what it needs when it runs, for a quick --help."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -44,6 +45,7 @@ def _options(
 def main() -> None:
     """Run a subcommand, turning a user's mistake into one line and exit status 1."""
     unwind_on_sigterm()
+    gc.set_threshold(100_000)  # a command keeps most of what it makes, so collect seldom
     try:
         app()
     except BrokenPipeError:

@@ -40,6 +40,7 @@ def read_logs(path: Path, encoding: str | None, files: Container[str]) -> Sheet:
     for column in ("cpus", "mem_nodes"):
         sheet.convert(column, _cpu_list)
     sheet.require("path")
+    sheet.report_respellings("machine", "config")
     return sheet
 
 
@@ -57,7 +58,7 @@ def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet
     for heading in list(rows):
         column = spelling(heading)
         if _dtype(column) and column not in rows:
-            rows.rename(columns={heading: column}, inplace=True)
+            rows.columns = rows.rename(columns={heading: column}).columns
         if column in _COUNTS:
             sheet.convert(column, amounts.count, needed=False)
         elif column == "clock_ghz":
@@ -136,6 +137,23 @@ def _read_prices(sheet: Sheet, decimal: str | None) -> None:
     priced = rows["price"].notna()
     rows.loc[priced, "price"] = [price.amount for price in rows.loc[priced, "price"]]
     rows.loc[priced, ["currency", "price_per"]] = [sign, period]
+    if not decimal:
+        _refuse_lost_thousands(sheet, heading, rows.loc[priced, "price"])
+
+
+def _refuse_lost_thousands(sheet: Sheet, heading: str, prices: pd.Series) -> None:
+    """Beside prices such as 950, neither 1.200 nor an unquoted 1,200 is about one."""
+    suspects = {}
+    for line in prices.index:
+        typed = sheet.separator.join(sheet.records[line][sheet.header.index(heading) :])
+        if found := re.match(r"[^\d,;]*([1-9]\d?[.,]\d{3})(?![\d.])", typed):
+            suspects[line] = found[1]
+    for line, text in suspects.items():
+        if prices.drop(list(suspects)).min() > 50 * prices[line]:
+            read = f"{text} reads as a price of {prices[line]:g}, far below the others"
+            raise sheet.error(
+                line, f"{read}; write it as {re.sub('[.,]', '', text)} if that is meant"
+            )
 
 
 def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
@@ -154,7 +172,7 @@ def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
                 found.append(("price", None, None))
     if len(found) == 1 and found[0][0] != "price":
         return found[0]
-    if found:
+    if found or any("cost" in spelling(heading).split("_") for heading in sheet.header):
         sheet.warn(None, "no-price", "no prices were read; name their column price")
     return "price", None, None
 

@@ -1,7 +1,6 @@
 """`results.csv`: the results of programs that no parser reads, one row a run."""
 
 import re
-import unicodedata
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +55,7 @@ def read_results(path: Path, options: Options) -> Sheet | None:
         sheet.warn(line, "no-value", "this row's value is empty or 0, so it is no result")
     sheet.rows = rows[rows["value"].notna()].copy()
     _settle_directions(sheet)
-    _report_respellings(sheet)
+    sheet.report_respellings("machine", "config", "benchmark", "unit")
     return sheet
 
 
@@ -87,14 +86,3 @@ def _settle_directions(sheet: Sheet) -> None:
             message = f"{benchmark} is in {unit}, yet higher counts as better; set better to lower"
             sheet.warn(rows.index[0], "no-direction", message)
         sheet.rows.loc[rows.index, "better"] = stated.iloc[0] if len(stated) else "higher"
-
-
-def _report_respellings(sheet: Sheet) -> None:
-    """`Web` and `web` are kept apart, as `ls -R` and `ls -r` must be, but may be a slip."""
-    for column in ("machine", "config", "benchmark", "unit"):
-        first: dict[str, str] = {}
-        for line, name in sheet.rows[column].dropna().drop_duplicates().items():
-            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
-            if (other := first.setdefault(plain, name)) != name:
-                message = f"{column} {name!r} is not taken for {other!r}; spell them alike"
-                sheet.warn(line, "respelt-name", message)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -100,6 +101,16 @@ class Sheet:
             for line in self.rows.index[self.rows[column].isna()]:
                 raise self.error(line, f"this row has no {column}")
 
+    def report_respellings(self, *columns: str) -> None:
+        """`Web` and `web` are kept apart, as `ls -R` and `ls -r` must be, but may be a slip."""
+        for column in columns:
+            first: dict[str, str] = {}
+            for line, name in self.rows[column].dropna().drop_duplicates().items():
+                plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+                if (other := first.setdefault(plain, name)) != name:
+                    message = f"{column} {name!r} is not taken for {other!r}; spell them alike"
+                    self.warn(line, "respelt-name", message)
+
     def check_unquoted_commas(self, heading: str) -> None:
         """An unquoted 1,200 reads as 1, and 200 in the next column."""
         if self.separator != "," or heading not in self.header:
@@ -146,7 +157,10 @@ class Sheet:
                     cells = [unguard_formula(cell.strip()) for cell in row]
                     if header and any("\n" in cell for cell in row):
                         # An open quote swallows the later rows, which only strict reading shows.
-                        list(read(lines[line - 1 : reader.line_num], strict=True))
+                        spanned = lines[line - 1 : reader.line_num]
+                        list(read(spanned, strict=True))
+                        if all(text.count(separator) >= len(header) - 1 > 0 for text in spanned):
+                            raise csv.Error  # whole rows, up to a stray quote as in 19"
                     if header and any(cells):
                         records[line] = cells
                     elif not header:

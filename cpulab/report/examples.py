@@ -1,6 +1,6 @@
 """With too many machines to show each, most sections show a few of them as examples."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from cpulab.plots import join, tr
@@ -11,24 +11,32 @@ from cpulab.report.scoreboard import best_first
 
 _USUAL, _MOST = 3, 4  # examples; several groups may have more than one does
 _NEVER_NARROWED = {"fleet", "warnings", "candidates", "health"}
-_RANKINGS = {"sizing", "sweeps", "comparison", "value", "machines", "models"}
+_RANKINGS = {"sizing", "sweeps", "comparison", "why", "value", "machines", "models"}
+_ABOUT_GROUPS = {"fleet", "sizing", "candidates"}
 
 
 def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> dict[str, Section]:
     """Every section, each on all machines or on the examples."""
-    if not facts.fleet.is_large:
-        return {name: builder(facts) for name, builder in builders.items()}
-    views = dict.fromkeys(builders, facts.narrowed(chosen(facts)))
+    views = _views(facts, builders) if facts.fleet.is_large else {}
+    sections = {name: _section(one, facts, views.get(name, facts)) for name, one in builders.items()}
+    if facts.is_about_groups:  # then the first screen singles out no machine but the outliers
+        for name in sections.keys() - _ABOUT_GROUPS:
+            sections[name].headline = None
+    return sections
+
+
+def _views(facts: Facts, names: Iterable[str]) -> dict[str, Facts]:
+    views = dict.fromkeys(names, facts.narrowed(chosen(facts)))
     views |= dict.fromkeys(_NEVER_NARROWED, facts)
     if not facts.fleet.is_pooled:
         views |= dict.fromkeys(_RANKINGS, facts)
     elif facts.sizes:  # the best of a hundred like machines is luck, and no basis for a purchase
         typical = (setup.machine for setup in facts.fleet.typical)
         views["sizing"] = facts.narrowed({*_bases(facts), *typical})
-    return {name: _section(name, builder, facts, views[name]) for name, builder in builders.items()}
+    return views
 
 
-def _section(name: str, builder: Callable[[Facts], Section], facts: Facts, few: Facts) -> Section:
+def _section(builder: Callable[[Facts], Section], facts: Facts, few: Facts) -> Section:
     section = builder(few)
     if few is facts:
         return section
@@ -38,7 +46,6 @@ def _section(name: str, builder: Callable[[Facts], Section], facts: Facts, few: 
         section,
         intro=join(" ", (note, section.intro)),
         exports=section.exports and builder(facts).exports,
-        headline=section.headline if name == "sizing" else None,
     )
 
 

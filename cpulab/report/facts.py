@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab import metrics
+from cpulab.cloud import candidates
 from cpulab.compare import frames, setups, wording
 from cpulab.compare.analysis import Analysis
 from cpulab.data.dataset import Dataset
@@ -151,11 +152,12 @@ def diagnostics_of(data: Dataset) -> pd.DataFrame:
 
 def unmeasured_machines(data: Dataset) -> str | None:
     """A misspelt id in machines.csv would lose its machine's name and price without a word."""
-    logged = {*data.logs["machine"].dropna(), *data["runs"]["machine"].dropna().unique()}
-    ids = [machine for machine in data.machines.index if machine not in logged]
-    if not ids or data.published:
+    reasons = {machine: why for machine, why in candidates.unlogged(data).items() if why}
+    if not reasons or data.published:
         return None
-    return f"machines.csv names {words.listing(map(repr, ids))}, but no log has that machine id."
+    ids = words.listing(map(repr, reasons))
+    whys = [f"Nor can {key!r} be predicted: {why}." for key, why in list(reasons.items())[:3]]
+    return " ".join([f"machines.csv names {ids}, but no log has that machine id.", *whys])
 
 
 def place(source: str, line: object) -> str:

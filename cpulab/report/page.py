@@ -38,6 +38,7 @@ def render(
     touching, others = split_warnings(facts)
     read = facts.data["runs"]["source"].unique()
     compares = len(facts.measured) > 1
+    names_baseline = compares and not facts.is_about_groups
     listed = _listed(facts, sections)
     return pages.render(
         __package__,
@@ -45,7 +46,7 @@ def render(
         title=title,
         counts=[words.count(len(read), "log"), words.count(len(facts.data["runs"]), "run")],
         compares=compares,
-        baseline=facts.label(facts.baseline) if facts.baseline and compares else None,
+        baseline=facts.label(facts.baseline) if facts.baseline and names_baseline else None,
         credit=facts.credit(read),
         unread=diagnostics_of(facts.data).query("~was_read")["source"].nunique(),
         warnings={"warnings": _by_code(touching), "other-warnings": _by_code(others)},

@@ -66,4 +66,5 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[str
         return len(f"{size:,.0f}") + 4
     text = str(value)[:_LONGEST_TEXT]
     sheet.write_string(row, column, text)
-    return sum(1 if character.isascii() else 2 for character in text[:_WIDEST])
+    start = text[:_WIDEST]
+    return 2 * len(start) - len(start.encode("ascii", "ignore"))  # others take two places

@@ -12,6 +12,7 @@ from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 
+_MOST_DOTS = 12  # machines in the figure; the table has them all
 _FITS = {
     **{"model": "Model", "formula": "Formula", "subject": "Fitted to", "n": "Machines"},
     **{"k": "k [95% interval]", "loo": "LOO error", "simpler": "Best simpler model"},
@@ -24,8 +25,10 @@ _ROWS = {
 
 
 def build(facts: Facts) -> Section:
-    attempts = three_models(facts.data, facts.standings, facts.counters)
     section = Section("Models")
+    if facts.fleet.is_pooled and len(facts.fleet.groups) < 3:  # copies of a machine test no model
+        return section
+    attempts = three_models(facts.data, facts.standings, facts.counters)
     section.gaps = [Gap(f"{one.name} model", one.lacks) for one in attempts if one.fit is None]
     fitted = [(one, one.fit) for one in attempts if one.fit]
     if not fitted:
@@ -79,9 +82,11 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
         model=f"{worst['model'].lower()} model",
         setup=worst["setup"],
     )
+    misses = rows["residual_pct"].abs().groupby(rows["setup"]).max()
+    shown = rows[rows["setup"].isin(misses.nlargest(_MOST_DOTS).index)]
     draw = partial(
         plots.dots,
-        words.with_doubt(rows).assign(panel=rows["model"] + " model"),
+        words.with_doubt(shown).assign(panel=shown["model"] + " model"),
         "residual_pct",
         label="setup",
         flag="doubt",
@@ -92,4 +97,7 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
         sharex=True,
     )
     subtitle = "Each machine against the fit. Nearer to zero is better."
+    if len(misses) > _MOST_DOTS:
+        of_all = plots.tr("The {n} largest misses of {all}.", n=_MOST_DOTS, all=len(misses))
+        subtitle = plots.join(" ", (subtitle, of_all))
     return Plot("model-residuals", title, subtitle, facts.source_line(rows["source"]), draw)

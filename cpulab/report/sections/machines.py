@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab.compare.wording import size_text
+from cpulab.data.dataset import Dataset
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
@@ -25,7 +26,13 @@ def build(facts: Facts) -> Section:
     )
     firsts = listed.drop_duplicates(["machine", "config"])
     if len(firsts):
-        rows = pd.DataFrame(_describe(facts, first) for first in firsts.to_dict("records"))
+        models, memory = _models(facts.data), _memory_gib(facts.data)
+        rows = pd.DataFrame(
+            _describe(facts, first)
+            | {"model": models.get(first["machine"])}
+            | {"memory_gib": memory.get((first["machine"], first["source"])) or None}
+            for first in firsts.to_dict("records")
+        )
         table = words.headed(facts.in_order(rows), _HEADINGS)
         section.blocks.append(Table("machine-facts", "As lscpu and numactl list them", table))
     measured = facts.data["runs"]["machine"].dropna().unique()
@@ -36,18 +43,22 @@ def build(facts: Facts) -> Section:
     return section
 
 
+def _models(data: Dataset) -> dict[str, str]:
+    """Each machine's processor, by lscpu or else by dmidecode."""
+    names = data["lscpu"][["machine", "model_name"]], data["dmidecode"][["machine", "version"]]
+    return dict(reversed([pair for table in names for pair in table.dropna().to_numpy().tolist()]))
+
+
+def _memory_gib(data: Dataset) -> dict[Any, int]:
+    """By machine and source."""
+    nodes = data["numa_nodes"].drop_duplicates(["machine", "source", "node"])
+    sizes = nodes.groupby(["machine", "source"], observed=True)["size_mib"].sum()
+    return {key: round(mib / 1024) for key, mib in sizes.items()}
+
+
 def _describe(facts: Facts, first: dict[str, Any]) -> dict[str, Any]:
     setup = Setup.of(first["machine"], first["config"])
-
-    def own(table: str) -> pd.DataFrame:
-        return facts.data[table][facts.data[table]["machine"] == setup.machine]
-
-    names = [*own("lscpu")["model_name"].dropna(), *own("dmidecode")["version"].dropna()]
-    nodes = own("numa_nodes")
-    nodes = nodes[nodes["source"] == first["source"]].drop_duplicates("node")
     record = {key: first[key] for key in ("machine", "config", "source", "line")}
-    record["model"] = next(iter(names), None)
-    record["memory_gib"] = round(nodes["size_mib"].sum() / 1024) or None
     if topology := facts.data.topology(*setup, first["source"]):
         caches = [f"{level} {size_text(kib * 1024)}" for level, kib in topology.cache_kib.items()]
         if topology.l3_is_upper_bound and "L3" in topology.cache_kib:
