@@ -207,5 +207,5 @@ def test_a_guessed_encoding_is_reported(listed):
 
 def test_a_config_in_two_spellings_is_reported(load):
     manifest = "path,machine,config\na.log,a,after\nb.log,b,After\n"
-    data = load({"logs.csv": manifest}, a=fleet_logs.timed(1), b=fleet_logs.timed(2))
+    data = load({"logs.csv": manifest}, a=TIME, b=TIME)
     assert list(data["diagnostics"][["line", "code"]].iloc[0]) == [3, "respelt-name"]

@@ -18,7 +18,9 @@ _ABOUT_GROUPS = {"fleet", "sizing", "candidates"}
 def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> dict[str, Section]:
     """Every section, each on all machines or on the examples."""
     views = _views(facts, builders) if facts.fleet.is_large else {}
-    sections = {name: _section(one, facts, views.get(name, facts)) for name, one in builders.items()}
+    sections = {
+        name: _section(one, facts, views.get(name, facts)) for name, one in builders.items()
+    }
     if facts.is_about_groups:  # then the first screen singles out no machine but the outliers
         for name in sections.keys() - _ABOUT_GROUPS:
             sections[name].headline = None

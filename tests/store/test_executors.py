@@ -11,15 +11,16 @@ import pytest
 
 import cpulab
 
-distributed = pytest.importorskip("distributed")
-psutil = pytest.importorskip("psutil")  # Dask brings it
-
 PARQUET = ["--format", "parquet"]
+SLOW = pytest.mark.skipif(
+    os.environ.get("CPULAB_SLOW_TESTS") != "1",
+    reason="starts several processes: set CPULAB_SLOW_TESTS=1",
+)
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    with distributed.LocalCluster(
+    with pytest.importorskip("distributed").LocalCluster(
         n_workers=1,
         threads_per_worker=2,
         processes=True,
@@ -64,6 +65,7 @@ def command(*arguments):
     return [sys.executable, "-m", "cpulab", "parse", *map(str, arguments), *PARQUET]
 
 
+@SLOW
 def test_every_executor_writes_the_same_bytes(parse, many_logs, cluster, tmp_path, contents):
     parse(many_logs, "-o", tmp_path / "here", *PARQUET)
     parse(many_logs, "-o", tmp_path / "jobs", *PARQUET, "--jobs", 2)
@@ -71,6 +73,7 @@ def test_every_executor_writes_the_same_bytes(parse, many_logs, cluster, tmp_pat
     assert contents(tmp_path / "here") == contents(tmp_path / "jobs") == contents(tmp_path / "dask")
 
 
+@SLOW
 def test_dask_reads_the_dataset_as_it_is(parse, many_logs, tmp_path):
     dask_frames = pytest.importorskip("dask.dataframe")
     parse(many_logs, "-o", tmp_path / "out", *PARQUET)
@@ -83,7 +86,7 @@ def test_dask_reads_the_dataset_as_it_is(parse, many_logs, tmp_path):
     ("victim", "signal_number", "status"),
     [
         ("group", signal.SIGINT, 130),
-        ("parent", signal.SIGKILL, -signal.SIGKILL),
+        pytest.param("parent", signal.SIGKILL, -signal.SIGKILL, marks=SLOW),
     ],
 )
 def test_a_stopped_run_leaves_the_old_tables_and_a_rerun_finishes(
@@ -111,9 +114,12 @@ def test_a_stopped_run_leaves_the_old_tables_and_a_rerun_finishes(
     assert list(out.glob(".*")) == []
 
 
+@SLOW
 def test_a_cluster_finishes_the_job_when_its_workers_are_killed(
     parse, many_logs, stalling_log, cluster, tmp_path, contents
 ):
+    psutil = pytest.importorskip("psutil")  # Dask brings it
+
     def kill_workers():
         with being_read(stalling_log):
             workers = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()]
@@ -132,6 +138,7 @@ def test_a_cluster_finishes_the_job_when_its_workers_are_killed(
 
 
 def test_an_address_that_is_none_is_one_clear_error(parse, logs, tmp_path):
+    pytest.importorskip("distributed")
     with pytest.raises(cpulab.LogError, match="no Dask scheduler"):
         parse(logs, "-o", tmp_path / "out", "--scheduler", "nonsense://")
     assert not (tmp_path / "out").exists()

@@ -124,7 +124,11 @@ def test_version_1_gives_the_answers_of_its_logs(file_format):
         pd.testing.assert_frame_equal(stored[name], raw[name], obj=name)
     pd.testing.assert_frame_equal(stored.machines, raw.machines)
     if file_format == "csv":  # the tables are equal, so once is enough
-        pd.testing.assert_frame_equal(cpulab.compare.versus(stored), cpulab.compare.versus(raw))
+        # Version 1 did not store the line of perf's elapsed time, so that cites its run's first.
+        answers = (
+            cpulab.compare.versus(one).drop(columns=["line", "lines"]) for one in (stored, raw)
+        )
+        pd.testing.assert_frame_equal(*answers)
     assert "hunter2" in (VERSION_1 / "whole/csv/perf_runs.csv").read_text()
     assert not any("hunter2" in table.to_csv() for table in stored.values())
 
