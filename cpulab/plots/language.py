@@ -25,6 +25,8 @@ _FIELD = re.compile(r"\{[^{}]*\}")
 _WORD = re.compile(
     r"(?<![\w./-])(?:[A-Za-z][a-z]{2,}(?:-[a-z]+)?|a[st]|by|i[fns]|o[fnr]|to|vs)(?![\w/-]|\.\w)"
 )
+# A template sets a Latin name apart with spaces, which a Chinese one does not want.
+_NEEDLESS_SPACE = re.compile(r"(?<=。) |(?<=[\u4e00-\u9fff）]) (?=[\u4e00-\u9fff])")
 
 # By finished text, because pandas and matplotlib keep a string's characters and nothing else.
 _recipes: dict[str, Recipe] = {}
@@ -71,7 +73,7 @@ def translate(text: str, lang: str) -> str:
     """The text in that language, as far as the catalogues have it."""
     if lang == "en":
         return text
-    return _remake(text, lambda message: _look_up(message, lang)).replace("。 ", "。")
+    return _NEEDLESS_SPACE.sub("", _remake(text, lambda message: _look_up(message, lang)))
 
 
 def messages(texts: Iterable[str]) -> list[str]:

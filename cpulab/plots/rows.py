@@ -102,13 +102,13 @@ def stacked(
     with recording(ax, x=value):
         record(ax, "bar", frame, label, part, value)
         for name, colour in zip(parts, cycle(colours)):
-            drawn = ax.barh(
-                range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white"
-            )
-            if pitch >= LINE_HEIGHT:
-                texts = [number(w, template) if w > 0.045 * longest else "" for w in widths[name]]
-                ink = "white" if brightness(colour) < 0.55 else INK
-                ax.bar_label(drawn, texts, label_type="center", size=SMALL, color=ink, **ON_FILL)
+            ax.barh(range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white")
+            ink = "white" if brightness(colour) < 0.55 else INK
+            # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
+            for y, width in enumerate(widths[name] if pitch >= LINE_HEIGHT else ()):
+                text = number(width, template) if width > 0.045 * longest else ""
+                middle = starts[name].iloc[y] + width / 2
+                ax.text(middle, y, text, ha="center", va="center", size=SMALL, c=ink, **ON_FILL)
             keys[name] = Patch(color=colour)
     scale(ax, "x")
     _label_axes(ax, list(names.values()), pitch, xlabel or axis_label(value))

@@ -89,6 +89,15 @@ def test_the_dark_style_has_light_words_on_a_dark_page():
     assert min(brightness(t.get_color()) for t in figure.findobj(Text) if t.get_text()) > 0.5
 
 
+def test_a_stacked_bars_numbers_stay_on_it_in_another_style():
+    ax = plots.stacked(RUNS.head(2), "latency_ns", part="threads")
+    with plots.using(style="slides"), laid_out(ax.figure) as figure:
+        [ax] = figure.axes
+        for bar, text in zip(ax.patches, ax.texts, strict=True):
+            centres = (one.get_window_extent().get_points().mean(axis=0) for one in (bar, text))
+            assert next(centres) == pytest.approx(next(centres), abs=1)
+
+
 def test_an_unknown_style_is_refused_with_the_choices():
     with pytest.raises(ValueError, match="paper, slides, dark, not 'poster'"):
         plots.use(style="poster")

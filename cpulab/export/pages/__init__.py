@@ -11,10 +11,12 @@ from cpulab.plots.appearance import current
 def render(package: str, name: str, **context: Any) -> str:
     """Fill a template from `package`'s `templates` folder; it may extend `base.html`.
 
-    Every value is escaped unless it is `markupsafe.Markup`. The page takes the style in use, and
-    is marked as English unless the context gives a `lang`.
+    Every value is escaped unless it is `markupsafe.Markup`. `page_style` and `page_lang` are those
+    in use.
     """
-    return _environment(package).get_template(name).render(page_style=current().style, **context)
+    style, lang = current()
+    template = _environment(package).get_template(name)
+    return template.render(page_style=style, page_lang=lang, **context)
 
 
 @cache
