@@ -123,9 +123,10 @@ def test_one_client_says_nothing_of_a_whole_machine(load):
     assert found.rows is None and "fewer clients than cores: m5.4xlarge" in found.text
 
 
-def test_without_a_throughput_the_public_ratios_remain(load):
-    found = built(load("m6g.8xlarge,,,,,,\n", "m5.4xlarge,,x,0,s,,\nm5.4xlarge,,x,0,s,,\n"))
-    assert found.rows is None and found.section.gaps
+def test_one_redis_server_is_not_scaled_to_more_cores(load):
+    redis = "m5.4xlarge,,redis-benchmark SET,90000,requests/s,50,1\n"
+    found = built(load("m6g.8xlarge,,,,,,\n", redis))
+    assert found.rows is None and "one core" in found.section.gaps[0].needs
     assert "m6g.8xlarge" in found.tables["candidates-programs"]["Machine"].tolist()
 
 
