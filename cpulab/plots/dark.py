@@ -23,7 +23,12 @@ Colour = tuple[float, float, float, float]
 
 def darken(figure: Figure) -> None:
     """Recolour the figure. Ticks that are made later take the colours of the first."""
-    for artist, colours in dict(pair for a in figure.findobj() for pair in _changes(a)).items():
+    # An axis also keeps spare ticks, which `findobj` misses and the next layout may use.
+    ticks = [
+        tick for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) for tick in axis.majorTicks
+    ]
+    artists = {artist for owner in (figure, *ticks) for artist in owner.findobj()}
+    for artist, colours in dict(pair for a in artists for pair in _changes(a)).items():
         artist.set(**colours)
 
 

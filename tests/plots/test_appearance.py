@@ -83,8 +83,11 @@ def test_a_figure_takes_its_size_with_no_label_lost(look, width, size):
 
 
 def test_the_dark_style_has_light_words_on_a_dark_page():
+    figure = chart()
+    figure.axes[0].xaxis.get_major_ticks(20)  # spare ones, as an earlier layout leaves them
     with plots.using(style="dark"):
-        figure = dressed(chart())
+        figure = dressed(figure)
+    assert min(brightness(t.label1.get_color()) for t in figure.axes[0].xaxis.majorTicks) > 0.5
     assert brightness(figure.get_facecolor()) < 0.15
     assert min(brightness(t.get_color()) for t in figure.findobj(Text) if t.get_text()) > 0.5
 
