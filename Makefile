@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
+# The fits are small, and BLAS's idle threads would spin against the other workers.
+export OPENBLAS_NUM_THREADS := 1
+
 .PHONY: reproduce test lab renew lint bench
 
 reproduce: $(READY)

@@ -6,7 +6,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def bundled(name: str) -> Path:
-    """The folder `data/raw` or `notebooks`.
+    """The folder `data/raw`, `data/example` or `notebooks`.
 
     The checkout comes first, because an editable install also holds a frozen copy.
     """

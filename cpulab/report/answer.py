@@ -195,7 +195,8 @@ def _elsewhere(facts: Facts, best: Standing) -> str | None:
     if not gaps:
         return None
     widest = max(
-        gaps, key=lambda one: (one.kind.work.subject is not Subject.PRIMES, abs(math.log(one.ratio)))
+        gaps,
+        key=lambda one: (one.kind.work.subject is not Subject.PRIMES, abs(math.log(one.ratio))),
     )
     assert widest.base
     return tr(

@@ -85,12 +85,19 @@ class Report:
         with plots.using(**self._look):
             display_section(self._sections[section], rows, figures)
 
+    def table(self, name: str) -> pd.DataFrame:
+        """The frame that `write` saves as tables/NAME.csv: "sweeps", "sizing", "why" and so on."""
+        tidy = {table.name: table.frame for table in self._tidy_tables}
+        if name not in tidy:
+            raise ValueError(f"no table {name!r}; there are {', '.join(tidy)}")
+        return tidy[name].copy()
+
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, summary.md, report.xlsx, figures/ and tables/; return the page's path."""
         folder = Path(folder).expanduser()
         facts, sections = self._facts, self._sections.values()
         shown = [table for section in sections for table in section.tables]
-        tidy = [*self._tidy_tables, *(table for section in sections for table in section.exports)]
+        tidy = self._tidy_tables
         title = self._title or self._machines
         self._use_machines()
         with plots.using(**self._look), publishing(folder, "report") as staging:
@@ -126,7 +133,7 @@ class Report:
         names = [name for machine, name in self._facts.names.items() if machine in measured]
         return words.listing(names) if len(names) <= 4 else plots.tr("{n} machines", n=len(names))
 
-    @property
+    @cached_property
     def _tidy_tables(self) -> list[Table]:
         """The frames behind the page, with column names that a program can rely on."""
         facts = self._facts
@@ -134,6 +141,7 @@ class Report:
             Table("comparison", "Every result against the baseline", facts.versus),
             Table("pitfalls", "Warnings and notes", facts.found[_PITFALL_COLUMNS]),
             Table("measurements", "Each run's result", frames.results_frame(facts.results)),
+            *(table for section in self._sections.values() for table in section.exports),
         ]
 
     def _use_machines(self) -> None:

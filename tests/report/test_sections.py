@@ -73,6 +73,7 @@ def test_no_label_overlaps_another(sections):
     for plot in (plot for section in sections.values() for plot in section.plots):
         figure = plot.figure()
         with export.laid_out(figure):
+            figure.draw_without_rendering()
             assert label_faults(figure) == [], plot.name
         plt.close(figure)
 
@@ -119,8 +120,10 @@ def test_the_studys_own_folder_is_credited_and_flagged(study):
 
 def test_an_unknown_section_lists_the_sections(tmp_path):
     report = Report(cpulab.load(write(tmp_path, {"a.log": primes(1)})))
-    with pytest.raises(ValueError, match="comparison, warnings"):
+    with pytest.raises(ValueError, match="there are answer, sizing"):
         report.show("summary")
+    with pytest.raises(ValueError, match="comparison, pitfalls, measurements"):
+        report.table("summary")
 
 
 @pytest.mark.parametrize(

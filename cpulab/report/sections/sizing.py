@@ -17,6 +17,7 @@ from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.sections.sweeps import MOST_LINES, latency_of, point_row, title_of
 from cpulab.results import Kind
+from cpulab.results.servers import servers_of
 
 _TIDY = ["machine", "config", "benchmark", "threads", "throughput", "latency_ms", "servers", "cost"]
 _TIDY += ["per_price", "price", "unit", "latency_statistic", "rate", "parameters", "binding"]
@@ -27,7 +28,7 @@ _NONE_WITHIN = "no point is within the limit"
 def build(facts: Facts) -> Section:
     section, demand = Section("Sizing"), facts.demand
     is_asked = demand.target is not None or demand.max_latency is not None
-    sized = {kind: own for kind, own in facts.sizes.items() if is_asked or kind in facts.curves}
+    sized = _worth_sizing(facts, is_asked)
     tidy = pd.DataFrame([_row(facts, one) for own in sized.values() for one in own], columns=_TIDY)
     tidy = tidy.astype({"threads": "Int64", "servers": "Int64"})
     section.exports.append(Table("sizing", "The best point of each sweep within the limit", tidy))
@@ -47,12 +48,31 @@ def build(facts: Facts) -> Section:
         "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
         " the servers are taken to share the load evenly, with none to spare for a failure."
     )
+    if servers_of(facts.data, (one.point.first for one in sizes if one.point)):
+        section.intro += (
+            " The collector's clients ran on the server's own CPUs, so a server with remote clients"
+            " may carry more."
+        )
     section.blocks.append(_table(facts, kind, sizes))
     if priced and all(one.sweep.has_latency for one in priced):
         section.blocks.append(_against_limit(facts, kind, priced[:MOST_LINES]))
     if is_asked:
         section.headline = _headline(facts, kind, sizes)
     return section
+
+
+def _worth_sizing(facts: Facts, is_asked: bool) -> dict[Kind, list[Size]]:
+    """Sweeps; and for a demand, workloads at one load, or else the main whole-machine result.
+
+    A run that was confined to some CPUs is no server's capacity where the same work had them all.
+    """
+    free = {kind.work for kind in facts.sizes if kind.position.cpus is None}
+    return {
+        kind: own
+        for position, (kind, own) in enumerate(facts.sizes.items())
+        if kind in facts.curves or (is_asked and (position == 0 or kind.work.subject.is_workload))
+        if kind.position.cpus is None or kind.work not in free
+    }
 
 
 def _row(facts: Facts, one: Size) -> dict[str, Any]:
