@@ -57,11 +57,11 @@ def test_the_prediction_counts_the_shared_cores(nb):
     assert row.paired == pytest.approx(12000 * row.factor)
 
 
-def test_smt_explains_at_most_about_a_quarter_unless_it_gains_as_little_as_on_primes(nb):
-    assert nb.says("explains at most about a quarter of the loss")
+def test_smt_explains_a_quarter_to_two_fifths_unless_it_gains_as_little_as_on_primes(nb):
+    assert nb.says("explains only a quarter to two fifths of the loss")
     assert nb.says("Only a factor as low as that of primes or openssl can come near")
     explained = nb["explained"]
-    assert round(explained["this service"], 2) == 0.26
+    assert list(explained[["this service", "TPC-C", "point select"]].round(2)) == [0.26, 0.32, 0.38]
     assert list(explained.index[explained > 0.5]) == ["primes", "openssl"]
 
 
