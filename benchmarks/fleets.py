@@ -62,6 +62,7 @@ def reports(folder: Path, scale: float) -> None:
         "many models, a log each": lambda folder, count: fleet_logs.fleet(folder, count, repeats=3),
         "one model, through pdsh": one_transcript,
     }
+    report(one_transcript(folder / "warm-up", 3))  # fills the caches of fonts and bytecode
     rows = []
     for name, write in kinds.items():
         counts = [3, max(round(100 * scale), 13), max(round(1000 * scale), 26)]

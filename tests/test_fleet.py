@@ -132,8 +132,22 @@ def test_each_machine_is_judged_within_its_model_and_groups_are_compared(load):
     old, new = Server(ghz=2), Server(ghz=3)
     data = load(**hosts(10, server=old), **hosts(8, [11], server=new, first=11))
     assert list(outliers(data)["machine"]) == ["node011"]
-    claim = re.search(r"@ 3.00GHz, 2 × 4 cores is ([\d.]+)× as fast as", answer(data))
+    claim = re.search(r"@ 3.00GHz \(2 × 4 cores\) is ([\d.]+)× as fast as", answer(data))
     assert float(claim[1]) == pytest.approx(1.5, abs=0.02)
+
+
+def test_groups_that_tie_at_the_main_result_are_told_apart_by_another(load):
+    logs = hosts(7, server=Server(ghz=2)) | hosts(7, server=Server(ghz=3), first=8)
+    text = answer(load(**{host: log + timed(9 + int(host[-1]) / 99) for host, log in logs.items()}))
+    assert re.search(r"At Time of make.* are the same.* At sysbench cpu.* is 1\.[45]\d× as", text)
+
+
+def test_a_host_that_could_not_be_reached_is_named(load):
+    log = (
+        through_pdsh(hosts(6, server=Server()))
+        + "pdsh@gw: node007: ssh exited with exit code 255\n"
+    )
+    assert answer(load(fleet=log)).endswith("no result at all from node007.")
 
 
 def test_configs_are_groups(load):
@@ -142,7 +156,7 @@ def test_configs_are_groups(load):
         "new.log": through_pdsh(hosts(6, server=Server(ipc=1.8))),
         "logs.csv": "path,machine,config\nnew.log,*,after\nold.log,*,before\n",
     }
-    assert re.search(r"\(after\) is 1.20× as fast as .*\(before\)", answer(load(files)))
+    assert re.search(r"config after is 1.20× as fast as .* config before", answer(load(files)))
 
 
 def test_what_differs_in_an_outliers_logs_is_named(load):

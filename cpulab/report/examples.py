@@ -58,7 +58,7 @@ def chosen(facts: Facts) -> list[str]:
     leaders = fleet.typical if fleet.is_pooled else [one.setup for one in best_first(main)]
     first = list(dict.fromkeys([*_bases(facts), *(s.machine for s in leaders)]))[:_MOST]
     with_outliers = dict.fromkeys([*first, *(setup.machine for setup in fleet.outliers)])
-    return list(with_outliers)[: max(len(first), _USUAL)]
+    return list(with_outliers)[: _MOST if len(first) >= _USUAL else _USUAL]
 
 
 def _bases(facts: Facts) -> list[str]:

@@ -10,11 +10,12 @@ from cpulab.compare import wording
 from cpulab.compare.fleet import GroupResult, Member
 from cpulab.compare.fleet_rule import FEWEST_MACHINES
 from cpulab.compare.fleet_traits import Group
-from cpulab.compare.standings import BASELINE, BETTER, TOO_FEW, WORSE, conclusion
+from cpulab.compare.standings import BASELINE, BETTER, SAME, TOO_FEW, UNCLEAR, WORSE, conclusion
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
+from cpulab.report.scoreboard import THE_SAME
 from cpulab.report.sections import fleet_figures, fleet_words
 from cpulab.results import Kind, Setup
 from cpulab.results.groups import grouped
@@ -134,14 +135,12 @@ class _View:
         sentences = [tr("{claim}: {list}.", claim=self._claim(), list=join("; ", named))]
         shown = list(self.main)[:_MOST_NAMED]
         causes = grouped(shown, lambda setup: fleet_words.differences(self.fleet.oddities[setup]))
-        told = [
-            tr("{who}: {causes}", who=self._listing(own), causes=text or "nothing")
-            for text, own in causes.items()
-        ]
-        if any(causes):
-            sentences.append(tr("What differs in the logs of {list}.", list=join(". Of ", told)))
-        else:
-            sentences.append("The logs show no difference in set-up that would explain it.")
+        for text, own in sorted(causes.items(), key=lambda pair: not pair[0]):
+            template = "What differs in the logs of {who}: {causes}."
+            if not text:
+                template = "The logs of {who} show no difference in set-up."
+            sentences.append(tr(template, who=self._listing(own), causes=text))
+        sentences[1:] = [join(" ", sentences[1:])]
         if all(
             len(one.repeats.results) == 1 for own in self.fleet.outliers.values() for one in own
         ):
@@ -149,20 +148,28 @@ class _View:
         return sentences
 
     def about_groups(self) -> list[str]:
-        """How the groups compare at the main result."""
+        """How the groups compare at the main result, and at the first that sets them apart."""
         if len(self.fleet.groups) < 2 or not self.compared:
             return []
-        kind, rows = next(iter(self.compared.items()))
+        main = next(iter(self.compared))
+        clear = (
+            kind
+            for kind, rows in self.compared.items()
+            if any(self._conclusion(row) in (BETTER, WORSE) for row in rows[1:])
+        )
+        return [join(" ", map(self._best_group, dict.fromkeys([main, next(clear, main)])))]
+
+    def _best_group(self, kind: Kind) -> str:
+        """The best group against the baseline's, or that against the next."""
+        rows = self.compared[kind]
         best, second = sorted(rows, key=lambda row: -row.speedup)[:2]
         rival = second if best is rows[0] else rows[0]
-        tested = rival if best is rows[0] else best
-        template = (
-            "{best} measured {times} as fast as {rival} at {result}, but that is not confirmed"
-        )
-        if self._conclusion(tested) in (BETTER, WORSE):
-            template = "{best} is {times} as fast as {rival} at {result}"
-        elif self._conclusion(tested) == "same":
-            template = "{best} and {rival} are the same, for practical purposes, at {result}"
+        conclusion = self._conclusion(rival if best is rows[0] else best)
+        template = "At {result}, there is no clear difference between {best} and {rival}"
+        if conclusion in (BETTER, WORSE):
+            template = "At {result}, {best} is {times} as fast as {rival}"
+        elif conclusion == SAME:
+            template = "At {result}, {best} and {rival} are the same, for practical purposes"
         claim = tr(
             template,
             best=self.names[best.group],
@@ -171,7 +178,7 @@ class _View:
             result=self.titles[kind],
         )
         counts = {"ours": len(best.machines), "theirs": len(rival.machines)}
-        return [tr("{claim} (medians; machines: {ours} against {theirs}).", claim=claim, **counts)]
+        return tr("{claim} (machines: {ours} against {theirs}).", claim=claim, **counts)
 
     def about_silence(self) -> list[str]:
         sentences, silent = [], self.fleet.silent
@@ -290,7 +297,7 @@ class _View:
         rows = rows.assign(
             **{name: words.rounded(rows[name]) for name in ("median", "low", "high")}
         )
-        note = "Each machine counts once, by its median. A speed-up above 1 is better."
+        note = "Each machine counts once, by its median."
         table = words.headed(rows, _GROUP_HEADINGS)
         return Table("fleet-results", "Each group's results", table, note, folded=len(table) > 20)
 
@@ -347,7 +354,9 @@ class _View:
     def _against(self, row: GroupResult) -> dict[str, object]:
         if row.test is None:
             return {"speedup": words.times(1), "verdict": BASELINE}
-        verdict = "too few machines" if row.test.verdict == TOO_FEW else row.test.verdict
+        verdicts = {BETTER: BETTER, WORSE: WORSE, SAME: THE_SAME}
+        doubt = "too few machines" if row.test.verdict == TOO_FEW else UNCLEAR
+        verdict = verdicts.get(self._conclusion(row), doubt)
         tested = row.test.difference.method
         interval = "–".join(map(words.times, row.test.speedups)) if tested else None
         return {"speedup": words.times(row.speedup), "interval": interval, "verdict": verdict}

@@ -43,10 +43,12 @@ def _group_name(group: Group, model: str) -> str:
         shape = tr("{n} × {cores} cores", n=group.sockets, cores=group.cores // group.sockets)
     elif group.cores:
         shape = tr("{cores} cores", cores=group.cores) if group.cores > 1 else "one core"
-    name = join(", ", (model.strip() and words.own(model.strip()), shape)) or "No listing"
+    model = model.strip() and words.own(model.strip())
+    name = tr("{model} ({shape})", model=model, shape=shape) if model and shape else model or shape
+    name = name or "No listing"
     if group.config is None:
         return name
-    return tr("{machine} ({config!s})", machine=name, config=group.config)
+    return tr("{group}, config {config!s}", group=name, config=group.config)
 
 
 def gap(member: Member) -> str:
