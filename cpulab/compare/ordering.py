@@ -30,10 +30,7 @@ def headlines(kinds: Kinds) -> set[Kind]:
     """Each tool's main results; of a ladder of thread counts, only the two ends."""
     measured = [kind for kind in kinds if kind.position.extent is not Extent.PEAK]
     main = {k for k in measured if any(c.repeats.first.headline for c in kinds[k].values())}
-    tools = {_first(kinds, kind).table for kind in main}
-    if main:
-        tools.add("lat_ops")  # many small figures, which lead only if there is nothing else
-    eligible = (k for k in measured if k in main or _first(kinds, k).table not in tools)
+    eligible = (kind for kind in measured if kind in main or not main)
     ladders = grouped(eligible, lambda kind: (_variant(kind), kind.position.memory))
     return {kind for rungs in ladders.values() for kind in _ends(rungs, kinds)}
 

@@ -18,6 +18,10 @@ def intervals(data: Dataset) -> pd.DataFrame:
     """Each interval of each run, with the one `quantity` that says most about that run."""
     sysbench = with_file_throughput(data["sysbench_intervals"])
     parts = [_first_known(sysbench, RATES).assign(table="sysbench_intervals")]
+    if len(progress := data["pgbench_progress"]):
+        parts.append(
+            _first_known(progress, {"tps": "transactions/s"}).assign(table="pgbench_progress")
+        )
     if data["perf_stat"]["time_s"].notna().any():
         derived = _first_known(_one_kind(metrics.perf(data, intervals=True)), _PERF_QUANTITIES)
         parts += [frame.assign(table="perf_stat") for frame in (derived, _counts(data, derived))]

@@ -22,7 +22,7 @@ from cpulab.results.groups import Kinds, grouped
 from cpulab.results.placement import UNBOUND, Binding
 
 KNEE = 0.95  # of the peak
-_FLAT = 0.25  # past the knee, more load gains under this share of a proportional rise
+_FLAT = 0.1  # at the end of a sweep that saturates, load gains under this share of its rise
 _FEWEST_PINNED = 3
 
 
@@ -84,10 +84,9 @@ class Sweep:
         top = self.points[-1]
         if any(point.first.placement.whole_machine for point in self.points):
             return True
-        if self.knee is top:
-            return False
-        more_load = self.load(top) / self.load(self.knee) - 1
-        return self.peak.median / self.knee.median - 1 < _FLAT * more_load
+        start = self.points[-2] if self.knee is top and self.points[1:] else self.knee
+        more_load = self.load(top) / self.load(start) - 1 if self.load(start) else 0
+        return self.peak.median / start.median - 1 < _FLAT * more_load
 
     @property
     def fills_the_machine(self) -> bool:

@@ -7,12 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from cpulab import parsers
+from cpulab.parsers.tools.registry import TOOLS
 from cpulab.results import Memory, Result, Setup
 from cpulab.results.runs import records
 from cpulab.results.tools.registry import TIMERS
 
-# A run's summary and its readings are in two tables, and share their pitfalls.
-_SAME_RUNS = [{"perf_stat", "perf_runs"}, {"sysbench", "sysbench_intervals"}]
 # They are found in the listings, and cast doubt on a whole set-up.
 OF_A_SETUP = ("mixed-configurations", "hidden-numa")
 # What is wrong with a run's counters does not touch its elapsed time.
@@ -84,7 +83,8 @@ def _relevant(
     if table is not None:
         if table not in parsers.SCHEMAS:
             raise ValueError(f"no table {table!r}; the tables are {', '.join(parsers.SCHEMAS)}")
-        tables = next((pair for pair in _SAME_RUNS if table in pair), {table})
+        # A run's summary and its readings are in two tables, and share their pitfalls.
+        tables = next((set(tool.TABLES) for tool in TOOLS if table in tool.TABLES), {table})
         found = found[found["table"].isin(tables)]
     if "kernel" not in columns:
         found = found[found["kernel"].isna() | found["kernel"].isin(columns)]

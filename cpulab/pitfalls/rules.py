@@ -43,6 +43,7 @@ _RULES = {
     ),
     "sysbench": (likeness.unlike_sysbench,),
     "sysbench_intervals": (steadiness.unsteady_run, steadiness.irregular_intervals),
+    "pgbench_progress": (steadiness.unsteady_progress,),
     "collection_servers": (collections.unlike_servers,),
     "numa_maps": (bindings.remote_memory,),
     "lscpu": (load.clock_of_listing, listings.hidden_numa, listings.virtual_topology),

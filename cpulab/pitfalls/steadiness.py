@@ -1,6 +1,8 @@
-"""sysbench runs whose intervals do not describe one steady state."""
+"""Runs whose intervals do not describe one steady state."""
 
 from collections.abc import Iterator
+
+import pandas as pd
 
 from cpulab.data.rows import RUN
 from cpulab.pitfalls.evidence import Evidence
@@ -16,10 +18,19 @@ _AGAIN = "sysbench TEST --time=300 --report-interval=10 run"
 def unsteady_run(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.data["sysbench_intervals"]
     rows["operations_per_s"] = rows["reads_per_s"] + rows["writes_per_s"]
-    rates = rows.groupby(RUN)[_RATES]
+    return _unsteady("sysbench_intervals", rows, _RATES, _AGAIN)
+
+
+def unsteady_progress(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.data["pgbench_progress"]
+    return _unsteady("pgbench_progress", rows, ["tps"], "pgbench -T 300 -P 10 DATABASE")
+
+
+def _unsteady(table: str, rows: pd.DataFrame, columns: list[str], again: str) -> Iterator[Finding]:
+    rates = rows.groupby(RUN)[columns]
     variations = (rates.std() / rates.mean()).where(rates.count() >= FEWEST_INTERVALS)
     # The first rate that the run reports: point selects without transactions have a tps of 0.
-    variation = variations.bfill(axis=1)[_RATES[0]].rename("variation")
+    variation = variations.bfill(axis=1)[columns[0]].rename("variation")
     rows = rows.drop_duplicates(RUN).merge(variation.reset_index(), on=RUN)
     rows = rows[rows["variation"] > MOST_VARIATION].sort_values("variation", ascending=False)
 
@@ -27,10 +38,10 @@ def unsteady_run(evidence: Evidence) -> Iterator[Finding]:
         return Advice(
             f"Throughput varies by {row.variation:.1%} of its mean between intervals",
             "The mean depends on when the run was stopped: warm up first, and run for longer",
-            _AGAIN,
+            again,
         )
 
-    return per_log("unsteady-run", "sysbench_intervals", rows, advise)
+    return per_log("unsteady-run", table, rows, advise)
 
 
 def irregular_intervals(evidence: Evidence) -> Iterator[Finding]:

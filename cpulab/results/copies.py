@@ -15,6 +15,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records
+from cpulab.results.work import Row
 
 SURE_DIGITS = 9
 SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
@@ -35,8 +36,13 @@ class Copy(NamedTuple):
 class _Run(NamedTuple):
     id: RunId
     table: str
-    figures: int  # a hash of its rows
+    figures: int  # a hash of its measured values
+    settings: int | None  # a hash of its whole rows; None if the log lacks its command
     command_line: int | None
+
+    def repeats(self, other: "_Run") -> bool:
+        settings = self.settings, other.settings
+        return self.figures == other.figures and (None in settings or settings[0] == settings[1])
 
 
 def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
@@ -47,30 +53,34 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
         if rows.empty:
             continue
         own = [c for c in parsers.SCHEMAS[table] if c not in RUN and not c.endswith("line")]
-        rows["figures"] = pd.util.hash_pandas_object(rows[own], index=False)
-        runs = rows.groupby([*LABELS, "source", "run"], dropna=False, as_index=False)[
-            "figures"
-        ].sum()
+        measured = list(rows[own].select_dtypes("float"))
+        rows["figures"] = pd.util.hash_pandas_object(rows[measured], index=False)
+        rows["settings"] = pd.util.hash_pandas_object(rows[own], index=False)
+        runs = rows.groupby([*LABELS, "source", "run"], dropna=False, as_index=False)
+        runs = runs[["figures", "settings"]].sum()
         suspects = runs[runs.duplicated([*LABELS, "figures"], keep=False)]
         if suspects.empty:
             continue
         logs_of_suspects = suspects[["machine", "source"]].drop_duplicates()
-        values = _values(rows.merge(logs_of_suspects), own, runs.merge(logs_of_suspects))
-        runs = runs.merge(data["runs"][[*RUN, "command_line"]], "left", RUN)
+        values = _values(rows.merge(logs_of_suspects), measured, runs.merge(logs_of_suspects))
+        runs = runs.merge(data["runs"][[*RUN, "command_line", "words"]], "left", RUN)
         for of_setup in grouped(records(runs), lambda row: (row.machine, row.config)).values():
             logs = grouped(of_setup, lambda row: row.source).values()
-            typed = [
-                [_Run((r.machine, r.source, r.run), table, r.figures, r.command_line) for r in log]
-                # The shorter logs are the originals, and not the file that joins them.
-                for log in sorted(logs, key=len)
-            ]
+            # An original has its commands, and is shorter than a file that joins several logs.
+            in_order = sorted(logs, key=lambda log: (not any(row.words for row in log), len(log)))
+            typed = [[_run(table, row) for row in log] for log in in_order]
             copies.update(_copies_among(typed, values))
     return copies
 
 
+def _run(table: str, row: Row) -> _Run:
+    settings = row.settings if row.words else None
+    return _Run((row.machine, row.source, row.run), table, row.figures, settings, row.command_line)
+
+
 def _values(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> _Values:
     rows = rows.groupby(RUN).head(_MOST_ROWS_COUNTED)
-    measured = rows[columns].select_dtypes("float").to_numpy().tolist()
+    measured = rows[columns].to_numpy().tolist()
     figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
     values: _Values = defaultdict(set)
     for run, row in zip(rows[RUN].itertuples(index=False, name=None), measured, strict=True):
@@ -109,7 +119,7 @@ def _copied_length(
     if log is other and line is not None and line == other[other_start].command_line:
         return 0  # the turns of one loop
     most = min(len(log) - start, (start if log is other else len(other)) - other_start)
-    same = (log[start + n].figures == other[other_start + n].figures for n in range(most))
+    same = (log[start + n].repeats(other[other_start + n]) for n in range(most))
     length = next((n for n, agrees in enumerate(same) if not agrees), most)
     matched = {run.figures for run in log[start : start + length]}
     evidence = sum(_digits(values[key]) for key in matched)

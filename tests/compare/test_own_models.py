@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from fleet_logs import TWO_SWEEPS, Server, oltp_intervals, primes, topology, transcript
 
-from cpulab import metrics
+from cpulab import metrics, pitfalls
 from cpulab.compare import series
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.fits import three_models
@@ -94,6 +94,15 @@ def test_a_long_series_is_thinned_and_keeps_its_stall(load):
     points = series.thinned(series.intervals(load(a=oltp_intervals(rates))))
     assert len(points) == series.MOST_POINTS
     assert points["low"].min() == 10 < 900 < points["value"].min()
+
+
+def test_pgbenchs_progress_is_a_series_and_is_checked(load):
+    line = "progress: {}.0 s, {:.1f} tps, lat 0.500 ms stddev 0.100, 0 failed\n"
+    rates = (1000, 1000, 400, 1000, 1100)
+    data = load(a="$ pgbench -P 1\n" + "".join(map(line.format, range(1, 6), rates)))
+    [run] = series.summarise(series.intervals(data)).itertuples()
+    assert (run.quantity, run.mean) == ("transactions/s", 900)
+    assert pitfalls.find(data)["code"].tolist() == ["unsteady-run"]
 
 
 @pytest.mark.parametrize(

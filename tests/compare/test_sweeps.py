@@ -24,9 +24,10 @@ def test_a_sweep_has_its_single_thread_its_knee_and_its_peak(two):
     assert all(one.saturates for one in two)
 
 
-def test_a_sweep_that_is_still_rising_does_not_saturate(load):
-    [one] = Analysis(load(a=sweep({1: (100, 1), 2: (200, 1), 4: (390, 1)}))).sweeps
-    assert not one.saturates
+@pytest.mark.parametrize(("last", "saturates"), [(390, False), (240, False), (214, True)])
+def test_a_sweep_saturates_when_twice_the_load_gains_little(load, last, saturates):
+    [one] = Analysis(load(a=sweep({1: (100, 1), 2: (200, 1), 4: (last, 1)}))).sweeps
+    assert one.saturates == saturates
 
 
 def test_the_winner_changes_along_the_sweep(two):

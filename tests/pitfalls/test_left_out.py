@@ -37,8 +37,9 @@ def test_a_real_repeat_and_another_machine_are_not(tmp_path):
         },
         {"a/1": 2 * (primes(1234.56) + primes(1239.87))},
         {"a/1": primes(1234.56) + primes(1239.87), "a/2": "Pasted:\n" + primes(1239.87)},
+        {"a/1": primes(1234.56) + primes(1239.87), "a/0": primes(1239.87).partition("\n")[2]},
     ],
-    ids=["joined", "pasted twice", "an excerpt"],
+    ids=["joined", "pasted twice", "an excerpt", "saved by tee"],
 )
 def test_a_run_is_counted_once_wherever_it_is_copied(load, files):
     data = load(files)

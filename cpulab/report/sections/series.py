@@ -14,7 +14,6 @@ from cpulab.results.runs import records
 
 _MOST_PANELS = 6
 _FEWEST_INTERVALS = 3
-_NAMES = {"sysbench_intervals": "sysbench", "perf_stat": "perf"}
 _HEADINGS = {
     **{"setup": "Set-up", "quantity": "Quantity", "intervals": "Intervals", "mean": "Mean"},
     **{"min": "Lowest", "max": "Highest", "cv_pct": "Variation (%)"},
@@ -62,10 +61,8 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
     worst = ranked.iloc[0]
     template = "{setup} varies by {percent:.1f}% from interval to interval"
     template += ", the most of any run" * (len(alike) > 1)
-    title, tool = (
-        tr(template, setup=worst["setup"], percent=worst["cv_pct"]),
-        _NAMES[worst["table"]],
-    )
+    title = tr(template, setup=worst["setup"], percent=worst["cv_pct"])
+    tool = worst["table"].partition("_")[0]
     remarks = (
         tr("{tool!s}: {quantity}.", tool=tool, quantity=worst["quantity"]),
         tr("The {n} least steady of {all} runs.", n=len(chosen), all=len(runs))
