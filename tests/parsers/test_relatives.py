@@ -203,3 +203,18 @@ def test_governors(text, expected):
 )  # fmt: skip
 def test_kernel(text, expected):
     assert rows(text, "kernel", "release host architecture") == expected
+
+
+def test_go_tpc_as_a_table_and_as_json():
+    rule = "+-------+----------+------------+\n"
+    table = (
+        f"{rule}| TPMC  | TPMTOTAL | EFFICIENCY |\n{rule}| 600.5 |   1300.0 | 46.7%      |\n{rule}"
+    )
+    as_json = '[{"efficiency":"46.7%","tpmC":"700.5","tpmTotal":"1300.0"}]\n'
+    assert rows(table * 2 + as_json, "tpcc", "tpmc") == [600.5, 600.5, 700.5]
+
+
+@pytest.mark.parametrize(("gap", "expected"), [("    ", [44.25]), (" ", [])])
+def test_sysbench_json_alone_is_known_by_its_padding(gap, expected):
+    text = f'{{\n"time":{gap}1,\n"threads": 1,\n"tps": 44.25,\n"errors": 0.00,\n}}\n'
+    assert rows(text, "sysbench_intervals", "tps") == expected

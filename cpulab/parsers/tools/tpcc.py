@@ -135,12 +135,14 @@ class GoTpc(Summary):
     TABLES = Tpcc.TABLES
     START = (
         r"\[(?:Current|Summary)\] [A-Z_]++ - Takes|tpmC: \d++\.\d(?:, (?:tpmTotal|efficiency)|$)"
+        r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":'
     )
     PROGRAM = r"go-tpc|tiup(?:-bench)?"
     RESEMBLES = pattern(r"tpmC: ")
     LINES = (
         form(r"\[Summary\] NEW_ORDER - Takes(?:.{1,300}? 99th\(ms\): <latency_p99_ms>,)?"),
-        form("tpmC: <tpmc>"),
+        form(r"\| TPMC \| TPMTOTAL"),  # --output table
+        form(r'(?:tpmC:|\|(?=[^|]++\|[^|]++\|[^|%]++%)|\[\{"efficiency":"[^"]++","tpmC":") <tpmc>'),
     )
     RESULTS = ("tpmc",)
 

@@ -97,6 +97,7 @@ class Sysbench(Run):
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         anybodys = text.startswith(("Number", '"')) or text.count(",") == _CSV_COMMAS
+        anybodys &= not text.startswith('"time":  ')  # other JSON does not pad its numbers
         return not anybodys or log.shell.runs_program(cls)
 
     @classmethod
