@@ -217,4 +217,4 @@ def test_go_tpc_as_a_table_and_as_json():
 @pytest.mark.parametrize(("gap", "expected"), [("    ", [44.25]), (" ", [])])
 def test_sysbench_json_alone_is_known_by_its_padding(gap, expected):
     text = f'{{\n"time":{gap}1,\n"threads": 1,\n"tps": 44.25,\n"errors": 0.00,\n}}\n'
-    assert rows(text, "sysbench_intervals", "tps") == expected
+    assert records(parsers.read_text(text)["sysbench_intervals"], "tps") == expected
