@@ -72,8 +72,8 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
         places = [point.first.placement for point in sweep.points]
         cores = max(place.cores_allowed or 0 for place in places)
         most: float = cores or math.inf
-        if sweep.saturates and not (cores and sweep.work.subject.fills_cpus):
-            most = min(most, sweep.load(sweep.knee))
+        if sweep.plateau and not (cores and sweep.work.subject.fills_cpus):
+            most = min(most, sweep.load(sweep.plateau))
         rungs = [point for point in sweep.points if 0 < sweep.load(point) <= most]
         if len(rungs) >= FEWEST_RUNGS:
             yield Ladder(sweep, rungs)

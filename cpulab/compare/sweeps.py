@@ -78,15 +78,18 @@ class Sweep:
         """The least load that gives nearly the peak. More only adds waiting."""
         return next(point for point in self.points if point.median >= KNEE * self.peak.median)
 
+    @cached_property
+    def plateau(self) -> Repeats | None:
+        """The point from which more load gained little: the knee, or the last point but one."""
+        top = self.points[-1]
+        start = self.points[-2] if self.knee is top and self.points[1:] else self.knee
+        more_load = self.load(top) / self.load(start) - 1 if self.load(start) else 0
+        return start if self.peak.median / start.median - 1 < _FLAT * more_load else None
+
     @property
     def saturates(self) -> bool:
         """Whether the sweep went far enough to find the machine's limit."""
-        top = self.points[-1]
-        if any(point.first.placement.whole_machine for point in self.points):
-            return True
-        start = self.points[-2] if self.knee is top and self.points[1:] else self.knee
-        more_load = self.load(top) / self.load(start) - 1 if self.load(start) else 0
-        return self.peak.median / start.median - 1 < _FLAT * more_load
+        return bool(self.plateau) or any(one.first.placement.whole_machine for one in self.points)
 
     @property
     def fills_the_machine(self) -> bool:

@@ -100,7 +100,7 @@ def changing_lead(facts: Facts, kind: Kind) -> str | None:
 def one_sitting(facts: Facts, used: Sequence[Repeats]) -> str | None:
     """Repeats within one file do not show how another day would differ."""
     single = list(dict.fromkeys(one.setup for one in used if len(one.by_file) == 1))
-    if not single:
+    if not single or len(used) == 1:
         return None
     guests = [one for one in single if (shape := facts.data.topology(*one)) and shape.hypervisor]
     text = tr(

@@ -78,9 +78,11 @@ class Facts(Analysis):
         return tr("{machine} ({config!s})", machine=name, config=setup.config)
 
     def money(self, amount: float, machine: str) -> str:
-        """An amount in the currency of a machine's price, where machines.csv gives one."""
-        currency = self.data.machines.reindex(columns=["currency"])["currency"].get(machine)
-        return words.money(amount, currency if isinstance(currency, str) else None)
+        """An amount in the currency and period of a machine's price, where those are given."""
+        stated = self.data.machines.reindex(index=[machine], columns=["currency", "price_per"])
+        currency, period = (cell if isinstance(cell, str) else None for cell in stated.iloc[0])
+        text = words.money(amount, currency)
+        return tr("{amount} per {period}", amount=text, period=period) if period else text
 
     def where(self, repeats: Repeats) -> str:
         """The files and lines of some repeats."""

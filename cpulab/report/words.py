@@ -28,8 +28,10 @@ def amount(value: float, unit: str) -> str:
 
 def money(value: float, currency: str | None = None) -> str:
     digits = (
-        f"{value:,.0f}" if value >= 999.5 else f"{value:.4g}" if value < 100 else f"{value:.2f}"
+        f"{value:,.0f}" if value >= 999.5 else f"{value:.4g}" if value < 100 else f"{value:.5g}"
     )
+    if currency in ("$", "€", "£", "¥"):
+        return currency + digits
     return own(f"{digits} {currency}") if currency else digits
 
 

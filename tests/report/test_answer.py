@@ -36,6 +36,14 @@ def test_a_target_gives_which_how_many_and_at_what_cost(two):
     assert "under 1.8 ms, fast gives more for its price" in caveat
 
 
+def test_whole_servers_can_make_the_worse_value_the_cheaper(load):
+    prices = {"machines.csv": "id,price\nfast,$1/hr\nwide,$1.20/hr\n"}
+    choice, against, caveat = first_screen(load(TWO_SWEEPS | prices), None, 9000).findings
+    assert choice.startswith("Buy fast: it takes 1 server costing $1 per hour")
+    assert "only 0.89× as much" in against and "servers come whole" in against
+    assert "depends on the latency limit" not in caveat
+
+
 def test_a_limit_that_nothing_meets_buys_nothing(two):
     [text] = first_screen(two, 0.5, 100_000).findings[-1:]
     assert "No measured point is within the limit" in text and "1 ms, on fast" in text

@@ -144,6 +144,11 @@ def _against_the_next(facts: Facts, best: Size, rival: Size, others: int) -> tup
         template = (
             "Next is {rival}, with {offer}: the first gives {times} as much for its price{sure}."
         )
+    if by_price and gain < 1:
+        template = (
+            "Next is {rival}, with {offer}: the first gives only {times} as much for its"
+            " price{sure}, and costs less because servers come whole."
+        )
     offer = _servers(facts, rival) or words.amount(rival.throughput, rival.sweep.work.unit)
     text = tr(
         template,
@@ -185,7 +190,7 @@ def _choice(facts: Facts, best: Size, sizes: Sequence[Size], is_open: bool) -> s
         opening = "Buy {best}" if best.price > 0 else "{best} serves the most"
     template = "{opening}: it takes {servers} to carry {name} at {demand}; each can serve {serves}."
     if not best.servers:
-        template = "{opening}: each server can carry {serves} of {name}, with {demand}."
+        template = "{opening}: at {name}, with {demand}, each server can carry {serves}."
     return tr(
         template,
         opening=tr(opening, best=facts.label(best.sweep.setup)),
@@ -235,7 +240,9 @@ def _flip(facts: Facts, sizes: Sequence[Size], best: Size) -> str | None:
         if setup != best.sweep.setup
     ]
     limit = facts.demand.max_latency or math.inf
-    if not spans or any(start <= limit < end for start, end, _ in spans):
+    if not spans or any(
+        start <= limit and (limit < end or end == math.inf) for start, end, _ in spans
+    ):
         return None
     start, end, setup = min(spans, key=lambda span: min(abs(edge - limit) for edge in span[:2]))
     span = "from {start:.3g} ms to just under {end:.3g} ms"
@@ -266,6 +273,7 @@ def _bars(facts: Facts, kind: Kind, sizes: Sequence[Size], is_open: bool) -> Plo
         ("throughput", kind.work.unit, "{setup} serves the most"),
     )
     column, axis, template = next(one for one in choices if pd.notna(rows[one[0]].iloc[0]))
+    template = "What it takes with {setup}" if len(sizes) == 1 else template
     title = tr(template, setup=facts.label(best.sweep.setup))
     if is_open:
         title = tr("{claim}, but not surely", claim=title)
