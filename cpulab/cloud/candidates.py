@@ -75,7 +75,7 @@ class Forecast:
         measured = own.sheets(data, self.setups.values()).astype(object)
         for machine, setup in self.setups.items():
             for column, repeats in tests.get(setup, {}).items():
-                if own.is_comparable(column, repeats) and own.SHARED not in repeats.flags:
+                if own.is_comparable(column, repeats):
                     measured.loc[machine, column] = own.score(column, repeats)
         try:
             return transfer.profiles(pd.concat([measured, own.stated(data).loc[self.candidates]]))
@@ -121,6 +121,11 @@ class Forecast:
         )
 
     @cached_property
+    def strange(self) -> list[str]:
+        """Those of `measured` that are unlike the public servers."""
+        return [key for key in self.measured.index if self.known.about.at[key, "extrapolated"]]
+
+    @cached_property
     def demand(self) -> Demand:
         """The target is in the unit of the first result that was sized."""
         first = next(iter(self.analysis.sizes), None)
@@ -143,7 +148,8 @@ class Forecast:
         about = self.known.about
         vcpus, sizes = about.loc[rows.index, "vcpus"], about.loc[self.measured.index, "vcpus"]
         rows["other_size"] = ~vcpus.between(sizes.min() / _SIZE_FACTOR, sizes.max() * _SIZE_FACTOR)
-        rows["extrapolated"] = rows["other_size"] | about.loc[rows.index, "extrapolated"]
+        is_strange = about.loc[rows.index, "extrapolated"] | bool(self.strange)
+        rows["extrapolated"] = rows["other_size"] | is_strange
         return rows.sort_values(["per_price", "value"], ascending=False)
 
     @cached_property

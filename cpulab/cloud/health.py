@@ -19,7 +19,7 @@ _SOFTWARE = ("sng_qsort", "sng_memcpy", "sng_malloc", "sng_switch", "sng_pipe")
 class Peers(NamedTuple):
     """A test's scores on the public servers with one CPU; `low` and `high` hold 80% of them."""
 
-    count: int
+    servers: int
     median: float
     low: float
     high: float
@@ -74,7 +74,7 @@ def examine(data: Dataset, repeats: Iterable[Repeats]) -> Health:
                 unlike.append(runs)
             elif pd.notna(cores):
                 peers = _peers(cpu, column, sheet.vcpus / cores if is_whole else None)
-                if peers.count:
+                if peers.servers:
                     checks.append(Check(runs, column, cpu, own.score(column, runs) / cores, peers))
     tested = {check.repeats.setup.machine for check in checks}
     return Health(checks, {key: cpu for key, cpu in cpus.items() if key not in tested}, unlike)

@@ -128,14 +128,15 @@ def _digits(version: object) -> str:
 
 def _positive(column: pd.Series) -> np.ndarray:
     """A column's numbers. Text may end with the column's unit, as in "2.5 GHz"."""
-    name, cells = str(column.name), column
-    if not pd.api.types.is_numeric_dtype(column):
+    name, cells = str(column.name), column.infer_objects()
+    if not pd.api.types.is_numeric_dtype(cells):
         text = column.astype("str").str.replace(rf"(?i){name.split('_')[-1]}\s*$", "", regex=True)
         cells = text.mask(text.str.fullmatch(_BLANK)).str.strip()
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     is_clock = name.endswith("_ghz")
     is_sound = (numbers > 0) & (numbers < (_MOST_GHZ if is_clock else np.inf))
-    for row, value in column[~is_sound & cells.notna().to_numpy()].items():
+    for position in np.flatnonzero(~is_sound & pd.notna(cells.to_numpy())):
+        [(row, value)] = column.iloc[[position]].items()
         wanted = "a clock in GHz, such as 2.5" if is_clock else "a number above 0"
         raise ValueError(f"row {row!r}: {name} must be {wanted}, not {value!r}")
     return numbers

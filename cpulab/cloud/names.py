@@ -51,8 +51,8 @@ def identify(name: str, maker: str, design: str, vendor: str) -> Identity:
             return Identity(None, None, text)
     if cpu := public_cpu(name):
         return _by_name()[_key(cpu)]
-    if not maker and not _maker_in(name) and _key(vendor) not in _clouds():
-        maker = vendor  # a machines.csv calls the CPU's maker its vendor
+    if not maker and re.search("intel|amd|arm|ampere", vendor, re.IGNORECASE):
+        maker = vendor  # a vendor may also be a cloud or a server's maker, which says nothing
     stated = _maker_in(maker) or ("Arm" if maker.casefold().startswith(("arm", "aarch")) else None)
     # On Arm, lscpu gives the microarchitecture as the model name.
     known = _by_name().get(_key(design or name), Identity(None, design or None))
@@ -71,7 +71,9 @@ def _maker_in(text: str) -> str | None:
 
 @cache
 def _family_words() -> dict[str, str]:
+    # Arm last: its names hold the clouds', as does "AWS m7i (Xeon)".
     named = servers().drop_duplicates("cpu_name")
+    named = named.sort_values("cpu_maker", key=lambda makers: makers == "Arm", kind="stable")
     return {
         word: cpu.cpu_maker
         for cpu in named.itertuples()
@@ -94,12 +96,6 @@ def _by_name() -> dict[str, Identity]:
         for name in (cpu.cpu_name, cpu.microarchitecture)
     }
     return found | {"zen1": found["zen"]}
-
-
-@cache
-def _clouds() -> set[str]:
-    # "AWS", "Google" and "Alibaba" are filler, so their key is empty.
-    return {"", *map(_key, servers()["vendor"].unique())}
 
 
 def _key(name: str) -> str:

@@ -11,8 +11,6 @@ from cpulab.data.dataset import Dataset
 from cpulab.results import Repeats, Result, Setup, choose
 from cpulab.results.groups import grouped
 
-SHARED = "shared-machine"  # the flag of a run that had to share its machine with other work
-
 _ALGORITHMS = {
     "openssl sha256": "sha256",
     "openssl sha512": "sha512",
@@ -63,7 +61,7 @@ def stated(data: Dataset) -> pd.DataFrame:
 def sheets(data: Dataset, setups: Iterable[Setup]) -> pd.DataFrame:
     """A row for each set-up, by machine: machines.csv, with what its listings add or correct."""
     setups, given = list(setups), stated(data)
-    listings = data["lscpu"].drop_duplicates("machine").set_index("machine").to_dict("index")
+    listings = data["lscpu"].groupby("machine", observed=True).first().to_dict("index")
     typed = data.machines.reindex(columns=["cpu_name"])["cpu_name"].dropna()
     rows = []
     for setup in setups:

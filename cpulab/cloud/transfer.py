@@ -145,7 +145,7 @@ def _pair_variances(known: Profiles, machines: list[str]) -> tuple[np.ndarray, i
     cpus, vcpus = pd.factorize(about["cpu"])[0], about["vcpus"].to_numpy()
     are_twins = (cpus[:, None] == cpus) & (cpus >= 0) & (vcpus[:, None] == vcpus)
     of_any, of_twins = usual_disagreement()
-    usual = np.where(are_twins, of_twins, of_any)
+    usual = np.where(are_twins, float(of_twins), float(of_any))
     count = logs.shape[1]
     freedom = _USUAL_WEIGHT + count - 1
     squares = (logs[:, None] - logs).var(axis=2) * count

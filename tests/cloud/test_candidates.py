@@ -107,10 +107,17 @@ def test_what_cannot_be_predicted_says_why(load):
 
 
 def test_a_measured_machine_with_no_description_is_left_out(load):
-    found = built(load("m7g.4xlarge,,,,,,\n", sweeps({"m5.4xlarge": 1000, "rack-7": 90_000})))
+    results = sweeps({"m5.4xlarge": 1000, "rack-7": 90_000, "db": 90_000})
+    found = built(load("m7g.4xlarge,,,,,,\ndb,,m6g.4xlarg,,,,\n", results))
+    assert "db, as no public server type is called 'm6g.4xlarg'" in found.text
     assert found.rows.high["m7g.4xlarge"] < 4000
     assert "lack of a size or a clock: rack-7" in found.text
     assert "candidates-check" not in found.tables
+
+
+def test_starting_from_a_strange_cpu_is_extrapolation_too(load):
+    found = built(load("k,,,16,1,2.6,Kunpeng 920\n", sweeps({"k": 1000})))
+    assert found.rows.extrapolated.all() and "starts from Kunpeng 920, unlike" in found.text
 
 
 def test_a_mistyped_id_with_a_data_sheet_is_pointed_out(load):

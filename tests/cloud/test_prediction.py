@@ -83,7 +83,9 @@ def test_a_frame_as_typed_gives_what_a_clean_one_does():
     [
         ({"cpu_maker": "Intel"}, False),
         ({"cpu_name": "Intel(R) Xeon(R) Gold 6430"}, False),
-        ({"cpu_maker": "Hygon"}, True),
+        ({"vendor": "Dell"}, False),
+        ({"vendor": "Hygon"}, True),
+        ({"cpu_maker": "IBM"}, True),
         ({"cpu_maker": "Phytium"}, True),
         ({"cpu_name": "Kunpeng 920", "cpu_maker": "Arm"}, True),
         ({"cpu_name": "Hygon C86 7280 (AMD Zen)", "microarchitecture": "Zen"}, True),

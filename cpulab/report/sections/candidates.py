@@ -10,6 +10,7 @@ import pandas as pd
 from cpulab import plots
 from cpulab.cloud import candidates, public
 from cpulab.cloud.candidates import Forecast
+from cpulab.compare import wording
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
@@ -47,13 +48,14 @@ def build(facts: Facts) -> Section:
         section.findings.append(_why_none(facts, forecast))
         section.headline = Headline(section.findings[:1])
     section.findings += _left_out(facts, forecast) + _perhaps_misspelt(facts, ids)
-    section.blocks.append(_public_programs(facts, forecast))
+    if len(forecast.known.machines) > 1:
+        section.blocks.append(_public_programs(facts, forecast))
     if forecast.kind is None:
         section.gaps.append(Gap("Candidates", _A_WORKLOAD))
     if forecast.undescribed:
         names = words.listing(facts.names[machine] for machine in forecast.undescribed)
-        needs = f"the size and clock of {names}: cores and nominal_ghz, or like, in machines.csv"
-        section.gaps.append(Gap("Candidates", needs, "lscpu"))
+        needs = "the size and clock of {machines}: cores and nominal_ghz, or like, in machines.csv"
+        section.gaps.append(Gap("Candidates", tr(needs, machines=names), "lscpu"))
     return section
 
 
@@ -124,8 +126,7 @@ def _sentence(facts: Facts, row: Any) -> str:
     )
     if pd.notna(row.servers):
         count = "1 server" if row.servers == 1 else tr("{n:,} servers", n=row.servers)
-        if row.servers_low < row.servers_high:
-            span = _span(row.servers_low, row.servers_high)
+        if span := _span(row.servers_low, row.servers_high):
             count = tr("{servers} ({span})", servers=count, span=span)
         if row.price > 0:
             cost = facts.money(row.cost, row.machine)
@@ -136,7 +137,7 @@ def _sentence(facts: Facts, row: Any) -> str:
 
 
 def _span(low: float, high: float) -> str | None:
-    if pd.isna(low):
+    if pd.isna(low) or low == high:
         return None
     ends = [f"{end:,.0f}" if end >= 999.5 else f"{end:.4g}" for end in (low, high)]
     return tr("{low} to {high}", low=ends[0], high=ends[1])
@@ -151,6 +152,13 @@ def _assumptions(facts: Facts, forecast: Forecast) -> list[str]:
             "No latency is predicted: a candidate is taken to lose as much to the latency limit as"
             " the measured machines did."
         )
+    if forecast.strange:
+        names = words.listing(facts.names[machine] for machine in forecast.strange)
+        template = "The prediction starts from {machines}, unlike any public server."
+        found.append(tr(template, machines=names))
+    points = filter(None, (forecast.sizes[machine].point for machine in forecast.measured.index))
+    if flags := wording.flags({code for point in points for code in point.flags}):
+        found.append(tr("The runs that it starts from have warnings: {codes!s}.", codes=flags))
     sweeps = [forecast.sizes[machine].sweep for machine in forecast.measured.index]
     if rising := [facts.label(one.setup) for one in sweeps if one.points[1:] and not one.saturates]:
         template = "Throughput was still rising on {setups}, so the prediction may be too low."
@@ -167,8 +175,10 @@ def _why_none(facts: Facts, forecast: Forecast) -> str:
 
 def _left_out(facts: Facts, forecast: Forecast) -> list[str]:
     over = [machine for machine, one in forecast.sizes.items() if one.point is None]
+    mistyped = facts.data.machines.loc[forecast.undescribed, "like"].dropna()
+    bare = [machine for machine in forecast.undescribed if machine not in mistyped]
     reasons = {
-        "Not used, for lack of a size or a clock: {machines}.": forecast.undescribed,
+        "Not used, for lack of a size or a clock: {machines}.": bare,
         "Not used, with fewer clients than cores: {machines}.": forecast.underloaded,
         "Not used, as no point is within the limit: {machines}. A candidate may miss it too.": over,
     }
@@ -176,6 +186,9 @@ def _left_out(facts: Facts, forecast: Forecast) -> list[str]:
         tr(template, machines=words.listing(facts.names[machine] for machine in machines))
         for template, machines in reasons.items()
         if machines
+    ] + [
+        tr("Not used: {machine}, as {reason}.", machine=facts.names[key], reason=reason)
+        for key, reason in mistyped.map(public.no_such_type).items()
     ]
 
 
@@ -262,8 +275,8 @@ def _checks_table(facts: Facts, forecast: Forecast, checks: pd.DataFrame) -> Tab
 
 def _public_programs(facts: Facts, forecast: Forecast) -> Table:
     known = forecast.known
-    base = facts.baseline.machine if facts.baseline else None
-    base = base if base in known.machines else known.machines[0]
+    base = next((one.machine for one in facts.measured if one.machine in known.machines), "")
+    base = base or known.machines[0]
     ratios = np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.WORKLOADS)
     is_predicted = (known.errors > 0).rename(columns=public.WORKLOADS)
     ratios.insert(0, "Machine", [facts.names[machine] for machine in ratios.index])

@@ -7,7 +7,7 @@ from statistics import median
 import pandas as pd
 
 from cpulab import plots
-from cpulab.cloud import health, own, public
+from cpulab.cloud import health, public
 from cpulab.cloud.health import Check
 from cpulab.plots import join, tr
 from cpulab.report import words
@@ -36,14 +36,15 @@ def build(facts: Facts) -> Section:
     found = health.examine(facts.data, facts.repeats)
     if found.untested:
         names = words.listing(facts.names[machine] for machine in found.untested)
-        needs = f"the public servers' tests on {names}, with lscpu"
+        needs = tr("the public servers' tests on {machines}, with lscpu", machines=names)
         section.gaps.append(Gap("A health check", needs, _COMMAND))
     if not found.checks:
         return section
-    section.intro = (
+    section.intro = tr(
         "The same tests on public cloud servers with the same CPU. A score of the whole machine is"
         " taken per core, among servers with as many threads a core. It is far below theirs if it"
-        f" is under {health.FAR_BELOW:.0%} of their median and in their lowest tenth."
+        " is under {share:.0%} of their median and in their lowest tenth.",
+        share=health.FAR_BELOW,
     )
     by_setup = grouped(found.checks, lambda check: check.repeats.setup).values()
     ranked = sorted(by_setup, key=lambda own: (not any(c.is_low for c in own), _typical(own)))
@@ -87,7 +88,7 @@ def _sentence(facts: Facts, checks: Sequence[Check]) -> str:
         "setup": facts.label(worst.repeats.setup),
         "cpu": worst.cpu,
         "n": len(checks),
-        "servers": max(check.peers.count for check in checks),
+        "servers": max(check.peers.servers for check in checks),
     }
     if not low:
         return tr(
@@ -103,7 +104,7 @@ def _sentence(facts: Facts, checks: Sequence[Check]) -> str:
         ratio=worst.ratio,
         **values,
     )
-    is_shared = any(own.SHARED in check.repeats.flags for check in low)
+    is_shared = any("shared-machine" in check.repeats.flags for check in low)
     excuse = "Other work ran on it during these tests, which may be the whole cause."
     return join(" ", (text, excuse if is_shared else None))
 
@@ -120,7 +121,7 @@ def _row(facts: Facts, check: Check) -> dict[str, object]:
         "public_median": peers.median,
         "public_low": peers.low,
         "public_high": peers.high,
-        "public_servers": peers.count,
+        "public_servers": peers.servers,
         "ratio": check.ratio,
         "far_below": check.is_low,
         "note": "far below" if check.is_low else of_software,
