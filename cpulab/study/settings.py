@@ -3,8 +3,13 @@
 from collections.abc import Iterable
 
 
-def check_setting(name: str, value: object, choices: Iterable[object]) -> None:
-    """Refuse a value, or any item of a list of values, that is not one of the choices."""
+def check_setting(name: str, value: object, choices: Iterable[object], many: bool = False) -> None:
+    """Refuse a value, or any item of a list of values, that is not one of the choices.
+
+    With `many`, the value must be a list.
+    """
+    if many and not isinstance(value, list | tuple | set):
+        raise ValueError(f"{name} must be a list, such as [{value!r}]")
     known = list(dict.fromkeys(choices))
     for item in value if isinstance(value, list | tuple | set) else [value]:
         if item not in known:

@@ -68,7 +68,7 @@ def test_only_the_nop_loop_has_a_logged_ipc():
 def test_other_settings_give_other_titles():
     nb = run("06", CASES=["cross-node", "bc-power"], EXAMPLE="logs/kunpeng-920/perf-bc-power.log")
     title = nb.shown["counters-ipc"].title
-    assert title == "IPC is 1.84–2.64 in one-thread tests, 0.42–0.42 in server programs"
+    assert title == "IPC is 1.84–2.64 in one-thread tests, 0.42 in server programs"
     assert "an IPC of **1.84**" in nb.text
 
 

@@ -59,16 +59,25 @@ def test_at_least_32_of_66_images_were_not_available():
     assert "**Images.** Of 66," in text and "At least 32 were not available" in text
 
 
-def test_a_cpu_that_missed_a_test_can_be_the_baseline():
+def test_another_baseline_and_other_cpus():
     nb = run("00", BASELINE="kunpeng-920", MACHINES=["amd-7h12", "sunway-3231"])
     ratio = nb["ratio"]
     assert list(ratio.index) == ["kunpeng-920", "amd-7h12", "sunway-3231"]
     assert ratio.loc["kunpeng-920"].dropna().eq(1).all()
-    assert "Primes, older test on x86 (against the EPYC 7H12)" in set(nb["card"].test)
+    assert ratio.count().min() == 2  # so that no CPU leads a test that it ran alone
     figure = nb.shown["scorecard"]
-    assert figure.title == "The Kunpeng 920 leads in 11 of 14 tests, the EPYC 7H12 in 3"
+    assert figure.title == "The Kunpeng 920 leads in 4 of 6 tests, the EPYC 7H12 in 2"
     assert "against the Kunpeng 920" in figure.subtitle
     assert "against the Kunpeng 920: Xeon 8269CY 2.91×" in nb.text
+
+
+@pytest.mark.parametrize(
+    ("machines", "message"),
+    [("amd-7h12", r"must be a list, such as \['amd-7h12'\]"), ([], "No two of these CPUs")],
+)
+def test_a_choice_of_cpus_that_cannot_be_compared_is_refused(machines, message):
+    with pytest.raises(ValueError, match=message):
+        run("00", MACHINES=machines)
 
 
 def test_about_four_in_five_claims_hold():
