@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cpulab.parsers.shell.words import Words, name
+from cpulab.parsers.text.remembering import remembered
 from cpulab.parsers.tools.run import pattern
 
 Line = tuple[int, str]  # with its number
@@ -62,7 +63,7 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words]) -> list[Line]
     found, has_heading = [], False
     for line in lines:
         text = line[1][:_LONGEST_JUDGED]
-        has_unit = _UNIT.search(text) is not None
+        has_unit = _has_unit(text)
         is_row = (has_heading or from_benchmark) and _TABLE_ROW.search(text)
         has_value = _NUMBER.search(text) if has_unit else from_benchmark and _RESULT.search(text)
         if (is_row or has_value) and (
@@ -71,3 +72,8 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words]) -> list[Line]
             found.append(line)
         has_heading |= has_unit
     return found
+
+
+@remembered
+def _has_unit(text: str) -> bool:
+    return _UNIT.search(text) is not None

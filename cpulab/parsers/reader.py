@@ -1,7 +1,6 @@
 """Read a log whose lines may come from several hosts, each with a transcript of its own."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import pyarrow as pa
 
@@ -9,6 +8,7 @@ from cpulab.parsers.errors import Options
 from cpulab.parsers.fast.path import FastPath
 from cpulab.parsers.shell import prompts
 from cpulab.parsers.text.parts import Origin, Part
+from cpulab.parsers.text.remembering import remembered
 from cpulab.parsers.text.separating import Separator
 from cpulab.parsers.tools.run import Log, Output, Rows
 from cpulab.parsers.transcript import Transcript
@@ -127,7 +127,7 @@ class Reader:
 _BLANK = Transcript(Output("", Options()))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _begins_output(text: str) -> bool:
     _BLANK.raw = text
     return _BLANK.begins_output(text)

@@ -1,19 +1,22 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from cpulab.parsers import flattened
 from cpulab.parsers.failures import INTERRUPT, Failures
+from cpulab.parsers.listing import ANY_PROGRAM, list_runs
 from cpulab.parsers.mixing import Mixing
-from cpulab.parsers.shell import labels, launches, messages, prompts
+from cpulab.parsers.shell import labels, messages, prompts
 from cpulab.parsers.shell.calls import is_timer
 from cpulab.parsers.shell.messages import Message
+from cpulab.parsers.shell.session import Shell
 from cpulab.parsers.shell.wrappers import flatten
 from cpulab.parsers.text.parts import Origin
+from cpulab.parsers.text.remembering import remembered
 from cpulab.parsers.tools.registry import TOOLS
 from cpulab.parsers.tools.run import NEVER, Log, Output, Run, pattern
 from cpulab.parsers.unread import Unread
@@ -23,7 +26,7 @@ _ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
 _ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
 _GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START != NEVER))
 _GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
-ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
+_TOOL_COMMANDS = prompts.tool_commands(ANY_PROGRAM.pattern)
 _INTERRUPTS = pattern(r"^\s*+(?:\^[C\\])++|\^C\s*+$")
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
@@ -33,11 +36,21 @@ _MOST_WAITING = 1000  # closed runs that are not yet listed
 _MOST_PASSED = 100  # unclaimed lines that a run may look back on
 
 
+class _Looks(NamedTuple):
+    """What a line may be, by its text alone."""
+
+    flattened: list[str] | None  # the lines that were run together into it
+    tools: list[type[Run]]  # whose first line it may be
+    glued_at: int  # where a tool's first line begins inside it, or 0
+    may_be_fatal: bool
+
+
 class Transcript(Log):
     """Reads the lines of one host, or all of a log that names none."""
 
     def __init__(self, output: Output, origin: Origin | None = None) -> None:
         super().__init__(output, origin)
+        self.shell = Shell(_TOOL_COMMANDS)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self._paused: Run | None = None
         self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
@@ -117,22 +130,22 @@ class Transcript(Log):
         """Place a line that the open run did not take."""
         if self._paused is not None and self._paused.feed(text):
             self._resume()
-        elif not restored and (lines := flattened.restore_lines(text)):
-            self._read_pieces(lines, self.cut, restored=True)
-        elif self._start_run(text):
+        elif (looks := _looks_of(text)).flattened and not restored:
+            self._read_pieces(looks.flattened, self.cut, restored=True)
+        elif looks.tools and self._start_run(text):
             pass
-        elif glued := _GLUED.search(text, 1):
-            self._read_glued(text[: glued.start()], text[glued.start() :])
+        elif looks.glued_at:
+            self._read_glued(text[: looks.glued_at], text[looks.glued_at :])
         elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
-            self._pass_over(text)
+            self._pass_over(text, looks.may_be_fatal)
             return
         self._passed.clear()
 
-    def _pass_over(self, text: str) -> None:
+    def _pass_over(self, text: str, may_be_fatal: bool) -> None:
         """Deal with a line that is neither a tool's result nor a command."""
         if self.run is not None and self.run.resembles(text):
             self.report_unreadable(text, self.run)
-        elif not (_ANY_FATAL.match(text) and self._report_fatal(text)):
+        elif not (may_be_fatal and self._report_fatal(text)):
             self._failures.read(text)
             self._unread.note(text)
         self._passed.append((self.line, text))
@@ -209,11 +222,9 @@ class Transcript(Log):
         return row is not None and self.run.feed(text[row.start() :].strip())
 
     def _tool_opened_by(self, text: str) -> type[Run] | None:
-        first = _ANY_START.match(text)
-        if first and first.lastindex:
-            for tool, start in _STARTS[first.lastindex - 1 :]:
-                if start.match(text) and tool.opens(text, self):
-                    return tool
+        for tool in _looks_of(text).tools:
+            if tool.opens(text, self):
+                return tool
         return None
 
     def _start_run(self, text: str, margin: str = "") -> bool:
@@ -269,18 +280,21 @@ class Transcript(Log):
         self._closed.append(run)
 
     def _list_runs(self) -> None:
-        """Add the closed runs to `runs`, in the order in which they began."""
-        inner = _inner_timers(self._closed) if len(self._closed) > 1 else []
-        for run in sorted(self._closed, key=lambda run: run.number):
-            if run in inner or launches.is_foreign(run.launch, ANY_PROGRAM):
-                run.launch = launches.without_command(run.launch)
-            command = run.command
-            text, iterations = (command.text, command.iterations) if command else (None, None)
-            row = (run.TOOL, text, run.complete, run.command_line, iterations)
-            started = launches.columns(run.launch, run.binding, run.printed_command)
-            host = self.host or run.launch.host
-            run.add("runs", run.first_line, *row, *started, run.failure, host, self.prefix)
+        list_runs(self._closed)
         self._closed.clear()
+
+
+@remembered
+def _looks_of(text: str) -> _Looks:
+    first = _ANY_START.match(text)
+    starts = _STARTS[first.lastindex - 1 :] if first and first.lastindex else ()
+    glued = _GLUED.search(text, 1)
+    return _Looks(
+        flattened.restore_lines(text),
+        [tool for tool, start in starts if start.match(text)],
+        glued.start() if glued else 0,
+        _ANY_FATAL.match(text) is not None,
+    )
 
 
 def _ends_its_command(run: Run) -> bool:
@@ -291,24 +305,6 @@ def _ends_its_command(run: Run) -> bool:
     later = run.command.statements[call.position + 1 :]
     following = next((each for each in later if each.number != call.statement.number), None)
     return following is None or "$?" in " ".join(flatten(following.layers))
-
-
-def _inner_timers(runs: list[Run]) -> list[Run]:
-    """Return the reports that a timed script printed itself, before that of the timer around it.
-
-    They differ from pasted repeats in that the last one is as long as the others together.
-    """
-    reports = defaultdict(list)
-    for run in runs:
-        [call, *others] = run.launch.calls
-        if run.elapsed_s is not None and not (others or call.statement.loops or call.runs > 1):
-            reports[run.TOOL, call].append(run)
-    return [
-        run
-        for *inner, last in reports.values()
-        if (last.elapsed_s or 0) >= sum(run.elapsed_s or 0 for run in inner)
-        for run in inner
-    ]
 
 
 @lru_cache(maxsize=64)

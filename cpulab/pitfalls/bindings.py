@@ -13,7 +13,7 @@ from cpulab.metrics.placements import BINDING
 from cpulab.parsers import cpulists
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
-from cpulab.pitfalls.remedies import SHOW_TOPOLOGY
+from cpulab.pitfalls.remedies import IN_A_SHELL, SHOW_TOPOLOGY
 from cpulab.results import Result
 from cpulab.results.runs import records, with_commands
 
@@ -100,7 +100,7 @@ def remote_memory(evidence: Evidence) -> Iterator[Finding]:
         return Advice(
             f"{row.local:.0%} of the process's memory is on node {row.nodes}, where it is bound",
             "The rest is remote. Binding a running process moves no pages, so start it bound",
-            f"numactl -N {nodes} -m {nodes} PROGRAM",
+            f"numactl -N {nodes} -m {nodes} {IN_A_SHELL}",
         )
 
     yield from per_log("remote-memory", "numa_maps", rows, advise)

@@ -77,7 +77,7 @@ def hybrid_counts(evidence: Evidence) -> Iterator[Finding]:
         return Advice(
             f"The {row.pmu} counters ran for {row.min_running_pct:.2f}% of the time",
             "perf scales each type of core up to the whole run, so their counts must not be added",
-            f"taskset -c CPU {perf_again(row)}",
+            f"taskset -c 0 {perf_again(row)}",
         )
 
     return per_log("hybrid-counts", "perf_stat", rows.sort_values("min_running_pct"), advise)
@@ -86,7 +86,7 @@ def hybrid_counts(evidence: Evidence) -> Iterator[Finding]:
 def corrupt_share(evidence: Evidence) -> Iterator[Finding]:
     stat = evidence.data["perf_stat"]
     rows = stat[stat["running_pct"] > CORRUPT_SHARE_PCT]
-    rows = rows.merge(evidence.perf[[*RUN, "scope", "target", *COMMAND]], on=RUN)
+    rows = rows.merge(evidence.perf[[*RUN, "scope", "target", "product", *COMMAND]], on=RUN)
 
     def advise(row: Row) -> Advice:
         return Advice(

@@ -13,6 +13,7 @@ from cpulab.metrics.events import Kind
 from cpulab.metrics.readings import Readings
 from cpulab.results import Result, gather
 from cpulab.results.copies import RunId
+from cpulab.results.runs import records
 
 
 class Evidence:
@@ -26,8 +27,15 @@ class Evidence:
 
     @cached_property
     def perf(self) -> pd.DataFrame:
-        """The rows of `metrics.perf`, with what `runs` says of each command."""
+        """The rows of `metrics.perf`, with what `runs` says of each command.
+
+        `product` is set where perf watched one of the collector's own servers.
+        """
         rows = measure(self.data, self.readings).dropna(subset="window")
+        servers = records(self.data["collection_servers"])
+        products = {(one.source, str(one.process)): one.product for one in servers}
+        watched = zip(rows["source"], rows["target"], strict=True)
+        rows["product"] = pd.array([products.get(process) for process in watched], "str")
         return rows.astype({"window": "int64"}).reset_index(drop=True)
 
     def counted(self, figure: Callable[..., pd.Series], *counters: str) -> pd.Series:

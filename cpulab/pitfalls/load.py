@@ -39,7 +39,7 @@ def clock_of_listing(evidence: Evidence) -> Iterator[Finding]:
         return Advice(
             f"lscpu shows {_against_label(row)}",
             "That is a snapshot, and neither figure need be the clock of a run",
-            f"perf stat -e {FEW_EVENTS} -- PROGRAM",
+            f"perf stat -e {FEW_EVENTS} -- sysbench cpu run",
         )
 
     return per_log("clock-differs", "lscpu", _off_label(rows), advise)
@@ -64,11 +64,11 @@ def impossible_load(evidence: Evidence) -> Iterator[Finding]:
 
     def advise(row: Row) -> Advice:
         attached = row.scope == "process" and isinstance(row.target, str)
-        pid = shlex.quote(row.target.split(",")[0]) if attached else "PID"
+        pid = shlex.quote(row.target.split(",")[0]) if attached else None
         return Advice(
             f"{row.busy_cpus:.1f} CPUs were busy, but the binding has {row.bound_cpus:.0f}",
             "Some threads ran outside it, or the counts are wrong; see where each thread may run",
-            f"taskset -a -cp {pid}",
+            f"taskset -a -cp {pid}" if pid else perf_again(row),
         )
 
     return per_log("impossible-load", "perf_stat", rows, advise)

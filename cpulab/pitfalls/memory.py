@@ -7,12 +7,12 @@ import pandas as pd
 from cpulab.data.rows import RUN
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
-from cpulab.pitfalls.remedies import beyond_cache_mib, bound_like, chase_again
+from cpulab.pitfalls.remedies import COLLECT_MEMORY, beyond_cache_mib, bound_like, chase_again
 from cpulab.results import Result, Subject
 from cpulab.results.gathering import IN_CACHE_MIB
 from cpulab.results.result import AMPLE_MIB, TIMES_CACHE, Footprint
 from cpulab.results.runs import at_largest
-from cpulab.results.tools.stream import BYTES_PER_ITERATION
+from cpulab.results.tools.stream import BYTES_PER_ITERATION, PROGRAMS
 
 ROUNDING_NS = 0.006
 ADD_OVER_TRIAD = 1.15
@@ -97,8 +97,12 @@ def _larger(result: Result, footprint: Footprint) -> str:
     if result.table == "sysbench":
         return f"sysbench memory --memory-block-size={mib}M --threads={threads} run"
     each = 3 * -(-mib // threads)
-    if result.work.setting("program") != "lmbench" or each > LMBENCH_MOST_MIB:
-        return f"cc -O2 -fopenmp -mcmodel=large -DSTREAM_ARRAY_SIZE={mib * 2**17} stream.c"
+    program = result.work.setting("program")
+    if program == PROGRAMS["mccalpin"]:
+        size = f"-mcmodel=large -fno-pie -no-pie -DSTREAM_ARRAY_SIZE={mib * 2**17}"
+        return f"cc -O2 -fopenmp {size} stream.c && OMP_NUM_THREADS={threads} ./a.out"
+    if program != "lmbench" or each > LMBENCH_MOST_MIB:
+        return COLLECT_MEMORY
     if threads > 1:
         return f"stream -P {threads} -M {each}M"
     return f"{bound_like(result)} stream -M {each}M"

@@ -31,7 +31,7 @@ def aliased_events(evidence: Evidence) -> Iterator[Finding]:
             f"L1-dcache-stores is within {row.stores:.1%} of L1-dcache-loads,"
             f" and cache-references within {row.references:.1%}",
             "They are one L1 counter under three names, so cache-misses is no last-level figure",
-            perf_again(row, "instructions,ll_cache_rd,ll_cache_miss_rd"),
+            perf_again(row, "instructions,LLC-loads,LLC-load-misses"),
         )
 
     return per_log("aliased-events", "perf_stat", rows, advise, affects="cache_mpki cache_miss_pct")

@@ -1,7 +1,9 @@
 """Commands that would measure a thing properly. Whatever comes from a log is shell-quoted."""
 
 import math
+import re
 import shlex
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -9,26 +11,66 @@ from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.findings import Row
 from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
+from cpulab.results.tools.stream import PROGRAMS
 
 FEW_EVENTS = "task-clock,cycles,instructions"
 SHOW_TOPOLOGY = "lscpu; numactl -H"
-_LOCAL = "numactl -N 0 -m 0"
+COLLECT = "cpulab collect"
+COLLECT_MEMORY = f"{COLLECT} --only memory"
+IN_A_SHELL = '"$SHELL"  # start the program in this shell, and exit when it has ended'
+_LOCAL = "taskset -c 0"  # Linux then takes memory from that CPU's node
 _OPERATORS = {"|", "<", ";", "&&", "||", "&"}
+_PGBENCH_LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*)")
+_WORKLOADS = {"PostgreSQL": "postgres", "Redis": "redis", "Valkey": "redis"}
 
 
 def perf_again(row: Row, events: str = FEW_EVENTS) -> str:
     """Count the same process or program, and nothing else."""
+    if isinstance(product := getattr(row, "product", None), str):
+        return collect_again(product)  # the collector's server is gone
     if row.scope in ("process", "thread") and isinstance(row.target, str):
         option = "-p" if row.scope == "process" else "-t"
         return f"perf stat -e {events} {option} {shlex.quote(row.target)} -- sleep 10"
     if row.scope in ("system", "cpus") and not is_workload(row):
         return f"perf stat -e {events} -a -- sleep 10"
-    words = Invocation.of(row).workload
+    return f"perf stat -e {events} -- {as_run(row, Invocation.of(row).workload)}"
+
+
+def as_run(row: Row, words: Sequence[str]) -> str:
+    """A command of these words, with the binding and the variables of a row of `runs`."""
     command = " ".join(word if word in _OPERATORS else shlex.quote(word) for word in words)
-    command = f"sh -c {shlex.quote(command)}" if _OPERATORS & set(words) else command or "PROGRAM"
-    if pd.notna([row.cpus, row.cpu_nodes, row.mem_nodes]).any():
-        command = f"{_numactl(row)} {command}"
-    return f"perf stat -e {events} -- {command}"
+    command = f"sh -c {shlex.quote(command)}" if _OPERATORS & set(words) else command or IN_A_SHELL
+    if variables := Invocation.of(row).environment:
+        command = f"env {shlex.join(variables)} {command}"
+    is_bound = pd.notna([row.cpus, row.cpu_nodes, row.mem_nodes]).any()
+    return f"{_binder(row)} {command}" if is_bound else command
+
+
+def collect_again(product: str) -> str:
+    return f"{COLLECT} --workload {_WORKLOADS.get(product, 'mysql')}"
+
+
+def sysbench_for_longer(row: Row) -> str:
+    words = Invocation.of(row).words
+    if not words or not words[0].endswith("sysbench"):
+        return COLLECT
+    names = [word.partition("=")[0] for word in words]
+    limit = "--max-time" if "--max-time" in names else "--time"  # as its version calls it
+    kept = [word for word in words[1:] if not word.startswith((f"{limit}=", "--report-interval="))]
+    return as_run(row, [words[0], f"{limit}=300", "--report-interval=10", *kept])
+
+
+def pgbench_for_longer(row: Row) -> str:
+    words = Invocation.of(row).words
+    if not words or not words[0].endswith("pgbench"):
+        return collect_again("PostgreSQL")
+    kept, rest = [], iter(words[1:])
+    for word in rest:
+        if not (limit := _PGBENCH_LIMIT.fullmatch(word)):
+            kept.append(word)
+        elif not limit["value"]:
+            next(rest, None)
+    return as_run(row, [words[0], "-T", "300", "-P", "10", *kept])
 
 
 def is_workload(row: Row) -> bool:
@@ -38,9 +80,9 @@ def is_workload(row: Row) -> bool:
 
 
 def bound_like(result: Result) -> str:
-    """A numactl prefix with the run's own binding; a local one if that is absent or impossible."""
+    """A prefix with the run's own binding; a local one if that is absent or impossible."""
     placement = result.placement
-    return _LOCAL if placement.is_impossible else _numactl(placement.binding)
+    return _LOCAL if placement.is_impossible else _binder(placement.binding)
 
 
 def beyond_cache_mib(cache_mib: float | None) -> int:
@@ -50,11 +92,15 @@ def beyond_cache_mib(cache_mib: float | None) -> int:
 
 def chase_again(result: Result) -> str:
     """A random pointer chase whose whole last doubling is beyond the cache."""
+    if result.work.setting("program") == PROGRAMS["cpulab"]:
+        return COLLECT_MEMORY  # it built its probe for want of lmbench, and has removed it
     cache_mib = result.footprint and result.footprint.cache_mib
     return f"{bound_like(result)} lat_mem_rd -t {2 * beyond_cache_mib(cache_mib or None)} 64"
 
 
-def _numactl(binding: Row) -> str:
+def _binder(binding: Row) -> str:
+    if pd.notna(binding.cpus) and pd.isna([binding.cpu_nodes, binding.mem_nodes]).all():
+        return f"taskset -c {shlex.quote(binding.cpus)}"  # numactl is often not installed
     stated = {"-C": binding.cpus, "-N": binding.cpu_nodes, "-m": binding.mem_nodes}
     options = [f"{flag} {shlex.quote(ids)}" for flag, ids in stated.items() if pd.notna(ids)]
     return " ".join(["numactl", *options]) if options else _LOCAL

@@ -1,5 +1,5 @@
 import pytest
-from parser_samples import PERF, STREAM, SYSBENCH
+from parser_samples import PERF, STREAM, SYSBENCH, rows
 
 from cpulab import parsers
 from cpulab.parsers.shell import launches
@@ -47,7 +47,7 @@ def cells(text, *columns):
         ("time ./a; for i in 1 2; do time ./b; time ./c; done; time ./d", ["./a", "./b", "./c", "./b", "./c", "./d"]),
         ("while true; do time ./a; time ./b; done", ["./a", "./b", "./a"]),
         ("for i in $LIST; do time ./a; done; time ./b", ["./a", "", ""]),
-        ("for i in 1 2; do time ./a $i; done", ["./a $i", "./a $i"]),
+        ("for i in 1 2; do time ./a $i; done", ["./a 1", "./a 2"]),
         ("time ./a & time ./b", ["", ""]),
         ("./load & time ./a; time ./b", ["./a", "./b"]),
         ("if test -f x; then time ./a; else time ./b; fi", [""]),
@@ -164,3 +164,18 @@ def test_a_version_1_table_gives_the_same_columns_as_its_log():
     old = tables["runs"].drop(columns=[*launches.COLUMNS, "failure"])
     assert parsers.describe_commands(old, tables["perf_runs"]).equals(tables["runs"])
     assert parsers.describe_commands(old[:0]).dtypes.index.equals(tables["runs"].columns)
+
+
+@pytest.mark.parametrize(
+    ("head", "sizes"),
+    [
+        ("for m in 1M 8M 64M", "1M 8M 64M"),
+        ("for m in {6..2..2}", "6 4 2"),
+        ("for m in $(seq 0 4 8)", "0 4 8"),
+        ("for m in 1M 8M 64M 1G", "$m $m $m"),  # a turn is missing, and nothing shows which
+        ("for m in $SIZES", "$m $m $m"),
+    ],
+)
+def test_loop_without_labels_gives_its_values_only_if_every_turn_is_there(head, sizes):
+    words = rows(f"$ {head}; do ./stream -M $m; done\n{STREAM * 3}", "runs", "words")
+    assert words == [f'["./stream", "-M", "{size}"]' for size in sizes.split()]

@@ -216,3 +216,10 @@ def test_another_file_is_not_the_loops_output():
 
 def test_workloads_own_output_is_no_label():
     assert rows("$ perf stat ./work\nCPU 3\n" + PERF, "perf_runs", "cpus") == [None]
+
+
+@pytest.mark.parametrize(
+    "line", ["redis-benchmark -q -c 8", "sudo stress-ng --cpu 4", "go-tpc tpcc run -T 4", "% 7z b"]
+)
+def test_any_tools_command_is_known_without_a_sure_prompt(line):
+    assert rows(f"{line}\n{STREAM}", "runs", "command") == [line.removeprefix("% ")]

@@ -303,8 +303,8 @@ def test_a_remedy_quotes_the_users_words(tmp_path):
 @pytest.mark.parametrize(
     ("command", "program"),
     [
-        ("taskset -c 3 perf stat -a ./app", "numactl -C 3 ./app"),
-        ("perf stat -a -- taskset -c 3 ./app", "numactl -C 3 ./app"),
+        ("taskset -c 3 perf stat -a ./app", "taskset -c 3 ./app"),
+        ("perf stat -a -- taskset -c 3 ./app", "taskset -c 3 ./app"),
     ],
 )
 def test_a_remedy_keeps_the_binding(command, program, tmp_path):

@@ -82,7 +82,7 @@ def test_the_page_leads_with_the_comparison_and_says_what_to_run(page):
     assert re.findall(r'<section id="(\w+)"', page) == [
         *("answer", "comparison", "warnings", "machines", "gaps", "details", "method")
     ]
-    assert "lat_mem_rd -t" in page
+    assert "cpulab collect --only memory" in page
     assert re.search(r"海光\.log:\d+, \d+, \d+, \d+", page)
 
 

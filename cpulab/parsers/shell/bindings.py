@@ -10,6 +10,7 @@ from cpulab.parsers.shell.words import Words, name, option
 from cpulab.parsers.shell.wrappers import Kind, Layer, Layers, layers_of
 from cpulab.parsers.text import cpulists
 from cpulab.parsers.text.patterns import compiled
+from cpulab.parsers.text.remembering import remembered
 
 
 class Binding(NamedTuple):
@@ -81,6 +82,7 @@ def in_common(requests: list[Request]) -> Request:
     return Request(Binding(*binding), policy, nodes, unknown)
 
 
+@remembered
 def as_list(text: str) -> str | None:
     """Return a list as it was typed; None for `all`, `$i` and whatever else names no ids."""
     try:

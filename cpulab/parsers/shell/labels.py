@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from cpulab.parsers.shell.commands import Command, Echo
-from cpulab.parsers.shell.words import VARIABLE, unquote
+from cpulab.parsers.shell.words import VARIABLE
 from cpulab.parsers.shell.wrappers import flatten
 from cpulab.parsers.text.patterns import compiled
 
@@ -72,7 +73,9 @@ def echoed_late(command: Command) -> frozenset[str]:
 
 def _value(echo: Echo, command: Command) -> str:
     """Match the value in a label that has no word of its own, which not every line may pass for."""
-    listed = [re.escape(unquote(word)) for loop in echo.loops for word in loop.words[:_MOST_LISTED]]
+    listed = [
+        re.escape(word) for loop in echo.loops for word in islice(loop.values(), _MOST_LISTED)
+    ]
     hosts = [r"[\w.-]{0,99}?\d[\w.-]{0,99}?"] if "ssh " in command.text else []
     return "|".join([r"\d[\d,KMGkmg-]{0,200}?", *filter(None, listed), *hosts])
 

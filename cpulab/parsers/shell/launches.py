@@ -70,6 +70,12 @@ def without_command(launch: Launch) -> Launch:
     return launch._replace(invocation=replace(launch.invocation, words=(), workload=()))
 
 
+def with_values(launch: Launch, values: dict[str, str]) -> Launch:
+    """Put a loop's values into a run's words. Its binding stays, as its rows already have that."""
+    parts = (expand(words, values) for words in vars(launch.invocation).values())
+    return launch._replace(invocation=Invocation(*parts))
+
+
 def exported(settings: Words) -> Words:
     """Return the `NAME=value` words that are left in force; a `NAME` alone unsets one."""
     latest = {word.partition("=")[0]: word for word in settings}

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 
 from cpulab.parsers.text.patterns import compiled
+from cpulab.parsers.text.remembering import remembered
 
 MASK = "***"
 _Span = tuple[int, int]
@@ -116,6 +117,7 @@ def secrets_in(command: str) -> tuple[str, ...]:
     return tuple(secret for secret in quoted if re.search(r"[\s;|&]", secret.strip()))[:10]
 
 
+@remembered
 def secret_variables(command: str) -> dict[str, str]:
     """Return the secrets that a command puts in variables, as perf would print them."""
     assigned = (match for match in _ASSIGNED.finditer(command) if mask(match[0]) != match[0])

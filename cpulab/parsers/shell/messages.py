@@ -10,6 +10,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from cpulab.parsers.text.patterns import compiled
+from cpulab.parsers.text.remembering import remembered
 
 
 class Message(NamedTuple):
@@ -115,23 +116,19 @@ _FORMS = [
         ),
     )
 ]
-# Every form has one of these, or is as short as a signal's name.
-_HINT = compiled(
-    r"[:：]|ommand|ignal|mpirun|TERMINATION|slots|thread |exit |^\[\d"
-    r"|rror|emory|MPI_|terminate|closed by|Please|Try |(?i:^c(?:an|ould)|^failed|^unable)"
-)
-_LONGEST_NAME = 100
+_ANY_FORM = compiled("|".join(re.sub(r"\?P<\w+>", "?:", form.pattern) for *_, form in _FORMS))
+_LONGEST_NAME = 100  # of a signal, on a line with no colon
 _LONGEST_LINE = 2000
 
 
+@remembered
 def message_in(text: str) -> Message | None:
     """Read a line as the report of a failure, if it is one."""
     if len(text) > _LONGEST_LINE:
         return None
-    hinted = _HINT.search(text)
-    if (hinted or len(text) < _LONGEST_NAME) and (death := _death(text)):
+    if (len(text) < _LONGEST_NAME or ":" in text or text[0] == "[") and (death := _death(text)):
         return death
-    for failure, is_sure, form in _FORMS if hinted else ():
+    for failure, is_sure, form in _FORMS if _ANY_FORM.match(text) else ():
         if match := form.match(text):
             parts = match.groupdict("")
             if signal := parts.get("signal"):

@@ -1,9 +1,9 @@
 """Tell a command line from prose, comments and programs' output."""
 
 import re
-from functools import lru_cache
 
 from cpulab.parsers.text.patterns import compiled
+from cpulab.parsers.text.remembering import remembered
 
 _WRAPPERS = (
     r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker|podman|watch"
@@ -48,7 +48,8 @@ _VERSION = r"(?:sysbench|numactl)\s++\d++\.\d"  # what --version prints
 _EVIDENT = compiled(
     rf"(?!{_VERSION}){_ASSIGNMENTS}"
     rf"(?:{_LOOP}|export\s++\w++=|(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
-    rf"(?:{_PATH}(?:(?:{BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|{_PERF}|openssl\s++speed\b)"
+    rf"(?:{_PATH}(?:(?:{BENCHMARKS})(?:{_ARGUMENT}|\s*+:?$)|{_PERF}|openssl\s++speed\b"
+    r"|7z[arz]?\s++b(?:\s++[-\d]|$))"
     r"|\.\.?/[\w./+-]++(?:\s|$)))"
 )
 _LEAD = compiled(
@@ -68,7 +69,7 @@ _LONE_WORD = compiled(r"#\s*+([a-z]++\.?)")
 _FILTER = compiled(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
 
 
-@lru_cache(maxsize=1024)  # the logs in a folder have most of their lines in common
+@remembered
 def command_in(text: str) -> str | None:
     """Return the command on a line ("" for a prompt alone), or None if it is no command line."""
     prompt = _PROMPT.match(text)
@@ -82,6 +83,13 @@ def command_in(text: str) -> str | None:
     if prompt["trace"] and _FILTER.match(rest):
         return None  # traced before the output of the benchmark that it filters
     return _evident(rest) or (rest if _FAMILIAR.match(rest) or _UNFAMILIAR.match(rest) else None)
+
+
+def tool_commands(programs: str) -> re.Pattern[str]:
+    """Match a line that, with no prompt, runs one of these programs with an option."""
+    wrappers = rf"(?:{_PATH}(?:{_WRAPPERS})\s++(?:\S++\s++){{0,8}}?)?"
+    subcommands = r"(?:\s++[a-z]{1,12}+){0,2}"
+    return compiled(rf"{_ASSIGNMENTS}{wrappers}{_PATH}(?:{programs}){subcommands}\s++--?[A-Za-z]")
 
 
 def may_be_heading(text: str) -> bool:

@@ -1,5 +1,7 @@
 """The shell around the tools' output: the current command, its loop labels and bindings."""
 
+import re
+
 from cpulab.parsers.shell import bindings, commands, labels, masking, messages, prompts
 from cpulab.parsers.shell.calls import Tool, Turns, names, prints_from_background
 from cpulab.parsers.shell.commands import Command, Echo
@@ -24,7 +26,8 @@ _OWN_STATUS = compiled(r"the command above failed with exit status (\d{1,3})$")
 class Shell:
     """Follows the lines that no tool printed, and knows how each run was started."""
 
-    def __init__(self) -> None:
+    def __init__(self, tool_commands: re.Pattern[str] | None = None) -> None:
+        self._tool_commands = tool_commands
         self.command: Command | None = None
         self.command_line: int | None = None
         self.changes = 0  # how many commands and labels have been read
@@ -45,6 +48,8 @@ class Shell:
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
         typed = None if text.startswith(_OWN_REMARK) else prompts.command_in(text)
+        if typed is None and " -" in text and self._tool_commands:
+            typed = text if self._tool_commands.match(text) else None
         if typed and typed != text and messages.message_in(text):
             return False  # as in `zsh: exec format error: ./app`
         if self.continued and (typed is None or typed == text):

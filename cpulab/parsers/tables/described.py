@@ -1,15 +1,16 @@
 """Fill in the columns that a `runs` table of format version 1 lacks."""
 
+from collections import defaultdict
 from typing import Any
 
 import pandas as pd
 
+from cpulab.parsers.listing import ANY_PROGRAM, count_turns
 from cpulab.parsers.shell import commands, launches, masking
 from cpulab.parsers.shell.bindings import Binding
 from cpulab.parsers.shell.calls import Call, Turns, names
 from cpulab.parsers.tables.frames import conform
 from cpulab.parsers.tools.registry import SCHEMAS, TOOLS
-from cpulab.parsers.transcript import ANY_PROGRAM
 
 
 def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -23,21 +24,25 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
         for row in _rows(perf_runs)
         if row["scope"] == "command" and row["target"]
     }
-    turns: dict[tuple[Any, ...], Turns] = {}
-    described = []
-    for row in _rows(runs):
-        command = commands.parse(row["command"] or "")
-        grammars = [tool for tool in TOOLS if row["tool"] == tool.TOOL]
-        naming = [tool for tool in grammars if names(command, tool)]
-        key = (*_run_of(row)[:-1], row.get("command_line"), row["tool"], command.text)
-        if key not in turns:
-            turns[key] = Turns((naming or grammars or TOOLS)[-1], command, None)
-        binding = Binding(*(row[part] for part in Binding._fields))
-        launch = _with_loop_values(turns[key].take(), command.variables, binding)
-        if launches.is_foreign(launch, ANY_PROGRAM):
-            launch = launches.without_command(launch)
-        started = launches.columns(launch, binding, printed.get(_run_of(row)))
-        described.append((command.text or None, *started))
+    rows = _rows(runs)
+    by_command = defaultdict(list)
+    for index, row in enumerate(rows):
+        key = (*_run_of(row)[:-1], row.get("command_line"), row["tool"], row["command"])
+        by_command[key].append(index)
+    described: list[tuple[Any, ...]] = [()] * len(rows)
+    for (*_, tool, text), own in by_command.items():
+        command = commands.parse(text or "")
+        grammars = [grammar for grammar in TOOLS if tool == grammar.TOOL]
+        naming = [grammar for grammar in grammars if names(command, grammar)]
+        turns = Turns((naming or grammars or TOOLS)[-1], command, None)
+        bindings = [Binding(*(rows[index][part] for part in Binding._fields)) for index in own]
+        started = [_with_loop_values(turns.take(), command.variables, each) for each in bindings]
+        started = count_turns(started, [rows[index]["complete"] for index in own])
+        for index, launch, binding in zip(own, started, bindings, strict=True):
+            if launches.is_foreign(launch, ANY_PROGRAM):
+                launch = launches.without_command(launch)
+            columns = launches.columns(launch, binding, printed.get(_run_of(rows[index])))
+            described[index] = (command.text or None, *columns)
     added = pd.DataFrame(described, runs.index, ["command", *launches.COLUMNS], dtype=object)
     result = conform("runs", runs.assign(**dict(added.items())))
     return result[[*(name for name in result if name not in SCHEMAS["runs"]), *SCHEMAS["runs"]]]

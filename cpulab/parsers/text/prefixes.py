@@ -51,7 +51,11 @@ _FORMS = {
     "build": _Form(r"(#\d++) \d++\.\d++(?: |$)"),  # docker build
 }
 KINDS = ["", *_FORMS]  # by the number of the group that PREFIX matches
-PREFIX = compiled(" {0,4}+(?:" + "|".join(form.expression for form in _FORMS.values()) + ")")
+# Each form has one of these marks in its first two words. Testing that first is much quicker.
+_MARKS = r":\t|>(\[#/-"
+_HAS_MARK = rf"(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
+_ANY_FORM = "|".join(form.expression for form in _FORMS.values())
+PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{_ANY_FORM})")
 # Forms that one program mixes
 _FAMILY = dict.fromkeys(("context", "path", "address", "folded"), "colon") | {"bar": "compose"}
 FAMILIES = [_FAMILY.get(kind, kind) for kind in KINDS]
@@ -59,6 +63,7 @@ FAMILIES = [_FAMILY.get(kind, kind) for kind in KINDS]
 _HOST_KINDS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
 
 _ADDS_PREFIXES = compiled(r"\b(?:pdsh|clush)\s|\bsrun\s.*(?<!\S)(?:-l|--label)\s")
+MAY_ADD_PREFIXES = ("pdsh", "clush", "srun", "grep", "rg ")
 _GREPS = compiled(r"(?:sudo )?(?:[ezf]?grep|rg)\s")
 _PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
 _NODES = compiled(r"\bsrun\s.*(?<!\S)(?:-N ?|--nodes[= ])(\d++)")
@@ -85,6 +90,13 @@ class Prefixes:
         self._command = ""
         self.origins: dict[str, Origin] = {}
         self._ignores_processes = False
+
+    def may_have(self, matches: Matches, is_announced: bool) -> bool:
+        """Tell quickly whether to `separate` a stretch, given if a command may add prefixes."""
+        found = [match for match in matches if match]
+        if self.origins or is_announced or any(_FORMS[_kind(each)].is_sure for each in found):
+            return True
+        return len(found) > 1 and any(map(self._has_output_behind, found[:_MOST_TRIED]))
 
     def separate(
         self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]

@@ -4,12 +4,14 @@ Three things wrap output: a prefix on each line, a heading above each host's lin
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import compress, count
 
 from cpulab.parsers.text import cleaning
 from cpulab.parsers.text.parts import Context, Origin, Part, hosts_in, part
 from cpulab.parsers.text.patterns import compiled
-from cpulab.parsers.text.prefixes import FAMILIES, PREFIX, Matches, Prefixes
+from cpulab.parsers.text.prefixes import FAMILIES, MAY_ADD_PREFIXES, PREFIX, Matches, Prefixes
 from cpulab.parsers.text.quoted import Quoted
 
 _HOST = r"[\w.:@-]{1,100}+"
@@ -64,6 +66,7 @@ class Separator:
         self._section: list[Origin] = []  # the hosts of the last heading
         self._status = 0  # of the section's command
         self._heading_line = 0
+        self._is_announced = False  # the block, or the command above it, may add prefixes
         self._cut_line = 0  # the last, if it has no line end
         self._has_prompts: bool | None = None  # the section is a transcript itself
         self._held: tuple[list[str], list[int]] = ([], [])  # until more shows what they are
@@ -87,6 +90,8 @@ class Separator:
         if self._held[0]:
             lines, numbers = self._held[0] + lines, [*self._held[1], *numbers]
             self._held = ([], [])
+        seen = self._context.command + block
+        self._is_announced = any(program in seen for program in MAY_ADD_PREFIXES)
         yield from self._parts(lines, numbers, is_last)
         if is_last:
             yield from self._quoted.take(at_end=True)
@@ -96,8 +101,13 @@ class Separator:
         prefixes = list(map(PREFIX.match, lines))
         notable = list(map(_NOTABLE.match, lines))
         start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
+        marked = [*compress(count(), map(any, zip(prefixes, notable, strict=True))), len(lines)]
         while (at := end) < len(lines):
-            end += 1
+            if not (self._section or self._quoted.is_open):
+                at = marked[bisect_left(marked, at)]
+                if at == len(lines):
+                    break
+            end = at + 1
             found: Iterable[Part] | None = None
             if notable[at] and _RULE.fullmatch(lines[at]):
                 if at + 3 > len(lines) and not is_last:
@@ -117,9 +127,10 @@ class Separator:
                 found, end = self._end_section(), at
             elif found is None and prefixes[at] and not self._section:
                 end = _end_of_stretch(lines, prefixes, notable, at)
-                yield from self._plain(lines[start:at], numbers[start:at])
-                start = at
-                found = self._prefixes.separate(lines[at:end], prefixes[at:end], numbers[at:end])
+                if self._prefixes.may_have(matches := prefixes[at:end], self._is_announced):
+                    yield from self._plain(lines[start:at], numbers[start:at])
+                    start = at
+                    found = self._prefixes.separate(lines[at:end], matches, numbers[at:end])
                 if found is None and end == len(lines) and end - at < _MOST_HELD and not is_last:
                     self._held = (lines[at:], list(numbers[at:end]))
                     break

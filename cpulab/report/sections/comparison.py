@@ -16,7 +16,7 @@ from cpulab.results.groups import grouped
 
 _MOST_SENTENCES = 5
 _MOST_COMMANDS = 6
-_COLLECT = "cpulab collect --print | ssh HOST sh > logs/HOST.log"
+_COLLECT = 'cpulab collect > "$(uname -n).log"'
 _REASONS = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
 _REASONS |= {"flags": "Flags", "where": "Source"}
 

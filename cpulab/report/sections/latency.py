@@ -43,7 +43,7 @@ def build(facts: Facts) -> Section:
     section = Section("Caches and memory latency")
     curves = _fullest_curves(facts)
     if not curves:
-        command = "numactl -C 0 -m 0 lat_mem_rd -t 512 64"
+        command = "cpulab collect --only memory"
         section.gaps.append(Gap("Cache levels", "a latency curve from L1 to memory", command))
         return section
     section.intro = (

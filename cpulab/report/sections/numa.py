@@ -26,7 +26,7 @@ _PAIRS = {
 }
 _PAGES = {"setup": "Set-up", "node": "Node", "pages": "Pages", "share_pct": "Share (%)"}
 _PAGES |= {"where": "Source"}
-_ONE_PAIR = "numactl -N 0 -m 1 lat_mem_rd -t 512 64"
+_EVERY_PAIR = "cpulab collect --only memory"
 
 
 def build(facts: Facts) -> Section:
@@ -40,7 +40,7 @@ def build(facts: Facts) -> Section:
     if section.blocks:
         section.intro = "What it costs when a thread's memory is on another node than its CPU."
     elif not all(shape and shape.numa_nodes == 1 for shape in shapes):
-        section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _ONE_PAIR))
+        section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _EVERY_PAIR))
     if len(maps := facts.data["numa_maps"]):
         total = maps.groupby(["source", "run"])["pages"].transform("sum")
         shares = facts.in_order(maps.assign(share_pct=(100 * maps["pages"] / total).round(1)))

@@ -25,7 +25,7 @@ _HEADINGS = {
     **{"peak": "Peak", "peak_at": "Peak at", "knee_at": "Knee at", "knee_ms": "Latency there (ms)"},
     **{"saturates": "Saturates", "flags": "Flags"},
 }
-_COLLECT = "cpulab collect --workload mysql --print | ssh HOST sh > logs/HOST.log"
+_COLLECT = 'cpulab collect --workload mysql > "$(uname -n)-mysql.log"'
 
 
 def build(facts: Facts) -> Section:

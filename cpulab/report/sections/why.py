@@ -12,7 +12,8 @@ from cpulab.compare.counted import counts_of, is_rate
 from cpulab.compare.standings import BETTER, WORSE, Standing
 from cpulab.compare.why import FACTORS, UNEXPLAINED, Explanation, explain
 from cpulab.data.rows import RUN
-from cpulab.pitfalls.remedies import perf_again
+from cpulab.parsers.shell.invocation import Invocation
+from cpulab.pitfalls.remedies import as_run, collect_again
 from cpulab.plots import join, tr
 from cpulab.plots.colours import colour_of
 from cpulab.plots.style import MUTED
@@ -271,8 +272,7 @@ def _missing_counters(facts: Facts, found: list[Explanation]) -> list[Gap]:
     result = facts.rows[kind][0].repeats.first
     needs = "perf's cycles and instructions on each machine, which most virtual machines lack"
     if server := servers_of(facts.data, [result]).get(result):
-        workload = {"PostgreSQL": "postgres", "Redis": "redis", "Valkey": "redis"}
-        command = f"cpulab collect --workload {workload.get(server.product, 'mysql')}"
+        command = collect_again(server.product)
     elif kind.work.subject is Subject.SERVICE:
         needs += "; run this as root, on the server's machine"
         command = _under_perf(facts, result, f'{_TO_COUNT} -p "{_SERVERS}"')
@@ -290,5 +290,6 @@ def _can_be_counted(one: Standing) -> bool:
 def _under_perf(facts: Facts, result: Result, options: str) -> str:
     runs = facts.data["runs"]
     own = runs[(runs["source"] == result.sitting.source) & (runs["run"] == result.run)]
-    run = next(records(own.assign(scope="command")))
-    return perf_again(run._replace(workload=run.workload or run.words), options)
+    run = next(records(own))
+    invocation = Invocation.of(run)
+    return f"perf stat -e {options} -- {as_run(run, invocation.workload or invocation.words)}"
