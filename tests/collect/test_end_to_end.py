@@ -10,7 +10,7 @@ CPULAB = [sys.executable, "-m", "cpulab"]
 
 @pytest.mark.skipif(
     os.environ.get("CPULAB_SLOW_TESTS") != "1",
-    reason="benchmarks this machine, which should be idle, for a minute: set CPULAB_SLOW_TESTS=1",
+    reason="benchmarks this machine for a minute: set CPULAB_SLOW_TESTS=1",
 )
 def test_a_real_quick_collection_gives_a_report_with_no_warning(tmp_path):
     logs, out = tmp_path / "logs", tmp_path / "out"
@@ -22,6 +22,6 @@ def test_a_real_quick_collection_gives_a_report_with_no_warning(tmp_path):
 
     assert (out / "report.html").is_file()
     pitfalls = pd.read_csv(out / "tables" / "pitfalls.csv")
-    # That one is true of a collection on a busy host, which a test cannot rule out.
-    pitfalls = pitfalls[pitfalls["code"] != "unsaturated-run"]
+    # These are true of a collection on a busy host, as when other tests run beside this one.
+    pitfalls = pitfalls[~pitfalls["code"].isin(["unsaturated-run", "shared-machine"])]
     assert pitfalls.loc[pitfalls["severity"] == "warning", "message"].tolist() == []
