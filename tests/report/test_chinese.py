@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import pytest
 from fleet_logs import TWO_SWEEPS, Server, oltp_intervals, primes, transcript, write
 from typer.testing import CliRunner
+from why_logs import Cpu, wrapped
 
 import cpulab
 from cpulab.cli import app
@@ -23,6 +24,10 @@ SERVERS = {"A": Server(cores=8), "B": Server(ghz=3.6), "C": Server(cores=4, smt=
 COLLECTED = {f"{name}.log": transcript(server, repeats=2) for name, server in SERVERS.items()}
 COLLECTED["A.log"] += oltp_intervals([900, 1000, 1100])
 COLLECTED["machines.csv"] = "id,price,issue_width\nA,4000,4\nB,9000,6\nC,1000,4\n"
+COUNTED = {
+    f"{name}.log": "".join(wrapped(Cpu(4, ghz * noise, 1, 1e5)) for noise in (1, 0.99, 1.01))
+    for name, ghz in {"A": 2, "B": 3, "C": 2.001}.items()
+}
 
 
 @pytest.mark.parametrize(
@@ -30,8 +35,9 @@ COLLECTED["machines.csv"] = "id,price,issue_width\nA,4000,4\nB,9000,6\nC,1000,4\
     [
         (COLLECTED, Demand(), {"answer", "per-core", "scaling", "numa-latency", "latency-curves"}),
         (TWO_SWEEPS, Demand(5, 100_000, 30), {"answer", "sweep-latency", "price-against-limit"}),
+        (COUNTED, Demand(), {"why-factors"}),
     ],
-    ids=["collected", "sweeps"],
+    ids=["collected", "sweeps", "counted"],
 )
 def test_every_figure_and_heading_has_its_chinese(tmp_path, logs, demand, figures):
     facts = Facts(cpulab.load(write(tmp_path, logs)), demand=demand)
