@@ -139,7 +139,7 @@ def test_each_machine_is_judged_within_its_model_and_groups_are_compared(load):
 def test_groups_that_tie_at_the_main_result_are_told_apart_by_another(load):
     logs = hosts(7, server=Server(ghz=2)) | hosts(7, server=Server(ghz=3), first=8)
     text = answer(load(**{host: log + timed(9 + int(host[-1]) / 99) for host, log in logs.items()}))
-    assert re.search(r"At Time of make.* are the same.* At sysbench cpu.* is 1\.[45]\d× as", text)
+    assert re.search(r"At make -j8.* are the same.* At sysbench cpu.* is 1\.[45]\d× as", text)
 
 
 def test_a_host_that_could_not_be_reached_is_named(load):

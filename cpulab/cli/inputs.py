@@ -25,7 +25,8 @@ def gather(
         if name != "-" and not Path(name).is_fifo()
     }
     base = os.path.commonpath(list(homes.values())) if homes else ""
-    listings, named = [], set()
+    listings: list[folders.Listing] = []
+    named: set[str] = set()
     for argument in dict.fromkeys(arguments):
         path, prefix = Path(argument), Path()
         if argument not in homes:

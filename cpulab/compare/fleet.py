@@ -212,11 +212,11 @@ class Fleet:
         set otherwise it lands in another place, and that machine is the one to be found.
         """
         usable = (one for one in self._repeats if not one.first.obstacle)
-        series: dict[Hashable, list[Repeats]] = defaultdict(list)
+        series: dict[tuple[Group, Kind, Hashable], list[Repeats]] = defaultdict(list)
         for alike in grouped(usable, self._command).values():
             meant = Counter(map(self._meaning, alike)).most_common(1)[0][0]
             series[self._group_of[alike[0].setup], *meant] += alike
-        for (group, kind, _), found in series.items():  # type: ignore[misc]
+        for (group, kind, _), found in series.items():
             options = grouped(found, lambda one: one.setup).values()
             yield group, kind, [choose(own).repeats for own in options]
 

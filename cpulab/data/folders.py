@@ -85,7 +85,7 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Listing:
         if (root / name).is_file() and (results := read_results(root / name, options)):
             del on_disk[name]
             logs, sheets = logs[logs["path"] != name], [results]
-    omitted = []
+    omitted: list[Note] = []
     if "logs.csv" in described:
         sheets.append(manifests.read_logs(described["logs.csv"], options.encoding, on_disk))
         logs = listed_logs(sheets[-1], on_disk, machine_of)

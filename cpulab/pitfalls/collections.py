@@ -22,7 +22,7 @@ _WATCH = "vmstat 1 5"
 
 def shared_machine(evidence: Evidence) -> Iterator[Finding]:
     logs = grouped(evidence.results, lambda one: one.run_id[:2])
-    signs = {log: sign for log, own in logs.items() if (sign := _slower_on_two_cores(own))}
+    signs = {log: found for log, own in logs.items() if (found := _slower_on_two_cores(own))}
     for row in records(evidence.data["collection_sharing"]):
         if sign := _others_at_work(row):
             signs[row.machine, row.source] = sign, row.line

@@ -109,7 +109,7 @@ def _arrange(chart: Chart, scale: float, on_slide: bool) -> None:
     chart.arrange(translated, scale, height_for)
 
 
-def _rewrap(chart: Chart, named_rows: list[Axis]) -> float:
+def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
     """Break long labels into shorter lines, and return how much taller the rows must be."""
 
     def rewrapped(words: str, like: Text, share: float) -> str:

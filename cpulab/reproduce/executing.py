@@ -45,8 +45,8 @@ def execute(path: Path) -> NotebookNode:
     for number, cell in enumerate(code, 1):
         with redirect_stdout(_Stream("stdout")), redirect_stderr(_Stream("stderr")):
             result = shell.run_cell(cell.source, store_history=True)
-        if error := result.error_before_exec or result.error_in_exec:
-            cause = f"{type(error).__name__}: {error}"
+        if raised := result.error_before_exec or result.error_in_exec:
+            cause = f"{type(raised).__name__}: {raised}"
             raise NotebookError(f"{path}: code cell {number} failed:\n\n{cell.source}\n\n{cause}")
         cell.execution_count, cell.outputs = result.execution_count, _outputs.copy()
         _outputs.clear()

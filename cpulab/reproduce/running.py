@@ -41,7 +41,7 @@ def chosen_notebooks(names: Sequence[str]) -> list[Path]:
     A path is run as it is, so that a changed copy can take the place of a bundled notebook.
     """
     bundled = notebook_paths()
-    chosen = {}
+    chosen: dict[str, Path] = {}
     for name in names:
         found = [p for p in bundled if name.zfill(2) in (p.name, p.stem, *p.stem.split("-", 1))]
         if name.endswith(".ipynb") and Path(name).is_file():

@@ -28,7 +28,7 @@ def test_nbval_can_check_every_cell(name):
 def test_a_notebook_opens_with_a_question_and_its_links_lead_somewhere(name):
     prose = [cell.source for cell in NOTEBOOKS[name].cells if cell.cell_type == "markdown"]
     assert re.match(r"# .*\?\n\n\*\*Answer", prose[0])
-    assert set(re.findall(r"\]\(([^)#]+)", "".join(prose))) <= NOTEBOOKS.keys()
+    assert set(re.findall(r"\]\((?!https://)([^)#]+)", "".join(prose))) <= NOTEBOOKS.keys()
 
 
 def test_the_overview_leads_to_every_notebook():

@@ -145,7 +145,8 @@ class Separator:
         """Yield lines as the log's own, or as those of each host of the heading above them."""
         if lines and self._status:  # Ansible puts its remark right after the last output
             lines = [line.removesuffix("non-zero return code") for line in lines]
-        for origin in (self._section or [None]) if lines else ():
+        origins: Sequence[Origin | None] = self._section or (None,)
+        for origin in origins if lines else ():
             yield self._as_cut(part(origin, lines, numbers))
 
     def _as_cut(self, whole: Part) -> Part:

@@ -1,5 +1,7 @@
 """Many machines as strips of dots: one strip a result or a group, however many machines it has."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -66,7 +68,7 @@ def _strips(ax: Axes, rows: pd.DataFrame, value: str) -> None:
     apart, size = rows["apart"].to_numpy(), np.clip(45 / np.sqrt(strips.size().max()), 2.2, 5)
     with recording(ax, x=value):
         record(ax, "dot", rows, "setup", "strip", value, "apart")
-        look = {"marker": "o", "linestyle": "None", "markeredgewidth": 0}
+        look: dict[str, Any] = {"marker": "o", "linestyle": "None", "markeredgewidth": 0}
         ordinary = rows[value][~apart], (place + jitter)[~apart]
         ax.plot(*ordinary, color=NEUTRAL, alpha=0.55, markersize=size, **look)
         outliers = rows[value][apart], (place + jitter / 2 + 0.06)[apart]
@@ -85,7 +87,7 @@ def _name(ax: Axes, apart: pd.DataFrame, y: int, align: str) -> None:
     names = words.listing((words.shortened(name, 24) for name in apart["setup"]), most=3)
     x = apart["speed"].iloc[0 if align == "left" else -1]
     offset = (-4 if align == "left" else 4, 0)
-    look = {"size": SMALL, "color": readable(_APART), "ha": align, "va": "bottom"}
+    look: dict[str, Any] = {"size": SMALL, "color": readable(_APART), "ha": align, "va": "bottom"}
     ax.annotate(plain(names), (x, y - 0.2), offset, textcoords="offset points", **look)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -63,7 +64,7 @@ def _scorecard(facts: Facts, study: Dataset) -> pd.DataFrame:
     )
     rows = []
     for test in scorecard.TESTS:
-        published = [
+        published: list[dict[str, Any]] = [
             {"machine": _PREFIX + machine, "setup": names[machine], "value": value}
             for of, machine, value in theirs
             if of is test
