@@ -4,6 +4,8 @@ READY := .venv/installed
 
 # The fits are small, and BLAS's idle threads would spin against the other workers.
 export OPENBLAS_NUM_THREADS := 1
+# Packages are compiled at their first import. Without that cache, each process starts 5 s later.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: reproduce test lab renew lint bench
 
