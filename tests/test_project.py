@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from fleet_logs import primes
 from typer.testing import CliRunner
 
 import cpulab
@@ -54,3 +55,11 @@ def test_the_docs_name_everything_public():
         for name in (top, *getattr(getattr(cpulab, top), "__all__", ()))
     ]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_a_users_own_modules_in_the_working_folder_are_not_imported(tmp_path):
+    for name in ("parsers", "results", "report"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the user has this name too')\n")
+    (tmp_path / "a.log").write_text(primes(1234.5))
+    command = [sys.executable, "-m", "cpulab", "parse", "a.log", "--format", "json"]
+    assert "1234.5" in subprocess.check_output(command, cwd=tmp_path, text=True)
