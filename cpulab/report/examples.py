@@ -13,6 +13,10 @@ _USUAL, _MOST = 3, 4  # examples; several groups may have more than one does
 _NEVER_NARROWED = {"fleet", "warnings", "candidates", "health"}
 _RANKINGS = {"sizing", "sweeps", "comparison", "why", "value", "machines", "models"}
 _ABOUT_GROUPS = {"fleet", "sizing", "candidates"}
+_WEAKER_TEST = (
+    "A verdict here rests on the runs of two machines alone. It can leave unconfirmed a machine"
+    " that stands apart from its whole group."
+)
 
 
 def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> dict[str, Section]:
@@ -21,6 +25,8 @@ def build(facts: Facts, builders: Mapping[str, Callable[[Facts], Section]]) -> d
     sections = {
         name: _section(one, facts, views.get(name, facts)) for name, one in builders.items()
     }
+    if facts.fleet.outliers:
+        sections["comparison"].intro = join(" ", (sections["comparison"].intro, _WEAKER_TEST))
     if facts.is_about_groups:  # then the first screen singles out no machine but the outliers
         for name in sections.keys() - _ABOUT_GROUPS:
             sections[name].headline = None
