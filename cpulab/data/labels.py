@@ -1,8 +1,22 @@
 """Whose each row is: the `machine` and `config` columns."""
 
+from functools import cache
+
 import pandas as pd
 
+from cpulab import parsers
+
 _NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+
+
+def empty(name: str) -> pd.DataFrame:
+    """A table with its labels and columns, and no rows."""
+    return _empty(name).copy(deep=False)
+
+
+@cache  # most tables are empty, and labelling one costs as much as parsing twenty logs
+def _empty(name: str) -> pd.DataFrame:
+    return label_rows(parsers.empty(name), pd.DataFrame())
 
 
 def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
@@ -10,7 +24,7 @@ def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
 
     A binding on the log's own command line wins over the manifest's.
     """
-    if frame.empty:  # most tables are, and labelling one costs as much as parsing twenty logs
+    if frame.empty:
         return pd.concat([_NO_LABELS, frame], axis=1)
     sources = frame["source"].cat
     stated = logs.set_index("path").reindex(sources.categories)

@@ -48,6 +48,8 @@ def _read_logs(path: Path, options: Options) -> Dataset:
     hosted = labels.hosted_runs(parsed["runs"])
     tables = {
         name: labels.label_hosts(name, labels.label_rows(frame, listing.logs), hosted)
+        if len(frame)
+        else labels.empty(name)
         for name, frame in parsed.items()
     }
     for name, rows in listing.own_rows().items():

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cpulab import parsers
+from cpulab.data import labels
 from cpulab.data.dataset import Dataset
-from cpulab.data.labels import label_rows
 from cpulab.data.store import parts, text, upgrading
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
 from cpulab.data.walking import STORE_MARKER
@@ -37,7 +37,7 @@ def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
     path = folder / f"{name}.{marker.format}"
     schema = parts.stored_schema(name)
     if name not in marker.tables:  # the folder is older than the table
-        return label_rows(parsers.empty(name), pd.DataFrame())
+        return labels.empty(name)
     try:
         if not path.exists():
             raise ValueError("it is missing")

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from cpulab import parsers
 from cpulab.data import folders
-from cpulab.data.labels import hosted_runs, label_hosts, label_rows
+from cpulab.data.labels import empty, hosted_runs, label_hosts, label_rows
 from cpulab.data.store import text
 from cpulab.data.store.executors import run_tasks
 from cpulab.parsers import LogError, Options
@@ -46,8 +46,7 @@ def stored_schema(name: str) -> pa.Schema:
     """A table's columns after the labels, with the note that tells pandas their dtypes."""
     labels = [(label, pa.dictionary(pa.int32(), pa.string())) for label in LABELS]
     schema = pa.schema([*labels, *parsers.arrow_schema(name)])
-    empty = label_rows(parsers.empty(name), pd.DataFrame())
-    return pa.Table.from_pandas(empty, schema, preserve_index=False).schema
+    return pa.Table.from_pandas(empty(name), schema, preserve_index=False).schema
 
 
 def parse_into(

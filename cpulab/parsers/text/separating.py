@@ -81,6 +81,8 @@ class Separator:
 
         A block with no newline at its end is the last, and may be empty.
         """
+        if not block and self.is_idle:
+            return
         lines = cleaning.without_margins(block).split("\n")
         is_last = not block.endswith("\n")
         if lines[-1]:
@@ -101,7 +103,7 @@ class Separator:
         prefixes = list(map(PREFIX.match, lines))
         notable = list(map(_NOTABLE.match, lines))
         start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
-        marked = [*compress(count(), map(any, zip(prefixes, notable, strict=True))), len(lines)]
+        marked = sorted({*compress(count(), prefixes), *compress(count(), notable), len(lines)})
         while (at := end) < len(lines):
             if not (self._section or self._quoted.is_open):
                 at = marked[bisect_left(marked, at)]
