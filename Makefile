@@ -32,6 +32,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/reproduce.py
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cpulab needs Python 3.11 or later: try make PYTHON=python3.12")'

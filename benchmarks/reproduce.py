@@ -1,7 +1,7 @@
 """Measure `cpulab reproduce` against an earlier commit's: reproduce.py [COMMIT].
 
 Both run at the same time, so that they meet the same load. Times are CPU times of all their
-processes. The notebooks that the earlier commit lacks are measured apart.
+processes.
 """
 
 import compileall
@@ -50,13 +50,12 @@ def main(commit: str = FIRST_RELEASE) -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as beside:
         old, new = unpack(commit, Path(scratch, "old")), unpack("HEAD", Path(scratch, "new"))
         earlier = beside.submit(cpu_seconds, old, [])
+        every = cpu_seconds(new, [])
         same = cpu_seconds(new, sorted(numbers(old)))
-        added = sorted(numbers(new) - numbers(old))
-        more = cpu_seconds(new, added) if added else 0
         rows = [
             (commit, len(numbers(old)), earlier.result()),
             ("HEAD, the same notebooks", len(numbers(old)), same),
-            ("HEAD, then the new ones too", len(numbers(new)), same + more),
+            ("HEAD, every notebook", len(numbers(new)), every),
         ]
     headings = ["cpulab reproduce", "notebooks", "CPU s", "ratio"]
     print(tabulate([(*row, row[2] / rows[0][2]) for row in rows], headings, floatfmt=".2f"))
