@@ -150,7 +150,9 @@ class Forecast:
         rows["other_size"] = ~vcpus.between(sizes.min() / _SIZE_FACTOR, sizes.max() * _SIZE_FACTOR)
         is_strange = about.loc[rows.index, "extrapolated"] | bool(self.strange)
         rows["extrapolated"] = rows["other_size"] | is_strange
-        return rows.sort_values(["per_price", "value"], ascending=False)
+        return rows.sort_values(
+            ["extrapolated", "per_price", "value"], ascending=[True, False, False]
+        )
 
     @cached_property
     def checks(self) -> pd.DataFrame | None:

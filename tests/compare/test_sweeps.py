@@ -35,6 +35,16 @@ def test_the_winner_changes_along_the_sweep(two):
     assert found == [("fast", 1), ("fast", 2), ("fast", 4), ("fast", 8), ("wide", 16), ("wide", 32)]
 
 
+def test_a_lead_at_one_end_is_not_lost_among_many_loads(load):
+    def runs(single, other):
+        loads = [(qps, 1) for qps in single] + [(qps, 2**n) for n in range(1, 12) for qps in other]
+        return "".join(oltp(qps, threads, 1) for qps, threads in loads)
+
+    data = load(a=runs((117, 120, 123), (290, 300, 340)), b=runs((96, 100, 104), (280, 320, 330)))
+    found = sweeps.leads(Analysis(data).sweeps, 2)
+    assert [(one.setup.machine, one.load) for one in found if one.is_confirmed] == [("a", 1)]
+
+
 def test_offered_rates_make_a_sweep_too(load):
     points = ((1000, 1000, 1), (2000, 1999, 2), (4000, 2500, 90))
     log = "".join(oltp(qps, 16, ms, f"--rate={rate}") for rate, qps, ms in points)

@@ -35,6 +35,8 @@ MESSAGES = {
         "Speicherzugriffsfehler (Speicherabzug geschrieben)",
         "段错误（核心已转储）",
         "段错误 (吐核)",
+        "段错误 (核心已转储)",
+        "非法指令(核心已转储)",
         "非法指令",
         "panic: index out of range\n\ngoroutine 1 [running]:\nmain.main()",
         "#\n# A fatal error has been detected by the Java Runtime Environment:\n#",

@@ -45,8 +45,10 @@ def test_whole_servers_can_make_the_worse_value_the_cheaper(load):
 
 
 def test_a_limit_that_nothing_meets_buys_nothing(two):
-    [text] = first_screen(two, 0.5, 100_000).findings[-1:]
-    assert "No measured point is within the limit" in text and "1 ms, on fast" in text
+    screen = first_screen(two, 0.5, 100_000)
+    text, _ = screen.findings
+    assert text.startswith("No measured point is within the limit") and "1 ms, on fast" in text
+    assert screen.plots[0].title == "No set-up answers within 0.5 ms"
 
 
 def test_a_limit_on_two_percentiles_is_the_caveat(load):

@@ -35,9 +35,10 @@ COUNTED = {
     [
         (COLLECTED, Demand(), {"answer", "per-core", "scaling", "numa-latency", "latency-curves"}),
         (TWO_SWEEPS, Demand(5, 100_000, 30), {"answer", "sweep-latency", "price-against-limit"}),
+        (TWO_SWEEPS, Demand(0.5, 100_000), {"answer"}),
         (COUNTED, Demand(), {"why-factors"}),
     ],
-    ids=["collected", "sweeps", "counted"],
+    ids=["collected", "sweeps", "over the limit", "counted"],
 )
 def test_every_figure_and_heading_has_its_chinese(tmp_path, logs, demand, figures):
     facts = Facts(cpulab.load(write(tmp_path, logs)), demand=demand)

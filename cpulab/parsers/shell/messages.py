@@ -177,7 +177,8 @@ def _spellings() -> frozenset[str]:
 def _deaths() -> tuple[dict[str, str], re.Pattern[str]]:
     failures = {name.lower(): failure for failure in _ENGLISH for name in _names()[failure]}
     spellings = sorted({*failures, *_spellings()}, key=len, reverse=True)
-    dumps = "|".join(map(re.escape, [*_names()["core dumped"], "(coredump)", "(吐核)"]))
+    dumps = "|".join(map(re.escape, [*_names()["core dumped"], "(coredump)"]))
+    dumps += r"|[(（][^\0-\x7f]{2,12}[)）]"  # the Chinese words and brackets vary with the version
     return failures, compiled(
         rf"(?:(?P<shell>{_FROM_SHELL}(?: *+\d++:? )?|srun: error: .{{1,200}}: )"
         r"|(?P<job>\[\d++\] *+[-+]? *+(?:\d++ )?)|(?P<program>[^\s:]{1,300}+): "

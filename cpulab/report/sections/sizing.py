@@ -16,7 +16,7 @@ from cpulab.report import caveats, words
 from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.sections.sweeps import MOST_LINES, latency_of, point_row, title_of
-from cpulab.results import Kind
+from cpulab.results import Kind, Repeats
 from cpulab.results.servers import servers_of
 
 _TIDY = ["machine", "config", "benchmark", "threads", "throughput", "latency_ms", "servers", "cost"]
@@ -116,7 +116,7 @@ def _demand(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str | None:
 def _headline(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
     fit = [one for one in sizes if one.point]
     if not fit:
-        return Headline([_none_fits(facts, kind, sizes)])
+        return _none_fits(facts, kind, sizes)
     best, is_open = fit[0], False
     against = None if len(sizes) == 1 else "No other set-up has a measured point within the limit."
     if len(fit) > 1:
@@ -160,19 +160,39 @@ def _against_the_next(facts: Facts, best: Size, rival: Size, others: int) -> tup
     return text, conclusion not in (standings.BETTER, standings.WORSE)
 
 
-def _none_fits(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str:
+def _none_fits(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
     need = tr("{name} ({demand})", name=title_of(facts, kind), demand=_demand(facts, kind, sizes))
     timed = [point for one in sizes for point in one.sweep.points if point.latency]
     if not timed:
-        return tr("Nothing is sized for {need}: its logs give no latency.", need=need)
+        return Headline([tr("Nothing is sized for {need}: its logs give no latency.", need=need)])
     nearest = min(timed, key=lambda point: point.latency.ms if point.latency else math.inf)
     assert nearest.latency
-    return tr(
+    verdict = tr(
         "No measured point is within the limit for {need}: the nearest is {ms:.3g} ms, on {setup}.",
         need=need,
         ms=nearest.latency.ms,
         setup=facts.label(nearest.setup),
     )
+    remedy = "Raise the limit, or measure at a lighter load or on faster machines."
+    return Headline([verdict, remedy], _least_latencies(facts, kind, timed))
+
+
+def _least_latencies(facts: Facts, kind: Kind, timed: Sequence[Repeats]) -> Plot:
+    rows = pd.DataFrame(
+        facts.describe(one) | {"ms": one.latency and one.latency.ms} for one in timed
+    )
+    rows = rows.sort_values("ms").drop_duplicates("setup").head(MOST_LINES)
+    limit = facts.demand.max_latency
+    draw = partial(
+        plots.bars,
+        rows,
+        "ms",
+        label="setup",
+        reference={tr("limit: {ms:g} ms", ms=limit): limit},
+        xlabel="The least latency measured (ms)",
+    )
+    title = tr("No set-up answers within {ms:g} ms", ms=limit)
+    return Plot("answer", title, title_of(facts, kind), facts.sources(timed), draw)
 
 
 def _choice(facts: Facts, best: Size, sizes: Sequence[Size], is_open: bool) -> str:
