@@ -116,6 +116,10 @@ def test_a_healthy_fleet_without_listings_is_one_group_and_names_no_one(load):
     assert "no lscpu listing (20) form one group" in found.findings[0]
 
 
+def test_without_listings_no_set_up_is_called_the_same(load):
+    assert "node003 have no lscpu listing that could show a cause" in answer(load(**hosts(20, [3])))
+
+
 def test_hosts_that_print_the_same_figure_all_count(load):
     logs = {f"node{n}": primes(1000 if n else 800) + timed(12) for n in range(10)}
     assert answer(load(fleet=through_pdsh(logs))).startswith("One of 10 machines stands apart")

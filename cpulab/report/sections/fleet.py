@@ -137,8 +137,10 @@ class _View:
         causes = grouped(shown, lambda setup: fleet_words.differences(self.fleet.oddities[setup]))
         for text, own in sorted(causes.items(), key=lambda pair: not pair[0]):
             template = "What differs in the logs of {who}: {causes}."
-            if not text:
+            if not text and all(self.main[setup].group.is_listed for setup in own):
                 template = "The logs of {who} show no difference in set-up."
+            elif not text:
+                template = "The logs of {who} have no lscpu listing that could show a cause."
             sentences.append(tr(template, who=self._listing(own), causes=text))
         sentences[1:] = [join(" ", sentences[1:])]
         if all(
