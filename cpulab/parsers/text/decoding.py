@@ -39,7 +39,3 @@ def _detect(sample: bytes, choices: tuple[str, ...]) -> str | None:
 
     found = chardet.detect(sample, include_encodings=choices, no_match_encoding=choices[-1])
     return found["encoding"]
-
-
-def text_blocks(chunks: list[bytes], name: str, encoding: str | None) -> list[str]:
-    return [decode(b"".join(chunks), encoding)[0]]
