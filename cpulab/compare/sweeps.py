@@ -178,23 +178,30 @@ class Lead(NamedTuple):
 def leads(sweeps: Sequence[Sweep], min_effect: float) -> list[Lead]:
     """At each load that all were run at, the set-up that is `min_effect` percent ahead, if any.
 
-    A change of winner shows most at a sweep's ends, so those two share half of the allowed error,
-    and the other loads the rest. Single runs cannot be tested, so there any lead is confirmed.
+    Single runs cannot be tested, so there any such lead counts as confirmed.
     """
     at = [{sweep.load(point): point for point in sweep.points} for sweep in sweeps]
     loads = [load for load in at[0] if len(at) > 1 and all(load in own for own in at)]
     ranked = [sorted((own[load] for own in at), key=lambda one: -one.median) for load in loads]
     tests = [standings.test(first, second).difference for first, second, *_ in ranked]
-    found = [test.sharpest_p if test.method else 0 for test in tests]
-    p_values = statistics.holm(found)
-    if len(found) > 4:
-        first_end, last_end = statistics.holm([found[0], found[-1]])
-        p_values = [2 * p for p in (first_end, *statistics.holm(found[1:-1]), last_end)]
+    p_values = _adjusted([test.sharpest_p if test.method else 0 for test in tests])
     return [
         Lead(first.setup, load, p_value < statistics.ALPHA)
         for load, (first, second, *_), p_value in zip(loads, ranked, p_values, strict=True)
         if first.median > (1 + min_effect / 100) * second.median
     ]
+
+
+def _adjusted(p_values: list[float]) -> list[float]:
+    """Allow for the number of loads tested.
+
+    A change of winner shows most at a sweep's ends, so those two get half of the allowed error.
+    With four loads or fewer, they have that much already.
+    """
+    if len(p_values) <= 4:
+        return statistics.holm(p_values)
+    first, last = statistics.holm([p_values[0], p_values[-1]])
+    return [2 * p for p in (first, *statistics.holm(p_values[1:-1]), last)]
 
 
 def _points(repeats: Sequence[Repeats]) -> list[Repeats]:

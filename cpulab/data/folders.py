@@ -59,7 +59,7 @@ class Listing:
         tables = {}
         if self.notes:
             notes = parsers.conform("diagnostics", pd.DataFrame(self.notes))
-            tables["diagnostics"] = label_rows(notes, self.logs)
+            tables["diagnostics"] = label_rows("diagnostics", notes, self.logs)
         if len(self.results):
             tables["results"] = parsers.conform("results", self.results)
             tables["runs"] = parsers.conform("runs", self.results.assign(**_RUN))

@@ -16,16 +16,16 @@ def empty(name: str) -> pd.DataFrame:
 
 @cache  # most tables are empty, and labelling one costs as much as parsing twenty logs
 def _empty(name: str) -> pd.DataFrame:
-    return label_rows(parsers.empty(name), pd.DataFrame())
+    return pd.concat([_NO_LABELS, parsers.empty(name)], axis=1)
 
 
-def label_rows(frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
+def label_rows(name: str, frame: pd.DataFrame, logs: pd.DataFrame) -> pd.DataFrame:
     """Put `machine` and `config` before a table's columns, and fill in stated bindings.
 
     A binding on the log's own command line wins over the manifest's.
     """
     if frame.empty:
-        return pd.concat([_NO_LABELS, frame], axis=1)
+        return empty(name)
     sources = frame["source"].cat
     stated = logs.set_index("path").reindex(sources.categories)
 

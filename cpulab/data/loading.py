@@ -47,9 +47,7 @@ def _read_logs(path: Path, options: Options) -> Dataset:
     parsed = parsers.read_many(listing.to_read(), options)
     hosted = labels.hosted_runs(parsed["runs"])
     tables = {
-        name: labels.label_hosts(name, labels.label_rows(frame, listing.logs), hosted)
-        if len(frame)
-        else labels.empty(name)
+        name: labels.label_hosts(name, labels.label_rows(name, frame, listing.logs), hosted)
         for name, frame in parsed.items()
     }
     for name, rows in listing.own_rows().items():

@@ -123,7 +123,7 @@ def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.
         if name not in writers:
             writer = pq.ParquetWriter(folder / name, stored_schema(name))
             writers[name] = open_files.enter_context(writer)
-        frame = label_rows(parsers.to_frame(name, waiting.pop(name)), logs)
+        frame = label_rows(name, parsers.to_frame(name, waiting.pop(name)), logs)
         writers[name].write_table(_to_arrow(name, frame))
         del rows[name]
 
