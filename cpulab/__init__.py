@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from cpulab.data.loading import load
     from cpulab.export.notebook import show
     from cpulab.export.saving import save
-    from cpulab.parsers import LogError, read, read_text
+    from cpulab_parsers import LogError, read, read_text
 
 __all__ = [
     "Dataset",
@@ -31,10 +31,10 @@ __all__ = [
 # Imported on first use, so that `cpulab --help` waits for neither pandas nor matplotlib.
 _HOMES = {
     "Dataset": "cpulab.data.dataset",
-    "LogError": "cpulab.parsers",
+    "LogError": "cpulab_parsers",
     "load": "cpulab.data.loading",
-    "read": "cpulab.parsers",
-    "read_text": "cpulab.parsers",
+    "read": "cpulab_parsers",
+    "read_text": "cpulab_parsers",
     "save": "cpulab.export.saving",
     "show": "cpulab.export.notebook",
 }

@@ -3,7 +3,7 @@
 import pandas as pd
 from tool_samples import MORE_SAMPLES
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 STREAM = """\
 STREAM copy latency: 2.00 nanoseconds

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from cpulab import cli, parsers
+import cpulab_parsers as parsers
+from cpulab import cli
 from cpulab.cli import app
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"

@@ -5,7 +5,7 @@ import pytest
 
 import cpulab
 from cpulab.data import folders, walking
-from cpulab.parsers import Options
+from cpulab_parsers import Options
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"
 

@@ -58,7 +58,7 @@ def main() -> None:
         say(f"cpulab: {error.filename}: {error.strerror}" if error.filename else f"cpulab: {error}")
         sys.exit(1)
     except ValueError as error:
-        from cpulab.parsers import LogError
+        from cpulab_parsers import LogError
 
         if not isinstance(error, LogError):
             raise

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from cpulab.data import folders, store
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 
 def gather(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from cpulab.parsers import Options
+    from cpulab_parsers import Options
 
 Strict = Annotated[
     bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
@@ -27,7 +27,7 @@ MaxBytes = Annotated[
 
 
 def reading_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
-    from cpulab.parsers import Options
+    from cpulab_parsers import Options
 
     limit = Options().max_bytes
     if max_bytes is not None:

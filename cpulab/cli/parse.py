@@ -122,7 +122,7 @@ def _check_usage(
     jobs: int,
     scheduler: str | None,
 ) -> None:
-    from cpulab.parsers import SCHEMAS
+    from cpulab_parsers import SCHEMAS
 
     if "" in paths:
         raise typer.BadParameter("a path is empty", param_hint="PATH")

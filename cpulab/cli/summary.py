@@ -7,7 +7,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data.folders import Listing
 from cpulab.data.store import parts
 

@@ -10,9 +10,9 @@ from cpulab.cloud import inputs, own, public, transfer
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.sizing import Demand, Size
 from cpulab.data.dataset import Dataset
-from cpulab.parsers import LogError
 from cpulab.results import Kind, Setup
 from cpulab.results.groups import grouped
+from cpulab_parsers import LogError
 
 FEWEST_TO_CHECK = 3  # measured machines, for each to be predicted from the others
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cpulab.cloud import public
 from cpulab.data import manifests
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 
 def read_prices(prices: Mapping[str, float] | str | os.PathLike[str]) -> pd.Series:

@@ -12,9 +12,9 @@ from cpulab.compare.frames import checked
 from cpulab.compare.sizing import Demand, Size
 from cpulab.compare.standings import MIN_EFFECT_PCT, WORSE, Standing
 from cpulab.data.dataset import Dataset
-from cpulab.parsers import LogError
 from cpulab.results import Extent, Kind, Setup, Subject, by_kind, repeats_in
 from cpulab.results.groups import grouped
+from cpulab_parsers import LogError
 
 _NO_DEMAND = Demand()
 

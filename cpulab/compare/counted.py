@@ -11,12 +11,12 @@ from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.metrics.counters import MISSES
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import Result, Subject, Work, repeat_key
 from cpulab.results.copies import RunId
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records, rows_of
 from cpulab.results.work import Row
+from cpulab_parsers import Invocation
 
 _SYSTEM_WIDE = ("system", "cpus")
 _DURATIONS = ("total_time_s", "duration_s")  # of a benchmark, in its own table

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cpulab.compare import wording
 from cpulab.compare.standings import Standing
-from cpulab.parsers import LogError
 from cpulab.results import Kind, Setup
+from cpulab_parsers import LogError
 
 Wanted = str | Iterable[str] | Mapping[str, float]
 

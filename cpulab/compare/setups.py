@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers import LogError
 from cpulab.results import Setup
+from cpulab_parsers import LogError
 
 _SOUNDS_LIKE_A_BASELINE = re.compile(r"(?<![a-z])(base(line)?|before|old|current)(?![a-z])", re.I)
 

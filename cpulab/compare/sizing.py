@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cpulab.compare.sweeps import Sweep
-from cpulab.parsers import LogError
 from cpulab.results import Repeats, Setup
+from cpulab_parsers import LogError
 
 
 @dataclass(frozen=True)

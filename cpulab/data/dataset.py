@@ -6,11 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data import manifests
 from cpulab.data.listings import Listings
 from cpulab.data.topology import Topology
-from cpulab.parsers import LogError
+from cpulab_parsers import LogError
 
 
 class Dataset(Mapping[str, pd.DataFrame]):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data import amounts, manifests, walking
 from cpulab.data.labels import label_rows
 from cpulab.data.listed_logs import listed_logs
 from cpulab.data.results_file import read_results
 from cpulab.data.sheets import Note, Sheet
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)

@@ -4,7 +4,7 @@ from functools import cache
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 _NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab.data.topology import Rows, Topology, assemble
-from cpulab.parsers import cpulists
+from cpulab_parsers import cpulists
 
 _TABLES = ("lscpu", "numa_nodes", "lscpu_nodes", "numa_distances", "lscpu_cpus")
 _NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data import folders, labels, manifests, store
 from cpulab.data.dataset import Dataset
 from cpulab.files.bundled import bundled
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 
 def load(

@@ -9,8 +9,7 @@ import pandas as pd
 
 from cpulab.data import amounts
 from cpulab.data.sheets import Sheet, spelling
-from cpulab.parsers import Options
-from cpulab.parsers.text import cpulists
+from cpulab_parsers import Options, cpulists
 
 LOG_COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
 MACHINE_COLUMNS = {

@@ -9,7 +9,7 @@ import pandas as pd
 from cpulab.data import amounts
 from cpulab.data.manifests import MACHINE_HEADINGS
 from cpulab.data.sheets import NoHeader, Sheet
-from cpulab.parsers import Options
+from cpulab_parsers import Options
 
 _COLUMNS = {
     "machine": MACHINE_HEADINGS,

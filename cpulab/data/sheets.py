@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.files.writing import unguard_formula
-from cpulab.parsers import LogError, decode
+from cpulab_parsers import LogError, decode
 
 Note = dict[str, object]  # a row of the `diagnostics` table
 

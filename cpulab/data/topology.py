@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cpulab.parsers import cpulists
+from cpulab_parsers import cpulists
 
 Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it does not state
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cpulab.files.writing import RECEIPT_PREFIX, read_receipt
-from cpulab.parsers import LogError
+from cpulab_parsers import LogError
 
 # The file that marks a folder as written by `cpulab parse`, and holds its format version.
 STORE_MARKER = "cpulab.json"

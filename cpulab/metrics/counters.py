@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN, Tables, as_dataset, base_ghz, is_labelled
 from cpulab.metrics.clocks import clock_and_load

@@ -10,12 +10,12 @@ from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
 from cpulab.metrics import placement
 from cpulab.metrics.placements import BINDING
-from cpulab.parsers import cpulists
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
 from cpulab.pitfalls.remedies import IN_A_SHELL, SHOW_TOPOLOGY
 from cpulab.results import Result
 from cpulab.results.runs import records, with_commands
+from cpulab_parsers import cpulists
 
 LEAST_LOCAL = 0.9
 

@@ -6,11 +6,11 @@ import pandas as pd
 
 from cpulab.data.rows import RUN
 from cpulab.metrics.readings import CORRUPT_SHARE_PCT
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import FEW_EVENTS, is_workload, perf_again
 from cpulab.results.runs import COMMAND, records
+from cpulab_parsers import Invocation
 
 FULL_SHARE_PCT = 99  # starting and stopping a counter costs it a little of its share
 LOW_SHARE_PCT = 30

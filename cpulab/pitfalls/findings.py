@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpulab.parsers.text import cpulists
 from cpulab.results import Result
 from cpulab.results.groups import grouped
+from cpulab_parsers import cpulists
 
 # A warning puts a number in doubt. A note explains or labels a number that is sound.
 SEVERITY = {

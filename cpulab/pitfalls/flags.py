@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cpulab import parsers
-from cpulab.parsers.tools.registry import TOOLS
+import cpulab_parsers as parsers
 from cpulab.results import Memory, Result, Setup
 from cpulab.results.runs import records
 from cpulab.results.tools.registry import TIMERS
+from cpulab_parsers import TOOLS
 
 # They are found in the listings, and cast doubt on a whole set-up.
 OF_A_SETUP = ("mixed-configurations", "hidden-numa")

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.findings import Row
 from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
 from cpulab.results.tools.stream import PROGRAMS
+from cpulab_parsers import Invocation
 
 FEW_EVENTS = "task-clock,cycles,instructions"
 SHOW_TOPOLOGY = "lscpu; numactl -H"

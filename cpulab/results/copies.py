@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN
 from cpulab.results.groups import grouped

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.data.topology import Topology
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results.copies import Copy, RunId, copies_in
 from cpulab.results.placement import Binding, Placement, place
 from cpulab.results.result import Footprint, Result, Setup, Sitting
 from cpulab.results.runs import rows_of
 from cpulab.results.tools.registry import READERS, TIMERS, TYPED_IN
 from cpulab.results.work import Number, Row
+from cpulab_parsers import Invocation
 
 IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
 

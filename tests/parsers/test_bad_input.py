@@ -8,11 +8,11 @@ import zipfile
 import pytest
 from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
-from cpulab import parsers
-from cpulab.parsers import LogError, Options
-from cpulab.parsers.text import files
-from cpulab.parsers.tools.run import Output
-from cpulab.parsers.transcript import Transcript
+import cpulab_parsers as parsers
+from cpulab_parsers import LogError, Options
+from cpulab_parsers.text import files
+from cpulab_parsers.tools.run import Output
+from cpulab_parsers.transcript import Transcript
 
 
 def zipped(data):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, SYSBENCH_INTERVALS, diagnostics, records
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 TIME = "\nreal\t0m2.000s\nuser\t0m1.000s\nsys\t0m0.500s\n"
 APP = PERF.replace("./work --size 3", "./app")

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parser_samples import SAMPLES, assert_same_tables
 
-from cpulab import parsers
-from cpulab.parsers.fast import path
-from cpulab.parsers.text import files
-from cpulab.parsers.transcript import Transcript
+import cpulab_parsers as parsers
+from cpulab_parsers.fast import path
+from cpulab_parsers.text import files
+from cpulab_parsers.transcript import Transcript
 
 EVENTS = [
     ("", "cycles"),

@@ -11,8 +11,8 @@ from unittest import mock
 import pytest
 from parser_samples import LSCPU, MCCALPIN, NUMACTL, SAMPLES, STREAM, diagnostics, records, values
 
-from cpulab import parsers
-from cpulab.parsers.text import files
+import cpulab_parsers as parsers
+from cpulab_parsers.text import files
 
 TIME = "\nreal\t0m2.500s\nuser\t0m2.250s\nsys\t0m0.125s\n"
 PLACES = ("source", "line", "run", "command_line", "host", "prefix")

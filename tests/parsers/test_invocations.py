@@ -1,9 +1,9 @@
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows
 
-from cpulab import parsers
-from cpulab.parsers.shell import launches
-from cpulab.parsers.shell.invocation import Invocation
+import cpulab_parsers as parsers
+from cpulab_parsers.shell import launches
+from cpulab_parsers.shell.invocation import Invocation
 
 TIME = "real\t0m2.000s\nuser\t0m1.000s\nsys\t0m0.500s\n"
 PERF_CSV = "5,,cycles,10,100.00,,\n"

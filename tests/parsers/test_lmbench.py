@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import LAT_MEM_RD, MCCALPIN, SAMPLES, STREAM, diagnostics, records, rows
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 
 def test_stream_pairs_latency_with_bandwidth():

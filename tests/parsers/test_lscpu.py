@@ -5,7 +5,7 @@ import pytest
 from parser_samples import LSCPU, diagnostics, rows
 
 COUNTS = "logical_cpus threads_per_core cores_per_socket sockets numa_nodes"
-LABELS = json.loads(files("cpulab.parsers.tools").joinpath("lscpu_labels.json").read_text("utf-8"))
+LABELS = json.loads(files("cpulab_parsers.tools").joinpath("lscpu_labels.json").read_text("utf-8"))
 SECTIONS = """\
 Architecture:             aarch64
 CPU(s):                   8

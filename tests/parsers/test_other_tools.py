@@ -10,7 +10,7 @@ from parser_samples import (
     rows,
 )
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 
 def test_numactl_with_sparse_and_empty_nodes():

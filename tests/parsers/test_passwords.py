@@ -3,7 +3,7 @@ import shlex
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows, values
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 
 @pytest.mark.parametrize(

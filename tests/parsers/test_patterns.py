@@ -1,7 +1,7 @@
 import re
 import sys
 
-from cpulab.parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import compiled
 
 
 def test_possessive_groups_become_atomic():
@@ -10,7 +10,7 @@ def test_possessive_groups_become_atomic():
 
 
 def test_no_grammar_has_a_possessive_group():
-    modules = [module for name, module in sys.modules.items() if name.startswith("cpulab.parsers.")]
+    modules = [module for name, module in sys.modules.items() if name.startswith("cpulab_parsers.")]
     patterns = [
         value
         for module in modules

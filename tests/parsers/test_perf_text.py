@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import PERF, PERF_INTERVALS, SYSBENCH, diagnostics, records, rows
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 HEADING = " Performance counter stats for 'system wide':\n\n"
 ELAPSED = "\n       1.000500000 seconds time elapsed\n"

@@ -6,8 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from parser_samples import SAMPLES, rows, values
 
-from cpulab import parsers
-from cpulab.parsers.text import cpulists
+import cpulab_parsers as parsers
+from cpulab_parsers.text import cpulists
 
 # The digit separator, the decimal mark, and the size of all groups but the last.
 LOCALES = [("", ".", 3), ("", ",", 3), (",", ".", 3), (".", ",", 3), ("'", ".", 3), ("’", ".", 3), (" ", ",", 3), ("\u00a0", ",", 3), ("\u202f", ",", 3), (",", ".", 2)]  # fmt: skip

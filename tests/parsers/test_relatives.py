@@ -6,7 +6,7 @@ import pytest
 from parser_samples import MCCALPIN, SAMPLES, SYSBENCH, records, rows
 from tool_samples import BABELSTREAM, FISH, HPCC, MEMORY_MODULES, SEVENZIP, SIMPLEPERF, TINYMEMBENCH
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 HPCC_TABLE = """\
 Array size = 40000000, Offset = 0

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parser_samples import LSCPU, PERF, SAMPLES, STREAM, SYSBENCH, records, values
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 CHINESE = LSCPU.replace("Socket(s):", "座：").replace("Model name:", "型號名稱：")
 TRANSCRIPT = "".join(f"$ ./step\n{text}" for text in [*SAMPLES.values(), CHINESE])

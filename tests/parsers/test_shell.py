@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows
 
-from cpulab.parsers.text import cpulists
+from cpulab_parsers.text import cpulists
 
 BINDING = "cpus cpu_nodes mem_nodes"
 

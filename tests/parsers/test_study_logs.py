@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 LOGS = Path(__file__).parents[2] / "data" / "raw" / "logs"
 # Told more crudely than the grammars do, and so independently of them.

@@ -1,7 +1,7 @@
 import pytest
 from parser_samples import SYSBENCH, SYSBENCH_INTERVALS, diagnostics, records, rows
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 BANNER = "sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\n"
 RUNNING = "Running the test with following options:\nNumber of threads: 4\n\n"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from parser_samples import SAMPLES, STREAM, SYSBENCH_INTERVALS, assert_same_tables, records
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 TRANSCRIPT = (
     "".join(f"$ taskset -c 7 ./step\n{text}" for text in SAMPLES.values())

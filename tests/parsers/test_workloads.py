@@ -15,7 +15,7 @@ from tool_samples import (
     WRK2,
 )
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 
 def failures(text):

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from parser_samples import SAMPLES, diagnostics, rows
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 
 LONG_LINES = {
     "interval per CPU": "#           time CPU                    counts unit events\n"

@@ -1,6 +1,6 @@
 import re
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.results.tools.registry import READERS, WITHOUT_RESULTS
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cpulab
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data.folders import list_logs
 from cpulab.data.store import parts, text, writing
 from cpulab.files.bundled import bundled

@@ -9,7 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import TypeVar
 
 from cpulab.files.signals import children_deaf_to_ctrl_c, start_worker, uninterrupted
-from cpulab.parsers import LogError
+from cpulab_parsers import LogError
 
 Task = TypeVar("Task")
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab.data.walking import STORE_MARKER
-from cpulab.parsers import LogError
+from cpulab_parsers import LogError
 
 # New tables and columns need no new version: a reader ignores, or leaves empty, what it lacks.
 FORMAT_VERSION = 2

@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data import labels
 from cpulab.data.dataset import Dataset
 from cpulab.data.store import parts, text, upgrading
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
 from cpulab.data.walking import STORE_MARKER
-from cpulab.parsers import LogError
+from cpulab_parsers import LogError
 
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError, pa.ArrowException)
 

@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data import folders
 from cpulab.data.labels import empty, hosted_runs, label_hosts, label_rows
 from cpulab.data.store import text
 from cpulab.data.store.executors import run_tasks
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 LABELS = ["machine", "config"]
 PART_PATTERN = "part-*.parquet"

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from cpulab import parsers
-from cpulab.parsers.shell import masking
+import cpulab_parsers as parsers
+from cpulab_parsers import masking
 
 # Where version 1 kept text from a command line. It masked fewer kinds of secret.
 _QUOTING = {"perf_runs": "target", "diagnostics": "message"}

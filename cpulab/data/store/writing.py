@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from cpulab import parsers
+import cpulab_parsers as parsers
 from cpulab.data.folders import Listing, list_logs
 from cpulab.data.store import parts
 from cpulab.data.store.marker import FORMAT_VERSION, Marker, is_store, pack_manifest, read_marker
 from cpulab.data.walking import STORE_MARKER
 from cpulab.files.writing import move_into_place, staging_area
-from cpulab.parsers import LogError, Options
+from cpulab_parsers import LogError, Options
 
 
 def write_store(logs: Path, folder: Path) -> None:

@@ -12,7 +12,6 @@ from cpulab.compare.counted import counts_of, is_rate
 from cpulab.compare.standings import BETTER, WORSE, Standing
 from cpulab.compare.why import FACTORS, UNEXPLAINED, Explanation, explain
 from cpulab.data.rows import RUN
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.pitfalls.remedies import as_run, collect_again
 from cpulab.plots import join, tr
 from cpulab.plots.colours import colour_of
@@ -24,6 +23,7 @@ from cpulab.report.scoreboard import best_first
 from cpulab.results import Result, Subject
 from cpulab.results.runs import records
 from cpulab.results.servers import servers_of
+from cpulab_parsers import Invocation
 
 _MOST_SHOWN = 4
 _MOST_EVENTS = 3

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Number, Setting, Style, Subject, Work
+from cpulab_parsers import Invocation
 
 _SYNTAX = options.Syntax(neutral="[tMPWN]", flags="t")
 _ORDERS = {True: "random order", False: "sequential order", None: None}

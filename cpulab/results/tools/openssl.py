@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
 _SYNTAX = options.Syntax(

@@ -5,11 +5,11 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.options import Arguments
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _SYNTAX = options.Syntax(
     neutral="host|port|username|dbname|debug|client|jobs|time|transactions|rate|latency-limit"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.groups import grouped
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _SYNTAX = options.Syntax(
     neutral="[hpsaucndtqle]|user|dbnum|threads|precision|csv|seed|duration|warmup|rps"

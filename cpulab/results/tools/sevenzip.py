@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Setting, Subject, Work
+from cpulab_parsers import Invocation
 
 # A switch runs into its value, as in -mmt4. The table shows the threads and the dictionaries.
 _SYNTAX = options.Syntax(

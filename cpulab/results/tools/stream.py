@@ -7,11 +7,10 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
-from cpulab.parsers.shell.invocation import Invocation
-from cpulab.parsers.text.numbers import whole
 from cpulab.results import options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation, whole
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
 BYTES_PER_ITERATION |= {"add": 24, "triad": 24, "daxpy": 24}

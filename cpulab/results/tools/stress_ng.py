@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.groups import grouped
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _SYNTAX = options.Syntax(
     neutral="timeout|.*-ops|metrics.*|yaml|log-.*|syslog|stdout|stderr|verbose|quiet|times(tamp)?"

@@ -10,11 +10,11 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.options import Arguments
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 # Version 0.5 prints no qps, and a tps of 0 for a workload without transactions.
 RATES = {

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
+from cpulab_parsers import Invocation
 
 _PERF = options.Syntax(
     # All of perf's options only choose what is counted and printed, but these few.

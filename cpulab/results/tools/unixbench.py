@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.groups import grouped
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Setting, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _ALL_TESTS = 12
 _SYNTAX = options.Syntax(neutral="[ciqv]", flags="[qv]")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.parsers.shell.invocation import Invocation
 from cpulab.results import options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
+from cpulab_parsers import Invocation
 
 _SYNTAX = options.Syntax(
     neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header",

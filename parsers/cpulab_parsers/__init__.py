@@ -1,0 +1,34 @@
+"""Log text to tidy frames. This is cpulab's internal lower half: import `cpulab` instead."""
+
+from cpulab_parsers.errors import LogError, Options
+from cpulab_parsers.logs import read, read_many, read_text, stream
+from cpulab_parsers.shell import masking
+from cpulab_parsers.shell.invocation import Invocation
+from cpulab_parsers.tables.described import describe_commands
+from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
+from cpulab_parsers.text import cpulists
+from cpulab_parsers.text.decoding import decode
+from cpulab_parsers.text.numbers import whole
+from cpulab_parsers.tools.registry import SCHEMAS, TOOLS
+
+__all__ = [
+    "SCHEMAS",
+    "TOOLS",
+    "Invocation",
+    "LogError",
+    "Options",
+    "arrow_schema",
+    "concat",
+    "conform",
+    "cpulists",
+    "decode",
+    "describe_commands",
+    "empty",
+    "masking",
+    "read",
+    "read_many",
+    "read_text",
+    "stream",
+    "to_frame",
+    "whole",
+]

@@ -1,0 +1,97 @@
+"""Undo what terminals, mail programs and CI systems do to a log.
+
+Cleaning never adds or removes a newline, so line numbers stay true. Where one saved line holds
+several printed ones (a progress display), they are parted by a carriage return.
+"""
+
+import re
+
+from cpulab_parsers.text.patterns import compiled
+
+_ESCAPE = compiled(
+    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor movements
+    r"|[\]Pk][^\a\x1b\n]*+(?:\a|\x1b\\)?"  # window titles
+    r"|[ -/]*+[0-~])?"
+)
+_CONTROLS = {"\f": " ", "\0": "", "\a": "", "\x0f": ""}
+_REPLACEMENTS = {
+    **_CONTROLS,
+    **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\ufeff\u200b\u200e\u200f", ""),
+    "\u066b": ",",  # the Arabic decimal mark and digit separator
+    "\u066c": "'",
+}
+_ESCAPED_STATUS = compiled(r"&lt;(not counted|not supported)&gt;")  # perf's, from a web page
+_BACKSPACES = compiled(r"(\x08+)")
+_LONE_RETURN = compiled(r"\r[^\n]")
+_LINE_END = compiled(r"(?<!\r)\r++\n")
+# Readline wraps a long command with a space and a carriage return, in the middle of a word.
+_WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
+
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+_STAMP = (
+    r"(?:<\d{1,3}>)?(?:(?:[A-Z][a-z]{2} )?\d{4}[-/]\d\d[-/]\d\d[T _]"
+    rf"|(?:[A-Z][a-z]{{2}} ){{1,2}}[ \d]\d )?{_CLOCK}"
+    r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
+)
+_QUOTES = r"(?:[ \t]{0,8}> ?)*+"
+_JOB_AND_STEP = r"(?:[^\t\n]{1,99}\t[^\t\n]{1,99}\t(?=\d{4}-))?"  # from `gh run view --log`
+# After the time, from GitLab, from a container's log file, and from Ansible's `log_path`
+_STREAM = r" (?:\d\d[OE][ +]|std(?:out|err) [FP](?: |$)|p=\d++ u=\S++ (?:n=\S++ )?[A-Z]*+\| ?)"
+_KERNEL_CLOCK = r" {0,6}\d{1,9}\.\d{6}"
+_TIME_STAMP = (
+    rf"(?:{_JOB_AND_STEP}{_STAMP}|\[(?:{_STAMP}|{_KERNEL_CLOCK})\])"
+    rf"(?:{_STREAM}|:?[ \t]|$)"
+)
+_MARGIN = compiled(
+    rf"{_QUOTES}(?:[ \t]{{0,8}}{_TIME_STAMP}{_QUOTES}){{0,2}}+",
+    re.ASCII | re.MULTILINE,
+)
+_EVERY_MARGIN = compiled(rf"(?<![^\r\n]){_MARGIN.pattern}", _MARGIN.flags)
+_SOME_CLOCK = compiled(r":\d\d:\d\d")
+_SOME_KERNEL_CLOCK = compiled(r"\]\s(?<=\.\d{6}..)")
+
+
+def clean(block: str) -> str:
+    """Remove escape codes, erased characters, odd spaces and Windows line ends."""
+    if "\x1b" in block:
+        block = _ESCAPE.sub("", block)
+    for character, plain in (_CONTROLS if block.isascii() else _REPLACEMENTS).items():
+        if character in block:
+            block = block.replace(character, plain)
+    if "\r" in block and not _LONE_RETURN.search(block):
+        block = block.replace("\r", "")  # several times quicker than replacing the pair
+    elif "\r" in block:
+        block = _LINE_END.sub("\n", block)
+        block = _WRAPPED_COMMAND.sub(lambda line: line[0].replace(" \r", ""), block)
+    if "&" in block:
+        block = _ESCAPED_STATUS.sub(r"<\1>", block)
+    if "\b" in block:
+        block = "\n".join(map(_erase, block.split("\n")))
+    return block
+
+
+def without_margins(block: str) -> str:
+    """Remove the quoting and time stamps that stand before lines."""
+    if ">" in block or _SOME_CLOCK.search(block) or _SOME_KERNEL_CLOCK.search(block):
+        return _EVERY_MARGIN.sub("", block)
+    return block
+
+
+def margin_width(line: str) -> int:
+    """Return how many characters `without_margins` takes from a line."""
+    margin = _MARGIN.match(line)
+    return margin.end() if margin else 0
+
+
+def _erase(line: str) -> str:
+    """Let each backspace take back a character."""
+    if "\b" not in line:
+        return line
+    kept: list[str] = []
+    for piece in _BACKSPACES.split(line):
+        if piece.startswith("\b"):
+            del kept[-len(piece) :]
+        else:
+            kept.extend(piece)
+    return "".join(kept)

@@ -1,0 +1,85 @@
+"""Numbers as tools spell them, in any locale."""
+
+import re
+
+from cpulab_parsers.text.patterns import compiled
+
+WHOLE = r"\d{1,18}(?!\d)"  # what fits the tables' integers
+DECIMAL = r"\d{1,30}+(?:[.,]\d{1,30}+)?+"  # either decimal mark, no grouping
+# As printf's ' flag prints it, loosely; `spelling` checks the groups.
+GROUPED = r"\d{1,30}+(?:[.,'’]\d{1,30}+| \d{3}(?!\d)){0,9}+"
+
+_GROUPED = compiled(r"\d{1,4}([.,'’ ])(?:\d{2,4}\1)*\d{3,4}(?:(?!\1)([.,])\d+)?", re.ASCII)
+_ENGLISH = compiled(r"\d{1,3}+(?:,\d\d\d)*+(?:\.\d++)?", re.ASCII)
+_ONE_MARK = compiled(r"\d+([.,])\d+", re.ASCII)
+_EITHER_WAY = compiled(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
+_SIZE = compiled(rf"({DECIMAL})\s?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def decimal(text: str) -> float:
+    """Read a number that has no grouping, so that a comma can only be its decimal mark."""
+    return float(text.replace(",", "."))
+
+
+def is_ambiguous(text: str) -> bool:
+    """Tell whether the one mark in a number may be either kind, as in 162.032."""
+    return text[0] != "0" and _EITHER_WAY.fullmatch(text) is not None
+
+
+def decimal_mark(text: str) -> str | None:
+    """Return the decimal mark of the locale that spelled a number, if the number shows it."""
+    if is_ambiguous(text):
+        return None
+    if match := _ONE_MARK.fullmatch(text):
+        return match[1]
+    if match := _GROUPED.fullmatch(text):
+        return match[2] or OTHER_MARK.get(match[1])
+    return None
+
+
+def spelling(text: str, mark: str | None) -> tuple[str, str] | None:
+    """Return a number's digit separator and decimal mark ("" for none), or None if malformed.
+
+    `mark` settles a number that may be read either way; without it the mark is a decimal one.
+    """
+    if text.isdigit():
+        return "", ""
+    if match := _ONE_MARK.fullmatch(text):
+        if mark and match[1] != mark and _EITHER_WAY.fullmatch(text):
+            return match[1], ""
+        return "", match[1]
+    match = _GROUPED.fullmatch(text)
+    return (match[1], match[2] or "") if match else None
+
+
+def grouped(text: str, mark: str | None) -> float | None:
+    """Read a number whose digits may be grouped; None if it is malformed."""
+    if mark == "." and _ENGLISH.fullmatch(text):  # by far the most usual
+        return float(text.replace(",", ""))
+    marks = spelling(text, mark)
+    if marks is None:
+        return None
+    return decimal(text.replace(marks[0], "") if marks[0] else text)
+
+
+def has_decimals(text: str, count: int) -> bool:
+    """Tell whether text ends in a number with at least so many decimals."""
+    whole, _, decimals = text.replace(",", ".").rpartition(".")
+    return bool(whole) and decimals.isdigit() and len(decimals) >= count
+
+
+def size_in_bytes(text: str) -> float | None:
+    """Read a size with a binary suffix: 32K, 16Kb, 4.5 MiB."""
+    match = _SIZE.fullmatch(text)
+    if not match:
+        return None
+    power = "KMGT".index(match[2].upper()) + 1 if match[2] else 0
+    return decimal(match[1]) * 1024**power
+
+
+def whole(text: str | None) -> int | None:
+    """Read a whole number; None for anything else."""
+    if text and text.isascii() and text.isdigit() and len(text) <= 18:
+        return int(text)
+    return None

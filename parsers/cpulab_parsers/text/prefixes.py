@@ -1,0 +1,235 @@
+"""Separate lines by what stands before each: `host:`, a rank, a file, a container or a pod.
+
+Tools print `word: ` too. So a name is taken for a prefix only if its form is unmistakable, if the
+command above is one that adds prefixes, or if a tool's output begins behind it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from cpulab_parsers.text.parts import Context, Origin, Part, hosts_in, part
+from cpulab_parsers.text.patterns import compiled
+
+_NAME = r"[^\W_][\w.-]{0,99}+"
+_PROCESS = r"[\w.@/-]{1,64}+\[\d{1,9}\]"
+_EXTENSION = r"\.(?:log|txt|out|err|csv|md|dat|res|results?|stdout|gz|xz|json)"
+
+
+class _Form(NamedTuple):
+    expression: str  # with one group, the name
+    is_sure: bool = False
+
+
+_FORMS = {
+    "pod": _Form(r"\[(pod/[\w.-]++/[\w.-]++)\](?: |$)", True),  # kubectl logs --prefix
+    "mpi": _Form(r"\[(?:[\w.:@-]++,)?(\d++)\]<std(?:out|err)>: ?", True),
+    "fabric": _Form(rf"\[(?:\w++@)?({_NAME})(?::\d++)?\] (?:out|err):(?: |$)", True),
+    "compose": _Form(r"([a-z][\w.-]{0,60}[_-]\d{1,3}) {1,40}\|(?: |$)", True),
+    "swarm": _Form(rf"([\w-]++\.\w++\.\w++@{_NAME}) {{1,40}}\|(?: |$)", True),
+    "terraform": _Form(r"([\w.\[\]\"-]{1,200}+) \((?:remote|local)-exec\):(?: |$)", True),
+    "syslog": _Form(rf"({_NAME} {_PROCESS}):(?: |$)", True),
+    "process": _Form(rf"({_PROCESS}):(?: |$)"),  # ksh begins its errors so too
+    "tag": _Form(r"([a-z][\w.-]{0,63}+ [a-z][\w.-]{0,63}+):(?: |$)"),  # syslog's, with no process
+    "context": _Form(rf"([\w./~+-]{{1,200}}{_EXTENSION})(?:-(?:\d++-)?|:\d++:(?!\d\d:))"),  # grep's
+    "path": _Form(rf"((?:\.?/)[\w./~+ -]{{1,200}}{_EXTENSION}):"),  # grep's, with spaces
+    "address": _Form(rf"({_NAME}:\d{{2,5}}|[\da-f]{{1,4}}(?::[\da-f]{{0,4}}){{2,7}}):(?: |$)"),
+    "folded": _Form(r"([\w.-]++(?:,[\w.-]++|\[[\d,/-]++\][\w.-]*+){1,40}+):(?: |$)"),  # clush -L
+    # Not a prompt, a row of NUMA distances, or a file of the kernel's, whose name is data.
+    "colon": _Form(
+        r"(?:==> )?(?!/sys/|/proc/)((?:\w++@)?[\w./~+-]{1,200}+):"
+        r"(?![~/]\S*\s?[$#>%]|//|\S++ [\w.-]++\$ |  [ \d]++$) ?"
+    ),
+    "bar": _Form(rf"({_NAME}) {{0,40}}[|>](?: |$)"),
+    "brackets": _Form(r"\[([a-z0-9][\w.-]{0,99}+)\]:?(?: |$)"),
+    "stern": _Form(  # namespace, pod and container
+        r"(?:[a-z]++ )?([a-z][a-z0-9]*+(?:-[a-z0-9]++)++ [a-z][a-z0-9-]*+)(?: |$)"
+    ),
+    "tab": _Form(rf"(?!(?:real|user|sys|\d++\.\d++)\t|\d++\t[\d\t])({_NAME})\t"),  # parallel --tag
+    "build": _Form(r"(#\d++) \d++\.\d++(?: |$)"),  # docker build
+}
+KINDS = ["", *_FORMS]  # by the number of the group that PREFIX matches
+# Each form has one of these marks in its first two words. Testing that first is much quicker.
+_MARKS = r":\t|>(\[#/-"
+_HAS_MARK = rf"(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
+_ANY_FORM = "|".join(form.expression for form in _FORMS.values())
+PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{_ANY_FORM})")
+# Forms that one program mixes
+_FAMILY = dict.fromkeys(("context", "path", "address", "folded"), "colon") | {"bar": "compose"}
+FAMILIES = [_FAMILY.get(kind, kind) for kind in KINDS]
+
+_HOST_KINDS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
+
+_ADDS_PREFIXES = compiled(r"\b(?:pdsh|clush)\s|\bsrun\s.*(?<!\S)(?:-l|--label)\s")
+MAY_ADD_PREFIXES = ("pdsh", "clush", "srun", "grep", "rg ")
+_GREPS = compiled(r"(?:sudo )?(?:[ezf]?grep|rg)\s")
+_PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
+_NODES = compiled(r"\bsrun\s.*(?<!\S)(?:-N ?|--nodes[= ])(\d++)")
+_TASKS = compiled(r"\bsrun\s.*(?<!\S)(?:-n ?|--ntasks[= ])(\d++)")
+_TASKS_A_NODE = compiled(r"--ntasks-per-node[= ](\d++)")
+_FOLDED = compiled(r"[\w.-]++[\[,].*")
+_FILE = compiled(rf".*(?:/|{_EXTENSION}$)")
+# The level or channel of a message: one program's lines have several.
+_LEVEL = compiled(r"(?i:info|debug|trace|notice|warn(?:ing)?|error|(?:std)?(?:out|err)|output|log)")
+_NO_HOST = compiled(
+    r"(?i:(?:run|iter|iteration|round|trial|pass|try|cpu|core|threads?|job|step|task|rank"
+    r"|before|after|results?|note|command|cmd|bash|sh|sudo|srun|slurmstepd)?[-_]?(?:0|[1-9]\d*)?)"
+)
+_MOST_TRIED = 300  # lines of a stretch
+
+Matches = Sequence[re.Match[str] | None]
+
+
+class Prefixes:
+    """The prefixes that have been found since the last command."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._command = ""
+        self.origins: dict[str, Origin] = {}
+        self._ignores_processes = False
+
+    def may_have(self, matches: Matches, is_announced: bool) -> bool:
+        """Tell quickly whether to `separate` a stretch, given if a command may add prefixes."""
+        found = [match for match in matches if match]
+        if self.origins or is_announced or any(_FORMS[_kind(each)].is_sure for each in found):
+            return True
+        return len(found) > 1 and any(map(self._has_output_behind, found[:_MOST_TRIED]))
+
+    def separate(
+        self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]
+    ) -> Iterator[Part] | None:
+        """Separate a stretch of lines that look as if they had one kind of prefix.
+
+        Return None if they have none. Blank lines have no match.
+        """
+        if self._command != self._context.command:
+            self._command, self.origins = self._context.command, {}
+        found = [match for match in matches if match]
+        new = [match for match in found if match[match.lastindex or 0] not in self.origins]
+        if new and not self._learn(new, is_known=len(new) < len(found)):
+            return None
+        return self._parts(lines, matches, numbers)
+
+    def _parts(
+        self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]
+    ) -> Iterator[Part]:
+        texts: defaultdict[Origin, list[str]] = defaultdict(list)
+        places: defaultdict[Origin, list[int]] = defaultdict(list)
+        known = self.origins
+        for line, match, number in zip(lines, matches, numbers, strict=True):
+            if match and (origin := known.get(match[match.lastindex or 0])):
+                texts[origin].append(line[match.end() :])
+                places[origin].append(number)
+            elif match:  # it may be a label or a command, so the lines before it are read first
+                yield from _unfolded(texts, places)
+                texts.clear()
+                places.clear()
+                yield part(None, [line], [number])
+        yield from _unfolded(texts, places)
+
+    def _learn(self, matches: list[re.Match[str]], is_known: bool) -> bool:
+        """Take as prefixes the new names of a stretch that are some; tell whether it has any."""
+        sure = [match for match in matches if _FORMS[_kind(match)].is_sure]
+        shown = {_name(match) for match in sure or self._shown(matches, is_known)}
+        announced = _family(matches[0]) == "colon" and _ADDS_PREFIXES.search(self._command)
+        if not (shown or is_known or (announced and any(map(self._may_be_a_host, matches)))):
+            return False
+        numbered = [int(name) for name in map(_name, matches) if name.isdecimal()]
+        # `grep -n` numbers lines, and `logger` is a new process for each.
+        counts_lines = len(numbered) > 1 and all(a < b for a, b in pairwise([0, *numbered]))
+        if _kind(matches[0]) in ("syslog", "process"):
+            self._ignores_processes |= len(shown) > len(matches) / 4 + 1 or any(
+                match.string.startswith(("$ ", "+ "), match.end()) for match in matches
+            )
+        for name, match in {_name(match): match for match in reversed(matches)}.items():
+            if name.isdecimal() and counts_lines and not announced:
+                self.origins[name] = Origin("")
+            elif name in shown or self._may_be_a_host(match):
+                self.origins[name] = self._origin(match)
+        return True
+
+    def _shown(self, matches: list[re.Match[str]], is_known: bool) -> list[re.Match[str]]:
+        """Return the lines whose text, behind the prefix, begins a tool's output."""
+        names = list(map(_name, matches))
+        alone = len(matches) == 1 and not (is_known or _GREPS.match(self._command))
+        if alone or (len(set(names)) == len(names) and _PRINTS_LABELS.search(self._command)):
+            return []
+        begins = self._context.begins_output
+        behind = [each for each in matches[:_MOST_TRIED] if self._has_output_behind(each)]
+        if _kind(matches[0]) == "tab":  # perf -x prints such fields itself
+            behind = [each for each in behind if not begins(each.string)]
+        if is_known or len(set(map(_name, behind))) > 1 or len(matches) == 1:
+            return behind
+        # One line may as well be a label that has no line end, or a tool's own.
+        return [each for each in behind if names.count(_name(each)) > 1 and not begins(each.string)]
+
+    def _has_output_behind(self, match: re.Match[str]) -> bool:
+        inner = PREFIX.match(rest := _rest(match))
+        is_nested = inner and _FORMS[_kind(inner)].is_sure  # as a container's lines under pdsh
+        return self._context.begins_output(_rest(inner) if inner and is_nested else rest)
+
+    def _may_be_a_host(self, match: re.Match[str]) -> bool:
+        """Judge a name that stands among prefixes, and has printed no tool's output so far."""
+        name, line = _name(match), match.string
+        spaced = match[0].endswith(" ") or match.end() == len(line) or _FILE.match(name)
+        is_word = name.isalpha() and (name.istitle() or line.startswith(" "))
+        is_other = _LEVEL.fullmatch(name) or (_NO_HOST.fullmatch(name) and not name[-1].isdigit())
+        return bool(spaced) and not (is_word or is_other or self._context.begins_output(line))
+
+    def _origin(self, match: re.Match[str]) -> Origin:
+        kind, name = _kind(match), _name(match)
+        if kind == "pod":
+            return Origin(name, name.split("/")[1])
+        if kind == "swarm":
+            return Origin(name, name.partition("@")[2])
+        if kind in ("syslog", "process", "tag", "stern"):
+            name = name.partition("[")[0] if self._ignores_processes else name
+            return Origin(name, name.split()[0] if " " in name else None)
+        if _LEVEL.fullmatch(name):
+            return Origin("")
+        if name.isdigit():
+            return Origin(name, f"task-{name}" if _one_task_a_node(self._command) else None)
+        is_file = _FILE.match(name) or _GREPS.match(self._command)
+        is_host = kind in _HOST_KINDS or "--nonall" in self._command
+        is_other = _NO_HOST.fullmatch(name) and not _ADDS_PREFIXES.search(self._command)
+        if is_host and not (is_file or is_other):
+            host = name.replace("[", "-").replace("]", "") if kind == "terraform" else name
+            return Origin(name, host.rpartition("@")[2])
+        return Origin(name)
+
+
+def _unfolded(
+    texts: Mapping[Origin, list[str]], places: Mapping[Origin, list[int]]
+) -> Iterator[Part]:
+    """Yield each origin's lines; those of `node[1-3]` once for each of its hosts."""
+    for origin, lines in texts.items():
+        hosts = hosts_in(origin.host) if origin.host and _FOLDED.fullmatch(origin.host) else []
+        for each in [Origin(host, host) for host in hosts] or [origin]:
+            yield part(each, lines, places[origin])
+
+
+def _one_task_a_node(command: str) -> bool:
+    """Tell whether each of srun's ranks is a machine of its own."""
+    if stated := _TASKS_A_NODE.search(command):
+        return stated[1] == "1"
+    nodes, tasks = _NODES.search(command), _TASKS.search(command)
+    return bool(nodes and (not tasks or tasks[1] == nodes[1]))
+
+
+def _kind(match: re.Match[str]) -> str:
+    return KINDS[match.lastindex or 0]
+
+
+def _family(match: re.Match[str]) -> str:
+    return FAMILIES[match.lastindex or 0]
+
+
+def _name(match: re.Match[str]) -> str:
+    return match[match.lastindex or 0]
+
+
+def _rest(match: re.Match[str]) -> str:
+    return match.string[match.end() :]

@@ -1,0 +1,257 @@
+"""Separate a log into the lines of each host, container or rank, and unwrap them.
+
+Three things wrap output: a prefix on each line, a heading above each host's lines, and quoting.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import compress, count
+
+from cpulab_parsers.text import cleaning
+from cpulab_parsers.text.parts import Context, Origin, Part, hosts_in, part
+from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.prefixes import FAMILIES, MAY_ADD_PREFIXES, PREFIX, Matches, Prefixes
+from cpulab_parsers.text.quoted import Quoted
+
+_HOST = r"[\w.:@-]{1,100}+"
+_RULE = compiled(r"-{15,16}")  # above and below a heading of clush -b or dshbak
+_HOST_LIST = compiled(r"(\w[\w.,/\[\]-]*+)(?: \(\d++\))?")
+# People put titles between rules too.
+_TITLE = compiled(
+    r"[A-Z][A-Za-z]*+|cpu|memory|disk|results?|summary|test|run|lscpu|sysbench|stream|perf|openssl"
+)
+_HEADING = compiled(
+    rf"(?P<host>{_HOST})(?: -> \S++)? \| [A-Z]++!? \| rc=(?P<status>-?\d{{1,3}}) "
+    r"(?:>>|\| \(stdout\) ?(?P<line>.*))$"
+    rf"|\[\d++\] (?:[\d:]{{8}} )?\[(?:SUCCESS|FAILURE)\] (?:\w++@)?(?P<login>[\w.-]++)"  # pssh
+    r"(?::\d++)?(?: Exited with error code (?P<code>\d{1,3}))?"
+)
+_RESULT = compiled(
+    rf"(?:({_HOST})(?: -> \S++)? \| [A-Z]++!?"
+    rf"|(?:ok|changed|fatal|failed): \[({_HOST})(?: -> [^\]]++)?\]"
+    r"(?:: [A-Z]++!)?(?: (?:=> )?\(item=.*?\))?) => ?(?=\{|$|changed=)"
+)
+_UNREACHABLE = compiled(rf"({_HOST}) \| UNREACHABLE!|fatal: \[({_HOST})\]: UNREACHABLE!")
+_ENDED = compiled(
+    r"(?:pdsh@[^\s:]++|clush): ([\w.,\[\]-]++)(?: \(\d++\))?: "
+    r"(?:(?:\S++ )?exited with exit code (\d{1,3})|command timeout)"
+)
+_CONTAINER_ENDED = compiled(r"([\w.-]++) exited with code (\d{1,3})$")  # compose
+_TASKS_ENDED = compiled(r"srun: error: \S++ tasks? ([\d,-]++): ")
+_TASK = compiled(r"(?:TASK|PLAY|RUNNING HANDLER) (?:\[|RECAP)")
+_JSON_START = compiled(
+    r'\s*+(?:[{\[]$|"[\w.]++": \[$|".*\\n|\[?\{.*(?:\\n|"(?:std|msg|log|(?i:message))))'
+)
+# A quick test for the lines that one of the above may match.
+_NOTABLE = compiled(
+    r"-{15,16}$|\S++ (?:\| [A-Z]{6}|-> |exited with)|\[\d++\] [\d: ]*+\[[SF]|STDOUT:$|STDERR:$"
+    rf"|(?:ok|changed|fatal|failed): \[|pdsh@|clush: |srun: error"
+    rf"|{_TASK.pattern}|{_JSON_START.pattern}"
+)
+_TIMED_OUT = 124  # the exit status of `timeout`
+_FANS_OUT = compiled(r"\b(?:pdsh|clush|ansible|ansible-playbook|pssh|parallel-ssh|dshbak)\b")
+_MOST_HELD = 300  # lines
+
+
+class Separator:
+    """Separates one log's blocks, in order."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._prefixes = Prefixes(context)
+        self._quoted = Quoted()
+        self._is_yaml = False
+        self._last_result: str | None = None  # the host of Ansible's latest
+        self._section: list[Origin] = []  # the hosts of the last heading
+        self._status = 0  # of the section's command
+        self._heading_line = 0
+        self._is_announced = False  # the block, or the command above it, may add prefixes
+        self._cut_line = 0  # the last, if it has no line end
+        self._has_prompts: bool | None = None  # the section is a transcript itself
+        self._held: tuple[list[str], list[int]] = ([], [])  # until more shows what they are
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether a block of plain lines may be read without being separated."""
+        return not (self._section or self._quoted.is_open or self._held[0])
+
+    def split(self, block: str, numbers: Sequence[int]) -> Iterator[Part]:
+        """Yield a block's parts. Each must have been read before the next is asked for.
+
+        A block with no newline at its end is the last, and may be empty.
+        """
+        if not block and self.is_idle:
+            return
+        lines = cleaning.without_margins(block).split("\n")
+        is_last = not block.endswith("\n")
+        if lines[-1]:
+            self._cut_line = numbers[len(lines) - 1]
+        else:
+            lines.pop()
+        if self._held[0]:
+            lines, numbers = self._held[0] + lines, [*self._held[1], *numbers]
+            self._held = ([], [])
+        seen = self._context.command + block
+        self._is_announced = any(program in seen for program in MAY_ADD_PREFIXES)
+        yield from self._parts(lines, numbers, is_last)
+        if is_last:
+            yield from self._quoted.take(at_end=True)
+            yield from self._end_section()
+
+    def _parts(self, lines: list[str], numbers: Sequence[int], is_last: bool) -> Iterator[Part]:
+        prefixes = list(map(PREFIX.match, lines))
+        notable = list(map(_NOTABLE.match, lines))
+        start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
+        marked = sorted({*compress(count(), prefixes), *compress(count(), notable), len(lines)})
+        while (at := end) < len(lines):
+            if not (self._section or self._quoted.is_open):
+                at = marked[bisect_left(marked, at)]
+                if at == len(lines):
+                    break
+            end = at + 1
+            found: Iterable[Part] | None = None
+            if notable[at] and _RULE.fullmatch(lines[at]):
+                if at + 3 > len(lines) and not is_last:
+                    self._held = (lines[at:], list(numbers[at : len(lines)]))
+                    break
+                yield from self._plain(lines[start:at], numbers[start:at])
+                start = at
+                if hosts := self._hosts_between_rules(lines[at : at + 3]):
+                    found, end = self._begin_section(hosts), at + 3
+            elif notable[at] or self._quoted.is_open:
+                yield from self._plain(lines[start:at], numbers[start:at])
+                start, is_taken = at, (yield from self._unwrap(lines[at], numbers[at]))
+                if is_taken:
+                    start = end
+                    continue
+            if found is None and self._section and self._ends_section(lines[at]):
+                found, end = self._end_section(), at
+            elif found is None and prefixes[at] and not self._section:
+                end = _end_of_stretch(lines, prefixes, notable, at)
+                if self._prefixes.may_have(matches := prefixes[at:end], self._is_announced):
+                    yield from self._plain(lines[start:at], numbers[start:at])
+                    start = at
+                    found = self._prefixes.separate(lines[at:end], matches, numbers[at:end])
+                if found is None and end == len(lines) and end - at < _MOST_HELD and not is_last:
+                    self._held = (lines[at:], list(numbers[at:end]))
+                    break
+                found = found and map(self._as_cut, found)
+            if found is not None:
+                yield from self._plain(lines[start:at], numbers[start:at])
+                yield from found
+                start = end
+        yield from self._plain(lines[start:at], numbers[start:at])
+
+    def _plain(self, lines: list[str], numbers: Sequence[int]) -> Iterator[Part]:
+        """Yield lines as the log's own, or as those of each host of the heading above them."""
+        if lines and self._status:  # Ansible puts its remark right after the last output
+            lines = [line.removesuffix("non-zero return code") for line in lines]
+        origins: Sequence[Origin | None] = self._section or (None,)
+        for origin in origins if lines else ():
+            yield self._as_cut(part(origin, lines, numbers))
+
+    def _as_cut(self, whole: Part) -> Part:
+        is_cut = whole.numbers[-1] == self._cut_line
+        return whole._replace(text=whole.text[:-1]) if is_cut else whole
+
+    def _unwrap(self, line: str, number: int) -> Generator[Part, None, bool]:
+        """Read a heading or a line of quoted output. Return False if it is neither."""
+        if self._quoted.is_open:
+            if self._is_yaml and line[:1] in ("", " "):
+                self._quoted.read_yaml(line, number)
+                return True
+            if (taken := (yield from self._read_json(line, number))) is not None:
+                return taken
+            yield from self._quoted.take(at_end=True)
+        self._is_yaml = False
+        if lost := _UNREACHABLE.match(line):
+            host = lost[1] or lost[2]
+            yield Part(Origin(host, host), numbers=[number], is_unreachable=True)
+        elif result := _RESULT.match(line):
+            yield from self._end_section()
+            self._quoted.host, self._quoted.is_open = result[1] or result[2], True
+            self._last_result = self._quoted.host
+            self._is_yaml = not line.startswith("{", result.end())
+            yield from self._read_json(line[result.end() :], number)
+        elif heading := _HEADING.match(line):
+            status = int(heading["status"] or heading["code"] or 0)
+            yield from self._begin_section([heading["host"] or heading["login"]], status, number)
+            if heading["line"] is not None:  # of `ansible -o`
+                lines = re.split(r"\\n| \(stderr\) ", heading["line"].replace("\\r", ""))
+                yield from self._plain(lines, [number] * len(lines))
+                yield from self._end_section()
+        elif line in ("STDOUT:", "STDERR:") and self._last_result:  # of Ansible's debug callback
+            if not self._section:
+                yield from self._begin_section([self._last_result])
+        elif (ended := _CONTAINER_ENDED.match(line)) and ended[1] in self._prefixes.origins:
+            yield Part(self._prefixes.origins[ended[1]], numbers=[number], status=int(ended[2]))
+        elif ended := _ENDED.match(line):
+            status = int(ended[2] or _TIMED_OUT)
+            for host in hosts_in(ended[1]):
+                yield Part(Origin(host, host), numbers=[number], status=status)
+        elif tasks := _TASKS_ENDED.match(line):
+            ranks = filter(None, map(self._prefixes.origins.get, hosts_in(f"[{tasks[1]}]")))
+            yield from (part(origin, [line], [number]) for origin in ranks)
+            return False
+        elif _TASK.match(line):
+            yield from self._end_section()
+        else:
+            is_json = not self._section and _JSON_START.match(line)
+            return bool(is_json and (yield from self._read_json(line, number)))
+        return True
+
+    def _read_json(self, line: str, number: int) -> Generator[Part, None, bool | None]:
+        """Return whether a line of JSON is used up, or None if it is none. Tools print JSON too."""
+        is_result = self._quoted.host is not None
+        quotes = self._quoted.read_json(line, number)
+        if quotes is None:
+            return None
+        yield from self._quoted.take()
+        return quotes or is_result
+
+    def _begin_section(self, hosts: list[str], status: int = 0, line: int = 0) -> Iterator[Part]:
+        yield from self._end_section()
+        self._section = [Origin(host, host) for host in hosts]
+        self._status, self._heading_line, self._has_prompts = status, line, None
+        yield from (Part(origin, is_new=True) for origin in self._section)
+
+    def _end_section(self) -> Iterator[Part]:
+        section, status = self._section, self._status
+        self._section, self._status = [], 0
+        for origin in section if status else ():
+            yield Part(origin, numbers=[self._heading_line], status=status)
+
+    def _ends_section(self, line: str) -> bool:
+        """Tell whether a line is the next command at the prompt where the log was made."""
+        text = line.strip()
+        if self._has_prompts is None and text:
+            self._has_prompts = text.startswith(("$ ", "# ", "+ "))
+        if "$" not in text and "#" not in text and "%" not in text and "❯" not in text:
+            return False
+        command = self._context.command_on(text)
+        if not command or command == text:
+            return False
+        is_inner = self._has_prompts and text.startswith(("$ ", "# ", "+ "))
+        return bool(_FANS_OUT.search(command)) or not is_inner
+
+    def _hosts_between_rules(self, lines: list[str]) -> list[str]:
+        listed = len(lines) == 3 and lines[0] == lines[2] and _HOST_LIST.fullmatch(lines[1])
+        is_title = listed and _TITLE.fullmatch(listed[1])
+        if not listed or (is_title and not _FANS_OUT.search(self._context.command)):
+            return []
+        return hosts_in(listed[1])
+
+
+def _end_of_stretch(lines: list[str], prefixes: Matches, notable: Matches, start: int) -> int:
+    """Return where the lines that may have one kind of prefix end."""
+    family = None
+    for end in range(start, len(lines)):
+        if match := prefixes[end]:
+            own = FAMILIES[match.lastindex or 0]
+            if family and (own != family or (notable[end] and own == "colon")):
+                return end
+            family = own
+        elif lines[end].strip():
+            return end
+    return len(lines)

@@ -1,0 +1,200 @@
+"""What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
+
+import re
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from cpulab_parsers.shell import bindings, commands, masking
+from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
+
+READING = {
+    "event": TEXT,
+    "value": REAL,
+    "unit": TEXT,
+    "status": TEXT,
+    "running_pct": REAL,
+    "stddev_pct": REAL,
+    "time_s": REAL,
+    "location": TEXT,
+    "cgroup": TEXT,
+}
+TIME = r"\d{1,12}\.\d{9}(?!\d)"
+STATUS = r"<(?P<status>not counted|not supported)>"
+CPU = r"CPU-?\d++"
+AGGREGATE = r"(?:S-?\d++(?:-(?:D|CLS|C|L|ID)-?\d++)*+|N-?\d++)"  # socket, die, core, cache, node
+
+# Where a unit and an event, or an event and a cgroup, stand side by side, only the words tell.
+PLAIN_EVENT = r"(?:cycles|instructions|branches|faults|cs|migrations|dummy|slots|r[0-9a-f]{2,16})"
+UNIT = rf"(?!{PLAIN_EVENT}\b)\d{{0,3}}+[A-Za-z%'][A-Za-z]{{0,15}}+"
+FAMILIAR_EVENT = pattern(
+    rf"(?:{PLAIN_EVENT}|(?:cpu|CPU|task|ref|bus|stalled|branch|cache|page|minor|major|context"
+    r"|alignment|emulation|L1|LLC|[di]TLB|node)-[\w-]++|(?:duration|user|system)_time)(?::\w+)?$"
+    r"|[a-z][\w.-]*+/[^/\s]++/\w{0,4}$"
+)
+# Names that are not the beginning of a longer one, but for its modifiers.
+_WHOLE_EVENT = pattern(
+    r"(?:cycles|instructions|branches|(?:cpu|ref|bus)-cycles|\w++/[^/]++/|[\w-]+(?:-(?:misses|loads"
+    r"|stores|faults|clock|switches|migrations|references|instructions|frontend|backend|prefetches)"
+    r"|_time))(?::\w+)?$"
+)
+_OPTIONS_WITH_VALUE = frozenset(
+    {"-e", "-M", "-x", "-o", "-p", "-t", "-C", "-G", "-I", "-r", "-D", "--event", "--metrics"}
+    | {"--field-separator", "--output", "--pid", "--tid", "--cpu", "--cgroup", "--interval-print"}
+    | {"--repeat", "--delay", "--for-each-cgroup", "--interval-count", "--timeout", "--log-fd"}
+    | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
+    | {"--duration", "--app", "--interval"}  # simpleperf's
+)
+_MOST_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
+_LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
+_BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
+
+
+class PerfRun(Run):
+    """One `perf stat`. A subclass reads its form's lines and adds its readings."""
+
+    TOOL = "perf_stat"
+    TABLES: ClassVar = {
+        "perf_stat": BINDING | READING,
+        "perf_runs": {
+            **BINDING,
+            "scope": TEXT,
+            "target": TEXT,
+            "repeats": INTEGER,
+            "elapsed_s": REAL,
+            "user_s": REAL,
+            "sys_s": REAL,
+            "elapsed_line": INTEGER,
+            "flavor": TEXT,
+            "delayed": FLAG,
+        },
+    }
+    FATAL = (
+        r"event syntax error: |Workload failed: |Access to performance monitoring and observability"
+        r"|No permission to enable |You may not have permission to collect|The sys_perf_event_open"
+    )
+    FLAVOR = "perf"
+    RANK = 1
+    PRINTS_TO = 2
+    GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
+    BULK_TABLE = "perf_stat"
+    PROGRAM = r"perf(?:[_.-][\w.-]+)?"
+
+    def begin(self) -> None:
+        self.options, self.workload = _split_arguments(self.arguments or ())
+        self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
+        if any(text == "Events enabled" for _, text in self.log.just_passed(_MOST_OUTPUT)):
+            self.summary["delayed"] = True
+        self.headed = False
+        self.ended = False
+        self.time_s: float | None = None
+        self.first_key: tuple[Any, ...] | None = None
+        self.first_repeats = 0
+        self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
+
+    def _bind_to_process(self, process: str | None) -> None:
+        """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
+        if process:
+            self.bind(bindings.Binding(self.log.shell.processes.get(process)))
+            self.launch = self.launch._replace(request=bindings.Request(self.binding))
+
+    def describe(self, scope: str, target: str) -> None:
+        """Record what was watched."""
+        known = self.command.secrets if self.command else ()
+        self.summary |= {"scope": scope, "target": masking.mask(target, known)}
+        if scope in ("process", "thread"):
+            self._bind_to_process(target)
+        elif "taskset" in target or "numactl" in target:
+            self._bind_as_printed(bindings.binding_of(tuple(target.split())))
+
+    def _bind_as_printed(self, printed: bindings.Binding) -> None:
+        """Add the heading's binding to the command's; if they differ, that was another run's."""
+        parts = list(zip(printed, self.binding, strict=True))
+        if any(own and typed and own != typed for own, typed in parts):
+            self.bind(printed)
+        else:
+            self.bind(bindings.Binding(*(own or typed for own, typed in parts)))
+
+    def notice_restart(self, text: str) -> None:
+        """Notice the line with which `perf stat -o` begins each run."""
+        self.ended |= text.startswith("# started on ")
+
+    def belongs(self, time_s: float | None, key: tuple[Any, ...]) -> bool:
+        """Tell whether a reading is this run's, where no heading would mark the next one."""
+        if time_s is not None:
+            if self.first_key and (self.time_s is None or time_s < self.time_s):
+                return False
+            self.time_s, self.last_row = time_s, self.log.line
+            self.interleaves = not self.headed
+        elif not self.headed and self.time_s is not None:
+            return False
+        elif not self.headed and key == self.first_key:
+            self.first_repeats += 1  # an event may be asked for twice, as in two groups
+            asked = self._events_asked().count(key[0])
+            return self.first_repeats < asked or self._counts_metrics_once()
+        if self.first_key is None:
+            self.first_key = key
+        return True
+
+    def _counts_metrics_once(self) -> bool:
+        """Tell whether this is a lone `perf stat -M`, whose metrics each count their own events."""
+        if not self.command or not commands.option(self.options, "-M", "--metrics"):
+            return False
+        return len(self.command.programs) == 1 and not _LOOP.search(self.command.text)
+
+    def _events_asked(self) -> list[str]:
+        return re.split("[,{}]", ",".join(self.options))
+
+    def bulk_form(self) -> Hashable | None:
+        return type(self).__name__ if self.time_s is not None and not self.ended else None
+
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        return printed or ("counted" if column == "status" else None)
+
+    def event_is_whole(self, text: str, event: str) -> bool:
+        """Tell whether an event that ends a cut log is known not to have lost its end."""
+        known = event in self._events_asked() or event == (self.first_key or (None,))[0]
+        padded = self.log.raw.endswith("  ") and not re.fullmatch(UNIT, event)
+        return self.intact(text, known or padded or bool(_WHOLE_EVENT.match(event)))
+
+    def close(self) -> None:
+        if "scope" not in self.summary and self.complete and "stat" in (self.arguments or ()):
+            self._describe_from_command()
+        self.add_named("perf_runs", self.first_line, self.summary)
+
+    def _describe_from_command(self) -> None:
+        """Fill in what the heading would have said, by perf's own order of precedence."""
+        options = self.options
+        stated = {
+            "process": commands.option(options, "-p", "--pid", "--app"),
+            "thread": commands.option(options, "-t", "--tid"),
+            "cpus": commands.option(options, "-C", "--cpu"),
+            "system": "system wide" if "-a" in options or "--all-cpus" in options else None,
+            "command": " ".join(self.workload),
+        }
+        if stated["cpus"]:
+            stated["cpus"] = f"CPU(s) {stated['cpus']}"
+        scope = next((scope for scope, target in stated.items() if target), "system")
+        known = self.command.secrets if self.command else ()
+        target = masking.mask(stated[scope] or "system wide", known)
+        # The words of a shell's script, or a variable's name, are not what perf would have printed.
+        exact = "$" not in target and not (scope == "command" and "sh -c " in target)
+        self.summary |= {"scope": scope, "target": target if exact else None}
+
+
+@lru_cache(maxsize=512)
+def _split_arguments(arguments: commands.Words) -> tuple[commands.Words, commands.Words]:
+    """Part perf's own options from the command that it runs."""
+    words = list(reversed(arguments[1:] if arguments[:1] == ("stat",) else arguments))
+    options: list[str] = []
+    while words and words[-1].startswith("-"):
+        word = words.pop()
+        if word == "--":
+            break
+        if bundle := _BUNDLE.fullmatch(word):
+            options += [f"-{switch}" for switch in bundle[1]]
+            word = f"-{bundle[2]}"
+        options.append(word)
+        if word in _OPTIONS_WITH_VALUE and words:
+            options.append(words.pop())
+    return tuple(options), tuple(reversed(words))

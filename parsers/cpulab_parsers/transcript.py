@@ -1,0 +1,312 @@
+"""One pass over a log's lines, handing each to the run that it belongs to."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from cpulab_parsers import flattened
+from cpulab_parsers.failures import INTERRUPT, Failures
+from cpulab_parsers.listing import ANY_PROGRAM, list_runs
+from cpulab_parsers.mixing import Mixing
+from cpulab_parsers.shell import labels, messages, prompts
+from cpulab_parsers.shell.calls import is_timer
+from cpulab_parsers.shell.messages import Message
+from cpulab_parsers.shell.session import Shell
+from cpulab_parsers.shell.wrappers import flatten
+from cpulab_parsers.text.parts import Origin
+from cpulab_parsers.text.remembering import remembered
+from cpulab_parsers.tools.registry import TOOLS
+from cpulab_parsers.tools.run import NEVER, Log, Output, Run, pattern
+from cpulab_parsers.unread import Unread
+
+_STARTS = [(tool, pattern(tool.START)) for tool in TOOLS]
+_ANY_START = pattern("|".join(f"({tool.START})" for tool in TOOLS))
+_ANY_FATAL = pattern("|".join(tool.FATAL for tool in TOOLS))
+_GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START != NEVER))
+_GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
+_TOOL_COMMANDS = prompts.tool_commands(ANY_PROGRAM.pattern)
+_INTERRUPTS = pattern(r"^\s*+(?:\^[C\\])++|\^C\s*+$")
+_OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
+_LABEL_END = pattern(r"[:=]\s*+|\s++")
+_MOST_LABEL_WORDS = 6
+_LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
+_MOST_WAITING = 1000  # closed runs that are not yet listed
+_MOST_PASSED = 100  # unclaimed lines that a run may look back on
+
+
+class _Looks(NamedTuple):
+    """What a line may be, by its text alone."""
+
+    flattened: list[str] | None  # the lines that were run together into it
+    tools: list[type[Run]]  # whose first line it may be
+    glued_at: int  # where a tool's first line begins inside it, or 0
+    may_be_fatal: bool
+
+
+class Transcript(Log):
+    """Reads the lines of one host, or all of a log that names none."""
+
+    def __init__(self, output: Output, origin: Origin | None = None) -> None:
+        super().__init__(output, origin)
+        self.shell = Shell(_TOOL_COMMANDS)
+        self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
+        self._paused: Run | None = None
+        self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
+        self._failures = Failures(self)
+        self._mixing = Mixing(self)
+        self._unread = Unread(self)
+
+    def feed(self, block: str, numbers: Sequence[int]) -> None:
+        """Read cleaned lines, which stand on these lines of the file.
+
+        Only a log's last block may end without a newline.
+        """
+        lines = block.split("\n")
+        last = lines.pop()
+        unusual = "\r" in block or "^C" in block or "^\\" in block
+        passed = self._passed
+        for self.line, raw in zip(numbers, lines, strict=False):
+            text = raw.strip()
+            if not text:
+                continue
+            self.raw = raw
+            if unusual or self.margin or len(text) > _LONGEST_READ:
+                self._read_pieces(raw.split("\r"), cut=False)
+            elif (run := self.run) is not None and run.feed(text):
+                run.last_line = self.line
+                passed.clear()
+            else:
+                self._read_unclaimed(text)
+        if last:
+            self.line = numbers[len(lines)]
+            self._read_pieces(last.split("\r"), cut=True)
+
+    def finish(self) -> None:
+        """Close what is open, as at the end of the log or of a command's output."""
+        self._close_all()
+        self._unread.report(self._failures.notices)
+        self._failures.notices.clear()
+
+    def end_with_status(self, status: int, line: int, text: str = "") -> None:
+        """Take an exit status other than 0, as from `echo $?`, pdsh or Ansible."""
+        self.line = line
+        failure = messages.failure_of_status(status)
+        text = text if self.shell.is_own_remark(text) else f"exit status {status}"
+        if not self._fail_last_statement(failure, text):
+            self._failures.add(Message(failure), text)
+            self._unread.note(text)
+
+    def begins_output(self, text: str) -> bool:
+        """Tell whether a line would begin a run, or is a command at a plain prompt."""
+        is_command = text.startswith("$ ") and text[2:3].isalpha()
+        return is_command or self._tool_opened_by(text) is not None
+
+    def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
+        """Read printed lines that share one line of the file."""
+        for position, piece in enumerate(pieces, start=1):
+            self.cut = cut and position == len(pieces)
+            self.raw = piece.removeprefix(self.margin)
+            text = self.raw.strip()
+            if len(text) > _LONGEST_READ:
+                message = f"a line of more than {_LONGEST_READ // 1024} KiB was not read"
+                self.report("warning", "long-line", message, self.line)
+                continue
+            ends_so = text.endswith("^C") and not prompts.command_in(text)
+            if ends_so or text.startswith(("^C", "^\\")):
+                self._failures.add(INTERRUPT, "^C")
+                self.raw = _INTERRUPTS.sub("", self.raw)
+                text = self.raw.strip()
+            if not text:
+                continue
+            if self.run is not None and self.run.feed(text):
+                self.run.last_line = self.line
+                self._passed.clear()
+            else:
+                self._read_unclaimed(text, restored)
+
+    def _read_unclaimed(self, text: str, restored: bool = False) -> None:
+        """Place a line that the open run did not take."""
+        if self._paused is not None and self._paused.feed(text):
+            self._resume()
+        elif (looks := _looks_of(text)).flattened and not restored:
+            self._read_pieces(looks.flattened, self.cut, restored=True)
+        elif looks.tools and self._start_run(text):
+            pass
+        elif looks.glued_at:
+            self._read_glued(text[: looks.glued_at], text[looks.glued_at :])
+        elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
+            self._pass_over(text, looks.may_be_fatal)
+            return
+        self._passed.clear()
+
+    def _pass_over(self, text: str, may_be_fatal: bool) -> None:
+        """Deal with a line that is neither a tool's result nor a command."""
+        if self.run is not None and self.run.resembles(text):
+            self.report_unreadable(text, self.run)
+        elif not (may_be_fatal and self._report_fatal(text)):
+            self._failures.read(text)
+            self._unread.note(text)
+        self._passed.append((self.line, text))
+        del self._passed[:-_MOST_PASSED]
+
+    def _report_fatal(self, text: str) -> bool:
+        """Report an error that is the open run's, or that of a program in the command."""
+        run = self.run
+        if run and not is_timer(type(run)) and re.match(run.FATAL, text):
+            self.report("error", "tool-error", self.quote(text), self.line, run.number)
+            run.failure = run.failure or "failed"
+            self._failures.add(Message("failed"), text, is_reported=True)
+            return True
+        for tool in TOOLS:
+            if re.match(tool.FATAL, text) and (self.shell.runs_program(tool) or type(run) is tool):
+                self.report("error", "tool-error", self.quote(text), self.line)
+                # It prints no report then, so the next one is another call's, if there is one.
+                others = self.shell.turns(tool).has_several
+                message = messages.message_in(text) or Message("failed")
+                self._failures.add(message, text, tool.TOOL if others else "", is_reported=True)
+                return True
+        return False
+
+    def _fail_last_statement(self, failure: str, text: str) -> bool:
+        """Mark the runs of the command whose exit status a line gives; tell whether it has any."""
+        self._close_runs()
+        runs = sorted(self._closed, key=lambda run: -run.number)
+        if runs and not (self.shell.is_own_remark(text) or _ends_its_command(runs[0])):
+            runs = []
+        tools = set()
+        for run in runs:  # one of each tool: the others are earlier turns of a loop
+            if run.launch.statement == runs[0].launch.statement and run.TOOL not in tools:
+                self._failures.fail(run, failure, text, self.line)
+            tools.add(run.TOOL)
+        self._list_runs()
+        return bool(runs)
+
+    def _read_shell(self, text: str) -> bool:
+        if (status := self.shell.status_in(text)) is not None:
+            if status:
+                self.end_with_status(status, self.line, text)
+        elif self.shell.read_command(text, self.line):
+            self.finish()
+        elif self.shell.read_label(text):
+            self._close_all()
+            self._failures.next_turn()
+        else:
+            self.shell.read_affinity(text)
+            return False
+        return True
+
+    def _read_glued(self, head: str, text: str) -> None:
+        is_shell = self._read_shell(head.strip())
+        margin = "" if is_shell else self.raw[: self.raw.find(text)].rstrip()
+        if (self.run is not None and self.run.feed(text)) or self._start_run(text, margin):
+            self.margin = margin
+
+    def _read_labelled(self, text: str) -> bool:
+        """Read a loop's label and the first line of a run, which `echo -n` put side by side."""
+        command = self.shell.command
+        if not (command and command.variables and _echoes_openly(command.text)):
+            return False
+        for end in islice(_LABEL_END.finditer(text), _MOST_LABEL_WORDS):
+            label, rest = text[: end.end()].strip(), text[end.end() :]
+            if labels.label_in(label, command) and self._tool_opened_by(rest):
+                return self._read_shell(label) and self._start_run(rest)
+        return False
+
+    def _read_row(self, text: str) -> bool:
+        """Offer the open run a row that has something else in front of it."""
+        if self.run is None:
+            return False
+        row = _GLUED_ROWS[type(self.run)].search(text)
+        return row is not None and self.run.feed(text[row.start() :].strip())
+
+    def _tool_opened_by(self, text: str) -> type[Run] | None:
+        for tool in _looks_of(text).tools:
+            if tool.opens(text, self):
+                return tool
+        return None
+
+    def _start_run(self, text: str, margin: str = "") -> bool:
+        tool = self._tool_opened_by(text)
+        if tool is None:
+            return False
+        previous = self.run
+        self._make_way_for(tool)
+        if self._failures.notices and self._failures.may_have_lost(tool):
+            self.shell.turns(tool).lose_track()
+        self.run = tool(self, self.output.runs)
+        self.output.runs += 1
+        self.output.answered.add(self.host)
+        self._failures.begin(self.run)
+        self._unread.note_run(self.run)
+        self._mixing.notice(self.run, previous, text, margin)
+        if not self.run.feed(text):
+            self.report_unreadable(text, self.run)
+        return True
+
+    def _make_way_for(self, tool: type[Run]) -> None:
+        """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
+        paused, run = self._paused, self.run
+        if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MOST_WAITING):
+            self._paused = None
+            self._close(paused)
+        if run and run.interleaves and run.TOOL != tool.TOOL and not self._paused:
+            self._paused = run
+        elif run:
+            self._close(run)
+
+    def _resume(self) -> None:
+        run, self.run, self._paused = self.run, self._paused, self.run
+        if run and not run.interleaves:
+            self._paused = None
+            self._close(run)
+
+    def _close_all(self) -> None:
+        self._close_runs()
+        self._list_runs()
+
+    def _close_runs(self) -> None:
+        while self.run:
+            run, self.run, self._paused = self.run, self._paused, None
+            self._close(run)
+        self.margin = ""
+
+    def _close(self, run: Run) -> None:
+        run.close()
+        self._failures.settle(run)
+        if len(self._closed) > _MOST_WAITING and not self._paused:
+            self._list_runs()
+        self._closed.append(run)
+
+    def _list_runs(self) -> None:
+        list_runs(self._closed)
+        self._closed.clear()
+
+
+@remembered
+def _looks_of(text: str) -> _Looks:
+    first = _ANY_START.match(text)
+    starts = _STARTS[first.lastindex - 1 :] if first and first.lastindex else ()
+    glued = _GLUED.search(text, 1)
+    return _Looks(
+        flattened.restore_lines(text),
+        [tool for tool, start in starts if start.match(text)],
+        glued.start() if glued else 0,
+        _ANY_FATAL.match(text) is not None,
+    )
+
+
+def _ends_its_command(run: Run) -> bool:
+    """Tell whether an exit status that follows a run is that of the run's own program."""
+    [call, *others] = run.launch.calls
+    if others or call.layer is None or run.command is None:  # a script may have gone on
+        return is_timer(type(run)) or not run.complete
+    later = run.command.statements[call.position + 1 :]
+    following = next((each for each in later if each.number != call.statement.number), None)
+    return following is None or "$?" in " ".join(flatten(following.layers))
+
+
+@lru_cache(maxsize=64)
+def _echoes_openly(command: str) -> bool:
+    return _OPEN_ECHO.search(command) is not None
