@@ -22,6 +22,7 @@ lab: $(READY)
 renew: $(READY)
 	$(BIN)/cpulab parse data/raw -o data/parsed
 	$(BIN)/python -m cpulab.reproduce.renew
+	$(BIN)/pytest -q tests/golden --renew
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ import pyarrow.csv
 from cpulab import load, read
 from cpulab.cli import main as cpulab_main
 
-FEWEST_TRIES, MOST_TRIES = 4, 8
+MIN_TRIES, MAX_TRIES = 4, 8
 ENOUGH_SECONDS = 5
 PERF_LINE = re.compile(r"\s*([\d.]+),(\w+),(?:([\d.]+)|<.*>),(\w*),([^,]+),\d+,([\d.]+)")
 SMALL_LINES = {
@@ -101,7 +101,7 @@ def main() -> None:
     times, baseline_times = [cpu_seconds(reader, path)], []
     peak = peak_mb()
     # In turns, so that whatever else slows the machine down slows both.
-    while len(times) < FEWEST_TRIES or (len(times) < MOST_TRIES and sum(times) < ENOUGH_SECONDS):
+    while len(times) < MIN_TRIES or (len(times) < MAX_TRIES and sum(times) < ENOUGH_SECONDS):
         baseline_times.append(cpu_seconds(baseline, baseline_path))
         times.append(cpu_seconds(reader, path))
     cost = {"seconds": min(times), "baseline_seconds": min(baseline_times)}

@@ -54,7 +54,7 @@ def repeats(case: Case, chance: np.random.Generator, speed: float) -> Repeats:
     values = speed * np.exp(case.noise(chance, (case.files, case.runs)))
     return Repeats(
         [
-            SimpleNamespace(value=value, work=_WORK, sitting=SimpleNamespace(source=file))
+            SimpleNamespace(value=value, work=_WORK, trial=SimpleNamespace(source=file))
             for file, own in enumerate(values.tolist())
             for value in own
         ]

@@ -22,6 +22,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--renew", action="store_true", help="rewrite the outputs in tests/golden")
+
+
 @pytest.fixture(scope="session")
 def study():
     return cpulab.load()

@@ -17,5 +17,5 @@ def likeness(one, other):
         return "repeats"
     if set(comparable_keys(one)) & set(comparable_keys(other)):
         return "comparable"
-    is_sound = not (one.obstacle or other.obstacle)
+    is_sound = not (one.exclusion_reason or other.exclusion_reason)
     return "sweep" if is_sound and sweep_key(one) == sweep_key(other) else "unlike"

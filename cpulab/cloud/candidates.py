@@ -10,11 +10,11 @@ from cpulab.cloud import inputs, own, public, transfer
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.sizing import Demand, Size
 from cpulab.data.dataset import Dataset
-from cpulab.results import Kind, Setup
+from cpulab.results import Case, Setup
 from cpulab.results.groups import grouped
 from cpulab_parsers import LogError
 
-FEWEST_TO_CHECK = 3  # measured machines, for each to be predicted from the others
+MIN_TO_CHECK = 3  # measured machines, for each to be predicted from the others
 
 _ONE_THREAD_SERVERS = ("redis-benchmark",)  # more cores do not make these faster
 _SIZE_FACTOR = 2  # beyond this many times a measured size, a workload may stop scaling
@@ -52,7 +52,7 @@ class Forecast:
         self.analysis, self.candidates = analysis, list(candidates)
 
     @cached_property
-    def kind(self) -> Kind | None:
+    def kind(self) -> Case | None:
         """The first workload that could use every CPU of a machine, as the public ones did."""
         return next(filter(_uses_every_cpu, self.analysis.sizes), None)
 
@@ -157,11 +157,11 @@ class Forecast:
     @cached_property
     def checks(self) -> pd.DataFrame | None:
         """Each measured machine as the others predict it, if there are enough of them."""
-        enough = len(self.measured) >= FEWEST_TO_CHECK
+        enough = len(self.measured) >= MIN_TO_CHECK
         return transfer.from_the_others(self.measured, self.known) if enough else None
 
 
-def _uses_every_cpu(kind: Kind) -> bool:
+def _uses_every_cpu(kind: Case) -> bool:
     is_confined = kind.position.cpus is not None or kind.position.unresolved.confines_cpus
     has_one_thread = kind.work.benchmark.startswith(_ONE_THREAD_SERVERS)
     return kind.work.subject.is_workload and not is_confined and not has_one_thread

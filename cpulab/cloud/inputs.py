@@ -34,7 +34,7 @@ INPUTS = (*NUMBERS, *NAMES, *VERSIONS, "shared_cpu")
 MAKERS = ("Intel", "AMD", "Arm")
 
 _SPEEDS = (*KINDS["clock"], *KINDS["labelled clock"], *MEASURED[2:])
-_MOST_GHZ = 10
+_MAX_GHZ = 10
 _BLANK = r"(?i)\s*(|-|–|—|\?|n/?a|none|unknown)\s*"
 
 
@@ -134,7 +134,7 @@ def _positive(column: pd.Series) -> np.ndarray:
         cells = text.mask(text.str.fullmatch(_BLANK)).str.strip()
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     is_clock = name.endswith("_ghz")
-    is_sound = (numbers > 0) & (numbers < (_MOST_GHZ if is_clock else np.inf))
+    is_sound = (numbers > 0) & (numbers < (_MAX_GHZ if is_clock else np.inf))
     for position in np.flatnonzero(~is_sound & pd.notna(cells.to_numpy())):
         [(row, value)] = column.iloc[[position]].items()
         wanted = "a clock in GHz, such as 2.5" if is_clock else "a number above 0"

@@ -78,7 +78,7 @@ def sheets(data: Dataset, setups: Iterable[Setup]) -> pd.DataFrame:
 def _columns(result: Result) -> Iterator[str]:
     work, placement = result.work, result.placement
     settings = {one.name: one.value for one in work.settings if one.name != "version"}
-    if result.obstacle:
+    if result.exclusion_reason:
         return
     if work.benchmark in _ALGORITHMS:
         if placement.whole_machine and settings == {"block": _BLOCK_BYTES}:

@@ -24,7 +24,7 @@ _HUBER = 0.05  # errors above 5% count by their size, not by its square
 _SHRINK = 0.5  # a microarchitecture's factor is pulled towards 1 with the weight of half a CPU
 _DROPPED = 0.002  # an input is dropped if a standard deviation of it changes less than 0.2%
 _ROUNDS = 8
-_MOST_FOLDS = 24
+_MAX_FOLDS = 24
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Model:
         """
         if group not in self._errors:
             order = ["microarchitecture", group] if group == "cpu_name" else [group]
-            folds = self.rows.groupby(order).ngroup().to_numpy() % _MOST_FOLDS
+            folds = self.rows.groupby(order).ngroup().to_numpy() % _MAX_FOLDS
             errors = np.full((2, len(folds)), np.nan)
             for fold in np.unique(folds):
                 test = folds == fold

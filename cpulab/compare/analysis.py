@@ -12,7 +12,7 @@ from cpulab.compare.frames import checked
 from cpulab.compare.sizing import Demand, Size
 from cpulab.compare.standings import MIN_EFFECT_PCT, WORSE, Standing
 from cpulab.data.dataset import Dataset
-from cpulab.results import Extent, Kind, Setup, Subject, by_kind, repeats_in
+from cpulab.results import Case, Extent, Setup, Subject, by_case, repeats_in
 from cpulab.results.groups import grouped
 from cpulab_parsers import LogError
 
@@ -43,7 +43,7 @@ class Analysis:
         self.repeats = repeats_in(self.results)
         self.sweeps = sweeps.sweeps_in(self.repeats)
         self.curves = sweeps.curves(self.sweeps)
-        self.kinds = by_kind(self.repeats) | sweeps.peaks(self.curves, demand.max_latency)
+        self.kinds = by_case(self.repeats) | sweeps.peaks(self.curves, demand.max_latency)
         self.fleet = Fleet(data, self.repeats, self.kinds)
         order = setups.in_order(data)
         if self.fleet.is_pooled:  # so that the default baseline is a typical machine
@@ -65,7 +65,7 @@ class Analysis:
     def narrowed(self, machines: Collection[str]) -> Self:
         """The same figures and verdicts, for a few machines that include the baseline."""
 
-        def theirs(rows: dict[Kind, dict[Setup, Any]]) -> dict[Kind, dict[Setup, Any]]:
+        def theirs(rows: dict[Case, dict[Setup, Any]]) -> dict[Case, dict[Setup, Any]]:
             kept = {k: {s: row[s] for s in row if s.machine in machines} for k, row in rows.items()}
             return {kind: row for kind, row in kept.items() if row}
 
@@ -90,7 +90,7 @@ class Analysis:
         return few
 
     @cached_property
-    def shared(self) -> list[Kind]:
+    def shared(self) -> list[Case]:
         """The leading results in which some set-up has a ratio to another, the main one first."""
         return [kind for kind in self.leading if any(one.test for one in self.rows[kind])]
 
@@ -106,7 +106,7 @@ class Analysis:
         return focus.scores(self.focus, self.standings) if len(self.focus) > 1 else {}
 
     @cached_property
-    def sizes(self) -> dict[Kind, list[Size]]:
+    def sizes(self) -> dict[Case, list[Size]]:
         """Each throughput that could use a whole machine, sized; the one that matters most first.
 
         The target is in the first one's unit, so no servers are counted for those in another.
@@ -118,7 +118,7 @@ class Analysis:
         }
         focused = {kind.work.benchmark: None for kind in self.focused}
 
-        def rank(kind: Kind) -> tuple[float, ...]:
+        def rank(kind: Case) -> tuple[float, ...]:
             subject, wanted = kind.work.subject, [*focused, kind.work.benchmark]
             is_confined = kind.position.cpus is not None
             return (
@@ -148,7 +148,7 @@ class Analysis:
         gated = self.focused or self.rows
         return [one for kind in gated for one in self.rows[kind] if one.conclusion == WORSE]
 
-    def _rank(self, kind: Kind) -> tuple[float, ...]:
+    def _rank(self, kind: Case) -> tuple[float, ...]:
         """Shared before not; real workloads first and primes last; then whole machines first."""
         own, subject = self.rows[kind], kind.work.subject
         return (

@@ -15,8 +15,8 @@ from cpulab.results.groups import grouped
 from cpulab.results.runs import records, with_commands
 from cpulab.results.tools.timers import perf_program
 
-_FEWEST_MACHINES = 3
-_MOST_BUSY_CPUS = 1.1  # of a single-threaded program
+_MIN_MACHINES = 3
+_MAX_BUSY_CPUS = 1.1  # of a single-threaded program
 
 
 class Attempt(NamedTuple):
@@ -45,7 +45,7 @@ def three_models(
 
 
 def _time(data: Dataset, counters: pd.DataFrame) -> Attempt:
-    runs = counters[(counters["scope"] == "command") & ~(counters["busy_cpus"] > _MOST_BUSY_CPUS)]
+    runs = counters[(counters["scope"] == "command") & ~(counters["busy_cpus"] > _MAX_BUSY_CPUS)]
     runs = runs.dropna(subset=["ipc", "ghz", "elapsed_s"]).drop_duplicates(RUN, keep=False)
     runs = with_commands(data, runs)
     runs = runs.assign(program=[perf_program(row) for row in records(runs)])
@@ -94,7 +94,7 @@ def _capacity(data: Dataset, standings: Sequence[Standing], clocks: pd.DataFrame
     rows = rows.merge(clocks, on="machine").drop_duplicates("machine")
     lacks = "a run on the whole machine, its cores and a clock"
     subject = f"{_benchmark(rows)} on the whole machine"
-    if rows["issue_width"].count() < _FEWEST_MACHINES:
+    if rows["issue_width"].count() < _MIN_MACHINES:
         rows["issue_width"] = 1
         subject += ", as if the issue widths were equal: machines.csv has too few"
     rows = rows.dropna(subset="issue_width")
@@ -115,12 +115,12 @@ def _attempt(
     unit: str = "",
 ) -> Attempt:
     problem = f"there {'is' if len(rows) == 1 else 'are'} {len(rows) or 'none'}"
-    if len(rows) >= _FEWEST_MACHINES:
+    if len(rows) >= _MIN_MACHINES:
         try:
             return Attempt(name, fit(rows), subject, unit)
         except models.TooLittleData as refusal:
             problem = str(refusal)
-    return Attempt(name, lacks=f"{_FEWEST_MACHINES} machines with {needs}; {problem}")
+    return Attempt(name, lacks=f"{_MIN_MACHINES} machines with {needs}; {problem}")
 
 
 def _clocks(data: Dataset, counters: pd.DataFrame) -> pd.DataFrame:
@@ -151,7 +151,7 @@ def _widest(standings: Iterable[Standing]) -> pd.DataFrame:
             one.kind.work.benchmark,
             one.kind.work.unit,
             wording.flags(one.repeats.flags),
-            one.repeats.first.sitting.source,
+            one.repeats.first.trial.source,
             one.repeats.first.line,
         )
         for one in widest

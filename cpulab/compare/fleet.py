@@ -11,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cpulab.compare import fleet_traits, statistics
-from cpulab.compare.fleet_rule import FEWEST_MACHINES, stands_apart
+from cpulab.compare.fleet_rule import MIN_MACHINES, stands_apart
 from cpulab.compare.fleet_traits import Group, Oddity, Traits
 from cpulab.compare.standings import Test
 from cpulab.data.dataset import Dataset
-from cpulab.results import Kind, Repeats, Setup, choose, comparable_keys
-from cpulab.results.groups import Kinds, grouped
+from cpulab.results import Case, Repeats, Setup, choose, comparable_keys
+from cpulab.results.groups import Cases, grouped
 
 _FEW = 12  # machines, which can still be told apart by name
-_MOST_SHOWN = 24  # machines of different types that a report shows one by one
+_MAX_SHOWN = 24  # machines of different types that a report shows one by one
 # With no listing, machines are taken for one model only if their quartiles are this near.
 _ALIKE_IF_FEW, _ALIKE_IF_MANY = 1.08, 1.25
-_MOST_RAN = 0.8  # the share of a group that ran a test, for the others' silence to be news
+_MAX_RAN = 0.8  # the share of a group that ran a test, for the others' silence to be news
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Member:
     """One machine's result, among those of its group."""
 
     repeats: Repeats
-    kind: Kind
+    kind: Case
     group: Group
     usual: float  # the group's median
     peers: int  # machines with this result, itself included
@@ -62,7 +62,7 @@ class GroupResult(NamedTuple):
 
 
 class Fleet:
-    def __init__(self, data: Dataset, repeats: Sequence[Repeats], kinds: Kinds) -> None:
+    def __init__(self, data: Dataset, repeats: Sequence[Repeats], kinds: Cases) -> None:
         self._data, self._repeats, self._kinds = data, repeats, kinds
         runs = data["runs"][["machine", "config"]].drop_duplicates()
         self._setups = list(map(Setup.of, runs["machine"], runs["config"]))
@@ -72,7 +72,7 @@ class Fleet:
     @cached_property
     def is_pooled(self) -> bool:
         """Whether most machines have others of their type, so that groups are the subject."""
-        if self._machines < FEWEST_MACHINES:
+        if self._machines < MIN_MACHINES:
             return False
         pooled = (own for group, own in self.groups.items() if self._is_one_type(group))
         return 2 * sum(map(len, pooled)) > len(self._results)
@@ -80,7 +80,7 @@ class Fleet:
     @property
     def is_large(self) -> bool:
         """Whether there are too many machines to show each."""
-        return self._machines > (_FEW if self.is_pooled else _MOST_SHOWN)
+        return self._machines > (_FEW if self.is_pooled else _MAX_SHOWN)
 
     @cached_property
     def groups(self) -> dict[Group, list[Setup]]:
@@ -91,12 +91,12 @@ class Fleet:
     @cached_property
     def members(self) -> list[Member]:
         """Each result that enough machines of one group have for it to be judged."""
-        if self._machines < FEWEST_MACHINES:
+        if self._machines < MIN_MACHINES:
             return []
         series = [
             one
             for one in self._series()
-            if len(one[2]) >= FEWEST_MACHINES and min(r.median for r in one[2]) > 0
+            if len(one[2]) >= MIN_MACHINES and min(r.median for r in one[2]) > 0
         ]
         checks = sum(len(machines) for _, _, machines in series)
         members = []
@@ -143,12 +143,12 @@ class Fleet:
         return [machine for machine in named if machine not in measured]
 
     @cached_property
-    def silent(self) -> dict[Setup, Kind]:
+    def silent(self) -> dict[Setup, Case]:
         """Set-ups that lack a result which nearly all of their group has, with the first such."""
-        silent: dict[Setup, Kind] = {}
+        silent: dict[Setup, Case] = {}
         for (group, _), members in grouped(self.members, lambda m: (m.group, m.kind.work)).items():
             ran = {one.setup for one in members}
-            if len(ran) >= _MOST_RAN * len(self.groups[group]):
+            if len(ran) >= _MAX_RAN * len(self.groups[group]):
                 silent = {s: members[0].kind for s in self.groups[group] if s not in ran} | silent
         return silent
 
@@ -163,7 +163,7 @@ class Fleet:
             for setups in self.groups.values()
         ]
 
-    def compare_groups(self, kind: Kind, baseline: Setup | None) -> list[GroupResult]:
+    def compare_groups(self, kind: Case, baseline: Setup | None) -> list[GroupResult]:
         """Each group against the baseline's, which comes first.
 
         Machines differ more than one machine's repeats do, so each machine counts once.
@@ -197,7 +197,7 @@ class Fleet:
         """Machines that each have their own price are offers to choose from, whatever their CPU."""
         machines, is_few = [setup.machine for setup in self.groups[group]], self._machines <= _FEW
         prices = self._data.machines.loc[machines, "price"].nunique()
-        if len(machines) < (FEWEST_MACHINES if is_few else 2) or 2 * prices > len(machines):
+        if len(machines) < (MIN_MACHINES if is_few else 2) or 2 * prices > len(machines):
             return False
         if group.is_listed:
             return True
@@ -205,14 +205,14 @@ class Fleet:
         low, high = np.percentile(ratios or [1], [25, 75])
         return bool(ratios) and high / low <= (_ALIKE_IF_FEW if is_few else _ALIKE_IF_MANY)
 
-    def _series(self) -> Iterator[tuple[Group, Kind, list[Repeats]]]:
+    def _series(self) -> Iterator[tuple[Group, Case, list[Repeats]]]:
         """Each result of each group, with one set of repeats for each machine that has it.
 
         One command counts as one result throughout a group. On the machine that has SMT or NUMA
         set otherwise it lands in another place, and that machine is the one to be found.
         """
-        usable = (one for one in self._repeats if not one.first.obstacle)
-        series: dict[tuple[Group, Kind, Hashable], list[Repeats]] = defaultdict(list)
+        usable = (one for one in self._repeats if not one.first.exclusion_reason)
+        series: dict[tuple[Group, Case, Hashable], list[Repeats]] = defaultdict(list)
         for alike in grouped(usable, self._command).values():
             meant = Counter(map(self._meaning, alike)).most_common(1)[0][0]
             series[self._group_of[alike[0].setup], *meant] += alike
@@ -225,7 +225,7 @@ class Fleet:
         asked = first.work, placement.threads, placement.binding, first.working_set_mib
         return self._group_of[repeats.setup], *asked
 
-    def _meaning(self, repeats: Repeats) -> tuple[Kind, Hashable]:
+    def _meaning(self, repeats: Repeats) -> tuple[Case, Hashable]:
         """Its most general kind; for memory also its nodes, since just one of them may be slow."""
         first, placement = repeats.first, repeats.first.placement
         kind = max(

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from scipy import special
 
-FEWEST_MACHINES = 5
-LEAST_GAP = 1.05
+MIN_MACHINES = 5
+MIN_GAP = 1.05
 
 # A gap of at least this ratio must pass the fence this many times over. Real noise has a longer
 # tail than any fitted to it, so a small gap has to be all the clearer.
-_TIERS = ((1.15, 1), (LEAST_GAP, 3))
+_TIERS = ((1.15, 1), (MIN_GAP, 3))
 _FALSE_ALARMS = 0.01  # the share of healthy fleets in which some result may pass the fence
 _SUSPECT = 4 * 1.4826  # four standard deviations, in median absolute deviations
-_MOST_SKEW = 2  # that of an exponential distribution
+_MAX_SKEW = 2  # that of an exponential distribution
 _TAIL_MARGIN = 1.2  # a sample shows less skew than its source has
 
 
@@ -26,7 +26,7 @@ def stands_apart(
     alarm. `extra_variance`, of logarithms, is for machines that have fewer runs than the others.
     """
     apart = np.zeros(len(medians), bool)
-    if len(medians) < FEWEST_MACHINES:
+    if len(medians) < MIN_MACHINES:
         return apart
     gaps = np.log(medians) - np.median(np.log(medians))
     sizes = np.abs(gaps)
@@ -46,7 +46,7 @@ def _fence(noise: np.ndarray, chance: float, extra_variance: np.ndarray | float)
     count, variance = len(noise), noise.var(ddof=1)
     deviations = -special.stdtrit(count - 1, chance)
     if variance and (skew := ((noise - noise.mean()) ** 3).mean() / variance**1.5) > 0.01:
-        shape = 4 / min(skew, _MOST_SKEW) ** 2  # of the gamma distribution with this skew
+        shape = 4 / min(skew, _MAX_SKEW) ** 2  # of the gamma distribution with this skew
         tail = (special.gammainccinv(shape, chance) - shape) / math.sqrt(shape)
         deviations = max(deviations, _TAIL_MARGIN * tail)
     return noise.mean() + deviations * np.sqrt(variance + extra_variance)

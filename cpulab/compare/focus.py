@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cpulab.compare import wording
 from cpulab.compare.standings import Standing
-from cpulab.results import Kind, Setup
+from cpulab.results import Case, Setup
 from cpulab_parsers import LogError
 
 Wanted = str | Iterable[str] | Mapping[str, float]
@@ -18,10 +18,10 @@ Wanted = str | Iterable[str] | Mapping[str, float]
 class Focus(NamedTuple):
     text: str
     weight: float
-    kinds: list[Kind]
+    kinds: list[Case]
 
 
-def resolve(wanted: Wanted, kinds: Sequence[Kind], leading: Collection[Kind]) -> list[Focus]:
+def resolve(wanted: Wanted, kinds: Sequence[Case], leading: Collection[Case]) -> list[Focus]:
     """Match each `TEXT` or `TEXT=WEIGHT` to results: the leading ones, if any of those match."""
     found = []
     for text, weight in _weights(wanted).items():
@@ -35,7 +35,7 @@ def resolve(wanted: Wanted, kinds: Sequence[Kind], leading: Collection[Kind]) ->
     return found
 
 
-def name(kind: Kind) -> str:
+def name(kind: Case) -> str:
     """A benchmark's name; a timed command has no name but itself."""
     return str(kind.work.setting("command") or kind.work.benchmark)
 
@@ -45,7 +45,7 @@ def scores(focus: Sequence[Focus], standings: Iterable[Standing]) -> dict[Setup,
 
     The results that one focus matches share its weight.
     """
-    logs: dict[Kind, dict[Setup, float]] = defaultdict(dict)
+    logs: dict[Case, dict[Setup, float]] = defaultdict(dict)
     for one in standings:
         if one.base:
             logs[one.kind][one.setup] = math.log(one.speedup)
@@ -74,13 +74,13 @@ def _weights(wanted: Wanted) -> dict[str, float]:
     return weights
 
 
-def _matching(text: str, kinds: Sequence[Kind]) -> list[Kind]:
+def _matching(text: str, kinds: Sequence[Case]) -> list[Case]:
     """By the whole name if that fits, else by a part of it, else by any words of its row."""
     wanted = _plain(text)
     if not wanted:
         return []
 
-    def described(kind: Kind) -> str:
+    def described(kind: Case) -> str:
         return _plain(
             " ".join([kind.work.benchmark, *wording.parameters(kind), wording.placement(kind)])
         )

@@ -13,7 +13,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.flags import flagged
 from cpulab.pitfalls.rules import find_in
-from cpulab.results import Extent, Result, Subject, by_kind, gather, repeats_in
+from cpulab.results import Extent, Result, Subject, by_case, gather, repeats_in
 
 _MEASUREMENTS = {
     **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
@@ -70,7 +70,7 @@ def versus(
     """
     typed = checked(data)[0] if results is None else _behind(results, gather(data).results)
     rows = standings.compare(
-        by_kind(repeats_in(typed)), setups.in_order(data), data.names, baseline
+        by_case(repeats_in(typed)), setups.in_order(data), data.names, baseline
     )
     standings.conclude(rows, {one.kind for one in rows if one.headline}, min_effect)
     return standings_frame(rows, data.machines["price"].to_dict())
@@ -144,10 +144,10 @@ def _of_result(result: Result) -> dict[str, Any]:
         "version": result.version,
         "environment": " ".join(result.environment) or None,
         "headline": result.headline,
-        "obstacle": result.obstacle,
+        "obstacle": result.exclusion_reason,
         "flags": wording.flags(result.flags),
         "table": result.table,
-        "source": result.sitting.source,
+        "source": result.trial.source,
         "line": result.line,
         "run": result.run,
     }

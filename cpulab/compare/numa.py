@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from cpulab.results import Choice, Extent, Kind, Memory, Repeats, Setup, Subject
-from cpulab.results.groups import Kinds
+from cpulab.results import Case, Choice, Extent, Memory, Repeats, Setup, Subject
+from cpulab.results.groups import Cases
 
 
 class Matrix(NamedTuple):
@@ -15,9 +15,9 @@ class Matrix(NamedTuple):
     pairs: list[Repeats]
 
 
-def matrices(kinds: Kinds, subject: Subject) -> dict[Setup, Matrix]:
+def matrices(kinds: Cases, subject: Subject) -> dict[Setup, Matrix]:
     """For each set-up, the like runs that cover the most pairs of nodes, if they cover several."""
-    sides: dict[tuple[Setup, Kind], dict[bool, Choice]] = defaultdict(dict)
+    sides: dict[tuple[Setup, Case], dict[bool, Choice]] = defaultdict(dict)
     for kind, row in kinds.items():
         memory = kind.position.memory
         if kind.work.subject is not subject or kind.position.extent is not Extent.LITERAL:

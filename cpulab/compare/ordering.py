@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from cpulab.results import Extent, Kind, Memory, Result, Subject
-from cpulab.results.groups import Kinds, grouped
+from cpulab.results import Case, Extent, Memory, Result, Subject
+from cpulab.results.groups import Cases, grouped
 
 
-def in_order(kinds: Kinds) -> list[Kind]:
+def in_order(kinds: Cases) -> list[Case]:
     """Benchmarks as they come, each from one core up to the whole machine; then sweeps' peaks."""
     benchmarks = {name: n for n, name in enumerate(grouped(kinds, lambda k: k.work.benchmark))}
     variants = {variant: n for n, variant in enumerate(grouped(kinds, _variant))}
 
-    def position(kind: Kind) -> tuple[int, ...]:
+    def position(kind: Case) -> tuple[int, ...]:
         extent, placement = kind.position.extent, _first(kinds, kind).placement
         return (
             extent is Extent.PEAK,
@@ -26,7 +26,7 @@ def in_order(kinds: Kinds) -> list[Kind]:
     return sorted(kinds, key=position)
 
 
-def headlines(kinds: Kinds) -> set[Kind]:
+def headlines(kinds: Cases) -> set[Case]:
     """Each tool's main results; of a ladder of thread counts, only the two ends."""
     measured = [kind for kind in kinds if kind.position.extent is not Extent.PEAK]
     main = {k for k in measured if any(c.repeats.first.headline for c in kinds[k].values())}
@@ -35,7 +35,7 @@ def headlines(kinds: Kinds) -> set[Kind]:
     return {kind for rungs in ladders.values() for kind in _ends(rungs, kinds)}
 
 
-def leading(kinds: Kinds, headline: set[Kind]) -> set[Kind]:
+def leading(kinds: Cases, headline: set[Case]) -> set[Case]:
     """What a report opens with: the headlines, with a sweep as its peak and one memory latency."""
     peaks = {kind for kind in kinds if kind.position.extent is Extent.PEAK}
     swept = {
@@ -46,15 +46,15 @@ def leading(kinds: Kinds, headline: set[Kind]) -> set[Kind]:
         for result in point.results
     }
 
-    def is_told_by_a_peak(kind: Kind) -> bool:
+    def is_told_by_a_peak(kind: Case) -> bool:
         is_single = kind.position.threads == 1 and kind.work.better == "higher"
         in_sweeps = all(c.repeats.first.run_id in swept for c in kinds[kind].values())
         return in_sweeps and (not is_single or bool(kind.work.rate))
 
-    def rank(kind: Kind) -> tuple[int, bool, bool]:
+    def rank(kind: Case) -> tuple[int, bool, bool]:
         return len(kinds[kind]), kind.position.memory is Memory.LOCAL, kind.beyond_cache
 
-    def merged(kind: Kind) -> object:
+    def merged(kind: Case) -> object:
         if kind.work.subject is Subject.LATENCY:
             return Subject.LATENCY
         return kind._replace(working_set_mib=None, beyond_cache=False)
@@ -63,19 +63,19 @@ def leading(kinds: Kinds, headline: set[Kind]) -> set[Kind]:
     return peaks | {max(alike, key=rank) for alike in grouped(rest, merged).values()}
 
 
-def _first(kinds: Kinds, kind: Kind) -> Result:
+def _first(kinds: Cases, kind: Case) -> Result:
     return next(iter(kinds[kind].values())).repeats.first
 
 
-def _variant(kind: Kind) -> object:
+def _variant(kind: Case) -> object:
     return kind.work, kind.working_set_mib, kind.beyond_cache
 
 
-def _ends(rungs: list[Kind], kinds: Kinds) -> Iterable[Kind]:
-    def at(extent: Extent) -> list[Kind]:
+def _ends(rungs: list[Case], kinds: Cases) -> Iterable[Case]:
+    def at(extent: Extent) -> list[Case]:
         return [kind for kind in rungs if kind.position.extent is extent]
 
-    def threads(kind: Kind) -> int:
+    def threads(kind: Case) -> int:
         return _first(kinds, kind).placement.threads or 0
 
     whole = at(Extent.WHOLE_MACHINE)

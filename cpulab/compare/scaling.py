@@ -15,7 +15,7 @@ from cpulab.compare.sweeps import Sweep
 from cpulab.results import Memory, Repeats, choose, sweep_key
 from cpulab.results.groups import grouped
 
-FEWEST_RUNGS = 3
+MIN_RUNGS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class SmtGain(NamedTuple):
 def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
     """Threads beyond the cores measure SMT, and those beyond the knee measure a queue."""
     for sweep in sweeps:
-        if sweep.by_rate or len(sweep.points) < FEWEST_RUNGS:
+        if sweep.by_rate or len(sweep.points) < MIN_RUNGS:
             continue
         places = [point.first.placement for point in sweep.points]
         cores = max(place.cores_allowed or 0 for place in places)
@@ -75,7 +75,7 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
         if sweep.plateau and not (cores and sweep.work.subject.fills_cpus):
             most = min(most, sweep.load(sweep.plateau))
         rungs = [point for point in sweep.points if 0 < sweep.load(point) <= most]
-        if len(rungs) >= FEWEST_RUNGS:
+        if len(rungs) >= MIN_RUNGS:
             yield Ladder(sweep, rungs)
 
 
@@ -90,7 +90,7 @@ def smt_gains(repeats: Iterable[Repeats]) -> Iterator[SmtGain]:
         and one.first.work.better == "higher"
         and one.first.headline
         and one.median > 0
-        and not one.first.obstacle
+        and not one.first.exclusion_reason
     )
     for alike in grouped(on_one_core, lambda r: (sweep_key(r.first), r.first.work.rate)).values():
         steps = grouped(alike, lambda one: one.first.placement.threads or 0)

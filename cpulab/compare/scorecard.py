@@ -157,7 +157,7 @@ def entries(data: Dataset, repeats: Sequence[Repeats]) -> Iterator[Entry]:
         one
         for one in repeats
         if one.median > 0
-        and not one.first.obstacle
+        and not one.first.exclusion_reason
         and (one.first.work.subject is not Subject.SERVICE or has_one_core(one.first))
     ]
     for test in TESTS:

@@ -8,7 +8,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results.tools.sysbench import RATES, with_file_throughput
 
-MOST_POINTS = 240
+MAX_POINTS = 240
 
 _KEYS = ["machine", "config", "source", "run", "table", "quantity"]
 _PERF_QUANTITIES = {"ipc": "instructions per cycle", "busy_cpus": "busy CPUs"}
@@ -44,8 +44,8 @@ def summarise(series: pd.DataFrame) -> pd.DataFrame:
 
 
 def thinned(run: pd.DataFrame) -> pd.DataFrame:
-    """One run in at most `MOST_POINTS` steps. `low` and `high` keep a stall from averaging away."""
-    step = np.arange(len(run)) * min(MOST_POINTS, len(run)) // len(run)
+    """One run in at most `MAX_POINTS` steps. `low` and `high` keep a stall from averaging away."""
+    step = np.arange(len(run)) * min(MAX_POINTS, len(run)) // len(run)
     run = run.assign(time_s=run["time_s"] - run["time_s"].min())  # an excerpt starts anywhere
     return run.groupby(step).agg(
         time_s=("time_s", "mean"),

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from cpulab.compare import ordering, setups, statistics, wording
 from cpulab.compare.statistics import ALPHA, Difference
-from cpulab.results import Choice, Kind, Repeats, Setup, Subject
-from cpulab.results.groups import Kinds
+from cpulab.results import Case, Choice, Repeats, Setup, Subject
+from cpulab.results.groups import Cases
 
 BASELINE, BETTER, WORSE = "baseline", "better", "worse"
 UNCLEAR, TOO_FEW = "no clear difference", "too few runs"
@@ -63,7 +63,7 @@ class Standing:
     """One set-up's result of one kind, against the baseline's."""
 
     number: int  # of its kind, in the order of the comparison
-    kind: Kind
+    kind: Case
     choice: Choice
     headline: bool
     verdict: str = NO_BASELINE
@@ -102,7 +102,7 @@ def test(own: Repeats, base: Repeats, scale: float = 1) -> Test:
 
 
 def compare(
-    kinds: Kinds, order: Sequence[Setup], names: Mapping[str, str], baseline: str | None
+    kinds: Cases, order: Sequence[Setup], names: Mapping[str, str], baseline: str | None
 ) -> list[Standing]:
     """A standing for each kind of each set-up, with the baseline's first. See also `conclude`."""
     headlines = ordering.headlines(kinds)
@@ -131,7 +131,7 @@ def compare(
         reason = None if base or kind.alone else wording.why_not_compared(kind, of_baseline)
         for one in own:
             if kind.alone:
-                one.verdict, one.reason = UNLIKE, one.repeats.first.obstacle
+                one.verdict, one.reason = UNLIKE, one.repeats.first.exclusion_reason
             elif base is None:
                 is_extra = (benchmark, one.setup) in matched or benchmark not in tested
                 one.verdict, one.reason = NO_BASELINE if is_extra else UNLIKE, reason
@@ -141,7 +141,7 @@ def compare(
     return standings
 
 
-def conclude(standings: Sequence[Standing], family: Collection[Kind], min_effect: float) -> None:
+def conclude(standings: Sequence[Standing], family: Collection[Case], min_effect: float) -> None:
     """Say what each test means for a decision, given how many results were tested.
 
     The results of `family` are adjusted among themselves, and the rest among all. `min_effect` is

@@ -14,9 +14,9 @@ ALPHA = 0.05
 ENOUGH_RUNS = 3  # of each set-up; two can be tested, but settle only a very wide gap
 RANK_TEST, T_TEST = "rank test", "t test on logarithms"
 
-_FEWEST_FOR_RANKS = 4  # with fewer, the rank test cannot reach ALPHA
-_LEAST_NOISE = 0.002  # two or three equal readings show a coarse scale, not a silent machine
-_MOST_WORTH_RUNNING = 100
+_MIN_FOR_RANKS = 4  # with fewer, the rank test cannot reach ALPHA
+_MIN_NOISE = 0.002  # two or three equal readings show a coarse scale, not a silent machine
+_MAX_WORTH_RUNNING = 100
 _Z_SUM = NormalDist().inv_cdf(1 - ALPHA / 2) + NormalDist().inv_cdf(0.8)  # for 80% power
 
 Sample = Sequence[float]
@@ -65,7 +65,7 @@ def difference(values: Sample, baseline: Sample) -> Difference:
     if fewest < 2 or min(*values, *baseline) <= 0:
         return Difference(runs_needed=ENOUGH_RUNS if fewest < 2 else None)
     by_t = _t_test(values, baseline)
-    if fewest < _FEWEST_FOR_RANKS:
+    if fewest < _MIN_FOR_RANKS:
         return by_t
     by_ranks = _rank_test(values, baseline)
     # The better of two tests, doubled because two were tried.
@@ -111,7 +111,7 @@ def _logs(values: Sample) -> tuple[float, float, int]:
     logs = [math.log(value) for value in values]
     mean = fmean(logs)
     variance = sum((log - mean) ** 2 for log in logs) / (len(logs) - 1)
-    return mean, max(variance, _LEAST_NOISE**2), len(logs)
+    return mean, max(variance, _MIN_NOISE**2), len(logs)
 
 
 def _rank_test(values: Sample, baseline: Sample) -> Difference:
@@ -152,4 +152,4 @@ def _most_wins_rejected(count: int, others: int) -> int:
 
 
 def _worth_running(needed: float, have: int) -> int | None:
-    return max(math.ceil(needed), have + 1) if needed <= _MOST_WORTH_RUNNING else None
+    return max(math.ceil(needed), have + 1) if needed <= _MAX_WORTH_RUNNING else None

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from cpulab.compare import standings, statistics
 from cpulab.results import (
+    Case,
     Choice,
     Extent,
-    Kind,
     Memory,
     Position,
     Repeats,
@@ -18,12 +18,12 @@ from cpulab.results import (
     choose,
     sweep_key,
 )
-from cpulab.results.groups import Kinds, grouped
+from cpulab.results.groups import Cases, grouped
 from cpulab.results.placement import UNBOUND, Binding
 
 KNEE = 0.95  # of the peak
 _FLAT = 0.1  # at the end of a sweep that saturates, load gains under this share of its rise
-_FEWEST_PINNED = 3
+_MIN_PINNED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +42,15 @@ class Sweep:
         return replace(self.points[0].first.work, rate=None)
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> Case:
         """Equal for the sweeps of different set-ups that may share an axis."""
         first = self.points[-1].first
         position = Position(Extent.PEAK)
         if self.binding != UNBOUND:
             position = first.placement.position._replace(extent=Extent.PEAK, threads=None)
         if first.beyond_cache:
-            return Kind(self.work, position, beyond_cache=True)
-        return Kind(self.work, position, first.working_set_mib)
+            return Case(self.work, position, beyond_cache=True)
+        return Case(self.work, position, first.working_set_mib)
 
     @cached_property
     def by_rate(self) -> bool:
@@ -117,7 +117,7 @@ def sweeps_in(repeats: Iterable[Repeats]) -> list[Sweep]:
         if one.first.work.better == "higher"
         and one.first.headline
         and one.median > 0
-        and not one.first.obstacle
+        and not one.first.exclusion_reason
     )
     found = []
     for alike in grouped(rates, lambda one: sweep_key(one.first)).values():
@@ -129,7 +129,7 @@ def sweeps_in(repeats: Iterable[Repeats]) -> list[Sweep]:
     return found
 
 
-def curves(sweeps: Iterable[Sweep]) -> dict[Kind, dict[Setup, Sweep]]:
+def curves(sweeps: Iterable[Sweep]) -> dict[Case, dict[Setup, Sweep]]:
     """The sweeps that share an axis, with each set-up's fullest. At least one has two points."""
     kinds = {kind: fullest(own) for kind, own in grouped(sweeps, lambda one: one.kind).items()}
     return {kind: row for kind, row in kinds.items() if any(s.points[1:] for s in row.values())}
@@ -145,12 +145,12 @@ def fullest(sweeps: Iterable[Sweep]) -> dict[Setup, Sweep]:
     return {key: max(own, key=size) for key, own in grouped(sweeps, lambda s: s.setup).items()}
 
 
-def peaks(kinds: dict[Kind, dict[Setup, Sweep]], max_latency: float | None) -> Kinds:
+def peaks(kinds: dict[Case, dict[Setup, Sweep]], max_latency: float | None) -> Cases:
     """Each set-up's best point, for the sweeps that have no whole-machine run to stand for them.
 
     A choice's `pairs` are all the points of its sweep.
     """
-    found: Kinds = {}
+    found: Cases = {}
     for kind, row in kinds.items():
         tops = [sweep.points[-1].first.placement for sweep in row.values()]
         is_known = any(
@@ -230,6 +230,6 @@ def _of_busy_threads(repeats: list[Repeats]) -> list[Sweep]:
         elif placement.binding == UNBOUND:
             unbound.append(one)
     by_pinning, by_threads = _points(ends + pinned), _points(ends + unbound)
-    is_pinned = bool(pinned) and len(by_pinning) >= min(_FEWEST_PINNED, len(by_threads))
+    is_pinned = bool(pinned) and len(by_pinning) >= min(_MIN_PINNED, len(by_threads))
     points = by_pinning if is_pinned else by_threads
     return [Sweep(points, UNBOUND)] if points else []

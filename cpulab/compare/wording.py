@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from cpulab.results import Extent, Kind, Memory, Position, Repeats, Subject, Work
+from cpulab.results import Case, Extent, Memory, Position, Repeats, Subject, Work
 from cpulab.results.groups import grouped
 from cpulab.results.placement import Binding
 from cpulab.results.work import Setting, Style
@@ -43,7 +43,7 @@ def settings(work: Work) -> list[str]:
     return [*map(_setting, work.settings), *([f"rate={work.rate:g}"] if work.rate else [])]
 
 
-def parameters(kind: Kind) -> list[str]:
+def parameters(kind: Case) -> list[str]:
     """The phrases that tell a kind from others of its benchmark, besides its placement."""
     phrases = settings(kind.work)
     if kind.beyond_cache:
@@ -54,7 +54,7 @@ def parameters(kind: Kind) -> list[str]:
     return phrases
 
 
-def placement(kind: Kind, say: Say = _format) -> str:
+def placement(kind: Case, say: Say = _format) -> str:
     """`say` fills in each template; the report passes one that can translate it later."""
     is_remote = kind.position.memory is Memory.REMOTE
     where = "slowest remote memory" if is_remote else memory(kind.position, say)
@@ -96,7 +96,7 @@ def flags(codes: Iterable[str]) -> str:
 
 
 def lines(repeats: Repeats) -> str:
-    files = grouped(repeats.results, lambda result: result.sitting.source)
+    files = grouped(repeats.results, lambda result: result.trial.source)
     return SEPARATOR.join(
         f"{source}:{', '.join(str(one.line) for one in own)}" for source, own in files.items()
     )
@@ -119,7 +119,7 @@ def allowed_differences(own: Repeats, base: Repeats) -> list[str]:
     return notes
 
 
-def why_not_compared(kind: Kind, of_baseline: Iterable[Kind]) -> str:
+def why_not_compared(kind: Case, of_baseline: Iterable[Case]) -> str:
     """Name what differs from the baseline's most similar result."""
     same_test = [other for other in of_baseline if other.work.benchmark == kind.work.benchmark]
     if not same_test:
@@ -138,7 +138,7 @@ def why_not_compared(kind: Kind, of_baseline: Iterable[Kind]) -> str:
     return f"{only_here} here, but {only_there} in the baseline"
 
 
-def _phrases(kind: Kind) -> list[str]:
+def _phrases(kind: Case) -> list[str]:
     return [*parameters(kind), placement(kind), kind.work.unit]
 
 

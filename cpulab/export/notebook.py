@@ -17,7 +17,7 @@ from cpulab.export import saving as export
 from cpulab.export import tables
 from cpulab.plots import audit, caption
 from cpulab.plots.dressing import words_of
-from cpulab.plots.language import join, messages
+from cpulab.text.language import join, messages
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125

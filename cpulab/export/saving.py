@@ -16,10 +16,10 @@ from matplotlib.figure import Figure, FigureBase
 
 from cpulab.export import tables
 from cpulab.files.writing import guard_formula, write_whole
-from cpulab.plots.appearance import using
 from cpulab.plots.chart import Chart, figure_of
 from cpulab.plots.drawn import drawn_data
 from cpulab.plots.dressing import dressed
+from cpulab.text.appearance import using
 
 Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
 

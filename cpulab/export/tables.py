@@ -14,9 +14,9 @@ import pandas as pd
 from tabulate import tabulate
 
 from cpulab.files.writing import guard_formula
-from cpulab.plots.appearance import translated
-from cpulab.plots.language import join
-from cpulab.plots.rounding import rounded_alike
+from cpulab.text.appearance import translated
+from cpulab.text.language import join
+from cpulab.text.numbers import rounded_alike
 
 MISSING = "–"
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)")

@@ -17,7 +17,7 @@ from cpulab.results import Result
 from cpulab.results.runs import records, with_commands
 from cpulab_parsers import cpulists
 
-LEAST_LOCAL = 0.9
+MIN_LOCAL = 0.9
 
 
 def impossible_binding(evidence: Evidence) -> Iterator[Finding]:
@@ -93,7 +93,7 @@ def remote_memory(evidence: Evidence) -> Iterator[Finding]:
     amount = maps["size_mib"].where(sized, maps["pages"].astype("float64"))
     local = (amount * maps["is_local"]).groupby(runs).transform("sum")
     maps = maps.assign(local=local / amount.groupby(runs).transform("sum"))
-    rows = maps[maps["local"] < LEAST_LOCAL].drop_duplicates(RUN).sort_values("local")
+    rows = maps[maps["local"] < MIN_LOCAL].drop_duplicates(RUN).sort_values("local")
 
     def advise(row: Row) -> Advice:
         nodes = shlex.quote(row.nodes)

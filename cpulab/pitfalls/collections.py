@@ -12,10 +12,10 @@ from cpulab.results.runs import records
 from cpulab.results.servers import servers_of
 from cpulab.results.work import Row
 
-MOST_STOLEN_PCT = 5
-MOST_OTHERS_PCT = 5
+MAX_STOLEN_PCT = 5
+MAX_OTHERS_PCT = 5
 IDLE_CPUS = 0.2  # what the kernel and a few daemons may take of a small machine
-MOST_LOAD = 0.5  # for each CPU
+MAX_LOAD = 0.5  # for each CPU
 
 _WATCH = "vmstat 1 5"
 
@@ -39,7 +39,7 @@ def shared_machine(evidence: Evidence) -> Iterator[Finding]:
 def _about(code: str, results: list[Result], advice: Advice, line: int) -> Iterator[Finding]:
     """One finding about some results of one log, whichever tables they came from."""
     rows = pd.DataFrame(
-        [(*one.setup, one.sitting.source, one.run, line) for one in results],
+        [(*one.setup, one.trial.source, one.run, line) for one in results],
         columns=["machine", "config", "source", "run", "line"],
     )
     return per_log(code, "runs", rows, lambda _: advice)
@@ -48,12 +48,12 @@ def _about(code: str, results: list[Result], advice: Advice, line: int) -> Itera
 def _others_at_work(row: Row) -> str | None:
     if row.others_pct is None:
         # The load average is only a last resort: it still holds the collection before this one.
-        is_loaded = row.load is not None and row.load > max(1, MOST_LOAD * row.cpu_count)
+        is_loaded = row.load is not None and row.load > max(1, MAX_LOAD * row.cpu_count)
         return f"The load average was {row.load:g} on {row.cpu_count} CPUs" if is_loaded else None
     signs = []
-    if row.others_pct > max(MOST_OTHERS_PCT, 100 * IDLE_CPUS / max(row.cpu_count, 1)):
+    if row.others_pct > max(MAX_OTHERS_PCT, 100 * IDLE_CPUS / max(row.cpu_count, 1)):
         signs.append(f"other programs took {row.others_pct:.0f}%")
-    if row.stolen_pct > MOST_STOLEN_PCT:
+    if row.stolen_pct > MAX_STOLEN_PCT:
         signs.append(f"the hypervisor gave {row.stolen_pct:.0f}% to other guests")
     return f"Of the CPUs' time, {' and '.join(signs)}" if signs else None
 

@@ -80,7 +80,7 @@ def per_log_of_results(
     """`per_log` for typed results."""
     for table, own in grouped(results, lambda result: result.table).items():
         rows = pd.DataFrame(
-            [(*one.setup, one.sitting.source, one.run, one.line, one) for one in own],
+            [(*one.setup, one.trial.source, one.run, one.line, one) for one in own],
             columns=["machine", "config", "source", "run", "line", "result"],
         )
         yield from per_log(code, table, rows, lambda row: advise(row.result))

@@ -12,10 +12,10 @@ from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
 
 CLOCK_TOLERANCE = 0.05
-MOST_LOAD = 1.1
-LEAST_LOAD = 0.9
+MAX_LOAD = 1.1
+MIN_LOAD = 0.9
 SHORTEST_RUN_S = 0.5  # starting and ending a program weighs too much on a shorter one
-MOST_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
+MAX_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
 
 
 def clock_of_run(evidence: Evidence) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def _against_label(row: Row) -> str:
 def impossible_load(evidence: Evidence) -> Iterator[Finding]:
     rows = _bound_runs(evidence)
     rows = rows[
-        rows["busy_cpus"] / _turbo_allowance(evidence, rows) > MOST_LOAD * rows["bound_cpus"]
+        rows["busy_cpus"] / _turbo_allowance(evidence, rows) > MAX_LOAD * rows["bound_cpus"]
     ]
 
     def advise(row: Row) -> Advice:
@@ -81,15 +81,15 @@ def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
     measured = perf["ghz"].groupby(perf["machine"].astype("str")).max()
     top_ghz = pd.concat([stated, measured], axis=1).max(axis=1)
     turbo = top_ghz.reindex(rows["machine"].astype("str")).to_numpy() / rows["base_ghz"]
-    return turbo.clip(lower=1).fillna(MOST_TURBO).where(rows["busy_basis"] == "cycles", 1)
+    return turbo.clip(lower=1).fillna(MAX_TURBO).where(rows["busy_basis"] == "cycles", 1)
 
 
 def unsaturated_run(evidence: Evidence) -> Iterator[Finding]:
     rows = _bound_runs(evidence)
     rows = rows.assign(load=rows["busy_cpus"] / rows["bound_cpus"])
     # One busy thread confined to a node or a few CPUs is a single-core test, and a sound one.
-    is_one_thread = rows["busy_cpus"].between(LEAST_LOAD, MOST_LOAD) & (rows["scope"] == "command")
-    rows = rows[(rows["load"] < LEAST_LOAD) & ~is_one_thread].sort_values("load")
+    is_one_thread = rows["busy_cpus"].between(MIN_LOAD, MAX_LOAD) & (rows["scope"] == "command")
+    rows = rows[(rows["load"] < MIN_LOAD) & ~is_one_thread].sort_values("load")
 
     def advise(row: Row) -> Advice:
         return Advice(

@@ -10,8 +10,8 @@ from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
 from cpulab.pitfalls.remedies import pgbench_for_longer, sysbench_for_longer
 from cpulab.results.runs import with_commands
 
-MOST_VARIATION = 0.10
-FEWEST_INTERVALS = 5
+MAX_VARIATION = 0.10
+MIN_INTERVALS = 5
 
 _RATES = ["qps", "events_per_s", "tps", "operations_per_s", "mib_per_s"]
 
@@ -35,11 +35,11 @@ def _unsteady(
     again: Callable[[Row], str],
 ) -> Iterator[Finding]:
     rates = rows.groupby(RUN)[columns]
-    variations = (rates.std() / rates.mean()).where(rates.count() >= FEWEST_INTERVALS)
+    variations = (rates.std() / rates.mean()).where(rates.count() >= MIN_INTERVALS)
     # The first rate that the run reports: point selects without transactions have a tps of 0.
     variation = variations.bfill(axis=1)[columns[0]].rename("variation")
     rows = rows.drop_duplicates(RUN).merge(variation.reset_index(), on=RUN)
-    rows = rows[rows["variation"] > MOST_VARIATION].sort_values("variation", ascending=False)
+    rows = rows[rows["variation"] > MAX_VARIATION].sort_values("variation", ascending=False)
 
     def advise(row: Row) -> Advice:
         return Advice(

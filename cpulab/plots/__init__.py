@@ -4,13 +4,13 @@ Marks take their machine's colour whenever the frame has a `machine` column. Wit
 becomes small multiples, one for each value of that column. Each returns its (first) Axes.
 """
 
-from cpulab.plots.appearance import use, using
 from cpulab.plots.chart import caption, panels
 from cpulab.plots.colours import use_machines
 from cpulab.plots.curves import latency_curve, lines, scatter
-from cpulab.plots.language import join, tr
 from cpulab.plots.matrix import heatmap
 from cpulab.plots.rows import bars, dots, stacked
+from cpulab.text.appearance import use, using
+from cpulab.text.language import join, tr
 
 __all__ = [
     "bars",

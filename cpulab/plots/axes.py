@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
-from cpulab.plots.language import tr
 from cpulab.plots.style import LINE_HEIGHT
+from cpulab.text.language import tr
 
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
 _LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))

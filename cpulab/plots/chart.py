@@ -14,15 +14,15 @@ from matplotlib.legend import Legend
 from matplotlib.legend_handler import HandlerTuple
 from matplotlib.lines import Line2D
 
-from cpulab.plots.language import join, tr
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
+from cpulab.text.language import join, tr
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
 PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
-MOST_SWATCHES = 4  # of one key, where its marks come in several colours
-_MOST_KEYS = 24
-_LEAST_PANEL = 1.6
+MAX_SWATCHES = 4  # of one key, where its marks come in several colours
+_MAX_KEYS = 24
+_MIN_PANEL = 1.6
 _MARGIN = 0.12
 _GAP = 0.09
 
@@ -128,7 +128,7 @@ def panels(
     """A new chart with `count` panels, each `height` inches tall, to pass to plots as `ax`."""
     columns = min(count, columns)
     rows = math.ceil(count / columns)
-    size = (WIDTH, min(rows * height, max(PAGE_HEIGHT, rows * _LEAST_PANEL)))
+    size = (WIDTH, min(rows * height, max(PAGE_HEIGHT, rows * _MIN_PANEL)))
     chart = plt.figure(figsize=size, FigureClass=Chart, layout="constrained")
     grid: dict[str, Any] = {
         "sharex": sharex,
@@ -188,7 +188,7 @@ def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
 
 def _legend(owner: Any, keys: Mapping[str, Key], say: Callable[[str], str], **look: Any) -> Legend:
     """A key may be several swatches, which stand side by side."""
-    shown = dict(list(keys.items())[:_MOST_KEYS])
+    shown = dict(list(keys.items())[:_MAX_KEYS])
     if len(keys) > len(shown):
         shown[tr("and {count} more", count=len(keys) - len(shown))] = Line2D([], [], ls="None")
     swatches = max(len(key) if isinstance(key, tuple) else 1 for key in shown.values())

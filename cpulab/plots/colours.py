@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import is_color_like, to_hex, to_rgb
 
+from cpulab.text.language import machine_names
+
 # Okabe and Ito's colour-blind-safe set, less yellow and black, then Paul Tol's muted set.
 PALETTE = (
     "#0072B2",
@@ -42,6 +44,8 @@ def use_machines(machines: pd.DataFrame) -> None:
     """
     _names.clear()
     _names.update(machines["display_name"].dropna().to_dict())
+    machine_names.clear()
+    machine_names.update([*machines.index, *_names.values()])
     _ranks.clear()
     _ranks.update({machine: rank for rank, machine in enumerate(machines.index)})
     _colours.clear()
@@ -58,12 +62,9 @@ def machine_name(machine: str) -> str:
     return _names.get(machine, machine)
 
 
-def is_machine_name(text: str) -> bool:
-    return text in _colours or text in _names.values()
-
-
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
+        machine_names.add(machine)
         unused = [colour for colour in _every_colour() if colour not in _colours.values()]
         _colours[machine] = unused[0] if unused else PALETTE[len(_colours) % len(PALETTE)]
     return _colours[machine]

@@ -13,19 +13,19 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from cpulab.plots.axes import scale, size_label
-from cpulab.plots.chart import MOST_SWATCHES, Key, add_legend, facets
+from cpulab.plots.chart import MAX_SWATCHES, Key, add_legend, facets
 from cpulab.plots.colours import NEUTRAL, colour_of, machine_rank, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.labels import Label, label_ends, label_points, label_top
-from cpulab.plots.language import join, tr
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
+from cpulab.text.language import join, tr
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
-_MOST_MARKERS = 40
-_MOST_END_LABELS = 18
-_MOST_POINT_LABELS = 40
+_MAX_MARKERS = 40
+_MAX_END_LABELS = 18
+_MAX_POINT_LABELS = 40
 _BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
 
 
@@ -75,7 +75,7 @@ def lines(
                 end = _draw_line(ax, by_series[name], x, y, interval, look)
                 if name and end is not None:
                     ends.append((wrap(name, 2.4, SMALL), 0, end, look["color"]))
-            ends = _extremes(ends, _MOST_END_LABELS)
+            ends = _extremes(ends, _MAX_END_LABELS)
             record_levels(ax, "reference", y, reference)
             for name, level in (reference or {}).items():
                 keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
@@ -131,12 +131,12 @@ def scatter(
                 if "low" in curve:
                     ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
                     keys[band] = Patch(**_BAND)
-            label_points(ax, _extremes(_draw_points(ax, points, x, y), _MOST_POINT_LABELS))
+            label_points(ax, _extremes(_draw_points(ax, points, x, y), _MAX_POINT_LABELS))
         ax.margins(0.08)
     if len(doubtful := frame[frame["_flag"] != ""]):
         keys[join("; ", doubtful["_flag"].unique())] = tuple(
             Line2D([], [], ls="None", marker="o", color=colour, mfc="white", ms=6, mew=1.3)
-            for colour in row_colours(doubtful).unique()[:MOST_SWATCHES]
+            for colour in row_colours(doubtful).unique()[:MAX_SWATCHES]
         )
     _finish(grid, options)
     add_legend(grid[0][0], keys)
@@ -212,7 +212,7 @@ def _draw_line(
 ) -> float | None:
     """Draw one series, and return the height at which it ends."""
     xs, ys = points[x].astype(float), points[y].astype(float)
-    size = 0 if len(points) > _MOST_MARKERS else 4.5 if len(points) < 15 else 3
+    size = 0 if len(points) > _MAX_MARKERS else 4.5 if len(points) < 15 else 3
     ax.plot(xs, ys, markersize=size, **look)
     if interval:
         low, high = (points[end].astype(float) for end in interval)

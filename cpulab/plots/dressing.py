@@ -14,11 +14,11 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FixedFormatter, FixedLocator
 
-from cpulab.plots.appearance import current, translated
 from cpulab.plots.chart import WIDTH, Chart
 from cpulab.plots.dark import darken
 from cpulab.plots.style import font_families, styled
 from cpulab.plots.text import wrap
+from cpulab.text.appearance import current, translated
 
 _SLIDE_WIDTH = 10.0  # inches
 _SLIDE_SHAPE = 9 / 16

@@ -11,9 +11,9 @@ from cpulab.plots.axes import name_rows
 from cpulab.plots.chart import WIDTH, facets, tier_height
 from cpulab.plots.colours import brightness, colour_of, mixed
 from cpulab.plots.drawn import record, recording
-from cpulab.plots.language import join
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
+from cpulab.text.language import join
 
 # Purple against green stays distinct under every common colour blindness, and is no machine's.
 _DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])

@@ -16,7 +16,7 @@ from matplotlib.text import Annotation
 
 from cpulab.plots.axes import name_rows, scale
 from cpulab.plots.chart import (
-    MOST_SWATCHES,
+    MAX_SWATCHES,
     PAGE_HEIGHT,
     Key,
     add_legend,
@@ -26,9 +26,9 @@ from cpulab.plots.chart import (
 )
 from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
-from cpulab.plots.language import join
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
+from cpulab.text.language import join
 
 MARKERS = "osD^vPX"
 _REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
@@ -175,7 +175,7 @@ def _row_chart(
         name: key(colour, i, False) for i, (name, colour) in enumerate(hues.items()) if name
     }
     if len(doubtful := frame[frame["_flag"] != ""]):
-        looks = doubtful[["_colour", "_hue"]].drop_duplicates().head(MOST_SWATCHES).to_numpy()
+        looks = doubtful[["_colour", "_hue"]].drop_duplicates().head(MAX_SWATCHES).to_numpy()
         reasons = join("; ", doubtful["_flag"].unique())
         keys[reasons] = tuple(key(colour, list(hues).index(name), True) for colour, name in looks)
     for name, dashes in zip(reference or {}, cycle(_REFERENCE_DASHES)):

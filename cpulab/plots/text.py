@@ -10,9 +10,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from cpulab.plots.colours import machine_name
-from cpulab.plots.language import join, made_by
-from cpulab.plots.rounding import figures
 from cpulab.plots.style import font_families
+from cpulab.text.language import join, made_by
+from cpulab.text.numbers import figures
 
 Columns = str | Sequence[str]
 

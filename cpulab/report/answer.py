@@ -11,7 +11,7 @@ from cpulab.report import caveats, pictures, words
 from cpulab.report.blocks import Headline, Section
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import best_first
-from cpulab.results import Extent, Kind, Setup, Subject
+from cpulab.results import Case, Extent, Setup, Subject
 
 
 def build(facts: Facts, sections: Iterable[Section]) -> Section:
@@ -121,7 +121,7 @@ def _by_score(facts: Facts, best: Setup, rival: Setup) -> tuple[str, str]:
     return claim, sure
 
 
-def _tally(facts: Facts, best: Setup, rival: Setup, kinds: Iterable[Kind]) -> Counter[str | None]:
+def _tally(facts: Facts, best: Setup, rival: Setup, kinds: Iterable[Case]) -> Counter[str | None]:
     """The conclusions about `best`, whichever of the two is the baseline."""
     turned = {BETTER: WORSE, WORSE: BETTER}
     tally = Counter[str | None]()

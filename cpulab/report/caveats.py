@@ -7,7 +7,7 @@ from cpulab.compare.standings import BETTER, SAME, WORSE, Test
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.facts import Facts
-from cpulab.results import Kind, Repeats, Setup, Subject
+from cpulab.results import Case, Repeats, Setup, Subject
 from cpulab.results.groups import grouped
 
 
@@ -37,7 +37,7 @@ def in_brief(test: Test, conclusion: str | None) -> str:
     return tr(template, evidence=evidence, n=needed)
 
 
-def main(facts: Facts, used: Sequence[Repeats], kind: Kind, elsewhere: str | None) -> str | None:
+def main(facts: Facts, used: Sequence[Repeats], kind: Case, elsewhere: str | None) -> str | None:
     """The gravest doubt about an answer that rests on the repeats `used`."""
     toy = "This benchmark only finds primes, which says little about real work: run your own."
     micro = "A micro-benchmark is no substitute for your workload: run that before you buy."
@@ -64,7 +64,7 @@ def failed_runs(facts: Facts) -> str | None:
     )
 
 
-def unsaturated(facts: Facts, kind: Kind, setups: Sequence[Setup]) -> str | None:
+def unsaturated(facts: Facts, kind: Case, setups: Sequence[Setup]) -> str | None:
     """A sweep that was still rising where it stopped, and within any latency limit, has no peak."""
     rising = [
         facts.label(setup)
@@ -79,7 +79,7 @@ def unsaturated(facts: Facts, kind: Kind, setups: Sequence[Setup]) -> str | None
     return tr(template, setups=words.listing(rising))
 
 
-def changing_lead(facts: Facts, kind: Kind) -> str | None:
+def changing_lead(facts: Facts, kind: Case) -> str | None:
     """Who leads where along a sweep, if that changes and the repeats confirm at least one lead."""
     own = list(facts.curves.get(kind, {}).values())
     leads = sweeps.leads(own, facts.min_effect) if own else []

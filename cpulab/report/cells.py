@@ -4,9 +4,9 @@ from IPython.display import display
 
 from cpulab.export.notebook import show
 from cpulab.export.tables import escape_markdown
-from cpulab.plots.appearance import translated
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
+from cpulab.text.appearance import translated
 
 _PREFIX = "own-"
 

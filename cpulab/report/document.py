@@ -21,7 +21,7 @@ from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS, study
 
 _PITFALL_COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config"]
-_MOST_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
+_MAX_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
 
 
 class Report:
@@ -92,6 +92,11 @@ class Report:
             raise ValueError(f"no table {name!r}; there are {', '.join(tidy)}")
         return tidy[name].copy()
 
+    def summary(self) -> str:
+        """The text of summary.md."""
+        with plots.using(**self._look):
+            return ticket.render(self._facts, self._title or self._machines, self._sections)
+
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, summary.md, report.xlsx, figures/ and tables/; return the page's path."""
         folder = Path(folder).expanduser()
@@ -152,7 +157,7 @@ class Report:
 
 
 def _left_to_its_file(table: Table) -> Table:
-    if table.frame.size <= _MOST_CELLS:
+    if table.frame.size <= _MAX_CELLS:
         return table
     note = f"Its {len(table.frame):,} rows are in tables/{table.name}.csv."
     return Table(table.name, table.title, pd.DataFrame({"Note": [note]}), note)

@@ -14,7 +14,7 @@ from cpulab.compare.analysis import Analysis
 from cpulab.data.dataset import Dataset
 from cpulab.plots import tr
 from cpulab.report import words
-from cpulab.results import Extent, Kind, Repeats, Setup
+from cpulab.results import Case, Extent, Repeats, Setup
 
 _TRANSCRIBED = "model-transcribed"
 
@@ -28,7 +28,7 @@ class Facts(Analysis):
         return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
 
     @cached_property
-    def titles(self) -> dict[Kind, str]:
+    def titles(self) -> dict[Case, str]:
         """Each kind's name. No two are equal."""
         firsts = {kind: own[0].repeats for kind, own in self.rows.items()}
         return words.titles(firsts, self.demand.max_latency)
@@ -86,7 +86,7 @@ class Facts(Analysis):
 
     def where(self, repeats: Repeats) -> str:
         """The files and lines of some repeats."""
-        sources = {one.sitting.source for one in repeats.results}
+        sources = {one.trial.source for one in repeats.results}
         return wording.lines(repeats) + f" ({_TRANSCRIBED})" * bool(sources & self._transcribed)
 
     def describe(self, repeats: Repeats) -> dict[str, Any]:
@@ -100,7 +100,7 @@ class Facts(Analysis):
             "median": repeats.median,
             "n": len(repeats.results),
             "flags": wording.flags(repeats.flags),
-            "source": repeats.first.sitting.source,
+            "source": repeats.first.trial.source,
             "where": self.where(repeats),
         }
 
@@ -140,7 +140,7 @@ class Facts(Analysis):
 
     def sources(self, repeats: Iterable[Repeats]) -> str:
         """The source line of a figure that draws these repeats."""
-        return self.source_line(one.sitting.source for own in repeats for one in own.results)
+        return self.source_line(one.trial.source for own in repeats for one in own.results)
 
 
 def diagnostics_of(data: Dataset) -> pd.DataFrame:

@@ -10,16 +10,16 @@ import pandas as pd
 from cpulab.compare import frames, statistics, wording
 from cpulab.compare.standings import Standing
 from cpulab.export import pages, tables
-from cpulab.plots import appearance
 from cpulab.report import scoreboard, words
 from cpulab.report.blocks import Section
 from cpulab.report.facts import Facts, diagnostics_of
 from cpulab.report.sections.warnings import split_warnings
 from cpulab.results.runs import records
+from cpulab.text import appearance
 
 _OF_A_RUN = ("Set-up", "Flags", "Source")
-_MOST_ROWS = 600  # of one table; its CSV file and its sheet have them all
-_MOST_CASES = 30  # of one warning
+_MAX_ROWS = 600  # of one table; its CSV file and its sheet have them all
+_MAX_CASES = 30  # of one warning
 
 
 class Grid(NamedTuple):
@@ -57,7 +57,7 @@ def render(
         anchors={one: f"row-{position}" for position, one in enumerate(listed)},
         unlisted=len(facts.standings) - len(listed),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
-        most_cases=_MOST_CASES,
+        most_cases=_MAX_CASES,
         facts=facts,
         grid=_grid,
         say=appearance.translated,
@@ -74,7 +74,7 @@ def _listed(facts: Facts, sections: Mapping[str, Section]) -> list[Standing]:
     """The standings of "Every result": all that a tile links to, and as many more as fit."""
     boards = (b for s in sections.values() for b in s.tables if isinstance(b, scoreboard.Board))
     linked = {tile.standing for board in boards for row in board.rows for tile in row.tiles}
-    fits = len(facts.standings) <= _MOST_ROWS
+    fits = len(facts.standings) <= _MAX_ROWS
     return [one for one in facts.standings if fits or one in linked]
 
 
@@ -88,11 +88,11 @@ def _warning(row: Any) -> dict[str, str]:
 
 
 def _grid(frame: pd.DataFrame) -> Grid:
-    headings, rows, numeric = tables.as_cells(frame.head(_MOST_ROWS))
+    headings, rows, numeric = tables.as_cells(frame.head(_MAX_ROWS))
     columns = list(tables.flattened(frame.head(0)).columns)
     if "Set-up" in columns and "Source" in columns:
         _blank_dittos(rows, [i for i, column in enumerate(columns) if column in _OF_A_RUN])
-    return Grid(columns, headings, rows, numeric, omitted=max(len(frame) - _MOST_ROWS, 0))
+    return Grid(columns, headings, rows, numeric, omitted=max(len(frame) - _MAX_ROWS, 0))
 
 
 def _blank_dittos(rows: list[list[str]], columns: list[int]) -> None:

@@ -13,12 +13,12 @@ from cpulab.report import words
 from cpulab.report.blocks import Plot
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import best_first
-from cpulab.results import Kind
+from cpulab.results import Case
 
-_MOST_RIVALS = 3  # side by side
-_MOST_RESULTS = 8
-_MOST_BARS = 10
-_MOST_PANELS = 4
+_MAX_RIVALS = 3  # side by side
+_MAX_RESULTS = 8
+_MAX_BARS = 10
+_MAX_PANELS = 4
 
 
 def speedups(facts: Facts, name: str, title: str) -> Plot:
@@ -27,11 +27,11 @@ def speedups(facts: Facts, name: str, title: str) -> Plot:
     base = next(one.base.setup for one in main if one.base)
     tested = [
         one
-        for kind in facts.shared[:_MOST_RESULTS]
+        for kind in facts.shared[:_MAX_RESULTS]
         for one in facts.rows[kind]
         if one.test and one.base and one.base.setup == base
     ]
-    if len({one.setup for one in tested}) > _MOST_RIVALS or len({one.kind for one in tested}) == 1:
+    if len({one.setup for one in tested}) > _MAX_RIVALS or len({one.kind for one in tested}) == 1:
         return _ranking(facts, name, title, main)
     rows = pd.DataFrame(
         facts.describe(one.repeats)
@@ -64,12 +64,12 @@ def speedups(facts: Facts, name: str, title: str) -> Plot:
 def what_each_did(facts: Facts, name: str) -> Plot:
     """Each set-up's main results, each on its own scale, for when nothing can be compared."""
     turn = dict.fromkeys(facts.measured, 0)
-    ranked: list[tuple[int, int, Kind]] = []
+    ranked: list[tuple[int, int, Case]] = []
     for kind in facts.leading:
         setup = facts.rows[kind][0].setup
         ranked.append((turn[setup], len(ranked), kind))
         turn[setup] += 1
-    shown = [one for *_, kind in sorted(ranked)[:_MOST_PANELS] for one in facts.rows[kind]]
+    shown = [one for *_, kind in sorted(ranked)[:_MAX_PANELS] for one in facts.rows[kind]]
     rows = _bars(facts, shown)
     rows["panel"] = [
         tr(
@@ -88,7 +88,7 @@ def what_each_did(facts: Facts, name: str) -> Plot:
 
 
 def _ranking(facts: Facts, name: str, title: str, standings: list[Standing]) -> Plot:
-    shown = best_first(standings)[:_MOST_BARS]
+    shown = best_first(standings)[:_MAX_BARS]
     first = shown[0]
     subtitle = tr(
         "{result}: medians, with their intervals; {better}.",

@@ -12,11 +12,11 @@ from cpulab.compare.standings import BASELINE, BETTER, SAME, TOO_FEW, UNCLEAR, W
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Table
-from cpulab.results import Extent, Kind, Setup
+from cpulab.results import Case, Extent, Setup
 
 THE_SAME = "the same, for practical purposes"
 UNCONFIRMED = "not confirmed"
-MOST_TILES = 12  # in one row; the table behind the board has them all
+MAX_TILES = 12  # in one row; the table behind the board has them all
 
 _HEADINGS = {"name": "Result", "setup": "Set-up", "median": "Median", "unit": "Unit", "n": "Runs"}
 _HEADINGS |= {"speedup": "Speed-up", "judged": "Verdict", "method": "Method", "flags": "Flags"}
@@ -35,7 +35,7 @@ class Tile(NamedTuple):
 
 class Row(NamedTuple):
     name: str
-    kind: Kind
+    kind: Case
     detail: str
     tiles: list[Tile]
     omitted: int
@@ -52,7 +52,7 @@ def board(
     name: str,
     title: str,
     results: Iterable[Sequence[Standing]],
-    titles: Mapping[Kind, str],
+    titles: Mapping[Case, str],
     label: Callable[[Setup], str],
     *,
     folded: bool = False,
@@ -61,7 +61,7 @@ def board(
     rows, records = [], []
     for own in results:
         kind = own[0].kind
-        shown = own if len(own) <= MOST_TILES else [own[0], *best_first(own[1:])[: MOST_TILES - 1]]
+        shown = own if len(own) <= MAX_TILES else [own[0], *best_first(own[1:])[: MAX_TILES - 1]]
         best = best_first(own)[0].repeats.median
         tiles = [_tile(one, label(one.setup), best, is_alone=len(own) == 1) for one in shown]
         detail = wording.SEPARATOR.join(wording.parameters(kind))

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from cpulab.export import tables
-from cpulab.plots.appearance import translated
 from cpulab.report.blocks import Section
 from cpulab.report.facts import Facts
+from cpulab.text.appearance import translated
 
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 _LEFT_OUT = ["Source", "Method", "Runs"]
 
 
@@ -19,8 +19,8 @@ def render(facts: Facts, title: str, sections: Mapping[str, Section]) -> str:
     shown = (table for one in sections.values() for table in one.tables if not table.folded)
     if table := next(shown, None):
         frame = table.frame.drop(columns=_LEFT_OUT, errors="ignore")
-        parts.append(tables.to_markdown(frame.head(_MOST_ROWS), table.title).rstrip())
-        if len(frame) > _MOST_ROWS:
-            parts.append(f"report.html has {len(frame) - _MOST_ROWS} more rows.")
+        parts.append(tables.to_markdown(frame.head(_MAX_ROWS), table.title).rstrip())
+        if len(frame) > _MAX_ROWS:
+            parts.append(f"report.html has {len(frame) - _MAX_ROWS} more rows.")
     parts.append(text(facts.source_line(facts.data["runs"]["source"].unique())))
     return "\n\n".join(parts) + "\n"

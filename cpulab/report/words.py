@@ -7,7 +7,7 @@ import pandas as pd
 
 from cpulab.compare import focus, wording
 from cpulab.plots import join, tr
-from cpulab.results import Extent, Kind, Latency, Repeats
+from cpulab.results import Case, Extent, Latency, Repeats
 from cpulab.results.groups import grouped
 
 
@@ -90,7 +90,7 @@ def shortened(text: str, most: int = 70) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def benchmark(kind: Kind) -> str:
+def benchmark(kind: Case) -> str:
     """A timed command has no name but itself."""
     name = focus.name(kind)
     if name == kind.work.benchmark:
@@ -98,7 +98,7 @@ def benchmark(kind: Kind) -> str:
     return own(shortened(name, 44))
 
 
-def titles(kinds: Mapping[Kind, Repeats], max_latency: float | None) -> dict[Kind, str]:
+def titles(kinds: Mapping[Case, Repeats], max_latency: float | None) -> dict[Case, str]:
     """Each kind's name: short, but with whatever tells it from others that would share it."""
     names = {}
     for kind, repeats in kinds.items():
@@ -106,10 +106,10 @@ def titles(kinds: Mapping[Kind, Repeats], max_latency: float | None) -> dict[Kin
         if max_latency and repeats.latency and kind.position.extent is Extent.PEAK:
             where = tr("{peak} within {ms:g} ms", peak=where, ms=max_latency)
         names[kind] = join(", ", (benchmark(kind), None if where == wording.UNBOUND else where))
-    details: tuple[Callable[[Kind], list[str]], ...] = (
+    details: tuple[Callable[[Case], list[str]], ...] = (
         wording.parameters,
         lambda kind: [kind.work.benchmark, kind.work.unit],
-        lambda kind: [f"{kinds[kind].first.sitting.source}:{kinds[kind].first.line}"],
+        lambda kind: [f"{kinds[kind].first.trial.source}:{kinds[kind].first.line}"],
     )
     for detail in details:
         uses = Counter(names.values())

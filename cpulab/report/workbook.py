@@ -14,7 +14,7 @@ import xlsxwriter
 from cpulab.report.blocks import Table
 
 _WIDEST = 70
-_LONGEST_TEXT = 32_767  # Excel's limit
+_MAX_TEXT = 32_767  # Excel's limit
 _UNDATED = datetime(1980, 1, 1, tzinfo=UTC)  # so that the same logs give the same bytes
 
 
@@ -64,7 +64,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[str
         style = None if is_plain else formats["large" if size >= 1000 else "small"]
         sheet.write_number(row, column, value, style)
         return len(f"{size:,.0f}") + 4
-    text = str(value)[:_LONGEST_TEXT]
+    text = str(value)[:_MAX_TEXT]
     sheet.write_string(row, column, text)
     start = text[:_WIDEST]
     return 2 * len(start) - len(start.encode("ascii", "ignore"))  # others take two places

@@ -8,10 +8,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from cpulab.files.writing import write_whole
-from cpulab.plots.appearance import STYLES
-from cpulab.plots.language import LANGUAGES, untranslated
 from cpulab.reproduce.executing import NotebookError
 from cpulab.reproduce.running import chosen_notebooks, exhibits, pictures, run_all
+from cpulab.text.appearance import STYLES
+from cpulab.text.language import LANGUAGES, untranslated
 
 
 def renew(paths: list[Path], folder: Path | None, style: str, lang: str) -> None:

@@ -19,7 +19,7 @@ from cpulab.files.bundled import notebook_paths
 from cpulab.files.signals import start_worker
 from cpulab.reproduce.executing import NotebookError, execute
 
-_MOST_AT_ONCE = 4
+_MAX_AT_ONCE = 4
 _MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults", "messages", "csv"]
 # A forked process starts with all that its parent has loaded. Elsewhere than Linux it is not safe.
 _FORKS = sys.platform == "linux"
@@ -64,7 +64,7 @@ def run_all(
     running: dict[Any, tuple[Path, Any]] = {}
     try:
         while waiting or running:
-            while waiting and len(running) < min(os.cpu_count() or 1, _MOST_AT_ONCE):
+            while waiting and len(running) < min(os.cpu_count() or 1, _MAX_AT_ONCE):
                 path, (ours, theirs) = waiting.pop(), context.Pipe(duplex=False)
                 task = (path.resolve(), style, lang, export_to, theirs, os.getpid())
                 process = context.Process(target=_run, args=task)

@@ -19,8 +19,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from cpulab.export import pages
-from cpulab.plots.appearance import current
 from cpulab.study.catalogue import ARTICLES
+from cpulab.text.appearance import current
 
 FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
 _FRONT_TAG = "front"  # on the first notebook's cells whose outputs the front page shows

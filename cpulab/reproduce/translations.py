@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import nbformat
 from babel.messages.pofile import escape
 
-from cpulab.plots.language import untranslated
 from cpulab.reproduce.executing import NotebookError
 from cpulab.reproduce.running import chosen_notebooks, exhibits
+from cpulab.text.language import untranslated
 
 
 def blank_entries(messages: Iterable[str]) -> str:

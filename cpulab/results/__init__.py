@@ -4,16 +4,16 @@ docs/design.md follows one line of a log through this package.
 """
 
 from cpulab.results.gathering import gather
-from cpulab.results.groups import Choice, Repeats, by_kind, choose, repeats_in
-from cpulab.results.keys import Kind, comparable_keys, repeat_key, sweep_key
+from cpulab.results.groups import Choice, Repeats, by_case, choose, repeats_in
+from cpulab.results.keys import Case, comparable_keys, repeat_key, sweep_key
 from cpulab.results.placement import Extent, Memory, Placement, Position
-from cpulab.results.result import Result, Setup, Sitting
+from cpulab.results.result import Result, Setup, Trial
 from cpulab.results.work import Latency, Subject, Work
 
 __all__ = [
+    "Case",
     "Choice",
     "Extent",
-    "Kind",
     "Latency",
     "Memory",
     "Placement",
@@ -21,10 +21,10 @@ __all__ = [
     "Repeats",
     "Result",
     "Setup",
-    "Sitting",
     "Subject",
+    "Trial",
     "Work",
-    "by_kind",
+    "by_case",
     "choose",
     "comparable_keys",
     "gather",

@@ -23,9 +23,9 @@ SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
 RunId = tuple[str, str, int]
 _Values = dict[int, set[float]]  # the measured values of each run, by the hash of its rows
 
-_MOST_ROWS_COUNTED = 20
+_MAX_ROWS_COUNTED = 20
 _NEAR = 20  # runs
-_MOST_CANDIDATES = 20  # earlier runs with the same figures that a run is held against
+_MAX_CANDIDATES = 20  # earlier runs with the same figures that a run is held against
 
 
 class Copy(NamedTuple):
@@ -79,7 +79,7 @@ def _run(table: str, row: Row) -> _Run:
 
 
 def _values(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> _Values:
-    rows = rows.groupby(RUN).head(_MOST_ROWS_COUNTED)
+    rows = rows.groupby(RUN).head(_MAX_ROWS_COUNTED)
     measured = rows[columns].to_numpy().tolist()
     figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
     values: _Values = defaultdict(set)
@@ -101,7 +101,7 @@ def _copies_among(logs: list[list[_Run]], values: _Values) -> Iterator[tuple[Run
         while position < len(log):
             matches = (
                 (_copied_length(log, position, *earlier, values), earlier[0][0].id[1])
-                for earlier in seen[log[position].figures][:_MOST_CANDIDATES]
+                for earlier in seen[log[position].figures][:_MAX_CANDIDATES]
             )
             length, original = max(matches, key=lambda match: match[0], default=(0, ""))
             for run in log[position : position + length]:

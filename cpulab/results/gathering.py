@@ -13,7 +13,7 @@ from cpulab.data.listings import ids_in
 from cpulab.data.topology import Topology
 from cpulab.results.copies import Copy, RunId, copies_in
 from cpulab.results.placement import Binding, Placement, place
-from cpulab.results.result import Footprint, Result, Setup, Sitting
+from cpulab.results.result import Footprint, Result, Setup, Trial
 from cpulab.results.runs import rows_of
 from cpulab.results.tools.registry import READERS, TIMERS, TYPED_IN
 from cpulab.results.work import Number, Row
@@ -128,7 +128,13 @@ def _result(table: str, number: Number, placer: _Placer) -> Result:
         value=float(number.value),
         work=number.work,
         placement=placer.placement(number, topology, not (hidden or stays_in_cache)),
-        sitting=Sitting(Setup(row.machine, row.config), row.source, shape, len(topologies) > 1),
+        trial=Trial(
+            Setup(row.machine, row.config),
+            row.source,
+            shape,
+            len(topologies) > 1,
+            row=row.line if table == TYPED_IN else None,
+        ),
         table=table,
         run=row.run,
         line=number.line or row.line,
@@ -139,8 +145,12 @@ def _result(table: str, number: Number, placer: _Placer) -> Result:
         version=number.version,
         program=basename(invocation.words[0]) if invocation.words and table not in TIMERS else None,
         environment=(*_environment(invocation, number.threads), *number.variant),
+        against=number.against,
+        failed_share=number.failed_share,
+        resolution=number.resolution,
+        usable_cores=number.usable_cores,
         headline=number.headline,
-        obstacle=number.obstacle or hidden,
+        exclusion_reason=number.exclusion_reason or hidden,
         kernel=getattr(row, "kernel", None),
     )
 

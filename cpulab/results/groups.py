@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-from cpulab.results.keys import Kind, comparable_keys, repeat_key
+from cpulab.results.keys import Case, comparable_keys, repeat_key
 from cpulab.results.placement import UNBOUND, Memory
 from cpulab.results.result import Result, Setup
 from cpulab.results.work import Latency
@@ -41,7 +41,7 @@ class Repeats:
     @cached_property
     def by_file(self) -> list[float]:
         """The median of each file's runs."""
-        files = grouped(self.results, lambda result: result.sitting.source)
+        files = grouped(self.results, lambda result: result.trial.source)
         return [median(result.value for result in results) for results in files.values()]
 
     @cached_property
@@ -66,7 +66,7 @@ class Choice(NamedTuple):
     passed_over: int  # runs with another binding, size or build
 
 
-Kinds = dict[Kind, dict[Setup, Choice]]
+Cases = dict[Case, dict[Setup, Choice]]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -80,9 +80,9 @@ def repeats_in(results: Iterable[Result]) -> list[Repeats]:
     return [Repeats(group) for group in grouped(results, repeat_key).values()]
 
 
-def by_kind(repeats: Iterable[Repeats]) -> Kinds:
+def by_case(repeats: Iterable[Repeats]) -> Cases:
     """For each kind of result, the repeats of each set-up that has it."""
-    options: dict[Kind, dict[Setup, list[Repeats]]] = defaultdict(lambda: defaultdict(list))
+    options: dict[Case, dict[Setup, list[Repeats]]] = defaultdict(lambda: defaultdict(list))
     for one in repeats:
         for kind in comparable_keys(one.first):
             options[kind][one.setup].append(one)
@@ -129,14 +129,14 @@ def _typical(options: Sequence[Repeats]) -> Repeats:
     return best[len(best) // 2]
 
 
-def _without_duplicates(kinds: Kinds) -> Kinds:
+def _without_duplicates(kinds: Cases) -> Cases:
     """Drop a kind whose runs all stand in a more general one. A one-core result always stays."""
     members = {kind: {choice.repeats for choice in row.values()} for kind, row in kinds.items()}
 
-    def generality(kind: Kind) -> int:
+    def generality(kind: Case) -> int:
         return kind.position.extent + kind.beyond_cache
 
-    def is_duplicate(kind: Kind) -> bool:
+    def is_duplicate(kind: Case) -> bool:
         one = next(iter(members[kind])).first
         return any(
             members[kind] <= members[other]

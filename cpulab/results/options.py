@@ -73,7 +73,7 @@ class Arguments:
             and f"{name}={self.get(name)}" not in self.syntax.defaults
         )
 
-    def obstacle(self, *needed: str) -> str | None:
+    def hidden_value(self, *needed: str) -> str | None:
         """Name a setting, or a `needed` option, that is a variable whose value is not shown."""
         names = {setting.name for setting in self.settings()}.union(needed)
         for name, value in self.given:

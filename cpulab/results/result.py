@@ -1,10 +1,11 @@
 """A result: one number from one run, with all that decides whether another is like it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from cpulab.results.placement import Placement
-from cpulab.results.work import Latency, Work
+from cpulab.results.work import Latency, Setting, Work
 
 TIMES_CACHE = 4  # STREAM's rule for a working set that the caches do not help
 AMPLE_MIB = 256  # taken to be beyond a cache whose size is not known
@@ -24,13 +25,15 @@ class Setup(NamedTuple):
         return self.machine if self.config is None else f"{self.machine}:{self.config}"
 
 
-class Sitting(NamedTuple):
+class Trial(NamedTuple):
     """Where and when a run was made. The runs of one file share that day's conditions."""
 
     setup: Setup
     source: str
     shape: tuple[int | None, int | None] = (None, None)  # the machine's NUMA nodes and CPUs then
     is_ambiguous: bool = False  # the machine has listings of other shapes that fit the log too
+    date: datetime | None = None  # from the log's name or its transcript
+    row: int | None = None  # the line of results.csv, each row of which is a trial of its own
 
 
 class Footprint(NamedTuple):
@@ -55,7 +58,7 @@ class Result:
     value: float
     work: Work
     placement: Placement
-    sitting: Sitting
+    trial: Trial
     table: str
     run: int
     line: int
@@ -66,19 +69,23 @@ class Result:
     version: str | None = None
     program: str | None = None  # the name of the file that was run
     environment: tuple[str, ...] = ()  # variables and launchers, such as LD_PRELOAD=… or nice
+    against: tuple[Setting, ...] = ()
+    failed_share: float = 0
+    resolution: float = 0
+    usable_cores: int | None = None
     headline: bool = True
-    obstacle: str | None = None  # why it can be neither pooled nor compared
+    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
     kernel: str | None = None  # of stream, whose pitfalls may concern one kernel alone
     flags: frozenset[str] = frozenset()  # the codes of its warnings, once `compare` has added them
 
     @property
     def setup(self) -> Setup:
-        return self.sitting.setup
+        return self.trial.setup
 
     @property
     def run_id(self) -> tuple[str, str, int]:
         """Its machine, source and run, which join it to the tables."""
-        return self.setup.machine, self.sitting.source, self.run
+        return self.setup.machine, self.trial.source, self.run
 
     @property
     def depends_on_shape(self) -> bool:

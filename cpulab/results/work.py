@@ -92,8 +92,12 @@ class Number:
     footprint_mib: float | None = None  # all that the threads walk through; by default the same
     version: str | None = None
     variant: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
+    against: tuple[Setting, ...] = ()  # the server: its host or URL, and settings that it printed
+    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
+    resolution: float = 0  # the value's least step, as a share of it, where that is coarse
+    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
     headline: bool = True  # one of the tool's main figures
-    obstacle: str | None = None  # why it can be neither pooled nor compared
+    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
     line: int | None = None  # of the value, if that is not the row's
 
 

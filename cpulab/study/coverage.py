@@ -24,7 +24,7 @@ NO_MEASUREMENTS = "no measurements"
 VERDICT_ONLY = "a verdict, with no figure of its own"
 
 _COLUMNS = ["item", "status", "notebook", "shown_in", "article", "kind", "how", "what", "section"]
-_MOST_VALUES_LISTED = 6
+_MAX_VALUES_LISTED = 6
 
 
 def coverage(exhibits: pd.DataFrame) -> pd.DataFrame:
@@ -49,9 +49,7 @@ def unshown_values(exhibits: pd.DataFrame) -> dict[str, str]:
     for table in catalogue.tables().index:
         missing = pd.DataFrame(_missing(table, _showing(table, marks)), columns=Value._fields)
         if len(columns := missing.groupby("column", sort=False)["text"].unique()):
-            listed = (
-                f"{name}: {', '.join(v[:_MOST_VALUES_LISTED])}" for name, v in columns.items()
-            )
+            listed = (f"{name}: {', '.join(v[:_MAX_VALUES_LISTED])}" for name, v in columns.items())
             lacking[table] = "; ".join(listed)
     return lacking
 

@@ -29,7 +29,7 @@ _JOINS = frozenset({";", "|", "&&", "||", "&"})
 # What a dying program prints after the line that says so.
 _AFTERMATH = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b|Caused by|note: |Stack backtrace")
 _GOES_ON = ("usage:", "thread 'main'")  # messages of several lines
-_MOST_NOTICES = 20
+_MAX_NOTICES = 20
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Failures:
         """Note a message on the current line."""
         log = self._log
         self.notices.append(Notice(message, log.line, text, log.run, not_for, is_reported))
-        del self.notices[1:-_MOST_NOTICES]
+        del self.notices[1:-_MAX_NOTICES]
 
     def read(self, text: str) -> bool:
         """Take a line that no run has claimed, and tell whether it reports a failure."""

@@ -24,7 +24,7 @@ FilePath = str | os.PathLike[str]
 Piece = tuple[str, pa.Table]
 
 _DEFAULTS = Options()
-_MOST_ROWS = 50_000  # as Python objects, before they are packed into an Arrow table
+_MAX_ROWS = 50_000  # as Python objects, before they are packed into an Arrow table
 
 
 def read(
@@ -96,7 +96,7 @@ def read_many(
             line, cause = error.line_and_cause(path)
             packed, reader = [], Reader(Output(reader.log.source, options))
             reader.log.report("error", "unreadable", cause, line)
-        if packed or gathered > _MOST_ROWS:
+        if packed or gathered > _MAX_ROWS:
             pieces += [*_pack_cells(cells), *packed]
             cells, gathered = defaultdict(list), 0
         for name, rows in reader.take_rows().items():
@@ -119,7 +119,7 @@ def _parse(log: FilePath | IO[bytes], reader: Reader) -> Iterator[Piece]:
                 text, guess = _decode(block, content.is_utf8)
                 yield from reader.feed(cleaning.clean(text))
                 doubt = doubt or guess
-                if sum(map(len, reader.log.rows.values())) > _MOST_ROWS:
+                if sum(map(len, reader.log.rows.values())) > _MAX_ROWS:
                     doubt = _report_doubt(reader, doubt)
                     yield from _pack(reader.take_rows())
     except OSError as error:

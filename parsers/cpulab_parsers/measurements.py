@@ -36,7 +36,7 @@ _NO_WORK = frozenset(
     | {"describe", "status", "info", "prepare", "cleanup", "--initialize"}
 )
 _ASKS_FOR_WORK = frozenset({"bench", "benchmark", "speed", "--bench", "--benchmark"})
-_LONGEST_JUDGED = 500  # characters of a line
+_MAX_JUDGED = 500  # characters of a line
 
 
 def is_benchmark(words: Words) -> bool:
@@ -62,7 +62,7 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words]) -> list[Line]
     is_printed = from_benchmark or any(words[0].startswith("./") for words in programs)
     found, has_heading = [], False
     for line in lines:
-        text = line[1][:_LONGEST_JUDGED]
+        text = line[1][:_MAX_JUDGED]
         has_unit = _has_unit(text)
         is_row = (has_heading or from_benchmark) and _TABLE_ROW.search(text)
         has_value = _NUMBER.search(text) if has_unit else from_benchmark and _RESULT.search(text)

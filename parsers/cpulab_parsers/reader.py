@@ -15,7 +15,7 @@ from cpulab_parsers.transcript import Transcript
 
 Piece = tuple[str, pa.Table]
 
-MOST_ORIGINS = 10_000  # under one command
+MAX_ORIGINS = 10_000  # under one command
 _DEEPEST = 3  # wrappers inside one another, as a container's lines under pdsh
 
 
@@ -91,11 +91,11 @@ class Reader:
         elif part.is_new and origin.name in self._inner:
             yield from self._close_inner(origin.name)
         if origin.name not in self._inner:
-            if len(self._inner) == MOST_ORIGINS:
+            if len(self._inner) == MAX_ORIGINS:
                 yield from self._close_inner(next(iter(self._inner)))
             self._inner[origin.name] = self._reader_for(origin)
         inner = self._inner[origin.name]
-        if origin.host and part.numbers and len(self._hosts) < MOST_ORIGINS:
+        if origin.host and part.numbers and len(self._hosts) < MAX_ORIGINS:
             self._hosts.setdefault(origin.host, part.numbers[0])
         if part.text:
             yield from inner._read(part.text, part.numbers, bool(inner._count_if_plain(part.text)))

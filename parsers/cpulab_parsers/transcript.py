@@ -30,10 +30,10 @@ _TOOL_COMMANDS = prompts.tool_commands(ANY_PROGRAM.pattern)
 _INTERRUPTS = pattern(r"^\s*+(?:\^[C\\])++|\^C\s*+$")
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
-_MOST_LABEL_WORDS = 6
-_LONGEST_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
-_MOST_WAITING = 1000  # closed runs that are not yet listed
-_MOST_PASSED = 100  # unclaimed lines that a run may look back on
+_MAX_LABEL_WORDS = 6
+_MAX_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
+_MAX_WAITING = 1000  # closed runs that are not yet listed
+_MAX_PASSED = 100  # unclaimed lines that a run may look back on
 
 
 class _Looks(NamedTuple):
@@ -72,7 +72,7 @@ class Transcript(Log):
             if not text:
                 continue
             self.raw = raw
-            if unusual or self.margin or len(text) > _LONGEST_READ:
+            if unusual or self.margin or len(text) > _MAX_READ:
                 self._read_pieces(raw.split("\r"), cut=False)
             elif (run := self.run) is not None and run.feed(text):
                 run.last_line = self.line
@@ -109,8 +109,8 @@ class Transcript(Log):
             self.cut = cut and position == len(pieces)
             self.raw = piece.removeprefix(self.margin)
             text = self.raw.strip()
-            if len(text) > _LONGEST_READ:
-                message = f"a line of more than {_LONGEST_READ // 1024} KiB was not read"
+            if len(text) > _MAX_READ:
+                message = f"a line of more than {_MAX_READ // 1024} KiB was not read"
                 self.report("warning", "long-line", message, self.line)
                 continue
             ends_so = text.endswith("^C") and not prompts.command_in(text)
@@ -149,7 +149,7 @@ class Transcript(Log):
             self._failures.read(text)
             self._unread.note(text)
         self._passed.append((self.line, text))
-        del self._passed[:-_MOST_PASSED]
+        del self._passed[:-_MAX_PASSED]
 
     def _report_fatal(self, text: str) -> bool:
         """Report an error that is the open run's, or that of a program in the command."""
@@ -208,7 +208,7 @@ class Transcript(Log):
         command = self.shell.command
         if not (command and command.variables and _echoes_openly(command.text)):
             return False
-        for end in islice(_LABEL_END.finditer(text), _MOST_LABEL_WORDS):
+        for end in islice(_LABEL_END.finditer(text), _MAX_LABEL_WORDS):
             label, rest = text[: end.end()].strip(), text[end.end() :]
             if labels.label_in(label, command) and self._tool_opened_by(rest):
                 return self._read_shell(label) and self._start_run(rest)
@@ -248,7 +248,7 @@ class Transcript(Log):
     def _make_way_for(self, tool: type[Run]) -> None:
         """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
         paused, run = self._paused, self.run
-        if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MOST_WAITING):
+        if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MAX_WAITING):
             self._paused = None
             self._close(paused)
         if run and run.interleaves and run.TOOL != tool.TOOL and not self._paused:
@@ -275,7 +275,7 @@ class Transcript(Log):
     def _close(self, run: Run) -> None:
         run.close()
         self._failures.settle(run)
-        if len(self._closed) > _MOST_WAITING and not self._paused:
+        if len(self._closed) > _MAX_WAITING and not self._paused:
             self._list_runs()
         self._closed.append(run)
 

@@ -7,7 +7,7 @@ from cpulab_parsers.shell.words import Words
 from cpulab_parsers.shell.wrappers import Kind, flatten
 from cpulab_parsers.tools.run import Log, Run
 
-_MOST_KEPT = 100  # from the start of the output, and as many from its end
+_MAX_KEPT = 100  # from the start of the output, and as many from its end
 
 
 class Unread:
@@ -28,8 +28,8 @@ class Unread:
         """Take a line that nothing could read."""
         self._command, self._command_line = self._log.shell.command, self._log.shell.command_line
         self._lines.append((self._log.line, text))
-        if len(self._lines) > 3 * _MOST_KEPT:
-            del self._lines[_MOST_KEPT:-_MOST_KEPT]
+        if len(self._lines) > 3 * _MAX_KEPT:
+            del self._lines[_MAX_KEPT:-_MAX_KEPT]
 
     def note_run(self, run: Run) -> None:
         """Take a run that has begun under the command."""

@@ -92,7 +92,7 @@ def test_a_long_series_is_thinned_and_keeps_its_stall(load):
     rates = np.full(5000, 1000.0)
     rates[1234] = 10
     points = series.thinned(series.intervals(load(a=oltp_intervals(rates))))
-    assert len(points) == series.MOST_POINTS
+    assert len(points) == series.MAX_POINTS
     assert points["low"].min() == 10 < 900 < points["value"].min()
 
 

@@ -13,9 +13,10 @@ from matplotlib.text import Text
 from cpulab import plots
 from cpulab.export import tables
 from cpulab.export.saving import figure_csv, laid_out
-from cpulab.plots import audit, language, style
+from cpulab.plots import audit, style
 from cpulab.plots.colours import brightness
 from cpulab.plots.dressing import dressed
+from cpulab.text import language
 
 RUNS = pd.DataFrame(
     {

@@ -15,10 +15,10 @@ from cpulab.cli import app
 from cpulab.compare import wording
 from cpulab.compare.sizing import Demand
 from cpulab.plots.dressing import words_of
-from cpulab.plots.language import messages, untranslated
 from cpulab.report import answer
 from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
+from cpulab.text.language import messages, untranslated
 
 SERVERS = {"A": Server(cores=8), "B": Server(ghz=3.6), "C": Server(cores=4, smt=1, nodes=1)}
 COLLECTED = {f"{name}.log": transcript(server, repeats=2) for name, server in SERVERS.items()}

@@ -33,7 +33,7 @@ def test_wrk2_sweeps_its_rate_and_is_not_wrk(relations, results):
         ran("wrk -R 9000 -L http://127.0.0.1:8080/", WRK2),
         ran("wrk http://127.0.0.1:8080/", WRK, page=("index.html", ""), load=("400 c", "100 c")),
     ) == ["repeats", "sweep", "unlike"]
-    assert "rate" in results(WRK2, "wrk2")[0].obstacle
+    assert "rate" in results(WRK2, "wrk2")[0].exclusion_reason
 
 
 def test_there_is_no_latency_where_many_requests_timed_out(results):

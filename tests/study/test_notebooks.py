@@ -6,8 +6,8 @@ import nbformat
 import pytest
 
 from cpulab.files.bundled import notebook_paths
-from cpulab.plots.language import untranslated
 from cpulab.reproduce.running import exhibits
+from cpulab.text.language import untranslated
 
 NOTEBOOKS = {path.name: nbformat.read(path, as_version=4) for path in notebook_paths()}
 SHOWN = exhibits(NOTEBOOKS)

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from cpulab.plots.appearance import current
+from cpulab.text.appearance import current
 
 
 def render(package: str, name: str, **context: Any) -> str:

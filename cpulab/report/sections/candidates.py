@@ -16,13 +16,13 @@ from cpulab.report import words
 from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.sections.sweeps import title_of
-from cpulab.results import Kind
+from cpulab.results import Case
 
 _TIDY = ["machine", "benchmark", "unit", "predicted", "throughput", "low", "high"]
 _TIDY += ["servers", "servers_low", "servers_high", "price", "cost", "cost_low", "cost_high"]
 _TIDY += ["per_price", "basis", "extrapolated"]
-_MOST_SENTENCES = 3
-_MOST_DRAWN = 10  # of the candidates, and of the measured machines
+_MAX_SENTENCES = 3
+_MAX_DRAWN = 10  # of the candidates, and of the measured machines
 _A_WORKLOAD = (
     "your workload's throughput on a whole machine, from sysbench's database tests, pgbench, wrk"
     " or results.csv; one Redis server uses one core, so it does not count"
@@ -59,10 +59,10 @@ def build(facts: Facts) -> Section:
     return section
 
 
-def _add_predictions(section: Section, facts: Facts, forecast: Forecast, kind: Kind) -> None:
+def _add_predictions(section: Section, facts: Facts, forecast: Forecast, kind: Case) -> None:
     rows = _rows(facts, forecast, kind)
     predicted = rows[rows["predicted"]]
-    sentences = [_sentence(facts, row) for row in predicted.head(_MOST_SENTENCES).itertuples()]
+    sentences = [_sentence(facts, row) for row in predicted.head(_MAX_SENTENCES).itertuples()]
     more = tr("Other candidates, below: {n}.", n=len(predicted) - 1) if sentences[1:] else None
     section.headline = Headline([join(" ", (sentences[0], more))])
     section.findings += sentences + _assumptions(facts, forecast)
@@ -76,7 +76,7 @@ def _add_predictions(section: Section, facts: Facts, forecast: Forecast, kind: K
         section.blocks.append(_checks_table(facts, forecast, checks))
 
 
-def _rows(facts: Facts, forecast: Forecast, kind: Kind) -> pd.DataFrame:
+def _rows(facts: Facts, forecast: Forecast, kind: Case) -> pd.DataFrame:
     """The candidates, then the measured machines that they are predicted from."""
     predicted = forecast.expected.rename(columns={"value": "throughput"})
     for column in ("throughput", "low", "high", "per_price"):
@@ -217,7 +217,7 @@ def _how_well(checks: pd.DataFrame) -> str:
 
 def _figure(facts: Facts, forecast: Forecast, rows: pd.DataFrame, name: str) -> Plot:
     first = rows.iloc[0]
-    shown = rows.groupby("predicted").head(_MOST_DRAWN).sort_values("throughput", ascending=False)
+    shown = rows.groupby("predicted").head(_MAX_DRAWN).sort_values("throughput", ascending=False)
     draw = partial(
         plots.bars,
         shown.assign(doubt=np.where(shown["predicted"], "predicted, with its 80% interval", "")),
@@ -239,7 +239,7 @@ def _figure(facts: Facts, forecast: Forecast, rows: pd.DataFrame, name: str) -> 
     return Plot("candidates-predicted", title, subtitle, source, draw)
 
 
-def _table(rows: pd.DataFrame, name: str, kind: Kind) -> Table:
+def _table(rows: pd.DataFrame, name: str, kind: Case) -> Table:
     spans = {
         "interval": map(_span, rows["low"], rows["high"]),
         "servers_span": map(_span, rows["servers_low"], rows["servers_high"]),

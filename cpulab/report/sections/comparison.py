@@ -11,11 +11,11 @@ from cpulab.report import caveats, words
 from cpulab.report.blocks import Gap, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import board, judged
-from cpulab.results import Kind
+from cpulab.results import Case
 from cpulab.results.groups import grouped
 
-_MOST_SENTENCES = 5
-_MOST_COMMANDS = 6
+_MAX_SENTENCES = 5
+_MAX_COMMANDS = 6
 _COLLECT = 'cpulab collect > "$(uname -n).log"'
 _REASONS = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
 _REASONS |= {"flags": "Flags", "where": "Source"}
@@ -26,7 +26,7 @@ def build(facts: Facts) -> Section:
         return Section("Comparison", gaps=[Gap("Comparison", "a benchmark's result", _COLLECT)])
     alone = [kind for kind in facts.leading if kind not in facts.shared]
 
-    def board_of(name: str, title: str, kinds: list[Kind], folded: bool = False) -> Table:
+    def board_of(name: str, title: str, kinds: list[Case], folded: bool = False) -> Table:
         rows = (facts.rows[kind] for kind in kinds)
         return board(name, title, rows, facts.titles, facts.label, folded=folded)
 
@@ -69,7 +69,7 @@ def _findings(facts: Facts) -> list[str]:
     tested = [one for kind in facts.shared for one in facts.rows[kind] if one.test and one.base]
     pairs = grouped(tested, lambda one: (one.setup, one.base and one.base.setup))
     findings = (
-        [_against(facts, own) for own in pairs.values()] if len(pairs) <= _MOST_SENTENCES else []
+        [_against(facts, own) for own in pairs.values()] if len(pairs) <= _MAX_SENTENCES else []
     )
     settled = [one for one in tested if one.verdict in (BETTER, WORSE)]
     used = [repeats for one in settled if one.base for repeats in (one.base.repeats, one.repeats)]
@@ -116,7 +116,7 @@ def _scores(facts: Facts) -> list[Table]:
     return [Table("score", "The score by your weights", table, note)]
 
 
-def _commands(facts: Facts, kinds: list[Kind]) -> list[Table]:
+def _commands(facts: Facts, kinds: list[Case]) -> list[Table]:
     """What each set-up ran, to run on the others."""
     commands = facts.data["runs"].set_index(["machine", "source", "run"])["command"].dropna()
     rows: dict[str, tuple[str, str, str]] = {}
@@ -130,7 +130,7 @@ def _commands(facts: Facts, kinds: list[Kind]) -> list[Table]:
             (facts.titles[kind], words.listing(others) or "the other machine", command or _COLLECT),
         )
     table = pd.DataFrame(
-        list(rows.values())[:_MOST_COMMANDS], columns=["Result", "Run on", "Command"]
+        list(rows.values())[:_MAX_COMMANDS], columns=["Result", "Run on", "Command"]
     )
     note = "Run each three times, and keep the command in the log above its output."
     return [Table("to-compare", "The commands that would give a comparison", table, note)]

@@ -12,7 +12,7 @@ from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 
-_MOST_DOTS = 12  # machines in the figure; the table has them all
+_MAX_DOTS = 12  # machines in the figure; the table has them all
 _FITS = {
     **{"model": "Model", "formula": "Formula", "subject": "Fitted to", "n": "Machines"},
     **{"k": "k [95% interval]", "loo": "LOO error", "simpler": "Best simpler model"},
@@ -83,7 +83,7 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
         setup=worst["setup"],
     )
     misses = rows["residual_pct"].abs().groupby(rows["setup"]).max()
-    shown = rows[rows["setup"].isin(misses.nlargest(_MOST_DOTS).index)]
+    shown = rows[rows["setup"].isin(misses.nlargest(_MAX_DOTS).index)]
     draw = partial(
         plots.dots,
         words.with_doubt(shown).assign(panel=shown["model"] + " model"),
@@ -97,7 +97,7 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
         sharex=True,
     )
     subtitle = "Each machine against the fit. Nearer to zero is better."
-    if len(misses) > _MOST_DOTS:
-        of_all = plots.tr("The {n} largest misses of {all}.", n=_MOST_DOTS, all=len(misses))
+    if len(misses) > _MAX_DOTS:
+        of_all = plots.tr("The {n} largest misses of {all}.", n=_MAX_DOTS, all=len(misses))
         subtitle = plots.join(" ", (subtitle, of_all))
     return Plot("model-residuals", title, subtitle, facts.source_line(rows["source"]), draw)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cpulab.compare import wording
 from cpulab.compare.fleet import GroupResult, Member
-from cpulab.compare.fleet_rule import FEWEST_MACHINES
+from cpulab.compare.fleet_rule import MIN_MACHINES
 from cpulab.compare.fleet_traits import Group
 from cpulab.compare.standings import BASELINE, BETTER, SAME, TOO_FEW, UNCLEAR, WORSE, conclusion
 from cpulab.plots import join, tr
@@ -17,13 +17,13 @@ from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.report.scoreboard import THE_SAME
 from cpulab.report.sections import fleet_figures, fleet_words
-from cpulab.results import Kind, Setup
+from cpulab.results import Case, Setup
 from cpulab.results.groups import grouped
 
-_MOST_STRIPS = 6
-_MOST_GROUPS = 12
-_MOST_ROWS = 50
-_MOST_NAMED = 5
+_MAX_STRIPS = 6
+_MAX_GROUPS = 12
+_MAX_ROWS = 50
+_MAX_NAMED = 5
 _SURVEY = (
     "lscpu; numactl -H; uname -a; sudo dmidecode -t 17; "
     "grep -H . /sys/devices/system/cpu/cpu*/cpufreq/scaling_governor"
@@ -89,7 +89,7 @@ class _View:
         return fleet_words.group_names(self.fleet)
 
     @cached_property
-    def titles(self) -> dict[Kind, str]:
+    def titles(self) -> dict[Case, str]:
         own = {one.kind: one.repeats for one in self.fleet.members}
         return words.titles(own, None) | self.facts.titles
 
@@ -105,7 +105,7 @@ class _View:
         return {setup: telling(own) for setup, own in self.fleet.outliers.items()}
 
     @cached_property
-    def compared(self) -> dict[Kind, list[GroupResult]]:
+    def compared(self) -> dict[Case, list[GroupResult]]:
         """The leading results; with several groups, those that two of them share."""
         kinds = self.facts.leading if self.fleet.is_pooled else []
         found = {kind: self.fleet.compare_groups(kind, self.facts.baseline) for kind in kinds}
@@ -128,12 +128,12 @@ class _View:
                 gap=fleet_words.gap(one),
                 result=self.titles[one.kind],
             )
-            for setup, one in list(self.main.items())[:_MOST_NAMED]
+            for setup, one in list(self.main.items())[:_MAX_NAMED]
         ]
         if more := len(self.main) - len(named):
             named.append(tr("{n} more are listed below", n=more))
         sentences = [tr("{claim}: {list}.", claim=self._claim(), list=join("; ", named))]
-        shown = list(self.main)[:_MOST_NAMED]
+        shown = list(self.main)[:_MAX_NAMED]
         causes = grouped(shown, lambda setup: fleet_words.differences(self.fleet.oddities[setup]))
         for text, own in sorted(causes.items(), key=lambda pair: not pair[0]):
             template = "What differs in the logs of {who}: {causes}."
@@ -161,7 +161,7 @@ class _View:
         )
         return [join(" ", map(self._best_group, dict.fromkeys([main, next(clear, main)])))]
 
-    def _best_group(self, kind: Kind) -> str:
+    def _best_group(self, kind: Case) -> str:
         """The best group against the baseline's, or that against the next."""
         rows = self.compared[kind]
         best, second = sorted(rows, key=lambda row: -row.speedup)[:2]
@@ -185,7 +185,7 @@ class _View:
     def about_silence(self) -> list[str]:
         sentences, silent = [], self.fleet.silent
         if absent := [self.facts.names.get(machine, machine) for machine in self.fleet.absent]:
-            who = words.listing(absent, most=_MOST_NAMED, verbatim=True)
+            who = words.listing(absent, most=_MAX_NAMED, verbatim=True)
             sentences.append(tr("There is no result at all from {who}.", who=who))
         if silent:
             lacking = grouped(silent, lambda setup: words.benchmark(silent[setup]))
@@ -202,7 +202,7 @@ class _View:
         judged = {one.setup for one in self.fleet.members}
         if left := [setup for own in groups.values() for setup in own if setup not in judged]:
             text = "Not judged, since fewer than {fewest} of a group ran the same test: {who}."
-            sentences.append(tr(text, fewest=FEWEST_MACHINES, who=self._listing(left)))
+            sentences.append(tr(text, fewest=MIN_MACHINES, who=self._listing(left)))
         return sentences
 
     def spread(self) -> Plot:
@@ -211,7 +211,7 @@ class _View:
         telling = Counter(one.kind for one in self.main.values())
         order = sorted(kinds, key=lambda kind: (telling[kind], self.rank.get(kind, -1)))[::-1]
         leading = set(self.facts.leading)
-        shown = [k for k in order if telling[k] or k in leading][:_MOST_STRIPS] or order[:1]
+        shown = [k for k in order if telling[k] or k in leading][:_MAX_STRIPS] or order[:1]
         # Of a machine's results on several NUMA nodes, the one furthest from the others'.
         members = [
             max(own, key=lambda one: (one.is_apart, _size(one) * one.is_apart))
@@ -236,7 +236,7 @@ class _View:
         return Plot("fleet", self._claim(), subtitle, source, lambda: fleet_figures.spread(rows))
 
     def groups_plot(self) -> Plot:
-        count = min(len(self.fleet.groups), _MOST_GROUPS)
+        count = min(len(self.fleet.groups), _MAX_GROUPS)
         kinds = list(self.compared)[: min(3, max(12 // count, 1))]
         apart = {one.repeats for own in self.fleet.outliers.values() for one in own}
         shown = [(kind, row) for kind in kinds for row in _best_and_first(self.compared[kind])]
@@ -270,7 +270,7 @@ class _View:
             self._row(one)
             | {"result": self.titles[one.kind], "gap": fleet_words.gap(one)}
             | {"others": len(self.fleet.outliers[setup]) - 1 or None}
-            for setup, one in list(self.main.items())[:_MOST_ROWS]
+            for setup, one in list(self.main.items())[:_MAX_ROWS]
         ).astype({"others": "Int64"})
         rows = rows.assign(
             **{name: words.rounded(rows[name]) for name in ("median", "group_median")}
@@ -368,7 +368,7 @@ class _View:
         return conclusion(row.test, row.speedup, row.test.difference.p_value, self.facts.min_effect)
 
     def _listing(self, setups: list[Setup]) -> str:
-        return words.listing(map(self.facts.label, setups), most=_MOST_NAMED)
+        return words.listing(map(self.facts.label, setups), most=_MAX_NAMED)
 
 
 def _size(member: Member) -> float:
@@ -377,4 +377,4 @@ def _size(member: Member) -> float:
 
 def _best_and_first(rows: list[GroupResult]) -> list[GroupResult]:
     """The first group, which the others are set against, then the best of the others."""
-    return [rows[0], *sorted(rows[1:], key=lambda row: -row.speedup)[: _MOST_GROUPS - 1]]
+    return [rows[0], *sorted(rows[1:], key=lambda row: -row.speedup)[: _MAX_GROUPS - 1]]

@@ -15,8 +15,8 @@ from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results.groups import grouped
 
-_MOST_SENTENCES = 6
-_MOST_PANELS = 2
+_MAX_SENTENCES = 6
+_MAX_PANELS = 2
 _COMMAND = "openssl speed -bytes 16384 -multi $(nproc) -evp sha256"
 _CAUSES = (
     "Look for other work on the machine or its host, a CPU quota, a power-saving governor, heat,"
@@ -48,7 +48,7 @@ def build(facts: Facts) -> Section:
     )
     by_setup = grouped(found.checks, lambda check: check.repeats.setup).values()
     ranked = sorted(by_setup, key=lambda own: (not any(c.is_low for c in own), _typical(own)))
-    section.findings = [_sentence(facts, checks) for checks in ranked[:_MOST_SENTENCES]]
+    section.findings = [_sentence(facts, checks) for checks in ranked[:_MAX_SENTENCES]]
     if low := [checks for checks in ranked if any(check.is_low for check in checks)]:
         names = words.listing(facts.label(checks[0].repeats.setup) for checks in low)
         template = "Check {setups} first: some scores are far below public servers with that CPU."
@@ -62,7 +62,7 @@ def build(facts: Facts) -> Section:
         template = "Left out, because the public servers ran another version: {tools}."
         section.findings.append(tr(template, tools=tools))
     rows = pd.DataFrame(_row(facts, check) for checks in ranked for check in checks)
-    section.blocks += [_figure(facts, ranked[:_MOST_PANELS]), _table(rows)]
+    section.blocks += [_figure(facts, ranked[:_MAX_PANELS]), _table(rows)]
     section.exports.append(Table("health", "Scores among public servers", rows[_TIDY]))
     return section
 

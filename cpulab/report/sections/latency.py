@@ -20,9 +20,9 @@ from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results import Memory, Repeats, Result, Setup
 
-_MOST_PANELS = 4
-_MOST_CURVES = 12  # set-ups whose cache levels are looked for
-_FEWEST_SIZES = 8
+_MAX_PANELS = 4
+_MAX_CURVES = 12  # set-ups whose cache levels are looked for
+_MIN_SIZES = 8
 _HEADINGS = {
     **{"setup": "Set-up", "level": "Level", "latency_ns": "Latency (ns)"},
     **{"measured": "Size on the curve", "listed": "Size in lscpu", "note": "Note"},
@@ -53,9 +53,9 @@ def build(facts: Facts) -> Section:
     levels = pd.concat(_levels(curve) for curve in curves)
     title = "Cache levels, as measured and as listed"
     table = Table("cache-levels", title, words.headed(levels, _HEADINGS), folded=len(levels) > 24)
-    starts = range(0, len(curves), _MOST_PANELS)
+    starts = range(0, len(curves), _MAX_PANELS)
     figures = [
-        _figure(facts, curves[start : start + _MOST_PANELS], page)
+        _figure(facts, curves[start : start + _MAX_PANELS], page)
         for page, start in enumerate(starts, 1)
     ]
     section.blocks = [*figures, table]
@@ -75,13 +75,13 @@ def _fullest_curves(facts: Facts) -> list[_Curve]:
 
     fullest: dict[Setup, Result] = {}
     for result in facts.results:
-        if result.table == "lat_mem_rd" and sizes.get(result.run_id, 0) >= _FEWEST_SIZES:
+        if result.table == "lat_mem_rd" and sizes.get(result.run_id, 0) >= _MIN_SIZES:
             fullest[result.setup] = max(fullest.get(result.setup, result), result, key=merit)
     curves = []
-    for setup in [setup for setup in facts.setups if setup in fullest][:_MOST_CURVES]:
+    for setup in [setup for setup in facts.setups if setup in fullest][:_MAX_CURVES]:
         result = fullest[setup]
         own = runs.get_group(result.run_id)
-        topology = facts.data.topology(*setup, result.sitting.source)
+        topology = facts.data.topology(*setup, result.trial.source)
         caches = topology.cache_kib if topology else {}
         try:
             levels = models.cache_levels(own, sizes_kib=caches)
@@ -133,7 +133,7 @@ def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
         tr("Flagged: {setups}.", setups=words.listing(flagged)) if flagged else None,
     )
     subtitle = plots.join(" ", remarks)
-    source = facts.source_line(curve.result.sitting.source for curve in curves)
+    source = facts.source_line(curve.result.trial.source for curve in curves)
     name = "latency-curves" if page == 1 else f"latency-curves-{page}"
     return Plot(name, title, subtitle, source, partial(_draw, curves), folded=page > 1)
 

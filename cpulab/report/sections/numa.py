@@ -15,7 +15,7 @@ from cpulab.report.facts import Facts
 from cpulab.results import Subject
 
 _SUBJECTS = {"latency": Subject.LATENCY, "bandwidth": Subject.BANDWIDTH}
-_MOST_BARS = 8
+_MAX_BARS = 8
 _PENALTY = {
     **{"setup": "Set-up", "pairs": "Pairs measured", "local": "Local"},
     **{"remote": "Slowest remote", "factor": "Remote over local", "flags": "Flags"},
@@ -69,7 +69,7 @@ def _blocks(facts: Facts, name: str, matrices: list[Matrix]) -> list[Table | Plo
             f"numa-{name}",
             tr("{what}: remote against local", what=what),
             table,
-            folded=len(table) > _MOST_BARS,
+            folded=len(table) > _MAX_BARS,
         ),
         Table(
             f"numa-{name}-pairs", tr("{what} of every pair of nodes", what=what), pairs, folded=True
@@ -106,7 +106,7 @@ def _figure(
     if (nodes > 1).all(axis=None):
         draw, drawn = _heat_maps(cells, ranked["setup"], across=int(nodes["mem_node"].max()))
     else:  # a single row or column of a matrix reads better as bars
-        draw, drawn = _bars(ranked.head(_MOST_BARS), worst["unit"]), ranked.head(_MOST_BARS)
+        draw, drawn = _bars(ranked.head(_MAX_BARS), worst["unit"]), ranked.head(_MAX_BARS)
     count, flagged = drawn["setup"].nunique(), drawn.loc[drawn["flags"] != "", "setup"]
     template = "{name}, median in {unit}; {better}."
     remarks = (

@@ -15,9 +15,9 @@ from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results.groups import grouped
 
-_MOST_PANELS = 6
-_MOST_BARS = 12
-_MOST_FITTED = 24  # ladders; a fit takes a tenth of a second
+_MAX_PANELS = 6
+_MAX_BARS = 12
+_MAX_FITTED = 24  # ladders; a fit takes a tenth of a second
 _SMT = {
     **{"setup": "Set-up", "benchmark": "Benchmark", "unit": "Unit", "single": "One thread"},
     **{"threads": "Threads", "median": "Together", "factor": "SMT factor"},
@@ -76,7 +76,7 @@ def _add_smt(section: Section, facts: Facts, gains: list[SmtGain]) -> None:
     note = "The factor belongs to the workload as much as to the CPU: measure your own."
     title = "One core with several threads, over the same core with one"
     table = words.headed(shown, _SMT)
-    section.blocks.append(Table("smt-factor", title, table, note, len(table) > _MOST_BARS))
+    section.blocks.append(Table("smt-factor", title, table, note, len(table) > _MAX_BARS))
     least, most = (rows.loc[pick(rows["factor"])] for pick in (pd.Series.idxmin, pd.Series.idxmax))
     low, high = (tr("{factor:.2f} on {setup}", **row[["factor", "setup"]]) for row in (least, most))
     template = "SMT multiplies one core's throughput by {low}."
@@ -95,7 +95,7 @@ def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
     tests = grouped(found, lambda one: one.sweep.kind).values()
     usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
     alike = [own[0] for own in grouped(usual, lambda one: one.sweep.setup).values()]
-    fitted = set([*alike, *found][:_MOST_FITTED])
+    fitted = set([*alike, *found][:_MAX_FITTED])
     fits = pd.DataFrame(_summary(facts, one, one in fitted) for one in found)
     rungs = pd.DataFrame(row for one in found for row in _rungs(facts, one, one in fitted))
     rungs = rungs.assign(
@@ -110,7 +110,7 @@ def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
             "scaling-fits",
             "How each set-up scales",
             words.headed(fits, _FIT),
-            folded=len(fits) > _MOST_BARS,
+            folded=len(fits) > _MAX_BARS,
         ),
         Table("scaling-rungs", title, words.headed(rungs, _RUNGS), folded=True),
     ]
@@ -156,8 +156,8 @@ def _rungs(facts: Facts, ladder: Ladder, with_fit: bool = False) -> list[dict[st
 
 def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
     first, worst = alike[0], min(alike, key=lambda one: one.efficiency)
-    if len(alike) > _MOST_PANELS:
-        lowest = sorted(alike, key=lambda one: -one.efficiency)[-_MOST_BARS:]
+    if len(alike) > _MAX_PANELS:
+        lowest = sorted(alike, key=lambda one: -one.efficiency)[-_MAX_BARS:]
         draw = partial(
             plots.bars,
             pd.DataFrame(_summary(facts, one) for one in lowest),

@@ -12,8 +12,8 @@ from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results.runs import records
 
-_MOST_PANELS = 6
-_FEWEST_INTERVALS = 3
+_MAX_PANELS = 6
+_MIN_INTERVALS = 3
 _HEADINGS = {
     **{"setup": "Set-up", "quantity": "Quantity", "intervals": "Intervals", "mean": "Mean"},
     **{"min": "Lowest", "max": "Highest", "cv_pct": "Variation (%)"},
@@ -25,7 +25,7 @@ def build(facts: Facts) -> Section:
     section = Section("Over time")
     intervals = series.intervals(facts.data)
     runs = series.summarise(intervals)
-    runs = facts.in_order(runs[runs["intervals"] >= _FEWEST_INTERVALS])
+    runs = facts.in_order(runs[runs["intervals"] >= _MIN_INTERVALS])
     if runs.empty:
         command = "sysbench cpu --time=60 --report-interval=1 run"
         section.gaps.append(Gap("Steadiness over time", "interval output", command))
@@ -49,7 +49,7 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
     alike = runs[runs["quantity"] == runs["quantity"].mode()[0]]
     ranked = alike.sort_values("cv_pct", ascending=False, kind="stable")
     turn = ranked.groupby("setup").cumcount().sort_values(kind="stable")
-    chosen = alike.loc[sorted(turn.index[:_MOST_PANELS])]
+    chosen = alike.loc[sorted(turn.index[:_MAX_PANELS])]
     is_repeated = chosen["setup"].duplicated(keep=False)
     chosen["panel"] = chosen["setup"].mask(is_repeated, chosen["setup"] + ", " + chosen["where"])
     points = pd.concat(
@@ -69,7 +69,7 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
         if len(runs) > len(chosen)
         else None,
         "Each point is the mean of several intervals; the band spans their extremes."
-        if chosen["intervals"].max() > series.MOST_POINTS
+        if chosen["intervals"].max() > series.MAX_POINTS
         else None,
     )
     subtitle = plots.join(" ", remarks)

@@ -15,8 +15,8 @@ from cpulab.plots import join, tr
 from cpulab.report import caveats, words
 from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.report.sections.sweeps import MOST_LINES, latency_of, point_row, title_of
-from cpulab.results import Kind, Repeats
+from cpulab.report.sections.sweeps import MAX_LINES, latency_of, point_row, title_of
+from cpulab.results import Case, Repeats
 from cpulab.results.servers import servers_of
 
 _TIDY = ["machine", "config", "benchmark", "threads", "throughput", "latency_ms", "servers", "cost"]
@@ -55,13 +55,13 @@ def build(facts: Facts) -> Section:
         )
     section.blocks.append(_table(facts, kind, sizes))
     if priced and all(one.sweep.has_latency for one in priced):
-        section.blocks.append(_against_limit(facts, kind, priced[:MOST_LINES]))
+        section.blocks.append(_against_limit(facts, kind, priced[:MAX_LINES]))
     if is_asked:
         section.headline = _headline(facts, kind, sizes)
     return section
 
 
-def _worth_sizing(facts: Facts, is_asked: bool) -> dict[Kind, list[Size]]:
+def _worth_sizing(facts: Facts, is_asked: bool) -> dict[Case, list[Size]]:
     """Sweeps; and for a demand, workloads at one load, or else the main whole-machine result.
 
     A run that was confined to some CPUs is no server's capacity where the same work had them all.
@@ -84,7 +84,7 @@ def _row(facts: Facts, one: Size) -> dict[str, Any]:
     return row | figures | {"price": one.price, "saturates": sweep.saturates}
 
 
-def _table(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Table:
+def _table(facts: Facts, kind: Case, sizes: Sequence[Size]) -> Table:
     rows = pd.DataFrame(_row(facts, one) for one in sizes)
     rows = rows.astype({"threads": "Int64", "servers": "Int64", "latency_ms": "float64"}).assign(
         note=[None if one.point else _NONE_WITHIN for one in sizes],
@@ -102,7 +102,7 @@ def _table(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Table:
     return Table("servers", title, words.headed(rows, headings), note if rows["cost"].any() else "")
 
 
-def _demand(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str | None:
+def _demand(facts: Facts, kind: Case, sizes: Sequence[Size]) -> str | None:
     demand, latency = facts.demand, latency_of([one.sweep for one in sizes]) or "latency"
     parts = (
         demand.target and words.amount(demand.target, kind.work.unit),
@@ -113,7 +113,7 @@ def _demand(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> str | None:
     return join(", ", [part for part in parts if isinstance(part, str)]) or None
 
 
-def _headline(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
+def _headline(facts: Facts, kind: Case, sizes: Sequence[Size]) -> Headline:
     fit = [one for one in sizes if one.point]
     if not fit:
         return _none_fits(facts, kind, sizes)
@@ -160,7 +160,7 @@ def _against_the_next(facts: Facts, best: Size, rival: Size, others: int) -> tup
     return text, conclusion not in (standings.BETTER, standings.WORSE)
 
 
-def _none_fits(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
+def _none_fits(facts: Facts, kind: Case, sizes: Sequence[Size]) -> Headline:
     need = tr("{name} ({demand})", name=title_of(facts, kind), demand=_demand(facts, kind, sizes))
     timed = [point for one in sizes for point in one.sweep.points if point.latency]
     if not timed:
@@ -177,11 +177,11 @@ def _none_fits(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Headline:
     return Headline([verdict, remedy], _least_latencies(facts, kind, timed))
 
 
-def _least_latencies(facts: Facts, kind: Kind, timed: Sequence[Repeats]) -> Plot:
+def _least_latencies(facts: Facts, kind: Case, timed: Sequence[Repeats]) -> Plot:
     rows = pd.DataFrame(
         facts.describe(one) | {"ms": one.latency and one.latency.ms} for one in timed
     )
-    rows = rows.sort_values("ms").drop_duplicates("setup").head(MOST_LINES)
+    rows = rows.sort_values("ms").drop_duplicates("setup").head(MAX_LINES)
     limit = facts.demand.max_latency
     draw = partial(
         plots.bars,
@@ -277,8 +277,8 @@ def _flip(facts: Facts, sizes: Sequence[Size], best: Size) -> str | None:
     )
 
 
-def _bars(facts: Facts, kind: Kind, sizes: Sequence[Size], is_open: bool) -> Plot:
-    shown, best = sizes[:MOST_LINES], sizes[0]
+def _bars(facts: Facts, kind: Case, sizes: Sequence[Size], is_open: bool) -> Plot:
+    shown, best = sizes[:MAX_LINES], sizes[0]
     rows = words.with_doubt(pd.DataFrame(_row(facts, one) for one in shown))
     rows["name"] = [
         join(": ", (name, tr("{n:,} servers", n=one.servers) if one.servers else None))
@@ -310,7 +310,7 @@ def _bars(facts: Facts, kind: Kind, sizes: Sequence[Size], is_open: bool) -> Plo
     return Plot("answer", title, subtitle, source, draw)
 
 
-def _against_limit(facts: Facts, kind: Kind, sizes: Sequence[Size]) -> Plot:
+def _against_limit(facts: Facts, kind: Case, sizes: Sequence[Size]) -> Plot:
     """Steps, because a looser limit helps only when it lets in another measured point."""
     sweeps, limit = [one.sweep for one in sizes], facts.demand.max_latency
     points = [point for sweep in sweeps for point in sweep.points if point.latency]

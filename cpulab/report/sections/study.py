@@ -14,11 +14,11 @@ from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.results import Setup, by_kind, repeats_in
+from cpulab.results import Setup, by_case, repeats_in
 from cpulab.results.groups import grouped
 
 _PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
-_MOST_OWN = 4  # in the figure and the sentences
+_MAX_OWN = 4  # in the figure and the sentences
 _COLUMNS = ["test", "machine", "config", "setup", "value", "unit", "speedup", "against"]
 _COLUMNS += ["flags", "where"]
 _IN_COMMON = {"benchmark": "Benchmark", "parameters": "Settings", "placement": "Placement"}
@@ -44,7 +44,7 @@ def build(facts: Facts) -> Section:
     shared = card[card["test"].isin(own["test"])]
     if len(shared):
         section.findings = _findings(shared)
-        section.blocks += [_figure(shared, own["setup"].unique()[_MOST_OWN:].tolist(), credit)]
+        section.blocks += [_figure(shared, own["setup"].unique()[_MAX_OWN:].tolist(), credit)]
     else:
         section.findings = ["None of your runs is like a test of the study's scorecard."]
     section.blocks += [_values(card, credit), *_in_common(facts, study, compared)]
@@ -90,7 +90,7 @@ def _findings(card: pd.DataFrame) -> list[str]:
     is_theirs = card["machine"].str.startswith(_PREFIX)
     theirs = card[is_theirs].groupby("test")["speedup"]
     findings = []
-    for setup, rows in list(card[~is_theirs].groupby("setup", sort=False))[:_MOST_OWN]:
+    for setup, rows in list(card[~is_theirs].groupby("setup", sort=False))[:_MAX_OWN]:
         places = [
             tr(
                 "{n} of {all} at “{test}”",
@@ -181,10 +181,10 @@ def _with_its_logs(facts: Facts, study: Dataset) -> pd.DataFrame:
         return Setup(_PREFIX + setup.machine, setup.config)
 
     theirs = [
-        replace(one, sitting=one.sitting._replace(setup=renamed(one.setup)))
+        replace(one, trial=one.trial._replace(setup=renamed(one.setup)))
         for one in frames.checked(study)[0]
     ]
-    kinds = by_kind([*facts.repeats, *repeats_in(theirs)])
+    kinds = by_case([*facts.repeats, *repeats_in(theirs)])
     order = [*facts.setups, *dict.fromkeys(one.setup for one in theirs)]
     baseline = facts.wanted_baseline or (facts.measured[0].machine if facts.measured else None)
     prices = facts.prices | study.machines["price"].add_prefix(_PREFIX).to_dict()

@@ -13,11 +13,11 @@ from cpulab.plots import tr
 from cpulab.report import caveats, words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.results import Extent, Kind, Repeats
+from cpulab.results import Case, Extent, Repeats
 
-MOST_LINES = 8
+MAX_LINES = 8
 
-_MOST_DRAWN = 3  # sweeps; the tables have them all
+_MAX_DRAWN = 3  # sweeps; the tables have them all
 _TIDY = ["machine", "config", "benchmark", "threads", "runs", "throughput", "latency_ms", "unit"]
 _TIDY += ["latency_statistic", "rate", "parameters", "binding", "flags", "lines"]
 _HEADINGS = {
@@ -49,7 +49,7 @@ def build(facts: Facts) -> Section:
         f" {KNEE:.0%} of the peak: past it, more load mostly adds waiting."
     )
     drawn = [kind for kind in kinds if kind.work.subject.is_workload] or kinds[:1]
-    for position, kind in enumerate(drawn[:_MOST_DRAWN], 1):
+    for position, kind in enumerate(drawn[:_MAX_DRAWN], 1):
         own = sorted(facts.curves[kind].values(), key=lambda sweep: -sweep.peak.median)
         doubts = (
             caveats.changing_lead(facts, kind),
@@ -71,7 +71,7 @@ def build(facts: Facts) -> Section:
     return section
 
 
-def title_of(facts: Facts, kind: Kind) -> str:
+def title_of(facts: Facts, kind: Case) -> str:
     """A sweep's name: its benchmark, and whatever tells it from the others of that benchmark."""
     others = [other for other in facts.sizes if other.work.benchmark == kind.work.benchmark]
     common = set.intersection(*(set(wording.parameters(other)) for other in others))
@@ -127,7 +127,7 @@ def _summary(facts: Facts, sweep: Sweep) -> dict[str, Any]:
 
 
 def _figures(facts: Facts, ranked: list[Sweep], name: str) -> list[Plot]:
-    shown, best = ranked[:MOST_LINES], ranked[0]
+    shown, best = ranked[:MAX_LINES], ranked[0]
     rows = pd.DataFrame(point_row(facts, one, point) for one in shown for point in one.points)
     rows = rows[rows["load"] > 0]
     unit, source = best.work.unit, facts.sources(p for one in shown for p in one.points)
@@ -136,7 +136,7 @@ def _figures(facts: Facts, ranked: list[Sweep], name: str) -> list[Plot]:
         (
             tr("{name}: medians, in a band of their intervals.", name=title_of(facts, best.kind)),
             tr("The best {n} of {all}.", n=len(shown), all=len(ranked))
-            if ranked[MOST_LINES:]
+            if ranked[MAX_LINES:]
             else None,
         ),
     )

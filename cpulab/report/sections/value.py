@@ -11,7 +11,7 @@ from cpulab.plots import tr
 from cpulab.report import scoreboard, words
 from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
-from cpulab.results import Extent, Kind
+from cpulab.results import Case, Extent
 
 _HEADINGS = {
     **{"setup": "Set-up", "cores": "Cores", "price": "Price"},
@@ -21,8 +21,8 @@ _HEADINGS = {
     **{"flags": "Flags", "where": "Source"},
 }
 _MEASURES = {"median": "Per machine", "per_core": "Per core", "per_price": "Per unit of price"}
-_MOST_BARS = 12
-_MOST_TABLES = 6
+_MAX_BARS = 12
+_MAX_TABLES = 6
 _WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
 
 
@@ -44,25 +44,25 @@ def build(facts: Facts) -> Section:
         "A whole machine's throughput, divided by its physical cores"
         f"{' and by its price' if has_prices else ''}. Each speed-up is tested on its own."
     )
-    for position, (kind, rows) in enumerate(list(tables.items())[:_MOST_TABLES], 1):
+    for position, (kind, rows) in enumerate(list(tables.items())[:_MAX_TABLES], 1):
         if position == 1 and len(rows) > 1:
             section.blocks.append(_figure(facts, kind, rows))
         title = tr("{name} ({unit})", name=facts.titles[kind], unit=kind.work.unit)
         rounded = rows.assign(**{measure: words.rounded(rows[measure]) for measure in _MEASURES})
         table = words.headed(rounded, _HEADINGS)
-        is_detail = position > 1 or len(table) > _MOST_BARS
+        is_detail = position > 1 or len(table) > _MAX_BARS
         section.blocks.append(Table(f"per-core-{position}", title, table, folded=is_detail))
     return section
 
 
-def _uses_the_machine(facts: Facts, kind: Kind) -> bool:
+def _uses_the_machine(facts: Facts, kind: Case) -> bool:
     is_served = kind.work.subject.is_workload and kind.position.threads != 1
     return kind.work.better == "higher" and (
         is_served or kind.position.extent is not Extent.LITERAL
     )
 
 
-def _rows(facts: Facts, kind: Kind) -> pd.DataFrame:
+def _rows(facts: Facts, kind: Case) -> pd.DataFrame:
     own = facts.rows[kind]
     rows = facts.labelled(frames.standings_frame(own, facts.prices))
     rows["price"] = [facts.prices[one.setup.machine] for one in own]
@@ -107,9 +107,9 @@ def _leaders(own: pd.DataFrame, measures: list[str], min_effect: float) -> str:
     return plots.join("; ", claims)
 
 
-def _figure(facts: Facts, kind: Kind, own: pd.DataFrame) -> Plot:
+def _figure(facts: Facts, kind: Case, own: pd.DataFrame) -> Plot:
     measures = [measure for measure in _MEASURES if own[measure].count()]
-    ranked = own.sort_values(measures[-1], ascending=False, kind="stable").head(_MOST_BARS)
+    ranked = own.sort_values(measures[-1], ascending=False, kind="stable").head(_MAX_BARS)
     drawn = words.with_doubt(ranked).melt(["machine", "setup", "doubt"], measures)
     draw = partial(
         plots.bars,
@@ -125,8 +125,8 @@ def _figure(facts: Facts, kind: Kind, own: pd.DataFrame) -> Plot:
         (
             tr("{name}: medians. Higher is better.", name=facts.titles[kind]),
             "Too few runs to test the differences." if (own["verdict"] == TOO_FEW).any() else None,
-            tr("The best {n} of {all}.", n=_MOST_BARS, all=len(own))
-            if len(own) > _MOST_BARS
+            tr("The best {n} of {all}.", n=_MAX_BARS, all=len(own))
+            if len(own) > _MAX_BARS
             else None,
         ),
     )

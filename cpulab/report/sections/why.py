@@ -25,9 +25,9 @@ from cpulab.results.runs import records
 from cpulab.results.servers import servers_of
 from cpulab_parsers import Invocation
 
-_MOST_SHOWN = 4
-_MOST_EVENTS = 3
-_LEAST_EVENT_CHANGE = 1.1
+_MAX_SHOWN = 4
+_MAX_EVENTS = 3
+_MIN_EVENT_CHANGE = 1.1
 _COLUMNS = ["machine", "config", "benchmark", "factor", "speedup"]
 _COLUMNS += ["parameters", "placement", "baseline", "value", "baseline_value", "source", "line"]
 
@@ -73,7 +73,7 @@ def build(facts: Facts) -> Section:
     section.exports.append(Table("why", "The factors of each speed-up", _tidy(facts, found)))
     if not found:
         return section
-    shown = found[:_MOST_SHOWN]
+    shown = found[:_MAX_SHOWN]
     section.intro = (
         "Throughput is busy CPUs × clock × IPC ÷ instructions per operation, so a speed-up is the"
         " product of four factors. IPC is instructions per cycle. Between x86 and Arm, or two"
@@ -134,8 +134,8 @@ def _sentence(facts: Facts, one: Explanation) -> str:
 def _events(one: Explanation) -> str | None:
     changes = [
         tr("{times} the {event}", times=words.times(change.ratio), event=_EVENTS[change.name])
-        for change in one.events[:_MOST_EVENTS]
-        if max(change.ratio, 1 / change.ratio) >= _LEAST_EVENT_CHANGE
+        for change in one.events[:_MAX_EVENTS]
+        if max(change.ratio, 1 / change.ratio) >= _MIN_EVENT_CHANGE
     ]
     return (
         tr("Per operation it has {changes}.", changes=words.listing(changes)) if changes else None
@@ -289,7 +289,7 @@ def _can_be_counted(one: Standing) -> bool:
 
 def _under_perf(facts: Facts, result: Result, options: str) -> str:
     runs = facts.data["runs"]
-    own = runs[(runs["source"] == result.sitting.source) & (runs["run"] == result.run)]
+    own = runs[(runs["source"] == result.trial.source) & (runs["run"] == result.run)]
     run = next(records(own))
     invocation = Invocation.of(run)
     return f"perf stat -e {options} -- {as_run(run, invocation.workload or invocation.words)}"

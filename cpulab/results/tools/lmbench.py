@@ -31,7 +31,7 @@ def latencies(data: Dataset) -> Iterator[Number]:
             threads=processes,
             working_set_mib=row.size_mib,
             footprint_mib=processes * row.size_mib,
-            obstacle=arguments.obstacle("P"),
+            exclusion_reason=arguments.hidden_value("P"),
         )
 
 
@@ -44,7 +44,7 @@ def parallelisms(data: Dataset) -> Iterator[Number]:
             Work("Memory parallelism", "loads in flight", Subject.MEMORY, arguments.settings()),
             threads=1,
             working_set_mib=row.size_mb * 1e6 / 2**20,
-            obstacle=arguments.obstacle(),
+            exclusion_reason=arguments.hidden_value(),
         )
 
 
@@ -57,5 +57,5 @@ def operations(data: Dataset) -> Iterator[Number]:
             Work(f"lat_ops {row.operation}", "ns", Subject.COMPUTE, arguments.settings(), "lower"),
             threads=arguments.whole("P") or 1,
             headline=False,
-            obstacle=arguments.obstacle("P"),
+            exclusion_reason=arguments.hidden_value("P"),
         )

@@ -57,5 +57,5 @@ def speeds(data: Dataset) -> Iterator[Number]:
             version=row.version,
             variant=("-evp",) if is_old and is_digest and arguments.get("evp") else (),
             headline=row.is_main,
-            obstacle=obstacle or arguments.obstacle(),
+            exclusion_reason=obstacle or arguments.hidden_value(),
         )

@@ -56,7 +56,7 @@ def summaries(data: Dataset) -> Iterator[Number]:
             client_threads=row.threads,
             latency=row.latency_avg_ms and Latency(row.latency_avg_ms, "mean"),
             version=row.version,
-            obstacle=_obstacle(row, work, arguments),
+            exclusion_reason=_exclusion_reason(row, work, arguments),
         )
 
 
@@ -89,8 +89,8 @@ def progress_means(data: Dataset) -> Iterator[Number]:
             threads=arguments.whole("client") or (1 if words else None),
             client_threads=arguments.whole("jobs") or 1,
             latency=Latency(row.waited / row.tps, "mean") if row.waited else None,
-            obstacle=arguments.obstacle("client", "protocol", "builtin", "file")
-            or _obstacle(row, work, arguments),
+            exclusion_reason=arguments.hidden_value("client", "protocol", "builtin", "file")
+            or _exclusion_reason(row, work, arguments),
         )
 
 
@@ -115,9 +115,9 @@ def _scripts(arguments: Arguments) -> str:
     return " + ".join(sorted(name.removesuffix("@1") for name in names))
 
 
-def _obstacle(row: Row, work: Work, arguments: Arguments) -> str | None:
+def _exclusion_reason(row: Row, work: Work, arguments: Arguments) -> str | None:
     if row.lag_ms is not None and work.rate is None:
         return "the log does not show the rate that was offered"
     if "$" in work.benchmark:
         return "the log does not show which scripts ran"
-    return arguments.obstacle("rate")
+    return arguments.hidden_value("rate")

@@ -50,7 +50,7 @@ def _number(row: Row, is_main: bool) -> Number:
         client_threads=row.threads or arguments.whole("threads"),
         latency=_latency(row),
         headline=is_main,
-        obstacle=arguments.obstacle("rps", *_DEFAULTS),
+        exclusion_reason=arguments.hidden_value("rps", *_DEFAULTS),
     )
 
 

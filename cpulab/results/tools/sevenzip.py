@@ -34,5 +34,5 @@ def ratings(data: Dataset) -> Iterator[Number]:
                 threads=row.threads,
                 version=row.version,
                 headline=name == "total" or row.total_mips is None,
-                obstacle=arguments.obstacle(),
+                exclusion_reason=arguments.hidden_value(),
             )

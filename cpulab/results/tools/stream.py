@@ -55,7 +55,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
             working_set_mib=size / 2**20 if size else None,
             footprint_mib=copies * size / 2**20 if size else None,
             headline=row.kernel == "triad",
-            obstacle=arguments.obstacle("M", "P"),
+            exclusion_reason=arguments.hidden_value("M", "P"),
         )
 
 

@@ -30,7 +30,7 @@ _SUBJECTS = {
 _SUBJECT_OF = {name: subject for subject, names in _SUBJECTS.items() for name in names.split()}
 # The table states no version, but the word in front of its rows has changed once.
 _AGES = {"info": "not stated (before 0.15.05)", "metrc": "not stated (0.15.05 or later)"}
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def rates(data: Dataset) -> Iterator[Number]:
@@ -54,12 +54,12 @@ def rates(data: Dataset) -> Iterator[Number]:
                 Work(f"stress-ng {row.stressor}", "bogo ops/s", subject, work),
                 threads=row.instances,
                 version=row.version,
-                obstacle=arguments.obstacle(),
+                exclusion_reason=arguments.hidden_value(),
             )
 
 
 def _workers(rows: list[Row]) -> str:
-    if len(rows) > _MOST_NAMED:
+    if len(rows) > _MAX_NAMED:
         return f"{len(rows)} other stressors"
     return " and ".join(sorted(f"{row.instances or 'some'} {row.stressor}" for row in rows))
 

@@ -59,7 +59,7 @@ def summaries(data: Dataset) -> Iterator[Number]:
                 threads=row.threads,
                 version=row.version,
                 variant=(*number.variant, *_script_arguments(row)),
-                obstacle=arguments.obstacle("rate"),
+                exclusion_reason=arguments.hidden_value("rate"),
             )
 
 
@@ -91,7 +91,7 @@ def interval_means(data: Dataset) -> Iterator[Number]:
             getattr(row, rate),
             Work(name, RATES[rate], subject, work, rate=_rate(arguments)),
             threads=row.threads,
-            obstacle=arguments.obstacle("rate"),
+            exclusion_reason=arguments.hidden_value("rate"),
         )
 
 

@@ -65,4 +65,4 @@ def _elapsed(
         obstacle = "the log does not show the value of the command's variable"
     settings = (Setting("command", program or None, Style.BARE), *extra)
     work = Work(f"Elapsed time ({timer})", "s", Subject.PROGRAM, settings, "lower")
-    yield Number(row, seconds, work, obstacle=obstacle, line=line)
+    yield Number(row, seconds, work, exclusion_reason=obstacle, line=line)

@@ -44,5 +44,5 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             latency=row.latency_p99_ms and Latency(row.latency_p99_ms, "p99"),
             # These two read a file of settings, whose name must do if the clients are not shown.
             variant=tuple(arguments.operands[-1:]) if driver in _NAMES and not clients else (),
-            obstacle=arguments.obstacle(*unseen),
+            exclusion_reason=arguments.hidden_value(*unseen),
         )

@@ -15,9 +15,7 @@ _SYNTAX = options.Syntax(
     aliases="c=connections t=threads d=duration T=timeout L=latency U=u-latency B=batch-latency"
     " R=rate s=script H=header",
 )
-_MOST_TIMED_OUT = (
-    0.01  # wrk leaves them out of its latencies; with more, the true p99 is among them
-)
+_MAX_TIMED_OUT = 0.01  # wrk leaves them out of its latencies; with more, the true p99 is among them
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
 
 
@@ -39,7 +37,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             *(Setting("header", header) for header in headers),
             *arguments.settings(),
         )
-        obstacle = arguments.obstacle()
+        obstacle = arguments.hidden_value()
         if "$" in " ".join([scripted, *headers]):
             obstacle = "the log does not show the value of a variable in the script or headers"
         if row.flavor == "wrk2" and rate is None:
@@ -51,7 +49,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             threads=row.connections,
             client_threads=row.threads,
             latency=_latency(row),
-            obstacle=obstacle,
+            exclusion_reason=obstacle,
         )
 
 
@@ -64,7 +62,7 @@ def _page(url: str | None) -> Iterator[Setting]:
 
 
 def _latency(row: Row) -> Latency | None:
-    if row.timeouts and row.timeouts > _MOST_TIMED_OUT * (row.requests or 0):
+    if row.timeouts and row.timeouts > _MAX_TIMED_OUT * (row.requests or 0):
         return None
     if row.latency_p99_ms:
         return Latency(row.latency_p99_ms, "p99")

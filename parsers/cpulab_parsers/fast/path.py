@@ -18,7 +18,7 @@ from cpulab_parsers.transcript import Transcript
 SHORTEST_BLOCK = 2**16  # characters; on less, Arrow costs more than it saves
 SHORTEST_STRETCH = 32  # rows
 _STEP = 2**13  # characters read line by line before asking again whether a long run is open
-_MOST_PIECES = 8
+_MAX_PIECES = 8
 
 
 class FastPath:
@@ -149,7 +149,7 @@ def _interleave(
         bulk = pa.Table.from_arrays([columns[column] for column in schema.names], schema=schema)
         pieces += [others[start:stop], bulk]
     table = pa.concat_tables([*pieces, others[gathered[-1] :]])
-    return table.combine_chunks() if len(pieces) > _MOST_PIECES else table
+    return table.combine_chunks() if len(pieces) > _MAX_PIECES else table
 
 
 def _repeat(value: Any, kind: pa.DataType, count: int) -> pa.Array:

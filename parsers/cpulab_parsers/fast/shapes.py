@@ -15,8 +15,8 @@ VARIES = -1  # in place of a word's number: it has digits, so the shape does not
 # What is known of each field of a shape: its bytes, how its number is spelled, and its word.
 START, END, SPELLING, WORD = range(4)
 _ABSENT = (0, 0, 0, 0)
-_LONGEST_SHAPE = 2000
-_MOST_SHAPES = 50_000
+_MAX_SHAPE = 2000
+_MAX_SHAPES = 50_000
 
 
 class Shapes:
@@ -32,7 +32,7 @@ class Shapes:
 
     def is_full(self) -> bool:
         """Tell whether to start afresh, so that memory stays bounded."""
-        return len(self._numbers) > _MOST_SHAPES
+        return len(self._numbers) > _MAX_SHAPES
 
     def numbers_of(self, shapes: list[bytes], run: Run) -> np.ndarray:
         """Return the number of each of these distinct shapes, asking the run about new ones."""
@@ -54,7 +54,7 @@ class Shapes:
         layout = None
         if not text:
             layout = Layout(Role.NOTHING, {})
-        elif "\r" not in text and len(text) < _LONGEST_SHAPE:
+        elif "\r" not in text and len(text) < _MAX_SHAPE:
             layout = run.layout(text)
         indent = len(line) - len(indented.lstrip())
         fields: list[int] = []

@@ -13,7 +13,7 @@ from cpulab_parsers.shell.wrappers import Kind, Layer, flatten
 from cpulab_parsers.text.numbers import whole
 
 _NOWHERE = "/dev/null"
-_MOST_RUNS = 1000  # of one call
+_MAX_RUNS = 1000  # of one call
 
 
 class Tool(Protocol):
@@ -155,7 +155,7 @@ def _named_in(
         if arguments[-1:] != ("--version",) or layers[index].kind is Kind.TIMER:
             runs = tool.runs_per_call(arguments) * max(map(_repeats, layers[:index]), default=1)
             file = _file(statement, layers[index], tool.PRINTS_TO)
-            yield Call(statement, position, index, at, min(runs, _MOST_RUNS), file)
+            yield Call(statement, position, index, at, min(runs, _MAX_RUNS), file)
 
 
 def _repeats(layer: Layer) -> int:

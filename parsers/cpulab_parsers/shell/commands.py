@@ -25,7 +25,7 @@ _ASIDES = frozenset(
 _KEYWORDS = frozenset({"do", "if", "then", "elif", "else", "fi", "!"})
 _CLOSERS = {"(": ")", "{": "}", "for": "done", "while": "done", "until": "done"}
 _SURROUNDINGS = (Kind.BINDER, Kind.SETTING)
-_MOST_STATEMENTS = 200
+_MAX_STATEMENTS = 200
 _DEEPEST = 20
 
 
@@ -119,7 +119,7 @@ class _Parser:
         read: list[Layer] = []
         chain = len(self.statements)  # where those that `&&` and `||` join began
         branch = None  # where an `if` with an `else` began: the log does not show which part ran
-        while tokens and tokens[-1] != closer and len(self.statements) < _MOST_STATEMENTS:
+        while tokens and tokens[-1] != closer and len(self.statements) < _MAX_STATEMENTS:
             first = len(self.statements)
             if tokens[-1] in _KEYWORDS or tokens[-1] in SEPARATORS - {"("}:
                 token = tokens.pop()

@@ -19,9 +19,9 @@ _SPECIFICATION = compiled(r"CPU *+: |\d{4}")  # how many CPUs a machine has, or 
 _COUNTER = compiled(r"iter|run|round|pass|trial|try|test|loop|rep", re.IGNORECASE)
 _SUBSTITUTION = compiled(r"\$\(\([^()]*+\)\)|\$\([^()]*+\)|`[^`]*+`")
 _WORDED = compiled(r"[A-Za-z]{2}")
-_LONGEST_ECHO = 200
-_MOST_ECHOES = 50
-_MOST_LISTED = 200
+_MAX_ECHO = 200
+_MAX_ECHOES = 50
+_MAX_LISTED = 200
 
 
 def cpus_in(text: str) -> str | None:
@@ -73,9 +73,7 @@ def echoed_late(command: Command) -> frozenset[str]:
 
 def _value(echo: Echo, command: Command) -> str:
     """Match the value in a label that has no word of its own, which not every line may pass for."""
-    listed = [
-        re.escape(word) for loop in echo.loops for word in islice(loop.values(), _MOST_LISTED)
-    ]
+    listed = [re.escape(word) for loop in echo.loops for word in islice(loop.values(), _MAX_LISTED)]
     hosts = [r"[\w.-]{0,99}?\d[\w.-]{0,99}?"] if "ssh " in command.text else []
     return "|".join([r"\d[\d,KMGkmg-]{0,200}?", *filter(None, listed), *hosts])
 
@@ -84,8 +82,8 @@ def _value(echo: Echo, command: Command) -> str:
 def _patterns(command: Command) -> list[tuple[re.Pattern[str], list[str], Echo]]:
     """Turn each `echo core:$i` into a pattern for the lines that it prints, and its variables."""
     patterns = []
-    for echo in command.echoes[:_MOST_ECHOES]:
-        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo.text[:_LONGEST_ECHO]))
+    for echo in command.echoes[:_MAX_ECHOES]:
+        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo.text[:_MAX_ECHO]))
         literals = [r"\s++".join(map(re.escape, re.split(r"\s+", text))) for text in pieces[::3]]
         names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
         if not set(names) & set(command.variables):

@@ -27,7 +27,7 @@ _CONTAINERS = ("docker", "podman", "nerdctl")
 _CONTAINER_DETAIL = re.compile(r"-[it]+|--rm|(--name|--cpuset-cpus|--cpuset-mems|-e|--env)(=.*)?")
 _SHELL_SCRIPT = re.compile(r"(.*?\b(?:ba|z|da|k)?sh -[a-z]*c) (.*)", re.DOTALL)
 _PROBE = "cpulab-probe"  # its first argument is the name of the tool that it stands in for
-_MOST_EXPORTS = 100
+_MAX_EXPORTS = 100
 
 
 class Launch(NamedTuple):
@@ -79,7 +79,7 @@ def with_values(launch: Launch, values: dict[str, str]) -> Launch:
 def exported(settings: Words) -> Words:
     """Return the `NAME=value` words that are left in force; a `NAME` alone unsets one."""
     latest = {word.partition("=")[0]: word for word in settings}
-    return tuple(word for word in latest.values() if "=" in word)[-_MOST_EXPORTS:]
+    return tuple(word for word in latest.values() if "=" in word)[-_MAX_EXPORTS:]
 
 
 @lru_cache(maxsize=1024)

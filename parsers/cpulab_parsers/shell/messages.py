@@ -117,16 +117,16 @@ _FORMS = [
     )
 ]
 _ANY_FORM = compiled("|".join(re.sub(r"\?P<\w+>", "?:", form.pattern) for *_, form in _FORMS))
-_LONGEST_NAME = 100  # of a signal, on a line with no colon
-_LONGEST_LINE = 2000
+_MAX_NAME = 100  # of a signal, on a line with no colon
+_MAX_LINE = 2000
 
 
 @remembered
 def message_in(text: str) -> Message | None:
     """Read a line as the report of a failure, if it is one."""
-    if len(text) > _LONGEST_LINE:
+    if len(text) > _MAX_LINE:
         return None
-    if (len(text) < _LONGEST_NAME or ":" in text or text[0] == "[") and (death := _death(text)):
+    if (len(text) < _MAX_NAME or ":" in text or text[0] == "[") and (death := _death(text)):
         return death
     for failure, is_sure, form in _FORMS if _ANY_FORM.match(text) else ():
         if match := form.match(text):

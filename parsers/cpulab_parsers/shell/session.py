@@ -15,9 +15,9 @@ _LOOP_TO_FILE = compiled(r"\bdone\s*+(?:&?>|(?:2>&1\s*+)?\|\s*+tee\s)\s*+([^\s>;
 _ENDS_JOBS = compiled(r"\b(?:wait|fg|p?kill|killall)\b")
 _PARALLEL = compiled(r"\b(?:xargs\s.*-P|parallel\s|mpirun\s|mpiexec\s|srun\s|pdsh\s.*(?<!\S)-N\s)")
 _FILTERS = compiled(r"\|\s*+(?:e?grep|head|tail|awk|sed)\b")
-_MOST_JOBS = 20
-_LONGEST_COMMAND = 2**16
-_MOST_COMMAND_LINES = 100
+_MAX_JOBS = 20
+_MAX_COMMAND = 2**16
+_MAX_COMMAND_LINES = 100
 _OWN_REMARK = "# cpulab collect: "
 _ASKS_STATUS = compiled(r"echo [^;|&#()<>]*\$\?[^;|&()<>]*")
 _OWN_STATUS = compiled(r"the command above failed with exit status (\d{1,3})$")
@@ -77,7 +77,7 @@ class Shell:
 
     def _update_jobs(self) -> None:
         if self.command and (self._jobs or "&" in self.command.text):
-            jobs = [*self._jobs[-_MOST_JOBS:], self.command]
+            jobs = [*self._jobs[-_MAX_JOBS:], self.command]
             jobs = [job for job in jobs if any(each.in_background for each in job.statements)]
             self._jobs = [] if _ENDS_JOBS.search(self.command.text) else jobs
 
@@ -101,14 +101,14 @@ class Shell:
 
     def _set_command(self, typed: str) -> None:
         self.changes += 1
-        self._typed = typed[:_LONGEST_COMMAND]
+        self._typed = typed[:_MAX_COMMAND]
         self._secrets |= masking.secret_variables(self._typed)
         used = {braced or bare for braced, bare in VARIABLE.findall(self._typed)}
         secrets = tuple(value for name, value in self._secrets.items() if name in used)
         self.command = commands.parse(self._typed, secrets)
         self._status_echoes = _status_echoes(self.command) if "$?" in typed else []
         unfinished = self.command.unfinished or typed.endswith(("\\", "|", "&&"))
-        room = self._typed_lines < _MOST_COMMAND_LINES and len(typed) < _LONGEST_COMMAND / 8
+        room = self._typed_lines < _MAX_COMMAND_LINES and len(typed) < _MAX_COMMAND / 8
         self.continued = unfinished and room
         self._values, self._turns, self._labelled_cpus, self._echo = {}, {}, None, None
         if "taskset" in typed:

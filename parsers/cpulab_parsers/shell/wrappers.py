@@ -109,14 +109,14 @@ _SCRIPT_OPTION = compiled(r"-[a-z]*c|--command")
 _TWO_VALUES = frozenset({"-mca", "--mca", "-genv", "-env", "--gmca"})  # MPI's
 _ALIAS = compiled(r"(perf|mpirun|mpiexec)[_.-][\w.-]+|g(time)|(simpleperf)")
 _HOST = compiled(r"[\w.:-]++")
-_MOST_LAYERS = 30
+_MAX_LAYERS = 30
 
 
 def layers_of(words: Words) -> Layers:
     """Return the layers of a simple command, outermost first."""
     layers: list[Layer] = []
     while words:
-        kind, length = _outermost(words) if len(layers) < _MOST_LAYERS else (Kind.PROGRAM, None)
+        kind, length = _outermost(words) if len(layers) < _MAX_LAYERS else (Kind.PROGRAM, None)
         layers.append(Layer(kind, words[:length]))
         words = words[len(layers[-1].words) :]
     return tuple(layers)

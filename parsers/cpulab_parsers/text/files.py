@@ -21,7 +21,7 @@ MAX_LINE_BYTES = 2**24  # BenchmarkSQL redraws its progress on one line for hour
 
 _FIRST_CHUNK_BYTES = 2**16  # enough for most logs, and cheap to allocate
 _READ_AHEAD = 2**17  # what a decompressor may have read and not yet used
-_MOST_EXPANSION = 100  # past half the default limit; no real log comes near it
+_MAX_EXPANSION = 100  # past half the default limit; no real log comes near it
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"\xfd7zXZ\0": lzma.open,
@@ -97,7 +97,7 @@ class Content:
         packed_size = packed.seek(0, os.SEEK_END)
         packed.seek(0)
         if self._max_bytes == MAX_BYTES:
-            self._max_bytes = min(MAX_BYTES, max(MAX_BYTES // 2, packed_size * _MOST_EXPANSION))
+            self._max_bytes = min(MAX_BYTES, max(MAX_BYTES // 2, packed_size * _MAX_EXPANSION))
         before, measured = 0, False
         try:
             with opener(packed) as file:

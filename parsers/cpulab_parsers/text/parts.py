@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple, Protocol
 
-_MOST_HOSTS = 4096
+_MAX_HOSTS = 4096
 _HOSTS = re.compile(r"(?:[^,\[]|\[[^\]]*\])+")
 _RANGES = re.compile(r"\[([^\]]*)\]")
 
@@ -55,7 +55,7 @@ def hosts_in(text: str) -> list[str]:
         choices = [_numbers(each) if at % 2 else [each] for at, each in enumerate(pieces)]
         for chosen in product(*choices):
             hosts.append("".join(chosen))
-            if len(hosts) > _MOST_HOSTS:
+            if len(hosts) > _MAX_HOSTS:
                 return [text]
     return hosts or [text]
 
@@ -65,5 +65,5 @@ def _numbers(ranges: str) -> list[str]:
     return [
         str(number).zfill(len(first))
         for first, last, step in spans
-        for number in range(int(first), int(last or first) + 1, int(step or 1))[: _MOST_HOSTS + 1]
+        for number in range(int(first), int(last or first) + 1, int(step or 1))[: _MAX_HOSTS + 1]
     ]

@@ -77,7 +77,7 @@ _NO_HOST = compiled(
     r"(?i:(?:run|iter|iteration|round|trial|pass|try|cpu|core|threads?|job|step|task|rank"
     r"|before|after|results?|note|command|cmd|bash|sh|sudo|srun|slurmstepd)?[-_]?(?:0|[1-9]\d*)?)"
 )
-_MOST_TRIED = 300  # lines of a stretch
+_MAX_TRIED = 300  # lines of a stretch
 
 Matches = Sequence[re.Match[str] | None]
 
@@ -96,7 +96,7 @@ class Prefixes:
         found = [match for match in matches if match]
         if self.origins or is_announced or any(_FORMS[_kind(each)].is_sure for each in found):
             return True
-        return len(found) > 1 and any(map(self._has_output_behind, found[:_MOST_TRIED]))
+        return len(found) > 1 and any(map(self._has_output_behind, found[:_MAX_TRIED]))
 
     def separate(
         self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]
@@ -158,7 +158,7 @@ class Prefixes:
         if alone or (len(set(names)) == len(names) and _PRINTS_LABELS.search(self._command)):
             return []
         begins = self._context.begins_output
-        behind = [each for each in matches[:_MOST_TRIED] if self._has_output_behind(each)]
+        behind = [each for each in matches[:_MAX_TRIED] if self._has_output_behind(each)]
         if _kind(matches[0]) == "tab":  # perf -x prints such fields itself
             behind = [each for each in behind if not begins(each.string)]
         if is_known or len(set(map(_name, behind))) > 1 or len(matches) == 1:

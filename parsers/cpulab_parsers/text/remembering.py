@@ -6,16 +6,16 @@ from typing import TypeVar
 
 Finding = TypeVar("Finding")
 
-_MOST_LINES = 2048
-_LONGEST_LINE = 4096  # so that the memory held stays small
+_MAX_LINES = 2048
+_MAX_LINE = 4096  # so that the memory held stays small
 
 
 def remembered(judge: Callable[[str], Finding]) -> Callable[[str], Finding]:
     """Cache a function of a line's text alone."""
-    cached = lru_cache(_MOST_LINES)(judge)
+    cached = lru_cache(_MAX_LINES)(judge)
 
     @wraps(judge)
     def find(text: str) -> Finding:
-        return cached(text) if len(text) <= _LONGEST_LINE else judge(text)
+        return cached(text) if len(text) <= _MAX_LINE else judge(text)
 
     return find

@@ -51,7 +51,7 @@ _NOTABLE = compiled(
 )
 _TIMED_OUT = 124  # the exit status of `timeout`
 _FANS_OUT = compiled(r"\b(?:pdsh|clush|ansible|ansible-playbook|pssh|parallel-ssh|dshbak)\b")
-_MOST_HELD = 300  # lines
+_MAX_HELD = 300  # lines
 
 
 class Separator:
@@ -133,7 +133,7 @@ class Separator:
                     yield from self._plain(lines[start:at], numbers[start:at])
                     start = at
                     found = self._prefixes.separate(lines[at:end], matches, numbers[at:end])
-                if found is None and end == len(lines) and end - at < _MOST_HELD and not is_last:
+                if found is None and end == len(lines) and end - at < _MAX_HELD and not is_last:
                     self._held = (lines[at:], list(numbers[at:end]))
                     break
                 found = found and map(self._as_cut, found)

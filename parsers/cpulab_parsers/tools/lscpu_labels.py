@@ -19,7 +19,7 @@ _CODE_PAGES = (
     *("gb18030", "cp950", "cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-u", "cp1254"),
     *("euc-jp", "cp932", "cp949"),
 )
-_LONGEST_LINE = 500
+_MAX_LINE = 500
 _SPACES = compiled(r"\s+")
 
 
@@ -76,7 +76,7 @@ def count_translated(text: str) -> int:
     """Count the labels in a text that are lscpu's and not plain ASCII."""
     labels: list[str] = []
     for line in text.split("\n"):
-        flattened = len(line) > _LONGEST_LINE
+        flattened = len(line) > _MAX_LINE
         labels += re.findall(label_pattern(), line) if flattened else [line.strip()]
     foreign = (label for label, _ in map(split, labels) if not label.isascii())
     return sum(meaning(label)[0] is not None for label in foreign)

@@ -16,7 +16,7 @@ _MAPPING = pattern(rf"({_ADDRESS}){_POLICY}")
 # The rest of a mapping: a mail program wraps between words, and a terminal anywhere.
 _WRAPPED = pattern(r"(?=[^=]*+=|heap|stack|huge)\S++(?:\s++(?:\w++=\S++|heap|stack|huge))*+$")
 _NEXT_WORD = pattern(r"N\d++=|kernelpagesize_kB=")
-_LONGEST_WORD = 40  # more than any count or page size
+_MAX_WORD = 40  # more than any count or page size
 _PAGES = pattern(r"(?<!\S)N(\d{1,5})=(\d{1,12})(?!\S)")
 _PAGE_SIZE = pattern(r"(?<!\S)kernelpagesize_kB=(\d{1,9})(?!\S)")
 _SUMMARY = pattern(rf"N(\d{{1,5}})\s*:\s*({WHOLE})\s*\(\s*({DECIMAL})\s+GB\)")
@@ -87,7 +87,7 @@ class NumaMaps(Run):
         for node, pages in _PAGES.findall(text):
             self.counts.append((line, int(node), int(pages)))
             line = self.log.line
-        self.last_word = text[-_LONGEST_WORD:].split()[-1]
+        self.last_word = text[-_MAX_WORD:].split()[-1]
         self.page_kib = int(page_size[1]) if page_size else None
         return True
 

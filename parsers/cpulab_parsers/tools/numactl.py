@@ -27,7 +27,7 @@ _TITLE = "node distances:"
 _COLUMNS = pattern(rf"node({_IDS}++)$")
 _DISTANCES = pattern(rf"({_ID}):({_IDS}++){REMARK}$")
 _LOCAL_DISTANCE = 10
-_LONGEST_ID = 5
+_MAX_ID = 5
 
 
 class Numactl(Run):
@@ -145,7 +145,7 @@ def _rejoin(ids: list[int], printed: str) -> str:
     """Move the last id to the front of the next line, if that makes one which fits there."""
     first, *others = printed.split()
     joined = f"{ids[-1]}{first}"
-    if len(joined) > _LONGEST_ID or int(joined) <= ids[-2]:
+    if len(joined) > _MAX_ID or int(joined) <= ids[-2]:
         return printed
     if others and int(others[0]) <= int(joined):
         return printed

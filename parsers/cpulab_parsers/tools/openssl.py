@@ -31,7 +31,7 @@ _PREAMBLE = ("built on:", "The 'numbers' are in")
 _PUBLIC_KEY = pattern(r"(?:sign\s+verify|op\s+op/s|keygen\s+)|\+F\d+:")
 _USUAL_SIZES = (16, 64, 256, 1024, 8192, 16384)
 _AEAD_SIZES = (2, 31, 136, 1024, 8192, 16384)
-_MOST_BYTES_UNSCALED = 10_000  # up to here openssl prints bytes a second, and no k
+_MAX_BYTES_UNSCALED = 10_000  # up to here openssl prints bytes a second, and no k
 
 
 class OpensslSpeed(Run):
@@ -137,7 +137,7 @@ class OpensslSpeed(Run):
         if not number[0].isdigit():
             return None
         rate = decimal(number)
-        if machine_readable or (not thousands and rate <= _MOST_BYTES_UNSCALED):
+        if machine_readable or (not thousands and rate <= _MAX_BYTES_UNSCALED):
             return round(rate / 1000, 5)
         if not thousands:
             message = f"{number} has lost its k; it is read in thousands, as openssl prints it"

@@ -11,7 +11,7 @@ from cpulab_parsers.tools.run import BINDING, REAL, Log, Run, pattern
 _TITLE = "Memory load parallelism"  # in a results file
 _ROW = pattern(rf"(\d{{1,9}}[.,]\d{{6}})\s+({DECIMAL})$")
 _OTHER_TABLE = pattern(r"\"|\d+[.,]\d+\s+\d|.*(?i:bandwidth|latency)")
-_MOST_PARALLEL = 100  # bw_mem's rows have the same form, and thousands in this place
+_MAX_PARALLEL = 100  # bw_mem's rows have the same form, and thousands in this place
 
 
 class ParMem(Run):
@@ -31,7 +31,7 @@ class ParMem(Run):
         if command and ("bw_" in command.text or "lat_" in command.text):
             return False
         under_other = any(_OTHER_TABLE.match(line) for _, line in log.just_passed()[-1:])
-        return not under_other and decimal(text.split()[1]) < _MOST_PARALLEL
+        return not under_other and decimal(text.split()[1]) < _MAX_PARALLEL
 
     def begin(self) -> None:
         self.size: float | None = None

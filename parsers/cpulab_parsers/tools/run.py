@@ -32,7 +32,7 @@ RUNS = {
 DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
 DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
 _FAILURES = {"invalid": ("error", "tool-error"), "mixed": ("warning", "mixed-output")}
-_MOST_DIAGNOSTICS = 100  # of one kind in one log
+_MAX_DIAGNOSTICS = 100  # of one kind in one log
 
 
 def pattern(expression: str) -> re.Pattern[str]:
@@ -106,9 +106,9 @@ class Log:
         self.output.answered.add(self.host)
         reported = self.output.reported
         reported[code] += 1
-        if reported[code] == _MOST_DIAGNOSTICS:
+        if reported[code] == _MAX_DIAGNOSTICS:
             message += "; more of this kind are not listed"
-        if reported[code] <= _MOST_DIAGNOSTICS:
+        if reported[code] <= _MAX_DIAGNOSTICS:
             row = ((self.source, run), line, severity, code, message, self.host)
             self.rows["diagnostics"].append(row)
 

@@ -14,7 +14,7 @@ from cpulab_parsers.tools.summary import Summary, form
 _VERSION = pattern(r"7-Zip (?:[\[(]\w{1,3}[\])] ){0,2}(\d++\.\d++)")
 _THREADS = r"RAM usage:.{1,40}# Benchmark threads:"
 _SIZE_ROW = pattern(r"(\d\d):(?:\s++\d++){4}\s*+\|?(?:\s++\d++){4}$")
-_MOST_PREAMBLE = 30  # lines between the banner and the table
+_MAX_PREAMBLE = 30  # lines between the banner and the table
 
 
 def _side(name: str) -> str:
@@ -60,7 +60,7 @@ class SevenZip(Summary):
     def begin(self) -> None:
         super().begin()
         self.sizes: dict[str, None] = {}
-        for _, text in self.log.just_passed(_MOST_PREAMBLE):
+        for _, text in self.log.just_passed(_MAX_PREAMBLE):
             if banner := _VERSION.match(text):
                 self.values["version"] = banner[1]
 

@@ -96,8 +96,8 @@ _PREAMBLE = {
 }
 _OTHER_UNIT = pattern(r"\b(?:[KMG]i|[KG])B(?=/s)")  # HPC Challenge and the ports to GPUs
 _MB_IN = {"KB": 1e-3, "GB": 1e3, "KiB": 2**10 / 1e6, "MiB": 2**20 / 1e6, "GiB": 2**30 / 1e6}
-_MOST_GB_S = 5000
-_LEAST_MB_MOVED = 8  # with STREAM's default arrays, a kernel moves 32 MB or more
+_MAX_GB_S = 5000
+_MIN_MB_MOVED = 8  # with STREAM's default arrays, a kernel moves 32 MB or more
 _ARRAYS_MOVED = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
 _SHORTEST_EXACT_S = 0.005  # Fortran's four decimals give a shorter time to no better than 1%
 
@@ -178,7 +178,7 @@ class McCalpinStream(Run):
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")
         elif self.unit in _MB_IN:
             rate = round(rate * _MB_IN[self.unit], 6)
-        elif not self.unit and least and rate < _MOST_GB_S and rate * least < _LEAST_MB_MOVED:
+        elif not self.unit and least and rate < _MAX_GB_S and rate * least < _MIN_MB_MOVED:
             self.unit = "MB"
             message = (
                 "these rates have no heading and are read as MB/s, but their times suggest GB/s; "

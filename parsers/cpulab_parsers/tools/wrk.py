@@ -25,7 +25,7 @@ _DETAIL = pattern(
     rf"Req/Sec\s|Transfer/sec:|#\[(?:Mean|Max|Buckets)\s|{DECIMAL}%\s++{_TIME}$"
     r"|\d++\.\d{3}\s++[01]\.\d{6}\s++\d"
 )
-_MOST_BAD_SHARE = 0.01  # of responses; with more, the rate is that of error pages
+_MAX_BAD_SHARE = 0.01  # of responses; with more, the rate is that of error pages
 
 
 def _time(column: str) -> str:
@@ -131,7 +131,7 @@ class Wrk(Summary):
         bad, lost = self.values.get("bad_responses"), self.values.get("socket_errors")
         if requests == 0:
             self.fail("failed", "wrk got no response at all", self.result_line)
-        elif bad and requests and bad > _MOST_BAD_SHARE * requests:
+        elif bad and requests and bad > _MAX_BAD_SHARE * requests:
             message = f"{bad:,} of {requests:,} responses were errors, and wrk counts them as work"
             self.fail("invalid", message, self.result_line)
         elif bad or lost:

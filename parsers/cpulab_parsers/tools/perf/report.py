@@ -45,7 +45,7 @@ _OPTIONS_WITH_VALUE = frozenset(
     | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
     | {"--duration", "--app", "--interval"}  # simpleperf's
 )
-_MOST_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
+_MAX_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
 _LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
 _BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
 
@@ -83,7 +83,7 @@ class PerfRun(Run):
     def begin(self) -> None:
         self.options, self.workload = _split_arguments(self.arguments or ())
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
-        if any(text == "Events enabled" for _, text in self.log.just_passed(_MOST_OUTPUT)):
+        if any(text == "Events enabled" for _, text in self.log.just_passed(_MAX_OUTPUT)):
             self.summary["delayed"] = True
         self.headed = False
         self.ended = False

@@ -19,8 +19,8 @@ _PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
 _AROUND_RUN_TIME = pattern(rf"(?=([^A-Za-z0-9]{{1,5}}?)\d++\1{_PERCENTAGE}(?:\1|\s*+[^\w\s.%]|$))")
 _USUAL_SEPARATORS = (",", ";", "\t", "|", ":")
 _USUAL_METRICS = ("CPUs utilized", "insn per cycle", "GHz", "/sec")
-_MOST_TRIED = 3
-_LONGEST_SEPARATOR = 8
+_MAX_TRIED = 3
+_MAX_SEPARATOR = 8
 _IN_EVENT_NAMES = (":", "-", "_", ".", "=")
 
 
@@ -81,7 +81,7 @@ def _detect(text: str, log: Log) -> Form | None:
     command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
     asked = _separators_asked(command) if command else []
     seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000]) if match[1].strip(" ")]
-    for separator in dict.fromkeys([*asked, *seen[:_MOST_TRIED], " "]):
+    for separator in dict.fromkeys([*asked, *seen[:_MAX_TRIED], " "]):
         match = _form(separator, True).reading.match(text)
         if match and (command or _is_evident(match, separator)):
             return _form(separator, True)
@@ -98,9 +98,9 @@ def _separators_asked(command: commands.Command) -> list[str]:
     separators = []
     for words in command.programs:
         typed = commands.option(words, "-x", "--field-separator")
-        if typed and len(typed) <= _LONGEST_SEPARATOR:
+        if typed and len(typed) <= _MAX_SEPARATOR:
             separators.append(typed.replace("\\t", "\t").removeprefix("\\") or typed)
-    return separators[:_MOST_TRIED]
+    return separators[:_MAX_TRIED]
 
 
 def _is_evident(reading: re.Match[str], separator: str) -> bool:

@@ -18,11 +18,11 @@ from cpulab_parsers.tools.run import Layout, Log, Role, pattern, spans_of
 
 _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s"}
 _WHOLE_UNITS = (None, "ns", "Bytes")
-_MOST_HELD = 2000  # rows that wait for something to show the decimal mark
-_LONGEST_HEADING = 10_000
-_MOST_COMPARED = 100  # rows among which an event is looked for
-_MOST_UNREAD = 100
-_LONGEST_REMARK = 3  # lines, between two rows of one report
+_MAX_HELD = 2000  # rows that wait for something to show the decimal mark
+_MAX_HEADING = 10_000
+_MAX_COMPARED = 100  # rows among which an event is looked for
+_MAX_UNREAD = 100
+_MAX_REMARK = 3  # lines, between two rows of one report
 _TIME = pattern(TIME)
 _NAMED = pattern(r"\bname=[\\'\"]*+([^,/\s\\'\"]++)")
 _LINE, _EVENT, _VALUE, _UNIT, _RUNNING, _STDDEV, _PLACE = 1, 2, 3, 4, 6, 7, 9  # positions in a row
@@ -66,7 +66,7 @@ class PerfText(PerfRun):
         """Read an excerpt's first rows, which were passed over for their unfamiliar events."""
         above: list[tuple[int, re.Match[str]]] = []
         keys = {_key(opening)}
-        for line, text in reversed(self.log.just_passed(_MOST_COMPARED)):
+        for line, text in reversed(self.log.just_passed(_MAX_COMPARED)):
             reading = lines.READING.match(text)
             if not reading or not lines.is_laid_out(reading) or _key(reading) in keys:
                 break
@@ -81,7 +81,7 @@ class PerfText(PerfRun):
         if self.ended or self.elapsed:
             return not self.ended and self._read_seconds(text)
         usual = self.headed and self.mark == "." and self.first_key and not self.log.cut
-        usual = usual and not self.interruption and len(self.held) < _MOST_HELD
+        usual = usual and not self.interruption and len(self.held) < _MAX_HELD
         if usual and (plain := lines.PLAIN_READING.match(text)):
             count, event, running = plain.groups()
             value, share = float(count.replace(",", "")), running and float(running)
@@ -112,7 +112,7 @@ class PerfText(PerfRun):
         if self.first_key:
             self.interruption = text
         if self.headed and lines.NUMBERED.match(text) and not self.resembles(text):
-            self.unread = [*self.unread[:_MOST_UNREAD], (self.log.line, text)]
+            self.unread = [*self.unread[:_MAX_UNREAD], (self.log.line, text)]
         return False
 
     def _begin_heading(self, text: str) -> bool:
@@ -124,7 +124,7 @@ class PerfText(PerfRun):
 
     def _read_heading(self, text: str) -> bool:
         ends = text.endswith(("':", "’:", '":', "runs):"))
-        self.heading = "" if ends or len(text) > _LONGEST_HEADING else text
+        self.heading = "" if ends or len(text) > _MAX_HEADING else text
         heading = lines.HEADING.match(text)
         if heading and self.intact(text, ends):
             kind, target, repeats = heading.groups()
@@ -186,7 +186,7 @@ class PerfText(PerfRun):
             self.last = None
             self.log.report_unreadable(match.string, self, line)
             return
-        if len(self.held) > _MOST_HELD or (time and not self.doubtful):
+        if len(self.held) > _MAX_HELD or (time and not self.doubtful):
             self.release()
         self.last = [
             self.shared,
@@ -207,10 +207,10 @@ class PerfText(PerfRun):
 
     def _is_another_excerpt(self, reading: re.Match[str]) -> bool:
         """Tell whether a reading after prose repeats an event, or stands far from the last."""
-        if len(self.log.just_passed()) > _LONGEST_REMARK and lines.stands_alone(reading, []):
+        if len(self.log.just_passed()) > _MAX_REMARK and lines.stands_alone(reading, []):
             return True
         key = _key(reading)
-        return any((row[_EVENT], *row[_PLACE:]) == key for row in self.held[:_MOST_COMPARED])
+        return any((row[_EVENT], *row[_PLACE:]) == key for row in self.held[:_MAX_COMPARED])
 
     def _ends_whole(self, text: str, reading: re.Match[str]) -> bool:
         if reading.end("cgroup") == len(text):

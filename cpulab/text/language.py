@@ -11,8 +11,6 @@ from numbers import Real
 from pathlib import Path
 from string import Formatter
 
-from cpulab.plots.colours import is_machine_name
-
 LANGUAGES = ("en", "zh")
 
 Lookup = Callable[[str], str]
@@ -30,6 +28,13 @@ _NEEDLESS_SPACE = re.compile(r"(?<=。) |(?<=[\u4e00-\u9fff）]) (?=[\u4e00-\u9f
 
 # By finished text, because pandas and matplotlib keep a string's characters and nothing else.
 _recipes: dict[str, Recipe] = {}
+machine_names: set[str] = set()  # never translated
+
+
+class Message(str):
+    """English text that keeps its template and values, so that it can be shown in any language."""
+
+    recipe: Recipe
 
 
 class _Signed(Formatter):
@@ -62,9 +67,10 @@ def join(separator: str, parts: Iterable[str | None]) -> str:
     return made_by(lambda look_up, inner: look_up(separator).join(map(inner, texts)))
 
 
-def made_by(recipe: Recipe) -> str:
+def made_by(recipe: Recipe) -> Message:
     """The recipe's English text, remembered so that `translate` can make it again."""
-    text = recipe(str, str)
+    text = Message(recipe(str, str))
+    text.recipe = recipe
     _recipes.setdefault(text, recipe)
     return text
 
@@ -81,7 +87,7 @@ def messages(texts: Iterable[str]) -> list[str]:
     found: dict[str, str] = {}
     for text in texts:
         _remake(text, lambda message: found.setdefault(message, message))
-    return [message for message in found if _words(message) and not is_machine_name(message)]
+    return [message for message in found if _words(message) and message not in machine_names]
 
 
 def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:
@@ -90,10 +96,12 @@ def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:
 
 
 def _remake(text: str, look_up: Lookup, within: tuple[str, ...] = ()) -> str:
+    if isinstance(text, Message):
+        return text.recipe(look_up, lambda part: _remake(part, look_up, (*within, text)))
     if text in _recipes and text not in within:
         return _recipes[text](look_up, lambda part: _remake(part, look_up, (*within, text)))
     first, comma, rest = text.partition(", ")
-    if comma and is_machine_name(first) and not is_machine_name(text):
+    if comma and first in machine_names and text not in machine_names:
         return look_up(first) + look_up(comma) + _remake(rest, look_up, within)
     return look_up(text)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from cpulab.plots.language import LANGUAGES, translate
+from cpulab.text.language import LANGUAGES, translate
 
 STYLES = ("paper", "slides", "dark")
 

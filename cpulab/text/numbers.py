@@ -18,6 +18,26 @@ def figures(value: float, count: int = _FIGURES, *, grouped: bool = False) -> st
     )
 
 
+def number(value: float) -> str:
+    """A value in a sentence: four significant figures, whatever the tool printed."""
+    return f"{value:,.0f}" if abs(value) >= 999.5 or not value else f"{value:#.4g}"
+
+
+def times(ratio: float) -> str:
+    """A ratio, with enough decimals that half a percent, or a tiny ratio, still shows."""
+    if ratio < 0.1:
+        return f"{ratio:.2g}×"
+    return f"{ratio:.3f}×" if 0 < abs(ratio - 1) < 0.0095 else f"{ratio:,.2f}×"
+
+
+def size(size_bytes: float) -> str:
+    """A size in the largest binary unit that it reaches: 32 KiB, 35.75 MiB."""
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if size_bytes >= scale:
+            return f"{size_bytes / scale:.4g} {unit}"
+    return f"{size_bytes:.0f} B"
+
+
 def rounded_alike(values: list[float], grouped: bool) -> list[str]:
     """The values of one column, with the same decimals where their sizes are alike."""
     return [_fixed(*pair, grouped) for pair in zip(values, _shared_decimals(values), strict=True)]
