@@ -160,6 +160,7 @@ class Run:
         self.log = log
         self.number = number
         self.first_line = log.line
+        self._keys: set[Hashable] = set()  # see `repeats`
         self.command = log.shell.command
         self.command_line = log.shell.command_line
         self.launch = log.shell.launch(type(self))
@@ -186,6 +187,12 @@ class Run:
 
     def close(self) -> None:
         """Add the rows that were held back, and settle `complete`."""
+
+    def repeats(self, key: Hashable) -> bool:
+        """Tell whether the run has had this key already, so that its line begins the next run."""
+        is_repeat = key in self._keys
+        self._keys.add(key)
+        return is_repeat
 
     def resembles(self, text: str) -> bool:
         """Tell whether a line that nothing could read looks like one of this run's measurements."""

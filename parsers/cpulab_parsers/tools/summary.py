@@ -1,6 +1,8 @@
-"""A base for tools that print one summary, whose lines come in a fixed order."""
+"""A declarative base for tools that print labelled values."""
 
 import re
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, whole
@@ -15,13 +17,19 @@ def form(template: str) -> re.Pattern[str]:
     return pattern(re.sub(r"(?<!P)<(\w+)>", lambda name: f"(?P{name[0]}{NUMBER})", spaced))
 
 
-def typed(printed: dict[str, str | None], columns: dict[str, str]) -> dict[str, Any]:
-    """Convert what a form matched to its columns' types. A `nan` or `inf` becomes null."""
+def typed(
+    printed: Mapping[str, str | None],
+    columns: Mapping[str, str],
+    readers: Mapping[str, Callable[[str], Any]] = MappingProxyType({}),
+) -> dict[str, Any]:
+    """Return what a form matched, in its columns' types. A `nan` or `inf` becomes null."""
     values: dict[str, Any] = {}
     for name, text in printed.items():
         if text is None:
             continue
-        if columns.get(name) == INTEGER:
+        if name in readers:
+            values[name] = readers[name](text)
+        elif columns.get(name) == INTEGER:
             values[name] = whole(text)
         elif columns.get(name) == REAL:
             values[name] = decimal(text) if text[0].isdigit() else None
@@ -37,37 +45,55 @@ def ends_whole(match: re.Match[str], decimals: int = 2) -> bool:
 
 
 class Summary(Run):
-    """One run that gives one row. A line that comes out of order begins the next run."""
+    """A run that is read by a list of forms. A form that matches again begins the next run.
 
-    LINES: ClassVar[tuple[re.Pattern[str], ...]]  # in order; their groups are named after columns
+    It gives one row, or with KEY one for each name, which also holds the values of the other
+    lines. A column `x_line` gets the number of the line that held `x`.
+    """
+
+    LINES: ClassVar[tuple[re.Pattern[str], ...]]  # their groups are named after columns
     RESULTS: ClassVar[tuple[str, ...]]  # there is a row if one of these columns was printed
+    KEY: ClassVar[str] = ""  # the group that names a row; its forms match once for each name
+    ORDERED: ClassVar[bool] = True  # a form without KEY that comes late also begins the next run
+    READERS: ClassVar[dict[str, Callable[[str], Any]]] = {}  # for groups that have units
+    DECIMALS: ClassVar[int] = 2  # so many show that the value at the end of a cut log is whole
 
     def begin(self) -> None:
         self.complete = False
         self.interleaves = True
         self.values: dict[str, Any] = {}
+        self.named: dict[str, dict[str, Any]] = {}  # the values of each KEY
+        self.result_lines: dict[str, int] = {}  # by KEY, or under "" without one
         self.position = -1  # in LINES, of the latest line
-        self.result_line = 0
 
     def feed(self, text: str) -> bool:
         for position, line in enumerate(self.LINES):
             if match := line.match(text):
-                if position <= self.position:
+                name = self._name_in(match)
+                is_late = self.ORDERED and not name and position < self.position
+                if is_late or self.repeats((position, name)):
                     return False
                 self.position = position
-                if self.intact(text, ends_whole(match)):
+                if self.intact(text, ends_whole(match, self.DECIMALS)):
                     self.take(match)
                 return True
         return self.garbled(text)
 
     def take(self, match: re.Match[str]) -> None:
         """Keep the values of one of LINES."""
-        printed = typed(match.groupdict(), self.TABLES[self.TOOL])
-        self.values |= printed
+        printed = typed(match.groupdict(), self.TABLES[self.TOOL], self.READERS)
+        name = self._name_in(match)
+        row = self.named.setdefault(name, {}) if name else self.values
+        row |= printed | {f"{column}_line": self.log.line for column in printed}
+        if name:
+            row[self.KEY] = name
         if any(column in printed for column in self.RESULTS):
             self.complete, self.interleaves = True, False
-            self.result_line = self.log.line
+            self.result_lines[name] = self.log.line
 
     def close(self) -> None:
-        if self.result_line:
-            self.add_named(self.TOOL, self.result_line, self.values)
+        for name, line in self.result_lines.items():
+            self.add_named(self.TOOL, line, self.values | self.named.get(name, {}))
+
+    def _name_in(self, match: re.Match[str]) -> str:
+        return " ".join((match.groupdict().get(self.KEY) or "").split())

@@ -130,16 +130,16 @@ class Wrk(Summary):
         requests = self.values.get("requests")
         bad, lost = self.values.get("bad_responses"), self.values.get("socket_errors")
         if requests == 0:
-            self.fail("failed", "wrk got no response at all", self.result_line)
+            self.fail("failed", "wrk got no response at all", self.result_lines[""])
         elif bad and requests and bad > _MAX_BAD_SHARE * requests:
             message = f"{bad:,} of {requests:,} responses were errors, and wrk counts them as work"
-            self.fail("invalid", message, self.result_line)
+            self.fail("invalid", message, self.result_lines[""])
         elif bad or lost:
             message = (
                 f"wrk had {bad or 0:,} error responses and {lost or 0:,} socket errors; "
                 "its latencies leave out requests that timed out"
             )
-            self.warn("failed-requests", message, self.result_line)
+            self.warn("failed-requests", message, self.result_lines[""])
 
 
 def _converted(time: str, unit_ms: int) -> float | None:
