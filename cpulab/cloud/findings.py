@@ -12,6 +12,7 @@ from cpulab.cloud.prediction import predict_with
 from cpulab.cloud.public import sound_servers
 from cpulab.cloud.regression import Model, model_columns, public_model
 from cpulab.cloud.weighting import cpu_weights, quantile, typical
+from cpulab.files.bundled import bundled
 
 WORKLOADS = public.MAIN_WORKLOADS
 CLOCKS = {"estimated": "clock_ghz", "labelled": "nominal_ghz"}
@@ -20,6 +21,10 @@ SOURCE = (
     "On x86 the clock is an estimate from AES speed, with constants chosen by a model."
 )
 SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
+SMT_SOURCE = (
+    "Data: Bang, May, Petrov and Binnig (CC BY 4.0); Langmead and Wilks; "
+    "and the others in data/raw/smt/sources.csv."
+)
 # For `plots.use_machines`: the notebooks colour a server by its CPU's maker.
 MAKERS = pd.DataFrame({"display_name": inputs.MAKERS}, inputs.MAKERS)
 # Each maker's line of server designs, oldest first.
@@ -156,6 +161,21 @@ def smt_gains() -> pd.DataFrame:
         for test, (both, one) in _SMT_TESTS.items()
     }
     return pd.DataFrame(gains).T.astype({"servers": int, "cpus": int}).rename_axis("test")
+
+
+def published_smt_gains() -> pd.DataFrame:
+    """The `gain` over one thread a core, with a row for each published series and its threads.
+
+    A series is a `source_id`, `cpu` and `workload`. It is `independent` if no vendor published it.
+    `data/raw/smt/README.md` has the other columns, and the reasons not to pool them blindly.
+    """
+    rows = pd.read_csv(bundled("data/raw") / "smt" / "smt-levels.csv")
+    rate = rows["value"].where(rows["better"] == "higher", 1 / rows["value"])
+    series = rate.where(rows["threads_per_core"] == 1).groupby(
+        [rows["source_id"], rows["cpu"], rows["workload"]]
+    )
+    rows = rows.assign(gain=rate / series.transform("first"), independent=~rows["by_vendor"])
+    return rows[rows["threads_per_core"] > 1]
 
 
 def work_per_clock(
