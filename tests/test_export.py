@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import seaborn as sns
 from IPython.core.interactiveshell import InteractiveShell
+from markupsafe import Markup
 from traitlets.config import Config
 
 import cpulab
@@ -157,3 +158,10 @@ def test_publishing_replaces_its_own_files_whole_and_no_others(tmp_path):
         publish(["kept", "half"], fail=True)
     left = {path.name: path.read_text() for path in tmp_path.glob("[!.]*")}
     assert left == {"mine.txt": "mine", "kept": "new"}
+
+
+def test_a_cell_can_carry_a_link_and_a_row_an_anchor():
+    frame = FRAME.assign(note=pd.Series([Markup("<code>x</code>"), "<i>"], dtype=object))
+    html = tables.to_html(frame, links={"qps": ['#a"b', None]}, ids=["first", "second"])
+    assert '<a href="#a&#34;b">28,208</a>' in html and "<td>3,602</td>" in html
+    assert '<tr id="second">' in html and "<code>x</code>" in html and "&lt;i&gt;" in html

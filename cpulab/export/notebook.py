@@ -67,7 +67,7 @@ def _table_bundle(
     if folder := os.environ.get(EXPORT_VARIABLE):
         export.save_every_format(table, Path(folder), mark["name"], title, note)
     return {
-        "text/html": tables.to_html(table, title, note),
+        "text/html": str(tables.to_html(table, title, note)),
         "text/plain": "\n".join(filter(None, (title, tables.to_text(table)))),
     }
 

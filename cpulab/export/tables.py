@@ -1,16 +1,16 @@
 """A frame as people read it: rounded, with every digit that a tool printed, and text as text."""
 
 import csv
-import html
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup, escape
 from tabulate import tabulate
 
 from cpulab.files.writing import guard_formula
@@ -20,6 +20,13 @@ from cpulab.text.numbers import rounded_alike
 
 MISSING = "–"
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)")
+_TAG = re.compile(r"<[^>]*>")
+_SIDES = ("left", "right")
+# JupyterLab's rows are opaque, and would hide the shadows of `scrolling`.
+_TABLE_STYLE = (
+    "margin-left:0;table-layout:auto;"
+    "--jp-layout-color0:#0000;--jp-rendermime-table-row-background:#8881"
+)
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
@@ -40,35 +47,64 @@ def to_text(table: pd.DataFrame | pd.Series) -> str:
     return _tabulated(table, "simple", str)
 
 
-def to_html(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
-    """An HTML table, with numbers to the right. The classes keep MathJax off any `$`."""
-    headings, rows, numeric = as_cells(table, escape=html.escape)
-    styles = [
-        "" if is_number else _text_style(max((len(row[n]) for row in rows), default=0))
-        for n, is_number in enumerate(numeric)
+def to_html(
+    table: pd.DataFrame | pd.Series,
+    title: str | None = None,
+    note: str = "",
+    *,
+    links: Mapping[str, Iterable[str | None]] | None = None,
+    ids: Iterable[str] | None = None,
+) -> Markup:
+    """An HTML table, with numbers to the right, that needs no style sheet.
+
+    `links` gives, by heading, the address that each cell of a column leads to, and `ids` an anchor
+    for each row. A cell that is `Markup` stays HTML; pandas keeps those only as dtype `object`.
+    """
+    headings, rows, numeric = as_cells(table, escape=escape)
+    # A browser squeezes text to its longest word to fit a wide table; keep it readable.
+    longest = [
+        max(len(_TAG.sub("", cell)) for cell in cells)
+        for cells in zip(headings, *rows, strict=True)
     ]
+    widths = [f";min-width:{min(length // 2, 12)}em" for length in longest]
+    for heading, addresses in (links or {}).items():
+        column = list(flattened(table).columns).index(heading)
+        for row, address in zip(rows, addresses, strict=True):
+            if pd.notna(address) and address:
+                row[column] = f'<a href="{escape(address)}">{row[column]}</a>'
 
-    def line(tag: str, cells: list[str]) -> str:
-        pairs = zip(styles, cells, strict=True)
-        return "<tr>" + "".join(f"<{tag}{style}>{cell}</{tag}>" for style, cell in pairs) + "</tr>"
+    def line(tag: str, cells: list[str], anchor: str = "") -> str:
+        parts = [f'<tr id="{escape(anchor)}">' if anchor else "<tr>"]
+        for cell, is_number, width in zip(cells, numeric, widths, strict=True):
+            style = "" if is_number else f' style="text-align:left{width if tag == "th" else ""}"'
+            parts.append(f"<{tag}{style}>{cell}</{tag}>")
+        return "".join(parts) + "</tr>"
 
-    return "\n".join(
-        [
-            '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">',
-            *([f"<p><strong>{html.escape(translated(title))}</strong></p>"] if title else []),
-            '<table class="dataframe" style="margin-left:0;table-layout:auto">',
-            f"<thead>{line('th', headings)}</thead><tbody>",
-            *(line("td", row) for row in rows),
-            "</tbody></table>",
-            *([f"<p><small>{html.escape(translated(note))}</small></p>"] if note else []),
-            "</div>",
-        ]
-    )
+    anchors = [""] * len(rows) if ids is None else ids
+    grid = [
+        f'<table class="dataframe" style="{_TABLE_STYLE}">',
+        f"<thead>{line('th', headings)}</thead><tbody>",
+        *(line("td", row, anchor) for row, anchor in zip(rows, anchors, strict=True)),
+        "</tbody></table>",
+    ]
+    parts = [
+        '<div class="tex2jax_ignore mathjax_ignore">',  # keeps MathJax off any `$`
+        title and f"<p><strong>{escape(translated(title))}</strong></p>",
+        scrolling("\n".join(grid)),
+        note and f"<p><small>{escape(translated(note))}</small></p>",
+        "</div>",
+    ]
+    return Markup("\n".join(filter(None, parts)))
 
 
-def _text_style(longest: int) -> str:
-    """A browser squeezes text to its longest word to fit a wide table; keep it readable."""
-    return f' style="text-align:left;min-width:{min(longest // 2, 12)}em"'
+def scrolling(html: str) -> str:
+    """The HTML in a box that scrolls sideways, with a shadow on each side that hides something."""
+    # The covers move with the content, and so hide a shadow only when its end is in view.
+    page = "var(--page,var(--jp-layout-color0,#fff))"
+    covers = [f"linear-gradient({page} 0 0) {side}/2em no-repeat local" for side in _SIDES]
+    shadows = [f"linear-gradient(to {side},#8880,#888b) {side}/1.5em no-repeat" for side in _SIDES]
+    style = f"overflow-x:auto;background:{','.join(covers + shadows)}"
+    return f'<div class="scroll" style="{style}">{html}</div>'
 
 
 def escape_markdown(text: str) -> str:
@@ -125,7 +161,8 @@ def as_cells(
         line[numbers] = rounded_alike(list(line[numbers]), grouped)
     words = ~is_number & ~is_missing
     say = translated if grouped else str
-    cells[words] = [escape(say(_word(value, grouped))) for value in cells[words]]
+    texts = (v if isinstance(v, Markup) else say(_word(v, grouped)) for v in cells[words])
+    cells[words] = [escape(text) for text in texts]
     cells[is_missing] = missing
     numeric = is_number.sum(axis=0) >= words.sum(axis=0)
     return [escape(say(name)) for name in frame.columns], cells.tolist(), numeric.tolist()
@@ -134,7 +171,7 @@ def as_cells(
 def _word(value: object, for_reading: bool) -> str:
     if for_reading and isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    return str(value)
+    return value if isinstance(value, str) else str(value)
 
 
 def _is_number(value: Any) -> bool:

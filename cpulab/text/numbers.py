@@ -1,6 +1,7 @@
 """Numbers as text: readings keep every digit, and computed values get about four."""
 
 import math
+import unicodedata
 from numbers import Integral
 
 import numpy as np
@@ -28,6 +29,34 @@ def times(ratio: float) -> str:
     if ratio < 0.1:
         return f"{ratio:.2g}×"
     return f"{ratio:.3f}×" if 0 < abs(ratio - 1) < 0.0095 else f"{ratio:,.2f}×"
+
+
+def percent(share: float, *, signed: bool = False) -> str:
+    """A share or a change, given as a fraction: 20%, 1.5%, +0.04%. Only the whole is 100%."""
+    points = 100 * share
+    gap = min(abs(points), abs(100 - abs(points)))
+    decimals = max(1, _decimals(gap, 1)) if 1e-4 < gap < 1.95 else 0
+    text = _fixed(points, decimals if abs(points) < 2 or gap <= 0.5 else 0, grouped=True)
+    return f"{'+' if signed and points > 1e-4 else ''}{text}%".replace("-", "−")
+
+
+def money(amount: float, currency: str | None = None) -> str:
+    """An amount in a currency given by its code or its sign: $5.54, €0.616, 12,400 CHF."""
+    from babel.numbers import get_currency_symbol  # slow to import
+
+    decimals = 0 if abs(amount) >= 999.5 or amount % 1 == 0 else 2
+    if 0 < abs(amount) < 1:  # an hour's price needs more than cents
+        decimals = max(2, _printed_decimals([rounded(amount, 3)]) or 0)
+    digits = _fixed(amount, decimals, grouped=True)
+    if not currency:
+        return digits
+    sign = get_currency_symbol(currency, "en")
+    return sign + digits if unicodedata.category(sign[-1]) == "Sc" else f"{digits} {sign}"
+
+
+def rounded(value: float, count: int = _FIGURES) -> float:
+    """The value to `count` significant figures, still as a number."""
+    return float(f"{value:.{count}g}")
 
 
 def size(size_bytes: float) -> str:
@@ -66,7 +95,7 @@ def _printed_decimals(values: list[float]) -> int | None:
     most = 0
     for value in values:
         if abs(value) > 1e-10 and value != int(value):
-            short = float(f"{value:.11g}")
+            short = rounded(value, 11)
             if not math.isclose(short, value, rel_tol=2e-15):
                 return None
             most = max(most, len(np.format_float_positional(short, trim="-").partition(".")[2]))
@@ -74,8 +103,8 @@ def _printed_decimals(values: list[float]) -> int | None:
 
 
 def _decimals(value: float, count: int) -> int:
-    size = abs(float(f"{value:.{count}g}"))
-    return max(0, count - 1 - math.floor(math.log10(size))) if size > 1e-10 else 0
+    magnitude = abs(rounded(value, count))
+    return max(0, count - 1 - math.floor(math.log10(magnitude))) if magnitude > 1e-10 else 0
 
 
 def _fixed(value: float, decimals: float, grouped: bool) -> str:
