@@ -69,3 +69,35 @@ def test_siblings_are_inferred_only_where_the_nodes_settle_it(
 def test_a_cache_size_is_that_of_one_cache(tmp_path, printed, one_kib, is_bound):
     topology = load(tmp_path, {("t", ""): lscpu("0-7", l3=printed)}).topology("m")
     assert (topology.cache_kib["L3"], topology.l3_is_upper_bound) == (one_kib, is_bound)
+
+
+def test_machines_has_what_the_logs_agree_on(study):
+    xeon, kunpeng = study.machines.loc["intel-8269cy"], study.machines.loc["kunpeng-920"]
+    assert (xeon.cores, xeon.threads_per_core, xeon.vcpus) == (52, 2, 104)
+    assert xeon[["numa_nodes", "max_mhz"]].isna().all()  # NUMA was off, and the clock capped, once
+    assert (kunpeng.model_name, kunpeng.memory_gib) == ("Kunpeng 920-4826", 755)
+    assert study.topology("kunpeng-920").model_name == "Kunpeng 920-4826"
+
+
+def test_machines_csv_outranks_the_logs_even_in_a_selection(tmp_path):
+    (tmp_path / "machines.csv").write_text("id,cores,nominal_ghz,sockets\nm,3,2.2,two\n")
+    data = load(tmp_path, {("t", ""): "Model name: Xeon @ 2.50GHz\n" + lscpu("0-7")}).select("m")
+    row = data.machines.loc["m"]
+    assert (row.cores, row.nominal_ghz, row.sockets, row.threads_per_core) == (3, 2.2, "two", 2)
+    assert data.topology("m").nominal_ghz == 2.2
+    assert data.declared["threads_per_core"].isna().all()
+
+
+def test_settings_are_not_borrowed_from_another_config(tmp_path):
+    module = "Memory Device\n\tSize: {}\n\tSpeed: 3200 MT/s\n\tConfigured Memory Speed: {} MT/s\n\n"
+    tuned = (
+        "Linux db7 6.1.0-18-amd64 #1 SMP x86_64 GNU/Linux\n"
+        "cpu0/cpufreq/scaling_governor:powersave\ncpu1/cpufreq/scaling_governor:performance\n"
+        + module.format("32 GB", 2933)
+        + module.format("16 GB", 2400)
+    )
+    data = load(tmp_path, {("a", "tuned"): lscpu("0-7") + tuned})
+    own, other = data.topology("m", "tuned"), data.topology("m", "other")
+    assert (own.kernel, own.governor) == ("6.1.0-18-amd64", "performance + powersave")
+    assert (own.module_gib, own.memory_mt_s, own.source, own.line) == ((16, 32), 2400, "a", 1)
+    assert (other.cores, other.kernel, other.governor, other.module_gib) == (4, None, None, ())

@@ -51,7 +51,7 @@ def score(column: str, repeats: Repeats) -> float:
 
 def stated(data: Dataset) -> pd.DataFrame:
     """What machines.csv says of each machine. A label that names a CPU stands for `cpu_name`."""
-    rows = data.machines.reindex(columns=[*inputs.INPUTS, "like", "vendor"]).astype(object)
+    rows = data.declared.reindex(columns=[*inputs.INPUTS, "like", "vendor"]).astype(object)
     labels = pd.Series(data.names, dtype=object)
     named = labels[labels.map(names.names_a_cpu).astype(bool)]
     rows["cpu_name"] = rows["cpu_name"].where(rows["cpu_name"].notna(), named)

@@ -8,7 +8,7 @@ import pandas as pd
 
 import cpulab_parsers as parsers
 from cpulab.data import manifests
-from cpulab.data.listings import Listings
+from cpulab.data.listings import FACTS, Listings
 from cpulab.data.topology import Topology
 from cpulab_parsers import LogError
 
@@ -16,8 +16,8 @@ from cpulab_parsers import LogError
 class Dataset(Mapping[str, pd.DataFrame]):
     """A mapping from table name to frame, each with `machine` and `config` columns.
 
-    Beside the tables it has `machines` (indexed by id), `logs` (one row a file) and `published`
-    (tables that have no log behind them, by name).
+    Beside the tables it has `machines` (indexed by id), `declared` (the same, as machines.csv
+    alone gives it), `logs` (one row a file) and `published` (tables with no log, by name).
     """
 
     def __init__(
@@ -33,8 +33,24 @@ class Dataset(Mapping[str, pd.DataFrame]):
         self.published = dict(published or {})
         measured = self._tables["runs"]["machine"].dropna().unique()
         ids = pd.Index(dict.fromkeys([*machines["id"], *measured]), name="id", dtype="str")
-        self.machines = manifests.typed_machines(machines).set_index("id").reindex(ids)
-        self.machines["display_name"] = self.machines["display_name"].fillna(ids.to_series())
+        self.declared = manifests.typed_machines(machines).set_index("id").reindex(ids)
+        self.declared["display_name"] = self.declared["display_name"].fillna(ids.to_series())
+
+    @cached_property
+    def machines(self) -> pd.DataFrame:
+        """machines.csv by id, with its gaps filled where all of a machine's listings agree."""
+        ids = self.declared.index
+        shown = pd.DataFrame(map(self.listings.agreed, ids), ids, list(FACTS)).astype(FACTS)
+        shown = shown.rename(columns={"logical_cpus": "vcpus"})
+        given = self.declared.reindex(columns=shown.columns).astype(object)
+        filled = given.where(given.notna(), shown.astype(object))
+        # A column that cpulab does not check may hold anything, such as "2 of 4".
+        return self.declared.assign(**filled.astype(shown.dtypes, errors="ignore"))
+
+    def _manifest(self) -> pd.DataFrame:
+        """`machines` with any changes that a caller made, less what the listings filled in."""
+        filled = self.machines.columns.intersection([*FACTS, "vcpus"])
+        return self.machines.assign(**self.declared.reindex(columns=filled))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
@@ -89,7 +105,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
     @cached_property
     def listings(self) -> Listings:
         """The index behind `topology`; internal."""
-        return Listings(self._tables, self.machines)
+        return Listings(self._tables, self.declared)
 
     def across(
         self,
@@ -138,7 +154,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
         return Dataset(
             tables,
             self.logs[is_theirs].reset_index(drop=True),
-            self.machines.loc[ids].reset_index(),
+            self._manifest().loc[ids].reset_index(),
             {name: theirs(rows) for name, rows in self.published.items() if "machine" in rows},
         )
 
@@ -149,7 +165,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
         return Dataset(
             {name: parsers.concat([self[name], other[name]]) for name in self},
             pd.concat([self.logs, other.logs], ignore_index=True),
-            pd.concat([self.machines, other.machines]).reset_index(),
+            pd.concat([self._manifest(), other._manifest()]).reset_index(),
             other.published | self.published,
         )
 

@@ -1,7 +1,10 @@
-"""Which of a machine's lscpu and numactl listings describes a run."""
+"""Which of a machine's listings describe a run.
+
+A listing is one output of a tool that describes a machine, such as lscpu, numactl -H or uname.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from posixpath import dirname
@@ -12,8 +15,16 @@ import pandas as pd
 from cpulab.data.topology import Rows, Topology, assemble
 from cpulab_parsers import cpulists
 
-_TABLES = ("lscpu", "numa_nodes", "lscpu_nodes", "numa_distances", "lscpu_cpus")
+_HARDWARE = ("lscpu", "numa_nodes", "lscpu_nodes", "numa_distances", "lscpu_cpus", "dmidecode")
+_SETTINGS = ("governors", "kernel", "memory_modules")  # what another config may well have changed
 _NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}
+_DECLARED = ("cores", "threads_per_core", "vcpus")
+FACTS = {
+    **dict.fromkeys(("model_name", "architecture", "hypervisor"), "str"),
+    **dict.fromkeys(("sockets", "cores", "threads_per_core", "logical_cpus"), "Int64"),
+    **{"numa_nodes": "Int64", "nominal_ghz": "float64", "max_mhz": "float64"},
+    "memory_gib": "float64",
+}
 
 Ids = tuple[int, ...]
 
@@ -28,11 +39,9 @@ class _Listing:
     @cached_property
     def shape(self) -> tuple[int | None, int | None]:
         """The numbers of NUMA nodes and of CPUs, where it states them."""
-        if self.table == "lscpu":
-            return self.rows[0].get("numa_nodes"), self.rows[0].get("logical_cpus")
-        if self.table == "lscpu_cpus":  # it omits nodes that have no CPU
-            return None, None
-        return len({row[_NODE_COLUMN[self.table]] for row in self.rows}), None
+        if column := _NODE_COLUMN.get(self.table):
+            return len({row[column] for row in self.rows}), None
+        return self.rows[0].get("numa_nodes"), self.rows[0].get("logical_cpus")
 
     def agrees(self, other: "_Listing") -> bool:
         pairs = zip(self.shape, other.shape, strict=True)
@@ -46,16 +55,31 @@ class _Listing:
 class Listings:
     """An index of every machine's listings, so that a look-up is quick in a large fleet."""
 
-    def __init__(self, tables: Mapping[str, pd.DataFrame], machines: pd.DataFrame) -> None:
-        self._runs, self._machines = tables["runs"], machines
+    def __init__(self, tables: Mapping[str, pd.DataFrame], declared: pd.DataFrame) -> None:
+        self._runs = tables["runs"]
+        self._declared = {row["id"]: row for row in _stated_values(declared.reset_index())}
         self._of_machine: dict[str, list[_Listing]] = defaultdict(list)
-        self._assembled: dict[tuple[Any, ...], Topology] = {}
-        for table in _TABLES:
+        self._assembled: dict[tuple[_Listing, ...], Topology] = {}
+        self._agreed: dict[str, dict[str, Any]] = {}
+        for table in (*_HARDWARE, *_SETTINGS):
             runs = defaultdict(list)
             for row in _stated_values(tables[table]):
                 runs[row["machine"], row.get("config"), row["source"], row["run"]].append(row)
             for (machine, config, source, _), rows in runs.items():
                 self._of_machine[machine].append(_Listing(table, config, source, rows))
+
+    def agreed(self, machine: str) -> dict[str, Any]:
+        """The `FACTS` of a machine on which all of its listings agree, in every config."""
+        if machine not in self._agreed:
+            own = self._of_machine[machine]
+            each = [_combined([listing], {}) for listing in own if listing.table in _HARDWARE[:2]]
+            facts = {name: {getattr(topology, name) for topology in each} for name in FACTS}
+            if not any(facts["model_name"]):  # older lscpu names no Arm processor
+                firmware = (row for each in own if each.table == "dmidecode" for row in each.rows)
+                facts["model_name"] = {row.get("version") for row in firmware}
+            stated = {name: values - {None} for name, values in facts.items()}
+            self._agreed[machine] = {name: v.pop() for name, v in stated.items() if len(v) == 1}
+        return self._agreed[machine]
 
     def candidates(
         self, machine: str, config: str | None, source: str | None, line: int | None = None
@@ -66,77 +90,70 @@ class Listings:
         """
         ranked = self._nearest_first(machine, config, source, line)
         if not ranked:
-            return self._from_manifest(machine)
-        listings = [listing for _, listing in ranked]
-        shaped = [pair for pair in ranked if any(pair[1].shape)] or ranked
+            known = self._known(machine, [])
+            return [_combined([], known)] if known.keys() & {"cores", "logical_cpus"} else []
+        shaped = [listing for listing in ranked if any(listing.shape)] or list(ranked)
         shapes: Counter[_Listing] = Counter()
-        for distance, listing in shaped:
-            if distance == shaped[0][0]:
+        for listing in shaped:
+            if ranked[listing] == ranked[shaped[0]]:
                 shapes[next(filter(listing.agrees, shapes), listing)] += listing.table == "lscpu"
-        commonest = [listing for listing, _ in shapes.most_common()]
-        found = [self._around(listing, listings, machine) for listing in commonest]
+        found = [self._around(listing, ranked, machine) for listing, _ in shapes.most_common()]
         if len(found) > 1:
             bindings = self._bindings.get((machine, source), ())
-            misfits = [sum(any(one.lacks(*ids)) for ids in bindings) for one in found]
-            found = [one for one, n in zip(found, misfits, strict=True) if n == min(misfits)]
+            misfits = [sum(any(shape.lacks(*ids)) for ids in bindings) for shape in found]
+            found = [shape for shape, n in zip(found, misfits, strict=True) if n == min(misfits)]
         return found
 
     def _nearest_first(
         self, machine: str, config: str | None, source: str | None, line: int | None
-    ) -> list[tuple[tuple[int, int], _Listing]]:
-        own = self._of_machine.get(machine, [])
+    ) -> dict[_Listing, tuple[int, int]]:
+        """The listings that may describe a run, each with its distance from the run."""
+        own = self._of_machine[machine]
         configs = [config, None]
         folder = source and dirname(source)
-        ranked = []
+        ranked = {}
         for listing in own:
             if listing.source == source:
                 # Within one log, the last listing above the run holds.
                 lines = listing.rows[0]["line"] - line if line else 0
-                ranked.append(((0, -lines) if lines <= 0 else (1, lines), listing))
+                ranked[listing] = (0, -lines) if lines <= 0 else (1, lines)
             elif listing.config in configs:
                 is_elsewhere = source is not None and dirname(listing.source) != folder
-                ranked.append(((2 + configs.index(listing.config), is_elsewhere), listing))
+                ranked[listing] = (2 + configs.index(listing.config), is_elsewhere)
         if len(ranked) < len(own) and _agree(own):
-            near = {listing for _, listing in ranked}
-            ranked += [((4, 0), listing) for listing in own if listing not in near]
-        return sorted(ranked, key=lambda pair: (pair[0], pair[1].sums_its_caches))
+            ranked = {listing: (4, 0) for listing in own if listing.table in _HARDWARE} | ranked
+        return dict(sorted(ranked.items(), key=lambda pair: (pair[1], pair[0].sums_its_caches)))
 
-    def _around(self, anchor: _Listing, listings: list[_Listing], machine: str) -> Topology:
+    def _around(
+        self, anchor: _Listing, ranked: Mapping[_Listing, tuple[int, int]], machine: str
+    ) -> Topology:
         """The topology of one listing, completed by the nearest others that agree with it."""
-        chosen = {listing.table: listing for listing in listings[::-1] if anchor.agrees(listing)}
+        nearest = {listing.table: listing for listing in reversed(list(ranked))}
         # An lscpu with other nodes still has this machine's cores and caches.
-        chosen |= {one.table: one for one in listings[::-1] if one.table == "lscpu" not in chosen}
-        key = (anchor, *map(chosen.get, _TABLES))
+        chosen = {table: nearest[table] for table in ("lscpu",) if table in nearest}
+        chosen |= {each.table: each for each in reversed(list(ranked)) if anchor.agrees(each)}
+        # Each CPU's governor may be a listing of its own, and a set-up may have had two kernels.
+        ties = (
+            listing
+            for listing, distance in ranked.items()
+            if listing.table in _SETTINGS[:2] and distance == ranked[nearest[listing.table]]
+        )
+        key = tuple(dict.fromkeys((anchor, *chosen.values(), *ties)))
         if key not in self._assembled:
-            rows = {table: chosen[table].rows if table in chosen else [] for table in _TABLES}
-            nodes = (listing.shape[0] for listing in (anchor, *chosen.values()))
-            self._assembled[key] = assemble(
-                rows["lscpu"][0] if rows["lscpu"] else self._declared(machine),
-                next(filter(None, nodes), None),
-                rows["numa_nodes"] or rows["lscpu_nodes"],
-                rows["numa_distances"],
-                rows["lscpu_cpus"],
-            )
+            self._assembled[key] = _combined(key, self._known(machine, key))
         return self._assembled[key]
 
-    def _from_manifest(self, machine: str) -> list[Topology]:
-        declared = self._declared(machine)
-        return [assemble(declared, None, [], [], [])] if declared else []
-
-    def _declared(self, machine: str) -> dict[str, int]:
-        """The cores and threads that machines.csv gives, under lscpu's names."""
-        cores, threads, cpus = self._sizes.get(machine, (0, 0, 0))
-        cores = cores or (threads and cpus // threads)
-        cpus = cpus or cores * threads
-        threads = threads or (cores and cpus // cores)
-        sizes = {"cores": cores, "threads_per_core": threads, "logical_cpus": cpus}
-        return {name: size for name, size in sizes.items() if size > 0}
-
-    @cached_property
-    def _sizes(self) -> dict[str, tuple[int, int, int]]:
-        stated = self._machines.reindex(columns=["cores", "threads_per_core", "vcpus"])
-        sizes = stated.apply(pd.to_numeric, errors="coerce").fillna(0).astype(int)
-        return dict(zip(sizes.index, sizes.itertuples(index=False, name=None), strict=True))
+    def _known(self, machine: str, listings: Iterable[_Listing]) -> dict[str, Any]:
+        """What machines.csv and the machine's other logs add to these listings."""
+        declared = self._declared.get(machine, {})
+        known = {"model_name": self.agreed(machine).get("model_name")}
+        known["nominal_ghz"] = declared.get("nominal_ghz")
+        if not any(listing.table == "lscpu" for listing in listings):
+            cores, threads, cpus = (declared.get(name, 0) for name in _DECLARED)
+            cores = cores or (threads and cpus // threads)
+            known |= {"cores": cores, "logical_cpus": cpus or cores * threads}
+            known["threads_per_core"] = threads or (cores and cpus // cores)
+        return {name: value for name, value in known.items() if value}
 
     @cached_property
     def _bindings(self) -> dict[tuple[str, str | None], set[tuple[Ids, Ids]]]:
@@ -157,8 +174,20 @@ def ids_in(text: object) -> Ids:
         return ()
 
 
+def _combined(listings: Sequence[_Listing], known: Mapping[str, Any]) -> Topology:
+    """The topology that these listings show. The first of them settles the number of nodes."""
+    rows: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+    for listing in listings:
+        if listing.table not in rows or listing.table in _SETTINGS:
+            rows[listing.table] += listing.rows
+    nodes = next(filter(None, (listing.shape[0] for listing in listings)), None)
+    first = listings[0].rows[0] if listings else {}
+    origin = {"source": first.get("source"), "line": first.get("line")}
+    return assemble(rows, {**known, **origin, "numa_nodes": nodes})
+
+
 def _agree(listings: list[_Listing]) -> bool:
-    shapes = [one.shape for one in listings if one.table in ("lscpu", "numa_nodes")]
+    shapes = [each.shape for each in listings if each.table in ("lscpu", "numa_nodes")]
     return all(len(set(counts) - {None}) <= 1 for counts in zip(*shapes, strict=True))
 
 

@@ -54,8 +54,4 @@ def topologies(data: Dataset, rows: pd.DataFrame) -> list[Topology | None]:
 
 def base_ghz(data: Dataset) -> pd.Series:
     """Each machine's label clock: `nominal_ghz`, else the "@ 2.50GHz" of its model name."""
-    lscpu = data["lscpu"]
-    named = lscpu["model_name"].astype("str").str.extract(r"@ ?(\d+\.\d+) ?GHz", expand=False)
-    by_machine = named.astype("float64").groupby(lscpu["machine"].astype("str"))
-    agreed = by_machine.first().where(by_machine.nunique() == 1)
-    return data.machines["nominal_ghz"].astype("float64").fillna(agreed)
+    return data.machines["nominal_ghz"]

@@ -1,6 +1,7 @@
-"""The shape of a machine, put together from its lscpu and numactl listings."""
+"""The one record of a machine's facts, put together from its listings."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,25 +14,38 @@ Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it
 
 # lscpu numbers each kind of core from 0, so a core's number alone does not identify it.
 _CORE = ("socket", "node", "core", "l1d", "max_mhz")
+_AS_LISTED = ("architecture", "logical_cpus", "sockets", "mhz", "max_mhz", "hypervisor")
 
 
 @dataclass(frozen=True)
 class Topology:
     """What the listings say of one machine in one set-up. What they omit is None, or empty."""
 
+    model_name: str | None
+    architecture: str | None
     logical_cpus: int | None
     threads_per_core: int | None
     cores: int | None
     sockets: int | None
     numa_nodes: int | None
-    mhz: float | None
+    nominal_ghz: float | None  # machines.csv's, else the "@ 2.50GHz" of the model's name
+    mhz: float | None  # at one moment, perhaps of an idle core
+    max_mhz: float | None
     hypervisor: str | None
+    governor: str | None  # several are joined by " + ", as are kernels
+    kernel: str | None
+    node_mib: Mapping[int, float]  # each node's memory
+    memory_gib: int | None
+    module_gib: tuple[float, ...]  # each fitted memory module, smallest first
+    memory_mt_s: float | None  # of the slowest module, as configured
     cache_kib: Mapping[str, float]  # one instance of L1 (data), L2 and L3
     l3_is_upper_bound: bool  # lscpu summed the L3s without counting them: this is a socket's
     node_cpus: Mapping[int, tuple[int, ...]]
     distances: Mapping[tuple[int, int], int]
     core_of: Mapping[int, int]  # SMT siblings share a value
-    last_level_caches: int = 1  # how many there are
+    last_level_caches: int  # how many there are
+    source: str | None  # with `line`, where the main listing stands
+    line: int | None
 
     @cached_property
     def listed_cpus(self) -> frozenset[int]:
@@ -72,8 +86,8 @@ class Topology:
 
     def cache_mib_for(self, threads: int, cpus: Sequence[int] = ()) -> float | None:
         """The sum of the last-level caches that this many threads use, on these CPUs or on any."""
-        one_kib = self.cache_kib.get("L3", self.cache_kib.get("L2"))
-        if one_kib is None:
+        kib = self.cache_kib.get("L3", self.cache_kib.get("L2"))
+        if kib is None:
             return None
         reachable = self.last_level_caches
         if cpus and self.logical_cpus:
@@ -82,16 +96,16 @@ class Topology:
             # CPUs on several nodes use a cache on each, however few they are.
             by_node = min(len(self.nodes_of(cpus)), reachable)
             reachable = max(math.ceil(reachable * min(share, 1)), by_node)
-        return min(threads, reachable) * one_kib / 1024
+        return min(threads, reachable) * kib / 1024
 
 
-def assemble(
-    lscpu: Mapping[str, Any], nodes: int | None, node_rows: Rows, distances: Rows, cpu_rows: Rows
-) -> Topology:
-    """One topology from listings that agree with each other. Any of them may be empty."""
+def assemble(rows: Mapping[str, Rows], known: Mapping[str, Any]) -> Topology:
+    """A topology from one listing for each table. `known` has what holds where they are silent."""
+    lscpu = {**known, **next(iter(rows["lscpu"]), {})}
     threads = lscpu.get("threads_per_core")
+    node_rows = rows["numa_nodes"] or rows["lscpu_nodes"]
     node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in node_rows}
-    core_of = _listed_cores(cpu_rows, threads) or _inferred_cores(node_cpus, lscpu)
+    core_of = _listed_cores(rows["lscpu_cpus"], threads) or _inferred_cores(node_cpus, lscpu)
     cores = len(set(core_of.values())) or _count_cores(lscpu)
     counts = {"L1": cores, "L2": cores, "L3": lscpu.get("sockets")}
     sizes = {}
@@ -101,18 +115,27 @@ def assemble(
         parts = counts[level] if lscpu.get("caches_summed") else 1
         if f"{column}_kib" in lscpu and parts:
             sizes[level] = lscpu[f"{column}_kib"] / parts
+    label = re.search(r"@ *(\d+\.\d+) *GHz", lscpu.get("model_name", ""))
+    node_mib = {row["node"]: row["size_mib"] for row in node_rows if "size_mib" in row}
+    modules = [row for row in rows["memory_modules"] if row.get("size_mib")]
+    speeds = (row.get("configured_mt_s") or row.get("speed_mt_s") for row in modules)
     return Topology(
-        logical_cpus=lscpu.get("logical_cpus"),
+        **{name: lscpu.get(name) for name in _AS_LISTED},
+        **{name: known.get(name) for name in ("numa_nodes", "source", "line")},
+        model_name=" ".join(lscpu.get("model_name", "").split()) or None,
         threads_per_core=threads,
         cores=cores,
-        sockets=lscpu.get("sockets"),
-        numa_nodes=nodes,
-        mhz=lscpu.get("mhz"),
-        hypervisor=lscpu.get("hypervisor"),
+        nominal_ghz=known.get("nominal_ghz") or (label and float(label[1])),
+        governor=" + ".join(sorted({row["governor"] for row in rows["governors"]})) or None,
+        kernel=" + ".join(sorted({row["release"] for row in rows["kernel"]})) or None,
+        node_mib=node_mib,
+        memory_gib=round(sum(node_mib.values()) / 1024) or None,
+        module_gib=tuple(sorted(row["size_mib"] / 1024 for row in modules)),
+        memory_mt_s=min(filter(None, speeds), default=None),
         cache_kib=sizes,
         l3_is_upper_bound=bool(lscpu.get("caches_summed")) and "l3_instances" not in lscpu,
         node_cpus=node_cpus,
-        distances={(row["from_node"], row["to_node"]): row["distance"] for row in distances},
+        distances={(r["from_node"], r["to_node"]): r["distance"] for r in rows["numa_distances"]},
         core_of=core_of,
         last_level_caches=counts["L3" if "L3" in sizes else "L2"] or 1,
     )

@@ -194,7 +194,7 @@ def _left_out(facts: Facts, forecast: Forecast) -> list[str]:
 
 def _perhaps_misspelt(facts: Facts, ids: list[str]) -> list[str]:
     """A mistyped id with a data sheet would pass for a candidate, and its logs lose their price."""
-    stated = facts.data.machines.drop(columns="display_name").notna().any(axis=1)
+    stated = facts.data.declared.drop(columns="display_name").notna().any(axis=1)
     unlisted = [setup.machine for setup in facts.measured if not stated[setup.machine]]
     template = "If {given!s} in machines.csv means the logs of {logged!s}, correct its id."
     return [
