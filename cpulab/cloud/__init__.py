@@ -1,4 +1,4 @@
-"""Benchmarks of 2,938 public cloud server types, and predictions from them.
+"""Benchmarks of 3,614 public cloud server types, and predictions from them.
 
 The data is by Spare Cores, under CC BY-SA 4.0; `data/raw/cloud/README.md` describes it.
 """

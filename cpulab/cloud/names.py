@@ -17,7 +17,7 @@ _OTHER_FAMILIES = re.compile(
     r"|\bpower ?(8|9|1\d)\b|鲲鹏|海光|飞腾|龙芯|兆芯|申威",
     re.IGNORECASE,
 )
-_PUBLIC_FAMILIES = re.compile(r"xeon|epyc|graviton|altra|yitian|neoverse", re.IGNORECASE)
+_PUBLIC_FAMILIES = re.compile(r"xeon|epyc|graviton|altra|axion|cobalt|yitian|neoverse", re.IGNORECASE)
 
 
 class Identity(NamedTuple):
@@ -40,7 +40,7 @@ def names_a_cpu(label: str) -> bool:
 
 def has_model(name: str) -> bool:
     """False for a name that hides the model, such as "Neoverse-N1" or "Intel Xeon Processor"."""
-    return bool(re.search(r"\d{3}", name))
+    return bool(re.search(r"\d{3}|\d[A-Z]\d\d", name, re.IGNORECASE))  # 8163, or 7H12
 
 
 @cache

@@ -19,7 +19,7 @@ def predict(*rows):
 
 def test_the_data_comes_with_its_credit_and_licence():
     servers, folder = cloud.servers(), bundled("data/raw") / "cloud"
-    assert (len(servers), servers["cpu_name"].nunique()) == (2938, 95)
+    assert (len(servers), servers["cpu_name"].nunique()) == (3614, 119)
     assert "Spare Cores" in (folder / "README.md").read_text(encoding="utf-8")
     assert "Attribution-ShareAlike 4.0" in (folder / "LICENSE").read_text(encoding="utf-8")
     servers["cores"] = 0
