@@ -17,7 +17,9 @@ _OTHER_FAMILIES = re.compile(
     r"|\bpower ?(8|9|1\d)\b|鲲鹏|海光|飞腾|龙芯|兆芯|申威",
     re.IGNORECASE,
 )
-_PUBLIC_FAMILIES = re.compile(r"xeon|epyc|graviton|altra|axion|cobalt|yitian|neoverse", re.IGNORECASE)
+_PUBLIC_FAMILIES = re.compile(
+    r"xeon|epyc|graviton|altra|axion|cobalt|yitian|neoverse", re.IGNORECASE
+)
 
 
 class Identity(NamedTuple):

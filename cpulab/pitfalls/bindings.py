@@ -1,6 +1,5 @@
 """Runs that were not where their command says, and threads that are not cores."""
 
-import shlex
 from collections.abc import Iterator
 
 import pandas as pd
@@ -8,31 +7,28 @@ import pandas as pd
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
-from cpulab.metrics import placement
 from cpulab.metrics.placements import BINDING
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
-from cpulab.pitfalls.remedies import IN_A_SHELL, SHOW_TOPOLOGY
+from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
+from cpulab.pitfalls.remedies import COLLECT, IN_A_SHELL, SHOW_TOPOLOGY
 from cpulab.results import Result
 from cpulab.results.runs import records, with_commands
+from cpulab.results.work import Row
 from cpulab_parsers import cpulists
 
 MIN_LOCAL = 0.9
 
 
+@pitfall("impossible-binding", WARNING, "runs", Scope.RUN)
 def impossible_binding(evidence: Evidence) -> Iterator[Finding]:
     runs = evidence.data["runs"]
     asked, which = distinct(runs, [*LABELS, "source", *BINDING, "memory_policy", "policy_nodes"])
     faults = map(_fault, asked.itertuples(), topologies(evidence.data, asked))
     rows = runs.assign(fault=pd.array(list(faults), "str").take(which)).dropna(subset="fault")
     rows["line"] = rows["command_line"].fillna(rows["line"])
-
-    def advise(row: Row) -> Advice:
-        why = "The command cannot have run as written, so where the run was placed is not known"
-        return Advice(row.fault, why, SHOW_TOPOLOGY)
-
-    for tool, of_tool in rows.groupby("tool"):
-        yield from per_log("impossible-binding", tool, of_tool, advise)
+    why = "The command cannot have run as written, so where the run was placed is not known"
+    for row in rows.itertuples():
+        yield Finding(row, row.fault, why, SHOW_TOPOLOGY, table=row.tool)
 
 
 def _fault(run: Row, topology: Topology | None) -> str | None:
@@ -55,24 +51,20 @@ def _fault(run: Row, topology: Topology | None) -> str | None:
     return None
 
 
+@pitfall("missing-iterations", WARNING, "runs")
 def missing_iterations(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.data["runs"].dropna(subset=["loop_iterations", "command_line"])
     loops = rows.groupby(["machine", "source", "command_line", "tool"])
     rows = rows.assign(results=loops["run"].transform("size"), line=rows["command_line"])
     # `time for ...` reports once, for the whole loop.
     rows = rows[(rows["results"] < rows["loop_iterations"]) & (rows["tool"] != "time")]
-
-    def advise(row: Row) -> Advice:
-        return Advice(
-            f"A loop of {row.loop_iterations} iterations has results for {row.results}",
-            "The rest failed or were left out, so its best and worst cases may be missing",
-            "cpulab collect",
-        )
-
-    for tool, of_tool in rows.groupby("tool"):
-        yield from per_log("missing-iterations", tool, of_tool, advise)
+    for row in rows.itertuples():
+        measured = f"A loop of {row.loop_iterations} iterations has results for {row.results}"
+        why = "The rest failed or were left out, so its best and worst cases may be missing"
+        yield Finding(row, measured, why, COLLECT, table=row.tool)
 
 
+@pitfall("remote-memory", WARNING, "numa_maps")
 def remote_memory(evidence: Evidence) -> Iterator[Finding]:
     maps = with_commands(evidence.data, evidence.data["numa_maps"])
     pids = pd.array([_process_listed(row) for row in records(maps)], "str")
@@ -93,17 +85,14 @@ def remote_memory(evidence: Evidence) -> Iterator[Finding]:
     amount = maps["size_mib"].where(sized, maps["pages"].astype("float64"))
     local = (amount * maps["is_local"]).groupby(runs).transform("sum")
     maps = maps.assign(local=local / amount.groupby(runs).transform("sum"))
-    rows = maps[maps["local"] < MIN_LOCAL].drop_duplicates(RUN).sort_values("local")
-
-    def advise(row: Row) -> Advice:
-        nodes = shlex.quote(row.nodes)
-        return Advice(
+    remote = maps[maps["local"] < MIN_LOCAL].drop_duplicates(RUN).sort_values("local")
+    for row in remote.itertuples():
+        yield Finding(
+            row,
             f"{row.local:.0%} of the process's memory is on node {row.nodes}, where it is bound",
             "The rest is remote. Binding a running process moves no pages, so start it bound",
-            f"numactl -N {nodes} -m {nodes} {IN_A_SHELL}",
+            f"numactl -N {row.nodes} -m {row.nodes} {IN_A_SHELL}",
         )
-
-    yield from per_log("remote-memory", "numa_maps", rows, advise)
 
 
 def _process_listed(run: Row) -> str | None:
@@ -113,7 +102,7 @@ def _process_listed(run: Row) -> str | None:
 
 
 def _with_binding_of_process(maps: pd.DataFrame, counted: pd.DataFrame) -> pd.DataFrame:
-    """A listing with no binding takes that of a `perf stat -p` of its process in the same log."""
+    """A numa_maps with no binding takes that of a `perf stat -p` of its process in the same log."""
     process = ["machine", "source", "pid"]
     bindings = counted[[*process, *BINDING]].dropna(subset="pid").drop_duplicates()
     bindings = bindings.drop_duplicates(process, keep=False)  # it was rebound: which one holds?
@@ -127,36 +116,31 @@ def _bound_nodes(run: Row, topology: Topology | None) -> tuple[int, ...]:
     return ids_in(run.mem_nodes) or ids_in(run.cpu_nodes) or of_cpus
 
 
+@pitfall("shared-cores", NOTE, "runs")
 def shared_cores(evidence: Evidence) -> Iterator[Finding]:
-    def advise(result: Result) -> Advice:
-        return _on_shared_cores(result.placement.threads, result.placement.cores_allowed)
-
-    crowded = [
-        result
-        for result in evidence.results
-        if result.work.subject.fills_cpus
-        and (result.placement.threads or 0) > (result.placement.cores_allowed or float("inf"))
-    ]
-    return per_log_of_results("shared-cores", crowded, advise)
+    for result in evidence.results:
+        threads, cores = result.placement.threads, result.placement.cores_allowed
+        if result.work.subject.fills_cpus and threads and cores and threads > cores:
+            yield _on_shared_cores(result, threads, cores)
 
 
+@shared_cores.also_in("perf_stat")
 def shared_cores_under_perf(evidence: Evidence) -> Iterator[Finding]:
-    rows = placement(evidence.data, evidence.perf[~evidence.perf["scope"].isin(["system", "cpus"])])
+    rows = evidence.tasks
     is_unbound = rows["cpus"].isna() & rows["cpu_nodes"].isna()
     all_cores = evidence.of_topology(rows, lambda topology: topology.cores)
     rows = rows.assign(
         # More busy CPUs than were bound is a fault of its own.
-        threads=rows["busy_cpus"].round().clip(upper=rows["bound_cpus"].astype("float64")),
+        threads=rows["busy_cpus"].round().clip(upper=rows["bound_cpus"]),
         cores=rows["bound_cores"].astype("float64").mask(is_unbound, all_cores),
     )
-    crowded = rows[rows["threads"] > rows["cores"]]
-    return per_log(
-        "shared-cores", "perf_stat", crowded, lambda row: _on_shared_cores(row.threads, row.cores)
-    )
+    for row in rows[rows["threads"] > rows["cores"]].itertuples():
+        yield _on_shared_cores(row, row.threads, row.cores)
 
 
-def _on_shared_cores(threads: float | None, cores: float | None) -> Advice:
-    return Advice(
+def _on_shared_cores(at: Result | Row, threads: float, cores: float) -> Finding:
+    return Finding(
+        at,
         f"{threads:.0f} threads ran on {cores:.0f} {'core' if cores == 1 else 'cores'}",
         "They shared cores, so this shows SMT or oversubscription, not scaling by cores",
         "lscpu -e=CPU,CORE,SOCKET,NODE",

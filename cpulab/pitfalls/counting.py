@@ -7,7 +7,7 @@ import pandas as pd
 from cpulab.data.rows import RUN
 from cpulab.metrics.readings import CORRUPT_SHARE_PCT
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import NOTE, WARNING, Finding, pitfall
 from cpulab.pitfalls.remedies import FEW_EVENTS, is_workload, perf_again
 from cpulab.results.runs import COMMAND, records
 from cpulab_parsers import Invocation
@@ -17,6 +17,7 @@ LOW_SHARE_PCT = 30
 SHORT_WINDOW_S = 2
 
 
+@pitfall("system-wide-counts", WARNING, "perf_stat")
 def system_wide_counts(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     rows = rows[(rows["scope"] == "system") & rows["cgroup"].isna()]
@@ -24,8 +25,7 @@ def system_wide_counts(evidence: Evidence) -> Iterator[Finding]:
     ran_program = pd.Series([is_workload(run) for run in records(rows)], rows.index, bool)
     # With the command lost, a single IPC is likely to be quoted as a program's; a series is not.
     may_have = rows["command"].isna() & rows["ipc"].notna() & rows["stamped_s"].isna()
-
-    def advise(row: Row) -> Advice:
+    for row in rows[ran_program | may_have].itertuples():
         measured = "perf counted the whole machine"
         if pd.notna(row.busy_cpus):
             measured += f", about {row.busy_cpus:.1f} busy CPUs"
@@ -33,12 +33,11 @@ def system_wide_counts(evidence: Evidence) -> Iterator[Finding]:
             measured += f", {row.cycles / row.elapsed_s / 1e9:.1f} billion cycles a second"
         subject = "The counts are" if pd.isna(row.ipc) else f"The IPC of {row.ipc:.2f} is"
         why = f"{subject} of everything that ran, not of one program"
-        return Advice(measured, why, perf_again(row._replace(scope="command")))
-
-    return per_log("system-wide-counts", "perf_stat", rows[ran_program | may_have], advise)
+        yield Finding(row, measured, why, perf_again(row._replace(scope="command")))
 
 
-def multiplexing(evidence: Evidence) -> Iterator[Finding]:
+def _multiplexed(evidence: Evidence) -> pd.DataFrame:
+    """The runs whose counters took turns, with the `least` share and that of the `core` events."""
     perf, running_pct = evidence.perf, evidence.readings.running_pct
     shares = pd.DataFrame({c: evidence.counted(running_pct, c) for c in ("cycles", "instructions")})
     shares["least"] = perf["min_running_pct"]
@@ -48,67 +47,58 @@ def multiplexing(evidence: Evidence) -> Iterator[Finding]:
     )
     rows = perf.assign(least=shares["least"], core=shares[["cycles", "instructions"]].min(axis=1))
     rows = rows[rows["least"] < FULL_SHARE_PCT].sort_values(["core", "least"], kind="stable")
-    is_heavy = (rows["core"] < LOW_SHARE_PCT) | (rows["elapsed_s"] < SHORT_WINDOW_S)
+    is_short = rows["elapsed_s"] < SHORT_WINDOW_S
+    return rows.assign(is_heavy=(rows["core"] < LOW_SHARE_PCT) | is_short)
 
-    def warn(row: Row) -> Advice:
+
+@pitfall("heavy-multiplexing", WARNING, "perf_stat")
+def heavy_multiplexing(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.once(_multiplexed)
+    for row in rows[rows["is_heavy"]].itertuples():
         measured = f"Cycles or instructions were counted for only {row.core:.1f}% of the time"
         if not row.core < LOW_SHARE_PCT:
             measured = f"A counter ran for only {row.least:.1f}% of {row.elapsed_s:.3g} s"
         why = "perf scaled the counts up from too little: count fewer events, for longer"
-        return Advice(measured, why, perf_again(row))
-
-    def explain(row: Row) -> Advice:
-        return Advice(
-            f"A counter ran for {row.least:.1f}% of the time",
-            "There were more events than counters, so the counts are scaled estimates",
-            perf_again(row),
-        )
-
-    yield from per_log("heavy-multiplexing", "perf_stat", rows[is_heavy], warn)
-    yield from per_log("multiplexed", "perf_stat", rows[~is_heavy], explain)
+        yield Finding(row, measured, why, perf_again(row))
 
 
+@pitfall("multiplexed", NOTE, "perf_stat")
+def multiplexed(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.once(_multiplexed)
+    why = "There were more events than counters, so the counts are scaled estimates"
+    for row in rows[~rows["is_heavy"]].itertuples():
+        yield Finding(row, f"A counter ran for {row.least:.1f}% of the time", why, perf_again(row))
+
+
+@pitfall("hybrid-counts", NOTE, "perf_stat")
 def hybrid_counts(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     moved = rows.groupby("window")["pmu"].transform("nunique") > 1
     rows = rows[moved & rows["pmu"].notna() & (rows["min_running_pct"] < FULL_SHARE_PCT)]
-
-    def advise(row: Row) -> Advice:
-        return Advice(
-            f"The {row.pmu} counters ran for {row.min_running_pct:.2f}% of the time",
-            "perf scales each type of core up to the whole run, so their counts must not be added",
-            f"taskset -c 0 {perf_again(row)}",
-        )
-
-    return per_log("hybrid-counts", "perf_stat", rows.sort_values("min_running_pct"), advise)
+    why = "perf scales each type of core up to the whole run, so their counts must not be added"
+    for row in rows.sort_values("min_running_pct").itertuples():
+        measured = f"The {row.pmu} counters ran for {row.min_running_pct:.2f}% of the time"
+        yield Finding(row, measured, why, f"taskset -c 0 {perf_again(row)}")
 
 
+@pitfall("corrupt-share", WARNING, "perf_stat")
 def corrupt_share(evidence: Evidence) -> Iterator[Finding]:
     stat = evidence.data["perf_stat"]
-    rows = stat[stat["running_pct"] > CORRUPT_SHARE_PCT]
+    rows = stat[stat["running_pct"] > CORRUPT_SHARE_PCT].drop_duplicates(RUN)
     rows = rows.merge(evidence.perf[[*RUN, "scope", "target", "product", *COMMAND]], on=RUN)
-
-    def advise(row: Row) -> Advice:
-        return Advice(
-            f"{row.event} is said to have run for {row.running_pct:,.0f}% of the time",
-            "perf scaled the count by an impossible share, so no metric uses it",
-            perf_again(row),
-        )
-
-    return per_log("corrupt-share", "perf_stat", rows, advise)
+    why = "perf scaled the count by an impossible share, so no metric uses it"
+    for row in rows.itertuples():
+        measured = f"{row.event} is said to have run for {row.running_pct:,.0f}% of the time"
+        yield Finding(row, measured, why, perf_again(row))
 
 
+@pitfall("pid-as-program", WARNING, "perf_stat")
 def pid_as_program(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.perf
-    programs = [" ".join(Invocation.of(run).workload) for run in records(rows)]
-    rows = rows.assign(program=pd.Series(programs, rows.index, "str"))
-
-    def advise(row: Row) -> Advice:
-        return Advice(
-            f"perf stat was given {row.program} as the program to run",
-            "Only -p attaches to a process, so this command did not count it",
-            f"perf stat -e {FEW_EVENTS} -p {row.program} -- sleep 10",
-        )
-
-    rows = rows[rows["program"].str.isdigit()]
-    return per_log("pid-as-program", "perf_stat", rows, advise)
+    for row in records(evidence.perf):
+        if (pid := " ".join(Invocation.of(row).workload)).isdigit():
+            yield Finding(
+                row,
+                f"perf stat was given {pid} as the program to run",
+                "Only -p attaches to a process, so this command did not count it",
+                f"perf stat -e {FEW_EVENTS} -p {pid} -- sleep 10",
+            )

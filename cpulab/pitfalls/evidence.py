@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
+from cpulab.metrics import placement
 from cpulab.metrics.counters import measure
 from cpulab.metrics.events import Kind
 from cpulab.metrics.readings import Readings
@@ -15,11 +17,20 @@ from cpulab.results import Result, gather
 from cpulab.results.copies import RunId
 from cpulab.results.runs import records
 
+Value = TypeVar("Value")
+
 
 class Evidence:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         self.results, self.copies = gather(data)
+        self._cache: dict[object, Any] = {}
+
+    def once(self, compute: Callable[["Evidence"], Value]) -> Value:
+        """`compute(self)`, kept for the other rules that need it."""
+        if compute not in self._cache:
+            self._cache[compute] = compute(self)
+        return self._cache[compute]
 
     @cached_property
     def readings(self) -> Readings:
@@ -33,10 +44,16 @@ class Evidence:
         """
         rows = measure(self.data, self.readings).dropna(subset="window")
         servers = records(self.data["collection_servers"])
-        products = {(one.source, str(one.process)): one.product for one in servers}
+        products = {(server.source, str(server.process)): server.product for server in servers}
         watched = zip(rows["source"], rows["target"], strict=True)
         rows["product"] = pd.array([products.get(process) for process in watched], "str")
         return rows.astype({"window": "int64"}).reset_index(drop=True)
+
+    @cached_property
+    def tasks(self) -> pd.DataFrame:
+        """`perf` with each run's placement, less system-wide counts, which no binding confines."""
+        rows = self.perf[~self.perf["scope"].isin(["system", "cpus"])]
+        return placement(self.data, rows).astype({"bound_cpus": "float64"})
 
     def counted(self, figure: Callable[..., pd.Series], *counters: str) -> pd.Series:
         """A method of `readings`, such as `total` or `ratio`, for each row of `perf`."""
@@ -59,6 +76,14 @@ class Evidence:
     @cached_property
     def _of_run(self) -> dict[RunId, Result]:
         return {result.run_id: result for result in reversed(self.results)}
+
+    @cached_property
+    def flavors(self) -> dict[RunId, str]:
+        """The program behind each run of stream or lat_mem_rd that is not an MPI job."""
+        stream = self.data["stream"]
+        tables = stream[stream["ranks"].isna()], self.data["lat_mem_rd"]
+        runs = (row for rows in tables for row in rows.drop_duplicates(RUN).itertuples())
+        return {(row.machine, row.source, row.run): row.flavor for row in runs}
 
     def of_topology(self, rows: pd.DataFrame, fact: Callable[[Topology], object]) -> pd.Series:
         """A number from each row's topology; null where either is unknown."""

@@ -1,124 +1,73 @@
-"""What a rule reports: one finding for each log, however many of its runs are affected."""
+"""How a pitfall is declared, and what its rule yields."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
-import pandas as pd
-
+from cpulab.pitfalls.evidence import Evidence
 from cpulab.results import Result
-from cpulab.results.groups import grouped
-from cpulab_parsers import cpulists
+from cpulab.results.work import Row
 
-# A warning puts a number in doubt. A note explains or labels a number that is sound.
-SEVERITY = {
-    "system-wide-counts": "warning",
-    "heavy-multiplexing": "warning",
-    "corrupt-share": "warning",
-    "aliased-events": "warning",
-    "meaningless-ratio": "warning",
-    "impossible-load": "warning",
-    "unsaturated-run": "warning",
-    "stream-add": "warning",
-    "small-working-set": "warning",
-    "prefetched-latency": "warning",
-    "impossible-binding": "warning",
-    "pid-as-program": "warning",
-    "missing-iterations": "warning",
-    "hidden-numa": "warning",
-    "mixed-configurations": "warning",
-    "remote-memory": "warning",
-    "unlike-lat-mem-rd": "warning",
-    "unlike-sysbench": "warning",
-    "unsteady-run": "warning",
-    "irregular-intervals": "warning",
-    "copied-log": "warning",
-    "failed-run": "warning",
-    "shared-machine": "warning",
-    "unlike-servers": "warning",
-    "clock-differs": "note",
-    "multiplexed": "note",
-    "hybrid-counts": "note",
-    "missing-denominator": "note",
-    "unequal-work": "note",
-    "stream-latency": "note",
-    "unverified-working-set": "note",
-    "rising-latency": "note",
-    "shared-cores": "note",
-    "virtual-topology": "note",
-}
 
-Row = Any  # a named tuple of a frame's columns
+class Severity(StrEnum):
+    WARNING = "warning"  # puts a number in doubt
+    NOTE = "note"  # explains or labels a number that is sound
+
+
+WARNING, NOTE = Severity.WARNING, Severity.NOTE
+
+
+class Scope(Enum):
+    """The results that a warning puts in doubt."""
+
+    FIGURES = auto()  # those of its runs, but not an elapsed time, which bad counts do not touch
+    RUN = auto()  # all those of its runs
+    SHAPE = auto()  # also those of its set-up that NUMA or SMT settings can change
+    LOCAL_MEMORY = auto()  # also those of its set-up that are taken to use local memory
+    LEFT_OUT = auto()  # none: its runs give no result
 
 
 class Finding(NamedTuple):
-    code: str
-    severity: str
-    machine: str
-    source: str
-    line: int
-    message: str
-    config: str | None
-    table: str
-    run: int | None
-    runs: str
-    kernel: str | None
-    affects: str | None
+    """A pitfall in one run. A log's message is that of its first, so yield the worst first."""
 
-
-class Advice(NamedTuple):
-    """The three parts of a message."""
-
+    at: Result | Row  # a row has `machine`, `config`, `source`, `run` and `line`
     measured: str
     why: str
-    command: str
+    command: str  # what comes from a log must be quoted for the shell
+    table: str | None = None  # by default the result's, or the rule's
+    line: int | None = None  # if not that of `at`
+    affects: str | None = None  # the columns concerned, if not all
+    kernel: str | None = None  # the stream kernel concerned, if not all
+    subject: str | None = None  # keeps apart the findings of one log
 
 
-def per_log_of_results(
-    code: str, results: Iterable[Result], advise: Callable[[Result], Advice]
-) -> Iterator[Finding]:
-    """`per_log` for typed results."""
-    for table, own in grouped(results, lambda result: result.table).items():
-        rows = pd.DataFrame(
-            [(*one.setup, one.trial.source, one.run, one.line, one) for one in own],
-            columns=["machine", "config", "source", "run", "line", "result"],
-        )
-        yield from per_log(code, table, rows, lambda row: advise(row.result))
+Rule = Callable[[Evidence], Iterable[Finding]]
 
 
-def per_log(
-    code: str,
-    table: str,
-    rows: pd.DataFrame,
-    advise: Callable[[Row], Advice],
-    *,
-    kernel: str | None = None,
-    affects: str | None = None,
-) -> Iterator[Finding]:
-    """A finding for each log among `rows`, worded from its first row: put the worst first.
+@dataclass(frozen=True, eq=False)
+class Pitfall:
+    code: str
+    severity: Severity
+    scope: Scope
+    rules: dict[str, Rule] = field(default_factory=dict)  # each runs only if its table has rows
 
-    `affects` names the columns concerned, where it is not all of them.
-    """
-    if rows.empty:
-        return
-    runs_of = defaultdict(set)
-    for machine, source, run in rows[["machine", "source", "run"]].itertuples(index=False):
-        runs_of[machine, source].add(run)
-    for row in rows.drop_duplicates(["machine", "source"]).itertuples(index=False):
-        runs = runs_of[row.machine, row.source]
-        advice = advise(row)
-        others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""
-        yield Finding(
-            code=code,
-            severity=SEVERITY[code],
-            machine=row.machine,
-            source=row.source,
-            line=int(row.line),
-            message=f"{advice.measured}. {advice.why}.{others} Run: {advice.command}",
-            config=row.config,
-            table=table,
-            run=int(row.run) if len(runs) == 1 else None,
-            runs=cpulists.render(runs),
-            kernel=kernel,
-            affects=affects,
-        )
+    def also_in(self, table: str) -> Callable[[Rule], "Pitfall"]:
+        """A decorator that adds a rule for another table."""
+
+        def add(rule: Rule) -> Pitfall:
+            self.rules[table] = rule
+            return self
+
+        return add
+
+
+PITFALLS: dict[str, Pitfall] = {}
+
+
+def pitfall(
+    code: str, severity: Severity, table: str, scope: Scope = Scope.FIGURES
+) -> Callable[[Rule], Pitfall]:
+    """A decorator that declares a pitfall on its rule. `table` is "runs" for a rule on any tool."""
+    PITFALLS[code] = Pitfall(code, severity, scope)
+    return PITFALLS[code].also_in(table)

@@ -7,15 +7,13 @@ from dataclasses import replace
 import pandas as pd
 
 import cpulab_parsers as parsers
+from cpulab.pitfalls.findings import PITFALLS, WARNING, Scope
 from cpulab.results import Memory, Result, Setup
 from cpulab.results.runs import records
 from cpulab.results.tools.registry import TIMERS
 from cpulab_parsers import TOOLS
 
-# They are found in the listings, and cast doubt on a whole set-up.
 OF_A_SETUP = ("mixed-configurations", "hidden-numa")
-# What is wrong with a run's counters does not touch its elapsed time.
-_OF_A_TIME = ("impossible-binding", "impossible-load", "unsaturated-run", "shared-machine")
 
 
 def beside(
@@ -52,34 +50,34 @@ def beside(
 def flagged(results: Iterable[Result], found: pd.DataFrame) -> list[Result]:
     """The results, each with the codes of the warnings in `found` that concern it."""
     of_run, of_setup = defaultdict(list), defaultdict(set)
-    for warning in records(found[(found["severity"] == "warning") & found["affects"].isna()]):
-        of_setup[Setup(warning.machine, warning.config)].add(warning.code)
+    for warning in records(found[(found["severity"] == WARNING) & found["affects"].isna()]):
+        scope = PITFALLS[warning.code].scope
+        of_setup[Setup(warning.machine, warning.config), scope].add(warning.code)
         for run in runs_in(warning.runs):
             of_run[warning.machine, warning.source, run].append(warning)
 
-    def codes(result: Result) -> set[str]:
-        own = {
+    def with_flags(result: Result) -> Result:
+        codes = {
             warning.code
             for warning in of_run.get(result.run_id, ())
             if warning.kernel in (None, result.kernel)
-            and (result.table not in TIMERS or warning.code in _OF_A_TIME)
+            and (result.table not in TIMERS or PITFALLS[warning.code].scope is Scope.RUN)
         }
-        listed = of_setup.get(result.setup, ())
-        is_mixed = "mixed-configurations" in listed
-        if is_mixed and result.depends_on_shape:
-            own.add("mixed-configurations")
-        if "hidden-numa" in listed and result.placement.memory is Memory.LOCAL and not is_mixed:
-            own.add("hidden-numa")
-        return own
+        # Where a set-up has several shapes, only some of them may hide its nodes.
+        if of_shape := of_setup.get((result.setup, Scope.SHAPE)):
+            codes |= of_shape if result.depends_on_shape else set()
+        elif result.placement.memory is Memory.LOCAL:
+            codes.update(of_setup.get((result.setup, Scope.LOCAL_MEMORY), ()))
+        return replace(result, flags=frozenset(codes)) if codes else result
 
-    return [replace(one, flags=frozenset(own)) if (own := codes(one)) else one for one in results]
+    return [with_flags(result) for result in results]
 
 
 def _relevant(
     found: pd.DataFrame, columns: set[str], table: str | None, notes: bool
 ) -> pd.DataFrame:
     if not notes:
-        found = found[found["severity"] == "warning"]
+        found = found[found["severity"] == WARNING]
     if table is not None:
         if table not in parsers.SCHEMAS:
             raise ValueError(f"no table {table!r}; the tables are {', '.join(parsers.SCHEMAS)}")

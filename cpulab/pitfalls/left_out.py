@@ -7,7 +7,9 @@ import pandas as pd
 
 from cpulab.data.rows import RUN
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import WARNING, Finding, Scope, pitfall
+from cpulab.pitfalls.remedies import COLLECT
+from cpulab.results.runs import records
 from cpulab.results.tools.registry import WITHOUT_RESULTS
 
 _WHAT_HAPPENED = {
@@ -21,36 +23,29 @@ _WHAT_HAPPENED = {
 }
 
 
+@pitfall("copied-log", WARNING, "runs", Scope.LEFT_OUT)
 def copied_log(evidence: Evidence) -> Iterator[Finding]:
-    def advise(row: Row) -> Advice:
-        of = "an earlier run in this log" if row.original == row.source else row.original
-        command = ["less"] if row.original == row.source else ["diff", row.original]
-        return Advice(
-            f"Its results are those of {of}, digit for digit",
-            "A copy is no repeat, so it is counted once:"
-            " remove it, or give it a same_as in logs.csv",
-            shlex.join([*command, row.source]),
-        )
-
     if not evidence.copies:
         return
     copies = [(*run, *copy) for run, copy in evidence.copies.items()]
     rows = evidence.data["runs"].merge(pd.DataFrame(copies, columns=[*RUN, "table", "original"]))
-    for table, own in rows.groupby("table"):
-        yield from per_log("copied-log", table, own, advise)
+    why = "A copy is no repeat, so it is counted once: remove it, or give it a same_as in logs.csv"
+    for row in rows.itertuples():
+        is_within = row.original == row.source
+        original = "an earlier run in this log" if is_within else row.original
+        program, *paths = ("less", row.source) if is_within else ("diff", row.original, row.source)
+        paths = [f"./{path}" if path.startswith(("-", "+")) else path for path in paths]
+        measured = f"Its results are those of {original}, digit for digit"
+        yield Finding(row, measured, why, shlex.join([program, *paths]), table=row.table)
 
 
+@pitfall("failed-run", WARNING, "runs", Scope.LEFT_OUT)
 def failed_run(evidence: Evidence) -> Iterator[Finding]:
-    def advise(row: Row) -> Advice:
-        why = "Its figures are no result, and are left out of every comparison"
-        command = row.command if isinstance(row.command, str) else "cpulab collect"
-        return Advice(_WHAT_HAPPENED[row.failure], why, command)
-
     rows = evidence.data["runs"].dropna(subset="failure")
     rows = rows[(rows["tool"] == "perf_stat") | ~rows["tool"].isin(WITHOUT_RESULTS)]
-    if rows.empty:
-        return
     kept = {result.run_id for result in evidence.results}
-    rows = rows[[run not in kept for run in rows[RUN].itertuples(index=False, name=None)]]
-    for tool, own in rows.groupby("tool"):
-        yield from per_log("failed-run", tool, own, advise)
+    why = "Its figures are no result, and are left out of every comparison"
+    for row in records(rows):
+        if (row.machine, row.source, row.run) not in kept:
+            command = row.command or COLLECT
+            yield Finding(row, _WHAT_HAPPENED[row.failure], why, command, table=row.tool)

@@ -7,56 +7,58 @@ import pandas as pd
 
 from cpulab.data.rows import LABELS, RUN
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log, per_log_of_results
-from cpulab.pitfalls.remedies import chase_again, perf_again
+from cpulab.pitfalls.findings import NOTE, WARNING, Finding, pitfall
+from cpulab.pitfalls.remedies import COLLECT, chase_again, perf_again
 from cpulab.results import Result, Setup
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records, with_commands
+from cpulab.results.tools.sysbench import STOP_RULE
 from cpulab.results.tools.timers import perf_program
+from cpulab.results.work import Row
 
 EQUAL_WORK = 1.25
 SAME_DURATION = 1.02
 
 
+@pitfall("unlike-lat-mem-rd", WARNING, "lat_mem_rd")
 def unlike_lat_mem_rd(evidence: Evidence) -> Iterator[Finding]:
-    curves = [result for result in evidence.results if result.table == "lat_mem_rd"]
-    odd = _odd_runs(curves, {"order": "The order of loads", "stride": "The stride in bytes"})
-
-    def advise(result: Result) -> Advice:
-        why = "Prefetching and TLB misses differ with it, so the latencies do not compare"
-        return Advice(odd[result], why, chase_again(result))
-
-    return per_log_of_results("unlike-lat-mem-rd", odd, advise)
+    curves = evidence.with_results(evidence.data["lat_mem_rd"].drop_duplicates(RUN))
+    curves["order"] = curves["random"].map({True: "random", False: "sequential"})
+    settings = {"order": "The order of loads", "stride_bytes": "The stride in bytes"}
+    why = "Prefetching and TLB misses differ with it, so the latencies do not compare"
+    for result, measured in _odd_runs(list(records(curves)), settings).items():
+        yield Finding(result, measured, why, chase_again(evidence, result))
 
 
+@pitfall("unlike-sysbench", WARNING, "sysbench")
 def unlike_sysbench(evidence: Evidence) -> Iterator[Finding]:
+    runs = evidence.with_results(evidence.data["sysbench"])
+    runs["release"] = runs["version"].astype("str").str.extract(r"^(\d+\.\d+)")
+    runs["stop_rule"] = [result.work.setting(STOP_RULE) for result in runs["result"]]
     settings = {
-        "prime limit": "The prime limit",
-        "block": "The block size in bytes",
-        "version": "The version of sysbench",
-        "stopped by": "The stop rule",
+        "prime_limit": "The prime limit",
+        "block_bytes": "The block size in bytes",
+        "release": "The version of sysbench",
+        "stop_rule": "The stop rule",
     }
     tests = grouped(
-        (result for result in evidence.results if result.table == "sysbench"),
-        lambda one: (one.work.benchmark, *map(one.work.setting, ("script", "operation", "mode"))),
+        records(runs),
+        lambda row: (row.result.work.benchmark, row.script, row.operation, row.file_mode),
     )
-    odd = {one: text for own in tests.values() for one, text in _odd_runs(own, settings).items()}
-
-    def advise(result: Result) -> Advice:
-        why = "The runs did different work, so measure every machine in one way"
-        return Advice(odd[result], why, "cpulab collect")
-
-    return per_log_of_results("unlike-sysbench", odd, advise)
+    why = "The runs did different work, so measure every machine in one way"
+    for rows in tests.values():
+        for result, measured in _odd_runs(rows, settings).items():
+            yield Finding(result, measured, why, COLLECT)
 
 
-def _odd_runs(results: Sequence[Result], settings: Mapping[str, str]) -> dict[Result, str]:
+def _odd_runs(rows: Sequence[Row], settings: Mapping[str, str]) -> dict[Result, str]:
     """The runs of each set-up that never used the setting that most set-ups did, and what differs.
 
     A set-up may try several values, as long as one of them is the usual one.
     """
     odd: dict[Result, str] = {}
-    for name, called in settings.items():
-        stated = {one: value for one in results if (value := one.work.setting(name)) is not None}
+    for column, called in settings.items():
+        stated = {row.result: value for row in rows if (value := getattr(row, column))}
         users: dict[object, set[Setup]] = defaultdict(set)
         for result, value in stated.items():
             users[value].add(result.setup)
@@ -69,6 +71,7 @@ def _odd_runs(results: Sequence[Result], settings: Mapping[str, str]) -> dict[Re
     return odd
 
 
+@pitfall("unequal-work", NOTE, "perf_stat")
 def unequal_work(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     rows = rows[(rows["scope"] == "command") & rows["target"].notna() & (rows["instructions"] > 0)]
@@ -95,15 +98,11 @@ def unequal_work(evidence: Evidence) -> Iterator[Finding]:
     )
     # A program that runs for a set time does more work on a faster machine.
     is_timed = (rows["time_spread"] < SAME_DURATION) & ~rows["per_event"]
-    rows = rows[(rows["most"] > EQUAL_WORK * rows["least"]) & ~is_timed]
-
-    def advise(row: Row) -> Advice:
+    why = "IPC cannot rank machines that execute different instructions: rank them by time"
+    for row in rows[(rows["most"] > EQUAL_WORK * rows["least"]) & ~is_timed].itertuples():
         unit = "an event" if row.per_event else "a run"
-        return Advice(
+        measured = (
             f"This command took {row.work:.3g} instructions {unit} here, and differs"
-            f" {row.most / row.least:.2f}-fold between machines or set-ups",
-            "IPC cannot rank machines that execute different instructions: rank them by time",
-            perf_again(row),
+            f" {row.most / row.least:.2f}-fold between machines or set-ups"
         )
-
-    return per_log("unequal-work", "perf_stat", rows, advise, affects="ipc instructions")
+        yield Finding(row, measured, why, perf_again(row), affects="ipc instructions")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cpulab.data.rows import base_ghz
-from cpulab.metrics import placement
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import Advice, Finding, Row, per_log
+from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
+from cpulab.results.work import Row
 
 CLOCK_TOLERANCE = 0.05
 MAX_LOAD = 1.1
@@ -18,31 +18,24 @@ SHORTEST_RUN_S = 0.5  # starting and ending a program weighs too much on a short
 MAX_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
 
 
-def clock_of_run(evidence: Evidence) -> Iterator[Finding]:
+@pitfall("clock-differs", NOTE, "perf_stat")
+def clock_differs(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     # Cycles over elapsed time also fall when the program waits, so they say nothing of the label.
     rows = rows[(rows["ghz_basis"] != "elapsed") & ~(rows["elapsed_s"] < SHORTEST_RUN_S)]
-
-    def advise(row: Row) -> Advice:
-        why = "Use the measured clock in any figure per GHz"
-        return Advice(f"The run's clock was {_against_label(row)}", why, perf_again(row))
-
-    return per_log("clock-differs", "perf_stat", _off_label(rows), advise)
+    why = "Use the measured clock in any figure per GHz"
+    for row in _off_label(rows).itertuples():
+        yield Finding(row, f"The run's clock was {_against_label(row)}", why, perf_again(row))
 
 
-def clock_of_listing(evidence: Evidence) -> Iterator[Finding]:
+@clock_differs.also_in("lscpu")
+def lscpu_clock_differs(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.data["lscpu"]
     labels = base_ghz(evidence.data).reindex(rows["machine"].astype("str")).to_numpy()
-    rows = rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)
-
-    def advise(row: Row) -> Advice:
-        return Advice(
-            f"lscpu shows {_against_label(row)}",
-            "That is a snapshot, and neither figure need be the clock of a run",
-            f"perf stat -e {FEW_EVENTS} -- sysbench cpu run",
-        )
-
-    return per_log("clock-differs", "lscpu", _off_label(rows), advise)
+    why = "That is a snapshot, and neither figure need be the clock of a run"
+    command = f"perf stat -e {FEW_EVENTS} -- sysbench cpu run"
+    for row in _off_label(rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)).itertuples():
+        yield Finding(row, f"lscpu shows {_against_label(row)}", why, command)
 
 
 def _off_label(rows: pd.DataFrame) -> pd.DataFrame:
@@ -56,22 +49,16 @@ def _against_label(row: Row) -> str:
     )
 
 
+@pitfall("impossible-load", WARNING, "perf_stat", Scope.RUN)
 def impossible_load(evidence: Evidence) -> Iterator[Finding]:
-    rows = _bound_runs(evidence)
-    rows = rows[
-        rows["busy_cpus"] / _turbo_allowance(evidence, rows) > MAX_LOAD * rows["bound_cpus"]
-    ]
-
-    def advise(row: Row) -> Advice:
-        attached = row.scope == "process" and isinstance(row.target, str)
-        pid = shlex.quote(row.target.split(",")[0]) if attached else None
-        return Advice(
-            f"{row.busy_cpus:.1f} CPUs were busy, but the binding has {row.bound_cpus:.0f}",
-            "Some threads ran outside it, or the counts are wrong; see where each thread may run",
-            f"taskset -a -cp {pid}" if pid else perf_again(row),
-        )
-
-    return per_log("impossible-load", "perf_stat", rows, advise)
+    rows = evidence.tasks[evidence.tasks["elapsed_s"] >= SHORTEST_RUN_S]
+    least_busy = rows["busy_cpus"] / _turbo_allowance(evidence, rows)
+    why = "Some threads ran outside it, or the counts are wrong; see where each thread may run"
+    for row in rows[least_busy > MAX_LOAD * rows["bound_cpus"]].itertuples():
+        measured = f"{row.busy_cpus:.1f} CPUs were busy, but the binding has {row.bound_cpus:.0f}"
+        is_attached = row.scope == "process" and isinstance(row.target, str)
+        pid = shlex.quote(row.target.split(",")[0]) if is_attached else None
+        yield Finding(row, measured, why, f"taskset -a -cp {pid}" if pid else perf_again(row))
 
 
 def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
@@ -84,24 +71,16 @@ def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
     return turbo.clip(lower=1).fillna(MAX_TURBO).where(rows["busy_basis"] == "cycles", 1)
 
 
+@pitfall("unsaturated-run", WARNING, "perf_stat", Scope.RUN)
 def unsaturated_run(evidence: Evidence) -> Iterator[Finding]:
-    rows = _bound_runs(evidence)
+    rows = evidence.tasks[evidence.tasks["elapsed_s"] >= SHORTEST_RUN_S]
     rows = rows.assign(load=rows["busy_cpus"] / rows["bound_cpus"])
     # One busy thread confined to a node or a few CPUs is a single-core test, and a sound one.
     is_one_thread = rows["busy_cpus"].between(MIN_LOAD, MAX_LOAD) & (rows["scope"] == "command")
-    rows = rows[(rows["load"] < MIN_LOAD) & ~is_one_thread].sort_values("load")
-
-    def advise(row: Row) -> Advice:
-        return Advice(
+    for row in rows[(rows["load"] < MIN_LOAD) & ~is_one_thread].sort_values("load").itertuples():
+        yield Finding(
+            row,
             f"{row.busy_cpus:.2f} of {row.bound_cpus:.0f} bound CPUs were busy ({row.load:.0%})",
             "The result is not the capacity of these CPUs: add load, or stop what competes",
             perf_again(row),
         )
-
-    return per_log("unsaturated-run", "perf_stat", rows, advise)
-
-
-def _bound_runs(evidence: Evidence) -> pd.DataFrame:
-    """Counts of a task that was bound. A binding does not confine a system-wide count."""
-    rows = placement(evidence.data, evidence.perf).astype({"bound_cpus": "float64"})
-    return rows[~rows["scope"].isin(["system", "cpus"]) & (rows["elapsed_s"] >= SHORTEST_RUN_S)]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cpulab.pitfalls.findings import Row
+from cpulab.pitfalls.evidence import Evidence
 from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
-from cpulab.results.tools.stream import PROGRAMS
+from cpulab.results.work import Row
 from cpulab_parsers import Invocation
 
 FEW_EVENTS = "task-clock,cycles,instructions"
@@ -90,9 +90,9 @@ def beyond_cache_mib(cache_mib: float | None) -> int:
     return 2 ** math.ceil(math.log2(max(TIMES_CACHE * cache_mib, 64))) if cache_mib else 512
 
 
-def chase_again(result: Result) -> str:
+def chase_again(evidence: Evidence, result: Result) -> str:
     """A random pointer chase whose whole last doubling is beyond the cache."""
-    if result.work.setting("program") == PROGRAMS["cpulab"]:
+    if evidence.flavors.get(result.run_id) == "cpulab":
         return COLLECT_MEMORY  # it built its probe for want of lmbench, and has removed it
     cache_mib = result.footprint and result.footprint.cache_mib
     return f"{bound_like(result)} lat_mem_rd -t {2 * beyond_cache_mib(cache_mib or None)} 64"

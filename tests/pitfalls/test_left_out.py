@@ -1,5 +1,7 @@
 """Copies and failed commands are no results, and are reported."""
 
+import shlex
+
 import pytest
 from fleet_logs import primes, timed
 from pitfall_logs import stream_text
@@ -19,7 +21,13 @@ def copies(folder, **logs):
 def test_the_second_of_two_equal_logs_is_flagged(tmp_path):
     found = copies(tmp_path, a_first=stream_text(), a_second="A remark\n" + stream_text())
     assert found["source"].tolist() == ["a/second"]
-    assert found["message"].item().endswith("Run: diff a/first a/second")
+    assert found["command"].item() == "diff a/first a/second"
+
+
+def test_a_files_name_stays_one_word_of_the_command(tmp_path):
+    names = ["-a/first Run: $(id)", "-a/it's second"]
+    found = copies(tmp_path, **dict.fromkeys(names, stream_text()))
+    assert shlex.split(found["command"].item()) == ["diff", *(f"./{name}" for name in names)]
 
 
 def test_a_real_repeat_and_another_machine_are_not(tmp_path):

@@ -13,7 +13,7 @@ from pitfalls.test_rules import RAISING
 from why_logs import ATTACH, Cpu, database, perf
 
 import cpulab
-from cpulab.pitfalls.findings import SEVERITY
+from cpulab.pitfalls.findings import PITFALLS
 from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
@@ -82,8 +82,8 @@ def test_the_pitfalls_remedies(machine):
     )
     found = cpulab.pitfalls.find(load_logs(folder / "logs", **logs))
     # Those two suggest the command that failed, and a look at the copies.
-    assert SEVERITY.keys() - set(found["code"]) == {"failed-run", "copied-log"}
-    remedies = found["message"].str.partition(" Run: ")[2]
+    assert PITFALLS.keys() - set(found["code"]) == {"failed-run", "copied-log"}
+    remedies = found["command"]
     assert not remedies[found["machine"] == "collected"].str.contains("4242|lat_mem_rd").any()
     for command in set(remedies):
         # lmbench is suggested only where a log shows it, and is rarely installed.
@@ -126,5 +126,5 @@ def test_an_unsteady_pgbench_run_is_repeated_for_longer_with_its_other_options(t
     ]
     log = f"$ taskset -c 1 pgbench -c 4 {limits} -S shop\n" + "".join(lines)
     found = cpulab.pitfalls.find(load_logs(tmp_path, a=log))
-    (message,) = found.loc[found["code"] == "unsteady-run", "message"]
-    assert message.endswith("Run: taskset -c 1 pgbench -T 300 -P 10 -c 4 -S shop")
+    (command,) = found.loc[found["code"] == "unsteady-run", "command"]
+    assert command == "taskset -c 1 pgbench -T 300 -P 10 -c 4 -S shop"

@@ -15,7 +15,7 @@ from pitfall_logs import (
 )
 
 import cpulab
-from cpulab.pitfalls.findings import SEVERITY
+from cpulab.pitfalls.findings import PITFALLS
 
 LSCPU = lscpu_text()
 SUMMED = lscpu_text(l3="512 MiB")
@@ -254,8 +254,10 @@ def test_raised(case, fleet, tmp_path):
     found, logs = with_its_code(case, fleet, tmp_path), RAISING[case]
     assert found["source"].nunique() == (1 if isinstance(logs, str) else len(logs))
     assert not found.duplicated(["source", "table"]).any()
-    for message in found["message"]:
-        assert ". Run: " in message
+    for message, explanation, command in found[["message", "explanation", "command"]].to_numpy():
+        assert message.startswith(explanation)
+        assert command
+        assert message.endswith(command)
         assert not re.search(r"\bnan\b|<NA>|None", message)
 
 
@@ -282,9 +284,9 @@ def test_a_log_of_nothing_has_no_findings(fleet, tmp_path):
 def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
-    assert sorted(listed) == sorted(SEVERITY.items())
+    assert sorted(listed) == sorted((code, known.severity) for code, known in PITFALLS.items())
     elsewhere = {"copied-log", "failed-run", "shared-machine", "unlike-servers"}
-    assert SEVERITY.keys() - CASES.keys() == elsewhere  # see test_left_out and test_collections
+    assert PITFALLS.keys() - CASES.keys() == elsewhere  # see test_left_out and test_collections
 
 
 def test_only_the_odd_machine_out_is_flagged(tmp_path):
@@ -296,7 +298,7 @@ def test_a_remedy_quotes_the_users_words(tmp_path):
     found = findings(
         system_wide("""perf stat -a -- ./app '$(id); x' "it's" 2>&1 | tee out"""), tmp_path
     )
-    remedy = shlex.split(found["message"].item().partition("Run: ")[2])
+    remedy = shlex.split(found["command"].item())
     assert remedy[remedy.index("--") + 1 :] == ["./app", "$(id); x", "it's"]
 
 

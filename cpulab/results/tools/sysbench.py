@@ -24,6 +24,7 @@ RATES = {
     "mib_per_s": "MiB/s",
     "events_per_s": "events/s",
 }
+STOP_RULE = "stopped by"
 
 _PRINTED = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper")
 _PRINTED_TOO = {"rate": "target_rate", "memory-scope": "memory_scope"}
@@ -219,7 +220,7 @@ def _stop_rule(row: Row, arguments: Arguments) -> Setting:
     counted = limit is not None and row.events == limit
     if row.command is None and row.events and row.total_time_s:
         counted |= row.events % 100 == 0 and row.total_time_s % 1 > 0.05
-    return Setting("stopped by", "event count" if counted else "time")
+    return Setting(STOP_RULE, "event count" if counted else "time")
 
 
 def _is_wrapped(row: Row) -> bool:
