@@ -4,6 +4,7 @@ import base64
 import os
 import re
 from collections.abc import Iterable
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from matplotlib.figure import Figure
 from cpulab.export import saving as export
 from cpulab.export import tables
 from cpulab.plots import audit, caption
+from cpulab.plots.colours import machine_names
 from cpulab.plots.dressing import words_of
-from cpulab.text.language import join, messages
+from cpulab.text.appearance import translates_data
+from cpulab.text.language import join, messages, phrase
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125
@@ -31,12 +34,14 @@ def show(
     title: str | None = None,
     subtitle: str | None = None,
     source: str | None = None,
+    translate_data: bool = False,
 ) -> None:
     """Display a figure or a whole table, and mark it for export as `name`.
 
     `covers` lists the published items whose numbers it uses. The name and that list go into the
     output's metadata; files are written only under `cpulab reproduce`. A figure's text form is a
-    digest of the data it draws, which is what nbval compares.
+    digest of the data it draws, which is what nbval compares. With `translate_data`, plain cells
+    and labels are looked up in the catalogues too: that is for data that holds no user's words.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name!r} will be a file's name: use letters, digits, - and _")
@@ -45,13 +50,15 @@ def show(
         "title": title,
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
-    mark["note"] = note = join(" ", (subtitle, source))
+    mark["note"] = note = join(" ", (phrase(text) for text in (subtitle, source) if text))
     metadata: dict[str, Any] = {"cpulab": mark}
+    context = copy_context()
+    context.run(translates_data.set, translate_data)
     if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        bundle = _table_bundle(figure_or_table, note, mark)
+        bundle = context.run(_table_bundle, figure_or_table, note, mark)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
-        bundle = _figure_bundle(figure, mark)
+        bundle = context.run(_figure_bundle, figure, mark)
         metadata["image/png"] = {"width": mark["size"][0]}
         plt.close(figure)
     display(bundle, metadata=metadata, raw=True)
@@ -62,7 +69,7 @@ def _table_bundle(
 ) -> dict[str, str]:
     """A table's HTML and text. What else is known of it is added to `mark`."""
     title = mark["title"]
-    mark |= {"kind": "table", "messages": messages([title or "", note, *tables.labels(table)])}
+    mark |= {"kind": "table", "messages": _messages([title or "", note, *tables.labels(table)])}
     mark["csv"] = tables.to_csv(table)
     if folder := os.environ.get(EXPORT_VARIABLE):
         export.save_every_format(table, Path(folder), mark["name"], title, note)
@@ -76,7 +83,7 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
     """A figure's picture and digest. What else is known of it is added to `mark`."""
     heading = f"Figure {mark['name']}: {mark['title'] or 'untitled'}"
     digest = f"{heading}\n{audit.digest(figure)}"
-    mark |= {"kind": "figure", "messages": messages(words_of(figure))}
+    mark |= {"kind": "figure", "messages": _messages(words_of(figure))}
     if mark["covers"]:
         mark["csv"] = export.figure_csv(figure)
     # At one resolution, the layout, the picture and the audit measure each text once.
@@ -90,6 +97,17 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
             mark["label_faults"] = audit.label_faults(ready)
         mark["size"] = [round(inches * 96) for inches in ready.get_size_inches()]
     return {"image/png": base64.b64encode(picture).decode(), "text/plain": digest}
+
+
+def _messages(texts: list[str]) -> list[str]:
+    """The catalogue entries that these texts need, apart from a machine's name at their start."""
+    names = machine_names()
+    found = [text.partition(", ") for text in messages(texts, with_data=translates_data.get())]
+    return [
+        rest if first in names else first + comma + rest
+        for first, comma, rest in found
+        if rest or first not in names
+    ]
 
 
 def shorten_errors() -> None:

@@ -14,8 +14,8 @@ from markupsafe import Markup, escape
 from tabulate import tabulate
 
 from cpulab.files.writing import guard_formula
-from cpulab.text.appearance import translated
-from cpulab.text.language import join
+from cpulab.text.appearance import translated, translated_data
+from cpulab.text.language import join, phrase
 from cpulab.text.numbers import rounded_alike
 
 MISSING = "–"
@@ -115,14 +115,18 @@ def escape_markdown(text: str) -> str:
 def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A frame with one row of headings, and with its index as columns if that names the rows."""
     frame = table.to_frame() if isinstance(table, pd.Series) else table
-    if isinstance(frame.columns, pd.MultiIndex):
-        parts = ((str(p) for p in heading if pd.notna(p) and p != "") for heading in frame.columns)
-        frame = frame.set_axis([join(", ", heading) for heading in parts], axis=1)
-    frame = frame.set_axis([str(heading) for heading in frame.columns], axis=1)
-    if frame.index.name is None and pd.api.types.is_integer_dtype(frame.index):
-        return frame.reset_index(drop=True)
-    names = [name or "" for name in frame.index.names]
-    return frame.reset_index(names=names, allow_duplicates=True)
+    levels = frame.columns.names
+    headings = [_heading(key if len(levels) > 1 else [key], levels) for key in frame.columns]
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+        headings = [phrase(name or "") for name in frame.index.names] + headings
+        frame = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(allow_duplicates=True)
+    return frame.set_axis(pd.Index(headings, dtype=object), axis=1).reset_index(drop=True)
+
+
+def _heading(parts: Iterable[Any], levels: list[Any]) -> str:
+    """A level with a name comes from a pivot, so its headings are data, such as machines' names."""
+    named = ((p, level) for p, level in zip(parts, levels, strict=True) if pd.notna(p))
+    return join(", ", (str(part) if level else phrase(part) for part, level in named))
 
 
 def labels(table: pd.DataFrame | pd.Series) -> list[str]:
@@ -160,7 +164,7 @@ def as_cells(
     ):
         line[numbers] = rounded_alike(list(line[numbers]), grouped)
     words = ~is_number & ~is_missing
-    say = translated if grouped else str
+    say = translated_data if grouped else str
     texts = (v if isinstance(v, Markup) else say(_word(v, grouped)) for v in cells[words])
     cells[words] = [escape(text) for text in texts]
     cells[is_missing] = missing
@@ -170,7 +174,7 @@ def as_cells(
 
 def _word(value: object, for_reading: bool) -> str:
     if for_reading and isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
+        return phrase("yes" if value else "no")
     return value if isinstance(value, str) else str(value)
 
 

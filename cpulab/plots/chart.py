@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
-from cpulab.text.language import join, tr
+from cpulab.text.language import join, phrase, tr
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
 PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
@@ -154,13 +154,15 @@ def caption(
     figure = figure_of(figure)
     given = {"title": title, "subtitle": subtitle, "source": source}
     if isinstance(figure, Chart):
-        figure.words |= {part: text for part, text in given.items() if text is not None}
+        figure.words |= {part: phrase(text) for part, text in given.items() if text is not None}
         figure.arrange()
         return figure
     if title or subtitle:
-        figure.suptitle(plain(join("\n", (title, subtitle))), wrap=True)
+        figure.suptitle(
+            plain(join("\n", (title and phrase(title), subtitle and phrase(subtitle)))), wrap=True
+        )
     if source:
-        figure.supxlabel(plain(source), size=7.5, color=MUTED, wrap=True)
+        figure.supxlabel(plain(phrase(source)), size=7.5, color=MUTED, wrap=True)
     if any(given.values()) and figure.get_layout_engine() is None:
         figure.set_layout_engine("tight")
     return figure
@@ -211,7 +213,8 @@ def facets(
         return [(ax or panels(1, height=grid["height"])[0], frame)]
     if ax is not None:
         raise ValueError("give either `panel`, which makes its own Axes, or `ax`")
-    groups = list(frame.groupby(row_labels(frame, panel), sort=False))
+    titles = row_labels(frame, panel)
+    groups = [(title, frame[titles == title]) for title in titles.unique()]
     columns = min(len(groups), grid.pop("columns", None) or (2 if len(groups) == 4 else 3))
     axes = panels(len(groups), columns=columns, **grid)
     for axis, (title, _) in zip(axes, groups, strict=True):

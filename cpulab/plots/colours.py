@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import is_color_like, to_hex, to_rgb
 
-from cpulab.text.language import machine_names
-
 # Okabe and Ito's colour-blind-safe set, less yellow and black, then Paul Tol's muted set.
 PALETTE = (
     "#0072B2",
@@ -44,8 +42,6 @@ def use_machines(machines: pd.DataFrame) -> None:
     """
     _names.clear()
     _names.update(machines["display_name"].dropna().to_dict())
-    machine_names.clear()
-    machine_names.update([*machines.index, *_names.values()])
     _ranks.clear()
     _ranks.update({machine: rank for rank, machine in enumerate(machines.index)})
     _colours.clear()
@@ -62,9 +58,13 @@ def machine_name(machine: str) -> str:
     return _names.get(machine, machine)
 
 
+def machine_names() -> set[str]:
+    """The ids and the names of all machines that were listed or drawn."""
+    return {*_colours, *_names.values()}
+
+
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
-        machine_names.add(machine)
         unused = [colour for colour in _every_colour() if colour not in _colours.values()]
         _colours[machine] = unused[0] if unused else PALETTE[len(_colours) % len(PALETTE)]
     return _colours[machine]
@@ -98,9 +98,10 @@ def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> d
     Where each series is of one machine, they are shades of that machine's colour.
     """
     colours = row_colours(frame).groupby(frame[column], sort=False).unique()
-    bases = {name: own[0] for name, own in colours.items() if len(own) == 1}
+    names = frame[column].unique()  # an index would forget how to translate them
+    bases = {name: own[0] for name, own in zip(names, colours, strict=True) if len(own) == 1}
     if len(bases) < len(colours) or (len(bases) > 1 and set(bases.values()) == {NEUTRAL}):
-        return dict(zip(colours.index, cycle(_SERIES)))
+        return dict(zip(names, cycle(_SERIES)))
     alike = {base: [name for name in bases if bases[name] == base] for base in bases.values()}
     return {
         name: _shade(base, alike[base].index(name), len(alike[base]), lightest)

@@ -20,7 +20,7 @@ from cpulab.plots.labels import Label, label_ends, label_points, label_top
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
-from cpulab.text.language import join, tr
+from cpulab.text.language import join, phrase, tr
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _MAX_MARKERS = 40
@@ -130,7 +130,7 @@ def scatter(
                 keys[name] = Line2D([], [], **look)
                 if "low" in curve:
                     ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
-                    keys[band] = Patch(**_BAND)
+                    keys[phrase(band)] = Patch(**_BAND)
             label_points(ax, _extremes(_draw_points(ax, points, x, y), _MAX_POINT_LABELS))
         ax.margins(0.08)
     if len(doubtful := frame[frame["_flag"] != ""]):
@@ -176,7 +176,7 @@ def _draw_levels(ax: Axes, levels: pd.DataFrame, y: str, start: float, largest: 
     names: list[Label] = []
     for level in levels.dropna(subset="latency_ns").to_dict("records"):
         end, height = level["size_kib"] / 1024, level["latency_ns"]
-        text = tr("{level}: {latency} ns", level=level["level"], latency=number(height))
+        text = tr("{level}: {latency} ns", level=phrase(level["level"]), latency=number(height))
         if pd.isna(end):
             end = largest
         else:
@@ -257,7 +257,7 @@ def _looks(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
             "linestyle": _DASHES[position % len(_DASHES)],
             "marker": MARKERS[position % len(MARKERS)],
         }
-        for name, position in positions.items()
+        for name, position in zip(frame["_series"].unique(), positions, strict=True)
     }
 
 
@@ -293,7 +293,9 @@ def _finish(grid: list[tuple[Axes, pd.DataFrame]], options: dict[str, Any]) -> N
             ax.lines[0].sticky_edges.y.append(0)
             ax.autoscale_view()
         if ax.xaxis.get_tick_params().get("labelbottom", True):
-            ax.set_xlabel(wrap(options["xlabel"], ax.bbox.width / ax.figure.dpi, 9.5))
+            ax.set_xlabel(wrap(phrase(options["xlabel"]), ax.bbox.width / ax.figure.dpi, 9.5))
         spec = ax.get_subplotspec()
         if len(grid) == 1 or (spec and spec.is_first_col()):
-            ax.set_ylabel(wrap(options["ylabel"], max(1.7, ax.bbox.height / ax.figure.dpi), 9.5))
+            ax.set_ylabel(
+                wrap(phrase(options["ylabel"]), max(1.7, ax.bbox.height / ax.figure.dpi), 9.5)
+            )

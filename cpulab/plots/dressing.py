@@ -18,7 +18,7 @@ from cpulab.plots.chart import WIDTH, Chart
 from cpulab.plots.dark import darken
 from cpulab.plots.style import font_families, styled
 from cpulab.plots.text import wrap
-from cpulab.text.appearance import current, translated
+from cpulab.text.appearance import current, translated, translated_data
 
 _SLIDE_WIDTH = 10.0  # inches
 _SLIDE_SHAPE = 9 / 16
@@ -62,10 +62,12 @@ def words_of(figure: Figure) -> list[str]:
 
 
 def _translate(figure: Figure) -> None:
+    labels = {axis.label for axis in _every_axis(figure)}
     for text in _free_texts(figure):
-        text.set(text=translated(text.get_text()), fontfamily=font_families())
+        say = translated if text in labels else translated_data
+        text.set(text=say(text.get_text()), fontfamily=font_families())
     for axis in _naming_axes(figure):
-        _rename_ticks(axis, [translated(name) for name in _tick_names(axis)])
+        _rename_ticks(axis, [translated_data(name) for name in _tick_names(axis)])
     for tick in (tick for axis in _every_axis(figure) for tick in axis.majorTicks):
         for label in (tick.label1, tick.label2):
             label.set(fontfamily=font_families())
@@ -106,7 +108,7 @@ def _arrange(chart: Chart, scale: float, on_slide: bool) -> None:
             return max(width * _SLIDE_SHAPE, round(words + least, 1))
         return round(words + body, 1)
 
-    chart.arrange(translated, scale, height_for)
+    chart.arrange(translated_data, scale, height_for)
 
 
 def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:

@@ -13,7 +13,7 @@ from cpulab.plots.colours import brightness, colour_of, mixed
 from cpulab.plots.drawn import record, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
-from cpulab.text.language import join
+from cpulab.text.language import join, phrase
 
 # Purple against green stays distinct under every common colour blindness, and is no machine's.
 _DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])
@@ -59,9 +59,9 @@ def heatmap(
         with recording(axis):
             record(axis, "cell", cells, row, column, value)
             thinned = _draw_cells(axis, cells, value, colours, limits, template, room)
-        axis.set_xlabel(plain(_default_label(column) if xlabel is None else xlabel))
+        axis.set_xlabel(plain(phrase(_default_label(column) if xlabel is None else xlabel)))
         axis.set_ylabel(
-            plain(join("\n", [_default_label(row) if ylabel is None else ylabel, thinned]))
+            plain(join("\n", [phrase(_default_label(row) if ylabel is None else ylabel), thinned]))
         )
     return grid[0][0]
 
@@ -83,7 +83,7 @@ def _draw_cells(
         for name in ("_level", value)
     )
     mesh = ax.pcolormesh(levels, cmap=colours, vmin=limits[0], vmax=limits[1], ec="white", lw=1)
-    names = [wrap(name, 2.6, 9) for name in levels.index]
+    names = [wrap(name, 2.6, 9) for name in order["index"]]
     longest = max(len(line) for name in names for line in name.split("\n"))
     cell_width = (inches - 0.4 - 0.07 * longest) / len(levels.columns)
     size = 9 if cell_width > 0.5 else 7.5
@@ -96,7 +96,7 @@ def _draw_cells(
             text, look = number(cell, template), {"color": ink, **ON_FILL}
         if cell_width > len(text) * size / 130:
             ax.text(j + 0.5, i + 0.5, text, size=size, **_IN_CELL, **look)
-    headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in levels.columns]
+    headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in order["columns"]]
     ax.set_xticks(np.arange(len(headings)) + 0.5, headings, size=size - 0.5)
     thinned = name_rows(ax, names, pitch, offset=0.5)
     ax.set_ylim(len(names), 0)

@@ -28,7 +28,7 @@ from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, se
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
-from cpulab.text.language import join
+from cpulab.text.language import join, phrase, tr
 
 MARKERS = "osD^vPX"
 _REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
@@ -270,7 +270,7 @@ def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> 
     if np.isnan(mark.value):
         edge = ax.get_yaxis_transform()
         return ax.annotate(
-            "no data", (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style
+            tr("no data"), (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style
         )
     side = -1 if mark.value < origin else 1
     end = side * max(side * x for x in (mark.value, *(mark.interval or ())))
@@ -294,7 +294,7 @@ def _label_axes(ax: Axes, names: list[str], pitch: float, xlabel: str) -> None:
     ax.tick_params(axis="y", length=0, pad=6)
     ax.tick_params(axis="x", labelbottom=True)
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel(plain(join("\n", [xlabel, thinned])))
+    ax.set_xlabel(plain(join("\n", [phrase(xlabel), thinned])))
 
 
 def _refuse_repeats(rows: pd.DataFrame, keys: list[str]) -> None:

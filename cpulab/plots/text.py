@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from matplotlib.textpath import text_to_path
 
 from cpulab.plots.colours import machine_name
 from cpulab.plots.style import font_families
-from cpulab.text.language import join, made_by
+from cpulab.text.language import Message, join
 from cpulab.text.numbers import figures
 
 Columns = str | Sequence[str]
@@ -58,7 +58,7 @@ def _escaped(text: str) -> str:
 
 def _reshaped(text: str, shape: Callable[[str], str]) -> str:
     """`shape(text)`, which is translated as `text` is, and then given that shape again."""
-    return text if shape(text) == text else made_by(lambda _, inner: shape(inner(text)))
+    return Message("{text}", {"text": text}, shape)
 
 
 def axis_label(column: str) -> str:
@@ -102,12 +102,12 @@ def number(value: float, template: str | None = None) -> str:
     """A value to three figures, or by a template such as "{:.2f}×"."""
     if template is None:
         return figures(value, 3, grouped=True).replace("-", "−")
-    return made_by(lambda look_up, _: _escaped(look_up(template).format(value).replace("-", "−")))
+    return Message(template, {"value": value}, _escaped)
 
 
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
     """Break text into lines no wider than `inches`, at spaces or between Chinese characters."""
-    return _reshaped(text, lambda words: _wrapped(words, inches, size, weight))
+    return _reshaped(text, partial(_wrapped, inches=inches, size=size, weight=weight))
 
 
 @lru_cache(maxsize=4096)

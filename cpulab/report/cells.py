@@ -19,8 +19,7 @@ def display_section(section: Section, rows: int, figures: int) -> None:
             if block in open_tables:
                 _show_table(block, rows)
         elif block in section.plots[:figures]:
-            words_of = {"title": block.title, "subtitle": block.subtitle, "source": block.source}
-            show(block.draw(), _PREFIX + block.name, (), **words_of)
+            show(block.figure(), _PREFIX + block.name, title=block.title)
     _bullets([_what_to_run(gap) for gap in section.gaps])
 
 

@@ -6,6 +6,7 @@ real kernels that the outputs are the same.
 
 import base64
 import io
+import json
 import os
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -88,4 +89,5 @@ class _Stream(io.TextIOBase):
 
 def _keep(kind: str, data: dict[str, Any], metadata: Any, **more: Any) -> None:
     data = {k: base64.b64encode(v).decode() if isinstance(v, bytes) else v for k, v in data.items()}
-    _outputs.append(new_output(kind, data, metadata=metadata or {}, **more))
+    data, metadata = json.loads(json.dumps([data, metadata or {}]))  # as a kernel sends them
+    _outputs.append(new_output(kind, data, metadata=metadata, **more))

@@ -47,6 +47,7 @@ def show(
         title=title,
         subtitle=subtitle,
         source=plots.join(" ", (source_line(items), note)),
+        translate_data=True,
     )
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import NamedTuple
 
-from cpulab.text.language import LANGUAGES, translate
+from cpulab.text.language import LANGUAGES, look_up_data, phrase, translate
 
 STYLES = ("paper", "slides", "dark")
 
@@ -15,6 +17,8 @@ class Appearance(NamedTuple):
 
 
 _chosen = Appearance("paper", "en")
+# Set while `show` displays something in which every word is cpulab's own.
+translates_data = ContextVar("translates_data", default=False)
 
 
 def current() -> Appearance:
@@ -42,5 +46,11 @@ def using(*, style: str | None = None, lang: str | None = None) -> Iterator[None
 
 
 def translated(text: str) -> str:
-    """The text in the language in use."""
-    return translate(text, _chosen.lang)
+    """A `Message`, or fixed words such as a title, in the language in use."""
+    return translated_data(phrase(text))
+
+
+def translated_data(text: str) -> str:
+    """A cell or a label in the language in use: as it is, unless it is a `Message`."""
+    on_data = partial(look_up_data, lang=_chosen.lang) if translates_data.get() else str
+    return translate(text, _chosen.lang, on_data)

@@ -1,7 +1,8 @@
-"""The words of figures and tables in another language.
+"""Text that can be shown in another language.
 
 Text stays English while an analysis runs, so that no selection or join depends on the language.
-It is translated on the way out, from the gettext catalogues `cpulab/*/locale/LANG/*.po`.
+A `Message` is translated when it is shown, from the gettext catalogues `cpulab/*/locale/LANG/*.po`.
+Any other text is data, such as a machine's name, and stays as it is.
 """
 
 import re
@@ -10,12 +11,11 @@ from functools import cache
 from numbers import Real
 from pathlib import Path
 from string import Formatter
+from typing import Any, Self
 
 LANGUAGES = ("en", "zh")
 
-Lookup = Callable[[str], str]
-# Makes a text again, given one function for its template and one for the texts inside it.
-Recipe = Callable[[Lookup, Lookup], str]
+Rewrite = Callable[[str], str]
 
 _PACKAGE = Path(__file__).parents[1]
 _FIELD = re.compile(r"\{[^{}]*\}")
@@ -26,15 +26,104 @@ _WORD = re.compile(
 # A template sets a Latin name apart with spaces, which a Chinese one does not want.
 _NEEDLESS_SPACE = re.compile(r"(?<=。) |(?<=[\u4e00-\u9fff）]) (?=[\u4e00-\u9fff])")
 
-# By finished text, because pandas and matplotlib keep a string's characters and nothing else.
-_recipes: dict[str, Recipe] = {}
-machine_names: set[str] = set()  # never translated
-
 
 class Message(str):
-    """English text that keeps its template and values, so that it can be shown in any language."""
+    """English text that keeps its template and values. pandas keeps them only as dtype `object`.
 
-    recipe: Recipe
+    `shape`, such as breaking into lines, is applied last, in any language.
+    """
+
+    template: str
+    values: dict[str, Any]
+    shape: Rewrite
+
+    def __new__(cls, template: str, values: dict[str, Any], shape: Rewrite = str) -> Self:
+        message = super().__new__(cls, shape(_fill(template, values)))
+        message.template, message.values, message.shape = template, values, shape
+        return message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Message, (self.template, self.values, self.shape)
+
+    def __str__(self) -> str:
+        return self  # matplotlib stores `str(text)`
+
+
+def tr(template: str, /, **values: object) -> str:
+    """`template.format(**values)`, which an exported figure or table can still translate.
+
+    A value is translated too only if it came from `tr`.
+    """
+    return Message(template, values)
+
+
+def join(separator: str, parts: Iterable[str | None]) -> str:
+    """`separator.join` of the parts that are not empty, each of which is translated apart."""
+    texts = {f"part{n}": part for n, part in enumerate(parts) if part}
+    if len(texts) < 2:
+        return next(iter(texts.values()), "")
+    template = "{separator}".join(f"{{{name}}}" for name in texts)
+    return tr(template, separator=phrase(separator), **texts)
+
+
+def phrase(text: str) -> str:
+    """Fixed words, such as a title, as a `Message`."""
+    if isinstance(text, Message):
+        return text
+    return tr(str(text).replace("{", "{{").replace("}", "}}"))
+
+
+def rewritten(text: str, look_up: Rewrite, on_data: Rewrite = str) -> str:
+    """The text made again, with `look_up` applied to its templates and `on_data` to the rest."""
+    if not isinstance(text, Message):
+        return on_data(text)
+    verbatim = {name for _, name, _, conversion in Formatter().parse(text.template) if conversion}
+    inner = {
+        name: rewritten(value, look_up, on_data)
+        for name, value in text.values.items()
+        if isinstance(value, str) and name not in verbatim
+    }
+    return text.shape(_fill(look_up(text.template), text.values | inner))
+
+
+def translate(text: str, lang: str, on_data: Rewrite = str) -> str:
+    """A `Message` in that language, as far as the catalogues have it."""
+    if lang == "en" or not isinstance(text, Message):
+        return on_data(text) if lang != "en" else text
+    words = rewritten(text, lambda template: catalogue(lang).get(template, template), on_data)
+    return _NEEDLESS_SPACE.sub("", words)
+
+
+def look_up_data(text: str, lang: str) -> str:
+    """Plain text that is known to be cpulab's own, translated whole or as a list of parts."""
+    entries = catalogue(lang)
+    parts = [text] if text in entries else text.split(", ")
+    if not entries.keys() & parts:
+        return text
+    return entries[", "].join(entries.get(part, part) for part in parts)
+
+
+def messages(texts: Iterable[str], *, with_data: bool = False) -> list[str]:
+    """The catalogue entries that these texts need; `with_data`, their values' too."""
+    found: dict[str, str] = {}
+
+    def note(text: str) -> str:
+        return found.setdefault(text, text)
+
+    for text in texts:
+        rewritten(phrase(text), note, note if with_data else str)
+    return [message for message in found if _words(message)]
+
+
+def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:
+    """Those of these `messages` that have no entry, whole or part by part."""
+    entries = catalogue(lang)
+
+    def is_known(part: str) -> bool:
+        return part in entries or all(entries.get(word) == word for word in _words(part))
+
+    lacking = (message for message in dict.fromkeys(needed) if message not in entries)
+    return [message for message in lacking if not all(map(is_known, message.split(", ")))]
 
 
 class _Signed(Formatter):
@@ -45,81 +134,8 @@ class _Signed(Formatter):
         return text.replace("-", "−") if isinstance(value, Real) else text
 
 
-def tr(template: str, /, **values: object) -> str:
-    """`template.format(**values)`, which an exported figure or table can still translate.
-
-    Values that are text are translated too, except in a field written as `{name!s}`.
-    """
-    verbatim = {name for _, name, _, conversion in Formatter().parse(template) if conversion}
-
-    def recipe(look_up: Lookup, inner: Lookup) -> str:
-        texts = {k: inner(v) for k, v in values.items() if isinstance(v, str) and k not in verbatim}
-        return _Signed().format(look_up(template), **values | texts)
-
-    return made_by(recipe)
-
-
-def join(separator: str, parts: Iterable[str | None]) -> str:
-    """`separator.join` of the parts that are not empty, each of which is translated apart."""
-    texts = [part for part in parts if part]
-    if len(texts) == 1:
-        return texts[0]
-    return made_by(lambda look_up, inner: look_up(separator).join(map(inner, texts)))
-
-
-def made_by(recipe: Recipe) -> Message:
-    """The recipe's English text, remembered so that `translate` can make it again."""
-    text = Message(recipe(str, str))
-    text.recipe = recipe
-    _recipes.setdefault(text, recipe)
-    return text
-
-
-def translate(text: str, lang: str) -> str:
-    """The text in that language, as far as the catalogues have it."""
-    if lang == "en":
-        return text
-    return _NEEDLESS_SPACE.sub("", _remake(text, lambda message: _look_up(message, lang)))
-
-
-def messages(texts: Iterable[str]) -> list[str]:
-    """The catalogue entries that these texts need."""
-    found: dict[str, str] = {}
-    for text in texts:
-        _remake(text, lambda message: found.setdefault(message, message))
-    return [message for message in found if _words(message) and message not in machine_names]
-
-
-def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:
-    """Those of these `messages` that the catalogues lack."""
-    return [message for message in dict.fromkeys(needed) if not _is_known(message, lang)]
-
-
-def _remake(text: str, look_up: Lookup, within: tuple[str, ...] = ()) -> str:
-    if isinstance(text, Message):
-        return text.recipe(look_up, lambda part: _remake(part, look_up, (*within, text)))
-    if text in _recipes and text not in within:
-        return _recipes[text](look_up, lambda part: _remake(part, look_up, (*within, text)))
-    first, comma, rest = text.partition(", ")
-    if comma and first in machine_names and text not in machine_names:
-        return look_up(first) + look_up(comma) + _remake(rest, look_up, within)
-    return look_up(text)
-
-
-def _look_up(message: str, lang: str) -> str:
-    entries = catalogue(lang)
-    if message not in entries and ", " in message and _is_known(message, lang):
-        return entries[", "].join(entries.get(part, part) for part in message.split(", "))
-    return entries.get(message, message)
-
-
-def _is_known(message: str, lang: str) -> bool:
-    """Whether it has an entry, or is a list of parts that have one or hold only names."""
-    entries = catalogue(lang)
-    return message in entries or all(
-        part in entries or all(entries.get(word) == word for word in _words(part))
-        for part in message.split(", ")
-    )
+def _fill(template: str, values: dict[str, Any]) -> str:
+    return _Signed().vformat(template, list(values.values()), values)
 
 
 def _words(message: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Styles, languages, widths and legends, read back from the figure that would be saved."""
 
 import logging
+import pickle
 import re
 from string import Formatter
 
@@ -51,9 +52,28 @@ def test_a_table_for_reading_is_translated_and_its_csv_is_not():
         assert tables.to_csv(table) == "Machine,Threads,ok\na,2,True\n"
 
 
-def test_a_verbatim_field_is_not_translated():
-    text = plots.tr("{a} {b!s}", a="memory", b="memory")
+def test_a_value_is_translated_only_if_it_is_a_message():
+    text = plots.tr("{a} {b}", a=plots.tr("memory"), b="memory")
     assert language.translate(text, "zh") == "内存 memory"
+    assert language.translate(pickle.loads(pickle.dumps(text)), "zh") == "内存 memory"
+
+
+def test_a_users_words_stay_whatever_was_translated_before():
+    names = ["memory", "and 3 more", "Threads"]
+    frame = pd.DataFrame({"machine": names, "threads": 1, "qps": 1})
+    with plots.using(lang="zh"):
+        assert "另有 3 项" in words(dressed(chart()))
+        for ax in (
+            plots.bars(frame, "qps"),
+            plots.lines(frame, "threads", "qps", series="machine"),
+            plots.scatter(frame, "threads", "qps", panel="machine"),
+        ):
+            figure = dressed(ax.figure)
+            figure.draw_without_rendering()
+            assert set(names) <= words(figure)
+        across = frame.pivot(index="threads", columns="machine", values="qps")
+        for table in (frame, across):
+            assert all(name in tables.to_markdown(table) for name in names)
 
 
 def test_a_translation_has_the_fields_of_its_message():
