@@ -4,9 +4,10 @@ from cpulab_parsers.errors import LogError, Options
 from cpulab_parsers.logs import read, read_many, read_text, stream
 from cpulab_parsers.shell import masking
 from cpulab_parsers.shell.invocation import Invocation
+from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
 from cpulab_parsers.tables.described import describe_commands
 from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
-from cpulab_parsers.text import cpulists
+from cpulab_parsers.text import cpulists, numbers
 from cpulab_parsers.text.decoding import decode
 from cpulab_parsers.text.numbers import whole
 from cpulab_parsers.tools.registry import SCHEMAS, TOOLS
@@ -14,9 +15,11 @@ from cpulab_parsers.tools.registry import SCHEMAS, TOOLS
 __all__ = [
     "SCHEMAS",
     "TOOLS",
+    "Arguments",
     "Invocation",
     "LogError",
     "Options",
+    "Syntax",
     "arrow_schema",
     "concat",
     "conform",
@@ -25,6 +28,8 @@ __all__ = [
     "describe_commands",
     "empty",
     "masking",
+    "numbers",
+    "parse_options",
     "read",
     "read_many",
     "read_text",

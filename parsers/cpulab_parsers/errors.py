@@ -7,12 +7,15 @@ MAX_BYTES = 2**30
 
 
 class LogError(ValueError):
-    """A file that cannot be read at all: missing, binary, damaged or past a limit."""
+    """Input that cannot be used, such as a file that is missing, binary, damaged or past a limit.
 
-    def line_and_cause(self, file: object) -> tuple[int | None, str]:
-        """The message without its file, for a diagnostic, which has a column for each part."""
-        line, _, cause = str(self).removeprefix(str(file)).partition(": ")
-        return int(line[1:]) if line else None, cause
+    Its text is `file:line: cause`, and each of the three is also a field.
+    """
+
+    def __init__(self, cause: str, file: object = None, line: int | None = None) -> None:
+        self.cause, self.file, self.line = cause, None if file is None else str(file), line
+        place = ":".join(str(part) for part in (file, line) if part is not None)
+        super().__init__(f"{place}: {cause}" if place else cause)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ def list_runs(runs: list[Run]) -> None:
         row = (run.TOOL, text, run.complete, run.command_line, iterations)
         started = launches.columns(run.launch, run.binding, run.printed_command)
         host = run.log.host or run.launch.host
-        run.add("runs", run.first_line, *row, *started, run.failure, host, run.log.prefix)
+        place = (host, run.log.prefix, *run.heading_and_date)
+        run.add("runs", run.first_line, *row, *started, run.failure, *place)
 
 
 def count_turns(started: list[Launch], complete: list[bool]) -> list[Launch]:

@@ -93,9 +93,8 @@ def read_many(
         try:
             packed = list(_parse(path, reader))
         except LogError as error:
-            line, cause = error.line_and_cause(path)
             packed, reader = [], Reader(Output(reader.log.source, options))
-            reader.log.report("error", "unreadable", cause, line)
+            reader.log.report("error", "unreadable", error.cause, error.line)
         if packed or gathered > _MAX_ROWS:
             pieces += [*_pack_cells(cells), *packed]
             cells, gathered = defaultdict(list), 0
@@ -124,12 +123,12 @@ def _parse(log: FilePath | IO[bytes], reader: Reader) -> Iterator[Piece]:
                     yield from _pack(reader.take_rows())
     except OSError as error:
         cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
-        raise LogError(f"{name}: {(cause or str(error)).lower()}") from None
+        raise LogError((cause or str(error)).lower(), name) from None
     except files.LineTooLong:
         limit = f"{files.MAX_LINE_BYTES // 2**20} MiB"
-        raise LogError(f"{name}:{reader.lines + 1}: a line of more than {limit}") from None
+        raise LogError(f"a line of more than {limit}", name, reader.lines + 1) from None
     if content.ended_early and not reader.lines:
-        raise LogError(f"{name}: the compressed file is cut short before its first line")
+        raise LogError("the compressed file is cut short before its first line", name)
     yield from reader.finish()
     _report_doubt(reader, doubt)
     if content.ended_early:

@@ -22,10 +22,12 @@ _DEEPEST = 3  # wrappers inside one another, as a container's lines under pdsh
 class Reader:
     """Reads the lines that nothing wraps, and hands the others to a reader for each origin."""
 
-    def __init__(self, output: Output, origin: Origin | None = None, depth: int = 0) -> None:
-        self.log = Transcript(output, origin)
+    def __init__(
+        self, output: Output, origin: Origin | None = None, outer: "Reader | None" = None
+    ) -> None:
+        self.log: Transcript = Transcript(output, origin, outer.log.outline if outer else None)
         self.lines = 0  # of the file, so far
-        self._depth = depth
+        self._depth: int = outer._depth + 1 if outer else 0
         self._fast_path = FastPath(self.log)
         self._separator = Separator(self)
         self._inner: dict[str, Reader] = {}
@@ -75,6 +77,8 @@ class Reader:
         return self._fast_path.knows_every_line(block) if self._separator.is_idle else 0
 
     def _read(self, block: str, numbers: Sequence[int], is_plain: bool) -> Iterator[Piece]:
+        if not is_plain:
+            self.log.outline.read_stamps(block, numbers)
         if is_plain or self._depth == _DEEPEST:
             yield from self._fast_path.feed(block, numbers)
             return
@@ -110,7 +114,7 @@ class Reader:
         self._has_origins = True
         name = " ".join(filter(None, (self.log.prefix, origin.name)))
         # The outermost machine counts: what a host prints behind a prefix of its own is still its.
-        inner = Reader(self.log.output, Origin(name, self.log.host or origin.host), self._depth + 1)
+        inner = Reader(self.log.output, Origin(name, self.log.host or origin.host), self)
         inner.log.shell.follow(self.log.shell)
         return inner
 

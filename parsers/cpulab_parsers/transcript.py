@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cpulab_parsers import flattened
 from cpulab_parsers.failures import INTERRUPT, Failures
+from cpulab_parsers.headings import Outline, heading_in
 from cpulab_parsers.listing import ANY_PROGRAM, list_runs
 from cpulab_parsers.mixing import Mixing
 from cpulab_parsers.shell import labels, messages, prompts
@@ -28,6 +29,10 @@ _GLUED = pattern("|".join(tool.GLUED_START for tool in TOOLS if tool.GLUED_START
 _GLUED_ROWS = {tool: pattern(tool.GLUED_ROW) for tool in TOOLS}
 _TOOL_COMMANDS = prompts.tool_commands(ANY_PROGRAM.pattern)
 _INTERRUPTS = pattern(r"^\s*+(?:\^[C\\])++|\^C\s*+$")
+_CANNOT_BEGIN = pattern(
+    r"(?i:(?:unrecognized|invalid|unknown) (?:option|URL)|(?:unable to|not) (?:connect|resolve)"
+    r"|connection to .{1,200} failed)"
+)
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MAX_LABEL_WORDS = 6
@@ -48,8 +53,11 @@ class _Looks(NamedTuple):
 class Transcript(Log):
     """Reads the lines of one host, or all of a log that names none."""
 
-    def __init__(self, output: Output, origin: Origin | None = None) -> None:
+    def __init__(
+        self, output: Output, origin: Origin | None = None, outer: Outline | None = None
+    ) -> None:
         super().__init__(output, origin)
+        self.outline = Outline(outer)
         self.shell = Shell(_TOOL_COMMANDS)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self._paused: Run | None = None
@@ -146,21 +154,37 @@ class Transcript(Log):
         if self.run is not None and self.run.resembles(text):
             self.report_unreadable(text, self.run)
         elif not (may_be_fatal and self._report_fatal(text)):
-            self._failures.read(text)
+            if not self._failures.read(text):
+                self._read_heading(text)
             self._unread.note(text)
         self._passed.append((self.line, text))
         del self._passed[:-_MAX_PASSED]
 
+    def _read_heading(self, text: str) -> None:
+        """Take a line as a heading or a date, if it is either."""
+        self.outline.read_date(text, self.line)
+        above = [passed for line, passed in self._passed[-2:] if line >= self.line - 2]
+        is_adjacent = bool(above) and self._passed[-1][0] == self.line - 1
+        if heading := heading_in(self.raw, above if is_adjacent else ()):
+            self.outline.add(heading, self.line)
+            if heading.is_marked and self.run and self.run.complete and not self.run.interleaves:
+                self._close_runs()
+
     def _report_fatal(self, text: str) -> bool:
         """Report an error that is the open run's, or that of a program in the command."""
+        if self.run and self.run.complete and _CANNOT_BEGIN.search(text):
+            self._close_runs()  # so it is the next command that failed
         run = self.run
         if run and not is_timer(type(run)) and re.match(run.FATAL, text):
             self.report("error", "tool-error", self.quote(text), self.line, run.number)
             run.failure = run.failure or "failed"
             self._failures.add(Message("failed"), text, is_reported=True)
             return True
+        latest = run or (self._closed[-1] if self._closed else None)
         for tool in TOOLS:
-            if re.match(tool.FATAL, text) and (self.shell.runs_program(tool) or type(run) is tool):
+            if re.match(tool.FATAL, text) and (
+                self.shell.runs_program(tool) or type(latest) is tool
+            ):
                 self.report("error", "tool-error", self.quote(text), self.line)
                 # It prints no report then, so the next one is another call's, if there is one.
                 others = self.shell.turns(tool).has_several
@@ -236,6 +260,7 @@ class Transcript(Log):
         if self._failures.notices and self._failures.may_have_lost(tool):
             self.shell.turns(tool).lose_track()
         self.run = tool(self, self.output.runs)
+        self.run.heading_and_date = self.outline.heading(), self.outline.date(self.line)
         self.output.runs += 1
         self.output.answered.add(self.host)
         self._failures.begin(self.run)
@@ -274,6 +299,7 @@ class Transcript(Log):
 
     def _close(self, run: Run) -> None:
         run.close()
+        self.outline.skip_to(run.last_line)
         self._failures.settle(run)
         if len(self._closed) > _MAX_WAITING and not self._paused:
             self._list_runs()

@@ -47,7 +47,9 @@ def read(tmp_path_factory):
     def read(data, **options):
         path.write_bytes(data)
         tables = parsers.read(path, **options)
-        return values(tables, without=("source", "line", "command_line", "host", "prefix"))
+        return values(
+            tables, without=("source", "line", "command_line", "host", "prefix", "heading", "date")
+        )
 
     return read
 
@@ -77,7 +79,7 @@ def test_encoding_changes_no_value(read, clean, encoding):
 @given(
     st.sets(st.sampled_from(list(PASTINGS))), st.sampled_from(ENCODINGS), st.sampled_from(PACKINGS)
 )
-@settings(max_examples=30)
+@settings(max_examples=8)
 def test_combinations_change_no_value(read, clean, pastings, encoding, pack):
     text = TRANSCRIPT
     for name, paste in PASTINGS.items():

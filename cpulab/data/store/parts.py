@@ -103,8 +103,7 @@ def _pieces(task: Task, failures: dict[str, pa.Table]) -> Iterator[tuple[str, pa
             for piece in [] if source in failures else parsers.stream(path, source, task.options):
                 yield piece
         except LogError as error:
-            line, cause = error.line_and_cause(path)
-            row = {"source": source, "line": line, "message": cause}
+            row = {"source": source, "line": error.line, "message": error.cause}
             row |= {"severity": "error", "code": "unreadable"}
             failures[source] = pa.Table.from_pylist([row], parsers.arrow_schema("diagnostics"))
             if piece:

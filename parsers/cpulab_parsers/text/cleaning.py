@@ -32,7 +32,7 @@ _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _STAMP = (
     r"(?:<\d{1,3}>)?(?:(?:[A-Z][a-z]{2} )?\d{4}[-/]\d\d[-/]\d\d[T _]"
     rf"|(?:[A-Z][a-z]{{2}} ){{1,2}}[ \d]\d )?{_CLOCK}"
-    r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
+    r"(?:Z| ?[+-]\d\d:?\d\d| UTC)?(?!(?: [AP]M)?(?: \S{1,6})? \d{4}$)"  # that is `date` itself
 )
 _QUOTES = r"(?:[ \t]{0,8}> ?)*+"
 _JOB_AND_STEP = r"(?:[^\t\n]{1,99}\t[^\t\n]{1,99}\t(?=\d{4}-))?"  # from `gh run view --log`

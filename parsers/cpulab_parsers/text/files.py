@@ -28,6 +28,7 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": bz2.open,
 }
 _NOT_READ = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd", b"7z\xbc\xaf": "7z"}
+_TAR_MARKS = (b"ustar\x0000", b"ustar  \0")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
 
@@ -47,12 +48,14 @@ class Content:
     def __iter__(self) -> Iterator[bytes]:
         chunks = self._chunks()
         head = next(chunks, b"")
+        if head[257:265] in _TAR_MARKS:
+            raise LogError("a tar archive; unpack it, and name the folder", self._name)
         if encoding := self._encoding or wide_encoding(head):
             self.is_utf8, chunks = True, self._recoded(chain([head], chunks), encoding)
             head = next(chunks, b"")
         sample = head[:8192].rstrip(b"\0") or head[:1]  # a crash leaves zeros at the end
         if len(sample.translate(None, _TEXT_BYTES)) > len(sample) / 50:
-            raise LogError(f"{self._name}: a binary file, not a text log")
+            raise LogError("a binary file, not a text log", self._name)
         old_mac = b"\n" not in head and b"\r" in head
         unfinished = b""
         for chunk in chain([head], chunks):
@@ -73,12 +76,12 @@ class Content:
             for text in codecs.iterdecode(chunks, encoding, "replace"):
                 yield text.encode(errors="replace")
         except UnicodeError as error:
-            raise LogError(f"{self._name}: not {encoding} text ({error})") from None
+            raise LogError(f"not {encoding} text ({error})", self._name) from None
 
     def _chunks(self) -> Iterator[bytes]:
         head = self._fill(self._file.read, _FIRST_CHUNK_BYTES)
         if kind := _NOT_READ.get(head[:4]):
-            raise LogError(f"{self._name}: a {kind} archive; unpack it, or use gzip, xz or bzip2")
+            raise LogError(f"a {kind} archive; unpack it, or use gzip, xz or bzip2", self._name)
         opener = next((opener for mark, opener in _OPENERS.items() if re.match(mark, head)), None)
         if opener is None:
             yield head
@@ -114,7 +117,7 @@ class Content:
                         measured = file.seek(size) == size
                     yield chunk
         except (OSError, zlib.error, lzma.LZMAError) as error:
-            raise LogError(f"{self._name}: cannot be decompressed ({error})") from None
+            raise LogError(f"cannot be decompressed ({error})", self._name) from None
 
     def _fill(self, read: Callable[[int], bytes], size: int = 0) -> bytes:
         """Read a whole chunk, which a pipe or a decompressor hands over in pieces."""
@@ -130,6 +133,7 @@ class Content:
     def _check(self, size: int) -> None:
         if size > self._max_bytes:
             raise LogError(
-                f"{self._name}: expands to more than {self._max_bytes:,} bytes; "
-                "raise the limit with --max-bytes (max_bytes in Python)"
+                f"expands to more than {self._max_bytes:,} bytes; "
+                "raise the limit with --max-bytes (max_bytes in Python)",
+                self._name,
             )

@@ -13,7 +13,8 @@ _GROUPED = compiled(r"\d{1,4}([.,'’ ])(?:\d{2,4}\1)*\d{3,4}(?:(?!\1)([.,])\d+)
 _ENGLISH = compiled(r"\d{1,3}+(?:,\d\d\d)*+(?:\.\d++)?", re.ASCII)
 _ONE_MARK = compiled(r"\d+([.,])\d+", re.ASCII)
 _EITHER_WAY = compiled(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
-_SIZE = compiled(rf"({DECIMAL})\s?(?:([KMGTkmgt])i?)?[Bb]?", re.ASCII)
+_UNGROUPED = compiled(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)[eE][-+]?\d\d?|0?[.,]\d+|\d+\.", re.ASCII)
+_SIZE = compiled(rf"({DECIMAL})\s?(?:([KMGTkmgt])(i?))?[Bb]?", re.ASCII)
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -24,7 +25,7 @@ def decimal(text: str) -> float:
 
 def is_ambiguous(text: str) -> bool:
     """Tell whether the one mark in a number may be either kind, as in 162.032."""
-    return text[0] != "0" and _EITHER_WAY.fullmatch(text) is not None
+    return not text.startswith("0") and _EITHER_WAY.fullmatch(text) is not None
 
 
 def decimal_mark(text: str) -> str | None:
@@ -43,7 +44,7 @@ def spelling(text: str, mark: str | None) -> tuple[str, str] | None:
 
     `mark` settles a number that may be read either way; without it the mark is a decimal one.
     """
-    if text.isdigit():
+    if text.isascii() and text.isdigit():
         return "", ""
     if match := _ONE_MARK.fullmatch(text):
         if mark and match[1] != mark and _EITHER_WAY.fullmatch(text):
@@ -53,14 +54,22 @@ def spelling(text: str, mark: str | None) -> tuple[str, str] | None:
     return (match[1], match[2] or "") if match else None
 
 
-def grouped(text: str, mark: str | None) -> float | None:
-    """Read a number whose digits may be grouped; None if it is malformed."""
+def number(text: str, mark: str | None = None) -> float | None:
+    """Return a number without a sign, in any locale's spelling, or None if it is malformed.
+
+    `mark` is the decimal mark, for a number that `is_ambiguous`.
+    """
     if mark == "." and _ENGLISH.fullmatch(text):  # by far the most usual
         return float(text.replace(",", ""))
+    if _UNGROUPED.fullmatch(text):
+        return decimal(text)
     marks = spelling(text, mark)
     if marks is None:
         return None
     return decimal(text.replace(marks[0], "") if marks[0] else text)
+
+
+grouped = number
 
 
 def has_decimals(text: str, count: int) -> bool:
@@ -69,13 +78,13 @@ def has_decimals(text: str, count: int) -> bool:
     return bool(whole) and decimals.isdigit() and len(decimals) >= count
 
 
-def size_in_bytes(text: str) -> float | None:
-    """Read a size with a binary suffix: 32K, 16Kb, 4.5 MiB."""
+def size_in_bytes(text: str, base: int = 1024) -> float | None:
+    """Return a size such as 32K, 16Kb or 4.5 MiB. `base` is what a K without an i stands for."""
     match = _SIZE.fullmatch(text)
     if not match:
         return None
     power = "KMGT".index(match[2].upper()) + 1 if match[2] else 0
-    return decimal(match[1]) * 1024**power
+    return decimal(match[1]) * (1024 if match[3] else base) ** power
 
 
 def whole(text: str | None) -> int | None:

@@ -28,6 +28,7 @@ RUNS = {
     **{"command_line": INTEGER, "loop_iterations": INTEGER},
     **dict.fromkeys((*launches.COLUMNS, "failure", "host", "prefix"), TEXT)
     | {"statement": INTEGER},
+    **{"heading": TEXT, "date": TEXT},
 }
 DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
 DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
@@ -149,6 +150,7 @@ class Run:
 
     complete = True
     failure: str | None = None  # why its numbers are no result; see `fail`
+    heading_and_date: tuple[str | None, str | None] = (None, None)  # that stand above it
     printed_command: str | None = None  # what it measured, where its own output says so
     elapsed_s: float | None = None  # of a timer, once it is closed
     attached = False  # it watches what it did not start, so Ctrl-C is how it ends
