@@ -29,7 +29,7 @@ _ANNOUNCES = compiled(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*+,? )?)"
 )
 _STAMP = compiled(
-    r"(?:[^\t]{1,99}\t[^\t]{1,99}\t)?[> \t\[]{0,9}+(?:[A-Z][a-z]{2} )?"  # as text/cleaning.py has it
+    r"(?:[^\t]{1,99}\t[^\t]{1,99}\t)?[> \t\[]{0,9}+(?:[A-Z][a-z]{2} )?"  # as in cleaning.py
     r"(\d{4}[-/]\d\d[-/]\d\d[T _]\d\d:\d\d:\d\d)"
 )
 _ANY_STAMP = compiled(r":\d\d:\d\d")
