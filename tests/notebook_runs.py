@@ -2,6 +2,8 @@
 
 import ast
 import json
+import os
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from types import SimpleNamespace
@@ -9,6 +11,7 @@ from unittest import mock
 
 import matplotlib.pyplot as plt
 import pandas as pd
+import pytest
 from IPython.display import Markdown
 
 import cpulab
@@ -18,6 +21,14 @@ from cpulab.files.bundled import notebook_paths
 
 # No notebook changes these, so all runs share them and what is worked out from them.
 _study, _rules = cache(study.load), cache(findings.rules)
+
+
+SLOW = pytest.mark.skipif(
+    os.environ.get("CPULAB_SLOW_TESTS") != "1",
+    reason="runs a notebook for each suggested value: set CPULAB_SLOW_TESTS=1",
+)
+_SUGGESTION = re.compile(r"^(\w+) = .*#.*?\btry (adding )?(.*)", re.MULTILINE)
+_LITERAL = re.compile(r'"[^"]*"|\[.*?]|\(.*?\)|\{.*?}|\b(?:True|False|None|\d[\d_]*(?:\.\d+)?)\b')
 
 
 @dataclass
@@ -37,6 +48,13 @@ class Run:
         """Every computed sentence."""
         return "\n".join(self.sentences)
 
+    @property
+    def output(self):
+        """Every computed sentence, caption and table, as text."""
+        parts = [part for exhibit in self.shown.values() for part in vars(exhibit).values()]
+        texts = [p.to_csv() if hasattr(p, "to_csv") else p for p in parts if p is not None]
+        return "\n".join([self.text, *texts])
+
     def says(self, words):
         """Whether a Markdown cell holds these words, so that a guard cannot outlive its sentence."""
         return words in self.prose
@@ -47,14 +65,43 @@ def run(number, **settings):
     return _run(number, settings) if settings else _as_stored(number)
 
 
+def suggestions(*numbers):
+    """(number, setting, value) for each value after "try" in the comment on a notebook's setting."""
+    found = []
+    for number in numbers:
+        [source] = ("".join(cell["source"]) for cell in _cells(number) if _is_settings(cell))
+        exec(source, stored := {})
+        for name, adding, words in _SUGGESTION.findall(source):
+            values = [ast.literal_eval(literal) for literal in _LITERAL.findall(words)]
+            assert values, f"notebook {number} suggests no Python value for {name}"
+            found += [(number, name, [*stored[name], v] if adding else v) for v in values]
+    return found
+
+
+def check_suggestion(number, setting, value):
+    """The run with this one value changed, which must change the output and put no gap in it."""
+    changed = run(number, **{setting: value})
+    assert changed.output != run(number).output
+    assert not re.search(r"\b(nan|inf)\b|<NA>", changed.output)
+    return changed
+
+
+def _cells(number):
+    [path] = (path for path in notebook_paths() if path.name.startswith(number))
+    return json.loads(path.read_text(encoding="utf-8"))["cells"]
+
+
+def _is_settings(cell):
+    return "parameters" in cell["metadata"].get("tags", [])
+
+
 @cache
 def _as_stored(number):
     return _run(number, {})
 
 
 def _run(number, settings):
-    [path] = (path for path in notebook_paths() if path.name.startswith(number))
-    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    cells = _cells(number)
     prose = " ".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
     result, unused = Run(prose=" ".join(prose.split())), dict(settings)
 
@@ -78,13 +125,13 @@ def _run(number, settings):
         for position, cell in enumerate(cells):
             if cell["cell_type"] != "code":
                 continue
-            value = _execute("".join(cell["source"]), f"{path.name}, cell {position}", result)
+            value = _execute("".join(cell["source"]), f"notebook {number}, cell {position}", result)
             plt.close("all")
             if isinstance(value, Markdown):
                 result.sentences.append(value.data)
-            if "parameters" in cell["metadata"].get("tags", []):
+            if _is_settings(cell):
                 result.variables |= {n: unused.pop(n) for n in settings if n in result.variables}
-    assert not unused, f"{path.name} has no setting {min(unused)}"
+    assert not unused, f"notebook {number} has no setting {min(unused)}"
     return result
 
 

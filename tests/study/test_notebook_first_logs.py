@@ -16,7 +16,7 @@ def test_other_logs_give_other_figures():
     nb = run(
         "01",
         STREAM_LOG="logs/hygon-5280/stream.log",
-        LATENCY_LOG="logs/phytium-ft2500/lat-mem-rd-cpu7-node15.log",
+        MEMORY_NODE=15,
         PERF_LOG="logs/kunpeng-920/perf-bc-power.log",
     )
     assert (
