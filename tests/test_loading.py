@@ -158,3 +158,10 @@ def test_across_lays_machines_out_under_their_names(folder):
     )
     table = data.across(data["stream"], "bandwidth_mb_s", rows="kernel")
     assert (list(table.index), list(table)) == (["copy", "scale", "add", "triad"], ["a", "Big"])
+
+
+def test_setup_groups_the_rows_that_have_no_config_too(folder):
+    manifest = "path,machine,config\na.log,m,\nb.log,m,tuned\n"
+    data = cpulab.load(folder({"a.log": STREAM, "b.log": STREAM, "logs.csv": manifest, "c": ""}))
+    assert data["stream"].groupby("setup").size().to_dict() == {"m": 4, "m:tuned": 4}
+    assert all(frame["setup"].notna().all() for frame in data.values())

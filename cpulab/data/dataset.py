@@ -7,14 +7,16 @@ from functools import cached_property
 import pandas as pd
 
 import cpulab_parsers as parsers
-from cpulab.data import manifests
+from cpulab.data import labels, manifests
 from cpulab.data.listings import FACTS, Listings
 from cpulab.data.topology import Topology
 from cpulab_parsers import LogError
 
 
 class Dataset(Mapping[str, pd.DataFrame]):
-    """A mapping from table name to frame, each with `machine` and `config` columns.
+    """A mapping from table name to frame, each with `machine`, `config` and `setup` columns.
+
+    `setup` is "machine" or "machine:config". Group on it: `config` is often null.
 
     Beside the tables it has `machines` (indexed by id), `declared` (the same, as machines.csv
     alone gives it), `logs` (one row a file) and `published` (tables with no log, by name).
@@ -29,8 +31,12 @@ class Dataset(Mapping[str, pd.DataFrame]):
     ) -> None:
         """`machines` has an `id` column; machines that only the logs name are added to it."""
         self._tables = dict(tables)
+        self._tables["runs"] = labels.with_run_labels(self._tables["runs"])
+        self._with_setup: dict[str, pd.DataFrame] = {}
         self.logs = logs
-        self.published = dict(published or {})
+        self.published = {
+            name: labels.with_setup(frame) for name, frame in (published or {}).items()
+        }
         measured = self._tables["runs"]["machine"].dropna().unique()
         ids = pd.Index(dict.fromkeys([*machines["id"], *measured]), name="id", dtype="str")
         self.declared = manifests.typed_machines(machines).set_index("id").reindex(ids)
@@ -55,8 +61,10 @@ class Dataset(Mapping[str, pd.DataFrame]):
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
             raise KeyError(f"no table {name!r}; the tables are {', '.join(self._tables)}")
+        if name not in self._with_setup:
+            self._with_setup[name] = labels.with_setup(self._tables[name])
         # A shallow copy: a caller's new columns must not reach the next caller.
-        return self._tables[name].copy(deep=False)
+        return self._with_setup[name].copy(deep=False)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
@@ -84,7 +92,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
                 frame["source"].nunique(),
                 _checksum(frame),
             )
-            for name, frame in self.items()
+            for name, frame in self._tables.items()
             if len(frame)
         }
         columns = ["rows", "machines", "logs", "checksum"]
@@ -145,7 +153,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
 
         tables = {
             name: _without_unused_categories(theirs(frame)) if len(frame) else frame
-            for name, frame in self.items()
+            for name, frame in self._tables.items()
         }
         # A log of many hosts is listed under none of them.
         is_theirs = self.logs["machine"].isin(ids) | self.logs["path"].isin(
@@ -163,7 +171,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
         if shared := sorted(set(self.machines.index) & set(other.machines.index)):
             raise LogError(f"both datasets have a machine {shared[0]!r}: give yours another id")
         return Dataset(
-            {name: parsers.concat([self[name], other[name]]) for name in self},
+            {name: parsers.concat([self._tables[name], other._tables[name]]) for name in self},
             pd.concat([self.logs, other.logs], ignore_index=True),
             pd.concat([self._manifest(), other._manifest()]).reset_index(),
             other.published | self.published,

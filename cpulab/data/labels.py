@@ -2,11 +2,46 @@
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 import cpulab_parsers as parsers
 
+# What a run's name says of it, beyond whose it is. Only `runs` has these columns.
+RUN_LABELS = {"warm_up": "bool", "named_benchmark": "category", "named_threads": "Int64"}
+
 _NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+
+
+def setup_name(machine: str, config: object) -> str:
+    """The name of a machine in a config: "db1:tuned", or "db1" where there is none."""
+    return f"{machine}:{config}" if isinstance(config, str) else machine
+
+
+def with_setup(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a `setup` column after `config`, if it has `machine` and `config`.
+
+    A row of no machine, such as a diagnostic about a manifest, has the empty text.
+    """
+    if "machine" not in frame or "config" not in frame:
+        return frame
+    machines, configs = (frame[label].astype("category").cat for label in ("machine", "config"))
+    # Each distinct pair is spelt once, as a table may have millions of rows.
+    width = len(configs.categories) + 1
+    codes, pairs = pd.factorize((machines.codes.astype("int64") + 1) * width + configs.codes + 1)
+    machine_of, config_of = ["", *machines.categories], [None, *configs.categories]
+    names = [setup_name(machine_of[pair // width], config_of[pair % width]) for pair in pairs]
+    setups = pd.Categorical(pd.Index(names, dtype="str")).take(np.asarray(codes))
+    result = frame.drop(columns="setup", errors="ignore")
+    result.insert(list(result).index("config") + 1, "setup", setups)
+    return result
+
+
+def with_run_labels(runs: pd.DataFrame) -> pd.DataFrame:
+    """The table `runs` with every column of `RUN_LABELS`."""
+    blank = {"warm_up": False, "named_benchmark": pd.Series(dtype="str"), "named_threads": None}
+    missing = {column: blank[column] for column in RUN_LABELS if column not in runs}
+    return runs.assign(**missing).astype(RUN_LABELS)
 
 
 def empty(name: str) -> pd.DataFrame:
