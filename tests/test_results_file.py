@@ -1,3 +1,5 @@
+import zipfile
+
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -76,11 +78,54 @@ def test_doubtful_rows_are_reported(load):
     data = load("machine,benchmark,value,unit\na,build,40,s\na,web,0,\na,web,,\na,Build,4,\n")
     assert len(data["results"]) == 2
     assert sorted(cells(data["diagnostics"], "line", "code")) == [
-        [2, "no-direction"],
         [3, "no-value"],
         [4, "no-value"],
         [5, "respelt-name"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "unit", "better"),
+    [
+        *(("build", unit, "lower") for unit in ("s", "Minutes", "ns/op", "ms per frame", "秒")),
+        *(("build", unit, "higher") for unit in ("req/s", "ns/day", "MB/s", "points", "")),
+        ("build time (s)", "", "lower"),
+    ],
+)
+def test_a_times_unit_gives_its_direction(load, benchmark, unit, better):
+    data = load(f"machine,benchmark,value,unit\na,{benchmark},40,{unit}\n")
+    assert cells(data["results"], "better") == [[better]]
+
+
+@pytest.mark.parametrize(
+    ("headings", "typed", "expected"),
+    [
+        ("latency_ms", "2.5", [2.5, ""]),
+        ("p95_ms", "2.5", [2.5, "p95"]),
+        ("P99 latency (ms)", "2.5", [2.5, "p99"]),
+        ("latency_p999_us", "2500", [2.5, "p99.9"]),
+        ("avg latency (ms),p50_ms,p99_ms", "1,2,3", [3, "p99"]),
+        ("avg latency (ms),p99_ms", "1,", [1, "mean"]),
+        ("latency_ms,latency_statistic", "2.5,95th percentile", [2.5, "p95"]),
+    ],
+)
+def test_a_latency_keeps_its_statistic(load, headings, typed, expected):
+    data = load(f"machine,benchmark,value,{headings}\na,web,4000.5,{typed}\n")
+    assert cells(data["results"], "latency_ms", "latency_statistic") == [expected]
+
+
+def test_credit_comes_from_the_rows_and_from_their_machines(load, tmp_path):
+    (tmp_path / "machines.csv").write_text("id,Credit\na,Lab\nspare,Nobody\n")
+    data = load("machine,benchmark,value,credit\na,web,4,Ops\nb,web,5,\n")
+    assert data.credits(["results.csv"]) == ["Lab", "Ops"]
+
+
+@pytest.mark.parametrize("name", ["results.csv", "machines.csv", "logs.csv"])
+def test_a_workbook_under_its_name_is_refused_as_one(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / name, "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "")
+    with pytest.raises(cpulab.LogError, match=f"{name}: .*workbook"):
+        cpulab.load(tmp_path)
 
 
 def test_a_log_of_that_name_is_still_a_log(load):

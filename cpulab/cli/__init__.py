@@ -1,5 +1,6 @@
 """The `cpulab` command. A subcommand imports what it needs when it runs, for a quick --help."""
 
+import errno
 import gc
 import os
 import sys
@@ -51,10 +52,9 @@ def main() -> None:
     except BrokenPipeError:
         # The reader (`head`, say) has all it wants; keep Python from complaining at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except FileExistsError as error:
-        say(f"cpulab: {error.filename}: is a file, where a folder is needed")
-        sys.exit(1)
     except OSError as error:
+        if error.strerror == os.strerror(errno.EEXIST):  # from mkdir
+            error.strerror = "is a file, where a folder is needed"
         say(f"cpulab: {error.filename}: {error.strerror}" if error.filename else f"cpulab: {error}")
         sys.exit(1)
     except ValueError as error:

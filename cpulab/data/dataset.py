@@ -98,6 +98,20 @@ class Dataset(Mapping[str, pd.DataFrame]):
         columns = ["rows", "machines", "logs", "checksum"]
         return pd.DataFrame(rows.values(), pd.Index(rows, name="table"), columns)
 
+    def credits(self, sources: Iterable[str]) -> list[str]:
+        """Whose measurements these logs hold, by the `credit` columns of the three manifests."""
+        runs, results = (self._tables[name] for name in ("runs", "results"))
+        wanted = set(sources)
+        machines = runs.loc[runs["source"].isin(wanted), "machine"]
+        stated = (
+            self.logs[self.logs["path"].isin(wanted)],
+            results[results["source"].isin(wanted)],
+            self.machines[self.machines.index.isin(machines)],
+        )
+        return sorted(
+            {str(name) for rows in stated if "credit" in rows for name in rows["credit"].dropna()}
+        )
+
     def topology(
         self, machine: str, config: str | None = None, source: str | None = None
     ) -> Topology | None:

@@ -25,7 +25,7 @@ _MEASURES = re.compile(
     r"clock_ghz|l1d_kib|l2_kib|l3(_total)?_mib|mem_latency_ns|mem_read_gbs"
     r"|(div16|sng_[a-z]+)_(1|all)|openssl_\w+_mbs"
 )
-_NAMES = re.compile(r"cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version")
+_NAMES = re.compile(r"credit|cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version")
 
 MACHINE_HEADINGS = ("machine", "machine_id", "id", "host", "hostname", "server")
 _OTHER_NAMES = {"id": MACHINE_HEADINGS, "machine": MACHINE_HEADINGS, "path": ("file", "log")}

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.data import amounts
+from cpulab.data.dates import date_in
 from cpulab.data.manifests import MACHINE_HEADINGS
-from cpulab.data.sheets import NoHeader, Sheet
+from cpulab.data.sheets import NoHeader, Sheet, spelling
 from cpulab_parsers import Options
 
 _COLUMNS = {
@@ -19,13 +20,22 @@ _COLUMNS = {
     "unit": ("units",),
     "better": (),
     "threads": ("clients", "concurrency"),
-    "latency_ms": (),
+    **dict.fromkeys(("latency_ms", "latency_statistic", "date", "credit"), ()),
 }
 _BETTER = {
     "higher": r"high(er)?|more|larger|bigger|up|max|↑",
     "lower": r"low(er)?|less|fewer|smaller|down|min|↓",
 }
-_TIME = re.compile(r"[mnuµμ]?s(ecs?)?|(milli|micro|nano)?seconds?|min(utes?)?|h(ours?)?", re.I)
+# A time, or the time for one of something: s, ms/op, wall seconds. But ns/day is a rate.
+_SPAN = r"(?:[mnuµμ]?s(?:ecs?)?|(?:milli|micro|nano)?seconds?|min(?:ute)?s?|h(?:ou)?rs?|h|days?|d)"
+_TIME = re.compile(
+    rf"(?:(?:wall|cpu|real|elapsed)\W)?{_SPAN}\.?(?: ?(?:/|per )(?! ?{_SPAN}$).+)?"
+    "|[毫微纳]?秒|分钟",
+    re.I,
+)
+_STATISTIC = r"p\d\d[\d.]*|\d\d[\d.]*(?:th|%)(?:_percentile)?|mean|avg|average|median|max"
+_LATENCY = re.compile(rf"(?:lat(?:ency)?_)?({_STATISTIC})(?:_lat(?:ency)?)?_(?:in_)?(ms|[uμ]s|s)")
+_IN_MS = {"ms": 1, "us": 1e-3, "μs": 1e-3, "s": 1e3}
 _WITH_UNIT = re.compile(r"(.*\d)\s*([^\W\d_].*|%)")
 
 
@@ -45,10 +55,12 @@ def read_results(path: Path, options: Options) -> Sheet | None:
         parts = _WITH_UNIT.fullmatch(cell)
         if parts and units[line] in (parts[2], "") and _is_unit(parts[2]):
             rows.loc[line, ["value", "unit"]] = parts.groups()
-    numbers = pd.concat([rows["value"], rows["latency_ms"]]).dropna()
+    latencies = {name: found for name in rows if (found := _LATENCY.fullmatch(spelling(name)))}
+    numbers = pd.concat([rows[name] for name in ("value", "latency_ms", *latencies)]).dropna()
     mark = options.decimal or amounts.decimal_mark(numbers, sheet.separator)
     sheet.convert("value", partial(_measured, mark=mark))
-    sheet.convert("latency_ms", lambda cell: _measured(cell.removesuffix("ms"), mark))
+    _read_latencies(sheet, latencies, mark)
+    sheet.convert("date", _date, needed=False)
     sheet.convert("threads", amounts.count)
     sheet.convert("better", _better)
     for line in rows.index[rows["value"].isna()]:
@@ -57,6 +69,33 @@ def read_results(path: Path, options: Options) -> Sheet | None:
     _settle_directions(sheet)
     sheet.report_respellings("machine", "config", "benchmark", "unit")
     return sheet
+
+
+def _read_latencies(sheet: Sheet, headings: dict[str, re.Match[str]], mark: str | None) -> None:
+    """Fill `latency_ms` from columns such as `p99_ms`: of several, the highest percentile."""
+    rows = sheet.rows
+    sheet.convert("latency_statistic", _statistic)
+    for name in ("latency_ms", *headings):
+        sheet.convert(name, lambda cell: _measured(cell.removesuffix("ms"), mark))
+    statistics = {name: _statistic(found[1]) for name, found in headings.items()}
+    for name in sorted(headings, key=statistics.__getitem__, reverse=True):
+        empty = rows["latency_ms"].isna() & rows[name].notna()
+        rows.loc[empty, "latency_ms"] = rows.loc[empty, name] * _IN_MS[headings[name][2]]
+        rows.loc[empty, "latency_statistic"] = statistics[name]
+
+
+def _statistic(cell: str) -> str:
+    if not re.fullmatch(_STATISTIC, word := spelling(cell)):
+        raise ValueError("write mean, max or a percentile such as p99")
+    if digits := re.sub(r"\D", "", word):  # p999 is p99.9
+        return "max" if digits == "100" else f"p{digits[:2]}.{digits[2:]}".rstrip(".")
+    return {"avg": "mean", "average": "mean", "median": "p50"}.get(word, word)
+
+
+def _date(cell: str) -> str:
+    if date := date_in(cell):
+        return date
+    raise ValueError("not a date that can be read in one way only, such as 2026-03-04")
 
 
 def _is_unit(text: str) -> bool:
@@ -76,13 +115,14 @@ def _better(cell: str) -> str:
 
 
 def _settle_directions(sheet: Sheet) -> None:
-    """One row's `better` holds for its benchmark's other rows in the same unit."""
+    """One row's `better` holds for its benchmark's rows in that unit. Else a time is lower."""
     for (benchmark, unit), rows in sheet.rows.groupby(["benchmark", "unit"], dropna=False):
         stated = rows["better"].dropna().drop_duplicates()
         if len(stated) > 1:
             earlier = f"line {stated.index[0]} says {stated.iloc[0]}"
             raise sheet.error(stated.index[1], f"better is {stated.iloc[1]}, but {earlier}")
-        if stated.empty and _TIME.fullmatch(str(unit)):
-            message = f"{benchmark} is in {unit}, yet higher counts as better; set better to lower"
-            sheet.warn(rows.index[0], "no-direction", message)
-        sheet.rows.loc[rows.index, "better"] = stated.iloc[0] if len(stated) else "higher"
+        # With no unit, a name such as "build time (s)" may give one.
+        in_name = re.search(r"[(\[]([^()\[\]]+)[)\]]$|_([^_]+)$", str(benchmark))
+        unit = unit if isinstance(unit, str) or not in_name else in_name[1] or in_name[2]
+        usual = "lower" if _TIME.fullmatch(str(unit)) else "higher"
+        sheet.rows.loc[rows.index, "better"] = stated.iloc[0] if len(stated) else usual

@@ -16,6 +16,7 @@ from cpulab_parsers import LogError, decode
 Note = dict[str, object]  # a row of the `diagnostics` table
 
 _HEADER_LINES = 1000  # how far down a header is looked for
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 _NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan"}
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|итого|[合总總小][计計]):?", re.I)
 
@@ -49,7 +50,12 @@ class Sheet:
         self.path = path
         self.notes: list[Note] = []
         self._columns = columns
-        text, doubt = decode(path.read_bytes(), encoding)
+        content = path.read_bytes()
+        if content.startswith(_WORKBOOKS):
+            raise LogError(
+                f"{path}: is a spreadsheet's workbook; use Save As to make it a CSV file"
+            )
+        text, doubt = decode(content, encoding)
         if doubt:
             advice = "if its names look wrong, save it as UTF-8 or give --encoding"
             self.warn(None, "doubtful-encoding", f"read in the encoding {doubt}; {advice}")

@@ -1,6 +1,7 @@
 """Writing outputs: whole or not at all, and with users' text kept as text."""
 
 import errno
+import filecmp
 import json
 import os
 import re
@@ -31,6 +32,15 @@ def unguard_formula(text: str) -> str:
     return text[1:] if _GUARDED.match(text) else text
 
 
+def csv_field(text: str) -> str:
+    """Text as one cell of a CSV file, which no spreadsheet will split or run."""
+    text = guard_formula(text)
+    # A spreadsheet may also split at a semicolon or a tab, and would run a formula after one.
+    if not text or any(mark in text for mark in ',;\t"\r\n'):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace one file, leaving the old one in place if anything fails."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,14 +56,30 @@ def write_whole(path: Path, content: bytes) -> None:
 def publishing(folder: Path, command: str) -> Iterator[Path]:
     """Yield an empty folder to fill; on success, move what it holds into `folder`.
 
-    A receipt lists what `command` wrote, so that its next run removes its own stale files and
-    nobody else's.
+    A receipt lists what `command` wrote, so that its next run replaces or removes its own files
+    and nobody else's.
     """
     receipt = f"{RECEIPT_PREFIX}{command}.json"
     with staging_area(folder) as staging:
         yield staging
+        _refuse_others_files(staging, folder)
         old = {path.relative_to(folder) for path in read_receipt(folder / receipt)}
         move_into_place(staging, folder, old, receipt, lambda names, _: json.dumps(names, indent=0))
+
+
+def _refuse_others_files(staging: Path, folder: Path) -> None:
+    """Stop if a staged file would replace one that differs from it, and that no receipt lists."""
+    ours = {path for receipt in folder.glob(f"{RECEIPT_PREFIX}*") for path in read_receipt(receipt)}
+    for new in sorted(filter(Path.is_file, staging.rglob("*"))):
+        path = folder / new.relative_to(staging)
+        is_free = path in ours or not os.path.lexists(path)
+        if not (is_free or (path.is_file() and filecmp.cmp(new, path, shallow=False))):
+            raise not_ours(path)
+
+
+def not_ours(path: Path) -> OSError:
+    """The error for a user's file that an output would replace."""
+    return FileExistsError(errno.EEXIST, "cpulab did not write it; move it or change -o", str(path))
 
 
 @contextmanager

@@ -133,6 +133,20 @@ def test_a_full_disk_names_the_output_folder_of_any_command(tmp_path):
     assert full.value.strerror == "no space left on device; nothing was written"
 
 
+def test_no_command_replaces_a_file_that_cpulab_did_not_write(tmp_path, contents):
+    def publish(command, text):
+        with publishing(tmp_path, command) as staging:
+            (staging / "page").write_text(text)
+
+    (tmp_path / "page").write_text("mine")
+    with pytest.raises(FileExistsError, match="page"):
+        publish("report", "new")
+    assert contents(tmp_path) == {Path("page"): b"mine"}
+    publish("report", "mine")  # nothing is lost
+    publish("reproduce", "newer")
+    assert (tmp_path / "page").read_text() == "newer"
+
+
 def test_a_rerun_clears_what_a_killed_run_left(tmp_path):
     (tmp_path / ".cpulab-k1ll3d_x/figures").mkdir(parents=True)
     (tmp_path / ".cpulab.lock").touch()

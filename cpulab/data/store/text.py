@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cpulab.files.writing import guard_formula, unguard_formula
+from cpulab.files.writing import csv_field, unguard_formula
 
 _INT64_RANGE = 2.0**63
 
@@ -17,7 +17,7 @@ def csv_text(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[s
     """A header and a line a row. A null is an empty cell."""
     yield ",".join(schema.names) + "\n"
     for batch in batches:
-        cells = [_spell(column, _csv_string).fill_null("") for column in batch.columns]
+        cells = [_spell(column, csv_field).fill_null("") for column in batch.columns]
         yield "\n".join(pc.binary_join_element_wise(*cells, ",").to_pylist()) + "\n"
 
 
@@ -85,14 +85,6 @@ def _spell_floats(numbers: pa.Array) -> pa.Array:
     else:
         in_full = counts.cast(pa.int64(), safe=False).cast(pa.string())
     return pc.replace_with_mask(numbers.cast(pa.string()), whole, in_full)
-
-
-def _csv_string(text: str) -> str:
-    text = guard_formula(text)
-    # A spreadsheet may also split at a semicolon or a tab, and would run a formula after one.
-    if not text or any(mark in text for mark in ',;\t"\r\n'):
-        return '"' + text.replace('"', '""') + '"'
-    return text
 
 
 def _unguard(chunk: pa.DictionaryArray) -> pa.DictionaryArray:

@@ -60,7 +60,7 @@ TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: tool.RANK))  # the order in whi
 
 _ORIGIN = {"source": TEXT, "line": "int64", "run": "int64"}
 _RESULTS = {"benchmark": TEXT, "value": REAL, "unit": TEXT, "better": TEXT}  # of results.csv
-_RESULTS |= {"threads": INTEGER, "latency_ms": REAL}
+_RESULTS |= {"threads": INTEGER, "latency_ms": REAL, "latency_statistic": TEXT, "credit": TEXT}
 
 SCHEMAS: dict[str, dict[str, str]] = {
     "runs": _ORIGIN | RUNS,
