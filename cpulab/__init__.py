@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from cpulab import cloud, compare, metrics, models, pitfalls, plots, report
     from cpulab.data.dataset import Dataset
     from cpulab.data.loading import load
-    from cpulab.export.notebook import show
+    from cpulab.export.notebook import prose, show
     from cpulab.export.saving import save
     from cpulab_parsers import LogError, read, read_text
 
@@ -21,6 +21,7 @@ __all__ = [
     "models",
     "pitfalls",
     "plots",
+    "prose",
     "read",
     "read_text",
     "report",
@@ -33,6 +34,7 @@ _HOMES = {
     "Dataset": "cpulab.data.dataset",
     "LogError": "cpulab_parsers",
     "load": "cpulab.data.loading",
+    "prose": "cpulab.export.notebook",
     "read": "cpulab_parsers",
     "read_text": "cpulab_parsers",
     "save": "cpulab.export.saving",

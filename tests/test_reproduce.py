@@ -10,17 +10,30 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from typer.testing import CliRunner
 
+from cpulab import plots
 from cpulab.cli import app
+from cpulab.export import tables
 from cpulab.files.bundled import notebook_paths
 from cpulab.reproduce.build import build
 from cpulab.reproduce.executing import NotebookError, execute
 from cpulab.reproduce.running import chosen_notebooks, run_all
+from cpulab.text.appearance import current
 
 SHOWING = """
 import cpulab
 rows = cpulab.load().published["bc-pi"]
 cpulab.show(rows, "pi", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
 cpulab.show(cpulab.plots.bars(rows, "time_s"), "pi", title="Pi")
+"""
+POST = """
+import cpulab, pandas
+rows = pandas.DataFrame({"machine": ["memory"], "Threads": [1]})
+print("workings")
+cpulab.prose("to {size}", size="*memory*")
+cpulab.prose("Run {command:code}.", command="a_b *")
+cpulab.show(cpulab.plots.bars(rows, "Threads"), "speed", title="Latency (ns)")
+cpulab.show(rows, "speed", title="T")
+rows.plot()
 """
 TABLE = "import cpulab, pandas; cpulab.show(pandas.DataFrame({{'Threads': [1]}}), {!r}, title='T')"
 
@@ -87,6 +100,45 @@ def test_a_second_run_gives_the_same_notebook_and_files(built, tmp_path):
     [(_, again)] = run_all([small], "paper", "en", export_to=tmp_path)
     assert again == nbformat.read(out / "notebooks" / small.name, as_version=4)
     assert contents(tmp_path) and contents(tmp_path).items() <= contents(out).items()
+
+
+def test_one_notebook_in_a_new_folder_gives_its_own_figures_alone(built, tmp_path):
+    build(tmp_path, [built[1]], lambda step: None, others=notebook_paths()[5:6])
+    assert {path.stem for path in tmp_path.glob("figures/*")} == {"pi"}
+    assert "data:image/png" in next(tmp_path.glob("notebooks/05*.html")).read_text("utf-8")
+
+
+def test_a_pages_recipe_for_slides_runs_in_any_notebook(built):
+    page = (built[0] / "notebooks/00-small.html").read_text("utf-8")
+    with plots.using():
+        exec(re.search(r"(?s)<pre>([^<]*plots\.use.*?)</pre>", page)[1], {})
+        assert current() == ("slides", "zh")
+
+
+def test_a_notebook_of_ones_own_becomes_a_post(built, tmp_path):
+    cells = [
+        new_markdown_cell("Working set\n\nMy own words."),
+        new_markdown_cell("A note to myself.", metadata={"tags": ["remove-cell"]}),
+        new_code_cell(POST),
+    ]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "article.ipynb")
+    out = Path(shutil.copytree(built[0], tmp_path / "out"))
+    command = ["reproduce", str(tmp_path / "article.ipynb"), "-o", str(out), "--lang", "zh"]
+    assert CliRunner().invoke(app, command).exit_code == 0
+    *named, unnamed = (out / "article.md").read_text("utf-8").split("\n\n")
+    assert named == [
+        "工作集",
+        "My own words.",
+        r"至 \*memory\*",
+        "Run `a_b *`.",
+        "![延迟（ns）](figures/speed.png)",
+        "**T**",
+        tables.to_markdown(pd.DataFrame({"机器": ["memory"], "线程数": [1]})).strip(),
+        "[CSV](tables/speed.csv)",
+    ]
+    assert (out / unnamed.strip("![]()\n")).is_file()
+    added = contents(out).keys() - contents(built[0]).keys()
+    assert len(added) == 9 and contents(built[0]).items() < contents(out).items()
 
 
 def test_a_failing_notebook_is_named_and_leaves_the_last_output_alone(built, tmp_path):

@@ -15,7 +15,7 @@ def reproduce(
     notebooks: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Redo only these: numbers such as 05 11, or your changed copies. The rest stays."
+            help="Run only these: numbers such as 05 11, or paths, each of which gives a post."
         ),
     ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
@@ -24,10 +24,10 @@ def reproduce(
     ] = "paper",
     lang: Annotated[
         Literal["en", "zh"],
-        typer.Option(help="The language of figures and tables; zh is translated by a model."),
+        typer.Option(help="The language of the outputs; zh is translated by a model."),
     ] = "en",
 ) -> None:
-    """Run the study's notebooks, and export their figures and tables."""
+    """Run the study's notebooks or your own, and export their figures and tables."""
     # Before numpy loads. The notebooks run side by side, and its idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cpulab.reproduce.build import build
@@ -38,7 +38,10 @@ def reproduce(
         paths = chosen_notebooks(notebooks or [])
     except NotebookError as error:
         raise typer.BadParameter(str(error), param_hint="NOTEBOOKS") from None
-    others = [path for path in notebook_paths() if path.name not in {p.name for p in paths}]
+    study = {path.name: path for path in notebook_paths() if path.name[:2].isdecimal()}
+    posts = [path for path in paths if path in {Path(name).resolve() for name in notebooks or []}]
+    others = [path for name, path in study.items() if name not in {p.name for p in paths}]
+    site = len(others) < len(study)
     with progress_bar() as bar:
         task = bar.add_task("Running notebooks", total=len(paths))
 
@@ -47,10 +50,13 @@ def reproduce(
             bar.advance(task)
 
         try:
-            build(out, paths, announce, others=others, style=style, lang=lang)
+            build(
+                out, paths, announce, others=others, posts=posts, site=site, style=style, lang=lang
+            )
         except NotebookError as error:
             fail(str(error))
-    say(f"Open {out / 'index.html'}")
+    for name in ["index.html"] * site + [f"{path.stem}.md" for path in posts]:
+        say(f"Open {out / name}")
 
 
 def init(folder: Annotated[Path, typer.Argument(help="The folder to copy them into.")]) -> None:

@@ -19,8 +19,8 @@ from cpulab.export import tables
 from cpulab.plots import audit, caption
 from cpulab.plots.colours import machine_names
 from cpulab.plots.dressing import words_of
-from cpulab.text.appearance import translates_data
-from cpulab.text.language import join, messages, phrase
+from cpulab.text.appearance import current, translated, translates_data
+from cpulab.text.language import Message, join, messages, phrase, tr, translate
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125
@@ -64,6 +64,17 @@ def show(
     display(bundle, metadata=metadata, raw=True)
 
 
+def prose(template: str, /, **values: object) -> None:
+    """Display Markdown in the language in use: a template and its values, or a text from `tr`.
+
+    Values that are plain text are escaped; write `{command:code}` for one to be set as code.
+    """
+    message = template if isinstance(template, Message) else tr(template, **values)
+    text = translate(message, current().lang, tables.escape_markdown)
+    bundle = {"text/markdown": text, "text/plain": text}
+    display(bundle, metadata={"messages": messages([message])}, raw=True)
+
+
 def _table_bundle(
     table: pd.DataFrame | pd.Series, note: str, mark: dict[str, Any]
 ) -> dict[str, str]:
@@ -73,6 +84,8 @@ def _table_bundle(
     mark["csv"] = tables.to_csv(table)
     if folder := os.environ.get(EXPORT_VARIABLE):
         export.save_every_format(table, Path(folder), mark["name"], title, note)
+        link = f"[CSV](tables/{mark['name']}.csv)"
+        mark["markdown"] = f"{tables.to_markdown(table, title, note)}\n{link}"
     return {
         "text/html": str(tables.to_html(table, title, note)),
         "text/plain": "\n".join(filter(None, (title, tables.to_text(table)))),
@@ -92,6 +105,8 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
         if folder := os.environ.get(EXPORT_VARIABLE):
             export.save_every_format(figure, Path(folder), mark["name"])
             picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
+            alt = tables.escape_markdown(translated(mark["title"] or mark["name"]))
+            mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
         else:
             picture = export.render(figure, "png", _SCREEN_DPI)
             mark["label_faults"] = audit.label_faults(ready)

@@ -28,12 +28,16 @@ class NotebookError(RuntimeError):
     """A notebook stopped; the message names it and the cell."""
 
 
-def execute(path: Path) -> NotebookNode:
-    """The notebook with new outputs. It leaves state behind: give it a process of its own."""
+def read_notebook(path: Path) -> NotebookNode:
     try:
-        notebook = nbformat.read(path, as_version=4)
+        return nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise NotebookError(f"{path}: is not a Jupyter notebook: {error}") from None
+
+
+def execute(path: Path) -> NotebookNode:
+    """The notebook with new outputs. It leaves state behind: give it a process of its own."""
+    notebook = read_notebook(path)
     os.chdir(path.parent)
     shell = _Shell.instance(
         config=Config({"HistoryManager": {"enabled": False}}),

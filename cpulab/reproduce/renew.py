@@ -1,6 +1,7 @@
 """`python -m cpulab.reproduce.renew [05 11]`: run notebooks and store their new outputs."""
 
 import argparse
+import base64
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from nbformat import NotebookNode
 
 from cpulab.files.writing import write_whole
 from cpulab.reproduce.executing import NotebookError
-from cpulab.reproduce.running import chosen_notebooks, exhibits, pictures, run_all
+from cpulab.reproduce.running import chosen_notebooks, exhibits, run_all
 from cpulab.text.appearance import STYLES
 from cpulab.text.language import LANGUAGES, untranslated
 
@@ -17,11 +18,14 @@ from cpulab.text.language import LANGUAGES, untranslated
 def renew(paths: list[Path], folder: Path | None, style: str, lang: str) -> None:
     """Outputs are stored only in the default style and language; `folder` gets pictures in any."""
     for path, notebook in run_all(paths, style, lang):
-        if (style, lang) == (STYLES[0], LANGUAGES[0]):
-            _store(path, notebook)
-        for name, picture in pictures(notebook) if folder else ():
-            write_whole(Path(folder or "", f"{name}.png"), picture)
         shown = exhibits({path.name: notebook})
+        if is_default := (style, lang) == (STYLES[0], LANGUAGES[0]):
+            _store(path, notebook)
+        for name, png in shown[["name", "png"]].dropna().to_numpy():
+            if folder:
+                write_whole(folder / f"{name}.png", base64.b64decode(png))
+            if is_default and (in_readme := path.parents[1] / "docs" / f"{name}.png").exists():
+                write_whole(in_readme, base64.b64decode(png))
         lacking = untranslated(shown["messages"].explode().dropna())
         print(f"ran {path.name}; {len(lacking)} texts lack Chinese", file=sys.stderr)
         for name, fault in shown[["name", "label_faults"]].explode("label_faults").dropna().values:
@@ -35,9 +39,6 @@ def _store(path: Path, notebook: NotebookNode) -> None:
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
     write_whole(path, (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode())
-    for name, picture in pictures(notebook):
-        if (in_readme := path.parents[1] / "docs" / f"{name}.png").exists():
-            write_whole(in_readme, picture)
 
 
 if __name__ == "__main__":

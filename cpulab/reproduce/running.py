@@ -1,6 +1,5 @@
 """Running notebooks side by side, and reading what they displayed."""
 
-import base64
 import gc
 import multiprocessing
 import os
@@ -120,21 +119,19 @@ def _receive(connection: Any, path: Path) -> NotebookNode:
     return answer
 
 
+def outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    """All that the notebook displayed, less what it printed."""
+    return [
+        shown for cell in notebook.cells for shown in cell.get("outputs", []) if "data" in shown
+    ]
+
+
 def exhibits(notebooks: Mapping[str, NotebookNode]) -> pd.DataFrame:
     """A row for each figure and table that `show` marked in these notebooks, by file name."""
     marks = [
-        {"notebook": name, **output.metadata["cpulab"]}
+        {"notebook": name, "png": output.data.get("image/png"), **output.metadata["cpulab"]}
         for name, notebook in sorted(notebooks.items())
-        for cell in notebook.cells
-        for output in cell.get("outputs", [])
-        if "cpulab" in output.get("metadata", {})
+        for output in outputs(notebook)
+        if "cpulab" in output.metadata
     ]
-    return pd.DataFrame(marks, columns=_MARKS)
-
-
-def pictures(notebook: NotebookNode) -> Iterator[tuple[str, bytes]]:
-    """The name and the PNG of each figure that `show` displayed."""
-    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-        name = output.get("metadata", {}).get("cpulab", {}).get("name")
-        if name and "image/png" in output.data:
-            yield name, base64.b64decode(output.data["image/png"])
+    return pd.DataFrame(marks, columns=[*_MARKS, "png"])

@@ -18,12 +18,16 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from cpulab.data import store
 from cpulab.export import pages
+from cpulab.export.saving import save_every_format
+from cpulab.export.tables import scrolling
+from cpulab.files.bundled import bundled
 from cpulab.study.catalogue import ARTICLES
+from cpulab.study.coverage import coverage
 from cpulab.text.appearance import current
 
-FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
-_FRONT_TAG = "front"  # on the first notebook's cells whose outputs the front page shows
+_FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
 # The parts of the contents, by the number of each one's first notebook.
 _PARTS = {
     "00": "The study's measurements",
@@ -45,28 +49,19 @@ class Page(NamedTuple):
     exhibits: list[dict[str, Any]]
 
 
-def write_site(
-    folder: Path,
-    notebooks: Mapping[str, NotebookNode],
-    exhibits: pd.DataFrame,
-    coverage: pd.DataFrame,
-) -> None:
-    """Write the pages and the notebooks beside the exports that are already in `folder`."""
+def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd.DataFrame) -> None:
+    """Write the pages, the notebooks and the study's tables, beside the exports in `folder`."""
+    store.write_store(bundled("data/raw"), folder / "parsed")
+    index = coverage(exhibits)
+    save_every_format(index, folder, "coverage")
     (folder / "notebooks").mkdir()
     site = [_page(name, notebooks[name], exhibits) for name in sorted(notebooks)]
     code_colours = HtmlFormatter(style="github-dark" if current().style == "dark" else "default")
 
     def write(path: str, template: str, **context: Any) -> None:
         root = "../" * path.count("/")
-        text = pages.render(
-            __package__,
-            template,
-            site=site,
-            root=root,
-            files=partial(_files, folder),
-            markdown=partial(_markdown, root=root),
-            **context,
-        )
+        context |= {"files": partial(exported, folder), "markdown": partial(_markdown, root=root)}
+        text = pages.render(__package__, template, site=site, root=root, **context)
         (folder / path).write_text(text, "utf-8")
 
     for position, page in enumerate(site):
@@ -81,9 +76,11 @@ def write_site(
             code_style=Markup("\n".join(code_colours.get_token_style_defs(".highlight"))),
         )
     parsed = sorted(path.name for path in folder.glob("parsed/*.csv"))
-    write("index.html", "index.html", front=_front(site[0]), parsed=parsed)
+    write("index.html", "index.html", parsed=parsed)
     write("figures.html", "figures.html")
-    write("articles.html", "articles.html", articles=_articles(coverage, exhibits))
+    rows = index.astype(object).fillna("").to_dict("records")
+    marks = {f"{mark['kind']}s/{mark['name']}": mark for mark in exhibits.to_dict("records")}
+    write("articles.html", "articles.html", articles=ARTICLES, coverage=rows, marks=marks)
 
 
 def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> Page:
@@ -98,38 +95,10 @@ def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> Page:
     return Page(stem, part, topic[:1].upper() + topic[1:], question, answer, notebook.cells, own)
 
 
-def _front(overview: Page) -> list[NotebookNode]:
-    """The outputs that open the site."""
-    code = [cell for cell in overview.cells if cell.cell_type == "code"]
-    tagged = [cell for cell in code if _FRONT_TAG in cell.metadata.get("tags", [])]
-    return [output for cell in tagged for output in cell.outputs]
-
-
-def _files(folder: Path, kind: str, name: str) -> dict[str, str]:
+def exported(folder: Path, kind: str, name: str) -> dict[str, str]:
     """The exports of a figure or a table that exist, by suffix."""
-    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in FORMATS[kind]}
+    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in _FORMATS[kind]}
     return {suffix: path for suffix, path in paths.items() if (folder / path).exists()}
-
-
-def _articles(coverage: pd.DataFrame, exhibits: pd.DataFrame) -> list[dict[str, Any]]:
-    """Each article with its rows of `coverage`, by kind. A row's `places` are its exhibits."""
-    by_file = {f"{mark['kind']}s/{mark['name']}": mark for mark in exhibits.to_dict("records")}
-    rows = [
-        row | {"places": [by_file[file] for file in row["shown_in"].split("; ") if file]}
-        for row in coverage.astype(object).fillna("").to_dict("records")
-    ]
-    return [
-        {
-            "id": article,
-            "title": title,
-            "subject": subject,
-            "kinds": {
-                kind: [r for r in rows if r["kind"] == kind and article in r["article"].split(";")]
-                for kind in ("table", "image", "claim")
-            },
-        }
-        for article, (title, subject) in ARTICLES.items()
-    ]
 
 
 def _markdown(source: str, root: str) -> Markup:
@@ -137,4 +106,4 @@ def _markdown(source: str, root: str) -> Markup:
     text = re.sub(
         r'href="([\w-]+)\.ipynb', rf'href="{root}notebooks/\1.html', markdown2html(source)
     )
-    return Markup(re.sub(r"(?s)<table>.*?</table>", r'<div class="scroll">\g<0></div>', text))
+    return Markup(re.sub(r"(?s)<table>.*?</table>", scrolling(r"\g<0>"), text))

@@ -77,7 +77,8 @@ def rewritten(text: str, look_up: Rewrite, on_data: Rewrite = str) -> str:
     """The text made again, with `look_up` applied to its templates and `on_data` to the rest."""
     if not isinstance(text, Message):
         return on_data(text)
-    verbatim = {name for _, name, _, conversion in Formatter().parse(text.template) if conversion}
+    fields = Formatter().parse(text.template)
+    verbatim = {name for _, name, spec, conversion in fields if conversion or spec == "code"}
     inner = {
         name: rewritten(value, look_up, on_data)
         for name, value in text.values.items()
@@ -88,10 +89,8 @@ def rewritten(text: str, look_up: Rewrite, on_data: Rewrite = str) -> str:
 
 def translate(text: str, lang: str, on_data: Rewrite = str) -> str:
     """A `Message` in that language, as far as the catalogues have it."""
-    if lang == "en" or not isinstance(text, Message):
-        return on_data(text) if lang != "en" else text
     words = rewritten(text, lambda template: catalogue(lang).get(template, template), on_data)
-    return _NEEDLESS_SPACE.sub("", words)
+    return _NEEDLESS_SPACE.sub("", words) if isinstance(text, Message) and lang != "en" else words
 
 
 def look_up_data(text: str, lang: str) -> str:
@@ -130,6 +129,10 @@ class _Signed(Formatter):
     """Writes a negative number with a minus sign, as the axes do, and not with a hyphen."""
 
     def format_field(self, value: object, format_spec: str) -> str:
+        if format_spec == "code":  # Markdown's, between more backticks than it has itself
+            code = " ".join(str(value).splitlines())
+            fence = "`" * (code.count("`") + 1)
+            return f"{fence} {code} {fence}" if "`" in code else f"`{code}`"
         text = format(value, format_spec)
         return text.replace("-", "−") if isinstance(value, Real) else text
 
@@ -149,10 +152,10 @@ def catalogue_paths(lang: str) -> list[Path]:
 @cache
 def catalogue(lang: str) -> dict[str, str]:
     """Every translated message. Where two files have one, the first in order of path wins."""
-    from babel.messages.pofile import read_po
-
     entries: dict[str, str] = {}
     for path in reversed(catalogue_paths(lang)):
+        from babel.messages.pofile import read_po  # slow to import, and English has no catalogue
+
         with path.open("rb") as file:
             entries |= {str(m.id): str(m.string) for m in read_po(file) if m.id and m.string}
     return entries
