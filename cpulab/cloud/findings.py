@@ -30,11 +30,11 @@ MAKERS = pd.DataFrame({"display_name": inputs.MAKERS}, inputs.MAKERS)
 # Each maker's line of server designs, oldest first.
 GENERATIONS = {
     "Intel": [
-        *("Haswell", "Skylake", "Cascade Lake", "Ice Lake"),
+        *("Haswell", "Broadwell", "Skylake", "Cascade Lake", "Ice Lake"),
         *("Sapphire Rapids", "Emerald Rapids", "Granite Rapids"),
     ],
-    "AMD": ["Zen", "Zen 3", "Zen 4", "Zen 5"],
-    "Arm": ["Neoverse N1", "Neoverse V1", "Neoverse V3"],
+    "AMD": ["Zen", "Zen 2", "Zen 3", "Zen 4", "Zen 5"],
+    "Arm": ["Neoverse N1", "Neoverse V1", "Neoverse V2", "Neoverse V3"],
 }
 
 # Each test's result on all threads, and on one thread of each core.
