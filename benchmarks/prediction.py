@@ -6,14 +6,11 @@ Each trial hides three whole microarchitectures and a seventh of the CPU names, 
 of the CPUs in all. Inputs, fits and intervals then come from the remaining servers alone.
 """
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
 from cpulab.cloud import inputs, public
-from cpulab.cloud.prediction import predict_with
-from cpulab.cloud.regression import Model
+from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.weighting import cpu_weights, typical
 
 SHUFFLES = 2  # in each, every microarchitecture is hidden once
@@ -42,8 +39,8 @@ def trials(servers: pd.DataFrame) -> list[pd.Series]:
 def trial(servers: pd.DataFrame, hidden: pd.Series, workload: str, given: str) -> pd.DataFrame:
     seen = servers[~hidden]
     unseen = servers[hidden].dropna(subset=[workload, *GIVEN[given]])
-    model_for = cache(lambda workload, columns: Model(workload, columns, seen))
-    predicted = predict_with(model_for, unseen[GIVEN[given]], workload)
+    cpus = tuple(servers.loc[hidden, "cpu_name"].unique())
+    predicted = predict_prepared(inputs.prepare(unseen[GIVEN[given]]), workload, cpus)
     known = seen.dropna(subset=[workload, *GIVEN[given]])["microarchitecture"]
     return pd.DataFrame(
         {

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from cpulab.cloud import inputs, own, public, transfer
+from cpulab.cloud import own, public, transfer
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.sizing import Demand, Size
 from cpulab.data.dataset import Dataset
@@ -29,20 +29,16 @@ def unlogged(data: Dataset) -> dict[str, str | None]:
     machines = [machine for machine in data.machines.index if machine not in seen]
     if not machines:
         return {}
-    rows = own.stated(data).loc[machines]
     try:
-        lacks = inputs.lacking(inputs.checked(rows))
+        problems = transfer.described(own.stated(data).loc[machines])["problem"]
     except ValueError as error:
-        raise LogError(f"machines.csv: {error}") from None
-    reasons: dict[str, str | None] = {}
-    for machine, named, lack in zip(machines, public.types_of(rows), lacks, strict=True):
-        if pd.notna(named):
-            reasons[machine] = None if public.is_type(named) else public.no_such_type(named)
-        elif lack and public.resembles_a_type(machine):
-            reasons[machine] = f"it lacks {lack}, and {public.no_such_type(machine)}"
-        else:
-            reasons[machine] = f"it lacks {lack}" if lack else None
-    return reasons
+        raise LogError(str(error), "machines.csv") from None
+    return {
+        machine: public.no_such_type(machine)
+        if problem and public.nearest_types(machine, cutoff=0.8)
+        else problem or None
+        for machine, problem in problems.items()
+    }
 
 
 class Forecast:
@@ -72,7 +68,7 @@ class Forecast:
     def known(self) -> transfer.Profiles:
         """What the public programs do on the measured machines and on the candidates."""
         data, tests = self.analysis.data, own.public_tests(self.analysis.repeats)
-        measured = own.sheets(data, self.setups.values()).astype(object)
+        measured = own.sheets(data, list(self.setups.values())).astype(object)
         for machine, setup in self.setups.items():
             for column, repeats in tests.get(setup, {}).items():
                 if own.is_comparable(column, repeats):
@@ -92,7 +88,7 @@ class Forecast:
     @cached_property
     def undescribed(self) -> list[str]:
         """Measured machines of which too little is known to relate them to a candidate."""
-        return [machine for machine in self.setups if machine not in self.known.machines]
+        return [machine for machine in self.setups if machine not in self.known.logs.index]
 
     @cached_property
     def underloaded(self) -> list[str]:
@@ -101,7 +97,7 @@ class Forecast:
             machine
             for machine, one in self.sizes.items()
             if (threads := one.sweep.points[-1].first.placement.threads)
-            and threads < self.known.about.at[machine, "cores"]
+            and threads < self.known.about.loc[machine, ["cores", "vcpus"]].min()
             and not one.sweep.saturates
         ]
 

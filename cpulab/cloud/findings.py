@@ -1,26 +1,25 @@
 """Rules of thumb, tested on the public servers. Every CPU name counts once in each result."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from cpulab.cloud import inputs, public
-from cpulab.cloud.prediction import predict_with
+from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.public import sound_servers
-from cpulab.cloud.regression import Model, model_columns, public_model
-from cpulab.cloud.weighting import cpu_weights, quantile, typical
+from cpulab.cloud.regression import public_model
+from cpulab.cloud.weighting import cpu_weights, typical
 from cpulab.files.bundled import bundled
 
 WORKLOADS = public.MAIN_WORKLOADS
 CLOCKS = {"estimated": "clock_ghz", "labelled": "nominal_ghz"}
+SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
 SOURCE = (
-    "Data: Spare Cores (sparecores.com), CC BY-SA 4.0. "
+    f"{SOURCE_WITHOUT_CLOCK} "
     "On x86 the clock is an estimate from AES speed, with constants chosen by a model."
 )
-SOURCE_WITHOUT_CLOCK = "Data: Spare Cores (sparecores.com), CC BY-SA 4.0."
 SMT_SOURCE = (
     "Data: Bang, May, Petrov and Binnig (CC BY 4.0); Langmead and Wilks; "
     "and the others in data/raw/smt/sources.csv."
@@ -37,6 +36,7 @@ GENERATIONS = {
     "Arm": ["Neoverse N1", "Neoverse V1", "Neoverse V2", "Neoverse V3"],
 }
 
+_LEFT_OUT = {"cpu_error": "cpu_name", "design_error": "microarchitecture"}
 # Each test's result on all threads, and on one thread of each core.
 _SMT_TESTS = {
     "Division": ("div16_all", "div16_1 * cores"),
@@ -52,7 +52,6 @@ def rule_errors(
 
     k is the geometric mean of workload / rule over the other groups of the column `left_out`.
     """
-    public.check_workload(workload)
     log_k = np.log(rows[workload] / rule).dropna()
     rows = rows.loc[log_k.index]
     weights = cpu_weights(rows["cpu_name"])
@@ -72,29 +71,24 @@ def score_rules(
     are fractions: 0.24 is 24%.
     """
     scores = []
-    for workload in workloads or public.MAIN_WORKLOADS:
-        public.check_workload(workload)
+    for workload in workloads or WORKLOADS:
         tested = rows[rows[workload].notna() & rules.notna().all(axis=1)]
+        size = {"servers": len(tested), "cpus": tested["cpu_name"].nunique()}
         for name, rule in rules.items():
-            errors = [
-                typical(rule_errors(tested, workload, rule, group).abs(), tested)
-                for group in ("cpu_name", "microarchitecture")
-            ]
-            size = len(tested), tested["cpu_name"].nunique()
-            scores.append((public.WORKLOADS[workload], name, *errors, *size))
-    columns = ["workload", "rule", "cpu_error", "design_error", "servers", "cpus"]
-    return pd.DataFrame(scores, columns=columns)
+            errors = {
+                error: typical(rule_errors(tested, workload, rule, group).abs(), tested)
+                for error, group in _LEFT_OUT.items()
+            }
+            scores.append({"workload": WORKLOADS[workload], "rule": name} | errors | size)
+    return pd.DataFrame(scores)
 
 
 def spread(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
     """The `median` of a value of these servers, `low` and `high` around 80% of it, and counts."""
-    values = values.dropna()
-    cpus = rows.loc[values.index, "cpu_name"]
-    shares = {"median": 0.5, "low": 0.1, "high": 0.9} if len(values) else {}
-    weights = cpu_weights(cpus)
-    ends = {name: quantile(values, weights, share) for name, share in shares.items()}
-    counts = {"servers": len(values), "cpus": cpus.nunique()}
-    return pd.Series(ends | counts, ["median", "low", "high", *counts])
+    cpus = rows.loc[values.dropna().index, "cpu_name"]
+    shares = {"median": 0.5, "low": 0.1, "high": 0.9}
+    ends = {name: typical(values, rows, share) for name, share in shares.items()}
+    return pd.Series(ends | {"servers": len(cpus), "cpus": cpus.nunique()})
 
 
 def exponent(
@@ -119,25 +113,19 @@ def exponent(
 
 
 def score_model(workload: str, columns: Iterable[str]) -> pd.Series:
-    """The median held-out errors of `predict` from these inputs, beside the capacity rule's."""
-    public.check_workload(workload)
-    model = public_model(workload, model_columns(columns))
-    rows = model.rows
-    capacity = _capacity(rows, "estimated", 1.3)
-    scores = {"servers": len(rows), "cpus": rows["cpu_name"].nunique()}
-    for name, group in (("cpu", "cpu_name"), ("design", "microarchitecture")):
-        scores[f"{name}_error"] = typical(np.expm1(model.held_out(group)).abs(), rows)
-        scores[f"rule_{name}_error"] = typical(
-            rule_errors(rows, workload, capacity, group).abs(), rows
-        )
-    return pd.Series(scores)
+    """The median held-out errors of `predict` from these inputs, as `score_rules` gives them."""
+    model = public_model(workload, tuple(columns))
+    errors = {
+        name: typical(np.expm1(model.held_out(group)).abs(), model.rows)
+        for name, group in _LEFT_OUT.items()
+    }
+    return pd.Series(errors | {"cpus": model.rows["cpu_name"].nunique()})
 
 
 def predict_hidden(hidden: pd.DataFrame, workload: str) -> pd.DataFrame:
     """`predict` for some rows of `servers()`, after removing their CPUs from the public data."""
-    servers = public.dedicated()
-    seen = servers[~servers["cpu_name"].isin(public.servers().loc[hidden.index, "cpu_name"])]
-    return predict_with(partial(Model, public=seen), hidden, workload)
+    cpus = public.servers().loc[hidden.index, "cpu_name"].unique()
+    return predict_prepared(inputs.prepare(hidden), workload, tuple(cpus))
 
 
 def rules(clock: str = "estimated", smt: float = 1.3) -> pd.DataFrame:
@@ -182,7 +170,6 @@ def work_per_clock(
     workload: str = "redis_pipelined_rps", clock: str = "estimated", smt: float = 1.3
 ) -> pd.DataFrame:
     """The `spread` of workload / (cores × clock × SMT) by microarchitecture, with Skylake at 1."""
-    public.check_workload(workload)
     rows = sound_servers()
     capacity = _capacity(rows, clock, smt)
     work = (rows[workload] / capacity).dropna()

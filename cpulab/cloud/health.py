@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.cloud import inputs, names, own, public
+from cpulab.cloud import inputs, names, own, public, transfer
 from cpulab.data.dataset import Dataset
 from cpulab.results import Repeats
 
@@ -62,7 +62,7 @@ def examine(data: Dataset, repeats: Iterable[Repeats]) -> Health:
     tests, setups = own.public_tests(repeats), list(dict.fromkeys(one.setup for one in repeats))
     sheets = own.sheets(data, setups)
     checks, unlike, cpus = [], [], {}
-    described = zip(setups, sheets.itertuples(), public.types_of(sheets), strict=True)
+    described = zip(setups, sheets.itertuples(), transfer.described(sheets)["type"], strict=True)
     for setup, sheet, named_type in described:
         if not (cpu := _cpu_of(sheet.cpu_name, named_type)):
             continue
@@ -93,7 +93,7 @@ def _cpu_of(name: object, named_type: object) -> str | None:
     """A type may be sold with several CPUs, so it decides only if no model is named."""
     if cpu := names.public_cpu(name):
         return cpu
-    if public.is_type(named_type) and not (isinstance(name, str) and names.has_model(name)):
+    if public.is_type(named_type) and not names.model_key(name):
         return public.servers(str(named_type))["cpu_name"].item()
     return None
 

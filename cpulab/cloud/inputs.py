@@ -6,14 +6,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from cpulab.cloud.names import Identity, identify, public_cpu
-from cpulab.cloud.public import servers
+from cpulab.cloud import public
+from cpulab.cloud.names import Identity, identify, model_key
+from cpulab.text.language import tr
 
 STRESSORS = ("cpu", "branch", "hash", "qsort", "matrix", "memcpy", "malloc", "switch", "pipe")
 ALGORITHMS = ("sha256", "sha512", "blake2b", "aes256cbc", "sm4")
 
-# Every numeric input, under the name that a prediction's `basis` gives its kind.
-KINDS = {
+# Every numeric input, under the name that a prediction's `basis` gives its group.
+GROUPS = {
     "size": ("cores", "vcpus", "threads_per_core", "numa_nodes"),
     "clock": ("clock_ghz",),
     "labelled clock": ("nominal_ghz",),
@@ -24,106 +25,108 @@ KINDS = {
     "stress-ng div16": ("div16_1", "div16_all"),
     "stress-ng": tuple(f"sng_{name}_{workers}" for workers in ("1", "all") for name in STRESSORS),
 }
-NUMBERS = tuple(column for columns in KINDS.values() for column in columns)
-SHEET = (*KINDS["size"], *KINDS["clock"], *KINDS["labelled clock"], *KINDS["caches"])
+NUMBERS = tuple(column for columns in GROUPS.values() for column in columns)
+SHEET = (*GROUPS["size"], *GROUPS["clock"], *GROUPS["labelled clock"], *GROUPS["caches"])
 MEASURED = tuple(column for column in NUMBERS if column not in SHEET)
 WHOLE_MACHINE = tuple(column for column in MEASURED if column.endswith(("_all", "_mbs", "_gbs")))
 NAMES = ("cpu_name", "cpu_maker", "microarchitecture")
-VERSIONS = {"sng_version": KINDS["stress-ng"], "div16_version": KINDS["stress-ng div16"]}
+VERSIONS = {"sng_version": GROUPS["stress-ng"], "div16_version": GROUPS["stress-ng div16"]}
 INPUTS = (*NUMBERS, *NAMES, *VERSIONS, "shared_cpu")
 MAKERS = ("Intel", "AMD", "Arm")
 
-_SPEEDS = (*KINDS["clock"], *KINDS["labelled clock"], *MEASURED[2:])
+_SPEEDS = [*GROUPS["clock"], *GROUPS["labelled clock"], *MEASURED[2:]]
+_TEXTS = [*NAMES, "vendor", *VERSIONS, "like", "server"]
 _MAX_GHZ = 10
 _BLANK = r"(?i)\s*(|-|–|—|\?|n/?a|none|unknown)\s*"
+_LACKS = {  # by whether a row has a size, and whether it has a speed
+    (False, False): "it lacks a size (cores or vcpus) and a speed (clock_ghz or nominal_ghz)",
+    (False, True): "it lacks a size (cores or vcpus)",
+    (True, False): "it lacks a speed (clock_ghz, nominal_ghz, or an openssl or stress-ng score)",
+    (True, True): "",
+}
 
 
-def respelt(machines: pd.DataFrame) -> pd.DataFrame:
-    """The frame with headings such as `Clock (GHz)` written as the public table's are."""
-    headings = pd.Index([re.sub(r"\W+", "_", str(name).casefold()).strip("_") for name in machines])
-    is_read = headings.isin([*INPUTS, "vendor", "like", "server"])
-    if repeated := list(headings[is_read & headings.duplicated()]):
-        raise ValueError(f"there are two columns called {repeated[0]!r}")
-    return machines.set_axis(headings, axis=1).loc[:, is_read]
+def prepare(machines: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """The checked inputs of each machine, with the fields of its `Identity` and these columns.
 
-
-def checked(machines: pd.DataFrame) -> pd.DataFrame:
-    """The input columns, in the public table's spelling, on an index that counts from 0.
-
-    `foreign` is added: the name or maker of a CPU from outside the public families, else null.
+    `cpu` is its `model_key`. `problem` says why it cannot be predicted, and is "" if it can.
     `note` tells of scores that were dropped, or of a clock that was filled in.
     """
-    given = machines.reindex(columns=[*INPUTS, "vendor"])
+    if isinstance(machines, pd.Series):
+        machines = machines.to_frame().T
+    if not isinstance(machines, pd.DataFrame):
+        raise TypeError("machines must be a DataFrame; for public types, pass cloud.servers([...])")
+    rows = _checked(machines)
+    types = rows["type"][_lacks(rows) != ""].dropna()
+    known = types[types.map(public.is_type).astype(bool)]
+    theirs = _checked(public.servers(known)).set_axis(known.index)
+    rows.update(filled_from(rows.loc[known.index], theirs))
+    no_speed = rows[_SPEEDS].isna().all(axis=1)
+    for row, cpu in rows.loc[no_speed, "public_cpu"].dropna().items():
+        note = tr("the clock is that of the public servers with the {cpu!s}", cpu=cpu)
+        rows.loc[row, ["clock_ghz", "note"]] = _public_clocks()[cpu], note
+    problems = _lacks(rows).astype(object)
+    problems.update(types[problems != ""].map(public.no_such_type))
+    return rows.assign(problem=problems).set_axis(machines.index)
+
+
+def filled_from(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The rows, with each one's gaps filled from another machine, scaled to the row's own size."""
+    threads = rows["threads_per_core"].fillna(others["threads_per_core"])
+    cores = rows["cores"].fillna(rows["vcpus"] / threads).fillna(others["cores"])
+    scaled = others[list(WHOLE_MACHINE)].mul(cores / others["cores"], axis=0)
+    return rows.fillna(others.assign(**scaled, cores=cores, vcpus=cores * threads))
+
+
+def is_public_version(version: object, column: str) -> bool:
+    """Whether a public server ran this version. stress-ng's 0.20.01 is also written 0.20.1."""
+    return _version_parts(version) in _public_versions(column)
+
+
+def _checked(machines: pd.DataFrame) -> pd.DataFrame:
+    """The inputs that the frame itself gives, on an index that counts from 0."""
+    headings = pd.Index([re.sub(r"\W+", "_", str(name).casefold()).strip("_") for name in machines])
+    is_read = headings.isin(columns := [*NUMBERS, *_TEXTS, "shared_cpu"])
+    if repeated := list(headings[is_read & headings.duplicated()]):
+        raise ValueError(f"there are two columns called {repeated[0]!r}")
+    given = machines.set_axis(headings, axis=1).loc[:, is_read].reindex(columns=columns)
     rows = pd.DataFrame({column: _positive(given[column]) for column in NUMBERS})
     _complete_size(rows, machines.index)
-    text = given[[*NAMES, *VERSIONS, "vendor"]].astype("str").reset_index(drop=True)
+    text = given[_TEXTS].astype("str").reset_index(drop=True)
     text = text.apply(lambda column: column.str.strip()).replace("", np.nan).astype("str")
     known = [identify(*names) for names in text[[*NAMES, "vendor"]].fillna("").to_numpy()]
     rows = rows.join(pd.DataFrame(known, columns=Identity._fields).astype("str")).assign(
-        shared_cpu=pd.to_numeric(given["shared_cpu"], errors="coerce").isin([1]).to_numpy(),
+        cpu=text["cpu_name"].map(model_key).astype("str"),
+        type=text["like"].fillna(text["server"]),
+        shared_cpu=pd.to_numeric(given["shared_cpu"], errors="coerce").to_numpy(float),
         note="",
     )
     for column, scores in VERSIONS.items():
-        unlike = text[column].notna() & ~text[column].map(_digits).isin(_public_versions(column))
-        unlike &= rows[list(scores)].notna().any(axis=1)
-        rows.loc[unlike, list(scores)] = np.nan
-        versions = text.loc[unlike, column]
-        rows.loc[unlike, "note"] = (
-            "not used: stress-ng " + versions + ", which no public server ran"
-        )
-    no_speed = rows[list(_SPEEDS)].isna().all(axis=1)
-    for row, cpu in text.loc[no_speed, "cpu_name"].map(public_cpu).dropna().items():
-        rows.loc[row, "clock_ghz"] = _public_clocks()[cpu]
-        rows.loc[row, "note"] = f"the clock is that of the public servers with the {cpu}"
+        for row, version in text.loc[rows[list(scores)].any(axis=1), column].dropna().items():
+            if not is_public_version(version, column):
+                rows.loc[row, list(scores)] = np.nan
+                note = "not used: stress-ng {version!s}, which no public server ran"
+                rows.loc[row, "note"] = tr(note, version=version)
     return rows
 
 
-def like(machines: pd.DataFrame, types: pd.Series) -> pd.DataFrame:
-    """Each machine's inputs, with the gaps filled from the public type that `types` names for it.
-
-    Where the machine has another size than the type, the type's whole-machine scores are scaled.
-    """
-    theirs = servers(types)[list(INPUTS)].set_axis(machines.index)
-    own = machines.reindex(columns=INPUTS)
-    own[list(NUMBERS)] = np.column_stack([_positive(own[column]) for column in NUMBERS])
-    threads = own["threads_per_core"].fillna(own["vcpus"] / own["cores"])
-    threads = threads.fillna(theirs["threads_per_core"])
-    cores = own["cores"].fillna(own["vcpus"] / threads).fillna(theirs["cores"])
-    theirs[list(WHOLE_MACHINE)] = theirs[list(WHOLE_MACHINE)].mul(cores / theirs["cores"], axis=0)
-    theirs = theirs.assign(cores=cores, threads_per_core=threads, vcpus=cores * threads)
-    return own.astype(object).where(own.notna(), theirs).infer_objects()
-
-
-def lacking(rows: pd.DataFrame) -> pd.Series:
-    """For each checked row, what it must have before it can be predicted; "" if nothing."""
-    size = np.where(rows[["cores", "vcpus"]].isna().all(axis=1), "a size (cores or vcpus)", "")
-    speed = np.where(
-        rows[list(_SPEEDS)].isna().all(axis=1),
-        "a speed (clock_ghz, nominal_ghz, or an openssl or stress-ng score)",
-        "",
-    )
-    needs = [" and ".join(filter(None, both)) for both in zip(size, speed, strict=True)]
-    return pd.Series(needs, rows.index, dtype="str")
-
-
-def same_version(version: object, column: str) -> bool:
-    """Whether public scores under this version column were made by this version."""
-    return _digits(version) in _public_versions(column)
+def _lacks(rows: pd.DataFrame) -> pd.Series:
+    has = zip(rows[["cores", "vcpus"]].any(axis=1), rows[_SPEEDS].any(axis=1), strict=True)
+    return pd.Series([_LACKS[pair] for pair in has], rows.index, dtype="str")
 
 
 @cache
-def _public_versions(column: str) -> frozenset[str]:
-    return frozenset(map(_digits, servers()[column].dropna().unique()))
+def _public_versions(column: str) -> list[list[int]]:
+    return [_version_parts(version) for version in public.servers()[column].dropna().unique()]
 
 
 @cache
 def _public_clocks() -> pd.Series:
-    return servers().groupby("cpu_name")["clock_ghz"].median()
+    return public.servers().groupby("cpu_name")["clock_ghz"].median()
 
 
-def _digits(version: object) -> str:
-    """A version without its leading zeros: stress-ng's 0.20.01 is also written 0.20.1."""
-    return ".".join(str(int(part)) for part in re.findall(r"\d+", str(version))[:3])
+def _version_parts(version: object) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", str(version))[:3]]
 
 
 def _positive(column: pd.Series) -> np.ndarray:
@@ -149,3 +152,4 @@ def _complete_size(rows: pd.DataFrame, labels: pd.Index) -> None:
         raise ValueError(f"row {labels[row]!r}: {cores:g} cores cannot have only {vcpus:g} vcpus")
     rows["cores"] = rows["cores"].fillna(rows["vcpus"] / rows["threads_per_core"])
     rows["threads_per_core"] = (rows["vcpus"] / rows["cores"]).fillna(rows["threads_per_core"])
+    rows["vcpus"] = rows["cores"].mul(rows["threads_per_core"]).fillna(rows["vcpus"])

@@ -25,14 +25,21 @@ _PUBLIC_FAMILIES = re.compile(
 class Identity(NamedTuple):
     """In the public table's spelling. `foreign` is the name of a CPU from another family."""
 
-    cpu_maker: str | None
-    microarchitecture: str | None
+    cpu_maker: str | None = None
+    microarchitecture: str | None = None
     foreign: str | None = None
+    public_cpu: str | None = None
 
 
 def public_cpu(name: object) -> str | None:
     """The `cpu_name` of the public servers that have this CPU, if any do."""
-    return _cpus().get(_key(name)) if isinstance(name, str) else None
+    return _identities().get(_key(str(name)), Identity()).public_cpu
+
+
+def model_key(name: object) -> str | None:
+    """A text that is equal for all spellings of one CPU. None if the name hides the model."""
+    has_model = re.search(r"(?i)\d{3}|\d[a-z]\d\d", str(name))  # as in 8163, or 7H12
+    return _key(str(name)) if has_model or public_cpu(name) else None
 
 
 def names_a_cpu(label: str) -> bool:
@@ -40,28 +47,23 @@ def names_a_cpu(label: str) -> bool:
     return bool(_OTHER_FAMILIES.search(label) or _PUBLIC_FAMILIES.search(label))
 
 
-def has_model(name: str) -> bool:
-    """False for a name that hides the model, such as "Neoverse-N1" or "Intel Xeon Processor"."""
-    return bool(re.search(r"\d{3}|\d[A-Z]\d\d", name, re.IGNORECASE))  # 8163, or 7H12
-
-
 @cache
 def identify(name: str, maker: str, design: str, vendor: str) -> Identity:
-    """From a row's `cpu_name`, `cpu_maker`, `microarchitecture` and `vendor`; "" if not given."""
+    """What is known from a row's `cpu_name`, `cpu_maker`, `microarchitecture` and `vendor`."""
     for text in (name, maker, design, vendor):
         if _OTHER_FAMILIES.search(text):
-            return Identity(None, None, text)
-    if cpu := public_cpu(name):
-        return _by_name()[_key(cpu)]
+            return Identity(foreign=text)
+    if public_cpu(name):
+        return _identities()[_key(name)]
     if not maker and re.search("intel|amd|arm|ampere", vendor, re.IGNORECASE):
         maker = vendor  # a vendor may also be a cloud or a server's maker, which says nothing
     stated = _maker_in(maker) or ("Arm" if maker.casefold().startswith(("arm", "aarch")) else None)
     # On Arm, lscpu gives the microarchitecture as the model name.
-    known = _by_name().get(_key(design or name), Identity(None, design or None))
+    known = _identities().get(_key(design or name), Identity(None, design or None))
     if re.search(r"[^\W\d]{4}|[^\x00-\x7f]{2}", name) and not _maker_in(name):
-        return Identity(stated, None, name)
+        return Identity(stated, foreign=name)
     if maker and not stated:
-        return Identity(None, None, maker)
+        return Identity(foreign=maker)
     return Identity(stated or _maker_in(name) or known.cpu_maker, known.microarchitecture)
 
 
@@ -85,18 +87,13 @@ def _family_words() -> dict[str, str]:
 
 
 @cache
-def _cpus() -> dict[str, str]:
-    return {_key(name): name for name in servers()["cpu_name"].unique()}
-
-
-@cache
-def _by_name() -> dict[str, Identity]:
-    """By the key of a public CPU, and by that of a public microarchitecture."""
-    found = {
-        _key(name): Identity(cpu.cpu_maker, cpu.microarchitecture)
-        for cpu in servers().drop_duplicates("cpu_name").itertuples()
-        for name in (cpu.cpu_name, cpu.microarchitecture)
-    }
+def _identities() -> dict[str, Identity]:
+    """The public CPUs and microarchitectures, by the keys of their names."""
+    found = {}
+    for cpu in servers().drop_duplicates("cpu_name").itertuples():
+        design = Identity(cpu.cpu_maker, cpu.microarchitecture)
+        found[_key(cpu.microarchitecture)] = design
+        found[_key(cpu.cpu_name)] = design._replace(public_cpu=cpu.cpu_name)
     return found | {"zen1": found["zen"]}
 
 

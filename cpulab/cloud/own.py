@@ -1,13 +1,12 @@
 """A user's own machines in the terms of the public table: their data sheets and their scores."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from cpulab.cloud import inputs, names
 from cpulab.data.dataset import Dataset
+from cpulab.data.topology import Topology
 from cpulab.results import Repeats, Result, Setup, choose
 from cpulab.results.groups import grouped
 
@@ -38,7 +37,7 @@ def is_comparable(column: str, repeats: Repeats) -> bool:
     version = repeats.first.version
     for version_column, scores in inputs.VERSIONS.items():
         if column in scores:
-            return inputs.same_version(version, version_column)
+            return inputs.is_public_version(version, version_column)
     return column != "openssl_sm4_mbs" or not (version or "1.").startswith(
         _WITHOUT_SM4_INSTRUCTIONS
     )
@@ -46,7 +45,7 @@ def is_comparable(column: str, repeats: Repeats) -> bool:
 
 def score(column: str, repeats: Repeats) -> float:
     """The median in the public column's unit. openssl prints kB/s, and the table has MB/s."""
-    return repeats.median / 1000 if column in inputs.KINDS["openssl"] else repeats.median
+    return repeats.median / 1000 if column in inputs.GROUPS["openssl"] else repeats.median
 
 
 def stated(data: Dataset) -> pd.DataFrame:
@@ -58,20 +57,19 @@ def stated(data: Dataset) -> pd.DataFrame:
     return rows
 
 
-def sheets(data: Dataset, setups: Iterable[Setup]) -> pd.DataFrame:
-    """A row for each set-up, by machine: machines.csv, with what its listings add or correct."""
-    setups, given = list(setups), stated(data)
-    listings = data["lscpu"].groupby("machine", observed=True).first().to_dict("index")
-    typed = data.machines.reindex(columns=["cpu_name"])["cpu_name"].dropna()
+def sheets(data: Dataset, setups: Sequence[Setup]) -> pd.DataFrame:
+    """A row for each set-up, by machine: machines.csv, with what its logs add or correct."""
+    given = stated(data)
+    typed = data.declared.reindex(columns=["cpu_name"])["cpu_name"].notna()
     rows = []
     for setup in setups:
-        listing = _filled(listings.get(setup.machine, {}))
-        row = _clocks(listing) | _filled(given.loc[setup.machine].to_dict())
-        listed = listing.get("model_name")
-        beats_label = listed and (names.has_model(listed) or "cpu_name" not in row)
-        if beats_label and setup.machine not in typed:
-            row["cpu_name"] = listed
-        rows.append(row | _shape(data, setup))
+        row = given.loc[setup.machine].dropna().to_dict()
+        if topology := data.topology(*setup):
+            row = _clock(topology) | row | _shape(topology)
+            beats_label = names.model_key(topology.model_name) and not typed[setup.machine]
+            if beats_label or "cpu_name" not in row:
+                row["cpu_name"] = topology.model_name
+        rows.append(row)
     return pd.DataFrame(rows, [setup.machine for setup in setups], given.columns)
 
 
@@ -94,20 +92,19 @@ def _columns(result: Result) -> Iterator[str]:
             yield f"{test}_all"
 
 
-def _clocks(listing: dict[str, Any]) -> dict[str, float]:
-    """Outside a virtual machine, lscpu's current clock may be that of an idle core."""
-    if label := re.search(r"@ *(\d\.\d+) *GHz", listing.get("model_name", "")):
-        return {"nominal_ghz": float(label[1])}
-    if listing.get("max_mhz"):
-        return {"clock_ghz": listing["max_mhz"] / 1000}
-    is_steady = "hypervisor" in listing and listing.get("mhz")
-    return {"nominal_ghz": listing["mhz"] / 1000} if is_steady else {}
+def _clock(topology: Topology) -> dict[str, float]:
+    """The clock that lscpu shows, if any.
+
+    On x86 its maximum is one core's turbo. Outside a virtual machine, its current clock may be
+    that of an idle core.
+    """
+    if topology.max_mhz and topology.architecture == "aarch64":
+        return {"clock_ghz": topology.max_mhz / 1000}
+    steady = topology.hypervisor and topology.mhz and round(topology.mhz / 1000, 2)
+    return {"nominal_ghz": nominal} if (nominal := topology.nominal_ghz or steady) else {}
 
 
-def _shape(data: Dataset, setup: Setup) -> dict[str, float]:
-    topology = data.topology(*setup)
-    if topology is None:
-        return {}
+def _shape(topology: Topology) -> dict[str, float]:
     l3_kib = None if topology.l3_is_upper_bound else topology.cache_kib.get("L3")
     shape = {
         "cores": topology.cores,
@@ -118,7 +115,3 @@ def _shape(data: Dataset, setup: Setup) -> dict[str, float]:
         "l3_mib": l3_kib and l3_kib / 1024,
     }
     return {column: value for column, value in shape.items() if value}
-
-
-def _filled(row: dict[Any, Any]) -> dict[str, Any]:
-    return {column: value for column, value in row.items() if pd.notna(value)}

@@ -1,15 +1,14 @@
 """A workload's throughput on a machine, with an interval from errors on CPUs that were left out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cpulab.cloud import inputs, public
-from cpulab.cloud.regression import Model, model_columns, public_model
-
-ModelMaker = Callable[[str, tuple[str, ...]], Model]
+from cpulab.cloud.regression import Model, public_model
+from cpulab.text.language import join, tr
 
 # How far outside the public servers' range an input may be before that is extrapolation.
 _SHEET_SLACK = np.log(1.05)
@@ -17,7 +16,7 @@ _MEASURED_SLACK = np.log(1.25)
 
 
 def predict(machines: pd.DataFrame, workload: str) -> pd.DataFrame:
-    """Predict a workload column of `servers()` for each row, from whichever inputs the row has.
+    """A workload column of `servers()`, predicted for each row from whichever inputs the row has.
 
     A row needs a size (`cores` or `vcpus`) and a speed (a clock, or an openssl or stress-ng score).
     One that has less, but names a public type in `server` or `like`, takes that type's inputs.
@@ -27,7 +26,7 @@ def predict(machines: pd.DataFrame, workload: str) -> pd.DataFrame:
     basis: the inputs used, and any reason for `extrapolated`; or what a null row lacks.
     extrapolated: whether the machine is unlike the public ones, so that even the interval may fail.
     """
-    return predict_with(public_model, machines, workload)
+    return predict_prepared(inputs.prepare(machines), workload)
 
 
 def explain(machine: pd.DataFrame | pd.Series, workload: str) -> pd.DataFrame:
@@ -37,13 +36,12 @@ def explain(machine: pd.DataFrame | pd.Series, workload: str) -> pd.DataFrame:
     `value`, the public `average`, and `factor` = (value / average) ^ `exponent`. A score of the
     whole machine is taken per core.
     """
-    public.check_workload(workload)
-    rows, lacks = _prepared(machine)
+    rows = inputs.prepare(machine)
     if len(rows) != 1:
         raise ValueError(f"explain takes one machine, not {len(rows)}")
-    if lacks.item():
-        raise ValueError(lacks.item())
-    [(model, row)] = _by_model(public_model, rows, workload)
+    if problem := rows["problem"].item():
+        raise ValueError(problem)
+    [(model, row)] = _by_model(rows, workload)
     terms = model.terms_of(row).iloc[0]
     centre = pd.Series(np.average(model.terms, axis=0, weights=model.weights), terms.index)
     fitted = pd.Series(model.fit.exponents, terms.index)
@@ -62,72 +60,46 @@ def explain(machine: pd.DataFrame | pd.Series, workload: str) -> pd.DataFrame:
     return pd.concat(parts)[list(table)].rename_axis("input")
 
 
-def predict_with(model_for: ModelMaker, machines: pd.DataFrame, workload: str) -> pd.DataFrame:
-    """`predict`, by models that may have been fitted to only some of the public servers."""
+def predict_prepared(
+    machines: pd.DataFrame, workload: str, hidden: tuple[str, ...] = ()
+) -> pd.DataFrame:
+    """`predict` for the rows of `inputs.prepare`, by models that never saw the `hidden` CPUs."""
     public.check_workload(workload)
-    rows, lacks = _prepared(machines)
+    rows = machines.reset_index(drop=True)
     value, margin = np.full((2, len(rows)), np.nan)
-    basis, extrapolated = lacks.to_numpy(object), np.zeros(len(rows), bool)
-    for model, alike in _by_model(model_for, rows[lacks == ""], workload):
+    basis, extrapolated = list(rows["problem"]), np.zeros(len(rows), bool)
+    for model, alike in _by_model(rows[rows["problem"] == ""], workload, hidden):
         value[alike.index] = model.predict(alike)
         used = _describe(model)
         for row, outside in zip(alike.itertuples(), _outside(model, alike), strict=True):
             novelty, reasons = _novelty(model, row, outside)
             margin[row.Index], extrapolated[row.Index] = model.margins[novelty], bool(reasons)
-            notes = [f"extrapolated: {reason}" for reason in reasons[:1]] + reasons[1:]
-            basis[row.Index] = "; ".join(filter(None, [used, *notes, row.note]))
+            why = tr("extrapolated: {reasons}", reasons=join("; ", reasons)) if reasons else None
+            basis[row.Index] = join("; ", (used, why, row.note))
     result = {"value": value, "low": value / np.exp(margin), "high": value * np.exp(margin)}
-    index = machines.index if isinstance(machines, pd.DataFrame) else [machines.name]
-    frame = pd.DataFrame(result | {"basis": basis, "extrapolated": extrapolated}, index)
+    frame = pd.DataFrame(result | {"basis": basis, "extrapolated": extrapolated}, machines.index)
     return frame.astype({"basis": "str"})
 
 
-def _prepared(machines: pd.DataFrame | pd.Series) -> tuple[pd.DataFrame, pd.Series]:
-    """The checked inputs of each row, and why it cannot be predicted ("" if it can)."""
-    if isinstance(machines, pd.Series):
-        machines = machines.to_frame().T
-    if not isinstance(machines, pd.DataFrame):
-        raise TypeError(
-            f"machines must be a DataFrame with a row for each, not a {type(machines).__name__}; "
-            "for public types, pass cloud.servers([...])"
-        )
-    machines = inputs.respelt(machines)
-    rows = inputs.checked(machines)
-    types = machines.reindex(columns=["like", "server"]).astype("str").reset_index(drop=True)
-    types = types["like"].fillna(types["server"])[inputs.lacking(rows) != ""].dropna()
-    known = types[types.map(public.is_type).astype(bool)]
-    if len(known):
-        given = machines.reset_index(drop=True).loc[known.index]
-        rows.loc[known.index] = inputs.checked(inputs.like(given, known)).set_axis(known.index)
-    lacks = inputs.lacking(rows)
-    lacks = lacks.where(lacks == "", "too little to go on: it lacks " + lacks)
-    for row, name in types.drop(known.index).items():
-        lacks[row] += f", and {public.no_such_type(name)}"
-    return rows, lacks
-
-
 def _by_model(
-    model_for: ModelMaker, rows: pd.DataFrame, workload: str
+    rows: pd.DataFrame, workload: str, hidden: tuple[str, ...] = ()
 ) -> Iterator[tuple[Model, pd.DataFrame]]:
     """The rows that have the same inputs, with the model of those inputs."""
     has = rows[[*inputs.NUMBERS, "cpu_maker"]].notna()
     for _, same in has.groupby([row.tobytes() for row in has.to_numpy()]):
-        yield model_for(workload, model_columns(has.columns[same.iloc[0]])), rows.loc[same.index]
+        yield public_model(workload, tuple(has.columns[same.iloc[0]]), hidden), rows.loc[same.index]
 
 
 def _novelty(model: Model, row: Any, outside: list[str]) -> tuple[str, list[str]]:
     """What is new about a machine, which decides its interval, and how it extrapolates."""
-    reasons = [f"{column} is outside the public range" for column in outside[:3]]
-    if row.shared_cpu:
+    reasons = [tr("{input!s} is outside the public range", input=name) for name in outside[:3]]
+    if row.shared_cpu == 1:
         reasons.insert(0, "its vCPUs are shared, and may be throttled")
     if pd.notna(row.foreign):
-        return "maker", [f"no public CPU is of the family of {row.foreign}", *reasons]
-    if pd.notna(row.microarchitecture) and row.microarchitecture not in model.designs:
-        reason = f"no public server with these figures is a {row.microarchitecture}"
-        return "microarchitecture", [reason, *reasons]
-    if reasons:
-        return "microarchitecture", reasons
-    return "unknown" if pd.isna(row.microarchitecture) else "cpu", []
+        return "maker", [tr("no public CPU is of the family of {cpu!s}", cpu=row.foreign), *reasons]
+    if pd.notna(design := row.microarchitecture) and design not in model.designs:
+        reasons.insert(0, tr("no public server with these figures is a {design!s}", design=design))
+    return "microarchitecture" if reasons else "unknown" if pd.isna(design) else "cpu", reasons
 
 
 def _outside(model: Model, rows: pd.DataFrame) -> list[list[str]]:
@@ -148,12 +120,14 @@ def _outside(model: Model, rows: pd.DataFrame) -> list[list[str]]:
 
 
 def _describe(model: Model) -> str:
-    def kinds(columns: Iterable[str]) -> list[str]:
-        had = set(columns) & set(model.columns)
-        return [kind for kind, members in inputs.KINDS.items() if had & set(members)]
-
-    sheet = kinds(inputs.SHEET) + ["maker"] * ("cpu_maker" in model.columns)
-    scores = ", ".join(kinds(inputs.MEASURED))
-    measured = f" and micro-benchmarks ({scores})" if scores else ""
-    cpus = model.rows["cpu_name"].nunique()
-    return f"data sheet ({', '.join(sheet)}){measured}, fitted to {cpus} public CPUs"
+    groups = inputs.GROUPS | {"maker": ("cpu_maker",)}
+    used = [name for name, columns in groups.items() if set(columns) & set(model.columns)]
+    scores = [name for name in used if groups[name][0] in inputs.MEASURED]
+    return tr(
+        "data sheet ({sheet}) and micro-benchmarks ({scores}), fitted to {cpus} public CPUs"
+        if scores
+        else "data sheet ({sheet}), fitted to {cpus} public CPUs",
+        sheet=join(", ", (name for name in used if name not in scores)),
+        scores=join(", ", scores),
+        cpus=model.rows["cpu_name"].nunique(),
+    )

@@ -7,6 +7,7 @@ from functools import cache
 import pandas as pd
 
 from cpulab.files.bundled import bundled
+from cpulab.text.language import tr
 
 CREDIT = "Public servers: Spare Cores (sparecores.com), CC BY-SA 4.0."
 
@@ -17,12 +18,8 @@ MAIN_WORKLOADS = {
     "web_rps": "Web server",
     "pgbench_tpm": "PostgreSQL",
 }
-WORKLOADS = MAIN_WORKLOADS | {
-    "web_64k_rps": "Web server, 64 KiB",
-    "pgbench_1_tpm": "PostgreSQL, one client",
-    "pgbench_half_tpm": "PostgreSQL, a client for two vCPUs",
-    "pgbench_vcpus_tpm": "PostgreSQL, a client a vCPU",
-}
+_VARIANTS = ("web_64k_rps", "pgbench_1_tpm", "pgbench_half_tpm", "pgbench_vcpus_tpm")
+WORKLOADS = (*MAIN_WORKLOADS, *_VARIANTS)
 
 
 def servers(types: str | Iterable[str] | None = None) -> pd.DataFrame:
@@ -34,9 +31,8 @@ def servers(types: str | Iterable[str] | None = None) -> pd.DataFrame:
     if types is None:
         return _table().copy()
     names = [types] if isinstance(types, str) else list(types)
-    for name in names:
-        if not is_type(name):
-            raise ValueError(no_such_type(name))
+    if unknown := [name for name in names if not is_type(name)]:
+        raise ValueError(no_such_type(unknown[0]))
     return _table().loc[[_rows_by_type()[_folded(name)] for name in names]]
 
 
@@ -47,36 +43,30 @@ def dedicated() -> pd.DataFrame:
 
 def sound_servers() -> pd.DataFrame:
     """The servers fit to test a rule on: vCPUs of their own, and no sign of a changed host."""
-    return _table()[(_table()["shared_cpu"] == 0) & (_table()["host_changed"] != 1)]
+    return dedicated().query("host_changed != 1")
 
 
 def is_type(name: object) -> bool:
     return _folded(name) in _rows_by_type()
 
 
-def types_of(machines: pd.DataFrame) -> pd.Series:
-    """The type that each machine names: its `like`, even an unknown one, else its id if public."""
-    ids = machines.index.to_series().astype("str")
-    named = machines.reindex(columns=["like"])["like"].astype("str")
-    return named.fillna(ids.where(ids.map(is_type).astype(bool)))
-
-
-def resembles_a_type(name: object) -> bool:
-    return bool(get_close_matches(_folded(name), _rows_by_type(), n=1, cutoff=0.8))
+def nearest_types(name: object, cutoff: float = 0) -> list[str]:
+    """Up to three public types, spelt at least `cutoff` (0 to 1) like this name."""
+    nearest = get_close_matches(_folded(name), _rows_by_type(), cutoff=cutoff)
+    return list(servers(nearest)["server"])
 
 
 def no_such_type(name: object) -> str:
-    nearest = get_close_matches(_folded(name), _rows_by_type(), n=3, cutoff=0)
-    spelled = ", ".join(_table().at[_rows_by_type()[near], "server"] for near in nearest)
-    return f"no public server type is called {name!r}; the nearest are {spelled}"
+    template = "no public server type is called {name!r}; the nearest are {types!s}"
+    return tr(template, name=name, types=", ".join(nearest_types(name)))
 
 
 def check_workload(workload: str) -> None:
     if workload not in WORKLOADS:
-        nearest = get_close_matches(_folded(workload), WORKLOADS, n=len(WORKLOADS), cutoff=0)
+        nearest, *others = get_close_matches(_folded(workload), WORKLOADS, len(WORKLOADS), 0)
         raise ValueError(
-            f"no workload is called {workload!r}; the nearest is {nearest[0]}, "
-            f"and the others are {', '.join(nearest[1:])}"
+            f"no workload is called {workload!r}; the nearest is {nearest}, "
+            f"and the others are {', '.join(others)}"
         )
 
 

@@ -5,15 +5,14 @@ because a few servers were measured on a busy or a changed host. The penalty is 
 lasso part drops the inputs that do not help, so every fit chooses its inputs from its own rows.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
+from cpulab.cloud import public
 from cpulab.cloud.inputs import MAKERS, NUMBERS, WHOLE_MACHINE
-from cpulab.cloud.public import dedicated
 from cpulab.cloud.weighting import cpu_weights, quantile
 
 COVERAGE = 0.8
@@ -39,16 +38,15 @@ class Fit:
 class Model:
     """One workload, fitted to the public servers that have all of these input columns."""
 
-    def __init__(self, workload: str, columns: tuple[str, ...], public: pd.DataFrame) -> None:
-        self.workload, self.columns = workload, columns
+    def __init__(self, workload: str, columns: tuple[str, ...], servers: pd.DataFrame) -> None:
+        self.columns = columns
         self.size = "cores" if "cores" in columns else "vcpus"
-        self.rows = public.dropna(subset=[workload, *columns])
+        self.rows = servers.dropna(subset=[workload, *columns])
         self.terms = self.terms_of(self.rows)
         self.weights = cpu_weights(self.rows["cpu_name"]).to_numpy()
         self._codes, self.designs = pd.factorize(self.rows["microarchitecture"])
         self._x = self.terms.to_numpy()
         self._y = np.log(self.rows[workload] / self.rows[self.size]).to_numpy()
-        self._is_maker = self.terms.columns.isin(MAKERS)
         # A server whose host changed is predicted and scored, but nothing is learned from it.
         self._sound = self.rows["host_changed"].ne(1).to_numpy()
         self._errors: dict[str, np.ndarray] = {}
@@ -100,11 +98,9 @@ class Model:
     def _margin(self, *tests: np.ndarray) -> float:
         errors, weights = np.abs(np.concatenate(tests)), np.tile(self.weights, len(tests))
         tested = ~np.isnan(errors)
-        if not tested.any():
-            return np.nan
         # After n CPUs, a new one ranks among n + 1: the correction of conformal prediction.
         share = min(COVERAGE * (1 + 1 / self.weights.sum()), 1)
-        return quantile(errors[tested], weights[tested], round(share, 6))
+        return quantile(errors[tested], weights[tested], share)
 
     def _left_out(self, group: str) -> np.ndarray:
         """Two rows: each server's held-out error before its offset is added, and the offset.
@@ -128,7 +124,7 @@ class Model:
         x, y, weights = self._x[train], self._y[train], self.weights[train]
         centre = np.average(x, axis=0, weights=weights)
         spread = np.sqrt(np.average((x - centre) ** 2, axis=0, weights=weights))
-        spread[self._is_maker | (spread < 1e-6)] = 1
+        spread[self.terms.columns.isin(MAKERS) | (spread < 1e-6)] = 1
         scaled = np.column_stack([np.ones(len(x)), (x - centre) / spread])
         trust, penalty = weights, np.full(scaled.shape[1], _RIDGE)
         for _ in range(_ROUNDS):  # reweighted least squares solves both Huber's loss and the lasso
@@ -144,13 +140,12 @@ class Model:
         return Fit(constant, exponents, missed / (np.bincount(codes, trust, count) + _SHRINK))
 
 
-def model_columns(given: Iterable[str]) -> tuple[str, ...]:
-    """The columns that a model takes from these. Cores and threads a core make vcpus redundant."""
-    had = set(given)
-    used = had - {"vcpus"} if "cores" in had else had
-    return tuple(column for column in (*NUMBERS, "cpu_maker") if column in used)
-
-
 @lru_cache(maxsize=32)
-def public_model(workload: str, columns: tuple[str, ...]) -> Model:
-    return Model(workload, columns, dedicated())
+def public_model(workload: str, given: tuple[str, ...], hidden: tuple[str, ...] = ()) -> Model:
+    """The model of a workload from the `given` inputs, fitted without the `hidden` CPU names."""
+    public.check_workload(workload)
+    # Cores and threads a core make vcpus redundant.
+    used = set(given) - ({"vcpus"} if "cores" in given else set())
+    columns = tuple(column for column in (*NUMBERS, "cpu_maker") if column in used)
+    servers = public.dedicated()
+    return Model(workload, columns, servers[~servers["cpu_name"].isin(hidden)])

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from cpulab.cloud import inputs, names, public
-from cpulab.cloud.prediction import predict
+from cpulab.cloud import inputs, public
+from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.regression import COVERAGE
 from cpulab.cloud.weighting import cpu_weights, quantile
 
@@ -32,46 +32,53 @@ class Profiles:
 
     logs: pd.DataFrame  # the logarithm of throughput, a column for each program
     errors: pd.DataFrame  # its standard error; 0 where it was measured
-    # The public `type` and `cpu`, if any; `vcpus`, `cores`, `basis`, `extrapolated`;
-    # and `model`, which is equal for equal data sheets.
+    # The columns of `inputs.prepare`; `basis`, `extrapolated`; and `model`, a data sheet's hash.
     about: pd.DataFrame
 
-    @property
-    def machines(self) -> pd.Index:
-        return self.logs.index
+
+def described(machines: pd.DataFrame) -> pd.DataFrame:
+    """The prepared inputs. A public type, in `like` or the index, decides all but the size."""
+    ids = machines.index.to_series().astype("str")
+    types = machines.reindex(columns=["like"])["like"].astype("str")
+    types = types.fillna(ids.where(ids.map(public.is_type).astype(bool)))
+    given = machines.astype(object)
+    given.loc[types.notna(), ~given.columns.isin(inputs.GROUPS["size"])] = None
+    return inputs.prepare(given.assign(like=types))
 
 
 def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Profiles:
-    """Profiles of machines, from their inputs or from the public type in `like` or in the index.
-
-    A public type decides everything but the size. At its own size its measured results are used.
-    """
-    types = public.types_of(machines)
-    typed = types[types.map(public.is_type).astype(bool)]
-    theirs = public.servers(typed).set_axis(typed.index)
-    sized = inputs.like(machines.loc[typed.index].filter(inputs.KINDS["size"]), typed)
-    rows = pd.concat([sized, machines[types.isna()]])
-    as_measured = theirs[(sized["vcpus"] == theirs["vcpus"]) & (theirs["shared_cpu"] == 0)]
-
-    logs = np.log(as_measured[list(programs)]).reindex(machines.index)
+    """The profiles of those machines that can be predicted, or that are a public type."""
+    about = described(machines)
+    about.update(_filled_by_cpu(about)[about["type"].isna()])
+    types = about.loc[about["problem"] == "", "type"].dropna()
+    theirs = public.servers(types).set_axis(types.index)
+    is_own_size = theirs["vcpus"] == about.loc[theirs.index, "vcpus"]
+    as_measured = theirs[is_own_size & (theirs["shared_cpu"] == 0)]
+    logs = np.log(as_measured[list(programs)]).reindex(about.index)
     errors = logs * 0
-    about = pd.DataFrame({"type": theirs["server"], "basis": ""}, machines.index)
-    about["extrapolated"] = False
-    size = inputs.checked(rows).set_axis(rows.index)
-    about["cpu"] = rows.reindex(columns=["cpu_name"])["cpu_name"].map(names.public_cpu)
-    about["vcpus"] = size["vcpus"].fillna(size["cores"] * size["threads_per_core"].fillna(1))
-    about["cores"] = size["cores"].fillna(size["vcpus"])
-    on_paper = [*inputs.SHEET, *inputs.NAMES]
-    about["model"] = pd.util.hash_pandas_object(rows.reindex(columns=on_paper), index=False)
+    about = about.assign(type=theirs["server"], basis="", extrapolated=False)
     for program in programs:
-        wanted = rows[logs.loc[rows.index, program].isna()]
-        guess = predict(wanted, program)
+        guess = predict_prepared(about[logs[program].isna()], program)
         logs.loc[guess.index, program] = np.log(guess["value"])
         errors.loc[guess.index, program] = np.log(guess["high"] / guess["value"]) / ndtri(_UPPER)
         if program == programs[0]:  # the best-covered program speaks for the machine
-            about.loc[guess.index, ["basis", "extrapolated"]] = guess[["basis", "extrapolated"]]
-    usable = logs.notna().all(axis=1)
-    return Profiles(logs[usable], errors[usable], about)
+            about.update(guess[["basis", "extrapolated"]])
+    on_paper = about[[*inputs.SHEET, "cpu", "cpu_maker", "microarchitecture"]]
+    about["model"] = pd.util.hash_pandas_object(on_paper, index=False)
+    about["vcpus"] = about["vcpus"].fillna(about["cores"])
+    return Profiles(logs.dropna(), errors.dropna(), about)
+
+
+def _filled_by_cpu(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, with their gaps filled from those that have the same CPU, unless the clocks differ.
+
+    Otherwise two machines of one model would be predicted from different inputs, and seem unequal.
+    """
+    scores = rows[list(inputs.WHOLE_MACHINE)].div(rows["cores"], axis=0)
+    same_cpu = rows.assign(**scores, cores=1).groupby([rows["cpu"], rows["threads_per_core"]])
+    agree = same_cpu[["clock_ghz", "nominal_ghz"]].transform("nunique").le(1).all(axis=1)
+    one_core = same_cpu[list(inputs.NUMBERS)].transform("first")
+    return inputs.filled_from(rows, one_core.where(agree))
 
 
 def expect(measured: pd.Series, known: Profiles, machine: str) -> pd.Series:
@@ -151,8 +158,9 @@ def _pair_variances(known: Profiles, machines: list[str]) -> tuple[np.ndarray, i
     squares = (logs[:, None] - logs).var(axis=2) * count
     variances = (squares + _USUAL_WEIGHT * usual**2) / freedom * (1 + 1 / count)
     # A prediction's error includes that program's own quirks, which are counted above.
+    # Twins that are predicted in the same way have the same error, which cancels.
     errors = known.errors.loc[machines].to_numpy().mean(axis=1)
     unsure = np.maximum(errors**2 - of_any**2 / 2, 0)
-    variances += unsure[:, None] + unsure
+    variances += np.where(are_twins & (errors[:, None] == errors), 0, unsure[:, None] + unsure)
     np.fill_diagonal(variances, 0)
     return variances, freedom

@@ -5,7 +5,7 @@ import pytest
 from cpulab import cloud
 from cpulab.cloud import findings, inputs, public
 from cpulab.cloud.prices import read_prices
-from cpulab.cloud.regression import Model, model_columns
+from cpulab.cloud.regression import Model
 from cpulab.cloud.weighting import typical
 from cpulab.files.bundled import bundled
 
@@ -42,7 +42,7 @@ def test_errors_and_coverage_on_cpus_that_were_hidden(workload, columns, most):
 
 
 def test_a_left_out_cpu_has_no_part_in_its_own_prediction():
-    servers, columns = public.dedicated(), model_columns(SHEET)
+    servers, columns = public.dedicated(), tuple(SHEET)
     is_changed = servers["cpu_name"] == "Intel Xeon 8163"
     changed = servers.assign(redis_rps=servers["redis_rps"] * np.where(is_changed, 10, 1))
     before, after = (

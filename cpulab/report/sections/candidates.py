@@ -48,7 +48,7 @@ def build(facts: Facts) -> Section:
         section.findings.append(_why_none(facts, forecast))
         section.headline = Headline(section.findings[:1])
     section.findings += _left_out(facts, forecast) + _perhaps_misspelt(facts, ids)
-    if len(forecast.known.machines) > 1:
+    if len(forecast.known.logs.index) > 1:
         section.blocks.append(_public_programs(facts, forecast))
     if forecast.kind is None:
         section.gaps.append(Gap("Candidates", _A_WORKLOAD))
@@ -275,10 +275,10 @@ def _checks_table(facts: Facts, forecast: Forecast, checks: pd.DataFrame) -> Tab
 
 def _public_programs(facts: Facts, forecast: Forecast) -> Table:
     known = forecast.known
-    base = next((one.machine for one in facts.measured if one.machine in known.machines), "")
-    base = base or known.machines[0]
-    ratios = np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.WORKLOADS)
-    is_predicted = (known.errors > 0).rename(columns=public.WORKLOADS)
+    base = next((one.machine for one in facts.measured if one.machine in known.logs.index), "")
+    base = base or known.logs.index[0]
+    ratios = np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.MAIN_WORKLOADS)
+    is_predicted = (known.errors > 0).rename(columns=public.MAIN_WORKLOADS)
     ratios.insert(0, "Machine", [facts.names[machine] for machine in ratios.index])
     ratios["Of these, predicted"] = [
         join(", ", row.index[row]) for _, row in is_predicted.iterrows()
