@@ -63,11 +63,12 @@ def prepare(machines: pd.DataFrame | pd.Series) -> pd.DataFrame:
     rows.update(filled_from(rows.loc[known.index], theirs))
     no_speed = rows[_SPEEDS].isna().all(axis=1)
     for row, cpu in rows.loc[no_speed, "public_cpu"].dropna().items():
-        note = tr("the clock is that of the public servers with the {cpu!s}", cpu=cpu)
+        note = tr("the clock is that of the public servers with the {cpu}", cpu=cpu)
         rows.loc[row, ["clock_ghz", "note"]] = _public_clocks()[cpu], note
-    problems = _lacks(rows).astype(object)
-    problems.update(types[problems != ""].map(public.no_such_type))
-    return rows.assign(problem=problems).set_axis(machines.index)
+    rows["problem"] = _lacks(rows)
+    for row, name in types.drop(known.index).loc[rows["problem"] != ""].items():
+        rows.loc[row, "problem"] = public.no_such_type(name)
+    return rows.set_axis(machines.index)
 
 
 def filled_from(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
@@ -99,20 +100,20 @@ def _checked(machines: pd.DataFrame) -> pd.DataFrame:
         cpu=text["cpu_name"].map(model_key).astype("str"),
         type=text["like"].fillna(text["server"]),
         shared_cpu=pd.to_numeric(given["shared_cpu"], errors="coerce").to_numpy(float),
-        note="",
+        note=pd.Series("", rows.index, dtype=object),
     )
     for column, scores in VERSIONS.items():
         for row, version in text.loc[rows[list(scores)].any(axis=1), column].dropna().items():
             if not is_public_version(version, column):
                 rows.loc[row, list(scores)] = np.nan
-                note = "not used: stress-ng {version!s}, which no public server ran"
+                note = "not used: stress-ng {version}, which no public server ran"
                 rows.loc[row, "note"] = tr(note, version=version)
     return rows
 
 
 def _lacks(rows: pd.DataFrame) -> pd.Series:
     has = zip(rows[["cores", "vcpus"]].any(axis=1), rows[_SPEEDS].any(axis=1), strict=True)
-    return pd.Series([_LACKS[pair] for pair in has], rows.index, dtype="str")
+    return pd.Series([tr(_LACKS[pair]) for pair in has], rows.index, dtype=object)
 
 
 @cache

@@ -26,7 +26,7 @@ def predict(machines: pd.DataFrame, workload: str) -> pd.DataFrame:
     basis: the inputs used, and any reason for `extrapolated`; or what a null row lacks.
     extrapolated: whether the machine is unlike the public ones, so that even the interval may fail.
     """
-    return predict_prepared(inputs.prepare(machines), workload)
+    return predict_prepared(inputs.prepare(machines), workload).astype({"basis": "str"})
 
 
 def explain(machine: pd.DataFrame | pd.Series, workload: str) -> pd.DataFrame:
@@ -77,8 +77,8 @@ def predict_prepared(
             why = tr("extrapolated: {reasons}", reasons=join("; ", reasons)) if reasons else None
             basis[row.Index] = join("; ", (used, why, row.note))
     result = {"value": value, "low": value / np.exp(margin), "high": value * np.exp(margin)}
-    frame = pd.DataFrame(result | {"basis": basis, "extrapolated": extrapolated}, machines.index)
-    return frame.astype({"basis": "str"})
+    notes = {"basis": pd.Series(basis, dtype=object), "extrapolated": extrapolated}
+    return pd.DataFrame(result | notes).set_axis(machines.index)
 
 
 def _by_model(
@@ -92,13 +92,13 @@ def _by_model(
 
 def _novelty(model: Model, row: Any, outside: list[str]) -> tuple[str, list[str]]:
     """What is new about a machine, which decides its interval, and how it extrapolates."""
-    reasons = [tr("{input!s} is outside the public range", input=name) for name in outside[:3]]
+    reasons = [tr("{input} is outside the public range", input=name) for name in outside[:3]]
     if row.shared_cpu == 1:
-        reasons.insert(0, "its vCPUs are shared, and may be throttled")
+        reasons.insert(0, tr("its vCPUs are shared, and may be throttled"))
     if pd.notna(row.foreign):
-        return "maker", [tr("no public CPU is of the family of {cpu!s}", cpu=row.foreign), *reasons]
+        return "maker", [tr("no public CPU is of the family of {cpu}", cpu=row.foreign), *reasons]
     if pd.notna(design := row.microarchitecture) and design not in model.designs:
-        reasons.insert(0, tr("no public server with these figures is a {design!s}", design=design))
+        reasons.insert(0, tr("no public server with these figures is a {design}", design=design))
     return "microarchitecture" if reasons else "unknown" if pd.isna(design) else "cpu", reasons
 
 
@@ -127,7 +127,7 @@ def _describe(model: Model) -> str:
         "data sheet ({sheet}) and micro-benchmarks ({scores}), fitted to {cpus} public CPUs"
         if scores
         else "data sheet ({sheet}), fitted to {cpus} public CPUs",
-        sheet=join(", ", (name for name in used if name not in scores)),
-        scores=join(", ", scores),
+        sheet=join(", ", (tr(name) for name in used if name not in scores)),
+        scores=join(", ", map(tr, scores)),
         cpus=model.rows["cpu_name"].nunique(),
     )

@@ -57,7 +57,7 @@ def nearest_types(name: object, cutoff: float = 0) -> list[str]:
 
 
 def no_such_type(name: object) -> str:
-    template = "no public server type is called {name!r}; the nearest are {types!s}"
+    template = "no public server type is called {name!r}; the nearest are {types}"
     return tr(template, name=name, types=", ".join(nearest_types(name)))
 
 

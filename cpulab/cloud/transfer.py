@@ -56,7 +56,7 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     as_measured = theirs[is_own_size & (theirs["shared_cpu"] == 0)]
     logs = np.log(as_measured[list(programs)]).reindex(about.index)
     errors = logs * 0
-    about = about.assign(type=theirs["server"], basis="", extrapolated=False)
+    about = about.assign(type=theirs["server"], basis=about["note"], extrapolated=False)
     for program in programs:
         guess = predict_prepared(about[logs[program].isna()], program)
         logs.loc[guess.index, program] = np.log(guess["value"])

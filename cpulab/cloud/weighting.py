@@ -9,7 +9,9 @@ def cpu_weights(cpus: pd.Series) -> pd.Series:
     return 1 / cpus.map(cpus.value_counts()).astype(float)
 
 
-def quantile(values: np.ndarray | pd.Series, weights: np.ndarray | pd.Series, share: float) -> float:
+def quantile(
+    values: np.ndarray | pd.Series, weights: np.ndarray | pd.Series, share: float
+) -> float:
     """The smallest value that has this share of the weight at or below it; NaN if there is none."""
     if not len(values):
         return np.nan

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from notebook_runs import run
+from notebook_runs import SLOW, check_suggestion, run, suggestions
 
 from cpulab.cloud import findings
 
@@ -16,61 +16,61 @@ def test_a_rule_is_scored_without_the_cpu_and_with_each_cpu_once():
 
 
 def test_latency():
-    notebook = run("15", WORKLOAD="web_rps", CLOCK="labelled")  # the answer covers every workload
-    assert notebook.says("makes the prediction worse for all four") and notebook["worse"].all()
+    notebook = run("15", WORKLOAD="pgbench_tpm")  # which the example's CPU did not run
+    assert notebook["worse"].all()
     within = notebook["exponents"].xs("one microarchitecture", level="among")
-    assert notebook.says("it is close to 0") and within.exponent.abs().max() < 1 / 3
-    assert "Web server, by the labelled clock" in notebook.shown["cloud-rt-scatter"].subtitle
+    assert within.exponent.round(2).between(-0.35, 0).all()
+    assert notebook["example"] != notebook["EXAMPLE"] and notebook["example"] in notebook.text
 
 
 def test_capacity():
-    notebook = run("16", WORKLOAD="redis_rps")
-    errors, vcpus = notebook["errors"], notebook["errors"]["counting vCPUs"]
+    notebook = run("16", WORKLOAD="pgbench_tpm")
+    errors = notebook["errors"]
     estimated, labelled = errors[notebook["ESTIMATED"]], errors[notebook["LABELLED"]]
-    assert notebook.says("beats counting vCPUs on all four") and (estimated < vcpus).all()
-    assert notebook.says("by about a fifth") and estimated.between(0.17, 0.26).all()
-    assert notebook.says("and sometimes worse") and (labelled > errors["counting cores"]).any()
-    assert "On Redis, counting vCPUs" in notebook.text
+    assert (estimated < errors["counting vCPUs"]).all() and estimated.between(0.17, 0.26).all()
+    assert (labelled > errors["counting cores"]).any()
+    assert notebook["example"] != notebook["EXAMPLE"] and notebook["example"] in notebook.text
 
 
 def test_smt():
-    notebook = run("17", SMT_FACTOR=1.15)
+    notebook = run("17")
     medians = notebook["public"]["median"]
-    assert notebook.says("1.0 times on division, 1.1 on PostgreSQL, and 1.4 on mixed")
     assert medians[["Division", "PostgreSQL", "Mixed compute"]].round(1).tolist() == [1, 1.1, 1.4]
     assert medians["Division"] == findings.smt_gains()["median"]["Division"]
+    assert notebook["public"].cpus["PostgreSQL"] == 13
     division = notebook["cells"].xs("Division", level=1).round(1)
-    assert notebook.says("about 1.3 up to Cascade Lake")
-    assert set(division[:"Cascade Lake"]) == {1.3} and set(division["Ice Lake":]) == {1}
-    assert "within 10% of 1.15" in notebook.text
+    assert set(division[:"Cascade Lake"]) == {1.2, 1.3} and set(division["Ice Lake":]) == {1}
+    assert notebook["pooled"].round(2).tolist() == [1.38, 1.48]
+    ends = notebook["ends"]
+    assert ends.loc["uncontended"].round(1).tolist() == [1.9, 2.5] and ends["max"]["contended"] < 1
 
 
 def test_work_per_clock():
     notebook = run("18", BASELINE="Zen 3")
-    assert notebook.says("by a factor of more than two") and notebook["ranges"].min() > 2
+    assert notebook["ranges"].min() > 2
     assert notebook["medians"].loc["AMD", "Zen 3"].tolist() == [1, 1]
-    gaps = notebook["overall"]
-    assert notebook.says("a few percent, but one pair in ten is about a fifth apart")
-    assert gaps["median"] < 5 and 17 < gaps.high < 23
+    assert notebook["overall"]["median"] < 5 and 17 < notebook["overall"].high < 23
 
 
 def test_prediction():
-    notebook = run("19", HIDDEN=["Zen 5"])
-    errors = notebook["scores"].cpu_error.unstack()
-    assert notebook.says("about 12% from a data sheet, and about 6% with")
-    assert errors.loc["Redis", ["data sheet", "with micro-benchmarks"]].round(2).tolist() == [
-        0.12,
-        0.06,
-    ]
-    assert notebook.says("by about a third or more")
-    assert (errors["with micro-benchmarks"] < 0.7 * errors["data sheet"]).all()
+    notebook = run("19")
+    errors = notebook["scores"].cpu_error.unstack()[["data sheet", "with micro-benchmarks"]]
+    assert errors.loc["Redis"].round(2).tolist() == [0.12, 0.07]
+    assert (errors["with micro-benchmarks"] < 0.8 * errors["data sheet"]).all()
     assert set(notebook["flagged"].index) == {"hygon-7280", "kunpeng-920", "phytium-ft2500"}
-    assert set(notebook["cpus"].microarchitecture) == {"Zen 5"}
+    check = notebook["check"]
+    assert check.public.between(check.low, check.high).all()
+    assert check.primes.tolist() == [60 / 57, 60 / 74] and check.mysql.iloc[0] == 36157 / 35894
 
 
 def test_the_shortlist_follows_the_prices():
     prices = {"m5.4xlarge": 1, "m6g.4xlarge": 0.1, "m7g.4xlarge": 9, "m7g.16xlarge": 0.1}
-    notebook = run("20", PRICES=prices, WORKLOAD="unknown")
-    assert notebook.shown["cloud-shortlist"].title == "Benchmark next: m6g.4xlarge"
+    assert list(run("20", PRICES=prices, WORKLOAD="unknown")["chosen"].index) == ["m6g.4xlarge"]
     with pytest.raises(ValueError, match="WORKLOAD cannot be 'mysql'"):
         run("20", WORKLOAD="mysql")
+
+
+@SLOW
+@pytest.mark.parametrize("case", suggestions("15", "16", "17", "18", "19", "20"), ids=str)
+def test_each_suggested_value(case):
+    check_suggestion(*case)

@@ -85,6 +85,8 @@ def test_lscpu_gives_a_data_sheet(facts):
         ("INTEL(R) XEON(R) PLATINUM 8573C", "Intel Xeon 8573C"),
         ("Intel(R) Xeon(R) CPU E5-2665 0 @ 2.40GHz", "Intel Xeon E5-2665"),
         ("AMD EPYC 7763 64-Core Processor", "AMD EPYC 7763"),
+        ("AMD EPYC 7H12 64-Core Processor", "AMD EPYC 7H12"),
+        ("Intel(R) Xeon(R) CPU E5-2682 v4 @ 2.50GHz", "Intel Xeon E5-2682 v4"),
         ("graviton 3", "AWS Graviton3"),
         ("Intel(R) Xeon(R) Platinum 8269 CPU", None),
         ("Intel(R) Xeon(R) Processor", None),

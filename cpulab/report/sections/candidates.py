@@ -277,7 +277,9 @@ def _public_programs(facts: Facts, forecast: Forecast) -> Table:
     known = forecast.known
     base = next((one.machine for one in facts.measured if one.machine in known.logs.index), "")
     base = base or known.logs.index[0]
-    ratios = np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.MAIN_WORKLOADS)
+    ratios = (
+        np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.MAIN_WORKLOADS)
+    )
     is_predicted = (known.errors > 0).rename(columns=public.MAIN_WORKLOADS)
     ratios.insert(0, "Machine", [facts.names[machine] for machine in ratios.index])
     ratios["Of these, predicted"] = [
