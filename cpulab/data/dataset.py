@@ -147,9 +147,8 @@ class Dataset(Mapping[str, pd.DataFrame]):
             keys["machine"] = keys["machine"].replace(self.names)
         headings = [", ".join(map(str, key.dropna())) for _, key in keys.iterrows()]
         if not isinstance(values, str):
-            return (
-                frame[list(values)].set_axis(headings).astype(object).T.rename(index=dict(values))
-            )
+            labels = pd.Index(list(values.values()), dtype=object)  # they may be `Message`s
+            return frame[list(values)].set_axis(headings).astype(object).T.set_axis(labels)
         if rows is None:
             raise ValueError("give `rows`, or `values` as {column: label}")
         table = frame.assign(_heading=headings).pivot(index=rows, columns="_heading", values=values)

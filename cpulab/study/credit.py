@@ -51,6 +51,12 @@ def show(
     )
 
 
+def label_rows(rows: pd.DataFrame | pd.Series, template: str, **columns: Iterable) -> pd.Series:
+    """`tr(template)` for each row, as a column that can still be translated."""
+    values = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return pd.Series([plots.tr(template, **row) for row in values], rows.index, object)
+
+
 def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
     listings = (catalogue.tables(), catalogue.images(), catalogue.logs(), catalogue.claims())
     known = {item for listing in listings for item in listing.index}

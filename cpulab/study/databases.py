@@ -40,11 +40,3 @@ def _cells(data: Dataset, table: str, throughput: str) -> pd.DataFrame:
     )
     usual_first = cells.sort_values("variant", na_position="first", kind="stable")
     return in_order(usual_first).reset_index(drop=True)
-
-
-def clock_ghz(data: Dataset) -> pd.DataFrame:
-    """Each machine's clock: on its `label`, and as `lscpu` showed it (else the label's again)."""
-    label = data.machines["nominal_ghz"].astype(float)
-    mhz = [getattr(data.topology(machine), "mhz", None) for machine in label.index]
-    seen = pd.Series(mhz, label.index, float) / 1000
-    return pd.DataFrame({"lscpu": seen.fillna(label), "label": label})

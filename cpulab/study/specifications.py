@@ -43,6 +43,14 @@ def servers(data: Dataset) -> pd.DataFrame:
     return in_order(rows.join(data.machines[["vendor", "nominal_ghz"]]).reset_index())
 
 
+def clocks(data: Dataset) -> pd.DataFrame:
+    """Each machine's GHz: as `lscpu` showed it (else the label's), and on its `label`."""
+    label = data.machines["nominal_ghz"].astype(float)
+    mhz = [getattr(data.topology(machine), "mhz", None) for machine in label.index]
+    seen = pd.Series(mhz, label.index, float) / 1000
+    return pd.DataFrame({"lscpu": seen.fillna(label), "label": label})
+
+
 def caches(data: Dataset) -> pd.DataFrame:
     """Each server's caches in KiB: one L3 (`one_l3`), and a core's share of `L1`, `L2` and `L3`.
 

@@ -5,9 +5,10 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from cpulab import models
+from cpulab.cloud import findings
 from cpulab.data.dataset import Dataset
 from cpulab.models.estimates import rms
-from cpulab.study import counters
+from cpulab.study import counters, specifications
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import UNCHECKED, Finding, written
 
@@ -38,7 +39,7 @@ def instructions_conserved(data: Dataset) -> Finding:
 def clock_labels(data: Dataset) -> Finding:
     runs = data.published["prime-time"].query("threads == 1").set_index("machine")
     xeons = runs.filter(like="intel", axis=0)
-    lscpu_ghz = data["lscpu"].groupby("machine").mhz.max() / 1000
+    lscpu_ghz = specifications.clocks(data).lscpu
     count = models.fit_time(xeons.assign(ghz=lscpu_ghz), time="time_s").k.value
     needed_ghz = count / (runs.time_s * runs.ipc)
     ratio = needed_ghz / runs.nominal_ghz
@@ -152,16 +153,31 @@ def capacity_formula(data: Dataset) -> Finding:
 
 
 def smt2_factor(data: Dataset) -> Finding:
-    pairs = _smt_pairs(data)
+    factors, others = _smt_pairs(data).factor, _published_factor(2)
     return Finding(
-        verdicts.formula(rms(np.log(pairs.factor / models.ASSUMED_SMT[2]))),
-        f"{pairs.factor.min():.2f} to {pairs.factor.max():.2f} in {len(pairs)} pairs; "
-        f"geometric mean {models.geometric_mean(pairs.factor).value:.2f}",
+        verdicts.worst(
+            verdicts.formula(rms(np.log(factors / models.ASSUMED_SMT[2]))), others.verdict
+        ),
+        f"{factors.min():.2f} to {factors.max():.2f} in {len(factors)} pairs; "
+        f"geometric mean {models.geometric_mean(factors).value:.2f}. {others.recomputed}",
     )
 
 
 def smt4_factor(data: Dataset) -> Finding:
-    return written(UNCHECKED, "an assumption: no machine in the study has four threads a core")
+    return _published_factor(4)
+
+
+def _published_factor(threads: int) -> Finding:
+    """The formula's factor against the series that others measured, less those of vendors."""
+    series = findings.published_smt_gains().query("independent and threads_per_core == @threads")
+    gains, assumed = series.gain, models.ASSUMED_SMT[threads]
+    ratios = gains / assumed
+    return Finding(
+        verdicts.formula(rms(np.log(ratios))),
+        f"{len(gains)} series that others published, mostly on POWER and Xeon Phi, give "
+        f"{gains.min():.2f} to {gains.max():.2f}; their median is {gains.median():.2f}, "
+        f"but only {ratios.between(0.9, 1.1).sum()} are within 10% of {assumed}",
+    )
 
 
 def smt_lowers_ipc(data: Dataset) -> Finding:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import counters, databases, placement
+from cpulab.study import counters, databases, placement, specifications
 from cpulab.study.claims.verdicts import (
     FAILS,
     UNCHECKED,
@@ -133,7 +133,7 @@ def ft2500_order_of_magnitude(data: Dataset) -> Finding:
     intel = data.published["ft2500-qps-per-core"].query("binding.isna()")["qps_per_core"].item()
     unbound, bound = intel / _logged_per_core(data)
     mysql = databases.point_select(data).query("variant.isna() and threads == 1")
-    per_ghz = mysql.set_index("machine")["throughput"] / databases.clock_ghz(data)["lscpu"]
+    per_ghz = mysql.set_index("machine")["throughput"] / specifications.clocks(data)["lscpu"]
     return Finding(
         worst(number(10, unbound), ordering([bound > _FAR_BEHIND])),
         f"the service is {unbound:.1f}× slower per core unbound and {bound:.1f}× bound, against an "
