@@ -119,7 +119,10 @@ def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     headings = [_heading(key if len(levels) > 1 else [key], levels) for key in frame.columns]
     if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
         headings = [phrase(name or "") for name in frame.index.names] + headings
-        frame = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(allow_duplicates=True)
+        # reset_index would turn a `Message` into plain text.
+        labels = map(frame.index.get_level_values, range(len(frame.index.names)))
+        first = [pd.Series(level, dtype=level.dtype) for level in labels]
+        frame = pd.concat([*first, frame.reset_index(drop=True)], axis=1)
     return frame.set_axis(pd.Index(headings, dtype=object), axis=1).reset_index(drop=True)
 
 
