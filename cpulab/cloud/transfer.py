@@ -75,10 +75,12 @@ def _filled_by_cpu(rows: pd.DataFrame) -> pd.DataFrame:
     Otherwise two machines of one model would be predicted from different inputs, and seem unequal.
     """
     scores = rows[list(inputs.WHOLE_MACHINE)].div(rows["cores"], axis=0)
-    same_cpu = rows.assign(**scores, cores=1).groupby([rows["cpu"], rows["threads_per_core"]])
+    same_cpu = rows.assign(**scores, cores=1).groupby(["cpu", "threads_per_core"], dropna=False)
     agree = same_cpu[["clock_ghz", "nominal_ghz"]].transform("nunique").le(1).all(axis=1)
     one_core = same_cpu[list(inputs.NUMBERS)].transform("first")
-    return inputs.filled_from(rows, one_core.where(agree))
+    return inputs.filled_from(
+        rows, one_core.where(agree & rows["cpu"].notna() & rows["cores"].notna())
+    )
 
 
 def expect(measured: pd.Series, known: Profiles, machine: str) -> pd.Series:

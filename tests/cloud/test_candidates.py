@@ -158,3 +158,28 @@ def test_measured_machines_that_contradict_each_other_widen_the_interval():
     usual = transfer.expect(pd.Series(PEAKS), known, "m7g.4xlarge")
     odd = transfer.expect(pd.Series(PEAKS | {"m5a.4xlarge": 500_000}), known, "m7g.4xlarge")
     assert odd.high / odd.low > 1.5 * usual.high / usual.low
+
+
+SHEET = {"cores": 32, "threads_per_core": 2, "nominal_ghz": 2.1, "cpu_name": "Xeon Gold 6448Y"}
+MORE_KNOWN = SHEET | {"l2_kib": 2048, "l3_mib": 60, "openssl_sha256_mbs": 60_000}
+
+
+@pytest.mark.parametrize(
+    ("measured", "candidate", "ratio"),
+    [
+        (MORE_KNOWN, SHEET, 1),
+        (SHEET, MORE_KNOWN, 1),
+        (MORE_KNOWN, SHEET | {"cpu_name": "Intel(R) Xeon(R) Gold 6448Y"}, 1),
+        (SHEET | {"cpu_name": None}, SHEET | {"cpu_name": None}, 1),
+        (MORE_KNOWN, SHEET | {"cores": 64}, pytest.approx(1.9, abs=0.15)),
+    ],
+)
+def test_one_cpu_is_one_speed_however_much_is_known_of_it(measured, candidate, ratio):
+    known = transfer.profiles(pd.DataFrame([measured, candidate], ["now", "next"]))
+    assert round(transfer.expect(pd.Series({"now": 1.0}), known, "next").value, 6) == ratio
+
+
+def test_an_unnamed_cpu_borrows_nothing():
+    unnamed = [sheet | {"cpu_name": None} for sheet in (SHEET, MORE_KNOWN)]
+    alone, beside = (transfer.profiles(pd.DataFrame(unnamed[:n])).logs.loc[0] for n in (1, 2))
+    assert alone.tolist() == pytest.approx(beside.tolist())
