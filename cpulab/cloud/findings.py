@@ -158,21 +158,17 @@ def published_smt_gains() -> pd.DataFrame:
     `data/raw/smt/README.md` has the other columns, and the reasons not to pool them blindly.
     """
     rows = pd.read_csv(bundled("data/raw") / "smt" / "smt-levels.csv")
-    rate = rows["value"].where(rows["better"] == "higher", 1 / rows["value"])
-    series = rate.where(rows["threads_per_core"] == 1).groupby(
-        [rows["source_id"], rows["cpu"], rows["workload"]]
-    )
-    rows = rows.assign(gain=rate / series.transform("first"), independent=~rows["by_vendor"])
+    series = rows.sort_values("threads_per_core").groupby(["source_id", "cpu", "workload"])
+    ratio = rows["value"] / series["value"].transform("first")
+    rows["gain"] = ratio.where(rows["better"] == "higher", 1 / ratio)
+    rows["independent"] = ~rows["by_vendor"]
     return rows[rows["threads_per_core"] > 1]
 
 
-def work_per_clock(
-    workload: str = "redis_pipelined_rps", clock: str = "estimated", smt: float = 1.3
-) -> pd.DataFrame:
-    """The `spread` of workload / (cores × clock × SMT) by microarchitecture, with Skylake at 1."""
-    rows = sound_servers()
-    capacity = _capacity(rows, clock, smt)
-    work = (rows[workload] / capacity).dropna()
+def work_per_clock(clock: str = "estimated") -> pd.DataFrame:
+    """The `spread` of pipelined Redis / (cores × clock × 1.3) by design, with Skylake at 1."""
+    rows = sound_servers().dropna(subset="redis_pipelined_rps")
+    work = rows["redis_pipelined_rps"] / _capacity(rows, clock, 1.3)
     work /= typical(work[rows["microarchitecture"] == "Skylake"], rows)
     table = work.groupby(rows["microarchitecture"]).apply(spread, rows).unstack()
     return table.astype({"servers": int, "cpus": int}).sort_values("median")
