@@ -114,7 +114,7 @@ def test_show_marks_its_output_and_writes_nothing(displayed, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     cpulab.show(plots.bars(FRAME, "qps"), "speed", covers=["t.csv"], title="A leads")
     [(data, metadata)] = displayed
-    assert data["text/plain"].startswith("Figure speed: A leads\npanel 1: 8 values, digest ")
+    assert data["text/plain"].startswith("Figure speed: A leads\n2 marks, digest ")
     assert (metadata["cpulab"]["name"], metadata["cpulab"]["covers"]) == ("speed", ["t.csv"])
     assert not list(tmp_path.iterdir()) and not plt.get_fignums()
 

@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+import struct
 from collections.abc import Iterable
 from contextvars import copy_context
 from pathlib import Path
@@ -18,7 +19,7 @@ from cpulab.export import saving as export
 from cpulab.export import tables
 from cpulab.plots import audit, caption
 from cpulab.plots.colours import machine_names
-from cpulab.plots.dressing import words_of
+from cpulab.plots.parts import Parts
 from cpulab.text.appearance import current, translated, translates_data
 from cpulab.text.language import Message, join, messages, phrase, tr, translate
 
@@ -70,7 +71,7 @@ def prose(template: str, /, **values: object) -> None:
     Values that are plain text are escaped; write `{command:code}` for one to be set as code.
     """
     message = template if isinstance(template, Message) else tr(template, **values)
-    text = translate(message, current().lang, tables.escape_markdown)
+    text = translate(message, current().lang, escape=tables.escape_markdown)
     bundle = {"text/markdown": text, "text/plain": text}
     display(bundle, metadata={"messages": messages([message])}, raw=True)
 
@@ -96,21 +97,22 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
     """A figure's picture and digest. What else is known of it is added to `mark`."""
     heading = f"Figure {mark['name']}: {mark['title'] or 'untitled'}"
     digest = f"{heading}\n{audit.digest(figure)}"
-    mark |= {"kind": "figure", "messages": _messages(words_of(figure))}
+    mark |= {"kind": "figure", "messages": _messages(Parts(figure).words())}
     if mark["covers"]:
         mark["csv"] = export.figure_csv(figure)
     # At one resolution, the layout, the picture and the audit measure each text once.
     figure.set_dpi(_SCREEN_DPI)
-    with export.laid_out(figure) as ready:
-        if folder := os.environ.get(EXPORT_VARIABLE):
-            export.save_every_format(figure, Path(folder), mark["name"])
-            picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
-            alt = tables.escape_markdown(translated(mark["title"] or mark["name"]))
-            mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
-        else:
-            picture = export.render(figure, "png", _SCREEN_DPI)
+    if folder := os.environ.get(EXPORT_VARIABLE):
+        export.save_every_format(figure, Path(folder), mark["name"])
+        picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
+        alt = tables.escape_markdown(translated(mark["title"] or mark["name"]))
+        mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
+    else:
+        with export.laid_out(figure) as ready:
+            picture = export.render(ready, "png", _SCREEN_DPI)
             mark["label_faults"] = audit.label_faults(ready)
-        mark["size"] = [round(inches * 96) for inches in ready.get_size_inches()]
+    dots = struct.unpack(">II", picture[16:24])  # a PNG's width and height
+    mark["size"] = [round(96 * n / (export.PRINT_DPI if folder else _SCREEN_DPI)) for n in dots]
     return {"image/png": base64.b64encode(picture).decode(), "text/plain": digest}
 
 

@@ -1,7 +1,6 @@
 """Figures and tables as files, byte-identical from run to run."""
 
 import io
-import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -15,10 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
 from cpulab.export import tables
-from cpulab.files.writing import guard_formula, write_whole
+from cpulab.files.writing import write_whole
 from cpulab.plots.chart import Chart, figure_of
 from cpulab.plots.drawn import drawn_data
-from cpulab.plots.dressing import dressed
+from cpulab.plots.restyle import restyled
 from cpulab.text.appearance import using
 
 Exportable: TypeAlias = Figure | Axes | pd.DataFrame | pd.Series
@@ -30,9 +29,8 @@ _PICTURE_FORMATS: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}},
 }
 _TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
-_PRINT_DPI = 300
+PRINT_DPI = 300
 _NARROWEST, _WIDEST = 3, 30  # inches
-_ready: dict[Figure, Figure] = {}
 
 
 def save(
@@ -61,7 +59,8 @@ def save(
         elif suffix == "csv":
             content = figure_csv(figure_of(figure_or_table)).encode()
         else:
-            content = render(figure_of(figure_or_table), suffix, width=width)
+            with laid_out(figure_of(figure_or_table), width) as ready:
+                content = render(ready, suffix)
     write_whole(path, content)
     return path
 
@@ -79,71 +78,48 @@ def save_every_format(
         write_whole(folder / "tables" / f"{name}.md", markdown.encode())
         return
     save(figure_or_table, folder / "figures" / f"{name}.csv")
-    with laid_out(figure_of(figure_or_table)):
+    with laid_out(figure_of(figure_or_table)) as ready:
         for suffix in _PICTURE_FORMATS:
-            save(figure_or_table, folder / "figures" / f"{name}.{suffix}")
+            write_whole(folder / "figures" / f"{name}.{suffix}", render(ready, suffix))
 
 
 def figure_csv(figure: Figure) -> str:
     """What a figure draws, to twelve digits: all that any tool prints."""
-
-    def cell(value: object) -> object:
-        if isinstance(value, float):
-            return "" if math.isnan(value) else f"{value:.12g}"
-        return guard_formula(" ".join(value.split())) if isinstance(value, str) else value
-
-    data = drawn_data(figure).astype(object).map(cell).rename(columns=cell)
-    return data.to_csv(index=False, lineterminator="\n")
+    return tables.to_csv(drawn_data(figure, digits=12))
 
 
-def render(
-    figure: Figure, suffix: str, dpi: float = _PRINT_DPI, width: float | None = None
-) -> bytes:
-    """A figure's bytes as "svg", "pdf" or "png"."""
+def render(figure: Figure, suffix: str, dpi: float = PRINT_DPI) -> bytes:
+    """The bytes of a figure that is `laid_out`, as "svg", "pdf" or "png"."""
     content = io.BytesIO()
     settings: dict[Any, Any] = {"svg.hashsalt": "cpulab", "savefig.bbox": "standard"}
-    with matplotlib.rc_context(settings), _one_font_warning(), laid_out(figure, width) as ready:
-        ready.savefig(content, format=suffix, dpi=dpi, **_PICTURE_FORMATS[suffix])
+    with matplotlib.rc_context(settings), _one_font_warning():
+        figure.savefig(content, format=suffix, dpi=dpi, **_PICTURE_FORMATS[suffix])
     return content.getvalue()
 
 
 @contextmanager
 def laid_out(figure: Figure, width: float | None = None) -> Iterator[Figure]:
-    """Dress a figure and lay it out, once for any number of renderings inside the block."""
-    if figure in _ready:
-        yield _ready[figure]
-        return
-    _ready[figure] = dressed(figure, width)
-    try:
-        with _fixed_layout(_ready[figure]):
-            yield _ready[figure]
-    finally:
-        del _ready[figure]
-
-
-@contextmanager
-def _fixed_layout(figure: Figure) -> Iterator[None]:
-    """Lay a chart out once, from scratch, for any number of renderings.
+    """The figure restyled and laid out once, from scratch, for any number of renderings.
 
     matplotlib would start from the last layout each time, which is slow and moves it a little.
     """
+    figure = restyled(figure, width)
     engine = figure.get_layout_engine()
     if not isinstance(figure, Chart) or engine is None:
-        yield
+        yield figure
         return
     for ax in figure.axes:
         if (spec := ax.get_subplotspec()) and ax.get_in_layout():
             ax.set_position(spec.get_position(figure))
             ax.set_in_layout(True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with warnings.catch_warnings(action="ignore"):  # rendering says which glyphs are missing
         engine.execute(figure)
     with matplotlib.rc_context(
         {"figure.constrained_layout.use": False, "figure.autolayout": False}
     ):
         figure.set_layout_engine(None)
         try:
-            yield
+            yield figure
         finally:
             figure.set_layout_engine(engine)
 
@@ -151,8 +127,7 @@ def _fixed_layout(figure: Figure) -> Iterator[None]:
 @contextmanager
 def _one_font_warning() -> Iterator[None]:
     """Turn matplotlib's warning for each missing glyph into one that says what to install."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with warnings.catch_warnings(record=True, action="always") as caught:
         yield
     messages = {str(warning.message) for warning in caught}
     glyphs = {message for message in messages if "missing from font" in message}

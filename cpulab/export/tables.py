@@ -1,7 +1,5 @@
 """A frame as people read it: rounded, with every digit that a tool printed, and text as text."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +11,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 from tabulate import tabulate
 
-from cpulab.files.writing import guard_formula
+from cpulab.files.writing import csv_field
 from cpulab.text.appearance import translated, translated_data
 from cpulab.text.language import join, phrase
 from cpulab.text.numbers import rounded_alike
@@ -30,10 +28,10 @@ _TABLE_STYLE = (
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
-    headings, rows, _ = as_cells(table, grouped=False, missing="", escape=guard_formula)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([headings, *rows])
-    return text.getvalue()
+    headings, rows, _ = as_cells(
+        table, for_reading=False, escape=lambda text: text and csv_field(text)
+    )
+    return "".join((",".join(row) or '""') + "\n" for row in (headings, *rows))
 
 
 def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
@@ -148,13 +146,12 @@ def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Callable[[st
 def as_cells(
     table: pd.DataFrame | pd.Series,
     *,
-    grouped: bool = True,
-    missing: str = MISSING,
+    for_reading: bool = True,
     escape: Callable[[str], str] = str,
 ) -> tuple[list[str], list[list[str]], list[bool]]:
     """The headings, the rows as text, and which columns hold numbers.
 
-    `grouped` is for people: thousands are separated, and words are in the language in use.
+    `for_reading`, thousands are separated, and words are in the language in use.
     """
     frame = flattened(table)
     cells = frame.astype(object).to_numpy(copy=True)
@@ -165,12 +162,12 @@ def as_cells(
     for line, numbers in zip(
         *((cells, is_number) if on_its_side else (cells.T, is_number.T)), strict=True
     ):
-        line[numbers] = rounded_alike(list(line[numbers]), grouped)
+        line[numbers] = rounded_alike(list(line[numbers]), for_reading)
     words = ~is_number & ~is_missing
-    say = translated_data if grouped else str
-    texts = (v if isinstance(v, Markup) else say(_word(v, grouped)) for v in cells[words])
+    say = translated_data if for_reading else str
+    texts = (v if isinstance(v, Markup) else say(_word(v, for_reading)) for v in cells[words])
     cells[words] = [escape(text) for text in texts]
-    cells[is_missing] = missing
+    cells[is_missing] = MISSING if for_reading else ""
     numeric = is_number.sum(axis=0) >= words.sum(axis=0)
     return [escape(say(name)) for name in frame.columns], cells.tolist(), numeric.tolist()
 

@@ -9,6 +9,7 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 from cpulab.plots.style import LINE_HEIGHT
+from cpulab.text import numbers
 from cpulab.text.language import tr
 
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
@@ -94,8 +95,4 @@ def name_rows(ax: Axes, names: list[str], pitch: float, offset: float = 0) -> st
 
 
 def size_label(mib: float, _position: object = None) -> str:
-    """A working set as people say it: 32 KiB, 1.5 MiB."""
-    for unit, size in (("GiB", 1024.0), ("MiB", 1.0), ("KiB", 1 / 1024)):
-        if mib >= size * 0.999:
-            return f"{float(f'{mib / size:.3g}'):g} {unit}"
-    return f"{mib * 2**20:.0f} B"
+    return numbers.size(mib * 2**20)

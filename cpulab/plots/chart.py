@@ -20,7 +20,7 @@ from cpulab.text.language import join, phrase, tr
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
 PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
-MAX_SWATCHES = 4  # of one key, where its marks come in several colours
+_MAX_SWATCHES = 4  # of one key, where its marks come in several colours
 _MAX_KEYS = 24
 _MIN_PANEL = 1.6
 _MARGIN = 0.12
@@ -52,12 +52,13 @@ class Chart(Figure):
         self,
         say: Callable[[str], str] = str,
         scale: float = 1,
-        height_for: Callable[[float], float] | None = None,
+        body_height: float | None = None,
+        min_height: float = 0,
     ) -> None:
         """Stack title, subtitle and legend above the panels, and the source line below.
 
-        `say` translates the words and `scale` enlarges them. `height_for` gives the figure's
-        height from that of its words; by default the panels keep the height they were made with.
+        `say` translates the words and `scale` enlarges them. By default the panels keep the
+        height that they were made with.
         """
         # Not `artist.remove()`: in a copy of the chart, that would empty the original's lists.
         self.texts[:] = [text for text in self.texts if text not in self.furniture]
@@ -71,7 +72,7 @@ class Chart(Figure):
         header = [(artist, self._height(artist) + _GAP * scale) for artist in above if artist]
         footer = self._height(below) + _MARGIN if below else 0
         words = footer + sum(height for _, height in header) + _MARGIN
-        self.set_figheight(height_for(words) if height_for else round(words + self.body_height, 1))
+        self.set_figheight(max(min_height, round(words + (body_height or self.body_height), 1)))
         top = self.get_figheight() - _MARGIN
         for artist, height in header:
             self._place(artist, top)
@@ -188,6 +189,14 @@ def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
         _legend(ax, keys, plain)
 
 
+def doubt_key(frame: pd.DataFrame, swatch: Callable[..., Artist], *looks: str) -> dict[str, Key]:
+    """One key for all the reasons in `_flag`, with a `swatch` for each value of the `looks`."""
+    doubtful = frame[frame["_flag"] != ""]
+    distinct = doubtful[list(looks)].drop_duplicates().head(_MAX_SWATCHES).to_numpy()
+    swatches = tuple(swatch(*look) for look in distinct)
+    return {join("; ", doubtful["_flag"].unique()): swatches} if swatches else {}
+
+
 def _legend(owner: Any, keys: Mapping[str, Key], say: Callable[[str], str], **look: Any) -> Legend:
     """A key may be several swatches, which stand side by side."""
     shown = dict(list(keys.items())[:_MAX_KEYS])
@@ -207,8 +216,6 @@ def facets(
     frame: pd.DataFrame, panel: str | None, ax: Axes | None, **grid: Any
 ) -> list[tuple[Axes, pd.DataFrame]]:
     """Pair each panel's Axes with its rows. `grid` holds the options of `panels`."""
-    if frame.empty:
-        raise ValueError("there are no rows to draw")
     if panel is None:
         return [(ax or panels(1, height=grid["height"])[0], frame)]
     if ax is not None:

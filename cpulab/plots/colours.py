@@ -27,11 +27,12 @@ PALETTE = (
 NEUTRAL = "#5b6b7a"
 # For series that are not machines. They differ in lightness too, so they survive grey print.
 _SERIES = ("#2B4A6F", "#E0A43B", "#6FB1A0", "#A8434B", "#B3A6D4", "#7A7A52", "#8C8C8C")
+LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 
 _names: dict[str, str] = {}
 _colours: dict[str, str] = {}
 _chosen: dict[str, str] = {}
-_ranks: dict[str, int] = {}
+_listed: list[str] = []
 
 
 def use_machines(machines: pd.DataFrame) -> None:
@@ -40,17 +41,12 @@ def use_machines(machines: pd.DataFrame) -> None:
     Colours follow the order of the rows, unless a `color` column gives one. Without this call, a
     machine is shown by its id and keeps the colour it got when it was first drawn.
     """
-    _names.clear()
-    _names.update(machines["display_name"].dropna().to_dict())
-    _ranks.clear()
-    _ranks.update({machine: rank for rank, machine in enumerate(machines.index)})
-    _colours.clear()
-    _chosen.clear()
-    if "color" in machines:
-        chosen = machines["color"].dropna().items()
-        _chosen.update({machine: colour for machine, colour in chosen if is_color_like(colour)})
-    _colours.update(_chosen)
-    for machine in machines.index:
+    global _names, _colours, _chosen, _listed
+    _listed, _names = list(machines.index), machines["display_name"].dropna().to_dict()
+    chosen = machines.get("color", pd.Series()).dropna().items()
+    _chosen = {machine: colour for machine, colour in chosen if is_color_like(colour)}
+    _colours = dict(_chosen)
+    for machine in _listed:
         machine_colour(machine)
 
 
@@ -111,7 +107,7 @@ def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> d
 
 def machine_rank(machine: str) -> int:
     """A machine's place in the list given to `use_machines`; any other comes after them."""
-    return _ranks.get(machine, len(_ranks))
+    return _listed.index(machine) if machine in _listed else len(_listed)
 
 
 def _shade(colour: str, position: int, count: int, lightest: float) -> str:
@@ -134,4 +130,4 @@ def readable(colour: str) -> str:
 
 
 def brightness(colour: Any) -> float:
-    return float(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)))
+    return float(np.dot(to_rgb(colour), LUMA))

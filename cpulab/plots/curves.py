@@ -13,19 +13,22 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from cpulab.plots.axes import scale, size_label
-from cpulab.plots.chart import MAX_SWATCHES, Key, add_legend, facets
+from cpulab.plots.chart import Key, add_legend, doubt_key, facets
 from cpulab.plots.colours import NEUTRAL, colour_of, machine_rank, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
-from cpulab.plots.labels import Label, label_ends, label_points, label_top
+from cpulab.plots.labels import EdgeLabels, Label, PointLabels
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
-from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
+from cpulab.plots.text import Columns, axis_label, labelled, listed, plain, value_label, wrap
 from cpulab.text.language import join, phrase, tr
+
+_Grid = list[tuple[Axes, pd.DataFrame]]
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _MAX_MARKERS = 40
 _MAX_END_LABELS = 18
 _MAX_POINT_LABELS = 40
+_POINT: dict[str, Any] = {"ls": "None", "marker": "o", "ms": 6, "mew": 1.3}
 _BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.13, "linewidth": 0}
 
 
@@ -41,54 +44,59 @@ def lines(
     reference: Mapping[str, float] | None = None,
     order: str | None = None,
     markers: bool = True,
+    flag: str | None = None,
+    template: str | None = None,
     **options: Any,
 ) -> Axes:
     """A line for each value of `series`, named at its end (in a legend, with `panel`).
 
-    The order of the rows does not matter: series follow the machines' order, then their own values.
-    Of more than 18 lines, those that end highest and lowest are named.
-    Points are joined in order of `x`, or of the column `order`, and marked unless `markers` is
-    false. Nothing is averaged, and a null leaves a gap. `interval`
-    names two columns that bound a band. `events` marks places on the x axis and `reference` levels
-    on the y axis, each as `{"what it is": value}`. Options shared with `scatter`:
+    Each machine and config that has several points gets a line of its own in any case. Series
+    follow the machines' order, then their own values, whatever the order of the rows. Of more than
+    18 lines, those that end highest and lowest are named. With a `template` such as "{:.0f} ns",
+    a name is followed by its line's last value.
 
+    Points are joined in order of `x`, or of the column `order`, and marked unless `markers` is
+    false. Nothing is averaged, and a null leaves a gap. `interval` names two columns that bound a
+    band. `events` marks places on the x axis and `reference` levels on the y axis, each as
+    `{"what it is": value}`. Options shared with `scatter`:
+
+    flag: a column with a few words of reason for doubtful points, which are hollow; else `flags`.
     xlabel, ylabel: the quantity and its unit; by default from the column's name.
     logx, logy: true, or 2 for ticks at powers of two.
     zero: whether a linear y axis starts at zero (it does).
     panel, columns, sharey: small multiples, how many stand abreast, and whether on one scale.
     ax: an Axes to draw on.
     """
-    check_columns(frame, x, y, series, interval, options.get("panel"))
-    frame = frame.reset_index(drop=True)
-    frame = frame.assign(_series=row_labels(frame, series) if series else "")
+    along, panel = order or x, options.get("panel")
+    frame = labelled(frame, x, y, series, interval, order, panel)
+    names = _series_columns(frame, along, series, panel)
+    frame = labelled(frame, series=names, flag=flag)
+    looks = _looks(_in_series_order(frame, names), markers)
     grid = _grid(frame, x, y, options)
-    looks = _looks(_in_series_order(frame, series)) if series else {"": {"marker": MARKERS[0]}}
-    looks = looks if markers else {name: look | {"marker": ""} for name, look in looks.items()}
-    keys: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
+    named: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
     for ax, rows in grid:
         ends: list[Label] = []
         with recording(ax, x, y):
-            by_series = dict(list(rows.sort_values(order or x, kind="stable").groupby("_series")))
-            for name in (name for name in looks if name in by_series):
-                look = {"color": colour_of(by_series[name])} | looks[name]
-                record(ax, "line", by_series[name], series, x, y, interval)
-                end = _draw_line(ax, by_series[name], x, y, interval, look)
-                if name and end is not None:
-                    ends.append((wrap(name, 2.4, SMALL), 0, end, look["color"]))
+            by_series = dict(list(rows.sort_values(along, kind="stable").groupby("_series")))
+            for name, points in ((name, by_series[name]) for name in looks if name in by_series):
+                look = looks[name] if names else looks[name] | {"color": colour_of(points)}
+                record(ax, "line", points, names, x, y, interval, flag)
+                _draw_line(ax, points, x, y, interval, look)
+                for end in points[y].dropna().astype(float).tail(1):
+                    if text := join(": ", [name, template and value_label(end, template)]):
+                        ends.append((wrap(text, 2.4, SMALL), 0, end, look["color"]))
             ends = _extremes(ends, _MAX_END_LABELS)
             record_levels(ax, "reference", y, reference)
             for name, level in (reference or {}).items():
-                keys[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
+                named[name] = ax.axhline(level, color=MUTED, linewidth=1, linestyle="--", zorder=1)
                 ends.append((plain(name), 0, level, MUTED))
             record_levels(ax, "event", x, events)
             for place in (events or {}).values():
                 ax.axvline(place, color=MUTED, linewidth=1, linestyle=":", zorder=1)
-        if len(grid) == 1:
-            label_ends(ax, ends)
-    label_top(grid[0][0], [(plain(name), x, 0, MUTED) for name, x in (events or {}).items()])
-    _finish(grid, options)
-    add_legend(grid[0][0], keys if len(grid) > 1 else {})
-    return grid[0][0]
+        EdgeLabels(ax, ends if len(grid) == 1 else [], "right")
+    places = [(plain(name), place, 0.0, MUTED) for name, place in (events or {}).items()]
+    EdgeLabels(grid[0][0], places, "top")
+    return _finish(grid, frame, x, y, named if len(grid) > 1 else {}, options)
 
 
 @styled()
@@ -105,17 +113,12 @@ def scatter(
 ) -> Axes:
     """A point for each row, named by `label`, with fitted or ideal curves behind them.
 
-    `flag` is a column that holds a few words of reason for doubtful rows, which are hollow.
     `curves` maps a name to a frame with the same `x`, `y` and `panel` columns; if it also has `low`
     and `high`, they bound a band, which `band` names. The other options are those of `lines`.
     """
-    check_columns(frame, x, y, label, flag, options.get("panel"))
-    frame = frame.reset_index(drop=True)
-    frame = frame.assign(
-        _name=row_labels(frame, label) if label else "",
-        _flag=row_labels(frame, flag) if flag else "",
-    )
-    grid, panel = _grid(frame, x, y, options), options.get("panel")
+    panel = options.get("panel")
+    frame = labelled(frame, x, y, panel, name=label, flag=flag)
+    grid = _grid(frame, x, y, options)
     keys: dict[str, Key] = {}
     for ax, rows in grid:
         with recording(ax, x, y):
@@ -124,23 +127,16 @@ def scatter(
             for (name, curve), dashes in zip((curves or {}).items(), cycle(_DASHES)):
                 if panel in curve:
                     curve = curve[curve[panel] == rows[panel].iloc[0]]
-                record(ax, "curve", curve.assign(_name=name), "_name", x, y, "low", "high")
+                record(ax, "curve", curve.assign(name=name), x, y, "low", "high", "name")
                 look: dict[str, Any] = {"color": INK, "lw": 1.1, "ls": dashes}
                 ax.plot(curve[x], curve[y], **look)
                 keys[name] = Line2D([], [], **look)
                 if "low" in curve:
                     ax.fill_between(curve[x], curve["low"], curve["high"], **_BAND)
                     keys[phrase(band)] = Patch(**_BAND)
-            label_points(ax, _extremes(_draw_points(ax, points, x, y), _MAX_POINT_LABELS))
+            PointLabels(ax, _extremes(_draw_points(ax, points, x, y), _MAX_POINT_LABELS))
         ax.margins(0.08)
-    if len(doubtful := frame[frame["_flag"] != ""]):
-        keys[join("; ", doubtful["_flag"].unique())] = tuple(
-            Line2D([], [], ls="None", marker="o", color=colour, mfc="white", ms=6, mew=1.3)
-            for colour in row_colours(doubtful).unique()[:MAX_SWATCHES]
-        )
-    _finish(grid, options)
-    add_legend(grid[0][0], keys)
-    return grid[0][0]
+    return _finish(grid, frame, x, y, keys, options)
 
 
 @styled()
@@ -176,17 +172,19 @@ def _draw_levels(ax: Axes, levels: pd.DataFrame, y: str, start: float, largest: 
     names: list[Label] = []
     for level in levels.dropna(subset="latency_ns").to_dict("records"):
         end, height = level["size_kib"] / 1024, level["latency_ns"]
-        text = tr("{level}: {latency} ns", level=phrase(level["level"]), latency=number(height))
+        text = tr(
+            "{level}: {latency} ns", level=phrase(level["level"]), latency=value_label(height)
+        )
         if pd.isna(end):
             end = largest
         else:
             text = join("\n", [text, tr("to {size}", size=size_label(end))])
-        plateau = pd.DataFrame({"_name": level["level"], "size_mib": [start, end], y: height})
+        plateau = pd.DataFrame({"name": level["level"], "size_mib": [start, end], y: height})
         record(ax, "level", plateau, list(plateau))
         ax.plot([start, end], [height, height], color=INK, linewidth=0.9, marker="|")
         names.append((text, float(np.sqrt(start * end)), height, INK))
         start = end
-    label_points(ax, names)
+    PointLabels(ax, names)
     ax.margins(y=0.15)
 
 
@@ -196,7 +194,7 @@ def _draw_points(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> list[Label]:
     for (flagged, *_), points in rows.groupby(alike, sort=False, dropna=False):
         colour = colour_of(points)
         xs, ys = points[x].astype(float), points[y].astype(float)
-        ax.plot(xs, ys, "o", color=colour, mfc="white" if flagged else colour, ms=6, mew=1.3)
+        ax.plot(xs, ys, color=colour, mfc="white" if flagged else colour, **_POINT)
         named = zip(points["_name"], xs, ys, strict=True)
         names += [(plain(name), px, py, colour) for name, px, py in named if name]
     return names
@@ -209,15 +207,15 @@ def _draw_line(
     y: str,
     interval: tuple[str, str] | None,
     look: dict[str, Any],
-) -> float | None:
-    """Draw one series, and return the height at which it ends."""
+) -> None:
     xs, ys = points[x].astype(float), points[y].astype(float)
     size = 0 if len(points) > _MAX_MARKERS else 4.5 if len(points) < 15 else 3
     ax.plot(xs, ys, markersize=size, **look)
     if interval:
         low, high = (points[end].astype(float) for end in interval)
         ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
-    return ys.dropna().iloc[-1] if ys.notna().any() else None
+    if (doubtful := points["_flag"] != "").any():
+        ax.plot(xs[doubtful], ys[doubtful], color=look["color"], mfc="white", **_POINT)
 
 
 def _extremes(labels: list[Label], most: int) -> list[Label]:
@@ -226,7 +224,24 @@ def _extremes(labels: list[Label], most: int) -> list[Label]:
     return labels if len(labels) <= most else by_height[:5] + by_height[-5:]
 
 
-def _in_series_order(frame: pd.DataFrame, series: Columns) -> pd.DataFrame:
+def _series_columns(
+    frame: pd.DataFrame, along: str, series: Columns | None, panel: str | None
+) -> list[str]:
+    """`series`, after whatever else keeps one line from running to and fro between machines."""
+    added: list[str] = []
+    for column in frame.columns.intersection(["machine", "config"]).sort_values(ascending=False):
+        rows = frame.assign(_all=0).groupby(listed("_all", added, series, panel), dropna=False)
+        # A line may pass through one point of each machine.
+        distinct = rows[list({column, along})].nunique(dropna=False)
+        if ((distinct[column] > 1) & (distinct.min(axis=1) < rows.size())).any():
+            added.append(column)
+    # A time stamp may appear twice by chance; when most do, the rows are of several series.
+    if not series and frame.duplicated(listed(added, panel, along), keep=False).mean() > 0.5:
+        raise ValueError(f"several rows have the same {along}: aggregate them, or give `series`")
+    return listed(added, series)
+
+
+def _in_series_order(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Machines in their order, numbers and categories in theirs, and run 2 before run 10."""
 
     def rank(column: pd.Series) -> pd.Series:
@@ -237,7 +252,6 @@ def _in_series_order(frame: pd.DataFrame, series: Columns) -> pd.DataFrame:
             names.sort(key=machine_rank)
         return column.astype(object).map({name: place for place, name in enumerate(names)})
 
-    columns = [series] if isinstance(series, str) else list(series)
     return frame.sort_values(columns, key=rank, kind="stable", na_position="first")
 
 
@@ -245,7 +259,7 @@ def _padded(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
 
 
-def _looks(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def _looks(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]]:
     """Colour tells machines apart; shade, dashes and marker the series of one machine."""
     colours = series_colours(frame, "_series", lightest=0.4)
     machines = row_colours(frame).groupby(frame["_series"], sort=False)
@@ -255,20 +269,16 @@ def _looks(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
         name: {
             "color": colours[name],
             "linestyle": _DASHES[position % len(_DASHES)],
-            "marker": MARKERS[position % len(MARKERS)],
+            "marker": MARKERS[position % len(MARKERS)] if markers else "",
         }
         for name, position in zip(frame["_series"].unique(), positions, strict=True)
     }
 
 
-def _grid(
-    frame: pd.DataFrame, x: str, y: str, options: dict[str, Any]
-) -> list[tuple[Axes, pd.DataFrame]]:
+def _grid(frame: pd.DataFrame, x: str, y: str, options: dict[str, Any]) -> _Grid:
     known = {"xlabel", "ylabel", "logx", "logy", "zero", "panel", "columns", "sharey", "ax"}
     if unknown := options.keys() - known:
         raise TypeError(f"unknown option {min(unknown)!r}; there are {', '.join(sorted(known))}")
-    options.setdefault("xlabel", axis_label(x))
-    options.setdefault("ylabel", axis_label(y))
     panel = options.get("panel")
     grid = facets(
         frame,
@@ -285,17 +295,24 @@ def _grid(
     return grid
 
 
-def _finish(grid: list[tuple[Axes, pd.DataFrame]], options: dict[str, Any]) -> None:
-    """Start at zero, and name the axes that show their ticks."""
+def _finish(
+    grid: _Grid, frame: pd.DataFrame, x: str, y: str, keys: dict[str, Key], options: dict[str, Any]
+) -> Axes:
+    """The first panel, once all start at zero, name the axes that show ticks, and have a legend."""
+    xlabel, ylabel = axis_label(x, options.get("xlabel")), axis_label(y, options.get("ylabel"))
     for ax, _ in grid:
         if options.get("zero", True) and not options.get("logy") and ax.lines:
             ax.update_datalim([(0, 0)], updatex=False)
             ax.lines[0].sticky_edges.y.append(0)
             ax.autoscale_view()
         if ax.xaxis.get_tick_params().get("labelbottom", True):
-            ax.set_xlabel(wrap(phrase(options["xlabel"]), ax.bbox.width / ax.figure.dpi, 9.5))
+            ax.set_xlabel(wrap(xlabel, ax.bbox.width / ax.figure.dpi, 9.5))
         spec = ax.get_subplotspec()
         if len(grid) == 1 or (spec and spec.is_first_col()):
-            ax.set_ylabel(
-                wrap(phrase(options["ylabel"]), max(1.7, ax.bbox.height / ax.figure.dpi), 9.5)
-            )
+            ax.set_ylabel(wrap(ylabel, max(1.7, ax.bbox.height / ax.figure.dpi), 9.5))
+    coloured = frame.assign(_colour=row_colours(frame))
+    doubts = doubt_key(
+        coloured, lambda colour: Line2D([], [], color=colour, mfc="white", **_POINT), "_colour"
+    )
+    add_legend(grid[0][0], keys | doubts)
+    return grid[0][0]

@@ -4,9 +4,9 @@ cpulab's charts record their rows, under the caller's column names. Whatever els
 added by hand, and is read back from its lines, bars and points.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
@@ -20,87 +20,73 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.transforms import Transform
 
 from cpulab.plots.colours import machine_name
-from cpulab.plots.text import Columns
+from cpulab.plots.parts import marks
+from cpulab.plots.text import FLAGS, Columns, listed
+from cpulab.text.numbers import rounded
 
-
-class _Record(NamedTuple):
-    x: str
-    y: str
-    parts: list[pd.DataFrame]
-
-
-_records: WeakKeyDictionary[Axes, _Record] = WeakKeyDictionary()
+# Of each Axes: the names of its x and y columns, and the rows that were recorded.
+_records: WeakKeyDictionary[Axes, tuple[dict[str, str], list[pd.DataFrame]]] = WeakKeyDictionary()
 _recorded: WeakSet[Artist] = WeakSet()
 
 
 @contextmanager
 def recording(ax: Axes, x: str = "x", y: str = "y") -> Iterator[None]:
     """What is drawn in this block is told to `record`. `x` and `y` name the Axes' columns."""
-    _records.setdefault(ax, _Record(x, y, []))
-    before = set(_marks(ax))
+    _records.setdefault(ax, ({"x": x, "y": y}, []))
+    before = set(marks(ax))
     yield
-    _recorded.update(set(_marks(ax)) - before)
+    _recorded.update(set(marks(ax)) - before)
 
 
 def record(ax: Axes, mark: str, rows: pd.DataFrame, *columns: Columns | None) -> None:
     """These columns of these rows are drawn on `ax`, each row as a `mark`."""
-    listed = [[names] if isinstance(names, str) else names or [] for names in columns]
-    names = [name for name in ("machine", *(n for names in listed for n in names)) if name in rows]
-    part = rows[list(dict.fromkeys(names))].astype(object)
-    _records[ax].parts.append(part.assign(_mark=mark))
+    names = [name for name in dict.fromkeys(listed("machine", *columns, FLAGS)) if name in rows]
+    _records[ax][1].append(rows[names].astype(object).assign(_mark=mark))
 
 
 def record_levels(ax: Axes, mark: str, column: str, levels: Mapping[str, float] | None) -> None:
     """Named lines across the Axes, each at one value of `column`."""
     if levels:
-        record(
-            ax,
-            mark,
-            pd.DataFrame({"_name": levels.keys(), column: levels.values()}),
-            "_name",
-            column,
-        )
+        record(ax, mark, pd.DataFrame(levels.items(), columns=["name", column]), column, "name")
 
 
-def drawn_data(figure: Figure) -> pd.DataFrame:
-    """A row for each mark. `panel`, `mark` and `name` are added where they tell rows apart."""
+def drawn_data(figure: Figure, digits: int) -> pd.DataFrame:
+    """A row for each mark, as text. `panel` and `mark` are added where they tell rows apart."""
     panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
     parts = [
-        part.assign(_panel=" ".join((ax.get_title("left") or ax.get_title() or str(n)).split()))
+        part.assign(_panel=ax.get_title("left") or ax.get_title() or str(n))
         for n, ax in enumerate(panels, 1)
-        for part in (*(_records[ax].parts if ax in _records else ()), *_added_by_hand(ax))
+        for part in _rows(ax)
     ]
     if not parts:
         return pd.DataFrame(columns=["x", "y"])
-    data = pd.concat(parts, ignore_index=True).infer_objects()
-    own = [name for name in data if name not in ("_panel", "_mark", "_name")]
-    if "machine" in data:
+    data = pd.concat(parts, ignore_index=True)
+    if "machine" in data and "machine_name" not in data:
         names = data["machine"].map(machine_name, na_action="ignore")
         if (names != data["machine"])[names.notna()].any():
-            data["_machine_name"] = names
-            own.insert(own.index("machine") + 1, "_machine_name")
-    added = [name for name in ("_panel", "_mark") if data[name].nunique() > 1]
-    data = data[[*added, *own, *data.columns.intersection(["_name"])]]
-    return data.rename(columns=lambda name: _heading(name, own))
+            data.insert(data.columns.get_loc("machine") + 1, "machine_name", names)
+    for name in ("mark", "panel"):
+        if (added := data.pop(f"_{name}")).nunique() > 1:
+            data.insert(0, f"figure_{name}" if name in data else name, added)
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float) and not np.isnan(cell):
+            value = rounded(cell, digits) if abs(cell) > 1e-10 else 0
+            return np.format_float_positional(value, trim="-")
+        return "" if pd.isna(cell) else " ".join(str(cell).replace(r"\$", "$").split())
+
+    return data.astype(object).map(text)
 
 
-def _heading(name: str, taken: Sequence[str]) -> str:
-    ours = name in ("_panel", "_mark", "_name", "_machine_name")
-    return name[1:] if ours and name[1:] not in taken else name
-
-
-def _marks(ax: Axes) -> list[Artist]:
-    return [*ax.lines, *ax.patches, *ax.collections, *ax.images]
-
-
-def _added_by_hand(ax: Axes) -> Iterator[pd.DataFrame]:
-    x, y, _ = _records.get(ax, _Record("x", "y", []))
-    for artist in _marks(ax):
+def _rows(ax: Axes) -> Iterator[pd.DataFrame]:
+    headings, recorded = _records.get(ax, ({}, []))
+    yield from recorded
+    for artist in marks(ax):
         if artist not in _recorded and artist.get_visible():
             mark, columns = _read(ax, artist)
-            part = pd.DataFrame(columns).rename(columns={"x": x, "y": y}).assign(_mark=mark)
+            part = pd.DataFrame(columns).rename(columns=headings).assign(_mark=mark)
             name = str(artist.get_label())
-            yield part.assign(_name=name) if name and not name.startswith("_") else part
+            yield part.assign(name=name) if name and not name.startswith("_") else part
 
 
 def _read(ax: Axes, artist: Any) -> tuple[str, dict[str, Any]]:

@@ -1,37 +1,55 @@
 """Labels beside lines and points, placed at drawing time so that they suit anyone's data."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from cpulab.plots.colours import readable
 from cpulab.plots.style import SMALL
 
 Label = tuple[str, float, float, str]  # text, x, y, colour
+# Where a point's label may stand, in steps that clear the point; of equals, the first is taken.
+_DIRECTIONS = np.array(
+    [(x, y) for y in (0, 1, -1, 2.3, -2.3, 3.6, -3.6) for x in (1, -1, 0) if x or y]
+)
 
 
-class _Placer(Artist):
-    """Draws nothing: it runs before the labels are drawn, when the Axes has its final size."""
+class _Labels(Artist):
+    """Adds labels. It draws nothing, but moves them once the Axes has its final size."""
 
     zorder = -1
 
-    def __init__(self, ax: Axes, labels: Sequence[Annotation]) -> None:
+    def __init__(self, ax: Axes, labels: Sequence[Label], **look: Any) -> None:
         super().__init__()
-        self.ax, self.labels = ax, labels
+        self.ax = ax
+        look = {"va": "center", "ha": "center", "size": SMALL, "annotation_clip": False, **look}
+        self.labels = [
+            ax.annotate(
+                text, (x, y), (5, 3), textcoords="offset points", c=readable(colour), **look
+            )
+            for text, x, y, colour in labels
+        ]
         self.set_in_layout(False)
-        ax.add_artist(self)
+        if labels:
+            ax.add_artist(self)
 
 
-class _EdgePlacer(_Placer):
-    def __init__(self, ax: Axes, labels: Sequence[Annotation], along: int) -> None:
-        """`along` is 0 for labels above the Axes, 1 for labels to its right."""
-        super().__init__(ax, sorted(labels, key=lambda label: label.xy[along]))
-        self.along = along
+class EdgeLabels(_Labels):
+    """Names in the right margin, level with each label's y; or above the Axes, at each one's x."""
+
+    def __init__(self, ax: Axes, labels: Sequence[Label], edge: Literal["right", "top"]) -> None:
+        self.along = int(edge == "right")
+        if self.along:
+            ends = [(text, 1.0, y, colour) for text, _, y, colour in labels]
+            super().__init__(ax, ends, xycoords=("axes fraction", "data"), ha="left")
+        else:
+            tops = [(text, x, 1.0, colour) for text, x, _, colour in labels]
+            super().__init__(ax, tops, xycoords=("data", "axes fraction"), va="bottom")
+        self.labels.sort(key=lambda label: label.xy[self.along])
 
     def draw(self, renderer: Any) -> None:
         """Slide the labels along the edge as little as possible, keeping their order and room."""
@@ -49,7 +67,12 @@ class _EdgePlacer(_Placer):
             label.xyann = (5, moved) if along else (moved, 3)
 
 
-class _PointPlacer(_Placer):
+class PointLabels(_Labels):
+    """A name beside each point."""
+
+    def __init__(self, ax: Axes, labels: Sequence[Label]) -> None:
+        super().__init__(ax, labels, in_layout=False)
+
     def draw(self, renderer: Any) -> None:
         """Give each label the nearest spot that covers no point, line or other label."""
         pixel = renderer.points_to_pixels(1)
@@ -62,18 +85,9 @@ class _PointPlacer(_Placer):
         ]
         for label, point in zip(self.labels, points, strict=True):
             label.xyann = (0, 0)
-            width, height = label.get_window_extent(renderer).size
-            spots = [
-                Bbox.from_bounds(
-                    point[0] + dx * (6 * pixel + width / 2) - width / 2,
-                    point[1] + dy * (4 * pixel + height / 2) - height / 2,
-                    width,
-                    height,
-                )
-                for dy in (0, 1, -1, 2.3, -2.3, 3.6, -3.6)
-                for dx in (1, -1, 0)
-                if dx or dy
-            ]
+            size = np.array(label.get_window_extent(renderer).size)
+            centres = point + _DIRECTIONS * (np.multiply((6, 4), pixel) + size / 2)
+            spots = [Bbox([centre - size / 2, centre + size / 2]) for centre in centres]
             others = np.array([box.extents for box in taken])
             best = min(spots, key=lambda spot: self._cost(spot, point, others, paths, pixel))
             label.xyann = tuple((best.get_points().mean(axis=0) - point) / pixel)
@@ -88,48 +102,3 @@ class _PointPlacer(_Placer):
         crossed = sum(path.intersects_bbox(spot, filled=False) for path in paths)
         rise = abs(spot.y0 + spot.height / 2 - point[1]) / pixel
         return 1000 * outside + 100 * covered + 15 * crossed + rise
-
-
-def label_ends(ax: Axes, labels: Sequence[Label]) -> None:
-    """Name each line in the right margin, level with its last point and in its colour."""
-    notes = [
-        _note(ax, text, (1, y), colour, xycoords=("axes fraction", "data"), ha="left")
-        for text, _, y, colour in labels
-    ]
-    if notes:
-        _EdgePlacer(ax, notes, along=1)
-
-
-def label_top(ax: Axes, labels: Sequence[Label]) -> None:
-    """Name places on the x axis, above the Axes."""
-    top = ("data", "axes fraction")
-    notes = [
-        _note(ax, text, (x, 1), colour, xycoords=top, ha="center", va="bottom")
-        for text, x, _, colour in labels
-    ]
-    if notes:
-        _EdgePlacer(ax, notes, along=0)
-
-
-def label_points(ax: Axes, labels: Sequence[Label]) -> None:
-    """Name each point beside it."""
-    notes = [
-        _note(ax, text, (x, y), colour, ha="center", in_layout=False)
-        for text, x, y, colour in labels
-    ]
-    if notes:
-        _PointPlacer(ax, notes)
-
-
-def _note(ax: Axes, text: str, xy: tuple[float, float], colour: str, **more: Any) -> Annotation:
-    more.setdefault("va", "center")
-    return ax.annotate(
-        text,
-        xy,
-        xytext=(5, 3),
-        textcoords="offset points",
-        size=SMALL,
-        color=readable(colour),
-        annotation_clip=False,
-        **more,
-    )

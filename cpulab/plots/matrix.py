@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.lines import Line2D
 
 from cpulab.plots.axes import name_rows
-from cpulab.plots.chart import WIDTH, facets, tier_height
+from cpulab.plots.chart import WIDTH, add_legend, doubt_key, facets, tier_height
 from cpulab.plots.colours import brightness, colour_of, mixed
 from cpulab.plots.drawn import record, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, styled
-from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
-from cpulab.text.language import join, phrase
+from cpulab.plots.text import Columns, axis_label, labelled, plain, value_label, wrap
+from cpulab.text.language import join
 
 # Purple against green stays distinct under every common colour blindness, and is no machine's.
 _DIVERGING = LinearSegmentedColormap.from_list("ratio", ["#9970AB", "#f7f7f7", "#5AAE61"])
@@ -29,6 +30,7 @@ def heatmap(
     column: Columns,
     centre: float | None = None,
     template: str | None = None,
+    flag: str | None = None,
     xlabel: str | None = None,
     ylabel: str | None = None,
     panel: str | None = None,
@@ -39,11 +41,10 @@ def heatmap(
 
     Darker is larger, on one scale for all panels. With `centre` the values are ratios: green above
     it and purple below, equally strong for twice and for half. Names come in the frame's order,
-    numbers in their own. The other options are those of `bars`.
+    numbers in their own. Doubtful values get a star. The other options are those of `bars`.
     """
-    check_columns(frame, value, row, column, panel)
-    frame = frame.reset_index(drop=True)
-    frame = frame.assign(_row=row_labels(frame, row), _column=row_labels(frame, column))
+    frame = labelled(frame, value, panel, row=row, column=column, flag=flag)
+    frame["_star"] = np.where(frame["_flag"] != "", "*", "")
     values = frame[value].astype(float)
     frame["_level"] = np.log(values / centre) if centre else values
     reach = frame["_level"].abs().max()
@@ -57,12 +58,12 @@ def heatmap(
         colours = _DIVERGING if centre else _light_to(colour_of(cells))
         room = ((WIDTH - 0.4) / abreast, pitch)
         with recording(axis):
-            record(axis, "cell", cells, row, column, value)
+            record(axis, "cell", cells, row, column, value, flag)
             thinned = _draw_cells(axis, cells, value, colours, limits, template, room)
-        axis.set_xlabel(plain(phrase(_default_label(column) if xlabel is None else xlabel)))
-        axis.set_ylabel(
-            plain(join("\n", [phrase(_default_label(row) if ylabel is None else ylabel), thinned]))
-        )
+        axis.set_xlabel(plain(_label(column, xlabel)))
+        axis.set_ylabel(plain(join("\n", [_label(row, ylabel), thinned])))
+    star = Line2D([], [], ls="None", marker=(5, 2, 0), color=INK)
+    add_legend(grid[0][0], doubt_key(frame, lambda _: star, "_star"))
     return grid[0][0]
 
 
@@ -78,22 +79,27 @@ def _draw_cells(
     """`room` is the inches of the whole width and of one row. Returns what `name_rows` does."""
     inches, pitch = room
     order = {"index": _in_order(cells["_row"]), "columns": _in_order(cells["_column"])}
-    levels, values = (
-        cells.pivot(index="_row", columns="_column", values=name).reindex(**order).astype(float)
-        for name in ("_level", value)
+    levels, values, stars = (
+        cells.pivot(index="_row", columns="_column", values=name)
+        .reindex(**order)
+        .to_numpy(kind, na_value=np.nan)
+        for name, kind in (("_level", float), (value, float), ("_star", object))
     )
     mesh = ax.pcolormesh(levels, cmap=colours, vmin=limits[0], vmax=limits[1], ec="white", lw=1)
     names = [wrap(name, 2.6, 9) for name in order["index"]]
     longest = max(len(line) for name in names for line in name.split("\n"))
-    cell_width = (inches - 0.4 - 0.07 * longest) / len(levels.columns)
+    cell_width = (inches - 0.4 - 0.07 * longest) / len(order["columns"])
     size = 9 if cell_width > 0.5 else 7.5
-    fills = np.asarray(colours(mesh.norm(levels.to_numpy())))
-    for (i, j), cell in np.ndenumerate(values.to_numpy()) if pitch >= LINE_HEIGHT else ():
+    fills = np.asarray(colours(mesh.norm(levels)))
+    for (i, j), cell in np.ndenumerate(values) if pitch >= LINE_HEIGHT else ():
         text = "–"
         look: dict[str, Any] = {"color": MUTED}
         if not np.isnan(cell):
             ink = "white" if brightness(fills[i, j]) < 0.5 else INK
-            text, look = number(cell, template), {"color": ink, **ON_FILL}
+            text, look = (
+                join("", [value_label(cell, template), stars[i, j]]),
+                {"color": ink, **ON_FILL},
+            )
         if cell_width > len(text) * size / 130:
             ax.text(j + 0.5, i + 0.5, text, size=size, **_IN_CELL, **look)
     headings = [wrap(name, max(cell_width * 0.95, 0.3), size - 0.5) for name in order["columns"]]
@@ -115,5 +121,5 @@ def _in_order(labels: pd.Series) -> list[str]:
     return sorted(names, key=int) if all(name.isdecimal() for name in names) else names
 
 
-def _default_label(columns: Columns) -> str:
-    return axis_label(columns) if isinstance(columns, str) and columns != "machine" else ""
+def _label(columns: Columns, given: str | None) -> str:
+    return axis_label(columns if isinstance(columns, str) and columns != "machine" else "", given)

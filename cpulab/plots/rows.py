@@ -1,8 +1,7 @@
 """Charts with one named row for each thing compared: bars, dots and stacked bars."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -15,35 +14,18 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Annotation
 
 from cpulab.plots.axes import name_rows, scale
-from cpulab.plots.chart import (
-    MAX_SWATCHES,
-    PAGE_HEIGHT,
-    Key,
-    add_legend,
-    facets,
-    panels,
-    tier_height,
-)
+from cpulab.plots.chart import PAGE_HEIGHT, Key, add_legend, doubt_key, facets, panels, tier_height
 from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
-from cpulab.plots.text import Columns, axis_label, check_columns, number, plain, row_labels, wrap
-from cpulab.text.language import join, phrase, tr
+from cpulab.plots.text import Columns, axis_label, labelled, plain, value_label, wrap
+from cpulab.text.language import join, tr
 
 MARKERS = "osD^vPX"
 _REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
 _HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
-
-
-@dataclass(frozen=True)
-class _Mark:
-    y: float
-    thickness: float
-    value: float
-    interval: tuple[float, float] | None
-    colour: str
-    series: int
-    flagged: bool
+_WHISKER: dict[str, Any] = {"color": INK, "linewidth": 1, "marker": "|"}
+_STRIPE: dict[str, Any] = {"color": "#f5f6f7", "linewidth": 0, "zorder": 0, "in_layout": False}
 
 
 @styled()
@@ -54,7 +36,7 @@ def bars(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
 
     hue: a column whose values stand side by side under one label, each in a colour of its own.
     interval: two columns, the ends of a whisker.
-    flag: a column that holds, for a doubtful row, a few words of reason; such bars are hatched.
+    flag: a column with a few words of reason for doubtful bars, which are hatched; else `flags`.
     reference: `{"what it is": value}`, drawn as upright lines.
     template: for the values, such as "{:.2f}×".
     xlabel: the quantity and its unit; by default from the column's name.
@@ -64,7 +46,7 @@ def bars(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
     A chart stays within a page. A long list continues in a second column; when that is too little,
     the values are not written and only some rows are named.
     """
-    return _row_chart(frame, value, label, _draw_bar, _bar_key, **options)
+    return _row_chart(frame, value, label, "bar", **options)
 
 
 @styled()
@@ -73,7 +55,7 @@ def dots(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
 
     It has the same options, and `log`. Flagged dots are hollow.
     """
-    return _row_chart(frame, value, label, _draw_dot, _dot_key, **options)
+    return _row_chart(frame, value, label, "dot", **options)
 
 
 @styled()
@@ -84,13 +66,13 @@ def stacked(
     part: str,
     label: Columns = "machine",
     colours: Sequence[str] = PALETTE,
+    flag: str | None = None,
     template: str | None = None,
     xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """One bar for each label, divided among the values of `part`, in these `colours`."""
-    check_columns(frame, value, part, label)
-    frame = frame.assign(_row=row_labels(frame, label), _part=row_labels(frame, part))
+    frame = labelled(frame, value, row=label, part=part, flag=flag)
     _refuse_repeats(frame, ["_row", "_part"])
     names, parts = _wrapped(frame["_row"], 2.9), frame["_part"].unique()
     [(ax, _)] = facets(frame, None, ax, height=0.8 + 0.42 * len(names))
@@ -98,21 +80,33 @@ def stacked(
     widths = frame.pivot(index="_row", columns="_part", values=value).loc[list(names), parts]
     widths = widths.astype(float).fillna(0)
     starts, longest = widths.cumsum(axis=1) - widths, widths.sum(axis=1).max()
-    keys: dict[str, Key] = {}
+    doubtful = set(map(tuple, frame.loc[frame["_flag"] != "", ["_row", "_part"]].to_numpy()))
+    keys: dict[str, Any] = {}
     with recording(ax, x=value):
-        record(ax, "bar", frame, label, part, value)
+        record(ax, "bar", frame, label, part, value, flag)
         for name, colour in zip(parts, cycle(colours)):
-            ax.barh(range(len(names)), widths[name], 0.7, starts[name], color=colour, ec="white")
+            hatch = [_HATCH["hatch"] * ((row, name) in doubtful) for row in names]
+            ax.barh(
+                range(len(names)),
+                widths[name],
+                0.7,
+                starts[name],
+                fc=colour,
+                ec="white",
+                hatch=hatch,
+            )
             ink = "white" if brightness(colour) < 0.55 else INK
             # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
             for y, width in enumerate(widths[name] if pitch >= LINE_HEIGHT else ()):
-                text = number(width, template) if width > 0.045 * longest else ""
+                text = value_label(width, template) if width > 0.045 * longest else ""
                 middle = starts[name].iloc[y] + width / 2
                 ax.text(middle, y, text, ha="center", va="center", size=SMALL, c=ink, **ON_FILL)
             keys[name] = Patch(color=colour)
     scale(ax, "x")
-    _label_axes(ax, list(names.values()), pitch, xlabel or axis_label(value))
-    add_legend(ax, keys)
+    _label_axes(ax, list(names.values()), pitch, axis_label(value, xlabel))
+    add_legend(
+        ax, keys | doubt_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
+    )
     return ax
 
 
@@ -120,8 +114,7 @@ def _row_chart(
     frame: pd.DataFrame,
     value: str,
     label: Columns,
-    draw: Callable[[Axes, _Mark], None],
-    key: Callable[[str, int, bool], Artist],
+    kind: str,
     *,
     hue: str | None = None,
     interval: tuple[str, str] | None = None,
@@ -135,52 +128,54 @@ def _row_chart(
     sharex: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    check_columns(frame, value, label, hue, interval, flag, panel)
-    frame = frame.reset_index(drop=True)
-    frame = frame.assign(
-        _row=row_labels(frame, label),
-        _hue=row_labels(frame, hue) if hue else "",
-        _flag=row_labels(frame, flag) if flag else "",
-    )
+    frame = labelled(frame, value, interval, panel, row=label, hue=hue, flag=flag)
     hues = series_colours(frame, "_hue") if hue else {"": colour_of(frame)}
     frame["_colour"] = frame["_hue"].map(hues) if hue else row_colours(frame)
+    frame["_place"] = frame["_hue"].map(list(hues).index)  # among those under one label
     grid, pitch = _grid(frame, len(hues), panel, ax, columns=columns, sharex=sharex)
-    is_dot = draw is _draw_dot
-    origin = min((reference or {}).values(), default=0) if is_dot else 0
+    is_dot, levels = kind == "dot", reference or {}
+    swatch = _dot if is_dot else _bar_key
+    thickness = (0.68 if len(hues) == 1 else 0.82) / len(hues)
+    origin = min(levels.values(), default=0) if is_dot else 0
+    keys: dict[str, Key] = {
+        name: swatch(hues[name], n, False) for n, name in enumerate(hues) if name
+    }
+    keys |= doubt_key(frame, swatch, "_colour", "_place")
     for axis, rows, names in grid:
         _refuse_repeats(rows, ["_row", "_hue"])
         scale(axis, "x", log)
+        ys = (
+            rows["_row"].map(list(names).index) + (rows["_place"] - (len(hues) - 1) / 2) * thickness
+        )
+        values = rows[[value, *(interval or ())]].astype(float).to_numpy()
+        looks = zip(rows["_colour"], rows["_place"], rows["_flag"] != "", strict=True)
         with recording(axis, x=value):
-            record(axis, "dot" if is_dot else "bar", rows, label, hue, value, interval, flag)
-            record_levels(axis, "reference", value, reference)
+            record(axis, kind, rows, label, hue, value, interval, flag)
+            record_levels(axis, "reference", value, levels)
             notes = []
-            for mark in _marks(rows, value, interval, list(names), list(hues)):
-                if not np.isnan(mark.value):
-                    draw(axis, mark)
+            for y, (x, *ends), (colour, place, flagged) in zip(ys, values, looks, strict=True):
+                ends = ends if np.isfinite([x, *ends]).all() else []
+                if ends:
+                    whisker = {"color": colour} if is_dot else _WHISKER
+                    axis.plot(ends, [y, y], **whisker)
+                if is_dot and not np.isnan(x):
+                    axis.add_line(_dot(colour, place, flagged, [x], [y]))
+                elif not np.isnan(x):
+                    axis.barh(y, x, thickness * 0.94, color=colour, **_HATCH if flagged else {})
                 if pitch / len(hues) >= LINE_HEIGHT * 0.85:
-                    notes.append(_write_value(axis, mark, template, origin))
+                    notes.append(_write_value(axis, [x, *ends], y, template, origin))
             # Only the outermost values can stick out, and measuring the rest is slow.
             for note in sorted(notes, key=lambda note: note.xy[0])[3:-3]:
                 note.set_in_layout(False)
-            for x, dashes in zip((reference or {}).values(), cycle(_REFERENCE_DASHES)):
-                axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
+            for (name, x), dashes in zip(levels.items(), cycle(_REFERENCE_DASHES)):
+                line = axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
+                keys |= {name: line} if name else {}
             # With no bar to follow, a stripe leads the eye from name to dot.
             for y in range(0, len(names), 2) if is_dot and pitch >= LINE_HEIGHT else ():
-                axis.add_artist(_stripe(axis, y))
+                across = axis.get_yaxis_transform()
+                axis.add_artist(Rectangle((0, y - 0.5), 1, 1, transform=across, **_STRIPE))
         axis.margins(x=0.14 if len(grid) == 1 else 0.3)
-        name = axis_label(value) if xlabel is None else xlabel
-        _label_axes(axis, list(names.values()), pitch, name)
-
-    keys: dict[str, Key] = {
-        name: key(colour, i, False) for i, (name, colour) in enumerate(hues.items()) if name
-    }
-    if len(doubtful := frame[frame["_flag"] != ""]):
-        looks = doubtful[["_colour", "_hue"]].drop_duplicates().head(MAX_SWATCHES).to_numpy()
-        reasons = join("; ", doubtful["_flag"].unique())
-        keys[reasons] = tuple(key(colour, list(hues).index(name), True) for colour, name in looks)
-    for name, dashes in zip(reference or {}, cycle(_REFERENCE_DASHES)):
-        if name:
-            keys[name] = Line2D([], [], color=MUTED, linewidth=1, linestyle=dashes)
+        _label_axes(axis, list(names.values()), pitch, axis_label(value, xlabel))
     add_legend(grid[0][0], keys)
     return grid[0][0]
 
@@ -211,77 +206,26 @@ def _grid(
     return grid, (tier_height([axis for axis, _, _ in grid]) - margin) / len(grid[0][2])
 
 
-def _marks(
-    rows: pd.DataFrame,
-    value: str,
-    interval: tuple[str, str] | None,
-    names: list[str],
-    hues: list[str],
-) -> Iterator[_Mark]:
-    thickness = (0.68 if len(hues) == 1 else 0.82) / len(hues)
-    numbers = rows[[value, *(interval or ())]].astype(float).to_numpy()
-    looks = rows[["_row", "_hue", "_colour", "_flag"]].to_numpy()
-    for (middle, *ends), (name, hue, colour, flag) in zip(numbers, looks, strict=True):
-        series = hues.index(hue)
-        yield _Mark(
-            y=names.index(name) + (series - (len(hues) - 1) / 2) * thickness,
-            thickness=thickness,
-            value=middle,
-            interval=(ends[0], ends[1]) if ends and np.isfinite(ends).all() else None,
-            colour=colour,
-            series=series,
-            flagged=bool(flag),
-        )
-
-
-def _draw_bar(ax: Axes, mark: _Mark) -> None:
-    pattern = _HATCH if mark.flagged else {}
-    ax.barh(mark.y, mark.value, mark.thickness * 0.94, color=mark.colour, **pattern)
-    if mark.interval:
-        ax.plot(mark.interval, [mark.y] * 2, color=INK, linewidth=1, marker="|")
-
-
-def _bar_key(colour: str, _series: int, flagged: bool) -> Patch:
+def _bar_key(colour: str, _place: int, flagged: bool = True) -> Artist:
     return Patch(facecolor=colour, **(_HATCH if flagged else {}))
 
 
-def _draw_dot(ax: Axes, mark: _Mark) -> None:
-    if mark.interval:
-        ax.plot(mark.interval, [mark.y] * 2, color=mark.colour)
-    dot = _dot_key(mark.colour, mark.series, mark.flagged)
-    dot.set_data([mark.value], [mark.y])
-    ax.add_line(dot)
-    ax.autoscale(axis="x")
+def _dot(colour: str, place: int, flagged: bool = True, x: Any = (), y: Any = ()) -> Line2D:
+    marker, fill = MARKERS[place % len(MARKERS)], "white" if flagged else colour
+    return Line2D(x, y, ls="None", marker=marker, ms=6.5, color=colour, mfc=fill, mew=1.3)
 
 
-def _stripe(ax: Axes, y: int) -> Rectangle:
-    look: dict[str, Any] = {"color": "#f5f6f7", "linewidth": 0, "zorder": 0, "in_layout": False}
-    return Rectangle((0, y - 0.5), 1, 1, transform=ax.get_yaxis_transform(), **look)
-
-
-def _dot_key(colour: str, series: int, flagged: bool) -> Line2D:
-    marker, fill = MARKERS[series % len(MARKERS)], "white" if flagged else colour
-    return Line2D([], [], ls="None", marker=marker, ms=6.5, color=colour, mfc=fill, mew=1.3)
-
-
-def _write_value(ax: Axes, mark: _Mark, template: str | None, origin: float) -> Annotation:
-    """Write the value beside the mark, on the side away from `origin`."""
+def _write_value(
+    ax: Axes, xs: list[float], y: float, template: str | None, origin: float
+) -> Annotation:
+    """The first of `xs`, written beyond them all, on the side away from `origin`."""
     style: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": SMALL}
-    if np.isnan(mark.value):
+    if np.isnan(xs[0]):
         edge = ax.get_yaxis_transform()
-        return ax.annotate(
-            tr("no data"), (0, mark.y), (4, 0), edge, color=MUTED, style="italic", **style
-        )
-    side = -1 if mark.value < origin else 1
-    end = side * max(side * x for x in (mark.value, *(mark.interval or ())))
-    return ax.annotate(
-        number(mark.value, template),
-        (end, mark.y),
-        (6 * side, 0),
-        ha="left" if side > 0 else "right",
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.92},
-        **style,
-    )
+        return ax.annotate(tr("no data"), (0, y), (4, 0), edge, c=MUTED, style="italic", **style)
+    end, offset, align = (min(xs), -6, "right") if xs[0] < origin else (max(xs), 6, "left")
+    style["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.92}
+    return ax.annotate(value_label(xs[0], template), (end, y), (offset, 0), ha=align, **style)
 
 
 def _wrapped(labels: pd.Series, inches: float) -> dict[str, str]:
@@ -294,7 +238,7 @@ def _label_axes(ax: Axes, names: list[str], pitch: float, xlabel: str) -> None:
     ax.tick_params(axis="y", length=0, pad=6)
     ax.tick_params(axis="x", labelbottom=True)
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel(plain(join("\n", [phrase(xlabel), thinned])))
+    ax.set_xlabel(plain(join("\n", [xlabel, thinned])))
 
 
 def _refuse_repeats(rows: pd.DataFrame, keys: list[str]) -> None:

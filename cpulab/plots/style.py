@@ -38,10 +38,17 @@ _CJK_FILES = ("notosanscjk-regular", "notosanscjk-bold", "sourcehansans", "wqy-"
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in cpulab's style; also a decorator."""
-    with matplotlib.rc_context(_settings()), warnings.catch_warnings():
-        # Measuring text repeats this for every glyph; saving the figure says it once, helpfully.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
+    # Not `rc_context`. The first figure loads the backend, and that would undo its settings too:
+    # a notebook would then show no later figure by itself.
+    before = {name: matplotlib.rcParams[name] for name in _settings()}
+    matplotlib.rcParams.update(_settings())
+    try:
+        with warnings.catch_warnings():
+            # Measuring text repeats this for every glyph; saving the figure says it once.
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            yield
+    finally:
+        matplotlib.rcParams.update(before)
 
 
 @cache

@@ -1,7 +1,7 @@
 """Words and numbers on a figure."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -11,10 +11,11 @@ from matplotlib.textpath import text_to_path
 
 from cpulab.plots.colours import machine_name
 from cpulab.plots.style import font_families
-from cpulab.text.language import Message, join
+from cpulab.text.language import Message, join, phrase
 from cpulab.text.numbers import figures
 
 Columns = str | Sequence[str]
+FLAGS = "flags"
 
 # A word, or one Chinese character, with the punctuation that must stay on its line.
 _UNBROKEN = re.compile(r" ?[（“]*(?:[\u3400-\u9fff]|[^ （\u3400-\u9fff]+|.)[，。；：、）”？]*")
@@ -49,40 +50,52 @@ class MissingColumnError(KeyError):
 
 def plain(text: object) -> str:
     """Text that matplotlib draws as it is written, without taking `$…$` for mathematics."""
-    return _reshaped(str(text), _escaped)
+    return Message("{text}", {"text": str(text)}, _escaped)
 
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", text).replace("$", r"\$")
 
 
-def _reshaped(text: str, shape: Callable[[str], str]) -> str:
-    """`shape(text)`, which is translated as `text` is, and then given that shape again."""
-    return Message("{text}", {"text": text}, shape)
-
-
-def axis_label(column: str) -> str:
-    """`latency_ns` becomes "Latency (ns)"; a name that is already prose stays."""
-    if column in _WHOLE_LABELS or not re.fullmatch(r"[a-z0-9_]+", column):
-        return _WHOLE_LABELS.get(column, column)
+def axis_label(column: str, given: str | None = None) -> str:
+    """The `given` label, or else the column's: `latency_ns` is "Latency (ns)", and prose stays."""
+    if given is not None or column in _WHOLE_LABELS or not re.fullmatch(r"[a-z0-9_]+", column):
+        return phrase(_WHOLE_LABELS.get(column, column) if given is None else given)
     ending = next((ending for ending in _UNITS if column.endswith(ending)), "")
     words = column.removesuffix(ending).replace("_", " ").capitalize()
-    return f"{words} ({_UNITS[ending]})" if ending else words
+    return phrase(f"{words} ({_UNITS[ending]})" if ending else words)
 
 
-def check_columns(frame: pd.DataFrame, *wanted: Columns | None) -> None:
-    """Refuse a column that the frame lacks, and say which it has."""
-    for names in filter(None, wanted):
-        for name in [names] if isinstance(names, str) else names:
-            if name not in frame.columns:
-                there = ", ".join(map(str, frame.columns))
-                hint = "; it is in the index: call reset_index()" * (name in frame.index.names)
-                raise MissingColumnError(f"there is no column {name!r}, only {there}{hint}")
+def listed(*columns: Columns | None) -> list[str]:
+    """The names of all these columns, each given alone or in a list."""
+    lists = ([names] if isinstance(names, str) else names or [] for names in columns)
+    return [name for names in lists for name in names]
+
+
+def labelled(
+    frame: pd.DataFrame, *needed: Columns | None, **labels: Columns | None
+) -> pd.DataFrame:
+    """The frame with a column of text for each of `labels`: `_row` for `row=`, and so on.
+
+    `_flag` has the reasons for doubt, by default from the column `flags`.
+    """
+    for name in listed(*needed, *labels.values()):
+        if name not in frame.columns:
+            there = ", ".join(map(str, frame.columns))
+            hint = "; it is in the index: call reset_index()" * (name in frame.index.names)
+            raise MissingColumnError(f"there is no column {name!r}, only {there}{hint}")
+    if frame.empty:
+        raise ValueError("there are no rows to draw")
+    frame = frame.reset_index(drop=True)
+    labels["flag"] = labels.get("flag") or (FLAGS if FLAGS in frame else None)
+    return frame.assign(
+        **{f"_{use}": row_labels(frame, names) if names else "" for use, names in labels.items()}
+    )
 
 
 def row_labels(frame: pd.DataFrame, columns: Columns) -> pd.Series:
-    """Name each row by these columns, skipping its empty ones."""
-    names = [columns] if isinstance(columns, str) else list(columns)
+    """Each row's name, from those of these columns that are not empty."""
+    names = listed(columns)
 
     @cache
     def label(*cells: Any) -> str:
@@ -98,7 +111,7 @@ def _word(column: str, cell: object) -> str:
     return f"{cell:g}" if isinstance(cell, float) else str(cell)
 
 
-def number(value: float, template: str | None = None) -> str:
+def value_label(value: float, template: str | None = None) -> str:
     """A value to three figures, or by a template such as "{:.2f}×"."""
     if template is None:
         return figures(value, 3, grouped=True).replace("-", "−")
@@ -107,7 +120,8 @@ def number(value: float, template: str | None = None) -> str:
 
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
     """Break text into lines no wider than `inches`, at spaces or between Chinese characters."""
-    return _reshaped(text, partial(_wrapped, inches=inches, size=size, weight=weight))
+    shape = partial(_wrapped, inches=inches, size=size, weight=weight)
+    return Message("{text}", {"text": text}, shape)
 
 
 @lru_cache(maxsize=4096)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from typing import NamedTuple
 
-from cpulab.text.language import LANGUAGES, look_up_data, phrase, translate
+from cpulab.text.language import LANGUAGES, phrase, translate
 
 STYLES = ("paper", "slides", "dark")
 
@@ -52,5 +51,4 @@ def translated(text: str) -> str:
 
 def translated_data(text: str) -> str:
     """A cell or a label in the language in use: as it is, unless it is a `Message`."""
-    on_data = partial(look_up_data, lang=_chosen.lang) if translates_data.get() else str
-    return translate(text, _chosen.lang, on_data)
+    return translate(text, _chosen.lang, with_data=translates_data.get())

@@ -73,33 +73,35 @@ def phrase(text: str) -> str:
     return tr(str(text).replace("{", "{{").replace("}", "}}"))
 
 
-def rewritten(text: str, look_up: Rewrite, on_data: Rewrite = str) -> str:
+def _rewritten(text: str, look_up: Rewrite, on_data: Rewrite) -> str:
     """The text made again, with `look_up` applied to its templates and `on_data` to the rest."""
     if not isinstance(text, Message):
         return on_data(text)
     fields = Formatter().parse(text.template)
     verbatim = {name for _, name, spec, conversion in fields if conversion or spec == "code"}
     inner = {
-        name: rewritten(value, look_up, on_data)
+        name: _rewritten(value, look_up, on_data)
         for name, value in text.values.items()
         if isinstance(value, str) and name not in verbatim
     }
     return text.shape(_fill(look_up(text.template), text.values | inner))
 
 
-def translate(text: str, lang: str, on_data: Rewrite = str) -> str:
-    """A `Message` in that language, as far as the catalogues have it."""
-    words = rewritten(text, lambda template: catalogue(lang).get(template, template), on_data)
-    return _NEEDLESS_SPACE.sub("", words) if isinstance(text, Message) and lang != "en" else words
+def translate(text: str, lang: str, *, with_data: bool = False, escape: Rewrite = str) -> str:
+    """A `Message` in that language, as far as the catalogues have it; `escape` is for its data.
 
-
-def look_up_data(text: str, lang: str) -> str:
-    """Plain text that is known to be cpulab's own, translated whole or as a list of parts."""
+    `with_data`, plain text is known to be cpulab's own, and is looked up whole or as a list.
+    """
     entries = catalogue(lang)
-    parts = [text] if text in entries else text.split(", ")
-    if not entries.keys() & parts:
-        return text
-    return entries[", "].join(entries.get(part, part) for part in parts)
+
+    def look_up(words: str) -> str:
+        parts = words.split(", ") if with_data and words not in entries else [words]
+        comma = entries[", "] if entries.keys() & parts else ", "
+        return comma.join(entries.get(part, part) for part in parts)
+
+    result = _rewritten(text, look_up, look_up if with_data else escape)
+    is_ours = with_data or isinstance(text, Message)
+    return _NEEDLESS_SPACE.sub("", result) if entries and is_ours else result
 
 
 def messages(texts: Iterable[str], *, with_data: bool = False) -> list[str]:
@@ -110,7 +112,7 @@ def messages(texts: Iterable[str], *, with_data: bool = False) -> list[str]:
         return found.setdefault(text, text)
 
     for text in texts:
-        rewritten(phrase(text), note, note if with_data else str)
+        _rewritten(phrase(text), note, note if with_data else str)
     return [message for message in found if _words(message)]
 
 

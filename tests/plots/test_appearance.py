@@ -16,7 +16,7 @@ from cpulab.export import tables
 from cpulab.export.saving import figure_csv, laid_out
 from cpulab.plots import audit, style
 from cpulab.plots.colours import brightness
-from cpulab.plots.dressing import dressed
+from cpulab.plots.restyle import restyled
 from cpulab.text import language
 
 RUNS = pd.DataFrame(
@@ -41,8 +41,8 @@ def chart():
 def test_chinese_reaches_title_axis_marks_and_source_and_leaves_the_original_english():
     figure = chart()
     with plots.using(lang="zh"):
-        assert {"另有 3 项", "延迟（ns）", "无数据", "工作集", "Alpha"} <= words(dressed(figure))
-    assert {"and 3 more", "Latency (ns)", "no data", "Working set"} <= words(dressed(figure))
+        assert {"另有 3 项", "延迟（ns）", "无数据", "工作集", "Alpha"} <= words(restyled(figure))
+    assert {"and 3 more", "Latency (ns)", "no data", "Working set"} <= words(restyled(figure))
 
 
 def test_a_table_for_reading_is_translated_and_its_csv_is_not():
@@ -62,13 +62,13 @@ def test_a_users_words_stay_whatever_was_translated_before():
     names = ["memory", "and 3 more", "Threads"]
     frame = pd.DataFrame({"machine": names, "threads": 1, "qps": 1})
     with plots.using(lang="zh"):
-        assert "另有 3 项" in words(dressed(chart()))
+        assert "另有 3 项" in words(restyled(chart()))
         for ax in (
             plots.bars(frame, "qps"),
             plots.lines(frame, "threads", "qps", series="machine"),
             plots.scatter(frame, "threads", "qps", panel="machine"),
         ):
-            figure = dressed(ax.figure)
+            figure = restyled(ax.figure)
             figure.draw_without_rendering()
             assert set(names) <= words(figure)
         across = frame.pivot(index="threads", columns="machine", values="qps")
@@ -107,7 +107,7 @@ def test_the_dark_style_has_light_words_on_a_dark_page():
     figure = chart()
     figure.axes[0].xaxis.get_major_ticks(20)  # spare ones, as an earlier layout leaves them
     with plots.using(style="dark"):
-        figure = dressed(figure)
+        figure = restyled(figure)
     assert min(brightness(t.label1.get_color()) for t in figure.axes[0].xaxis.majorTicks) > 0.5
     assert brightness(figure.get_facecolor()) < 0.15
     assert min(brightness(t.get_color()) for t in figure.findobj(Text) if t.get_text()) > 0.5

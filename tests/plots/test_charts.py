@@ -1,14 +1,21 @@
 """What the charts draw, read back from their lines and patches."""
 
+import io
+
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 from matplotlib.colors import to_hex
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
+import cpulab
 from cpulab import plots
-from cpulab.export.saving import laid_out
+from cpulab.export.saving import figure_csv, laid_out
 from cpulab.plots import audit
 from cpulab.plots.colours import PALETTE
 
@@ -74,6 +81,51 @@ def test_lines_run_in_order_of_x_and_leave_gaps():
     ax = plots.lines(SERIES, "cores", "qps", series="machine")
     np.testing.assert_array_equal(ax.lines[0].get_xydata(), [[1, 10], [2, np.nan], [4, 35]])
     assert (texts(ax), ax.get_ylim()[0]) == (["Alpha", "Beta"], 0)
+
+
+def test_lines_never_join_machines_into_a_zigzag():
+    assert texts(plots.lines(SERIES, "cores", "qps")) == ["Alpha", "Beta"]
+    apart = SERIES.assign(cores=[1, 3, 5, 2, 4], test="copy")
+    assert texts(plots.lines(apart, "cores", "qps", series="test")) == ["Alpha, copy", "Beta, copy"]
+    assert len(plots.lines(RESULTS.assign(ghz=[2, 3]), "ghz", "latency_ns").lines) == 1
+    with pytest.raises(ValueError, match="series"):
+        plots.lines(SERIES.rename(columns={"machine": "host"}), "cores", "qps")
+
+
+def test_a_lines_last_value_is_in_its_label_and_not_in_its_name():
+    rows = SERIES.tail(2).assign(name="mine")
+    ax = plots.lines(rows, "cores", "qps", series="name", template="{:.0f}/s", reference={"aim": 7})
+    assert texts(ax) == ["mine: 9/s", "aim"]
+    table = pd.read_csv(io.StringIO(figure_csv(ax.figure)))
+    assert table["name"].tolist() == ["mine", "mine", "aim"] and "_name" not in table
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda frame: plots.bars(frame, "qps", hue="cores"),
+        lambda frame: plots.dots(frame, "qps", hue="cores"),
+        lambda frame: plots.stacked(frame, "qps", part="cores"),
+        lambda frame: plots.lines(frame, "cores", "qps"),
+        lambda frame: plots.scatter(frame, "cores", "qps"),
+        lambda frame: plots.heatmap(frame, "qps", row="machine", column="cores"),
+    ],
+)
+def test_a_doubtful_number_keeps_its_flag_in_the_picture_and_the_csv(draw, tmp_path):
+    ax = draw(SERIES.assign(flags=["", "", None, "", "throttled"]))
+    assert "throttled" in cpulab.save(ax, tmp_path / "f.svg").read_text()
+    table = pd.read_csv(cpulab.save(ax, tmp_path / "f.csv"))
+    assert table.dropna(subset="flags")["qps"].tolist() == [9]
+
+
+def test_later_charts_appear_by_themselves_in_a_real_kernel():
+    first = "import pandas as pd; from cpulab import plots; rows = pd.DataFrame({'machine': ['a'], 'n': 1})"
+    cells = [first, "plots.bars(rows, 'n')", "rows.plot()", "plots.dots(rows, 'n')"]
+    notebook = new_notebook(cells=[new_code_cell(cell) for cell in cells])
+    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))  # this Python
+    NotebookClient(notebook, manager).execute(cleanup_kc=True)
+    pictures = [sum("image/png" in out.data for out in cell.outputs) for cell in notebook.cells]
+    assert pictures == [0, 1, 1, 1]
 
 
 def test_panels_are_small_multiples():

@@ -14,7 +14,7 @@ import cpulab
 from cpulab.cli import app
 from cpulab.compare import wording
 from cpulab.compare.sizing import Demand
-from cpulab.plots.dressing import words_of
+from cpulab.plots.parts import Parts
 from cpulab.report import answer
 from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
@@ -49,7 +49,7 @@ def test_every_figure_and_heading_has_its_chinese(tmp_path, logs, demand, figure
     for section in sections:
         for plot in section.plots:
             figures = figures - {plot.name}
-            texts += words_of(plot.figure())
+            texts += Parts(plot.figure()).words()
             plt.close("all")
         texts += [text for t in section.tables for text in (t.title, t.note, *t.frame.columns)]
     benchmarks = {kind.work.benchmark for kind in facts.kinds}  # as the tools name them

@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axis import Axis, XAxis, YAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cbook import flatten
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Annotation, Text
@@ -16,6 +17,7 @@ from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from cpulab.plots.chart import WIDTH, Chart
 from cpulab.plots.dark import darken
+from cpulab.plots.parts import Parts, marks, tick_names
 from cpulab.plots.style import font_families, styled
 from cpulab.plots.text import wrap
 from cpulab.text.appearance import current, translated, translated_data
@@ -26,7 +28,7 @@ _SLIDE_SCALE = 1.4
 _SMALLEST_SCALE = 0.72  # tick labels of 6.5 points
 
 
-def dressed(figure: Figure, width: float | None = None) -> Figure:
+def restyled(figure: Figure, width: float | None = None) -> Figure:
     """A copy in the style and language in use, or the figure itself if nothing would change."""
     style, lang = current()
     on_slide = style == "slides"
@@ -43,72 +45,58 @@ def dressed(figure: Figure, width: float | None = None) -> Figure:
     scale = _SLIDE_SCALE * width / usual if on_slide else np.clip(width / usual, _SMALLEST_SCALE, 1)
     figure.set_size_inches(width, figure.get_figheight() * stretch)
     with styled():
+        parts = Parts(figure)
         if lang != "en":
-            _translate(figure)
+            _translate(parts)
         if scale != 1:
-            _enlarge(figure, scale, stretch)
+            _enlarge(parts, scale, stretch)
         if isinstance(figure, Chart):
-            _arrange(figure, scale, on_slide)
+            named_rows = [axis for axis in parts.named_axes if isinstance(axis, YAxis)]
+            _arrange(figure, named_rows, scale, on_slide)
     if style == "dark":
-        darken(figure)
+        darken(Parts(figure).artists)
     return figure
 
 
-def words_of(figure: Figure) -> list[str]:
-    """Every text of a figure but the numbers along its axes."""
-    headings = [*figure.words.values(), *figure.keys] if isinstance(figure, Chart) else []
-    names = [name for axis in _naming_axes(figure) for name in _tick_names(axis)]
-    return [*headings, *(text.get_text() for text in _free_texts(figure)), *names]
+def _translate(parts: Parts) -> None:
+    labels = {axis.label for axis in parts.axes}
+    for text in parts.free_texts:
+        text.set_text((translated if text in labels else translated_data)(text.get_text()))
+    for axis in parts.named_axes:
+        _rename_ticks(axis, [translated_data(name) for name in tick_names(axis)])
+    for text in parts.texts:
+        text.set_fontfamily(font_families())
 
 
-def _translate(figure: Figure) -> None:
-    labels = {axis.label for axis in _every_axis(figure)}
-    for text in _free_texts(figure):
-        say = translated if text in labels else translated_data
-        text.set(text=say(text.get_text()), fontfamily=font_families())
-    for axis in _naming_axes(figure):
-        _rename_ticks(axis, [translated_data(name) for name in _tick_names(axis)])
-    for tick in (tick for axis in _every_axis(figure) for tick in axis.majorTicks):
-        for label in (tick.label1, tick.label2):
-            label.set(fontfamily=font_families())
-
-
-def _enlarge(figure: Figure, scale: float, stretch: float) -> None:
+def _enlarge(parts: Parts, scale: float, stretch: float) -> None:
     """Scale type and marks, in a figure that is now `stretch` times as wide."""
-    for text in _free_texts(figure):
+    for text in parts.free_texts:
         text.set(fontsize=float(text.get_fontsize()) * scale)
         if isinstance(text, Annotation) and text.anncoords == "offset points":
             text.set(position=tuple(np.multiply(text.get_position(), scale)))
-    # The names of columns have only their column's width, of which larger row names take some.
-    columns = [axis for axis in _naming_axes(figure) if isinstance(axis, XAxis)]
-    for axis in _every_axis(figure):
-        size = float(axis.majorTicks[0].label1.get_fontsize())
-        factor = min(scale, 0.9 * stretch) if axis in columns else scale
-        axis.set_tick_params(labelsize=size * factor)
-    keys = figure.keys.values() if isinstance(figure, Chart) else ()
-    swatches = (part for key in keys for part in (key if isinstance(key, tuple) else [key]))
-    for line in {*swatches, *(line for ax in figure.axes for line in ax.lines)}:
-        if isinstance(line, Line2D):
-            sizes = {"linewidth": line.get_linewidth(), "markersize": line.get_markersize()}
-            line.set(**{name: size * scale for name, size in sizes.items()})
+    for axis in parts.axes:
+        # The names of columns have only their column's width, of which larger row names take some.
+        names_columns = axis in parts.named_axes and isinstance(axis, XAxis)
+        factor = min(scale, 0.9 * stretch) if names_columns else scale
+        axis.set_tick_params(labelsize=float(axis.majorTicks[0].label1.get_fontsize()) * factor)
+    figure = parts.figure
+    keys = list(figure.keys.values()) if isinstance(figure, Chart) else []
+    for mark in set(flatten([keys, *map(marks, figure.axes)])):
+        if isinstance(mark, Line2D):
+            mark.set(linewidth=mark.get_linewidth() * scale, ms=mark.get_markersize() * scale)
 
 
-def _arrange(chart: Chart, scale: float, on_slide: bool) -> None:
+def _arrange(chart: Chart, named_rows: list[YAxis], scale: float, on_slide: bool) -> None:
     """Fit a chart's words and panels to its new width."""
     width = chart.get_figwidth()
-    named_rows = [axis for axis in _naming_axes(chart) if isinstance(axis, YAxis)]
     body = chart.body_height * scale
     if scale / width > 1.01 / WIDTH:  # less room for each letter than it was drawn with
         body *= _rewrap(chart, named_rows)
     # Curves can be drawn flatter to fit a slide; named rows need their room.
     least = body * (0.85 if named_rows or len(chart.axes) > 1 else 0.55)
-
-    def height_for(words: float) -> float:
-        if on_slide:
-            return max(width * _SLIDE_SHAPE, round(words + least, 1))
-        return round(words + body, 1)
-
-    chart.arrange(translated_data, scale, height_for)
+    chart.arrange(
+        translated_data, scale, least if on_slide else body, on_slide * width * _SLIDE_SHAPE
+    )
 
 
 def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
@@ -120,7 +108,7 @@ def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
 
     growth = 1.0
     for axis in named_rows:
-        old = _tick_names(axis)
+        old = tick_names(axis)
         new = [rewrapped(name, axis.majorTicks[0].label1, 0.38 / len(named_rows)) for name in old]
         _rename_ticks(axis, new)
         before, after = (max((n.count("\n") for n in names), default=0) for names in (old, new))
@@ -138,25 +126,3 @@ def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
 def _rename_ticks(axis: Axis, names: list[str]) -> None:
     axis.set_major_locator(FixedLocator(list(axis.get_majorticklocs())))
     axis.set_major_formatter(FixedFormatter(names))
-
-
-def _free_texts(figure: Figure) -> list[Text]:
-    """The texts that neither an axis nor the chart's own heading writes anew."""
-    ticks = (tick for axis in _every_axis(figure) for tick in (*axis.majorTicks, *axis.minorTicks))
-    owners = [*ticks, *(figure.furniture if isinstance(figure, Chart) else [])]
-    rewritten = {text for owner in owners for text in owner.findobj(Text)}
-    return [text for text in figure.findobj(Text) if text.get_text() and text not in rewritten]
-
-
-def _every_axis(figure: Figure) -> list[Axis]:
-    return [axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
-
-
-def _naming_axes(figure: Figure) -> list[Axis]:
-    """The axes whose ticks are names. Panels that share one are listed once."""
-    axes = {id(axis.major): axis for axis in _every_axis(figure)}.values()
-    return [a for a in axes if isinstance(a.get_major_locator(), FixedLocator) or a.units]
-
-
-def _tick_names(axis: Axis) -> list[str]:
-    return axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
