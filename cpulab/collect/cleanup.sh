@@ -5,6 +5,7 @@ new_folder() {
     for parent in "${TMPDIR:-/tmp}" /tmp /var/tmp /dev/shm "${XDG_RUNTIME_DIR:-}" "${HOME:-}"; do
         case $parent in /*) ;; *) continue ;; esac
         folder=$(mktemp -d "$parent/cpulab.XXXXXX" 2>/dev/null) || continue
+        renew_guard
         "$1" && return
         rm -rf "$folder"
     done
@@ -49,7 +50,24 @@ clean_up() {
     fi
     stop_server 20
     cd / && rm -rf "$folder" "$probe_folder" "$server_folder" "$stress_folder"
+    dismiss "$guard"
 }
+
+# No trap sees SIGKILL, so a second process cleans up if the script is gone. It knows only what the
+# script knew when it was started: renew it whenever a folder or a server's process comes or goes.
+renew_guard() {
+    set -- "$guard"
+    {
+        trap '' HUP
+        while is_running $$; do sleep 2; done
+        guard=''
+        clean_up
+    } >/dev/null 2>&1 &
+    guard=$!
+    dismiss "$1"
+}
+
+dismiss() { [ -z "$1" ] || { end_family "$1" KILL 0; wait "$1"; } 2>/dev/null; }
 
 clean_up_on_exit() {
     folder='' probe_folder='' server_folder='' stress_folder=''

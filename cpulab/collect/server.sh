@@ -61,7 +61,14 @@ suits_server() {
 }
 
 # A step that the transcript does not show: what it prints matters only if it fails.
-quietly() { await "$@" >>"$server_folder/log"; }
+quietly() {
+    start_job "$@" >>"$server_folder/log"
+    renew_guard # an installer starts a server of its own
+    finish_job
+    set -- $?
+    renew_guard
+    return "$1"
+}
 
 # launch COMMAND...: start the server, bound by $binder. su would be its parent, so it tells its id.
 launch() {
@@ -69,6 +76,7 @@ launch() {
     # shellcheck disable=SC2016,SC2086 # for the inner shell; several words, or none
     $binder $as_user sh -c 'echo $$ >"$0" && exec "$@"' "$home/pid" "$@" >>"$server_folder/log" 2>&1 &
     server_job=$!
+    renew_guard
 }
 
 # start_server [CPU NODE]
@@ -82,27 +90,18 @@ start_server() {
         nap
     done
     server_pid=$(family_of "$server_job" | grep -Fx -f "$home/pid") || return
-    guard_server >/dev/null 2>&1 &
-    guard=$!
+    renew_guard
     echo
     remark "server $product runs as process $server_pid on CPUs ${1:-$all_cpus}"
 }
 
-# No trap sees SIGKILL, so a second process cleans up if the script is gone.
-guard_server() {
-    trap '' HUP
-    while is_running $$; do sleep 2; done
-    awaited='' guard=''
-    clean_up
-}
-
 # stop_server TENTHS: how long it may take to shut down before it is killed.
 stop_server() {
-    [ -z "$guard" ] || { end_family "$guard" KILL 0; wait "$guard"; } 2>/dev/null
     [ -n "$server_job" ] || return 0
     end_family "${server_pid:-$server_job}" "$stop_signal" "$1"
     wait "$server_job" 2>/dev/null
-    server_job='' server_pid='' guard=''
+    server_job='' server_pid=''
+    [ -z "$guard" ] || renew_guard
 }
 
 # 1, 2, 4, ... up to at least four clients a CPU, which is past saturation; and one on each CPU.

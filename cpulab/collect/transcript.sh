@@ -34,9 +34,17 @@ announce() {
 
 # A shell puts off its traps while a command is in the foreground, but not while it waits.
 await() {
+    start_job "$@"
+    finish_job
+}
+
+start_job() {
     "$@" 2>&1 &
     awaited=$!
-    wait $awaited
+}
+
+finish_job() {
+    wait "$awaited"
     set -- $?
     awaited=''
     return "$1"

@@ -170,9 +170,18 @@ def test_a_closed_connection_stops_the_server(start, temporary):
     assert list(temporary.iterdir()) == []
 
 
-def test_the_server_does_not_outlive_a_killed_script(start, temporary):
-    process = start("redis", changes="sweep_clients() { $rehearsing || kill -s KILL $$; }")
-    server = server_of(process)
+@pytest.mark.parametrize(
+    "changes",
+    [
+        "sweep_clients() { $rehearsing || { echo victim $server_pid; kill -s KILL $$; }; }",
+        "redis_answers() { echo victim $server_job >&3; kill -s KILL $$; }; exec 3>&1",
+        "redis_create() { quietly sh -c 'echo victim $$ >&3; sleep 1; kill -s KILL $PPID;"
+        " exec sleep 900'; }; exec 3>&1",
+    ],
+    ids=["serving", "starting", "installing"],
+)
+def test_nothing_outlives_a_killed_script(start, temporary, changes):
+    server = int(read_until(start("redis", changes=changes), r"victim (\d+)")[1])
     deadline = time.monotonic() + 120
     while list(temporary.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.1)
