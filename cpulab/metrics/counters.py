@@ -4,12 +4,13 @@ import pandas as pd
 
 import cpulab_parsers as parsers
 from cpulab.data.dataset import Dataset
-from cpulab.data.rows import LABELS, RUN, Tables, as_dataset, base_ghz, is_labelled
+from cpulab.data.labels import with_setup
+from cpulab.data.rows import LABELS, RUN, Tables, as_dataset, is_labelled
 from cpulab.metrics.clocks import clock_and_load
-from cpulab.metrics.events import Kind
+from cpulab.metrics.events import Domain
 from cpulab.metrics.readings import Readings
 from cpulab.results.runs import records, with_commands
-from cpulab.results.tools.timers import perf_arguments
+from cpulab.results.tools.timers import perf_arguments, perf_program
 
 # For each unit, its counters of misses and of accesses; the first pair that was counted is used.
 MISSES = {
@@ -35,7 +36,7 @@ _METRICS = [
     *(f"{unit}_miss_pct" for unit in MISSES),
     *("frontend_stall_pct", "backend_stall_pct", "min_running_pct"),
 ]
-_TEXT = ["scope", "pmu", "modifiers", "ghz_basis", "busy_basis"]
+_TEXT = ["scope", "pmu", "modifiers", "ghz_basis", "busy_basis", "program"]
 
 
 def perf(data: Tables, *, intervals: bool = False) -> pd.DataFrame:
@@ -49,16 +50,17 @@ def perf(data: Tables, *, intervals: bool = False) -> pd.DataFrame:
     dataset = as_dataset(data)
     rows = measure(dataset, Readings(dataset["perf_stat"], intervals=intervals), intervals)
     unwanted = ([] if is_labelled(data) else LABELS) + ([] if intervals else ["time_s"])
-    return rows[[*_RUN_COLUMNS, *_WINDOW_COLUMNS, *_METRICS]].drop(columns=unwanted)
+    columns = [*_RUN_COLUMNS, *_WINDOW_COLUMNS, *_METRICS, "program", "failure"]
+    return with_setup(rows[columns].drop(columns=unwanted))
 
 
 def measure(data: Dataset, readings: Readings, intervals: bool = False) -> pd.DataFrame:
     """The rows of `perf`, each with its `window` in `readings` (null if the run has no reading)."""
     runs = _runs(data)
     windows = _describe(readings, runs, intervals)
-    parts = [_of_kind(readings, kind, windows) for kind in readings.kinds]
+    parts = [_of_domain(readings, domain, windows) for domain in readings.domains]
     counted = [part["min_running_pct"].notna() for part in parts]
-    # A window with no hardware count still has its load, in the row of the plain kind.
+    # A window with no hardware count still has its load, in the row of the plain domain.
     counted[0] |= ~pd.concat(counted, axis=1).any(axis=1)
     parts = [part[wanted] for part, wanted in zip(parts, counted, strict=True)]
     if not intervals:
@@ -70,17 +72,18 @@ def measure(data: Dataset, readings: Readings, intervals: bool = False) -> pd.Da
 
 def _runs(data: Dataset) -> pd.DataFrame:
     runs = with_commands(data, data["perf_runs"])
-    asked = [perf_arguments(run) for run in records(runs)]
+    rows = list(records(runs))
+    asked = [perf_arguments(row) for row in rows]
     # Old versions head a system-wide count with the name of the program.
-    with_a = pd.Series([one.get("a", "all-cpus") is not None for one in asked], runs.index, bool)
+    with_a = pd.Series([each.get("a", "all-cpus") is not None for each in asked], dtype=bool)
     mislabelled = (runs["scope"] == "command") & with_a
-    delayed = [one.get("D", "delay", "control") not in (None, "0") for one in asked]
+    delayed = [each.get("D", "delay", "control") not in (None, "0") for each in asked]
     return runs.assign(
-        is_delayed=runs["delayed"].fillna(False).astype(bool)
-        | pd.Series(delayed, runs.index, bool),
+        program=pd.Series(map(perf_program, rows), dtype="str"),
+        is_delayed=runs["delayed"].fillna(False).astype(bool) | pd.Series(delayed, dtype=bool),
         order=range(len(runs)),
         scope=runs["scope"].astype("str").mask(mislabelled, "system"),
-        base_ghz=base_ghz(data).reindex(runs["machine"].astype("str")).to_numpy(),
+        base_ghz=data.machines["nominal_ghz"].reindex(runs["machine"].astype("str")).to_numpy(),
     )
 
 
@@ -93,43 +96,45 @@ def _describe(readings: Readings, runs: pd.DataFrame, intervals: bool) -> pd.Dat
     return windows.assign(
         window=windows.index,
         scope=windows["scope"].mask(windows["scope"].isna() & windows["per_cpu"], "system"),
-        elapsed_s=elapsed.fillna(readings.total("duration", Kind())),
-        user_s=windows["user_s"].astype("float64").fillna(readings.total("user_time", Kind())),
-        sys_s=windows["sys_s"].astype("float64").fillna(readings.total("system_time", Kind())),
+        elapsed_s=elapsed.fillna(readings.total("duration", Domain())),
+        user_s=windows["user_s"].astype("float64").fillna(readings.total("user_time", Domain())),
+        sys_s=windows["sys_s"].astype("float64").fillna(readings.total("system_time", Domain())),
     )
 
 
-def _of_kind(readings: Readings, kind: Kind, windows: pd.DataFrame) -> pd.DataFrame:
-    ipc = readings.ratio("instructions", "cycles", kind)
-    shares = {counter: readings.running_pct(counter, kind) for counter in readings.counters(kind)}
+def _of_domain(readings: Readings, domain: Domain, windows: pd.DataFrame) -> pd.DataFrame:
+    ipc = readings.ratio("instructions", "cycles", domain)
+    shares = {
+        counter: readings.running_pct(counter, domain) for counter in readings.counters(domain)
+    }
     metrics = {
-        "instructions": readings.total("instructions", kind),
-        "cycles": readings.total("cycles", kind),
+        "instructions": readings.total("instructions", domain),
+        "cycles": readings.total("cycles", domain),
         "ipc": ipc.where(ipc > 0),
         "min_running_pct": pd.DataFrame(shares, windows.index, dtype="float64").min(axis=1),
     }
     for unit in MISSES:
-        metrics[f"{unit}_mpki"], metrics[f"{unit}_miss_pct"] = _misses(readings, kind, unit)
+        metrics[f"{unit}_mpki"], metrics[f"{unit}_miss_pct"] = _misses(readings, domain, unit)
     for end in ("frontend", "backend"):
-        stalled = 100 * readings.ratio(f"{end}_stalls", "cycles", kind)
+        stalled = 100 * readings.ratio(f"{end}_stalls", "cycles", domain)
         metrics[f"{end}_stall_pct"] = stalled.where(stalled.between(0, 100, inclusive="right"))
     labels = {
         name: pd.Series(value or None, windows.index, "str")
-        for name, value in kind._asdict().items()
+        for name, value in domain._asdict().items()
     }
-    return windows.assign(**labels, **metrics).join(clock_and_load(readings, kind, windows))
+    return windows.assign(**labels, **metrics).join(clock_and_load(readings, domain, windows))
 
 
-def _misses(readings: Readings, kind: Kind, unit: str) -> tuple[pd.Series, pd.Series]:
+def _misses(readings: Readings, domain: Domain, unit: str) -> tuple[pd.Series, pd.Series]:
     """Misses per thousand instructions, and per hundred accesses."""
     mpki = rate = pd.Series(float("nan"), readings.windows.index)
     for misses, accesses in MISSES[unit]:
-        mpki = mpki.fillna(1000 * readings.ratio(misses, "instructions", kind))
-        rate = rate.fillna(100 * readings.ratio(misses, accesses, kind))
+        mpki = mpki.fillna(1000 * readings.ratio(misses, "instructions", domain))
+        rate = rate.fillna(100 * readings.ratio(misses, accesses, domain))
     # A counter that the CPU lacks reads 0. No misses are believed only beside some accesses.
     mpki = mpki.where((mpki > 0) | (rate == 0))
     rate = rate.where(rate <= 100)
     if unit == "cache":
-        is_l1 = (readings.ratio("cache_references", "l1d_loads", kind) - 1).abs() <= _SAME_COUNTER
+        is_l1 = (readings.ratio("cache_references", "l1d_loads", domain) - 1).abs() <= _SAME_COUNTER
         return mpki.mask(is_l1), rate.mask(is_l1)
     return mpki, rate

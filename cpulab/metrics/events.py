@@ -45,8 +45,8 @@ _HYBRID_PMU = re.compile(r"cpu_(core|atom|lowpower)|armv\d_\w+|apple_\w+_pmu")
 _HARMLESS_TERM = re.compile(r"percore(=1)?|(period|name|metric-id)=.*")
 
 
-class Kind(NamedTuple):
-    """What a count covers. Only counts of one kind may be divided by each other."""
+class Domain(NamedTuple):
+    """The cores and modes that a count covers. Only counts of one domain may be divided."""
 
     pmu: str = ""  # the type of core, on a hybrid CPU
     modifiers: str = ""  # u, k, h or G, where the count is confined to them
@@ -54,7 +54,7 @@ class Kind(NamedTuple):
 
 class Event(NamedTuple):
     counter: str
-    kind: Kind = Kind()
+    domain: Domain = Domain()
 
 
 def identify(printed: str) -> Event | None:
@@ -66,9 +66,9 @@ def identify(printed: str) -> Event | None:
     if counter in TIMERS:
         return Event(counter)  # the kernel's clocks ignore modifiers
     if not pmu or _ONLY_PMU.fullmatch(pmu):
-        return Event(counter, Kind("", _confinement(modifiers)))
+        return Event(counter, Domain("", _confinement(modifiers)))
     if _HYBRID_PMU.fullmatch(pmu):
-        return Event(counter, Kind(pmu, _confinement(modifiers)))
+        return Event(counter, Domain(pmu, _confinement(modifiers)))
     return None  # the cycles of a memory controller or an interconnect are not the core's
 
 

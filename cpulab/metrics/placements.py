@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cpulab.data.labels import with_setup
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS, Tables, as_dataset, distinct, is_labelled, topologies
 from cpulab.results.placement import Located, locate
@@ -27,4 +28,5 @@ def placement(data: Tables, table: str | pd.DataFrame) -> pd.DataFrame:
     lists = (map(ids_in, bindings[column]) for column in BINDING)
     places = map(locate, topologies(dataset, bindings), *lists)
     added = pd.DataFrame(places, columns=_COLUMNS).astype("Int64")
-    return rows.assign(**{name: added[name].array.take(binding_of_row) for name in _COLUMNS})
+    columns = {name: added[name].array.take(binding_of_row) for name in _COLUMNS}
+    return with_setup(rows.assign(**columns))

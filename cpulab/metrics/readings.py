@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab.data.rows import RUN, distinct
-from cpulab.metrics.events import TIMERS, Event, Kind, identify
+from cpulab.metrics.events import TIMERS, Domain, Event, identify
 
 CORRUPT_SHARE_PCT = 101  # a counter cannot run for longer than it is enabled; 1 is for rounding
 
@@ -47,22 +47,22 @@ class Readings:
         self._columns = _columns(stat, cell, window_of_step[step], run)
 
     @property
-    def kinds(self) -> list[Kind]:
-        """The kinds of hardware count that occur, the plain one first."""
-        return sorted({Kind(), *(event.kind for event in self._columns)})
+    def domains(self) -> list[Domain]:
+        """The domains of hardware count that occur, the plain one first."""
+        return sorted({Domain(), *(event.domain for event in self._columns)})
 
-    def counters(self, kind: Kind) -> list[str]:
-        """The hardware counters that have readings of this kind."""
-        return [c for c, its_kind in self._columns if its_kind == kind and c not in TIMERS]
+    def counters(self, domain: Domain) -> list[str]:
+        """The hardware counters that have readings of this domain."""
+        return [c for c, its_domain in self._columns if its_domain == domain and c not in TIMERS]
 
-    def total(self, counter: str, kind: Kind) -> pd.Series:
+    def total(self, counter: str, domain: Domain) -> pd.Series:
         """The counter's sum in each window; seconds for a timer; null where it has no reading."""
-        column = self._column(counter, kind)
+        column = self._column(counter, domain)
         return self._sum(column.window, column.value)
 
-    def ratio(self, numerator: str, denominator: str, kind: Kind) -> pd.Series:
+    def ratio(self, numerator: str, denominator: str, domain: Domain) -> pd.Series:
         """One counter over another, using only the cells in which both were counted."""
-        above, below = self._column(numerator, kind), self._column(denominator, kind)
+        above, below = self._column(numerator, domain), self._column(denominator, domain)
         by_cell = np.full(self._cell_count if len(above.cell) else 0, np.nan)
         if len(by_cell):
             by_cell[below.cell] = below.value
@@ -71,19 +71,19 @@ class Readings:
         divisor = self._sum(above.window[both], paired[both])
         return self._sum(above.window[both], above.value[both]) / divisor.where(divisor > 0)
 
-    def running_pct(self, counter: str, kind: Kind) -> pd.Series:
+    def running_pct(self, counter: str, domain: Domain) -> pd.Series:
         """The counter's mean share of the time. perf prints none for a counter that ran always."""
-        column = self._column(counter, kind)
+        column = self._column(counter, domain)
         shares = self._sum(column.window, np.nan_to_num(column.running_pct, nan=100))
         return shares / self._sum(column.window, np.ones(len(column.window)))
 
-    def line(self, counter: str, kind: Kind) -> pd.Series:
+    def line(self, counter: str, domain: Domain) -> pd.Series:
         """The line of the counter's first reading in each window."""
-        column = self._column(counter, kind)
+        column = self._column(counter, domain)
         return pd.Series(column.line).groupby(column.window).min().reindex(self.windows.index)
 
-    def _column(self, counter: str, kind: Kind) -> _Column:
-        event = Event(counter) if counter in TIMERS else Event(counter, kind)
+    def _column(self, counter: str, domain: Domain) -> _Column:
+        event = Event(counter) if counter in TIMERS else Event(counter, domain)
         return self._columns.get(event) or _Column(*[np.empty(0, "int64")] * 5)
 
     def _sum(self, window: np.ndarray, values: np.ndarray) -> pd.Series:

@@ -18,6 +18,8 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import median_filter
 
+from cpulab.text.numbers import rounded, size
+
 _CACHES = ("L1", "L2", "L3")
 _TYPICAL_KIB = {"L1": 48, "L2": 1024, "L3": 12 * 1024}  # these only ever choose names
 
@@ -67,7 +69,7 @@ def cache_levels(
     `sizes_kib` gives one instance of each cache, such as `{"L1": 32, "L2": 1024}`. It only helps
     to name the levels.
     """
-    measured = _one_curve(curve)
+    measured = _single_curve(curve)
     envelope = _lower_envelope(measured)
     known = {name: kib for name, kib in (sizes_kib or {}).items() if pd.notna(kib) and kib}
     random = "random" in curve and bool(curve["random"].eq(True).any())
@@ -89,7 +91,9 @@ def cache_levels(
 
     notes = [_shape_notes(measured, envelope, level, last=level is levels[-1]) for level in levels]
     if names[0] != "L1" and not from_the_start:
-        notes[0].insert(0, f"the curve starts beyond L1, at {2 ** measured.index[0]:,.0f} KiB")
+        notes[0].insert(
+            0, f"the curve starts beyond L1, at {size(1024 * round(2 ** measured.index[0]))}"
+        )
     if prefetched:
         for name, remarks in zip(names, notes, strict=True):
             if name != "L1":
@@ -111,7 +115,7 @@ def cache_levels(
     )
 
 
-def _one_curve(curve: pd.DataFrame) -> pd.Series:
+def _single_curve(curve: pd.DataFrame) -> pd.Series:
     """Latency by position, in order of size."""
     if missing := [column for column in ("size_mib", "latency_ns") if column not in curve]:
         raise ValueError(f"a latency curve needs the column {missing[0]}")
@@ -212,7 +216,7 @@ def _edge_kib(envelope: pd.Series, lower: _Level, upper: _Level) -> float:
     foot, top = lower[-1].latency_ns, reached.latency_ns
     halfway = min((foot + top) / 2, foot * _LARGEST_CLIMB_TO_AN_EDGE)
     position = np.interp(halfway, envelope, envelope.index)
-    return float(f"{2**position:.3g}")  # the sizes tried are too far apart for more digits
+    return rounded(2**position, 3)  # the sizes tried are too far apart for more digits
 
 
 def _widest(level: _Level) -> _Plateau:

@@ -1,13 +1,16 @@
-"""What every fit shares: estimates with intervals, the choice of rows, and honest remarks."""
+"""What every fit shares: estimates with intervals, the choice of rows, and notes on its worth."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+# The columns in which `measurements` and `metrics.perf` say what work a row measured.
+WORK = ("benchmark", "parameters", "unit", "program")
 
 
 class TooLittleData(ValueError):
@@ -61,6 +64,7 @@ def geometric_mean(ratios: ArrayLike) -> Estimate:
 
 
 def around(value: float, standard_error: float, freedom: int) -> Estimate:
+    """The value with its t interval, on this many degrees of freedom."""
     reach = stdtrit(freedom, 0.975) * standard_error
     return Estimate(float(value), float(value - reach), float(value + reach))
 
@@ -95,8 +99,23 @@ def require_rows(count: int, parameters: int, left_out: pd.DataFrame, what: str 
         raise TooLittleData(f"this fit needs {parameters + 2} {what} and has {count}{detail}")
 
 
-def remarks(loo: float, baselines: Mapping[str, float], left_out: pd.DataFrame) -> list[str]:
-    """What a reader should know before trusting a fit."""
+def require_alike(frame: pd.DataFrame, columns: Iterable[str], within: Iterable[str] = ()) -> None:
+    """Refuse rows that differ in one of `columns`, though they agree in those `within`."""
+    groups = frame.groupby(list(within) or np.zeros(len(frame)), dropna=False)
+    for column in frame.columns.intersection(list(columns)):
+        if groups[column].nunique(dropna=False).gt(1).any():
+            raise ValueError(f"these rows differ in {column}: take one {column} at a time")
+
+
+def assess(
+    rows: pd.DataFrame,
+    observed: str,
+    fitted: ArrayLike,
+    left_out: pd.DataFrame,
+    loo: float,
+    baselines: Mapping[str, float],
+) -> dict[str, Any]:
+    """The fields of a `Fit`, with the notes that a reader needs before trusting it."""
     notes = []
     best = min(baselines, key=baselines.__getitem__)
     if baselines[best] <= loo + 1e-9:
@@ -107,4 +126,6 @@ def remarks(loo: float, baselines: Mapping[str, float], left_out: pd.DataFrame) 
     if len(left_out):
         counts = left_out["reason"].value_counts(sort=False).items()
         notes.append(f"Left out: {'; '.join(f'{count} ({why})' for why, count in counts)}.")
-    return notes
+    rows = rows.assign(fitted=fitted, residual_pct=100 * (rows[observed] / fitted - 1))
+    errors = {"loo": loo, "baselines": baselines}
+    return {"n": len(rows), "rows": rows, "left_out": left_out, "notes": tuple(notes), **errors}

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cpulab.models.estimates import WORK, require_alike
 from cpulab.models.product import ProductFit, fit_product
 
 # A rule of thumb, by threads per core. Where there are runs, `smt_factor` measures it instead.
@@ -19,7 +20,13 @@ def capacity(
 
     Takes numbers or columns. The factor is `smt` if given, else that of `ASSUMED_SMT`.
     """
-    return ghz * cores * issue_width * (_assumed(threads_per_core) if smt is None else smt)
+    if smt is None:
+        counts = pd.Series(threads_per_core)
+        if unknown := set(counts.dropna()) - set(ASSUMED_SMT):
+            raise ValueError(f"no factor is assumed for {min(unknown)} threads per core: pass smt=")
+        smt = counts.map(dict(ASSUMED_SMT)).astype(float)
+        smt = smt if pd.api.types.is_list_like(threads_per_core) else smt.item()
+    return ghz * cores * issue_width * smt
 
 
 def fit_capacity(
@@ -65,6 +72,8 @@ def smt_factor(
     """
     keys = [by] if isinstance(by, str) else list(by)
     one_core = runs[runs[cores].eq(1).fillna(False) & runs[throughput].notna()]
+    require_alike(one_core, ("machine", "config", *WORK), within=[*keys, threads])
+    require_alike(one_core, ("machine", *WORK), within=keys)
     groups = one_core.groupby([*keys, threads], sort=False, dropna=False)
     medians = groups[throughput].median().reset_index().rename(columns={threads: "threads"})
     single = medians[medians["threads"] == 1].rename(columns={throughput: "single"})
@@ -74,11 +83,3 @@ def smt_factor(
         factor=pairs["together"] / pairs["single"],
         assumed=pairs["threads"].map(dict(ASSUMED_SMT)).astype(float),
     )
-
-
-def _assumed(threads_per_core: Any) -> Any:
-    counts = pd.Series(threads_per_core)
-    if unknown := set(counts.dropna()) - set(ASSUMED_SMT):
-        raise ValueError(f"no factor is assumed for {min(unknown)} threads per core: pass smt=")
-    factors = counts.map(dict(ASSUMED_SMT)).astype(float)
-    return factors if pd.api.types.is_list_like(threads_per_core) else factors.item()

@@ -9,17 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from cpulab.models.estimates import (
-    Estimate,
-    Fit,
-    Prediction,
-    geometric_mean,
-    remarks,
-    require_rows,
-    split_rows,
-)
+from cpulab.models import estimates
+from cpulab.models.estimates import Estimate, Fit, Prediction
 
 Terms = Mapping[str, tuple[str, int]]  # a term's name: its column and its power
 
@@ -36,7 +28,7 @@ class ProductFit(Fit):
     def prediction_factor(self) -> float:
         """A new machine should fall within this factor of the fit, 95 times in 100."""
         spread = np.log(self.rows["observed"] / self.rows["fitted"]).std()
-        return float(np.exp(stdtrit(self.n - 1, 0.975) * spread * np.sqrt(1 + 1 / self.n)))
+        return float(np.exp(estimates.around(0, spread * np.sqrt(1 + 1 / self.n), self.n - 1).high))
 
     def predict(self, **terms: float) -> Prediction:
         """Predict a new machine from the formula's terms, such as `ghz=3.0, ipc=1.2`."""
@@ -51,17 +43,11 @@ class ProductFit(Fit):
 
     def curve(self) -> pd.DataFrame:
         """The fitted line over the data's range, with its prediction interval, for `scatter`."""
-        product = np.geomspace(
-            self.rows["product"].min() / 1.1, self.rows["product"].max() * 1.1, 9
-        )
+        fitted = self.rows["product"]
+        product = np.geomspace(fitted.min() / 1.1, fitted.max() * 1.1, 9)
         line, factor = self.k.value * product, self.prediction_factor
-        columns = {
-            "product": product,
-            "observed": line,
-            "low": line / factor,
-            "high": line * factor,
-        }
-        return pd.DataFrame(columns)
+        curve = pd.DataFrame({"product": product, "observed": line})
+        return curve.assign(low=line / factor, high=line * factor)
 
     def summary(self) -> pd.Series:
         """The fit on one line, to lay beside others."""
@@ -78,39 +64,33 @@ def fit_product(
     baselines: Mapping[str, Sequence[str]],
     reasons: pd.Series | None = None,
 ) -> ProductFit:
-    """`baselines` names simpler models by the terms that they keep."""
-    rows, left_out = split_rows(frame, [observed, *(c for c, _ in terms.values())], reasons)
-    require_rows(len(rows), 1, left_out)
-    values = rows[observed].astype(float)
-
-    def product_of(names: Sequence[str]) -> pd.Series:
-        product = pd.Series(1.0, rows.index)
-        for column, power in (terms[name] for name in names):
-            product *= rows[column].astype(float) ** power
-        return product
+    """The fit to the rows of one work. `baselines` names simpler models by the terms they keep."""
+    columns = [observed, *(column for column, _ in terms.values())]
+    rows, left_out = _of_one_work(*estimates.split_rows(frame, columns, reasons))
+    estimates.require_rows(len(rows), 1, left_out)
+    values, n = rows[observed].astype(float), len(rows)
+    factors = pd.DataFrame({name: rows[c].astype(float) ** p for name, (c, p) in terms.items()})
 
     def loo_of(names: Sequence[str]) -> float:
         # Leaving one row out of a mean has a closed form.
-        return float(
-            np.log(values / product_of(names)).std() * np.sqrt(len(rows) / (len(rows) - 1))
-        )
+        errors = np.log(values / factors[list(names)].prod(axis=1))
+        return float(errors.std() * np.sqrt(n / (n - 1)))
 
-    product = product_of(list(terms))
-    k, loo = geometric_mean(values / product), loo_of(list(terms))
+    rows = rows.assign(product=factors.prod(axis=1), observed=values)
+    k, loo = estimates.geometric_mean(values / rows["product"]), loo_of(list(terms))
     simpler = {name: loo_of(kept) for name, kept in {"constant": [], **baselines}.items()}
-    fitted = k.value * product
-    rows = rows.assign(
-        product=product, observed=values, fitted=fitted, residual_pct=100 * (values / fitted - 1)
-    )
-    notes = tuple(remarks(loo, simpler, left_out))
-    return ProductFit(
-        formula=formula,
-        k=k,
-        n=len(rows),
-        loo=loo,
-        baselines=simpler,
-        notes=notes,
-        rows=rows,
-        left_out=left_out,
-        _terms=terms,
-    )
+    worth = estimates.assess(rows, "observed", k.value * rows["product"], left_out, loo, simpler)
+    return ProductFit(formula=formula, k=k, _terms=terms, **worth)
+
+
+def _of_one_work(rows: pd.DataFrame, left_out: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of the work that most machines ran, and `left_out` with the others added."""
+    named = [column for column in estimates.WORK if column in rows]
+    if not named or rows.empty:
+        return rows, left_out
+    work = rows.groupby(named, dropna=False, sort=False).ngroup().to_numpy()
+    machines = rows["machine"] if "machine" in rows else pd.Series(work)
+    widest = machines.groupby(work).agg(["nunique", "size"]).nlargest(1, ["nunique", "size"])
+    is_kept = work == widest.index[0]
+    others = rows[~is_kept].assign(reason=f"other work than {rows[is_kept][named[0]].iloc[0]}")
+    return rows[is_kept], pd.concat([left_out, others])

@@ -36,10 +36,14 @@ def fit_time(
 ) -> ProductFit:
     """Fit time = k / (clock × IPC) to runs of the same work; k is in 10⁹ instructions.
 
-    The model is about one thread, so rows whose `scope` or `busy_cpus` (as `metrics.perf` gives
-    them) show that more was counted are left out. `predict` takes `ghz` and `ipc`.
+    Of the rows of `metrics.perf`, it fits the `program` that most machines ran, and only where
+    that ran to its end and was counted alone, on one thread. `predict` takes `ghz` and `ipc`.
     """
     reasons = pd.Series(None, runs.index, dtype=object)
+    if "program" in runs:
+        reasons = reasons.mask(runs["program"].isna(), "the log does not show what was run")
+    if "failure" in runs:
+        reasons = reasons.mask(runs["failure"].notna(), "the run failed")
     if "busy_cpus" in runs:
         reasons = reasons.mask(runs["busy_cpus"] > 1.1, "more than one CPU was busy")
     if "scope" in runs:

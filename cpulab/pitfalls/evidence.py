@@ -11,7 +11,7 @@ from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
 from cpulab.metrics import placement
 from cpulab.metrics.counters import measure
-from cpulab.metrics.events import Kind
+from cpulab.metrics.events import Domain
 from cpulab.metrics.readings import Readings
 from cpulab.results import Result, gather
 from cpulab.results.copies import RunId
@@ -58,14 +58,14 @@ class Evidence:
     def counted(self, figure: Callable[..., pd.Series], *counters: str) -> pd.Series:
         """A method of `readings`, such as `total` or `ratio`, for each row of `perf`."""
         values = pd.Series(float("nan"), self.perf.index)
-        for kind, rows in self._perf_by_kind.items():
-            values[rows.index] = figure(*counters, kind).to_numpy("float64")[rows["window"]]
+        for domain, rows in self._perf_by_domain.items():
+            values[rows.index] = figure(*counters, domain).to_numpy("float64")[rows["window"]]
         return values
 
     @cached_property
-    def _perf_by_kind(self) -> dict[Kind, pd.DataFrame]:
-        names = [self.perf[field].astype("str").fillna("") for field in Kind._fields]
-        return {Kind(*kind): rows for kind, rows in self.perf.groupby(names)}
+    def _perf_by_domain(self) -> dict[Domain, pd.DataFrame]:
+        names = [self.perf[field].astype("str").fillna("") for field in Domain._fields]
+        return {Domain(*domain): rows for domain, rows in self.perf.groupby(names)}
 
     def with_results(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows whose run has a result, each with the first of those as `result`."""

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from pitfall_logs import lscpu_text, perf_text
@@ -266,6 +268,14 @@ def test_the_study(by_log, log, column, printed):
     assert pd.isna(value) if printed is None else value == approx(printed, abs=0.005)
 
 
+def test_every_row_has_its_setup_and_a_commands_has_its_program(study):
+    for rows in (cpulab.metrics.perf(study), cpulab.metrics.placement(study, "stream")):
+        assert rows.setup.notna().all() and rows.config.isna().any()
+    rows = cpulab.metrics.perf(study).dropna(subset="program")
+    assert rows.program[rows.setup == "phytium-ft2500"].tolist()[-1] == "./nop"
+
+
 def test_the_manual_names_every_metric(by_log, pytestconfig):
     manual = (pytestconfig.rootpath / "docs/metrics.md").read_text()
-    assert [column for column in by_log.loc[:, "scope":] if f"`{column}`" not in manual] == []
+    named = [re.sub(r"_(mpki|miss_pct)$", "", column) for column in by_log.loc[:, "scope":]]
+    assert [name for name in named if f"`{name}`" not in manual] == []

@@ -34,6 +34,13 @@ def test_smt_rows_stay_out_of_a_scaling_fit():
     assert fit.rows.efficiency.iloc[1] == pytest.approx(1 / 1.1)
 
 
+@pytest.mark.parametrize("column", ["machine", "config", "benchmark"])
+def test_two_series_are_not_fitted_as_one(column):
+    runs = pd.concat([usl(0.1, 0), usl(0.3, 0)], keys=["a", "b"], names=[column]).reset_index(0)
+    with pytest.raises(ValueError, match=column):
+        models.fit_scaling(runs, "rate")
+
+
 def test_a_peak_that_was_not_seen_is_called_so():
     assert "not an observation" in " ".join(models.fit_scaling(usl(0.01, 1e-4), "rate").notes)
     assert "not an observation" not in " ".join(models.fit_scaling(usl(0.01, 1e-2), "rate").notes)

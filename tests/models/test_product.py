@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cpulab
 from cpulab import models
 
 positive = st.floats(0.1, 100)
@@ -81,6 +82,31 @@ def test_fit_time_lists_the_rows_that_counted_more_than_one_thread():
     assert fit.left_out.reason.str.contains("system-wide").tolist() == [True, False]
     assert "identity" in fit.notes[0]
     assert "identity" not in " ".join(models.fit_time(runs.assign(ghz=2.5)).notes)
+
+
+def test_fit_time_fits_the_program_that_most_machines_ran_to_its_end():
+    runs = pd.DataFrame(
+        [("a", "nop", 99, None)] * 4
+        + [(machine, "bc", 10, None) for machine in "abc"]
+        + [("d", "bc", 1, "killed"), ("e", None, 5, None)],
+        columns=["machine", "program", "elapsed_s", "failure"],
+    )
+    fit = models.fit_time(runs.assign(ghz=2.0, ipc=1.0))
+    assert (fit.rows.machine.tolist(), fit.k.value) == (["a", "b", "c"], pytest.approx(20))
+    assert len(fit.left_out) == 6
+
+
+def test_the_studys_nop_loop_does_not_make_up_the_numbers_for_bc(study):
+    with pytest.raises(models.TooLittleData, match="has 2"):
+        models.fit_time(cpulab.metrics.perf(study))
+
+
+def test_smt_factor_never_divides_unlike_runs():
+    runs = pd.DataFrame({"machine": "a", "cores": 1, "threads": [1, 2] * 2, "rate": [4, 5, 40, 60]})
+    runs["benchmark"] = ["primes", "primes", "aes", "aes"]
+    with pytest.raises(ValueError, match="benchmark"):
+        models.smt_factor(runs, "rate")
+    assert models.smt_factor(runs, "rate", by="benchmark").factor.tolist() == [1.25, 1.5]
 
 
 @pytest.mark.parametrize(("threads", "expected"), [(1, 80), (2, 104), (4, 120)])
