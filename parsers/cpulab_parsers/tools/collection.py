@@ -7,37 +7,20 @@
 from typing import ClassVar
 
 from cpulab_parsers.shell.session import Shell
-from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal
-from cpulab_parsers.tools.run import INTEGER, REAL, TEXT, Run, pattern
-
-_SERVER = pattern(
-    rf"# cpulab collect: server (\w+) ([\d.]*) runs as process ({WHOLE}) on CPUs ([\d,-]+)$"
-)
-_SHARING = pattern(
-    rf"# cpulab collect: sharing of ({WHOLE}) CPUs: load beforehand (?:({DECIMAL})|unknown)"
-    rf"(?:, other programs ({DECIMAL})%, stolen ({DECIMAL})%)?$"
-)
+from cpulab_parsers.tools.run import INTEGER, NEVER, REAL, TEXT
+from cpulab_parsers.tools.summary import Summary, form
 
 
-class _Remark(Run):
+class _Remark(Summary):
     """One line of the script's own, which the command above it did not print."""
 
-    PROGRAM = "(?!)"
+    PROGRAM = NEVER
 
     def begin(self) -> None:
+        super().begin()
         self.command = self.command_line = None
         self.launch = Shell().launch(type(self))  # as if no command had been seen
         self.bind(self.launch.request.binding)
-        self.is_read = False
-
-    def feed(self, text: str) -> bool:
-        if self.is_read:
-            return False
-        self.is_read = True
-        return self.read(text)
-
-    def read(self, text: str) -> bool:
-        raise NotImplementedError
 
 
 class CollectionServer(_Remark):
@@ -46,13 +29,13 @@ class CollectionServer(_Remark):
         TOOL: {"product": TEXT, "version": TEXT, "process": INTEGER, "server_cpus": TEXT}
     }
     START = r"# cpulab collect: server "
-
-    def read(self, text: str) -> bool:
-        server = _SERVER.match(text)
-        if server and self.intact(text):
-            product, version, process, cpus = server.groups()
-            self.add(self.TOOL, self.log.line, product, version or None, int(process), cpus)
-        return bool(server)
+    LINES = (
+        form(
+            rf"{START}(?P<product>\w++) (?P<version>[\d.]++)? runs as process <process>"
+            r" on CPUs (?P<server_cpus>[\d,-]++)$"
+        ),
+    )
+    RESULTS = ("process",)
 
 
 class CollectionSharing(_Remark):
@@ -61,11 +44,10 @@ class CollectionSharing(_Remark):
         TOOL: {"cpu_count": INTEGER, "load": REAL, "others_pct": REAL, "stolen_pct": REAL}
     }
     START = r"# cpulab collect: sharing of "
-
-    def read(self, text: str) -> bool:
-        sharing = _SHARING.match(text)
-        if sharing and self.intact(text, text.endswith("%")):
-            count, *figures = sharing.groups()
-            figures = [figure and decimal(figure) for figure in figures]
-            self.add(self.TOOL, self.log.line, int(count), *figures)
-        return bool(sharing)
+    LINES = (
+        form(
+            f"{START}<cpu_count> CPUs: load beforehand (?:<load>|unknown)"
+            "(?:, other programs <others_pct>%, stolen <stolen_pct>%)?$"
+        ),
+    )
+    RESULTS = ("cpu_count",)

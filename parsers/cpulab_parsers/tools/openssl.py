@@ -6,8 +6,8 @@ sha256          98952.23k   300483.21k   717624.35k
 
 from typing import ClassVar
 
-from cpulab_parsers.shell import commands
-from cpulab_parsers.text.numbers import WHOLE, decimal, whole
+from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.text.numbers import WHOLE, decimal
 from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
 
 _VALUE = r"\d{1,15}[.,]\d\d"
@@ -58,6 +58,7 @@ class OpensslSpeed(Run):
     )
     RANK = 2
     PROGRAM = r"openssl[\w.-]*"
+    SYNTAX = Syntax(flags="mr|decrypt|elapsed|aead|mb|mlock|testmode", long_with_one_dash=True)
     FATAL = r"speed: "
     RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s|\d*+[.,]\d\dk(?:\s|$)")
 
@@ -123,7 +124,7 @@ class OpensslSpeed(Run):
             values = values if remnant else values[:-1]
         self.algorithms.add(algorithm)
         self.complete = len(values) == len(sizes)
-        processes = self.children or whole(commands.option(self.arguments or (), "-multi"))
+        processes = self.children or self.options.whole("multi")
         settings = (processes, self.version, self.engine, self.elapsed)
         for size, (number, thousands) in zip(sizes, values, strict=False):
             rate = self._kb_per_s(number, bool(thousands), machine_readable)
@@ -154,12 +155,12 @@ class OpensslSpeed(Run):
         return any(name in map(str.lower, words) for words in self.command.programs)
 
     def _sizes_for(self, count: int) -> list[int] | None:
-        asked = whole(commands.option(self.arguments or (), "-bytes"))
+        asked = self.options.whole("bytes")
         if self.sizes is not None and (self.algorithms or self.log.line > self.first_line):
             candidates = [self.sizes]
         else:
             usual = [list(_USUAL_SIZES[:5]), list(_USUAL_SIZES)]
-            if "-aead" in (self.arguments or ()):
+            if self.options.get("aead"):
                 usual = [list(_AEAD_SIZES)]
             candidates = [self.sizes or list(self.tried), *([[asked]] if asked else usual)]
         for sizes in candidates:

@@ -8,7 +8,7 @@ tps = 789.355437 (without initial connection time)
 import re
 from typing import ClassVar
 
-from cpulab_parsers.text.numbers import has_decimals
+from cpulab_parsers.text.numbers import has_decimals, whole
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, pattern
 from cpulab_parsers.tools.summary import Summary, form, typed
 
@@ -16,12 +16,16 @@ _BANNER = r"pgbench \((?:PostgreSQL\) )?\d|starting vacuum\.\.\."
 _PROGRESS_START = r"progress: \d++\.\d++ s, \d++\.\d tps"
 _PROGRESS = form(
     r"progress: <time_s> s, <tps> tps(?:, lat <latency_avg_ms> ms stddev <latency_stddev_ms>)?"
-    r"(?:, <failed> failed)?(?:, lag <lag_ms> ms)?(?:, \d++ (?:skipped|retried|retries))*+$"
+    r"(?:, <failed> failed)?(?:, lag <lag_ms> ms)?(?:, <skipped> skipped)?"
+    r"(?:, \d++ retrie[ds])*+$"
 )
 _CLIENT_ABORTED = r"(?:pgbench: error: )?[Cc]lient \d++ (?:script \d++ )?aborted "
 _ABORTED = pattern(rf"{_CLIENT_ABORTED}|(?:pgbench: (?:error|fatal): )?Run was aborted")
 # The times of single scripts and statements, which perf's grammar would take for counters.
 _DETAIL = pattern(r"\d++\.\d{3,6}\s|SQL script \d|- (?:weight|\d|number of|latency|statement)")
+_SCRIPT = r"\s*+(?:<builtin:\s*+)?(?P<script>[^>]{1,300}+)"
+_MIXED_IN = pattern(rf"SQL script \d++:{_SCRIPT}")
+_WEIGHT = pattern(r"- weight(?::| =) (\d++) ")
 
 
 class Pgbench(Summary):
@@ -46,6 +50,11 @@ class Pgbench(Summary):
             "latency_stddev_ms": REAL,
             "lag_ms": REAL,
             "partitions": INTEGER,
+            "skipped": INTEGER,
+            "scripts": TEXT,
+            "server_version": TEXT,
+            "tps_with_connections_line": INTEGER,
+            "latency_avg_ms_line": INTEGER,
         },
         "pgbench_progress": {
             **BINDING,
@@ -55,6 +64,7 @@ class Pgbench(Summary):
             "latency_stddev_ms": REAL,
             "failed": INTEGER,
             "lag_ms": REAL,
+            "skipped": INTEGER,
         },
     }
     SETTINGS_START = _BANNER
@@ -67,12 +77,15 @@ class Pgbench(Summary):
     FATAL = r"pgbench: (?:error|fatal): |[Cc]onnection to database .{1,100} failed"
     RESEMBLES = pattern(rf"{_PROGRESS_START}|tps = \S++ \((?:including|excluding|without)")
     _SETTINGS = (
-        form(r"pgbench \((?:PostgreSQL\) )?(?P<version>\d[\w.]*+)"),
+        form(
+            r"pgbench \((?:PostgreSQL\) )?(?P<version>\d[\w.]*+)"
+            r"(?:.{0,100}, server (?P<server_version>\d[\w.]*+))?"
+        ),
         form(r"starting vacuum\.\.\."),
     )
     LINES = (
         *_SETTINGS,
-        pattern(r"transaction type:\s*+(?:<builtin:\s*+)?(?P<script>[^>]{1,300}+)"),
+        pattern(f"transaction type:{_SCRIPT}"),
         form("scaling factor: <scale>"),
         form("partitions: <partitions>"),
         form(r"query mode: (?P<query_mode>\w++)"),
@@ -81,6 +94,7 @@ class Pgbench(Summary):
         form("duration: <duration_s> s"),
         form("number of transactions actually processed: <transactions>"),
         form("number of failed transactions: <failed>"),
+        form("number of transactions skipped: <skipped>"),
         form("latency average [=:] <latency_avg_ms> ms"),
         form("latency stddev [=:] <latency_stddev_ms> ms"),
         form("rate limit schedule lag: avg <lag_ms>"),
@@ -92,6 +106,7 @@ class Pgbench(Summary):
     def begin(self) -> None:
         super().begin()
         self.time_s: float | None = None
+        self.scripts: list[tuple[str, int | None]] = []  # of a mix, with their weights
 
     def feed(self, text: str) -> bool:
         summarised = self.position >= len(self._SETTINGS)
@@ -104,7 +119,14 @@ class Pgbench(Summary):
             return True
         if self.time_s is not None and re.match(_BANNER, text):
             return False
-        return super().feed(text) or (self.complete and bool(_DETAIL.match(text)))
+        return super().feed(text) or (self.complete and self._read_detail(text))
+
+    def _read_detail(self, text: str) -> bool:
+        if script := _MIXED_IN.match(text):
+            self.scripts.append((self.log.quote(script[1]), None))
+        elif self.scripts and (weight := _WEIGHT.match(text)):
+            self.scripts[-1] = (self.scripts[-1][0], whole(weight[1]))
+        return bool(_DETAIL.match(text))
 
     def _read_progress(self, text: str) -> bool:
         match = _PROGRESS.match(text)
@@ -126,6 +148,8 @@ class Pgbench(Summary):
             values["tps_with_connections"] = values["tps"]
         if script := values.get("script"):
             values["script"] = self.log.quote(script)
+        if len(self.scripts) > 1 and self.scripts[-1][1] is not None:
+            values["scripts"] = " + ".join(f"{name}@{weight}" for name, weight in self.scripts)
         if not values.get("latency_avg_ms"):  # 9.4 and 9.5 print 0.000 unless the run is timed
             values["latency_avg_ms"] = None
         super().close()

@@ -9,8 +9,7 @@ SET: 96153.84 requests per second, p50=1.527 msec
 import re
 from typing import Any, ClassVar
 
-from cpulab_parsers.shell import commands
-from cpulab_parsers.text.numbers import whole
+from cpulab_parsers.shell.options import Syntax
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, Run, pattern
 from cpulab_parsers.tools.summary import ends_whole, form, typed
 
@@ -29,14 +28,13 @@ _COLUMNS = {
     **dict.fromkeys(_LATENCIES, REAL),
     "latency_p99_bound_ms": REAL,
     "keep_alive": INTEGER,
+    "masters": INTEGER,
+    "save": TEXT,
+    "appendonly": TEXT,
+    "latency_p99_ms_line": INTEGER,
+    "latency_p99_bound_ms_line": INTEGER,
 }
-_FROM_COMMAND = {
-    "clients": "-c",
-    "threads": "--threads",
-    "payload_bytes": "-d",
-    "pipeline": "-P",
-    "requests": "-n",
-}
+_FROM_COMMAND = ("clients", "threads", "payload_bytes", "pipeline", "requests")
 _USUAL_TEST = (
     r"(?:PING_\w++|[MGH]?SET|M?GET|INCR|[LR]P(?:USH|OP)|[SZX]ADD|SPOP|ZPOPMIN|LRANGE_\d++)"
     r"(?: \([^()]{1,40}\))?"
@@ -49,7 +47,7 @@ _QUIET = form(
     r"(?P<test>.{1,500}?):\s <requests_per_s> requests per second(?:, p50=<latency_p50_ms> msec)?"
 )
 _CSV = form(
-    '"(?P<test>[^"]{1,500}+)","<requests_per_s>"'
+    '"(?P<test>.{1,500}?)","<requests_per_s>"'
     + "(?:" + "".join(f',"<{column}>"' for column in _LATENCIES) + ")?$"
 )  # fmt: skip
 _CSV_HEADING = '"test","rps"'
@@ -58,9 +56,12 @@ _FIELDS = (
     form("<clients> parallel clients"),
     form("<payload_bytes> bytes payload"),
     form("keep alive: <keep_alive>$"),
+    form(r"cluster mode: yes \(<masters> (?:masters|primaries)\)"),
     form("threads: <threads>$"),
     form("(?:throughput summary: )?<requests_per_s> requests per second"),
 )
+# Of the one server, or of each node of a cluster.
+_CONFIGURATION = form('(?:host configuration ")?(?P<name>save|appendonly)"?: (?P<value>.{0,99})$')
 _LATENCY_ROW = form(" ".join(f"<{column}>" for column in _LATENCIES) + "$")
 # Before 6.2 the latencies come only in steps, of 1 ms or 0.1 ms.
 _OLD_P99 = form(r"(?:99|100)\.\d\d% <= <latency_p99_bound_ms> milliseconds$")
@@ -79,12 +80,17 @@ class RedisBenchmark(Run):
     TOOL = "redis_benchmark"
     TABLES: ClassVar = {"redis_benchmark": _COLUMNS}
     START = (
-        rf'====== .{{1,500}} ======|{_CSV_HEADING}|"[^"]{{1,500}}+","\d++\.\d\d"'
+        rf'====== .{{1,500}} ======|{_CSV_HEADING}|".{{1,500}}?","\d++\.\d\d"'
         r"|\d++ requests completed in \d|throughput summary: \d"
         r"|[A-Za-z].{0,500}?: (?:rps=\d|\d++\.\d\d requests per second)"
     )
     RANK = 2
     PROGRAM = r"(?:redis|valkey|keydb)-benchmark"
+    SYNTAX = Syntax(
+        flags="[qlexI3]|csv|cluster|enable-tracking|tls|insecure|sequential|rdma|mptcp",
+        aliases="h=host p=port s=socket u=url c=clients d=payload_bytes n=requests P=pipeline"
+        " k=keepalive r=keyspace",
+    )
     FATAL = _ERROR
     RESEMBLES = pattern(rf'.{{0,500}}\d requests per second|"{_USUAL_TEST}",')
 
@@ -104,10 +110,10 @@ class RedisBenchmark(Run):
         self.row_line = 0
         self.under_way = ""  # the latest test to begin
         self.latencies_next = False
-        asked = commands.option(self.arguments or (), "-t")
+        asked = self.options.get("t")
         self.asked = asked.lower().split(",") if asked and "$" not in asked else []
-        typed = self.command.text if self.command else ""
-        program = " ".join(self.launch.invocation.words[:1]) if self.arguments else typed
+        command = self.command.text if self.command else ""
+        program = " ".join(self.launch.invocation.words[:1]) if self.arguments else command
         flavors = set(_FLAVOR.findall(program))
         self.flavor = flavors.pop() if len(flavors) == 1 else None
 
@@ -131,6 +137,9 @@ class RedisBenchmark(Run):
             return self._read_field(match)
         if self.row and "latency_p99_bound_ms" not in self.row and (match := _OLD_P99.match(text)):
             return self._read_field(match)
+        if self.row and (match := _CONFIGURATION.match(text)) and self.intact(text):
+            self.row.setdefault(match["name"], match["value"].replace("NONE", "") or "no")
+            return True
         if text.startswith("latency summary"):
             self.latencies_next = True
             return True
@@ -162,7 +171,7 @@ class RedisBenchmark(Run):
             for _, text in self.log.just_passed(1):
                 values["test"] = (title := _TITLE.match(text)) and title["test"]
         if self.intact(match.string, ends_whole(match, 3)):
-            self.row |= values
+            self.row |= values | {f"{column}_line": self.log.line for column in values}
             if "requests_per_s" in values:
                 self.row_line, self.complete = self.log.line, True
                 if values["requests_per_s"] is None:
@@ -177,8 +186,8 @@ class RedisBenchmark(Run):
         row["flavor"] = self.flavor
         if row.get("test"):
             row["test"] = self.log.quote(row["test"])
-        for column, flag in _FROM_COMMAND.items():
-            row.setdefault(column, whole(commands.option(self.arguments or (), flag)))
+        for column in _FROM_COMMAND:
+            row.setdefault(column, self.options.whole(column))
         self.add_named("redis_benchmark", self.row_line, row)
 
     def close(self) -> None:

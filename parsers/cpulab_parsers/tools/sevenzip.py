@@ -8,10 +8,11 @@ Tot:             340   1330   4664
 
 from typing import ClassVar
 
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, pattern
+from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Log, pattern
 from cpulab_parsers.tools.summary import Summary, form
 
 _VERSION = pattern(r"7-Zip (?:[\[(]\w{1,3}[\])] ){0,2}(\d++\.\d++)")
+_BUILD = pattern(r"\d\d-bit .*\bThreads:")  # below the banner, since version 21
 _THREADS = r"RAM usage:.{1,40}# Benchmark threads:"
 _SIZE_ROW = pattern(r"(\d\d):(?:\s++\d++){4}\s*+\|?(?:\s++\d++){4}$")
 _MAX_PREAMBLE = 30  # lines between the banner and the table
@@ -35,6 +36,8 @@ class SevenZip(Summary):
             "decompress_mips": REAL,
             "total_mips": REAL,
             "usage_pct": REAL,
+            "assembler": FLAG,
+            "compress_mips_line": INTEGER,
         }
     }
     SETTINGS_START = _THREADS
@@ -63,6 +66,8 @@ class SevenZip(Summary):
         for _, text in self.log.just_passed(_MAX_PREAMBLE):
             if banner := _VERSION.match(text):
                 self.values["version"] = banner[1]
+            elif _BUILD.match(text):
+                self.values["assembler"] = ", ASM" in text
 
     def feed(self, text: str) -> bool:
         if row := _SIZE_ROW.match(text):

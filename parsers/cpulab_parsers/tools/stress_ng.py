@@ -7,9 +7,10 @@ stress-ng: metrc: [7307] cpu       492      1.00      0.70      0.01       491.6
 import re
 from typing import Any, ClassVar
 
-from cpulab_parsers.shell import bindings, commands
+from cpulab_parsers.shell import bindings
+from cpulab_parsers.shell.options import Syntax
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
-from cpulab_parsers.tools.summary import NUMBER, ends_whole, form, typed
+from cpulab_parsers.tools.summary import NUMBER, Summary, ends_whole, form, typed
 
 _COLUMNS = {
     **BINDING,
@@ -28,26 +29,23 @@ _COLUMNS = {
 _PROGRAM = r"stress-ng"
 # --log-brief leaves out the prefix, and --timestamp adds the time to it.
 _PREFIX = r"stress-ng(?:-[\w-]++)?: (?:[\d:.]++ )?[a-z]{4,5}+:\s++\[\d++\]\s*+"
-_PREFIXED = pattern(_PREFIX)
-_LEVEL = pattern(r"([a-z]++):\s++\[")
+_LEVELLED = _PREFIX.replace("[a-z]{4,5}+", "(?P<log_level>[a-z]{4,5}+)")
 _VERSION = r"\d\.\d\d\.\d\d\b"
 _TIMEOUT = r"(?:setting|defaulting) to a .{1,60} run per stressor"
 _DISPATCH = "dispatching hogs:"
 _HEADING = r"stressor\s++bogo ops\s"
 _ROW_START = rf"[a-z\d][\w-]*+\s++\d++(?:\s++{NUMBER}){{5}}"
-_ROW = form(
-    r"(?P<stressor>[\w-]++)\s <bogo_ops>\s <real_s>\s <user_s>\s <sys_s>\s <bogo_ops_per_s>"
-    r"\s <bogo_ops_per_cpu_s>(?:\s|$)"
-)
-_BROKEN_ROW = pattern(r"[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)")
 _HOGS = pattern(r"(\d{1,9}) ([\w-]++)")
-_UNSOUND = pattern(r"unsuccessful run completed|(?:failed|metrics untrustworthy): [1-9]")
-_STAGES = [  # as they are printed; the first only with -v
-    pattern(stage) for stage in (rf"stress-ng ({_VERSION})", _TIMEOUT, _DISPATCH, _HEADING)
-]
+_PREFIXED = pattern(_PREFIX)
+_VERDICT = pattern(
+    rf"(?:{_PREFIX})?(?:successful run completed"
+    r"|(?P<fault>(?:unsuccessful run completed|(?:failed|metrics untrustworthy): [1-9]).*))"
+)
+_FIGURES = ("bogo_ops", "real_s", "user_s", "sys_s", "bogo_ops_per_s", "bogo_ops_per_cpu_s")
+_ROW = r"(?P<stressor>[\w-]++)" + "".join(rf"\s++(?P<{name}>{NUMBER})" for name in _FIGURES)
 
 
-class StressNg(Run):
+class StressNg(Summary):
     """One invocation, with a row for each stressor."""
 
     TOOL = "stress_ng"
@@ -55,62 +53,52 @@ class StressNg(Run):
     SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})|{_PREFIX}stress-ng {_VERSION}"
     START = rf"{SETTINGS_START}|(?:{_PREFIX})?{_HEADING}|{_PREFIX}{_ROW_START}"
     PROGRAM = _PROGRAM
+    SYNTAX = Syntax(
+        flags="metrics|verbose|quiet|keep-name",
+        aliases="a=all B=bigheap c=cpu C=cache d=hdd D=dentry f=fork i=io k=keep-name l=cpu-load"
+        " m=vm M=metrics o=open p=pipe P=poll q=quiet s=switch S=sock t=timeout T=timer v=verbose"
+        " x=exclude y=yield Y=yaml",
+    )
     FATAL = r"stress-ng: (?:unrecognized|invalid) option|No stress workers invoked"
+    RESEMBLES = pattern(rf"(?:{_PREFIX})?[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)")
+    _MESSAGES = (
+        f"stress-ng (?P<version>{_VERSION})",  # only with -v
+        _TIMEOUT,
+        f"(?={_DISPATCH}(?P<hogs>.*))",
+        f"(?P<heading>){_HEADING}",
+        rf"{_ROW}(?:\s|$)",
+    )
+    LINES = tuple(pattern(f"(?:{_LEVELLED})?{message}") for message in _MESSAGES)
+    KEY = "stressor"
+    RESULTS = ("bogo_ops",)
 
     def begin(self) -> None:
-        self.complete = False
-        self.interleaves = True
-        self.stage = -1
-        self.instances: dict[str, int] = {}
-        self.stressors: set[str] = set()
-        self.version = self.log.known.get(self.TOOL)
-        if cpus := bindings.as_list(commands.option(self.arguments or (), "--taskset") or ""):
+        super().begin()
+        self.values |= {"form": "text", "version": self.log.known.get(self.TOOL)}
+        if cpus := bindings.as_list(self.options.get("taskset") or ""):
             self.bind(self.binding._replace(cpus=cpus))
 
     def feed(self, text: str) -> bool:
-        prefix = _PREFIXED.match(text)
-        message = text[prefix.end() :] if prefix else text
-        for stage, line in enumerate(_STAGES):
-            if match := line.match(message):
-                return self._begin_stage(stage, match)
-        in_table = prefix or self.stage == len(_STAGES) - 1
-        if in_table and (row := _ROW.match(message)):
-            return self._read_row(text, row)
-        if in_table and _BROKEN_ROW.match(message):
-            return self.unreadable(text)
-        if _UNSOUND.match(message):
-            self.fail("invalid", f"stress-ng found fault with its run: {self.log.quote(message)}")
-        elif message.startswith("successful run completed"):
-            self.complete = True
-        else:
-            return bool(prefix)
-        return True
+        if verdict := _VERDICT.match(text):
+            if fault := verdict["fault"]:
+                self.fail("invalid", f"stress-ng found fault with its run: {self.log.quote(fault)}")
+            self.complete |= not fault
+            return True
+        is_remark = _PREFIXED.match(text) and not self.form_of(text)
+        return super().feed(text) or bool(is_remark)
 
-    def _begin_stage(self, stage: int, match: re.Match[str]) -> bool:
-        if stage <= self.stage or self.stressors:
-            return False
-        self.stage = stage
-        if match.groups():
-            self.version = match[1]
-        elif match[0] == _DISPATCH:
-            self.instances = {name: int(count) for count, name in _HOGS.findall(match.string)}
-        return True
+    def admits(self, match: re.Match[str]) -> bool:
+        is_bare_row = "stressor" in match.re.groupindex and not match["log_level"]
+        return not is_bare_row or "heading" in self.values
 
-    def _read_row(self, text: str, match: re.Match[str]) -> bool:
-        row = typed(match.groupdict(), _COLUMNS)
-        if row["stressor"] in self.stressors:
-            return False
-        self.stressors.add(row["stressor"])
-        self.interleaves = False
-        if self.intact(text, ends_whole(match)):
-            row |= {"form": "text", "instances": self.instances.get(row["stressor"])}
-            row |= {
-                "version": self.version,
-                "log_level": (level := _LEVEL.search(text)) and level[1],
-            }
-            self.add_named("stress_ng", self.log.line, row)
-            self.complete = True
-        return True
+    def resembles(self, text: str) -> bool:
+        return bool("heading" in self.values or _PREFIXED.match(text)) and super().resembles(text)
+
+    def close(self) -> None:
+        self.values.pop("log_level", None)  # only a row's own shows the version
+        for count, name in _HOGS.findall(self.values.get("hogs", "")):
+            self.named.get(name, {})["instances"] = int(count)
+        super().close()
 
 
 class StressNgVersion(Run):
@@ -152,7 +140,7 @@ class StressNgYaml(Run):
     def begin(self) -> None:
         self.complete = False
         self.version: str | None = None
-        self.stressors: set[str] = set()
+        self.has_stressor = False
         self.row: dict[str, Any] = {}
         self.row_line = 0
 
@@ -162,14 +150,14 @@ class StressNgYaml(Run):
             return False
         key, value = entry[1], (entry[2] or "").strip("'\"")
         if key == "stress-ng-version":
-            if self.version or self.stressors:
+            if self.version or self.has_stressor:
                 return False
             self.version = value if self.intact(text) else None
         elif key == "stressor":
-            if value in self.stressors:
+            if self.repeats(value):
                 return False
             self.close()
-            self.stressors.add(value)
+            self.has_stressor = True
             self.row = {"stressor": value}
         elif not value:  # the single instances or another section, which repeat the keys
             self.close()
@@ -182,7 +170,7 @@ class StressNgYaml(Run):
             if key == "bogo-ops-per-second-real-time":
                 self.row_line = self.log.line
         else:
-            return not self.stressors or bool(self.row)
+            return not self.has_stressor or bool(self.row)
         return True
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from types import MappingProxyType
 from typing import Any, ClassVar
 
@@ -10,9 +11,12 @@ from cpulab_parsers.tools.run import INTEGER, REAL, Run, pattern
 
 NUMBER = rf"(?:{DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf))"
 
+Form = re.Pattern[str]
+Lines = tuple[Form | tuple[Form, ...], ...]
 
-def form(template: str) -> re.Pattern[str]:
-    """Compile a line's form, in which `<name>` is a number and a space is any gap."""
+
+def form(template: str) -> Form:
+    """Return a line's form, in which `<name>` is a number and a space is any gap."""
     spaced = template.replace(" ", r"\s*+")
     return pattern(re.sub(r"(?<!P)<(\w+)>", lambda name: f"(?P{name[0]}{NUMBER})", spaced))
 
@@ -40,21 +44,21 @@ def typed(
 
 def ends_whole(match: re.Match[str], decimals: int = 2) -> bool:
     """Tell whether a line shows that its last value is whole: by what follows, or its decimals."""
-    last = max((match.end(name) for name in match.re.groupindex), default=0)
+    last = max([0, *map(match.end, match.re.groupindex)])
     return match.string[last:] not in ("", ".", ",") or has_decimals(match.string, decimals)
 
 
 class Summary(Run):
-    """A run that is read by a list of forms. A form that matches again begins the next run.
+    """A run that is read by a list of forms. One that comes again, or late, begins the next run.
 
     It gives one row, or with KEY one for each name, which also holds the values of the other
     lines. A column `x_line` gets the number of the line that held `x`.
     """
 
-    LINES: ClassVar[tuple[re.Pattern[str], ...]]  # their groups are named after columns
+    LINES: ClassVar[Lines]  # in order, but any order within a tuple; groups are named after columns
     RESULTS: ClassVar[tuple[str, ...]]  # there is a row if one of these columns was printed
     KEY: ClassVar[str] = ""  # the group that names a row; its forms match once for each name
-    ORDERED: ClassVar[bool] = True  # a form without KEY that comes late also begins the next run
+    ORDERED: ClassVar[bool] = True  # False if all of LINES may come in any order
     READERS: ClassVar[dict[str, Callable[[str], Any]]] = {}  # for groups that have units
     DECIMALS: ClassVar[int] = 2  # so many show that the value at the end of a cut log is whole
 
@@ -67,17 +71,34 @@ class Summary(Run):
         self.position = -1  # in LINES, of the latest line
 
     def feed(self, text: str) -> bool:
-        for position, line in enumerate(self.LINES):
-            if match := line.match(text):
-                name = self._name_in(match)
-                is_late = self.ORDERED and not name and position < self.position
-                if is_late or self.repeats((position, name)):
-                    return False
-                self.position = position
-                if self.intact(text, ends_whole(match, self.DECIMALS)):
-                    self.take(match)
-                return True
-        return self.garbled(text)
+        found = self.form_of(text)
+        if not found:
+            return self.garbled(text)
+        position, line = found
+        match = line.match(text)
+        assert match
+        name = self._name_in(match)
+        is_late = self.ORDERED and not name and position < self.position
+        if is_late or not self.admits(match) or self.repeats((line.pattern, name)):
+            return False
+        self.position = position
+        if not self.log.cut or self.intact(text, self.is_whole(match)):
+            self.take(match)
+        return True
+
+    def form_of(self, text: str) -> tuple[int, Form] | None:
+        """Return the first of LINES that a line matches, after its position."""
+        any_form, forms = _index(self.__class__)
+        found = any_form.match(text)
+        return forms[found.lastgroup] if found else None
+
+    def admits(self, match: re.Match[str]) -> bool:
+        """Tell whether one of LINES is this run's, where its place alone does not settle that."""
+        return True
+
+    def is_whole(self, match: re.Match[str]) -> bool:
+        """Tell whether one of LINES shows that nothing was cut from its last value."""
+        return ends_whole(match, self.DECIMALS)
 
     def take(self, match: re.Match[str]) -> None:
         """Keep the values of one of LINES."""
@@ -87,7 +108,7 @@ class Summary(Run):
         row |= printed | {f"{column}_line": self.log.line for column in printed}
         if name:
             row[self.KEY] = name
-        if any(column in printed for column in self.RESULTS):
+        if not printed.keys().isdisjoint(self.RESULTS):
             self.complete, self.interleaves = True, False
             self.result_lines[name] = self.log.line
 
@@ -96,4 +117,17 @@ class Summary(Run):
             self.add_named(self.TOOL, line, self.values | self.named.get(name, {}))
 
     def _name_in(self, match: re.Match[str]) -> str:
-        return " ".join((match.groupdict().get(self.KEY) or "").split())
+        return " ".join((match.groupdict().get(self.KEY) or "").split()) if self.KEY else ""
+
+
+@cache
+def _index(tool: type[Summary]) -> tuple[Form, dict[str | None, tuple[int, Form]]]:
+    """Return one expression for all of a tool's forms, and the position and form of each group."""
+    placed = [
+        (position, line)
+        for position, lines in enumerate(tool.LINES)
+        for line in (lines if isinstance(lines, tuple) else (lines,))
+    ]
+    forms: dict[str | None, tuple[int, Form]] = {f"_{n}": pair for n, pair in enumerate(placed)}
+    unnamed = {key: re.sub(r"\(\?P<\w+>", "(?:", line.pattern) for key, (_, line) in forms.items()}
+    return pattern("|".join(f"(?:{line})(?P<{key}>)" for key, line in unnamed.items())), forms

@@ -4,48 +4,35 @@ real    0m3.472s
 181.66user 0.88system 3:12.14elapsed 95%CPU
 """
 
+import re
 from typing import ClassVar
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab_parsers.tools.run import BINDING, REAL, REMARK, Log, Run, pattern
+from cpulab_parsers.text.numbers import DECIMAL, decimal
+from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, REMARK, Log, pattern
+from cpulab_parsers.tools.summary import Summary, form
 
+_TIMES = ("real_s", "user_s", "sys_s")
 _CLOCK = rf"(?:\d{{1,9}}:){{0,2}}{DECIMAL}"
-_SPAN = rf"(?:\d{{1,9}}h ?)?(?:\d{{1,9}}m ?)?{DECIMAL}s|\d{{1,9}}h \d\d?m"
-_ONE_LINE = [
-    pattern(
-        expression.format(
-            real=f"(?P<real_s>{_CLOCK})", user=f"(?P<user_s>{DECIMAL})", sys=f"(?P<sys_s>{DECIMAL})"
-        )
-    )
-    for expression in (
-        r"{user} ?user\s+{sys} ?system\s+{real} ?elapsed",
-        r"{user}s\s+user\s+{sys}s\s+system\s+\d+%\s+cpu\s+{real}\s+total",
-        r"{real}\s+real\s+{user}\s+user\s+{sys}\s+sys",
-        r"{user}u\s+{sys}s\s+{real}\s+[\d.]+%",
-    )
-]
-_KORN = pattern(  # mksh, as on Android, and OpenBSD's ksh
-    rf"(?P<real_s>{_SPAN})\s+real\s+(?P<user_s>{_SPAN})\s+user\s+(?P<sys_s>{_SPAN})\s+system"
-)
-_FIELD = pattern(
-    rf"(real|user|sys)\s+({_SPAN}|{_CLOCK}){REMARK}$"
-    rf"|(User|System|Elapsed) (?:time \(seconds\)|\(wall clock\) time \([^)]*\)):\s*({_CLOCK})$"
-)
-_COLUMNS = {"real": "real_s", "user": "user_s", "sys": "sys_s"}
-_COLUMNS |= {"Elapsed": "real_s", "User": "user_s", "System": "sys_s"}
-_FISH = pattern(rf"(Executed in|usr time|sys time)\s++({DECIMAL}) (micros|millis|secs|mins)\b")
-_FISH_UNITS = {"micros": 1e-6, "millis": 1e-3, "secs": 1, "mins": 60}
-_COLUMNS |= {"Executed in": "real_s", "usr time": "user_s", "sys time": "sys_s"}
-_PARTS = pattern(rf"({DECIMAL})([hms])")
-_SECONDS = {"h": 3600, "m": 60, "s": 1}
+_SPAN = rf"(?:\d{{1,9}}h\s?)?(?:\d{{1,9}}m\s?)?{DECIMAL}s|\d{{1,9}}h\s\d\d?m"
+_SECONDS = {"micros": 1e-6, "millis": 1e-3, "secs": 1, "mins": 60, "h": 3600, "m": 60, "s": 1}
+_PARTS = pattern(rf"({DECIMAL}) ?({'|'.join(_SECONDS)})")
 _ZSH = pattern(rf"(?<!\S){DECIMAL}s\s+user\s")
 
 
-class Time(Run):
+def _seconds(text: str) -> float:
+    """Return the seconds in 1m3.472s, 1:25:56 or 5.25 millis."""
+    if text[-1].isalpha():
+        total = sum(decimal(number) * _SECONDS[unit] for number, unit in _PARTS.findall(text))
+    else:
+        total = sum(decimal(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
+    return round(total, 9)  # 180 + 12.14 should be 192.14 to the last bit
+
+
+class Time(Summary):
     """One report."""
 
     TOOL = "time"
-    TABLES: ClassVar = {"time": {**BINDING, "real_s": REAL, "user_s": REAL, "sys_s": REAL}}
+    TABLES: ClassVar = {"time": {**BINDING, **dict.fromkeys(_TIMES, REAL), "real_s_line": INTEGER}}
     START = (
         r"real\s++\d++(?:[hm] ?\d|[.,:]\d++(?:s|$|[.,:]))|User time \(seconds\):"
         r"|Executed in\s++\d++[.,]\d\d (?:micros|millis|secs|mins)"
@@ -56,49 +43,39 @@ class Time(Run):
     PRINTS_TO = 2
     PROGRAM = r"time"
     RESEMBLES = pattern(r"(?:real|user|sys)\s+\d+[m.,]|Elapsed \(wall|System time \(seconds")
+    LINES = (
+        *(form(rf"{name[:-2]}\s (?P<{name}>{_SPAN}|{_CLOCK}){REMARK}$") for name in _TIMES),
+        form(r"User time \(seconds\): <user_s>$"),
+        form(r"System time \(seconds\): <sys_s>$"),
+        form(rf"Elapsed \(wall clock\) time \([^)]*+\): (?P<real_s>{_CLOCK})$"),
+        *(  # fish, whose first column is the sum of the other two
+            form(rf"{label} (?P<{name}>{DECIMAL}\s(?:micros|millis|secs|mins))\b")
+            for label, name in zip(("Executed in", "usr time", "sys time"), _TIMES, strict=True)
+        ),
+        form(f"(?P<real_s>{_SPAN}) real (?P<user_s>{_SPAN}) user (?P<sys_s>{_SPAN}) system"),
+        form(f"<user_s> user <sys_s> system (?P<real_s>{_CLOCK}) elapsed"),
+        form(rf"(?:.*?\s)??<user_s>s user <sys_s>s system \d++% cpu (?P<real_s>{_CLOCK}) total"),
+        form(f"(?P<real_s>{_CLOCK}) real <user_s> user <sys_s> sys"),
+        form(rf"<user_s>u <sys_s>s (?P<real_s>{_CLOCK})\s [\d.]++%"),
+    )
+    ORDERED = False
+    READERS: ClassVar = dict.fromkeys(_TIMES, _seconds)
+    RESULTS = _TIMES
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         return not text.endswith("total") or bool(_ZSH.search(text))
 
-    def begin(self) -> None:
-        self.times: dict[str, float] = {}
+    def admits(self, match: re.Match[str]) -> bool:
+        is_timed = all(time[0].isdigit() for time in match.groupdict().values())
+        return is_timed and self.values.keys().isdisjoint(match.groupdict())
 
-    def feed(self, text: str) -> bool:
-        if field := _FIELD.match(text):
-            column, value = _COLUMNS[field[1] or field[3]], field[2] or field[4]
-            if column in self.times:
-                return False
-            hours = value.count(":") == 2 and value[-3] == ":"
-            if self.intact(text, value.endswith("s") or has_decimals(value, 2) or hours):
-                self.times[column] = _seconds(value)
-            return True
-        if fish := _FISH.match(text):  # the first column is the sum of the other two
-            if _COLUMNS[fish[1]] in self.times:
-                return False
-            self.times[_COLUMNS[fish[1]]] = round(decimal(fish[2]) * _FISH_UNITS[fish[3]], 9)
-            return True
-        if self.times:
-            return False
-        zsh = _ZSH.search(text)  # it begins with the command
-        report = _KORN.match(text)
-        for form in _ONE_LINE:
-            report = report or form.match(text, zsh.start() if zsh else 0)
-        if report:
-            self.times = {name: _seconds(value) for name, value in report.groupdict().items()}
-        return bool(report)
+    def is_whole(self, match: re.Match[str]) -> bool:
+        has_hours = match.string[-6::3] == "::"
+        return match.string.endswith("s") or has_hours or super().is_whole(match)
 
     def close(self) -> None:
-        if self.times:
-            self.add_named("time", self.first_line, self.times)
-        self.elapsed_s = self.times.get("real_s")
-        self.complete = len(self.times) == len(_SECONDS)
-
-
-def _seconds(text: str) -> float:
-    """Read 1m3.472s or 1:25:56."""
-    if text[-1] in _SECONDS:
-        total = sum(decimal(number) * _SECONDS[unit] for number, unit in _PARTS.findall(text))
-    else:
-        total = sum(decimal(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
-    return round(total, 9)  # 180 + 12.14 should be 192.14 to the last bit
+        if self.values:
+            self.add_named("time", self.first_line, self.values)
+        self.elapsed_s = self.values.get("real_s")
+        self.complete = self.values.keys() >= set(_TIMES)

@@ -10,39 +10,36 @@ tpmC: 21430.4, tpmTotal: 47611.9, efficiency: 1666.4%
 import re
 from typing import ClassVar
 
-from cpulab_parsers.shell import commands
-from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, whole
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, Run, pattern
+from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.text.numbers import DECIMAL, decimal
+from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, pattern
 from cpulab_parsers.tools.summary import Summary, form
 
-_BANNER = pattern(r"TPC-C (?:Load Generator|Data Loader)|BenchmarkSQL v\d")
-_LOADER = pattern(r"TPC-C Data Loader|TPCC Data Load Started")
-_WAREHOUSES = pattern(rf"(?:^\[warehouse\]:\s*|(?:Term-00|main), +warehouses=)({WHOLE})")
-_CLIENTS = pattern(rf"(?:^\[connection\]:\s*|(?:Term-00|main), +terminals=)({WHOLE})")
-_RESULT = pattern(
-    rf"^(?:<TpmC>\s*+)?(?P<mysql>{DECIMAL})\s+TpmC"
-    rf"|Measured tpmC(?: \(NewOrders\))?\s*=\s*(?P<java>{DECIMAL}(?:E\d)?+)(?![.,\dE])"
-    r"|Overall NOPM:\s*+(?P<grouped>\d{1,15}+(?:[.,'’ ]\d{3}){0,4}+)(?![.,\d])"  # BenchmarkSQL 6
-)
+_COLUMNS = {
+    **BINDING,
+    "tpmc": REAL,
+    "warehouses": INTEGER,
+    "driver": TEXT,
+    "database": TEXT,
+    "clients": INTEGER,
+    "latency_p99_ms": REAL,
+    "server": TEXT,
+    "analytical_clients": INTEGER,
+    "transactions": INTEGER,
+    "failed": INTEGER,
+    "latency_p99_ms_line": INTEGER,
+}
+_LOGGED = r"(?:.{0,200}?(?:Term-00|main),\s )"  # what BenchmarkSQL puts before a setting
+_GO_COUNT = pattern(r"\[Summary\] [A-Z_]+?(_ERR)? - Takes\(s\): [\d.]++, Count: (\d{1,15}),")
 # Java writes ten million as 1.0E7, so decimals after a single digit prove nothing.
 _ENDS_WHOLE = pattern(r"(?:TpmC|\d\d[.,]\d\d++|E\d)$")
 
 
-class Tpcc(Run):
-    """One measurement, from the driver's banner to its tpmC."""
+class Tpcc(Summary):
+    """One measurement of tpcc-mysql or BenchmarkSQL, from the driver's banner to its tpmC."""
 
     TOOL = "tpcc"
-    TABLES: ClassVar = {
-        "tpcc": {
-            **BINDING,
-            "tpmc": REAL,
-            "warehouses": INTEGER,
-            "driver": TEXT,
-            "database": TEXT,
-            "clients": INTEGER,
-            "latency_p99_ms": REAL,
-        }
-    }
+    TABLES: ClassVar = {"tpcc": _COLUMNS}
     START = (
         r"\*\*\* .{0,20}TPC-C (?:Load Generator|Data Loader)|\[warehouse\]:|<TpmC>"
         r"|\d++[.,]\d++\s++TpmC|Measured tpmC|Overall NOPM:"
@@ -50,9 +47,32 @@ class Tpcc(Run):
     )
     RANK = 2
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
+    SYNTAX = Syntax(aliases="h=host P=port S=socket d=database c=clients w=warehouses")
     # A lock wait that timed out (1205) and a deadlock (1213) are routine: the driver tries again.
     FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |(?!1205|1213)\d{4}, \w{5}, "
     RESEMBLES = pattern(r".{0,200}(?:Measured tpmC|Overall NOPM:)|\S+\s+TpmC$")
+    _TPMC = "[<]TpmC>"
+    LINES = (
+        form(r".{0,200}?(?:TPC-C (?:Load Generator|(?P<loads>Data) Loader)|BenchmarkSQL v\d)"),
+        (
+            form(rf"(?:\[server\]: |{_LOGGED}conn=)(?P<server>\S++)"),
+            form(rf"(?:\[warehouse\]: |{_LOGGED}warehouses=)<warehouses>"),
+            form(rf"(?:\[connection\]: |{_LOGGED}terminals=)<clients>"),
+            form("TPCC Data (?P<loads>Load) Started"),
+            form(r"\[0\] sc:<on_time> lt:<late> rt:\d++ fl:<failed> avg_rt"),  # of new orders
+            form(f"{_TPMC}$"),
+        ),
+        form(rf"(?:{_TPMC} )?<tpmc>\s (?P<mysql>TpmC)"),
+        form(
+            rf".{{0,200}}?Measured tpmC(?: \(NewOrders\))? = (?P<tpmc>{DECIMAL}(?:E\d)?+)(?![.,\dE])"
+        ),
+        form(r".{0,200}?Overall NOPM: (?P<nopm>\d{1,15}+(?:[.,'’\s]\d{3}){0,4}+)(?![.,\d])"),
+    )
+    READERS: ClassVar = {
+        **dict.fromkeys(("on_time", "late"), decimal),
+        "nopm": lambda grouped: float(re.sub(r"\D", "", grouped)),  # of BenchmarkSQL 6
+    }
+    RESULTS = ("tpmc", "nopm")
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
@@ -60,43 +80,27 @@ class Tpcc(Run):
         is_setting = "warehouses=" in text or "BenchmarkSQL v" in text
         return not is_setting or "Term-00, " in text or "main, " in text
 
-    def begin(self) -> None:
-        self.complete = False
-        self.interleaves = True
-        self.loading = False  # tpcc_load echoes the same settings, and measures nothing
-        self.warehouses: int | None = None
-        self.clients = whole(commands.option(self.arguments or (), "-c"))
+    def admits(self, match: re.Match[str]) -> bool:
+        # tpcc_load echoes the same settings, and measures nothing.
+        is_result = "tpmc" in match.string.lower() or "NOPM" in match.string
+        return not (self.complete or (is_result and "loads" in self.values))
 
-    def feed(self, text: str) -> bool:
-        if self.complete:
-            return False
-        if result := _RESULT.search(text):
-            if self.loading:
-                return False
-            if self.intact(text, _is_whole(result)):
-                warehouses = self.warehouses or whole(commands.option(self.arguments or (), "-w"))
-                driver = "tpcc-mysql" if result["mysql"] else "benchmarksql"
-                row = (_tpmc(result), warehouses, driver, None, self.clients, None)
-                self.add("tpcc", self.log.line, *row)
-                self.complete, self.interleaves = True, False
-            return True
-        if setting := _WAREHOUSES.search(text):
-            if self.warehouses is not None:
-                return False
-            self.warehouses = int(setting[1]) if self.intact(text) else None
-            return True
-        if setting := _CLIENTS.search(text):
-            self.clients = int(setting[1]) if self.intact(text) else None
-            return True
-        if _BANNER.search(text) and self.log.line > self.first_line:
-            return False
-        if _LOADER.search(text):
-            self.loading = True
-            return True
-        return bool(_BANNER.search(text)) or (text == "<TpmC>" and not self.loading)
+    def is_whole(self, match: re.Match[str]) -> bool:
+        rest = match.string[match.end() :]
+        return "(" in rest if "NOPM" in match[0] else bool(rest or _ENDS_WHOLE.search(match[0]))
 
     def close(self) -> None:
-        self.complete |= self.loading
+        values = self.values
+        values.setdefault("tpmc", values.get("nopm"))
+        values["driver"] = "tpcc-mysql" if "mysql" in values else "benchmarksql"
+        for column in ("warehouses", "clients"):
+            values.setdefault(column, self.options.whole(column))
+        if "server" in values:
+            values["server"] = self.log.quote(values["server"].partition("?")[0])
+        if "failed" in values:
+            values["transactions"] = round(values["on_time"] + values["late"])
+        self.complete |= "loads" in values
+        super().close()
 
 
 class HammerDB(Summary):
@@ -135,11 +139,13 @@ class GoTpc(Summary):
     TABLES = Tpcc.TABLES
     START = (
         r"\[(?:Current|Summary)\] [A-Z_]++ - Takes|tpmC: \d++\.\d(?:, (?:tpmTotal|efficiency)|$)"
-        r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":'
+        r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":|Finished: \d++ OLTP'
     )
     PROGRAM = r"go-tpc|tiup(?:-bench)?"
+    SYNTAX = Syntax(operands="tpcc|ch|run", aliases="H=host P=port D=db T=threads d=driver")
     RESEMBLES = pattern(r"tpmC: ")
     LINES = (
+        form("Finished: <clients> OLTP workers, <analytical_clients> OLAP workers"),
         form(r"\[Summary\] NEW_ORDER - Takes(?:.{1,300}? 99th\(ms\): <latency_p99_ms>,)?"),
         form(r"\| TPMC \| TPMTOTAL"),  # --output table
         form(r'(?:tpmC:|\|(?=[^|]++\|[^|]++\|[^|%]++%)|\[\{"efficiency":"[^"]++","tpmC":") <tpmc>'),
@@ -149,27 +155,15 @@ class GoTpc(Summary):
     def feed(self, text: str) -> bool:
         if text.startswith("[Current]"):
             return self.position < 0
-        return super().feed(text) or (
-            text.startswith("[Summary]") and "NEW_ORDER " not in text and not self.complete
-        )
+        is_other_kind = text.startswith("[Summary]") and "NEW_ORDER " not in text
+        if not (super().feed(text) or (is_other_kind and not self.complete)):
+            return False
+        if count := _GO_COUNT.match(text):
+            column = "failed" if count[1] else "transactions"
+            self.values[column] = min(self.values.get(column, 0) + int(count[2]), 2**62)
+        return True
 
     def close(self) -> None:
-        arguments = self.arguments or ()
-        self.values |= {
-            "driver": "go-tpc",
-            "warehouses": whole(commands.option(arguments, "--warehouses")),
-            "clients": whole(commands.option(arguments, "-T", "--threads")),
-        }
+        self.values |= {"driver": "go-tpc", "warehouses": self.options.whole("warehouses")}
+        self.values.setdefault("clients", self.options.whole("threads"))
         super().close()
-
-
-def _tpmc(result: re.Match[str]) -> float:
-    if result["grouped"]:
-        return float("".join(filter(str.isdigit, result["grouped"])))
-    return decimal(result["mysql"] or result["java"])
-
-
-def _is_whole(result: re.Match[str]) -> bool:
-    """Tell whether a result's line shows that nothing was cut from the number."""
-    rest = result.string[result.end() :]
-    return "(" in rest if result["grouped"] else bool(rest or _ENDS_WHOLE.search(result[0]))

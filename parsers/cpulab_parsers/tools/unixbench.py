@@ -45,25 +45,24 @@ class UnixBench(Run):
     def begin(self) -> None:
         self.complete = False
         self.copies: int | None = None
-        self.started = False
-        self.indexed: set[str] = set()
+        self.has_index = False
         self.unindexed: dict[str, tuple[int, float]] = {}  # each test is listed twice
 
     def feed(self, text: str) -> bool:
         if copies := _COPIES.match(text):
-            if self.started:
+            if self.log.line > self.first_line:
                 return False
             self.copies = int(copies[1])
         elif measured := _MEASURED.match(text):
             test = " ".join(measured[1].split())
-            if test in self.unindexed or test in self.indexed:
+            if test in self.unindexed or self.has_index:
                 return False
             self.unindexed[test] = (self.log.line, decimal(measured[2]))
         elif indexed := _INDEXED.match(text):
             test = " ".join(indexed[1].split())
-            if test in self.indexed or self.complete:
+            if self.complete or self.repeats(test):
                 return False
-            self.indexed.add(test)
+            self.has_index = True
             self.unindexed.pop(test, None)
             score = None if indexed[3] == "---" else decimal(indexed[3])
             self._add(self.log.line, test, decimal(indexed[2]), score)
@@ -79,13 +78,12 @@ class UnixBench(Run):
             self.complete = False  # a pass has one table for each kind of test
         else:
             return False
-        self.started = True
         return True
 
     def _add(self, line: int, test: str, result: float | None, score: float | None) -> None:
         self.add("unixbench", line, self.copies, test, result, score)
 
     def close(self) -> None:
-        if not self.indexed:
+        if not self.has_index:
             for test, (line, result) in self.unindexed.items():
                 self._add(line, test, result, None)

@@ -5,36 +5,34 @@
 """
 
 import re
+from collections.abc import Hashable
+from typing import Any
 
-from cpulab_parsers.text.numbers import DECIMAL
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, pattern
+from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
+from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, Layout, Role, pattern, spans_of
+from cpulab_parsers.tools.summary import Summary
 
-COLUMNS = {
+_COLUMNS = {
     "time_s": REAL,
     "threads": INTEGER,
-    "events_per_s": REAL,
-    "tps": REAL,
-    "qps": REAL,
-    "reads_per_s": REAL,
-    "writes_per_s": REAL,
-    "mib_per_s": REAL,
-    "percentile": REAL,
-    "latency_percentile_ms": REAL,
-    "errors_per_s": REAL,
-    "read_mib_per_s": REAL,
-    "written_mib_per_s": REAL,
+    **dict.fromkeys(("events_per_s", "tps", "qps", "reads_per_s", "writes_per_s"), REAL),
+    **dict.fromkeys(("mib_per_s", "percentile", "latency_percentile_ms", "errors_per_s"), REAL),
+    **dict.fromkeys(("read_mib_per_s", "written_mib_per_s"), REAL),
 }
-TABLE = BINDING | COLUMNS
-START = r"\[\s*+\d++(?:\.\d++)?s\s*+\]\s*+(?:thds:|threads:|reads:|[\d.,]++\s++Mi?B/s)"
-CHECKPOINT = pattern(r"\[\s*+\d++s\s*+\] Checkpoint report:")  # heads a summary in mid-run
-QUEUE = pattern(r"\[[^\]]{1,20}\] queue length: ")  # follows each interval under --rate
+TABLE = BINDING | _COLUMNS
+BRACKETED = r"\[\s*+\d++(?:\.\d++)?s\s*+\]\s*+(?:thds:|threads:|reads:|[\d.,]++\s++Mi?B/s)"
+_CHECKPOINT = pattern(r"\[\s*+\d++s\s*+\] Checkpoint report:")  # heads a summary in mid-run
+_QUEUE = pattern(r"\[[^\]]{1,20}\] queue length: ")  # follows each interval under --rate
+START = rf'{BRACKETED}|{_CHECKPOINT.pattern}|"time":\s++\d++,$|\d++,\d++(?:,\d++\.\d\d){{8}}$'
+_CSV_COMMAS = 9
+_PER_MILLISECOND = {"s": 0.001, "us": 1000}
 
 
 def _form(template: str) -> re.Pattern[str]:
-    """Compile a line's form, in which `<column>` is a number and a space is any gap."""
+    """Return a `form` whose numbers are plain digits, as the fast path needs."""
 
     def number(name: re.Match[str]) -> str:
-        digits = r"\d{1,9}" if COLUMNS[name[1]] == INTEGER else DECIMAL
+        digits = r"\d{1,9}" if _COLUMNS[name[1]] == INTEGER else DECIMAL
         return f"(?P<{name[1]}>{digits})"
 
     return pattern(re.sub(r"(?<!P)<(\w+)>", number, template).replace(" ", r"\s*+"))
@@ -69,25 +67,101 @@ _CSV = pattern(
 )
 
 # The report_json hook prints an object for each interval, a key a line.
-JSON_START = r'"time":\s++\d++,$'
-JSON_PAIR = pattern(r'"(\w++)":\s*+(\d{1,9}+(?:\.\d++)?)\s*+(,?)$')
-JSON_COLUMNS = {
-    "time": "time_s",
-    "threads": "threads",
-    "tps": "tps",
-    "total": "qps",
-    "reads": "reads_per_s",
-    "writes": "writes_per_s",
-    "latency": "latency_percentile_ms",
-    "errors": "errors_per_s",
-}
+_JSON_PAIR = pattern(r'"(\w++)":\s*+(\d{1,9}+(?:\.\d++)?)\s*+(,?)$')
+_JSON_COLUMNS = {"time": "time_s", "threads": "threads", "tps": "tps", "total": "qps"}
+_JSON_COLUMNS |= {name: f"{name}_per_s" for name in ("reads", "writes", "errors")}
+_JSON_COLUMNS |= {"latency": "latency_percentile_ms"}
 
 
-def match(text: str) -> re.Match[str] | None:
-    """Match an interval line; the groups are named after COLUMNS, beside the latency's `unit`."""
+def is_csv(text: str) -> bool:
+    return text[0].isdigit() and text.count(",") == _CSV_COMMAS
+
+
+def milliseconds(text: str) -> float:
+    """Return a latency such as 9.1us in milliseconds, which one with no unit is in."""
+    number = text.rstrip("mus")
+    scale = _PER_MILLISECOND.get(text[len(number) :])
+    return round(decimal(number) / scale, 9) if scale else decimal(number)
+
+
+def _match(text: str) -> re.Match[str] | None:
     if not text.startswith("["):
         return _CSV.match(text)
     for form in _FORMS:
         if found := form.match(text):
             return found
     return None
+
+
+class Intervals(Summary):
+    """The part of sysbench's grammar that reads what comes between its settings and summary."""
+
+    BULK_TABLE = "sysbench_intervals"
+
+    def begin(self) -> None:
+        super().begin()
+        self.time_s: float | None = None
+        self.json_row: dict[str, Any] = {}
+        self.at_checkpoint = False
+
+    def feed(self, text: str) -> bool:
+        if text[0] == '"':
+            return not self.result_lines and self._read_json(text)
+        if text[0] != "[" and not is_csv(text):
+            return super().feed(text)
+        if match := _match(text):
+            return not self.result_lines and self._read_interval(match)
+        if not _CHECKPOINT.match(text):
+            return bool(_QUEUE.match(text)) or self.garbled(text)
+        if not self.result_lines:
+            self.at_checkpoint = True
+            message = "sysbench resets its counts and latencies here, but not its total time"
+            self.warn("checkpoint", f"{message}; the reports are parts of one run")
+        return not self.result_lines
+
+    def _read_interval(self, match: re.Match[str]) -> bool:
+        text, printed = match.string, match.groupdict()
+        time_s = decimal(printed["time_s"])
+        if self.time_s is not None and time_s < self.time_s:
+            return False
+        self.time_s, self.last_row = time_s, self.log.line
+        decimals = 3 if "read_mib_per_s" in printed else 2  # of the latency
+        if self.log.cut and not self.intact(text, text[-1] in ")c" or has_decimals(text, decimals)):
+            return True
+        unit = printed.pop("unit", None)
+        row: dict[str, Any] = {name: decimal(number) for name, number in printed.items() if number}
+        if "threads" in row:
+            row["threads"] = int(row["threads"])
+        if row.get("percentile") == 0:  # --percentile=0 measures none, and prints 0.00
+            del row["percentile"], row["latency_percentile_ms"]
+        elif unit:
+            row["latency_percentile_ms"] = milliseconds(printed["latency_percentile_ms"] + unit)
+        self.add(self.BULK_TABLE, self.log.line, *map(row.get, _COLUMNS))
+        return True
+
+    def _read_json(self, text: str) -> bool:
+        pair, row = _JSON_PAIR.match(text), self.json_row
+        if not pair or not (row or pair[1] == "time"):
+            return False
+        column, number = _JSON_COLUMNS.get(pair[1]), float(pair[2])
+        if column == "time_s":
+            if self.time_s is not None and number < self.time_s:
+                return False
+            self.time_s = number
+            self.json_row = row = {"line": self.log.line}
+        if column and self.intact(text, bool(pair[3])):
+            row[column] = int(number) if column == "threads" else number
+        if column == "errors_per_s":  # the last that has a column
+            self.add_named(self.BULK_TABLE, row["line"], row)
+            row.clear()
+        return True
+
+    def bulk_form(self) -> Hashable | None:
+        return Intervals if self.last_row and not self.result_lines else None
+
+    def layout(self, shape: str) -> Layout | None:
+        if match := _match(shape):
+            in_ms = match.groupdict().get("unit", "ms") == "ms"
+            may_be_off = match.groupdict().get("percentile") == "0"  # a shape's digits are all 0
+            return Layout(Role.ROW, spans_of(match)) if in_ms and not may_be_off else None
+        return Layout(Role.NOTHING, {}) if _QUEUE.match(shape) else None
