@@ -8,6 +8,7 @@ from cpulab.results.groups import Choice, Repeats, by_case, choose, repeats_in
 from cpulab.results.keys import Case, comparable_keys, repeat_key, sweep_key
 from cpulab.results.placement import Extent, Memory, Placement, Position
 from cpulab.results.result import Result, Setup, Trial
+from cpulab.results.tools.registry import interval_rates
 from cpulab.results.work import Latency, Subject, Work
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "choose",
     "comparable_keys",
     "gather",
+    "interval_rates",
     "repeat_key",
     "repeats_in",
     "sweep_key",

@@ -1,9 +1,11 @@
 """Every tool's numbers as results: placed, and without those that are no measurement."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from datetime import datetime
 from itertools import pairwise
 from posixpath import basename
 from typing import NamedTuple
@@ -12,16 +14,24 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.data.topology import Topology
 from cpulab.results.copies import Copy, RunId, copies_in
+from cpulab.results.options import not_shown
 from cpulab.results.placement import Binding, Placement, place
 from cpulab.results.result import Footprint, Result, Setup, Trial
-from cpulab.results.runs import rows_of
+from cpulab.results.runs import rows_of, run_id
+from cpulab.results.scripts import told_apart
+from cpulab.results.servers import server_finder
 from cpulab.results.tools.registry import READERS, TIMERS, TYPED_IN
-from cpulab.results.work import Number, Row
+from cpulab.results.work import Facts, Number, Row, Subject, stated
+from cpulab.results.worth import judged
+from cpulab.text import tr
 from cpulab_parsers import Invocation
 
 IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
+UNDER_PERF = "perf stat"  # in a result's environment: counting slows a run
 
-_INERT_VARIABLES = ("LC_", "LANG", "TERM", "TZ", "TIMEFORMAT", "PGHOST", "PGPORT", "PGUSER")
+_FACTS = [field.name for field in fields(Facts)]
+_INERT_VARIABLES = ("LC_", "LANG", "TERM", "TZ", "TIMEFORMAT")
+_INERT_VARIABLES += ("PGHOST", "PGPORT", "PGUSER", "PGDATABASE")  # `against` has the server
 _COUNT_WORDS = ("THREAD", "CLIENT", "PROC", "CONN")
 _COUNT_OPTIONS = ("-n", "-np", "--np", "--ntasks")
 
@@ -34,78 +44,45 @@ class Gathered(NamedTuple):
 def gather(data: Dataset) -> Gathered:
     """The results of a dataset, in the order of the tools and then of the logs."""
     copies = copies_in(data, (table for table in READERS if table != TYPED_IN))
-    numbers = [
-        (table, number)
+    context = _Context(data)
+    results = [
+        result
         for table, read in READERS.items()
-        for number in read(data)
-        if number.value is not None
-        and math.isfinite(number.value)
-        and (number.row.machine, number.row.source, number.row.run) not in copies
-        # A benchmark that is stopped by hand has still measured what it printed. A time has not.
-        and number.row.failure in ((None,) if table in TIMERS else (None, "interrupted"))
+        if len(data[table])
+        for number in told_apart(list(read(data)))
+        if run_id(number.row) not in copies and _is_measurement(table, number, context)
+        for result in judged(_result(table, _as_named(table, number), context))
     ]
-    wrapping = _Wrapping(data)
-    placer = _Placer(data)
-    results, counted = [], []
-    for table, number in numbers:
-        if table in TIMERS and wrapping.has_a_better_result(table, number.row):
-            continue
-        made = list(_with_latency(_result(table, number, placer)))
-        results += made
-        counted += [table not in TIMERS and wrapping.is_under_perf(number.row)] * len(made)
     # A run that is there for its counters does not lead where the same benchmark also ran plain.
-    pairs = list(zip(results, counted, strict=True))
-    plain = {(one.setup, one.work.benchmark) for one, is_counted in pairs if not is_counted}
-    return Gathered(
-        [
-            replace(one, headline=False)
-            if is_counted and (one.setup, one.work.benchmark) in plain
-            else one
-            for one, is_counted in pairs
-        ],
-        copies,
-    )
+    plain = {(r.setup, r.work.benchmark) for r in results if UNDER_PERF not in r.environment}
+    for position, result in enumerate(results):
+        if UNDER_PERF in result.environment and (result.setup, result.work.benchmark) in plain:
+            results[position] = replace(result, headline=False)
+    return Gathered(results, copies)
 
 
-class _Wrapping:
-    """Which runs of `time` and `perf stat` had a benchmark with a result of its own inside."""
+class _Context:
+    """What surrounds each run. Topologies and placements are kept, since repeats share them."""
 
     def __init__(self, data: Dataset) -> None:
+        self.server_of = server_finder(data)
+        self._data = data
+        self._topologies: dict[RunId, list[Topology]] = {}
+        self._placements: dict[tuple[object, ...], Placement] = {}
         self._of_line: dict[tuple[str, str, int], set[tuple[str, int | None]]] = defaultdict(set)
         for run in rows_of(data, data["runs"].dropna(subset="command_line")):
             self._of_line[run.machine, run.source, run.command_line].add((run.tool, run.statement))
 
-    def has_a_better_result(self, table: str, timer: Row) -> bool:
-        """Whether the timer ran a benchmark, or is `time` around a run that perf timed too."""
-        tools = set(self._tools_beside(timer))
-        return bool(tools & READERS.keys() - set(TIMERS)) or (
-            table == "time" and "perf_stat" in tools
-        )
-
-    def is_under_perf(self, benchmark: Row) -> bool:
-        return "perf_stat" in self._tools_beside(benchmark)
-
-    def _tools_beside(self, row: Row) -> Iterator[str]:
+    def tools_beside(self, row: Row) -> set[str]:
         """The tools of the same simple command; all that a timer wraps counts as one."""
         runs = self._of_line.get((row.machine, row.source, row.command_line), ())
-        return (tool for tool, at in runs if None in (at, row.statement) or at == row.statement)
-
-
-class _Placer:
-    """Topologies and placements, each worked out once: repeats share them."""
-
-    def __init__(self, data: Dataset) -> None:
-        self._data = data
-        self._runs: dict[RunId, list[Topology]] = {}
-        self._placements: dict[tuple[object, ...], Placement] = {}
+        return {tool for tool, at in runs if None in (at, row.statement) or at == row.statement}
 
     def topologies(self, row: Row) -> list[Topology]:
-        run = row.machine, row.source, row.run
-        if run not in self._runs:
-            self._runs[run] = self._data.listings.candidates(
-                row.machine, row.config, row.source, row.line
-            )
-        return self._runs[run]
+        if run_id(row) not in self._topologies:
+            found = self._data.listings.candidates(row.machine, row.config, row.source, row.line)
+            self._topologies[run_id(row)] = found
+        return self._topologies[run_id(row)]
 
     def placement(self, number: Number, topology: Topology | None, uses_memory: bool) -> Placement:
         facts = Binding.of(number.row), number.work.subject, number.threads
@@ -115,54 +92,72 @@ class _Placer:
         return self._placements[key]
 
 
-def _result(table: str, number: Number, placer: _Placer) -> Result:
+def _is_measurement(table: str, number: Number, context: _Context) -> bool:
+    row = number.row
+    if number.value is None or not math.isfinite(number.value) or row.warm_up:
+        return False
+    if table not in TIMERS:  # a benchmark that is stopped by hand has measured what it printed
+        return row.failure in (None, "interrupted")
+    # A timer gives way to the benchmark that it ran, and `time` to perf's own time.
+    better = READERS.keys() - set(TIMERS) | ({"perf_stat"} if table == "time" else set())
+    return row.failure is None and not better & context.tools_beside(row)
+
+
+def _as_named(table: str, number: Number) -> Number:
+    """The number, with what the file's name says of its work and threads."""
+    row, work, latency = number.row, number.work, number.latency
+    name = row.named_benchmark
+    if name and table not in TIMERS and name not in work.benchmark:
+        work = replace(work, benchmark=f"{work.benchmark} {name}")
+        if latency and latency.benchmark:
+            latency = latency._replace(benchmark=f"{latency.benchmark} {name}")
+    elif number.threads or not row.named_threads:
+        return number
+    return replace(number, work=work, latency=latency, threads=number.threads or row.named_threads)
+
+
+def _result(table: str, number: Number, context: _Context) -> Result:
     row, invocation = number.row, Invocation.of(number.row)
-    topologies = placer.topologies(row)
+    topologies = context.topologies(row)
     topology = topologies[0] if topologies else None
     footprint = _footprint(number, topology)
     hidden = _hidden_binding(number)
     stays_in_cache = footprint and not number.working_set_mib and footprint.mib <= IN_CACHE_MIB
-    shape = (topology.numa_nodes, topology.logical_cpus) if topology else (None, None)
+    is_counted = table not in TIMERS and "perf_stat" in context.tools_beside(row)
+    facts = {name: getattr(number, name) for name in _FACTS}
+    facts["exclusion_reason"] = number.exclusion_reason or hidden or _hidden_server(number)
+    facts["served"] = number.value if number.served is None else number.served
+    if number.work.subject is Subject.SERVICE and (server := context.server_of(*run_id(row))):
+        cores = topology and topology.count_cores(ids_in(server.server_cpus))
+        facts["usable_cores"] = min(filter(None, (cores, number.usable_cores)), default=None)
+        facts["against"] = stated(server=f"{server.product} {server.version or ''}".strip())
     assert number.value is not None
     return Result(
         value=float(number.value),
         work=number.work,
-        placement=placer.placement(number, topology, not (hidden or stays_in_cache)),
+        placement=context.placement(number, topology, not (hidden or stays_in_cache)),
         trial=Trial(
             Setup(row.machine, row.config),
             row.source,
-            shape,
-            len(topologies) > 1,
+            shape=(topology.numa_nodes, topology.logical_cpus) if topology else (None, None),
+            is_ambiguous=len(topologies) > 1,
+            date=row.date and datetime.fromisoformat(row.date),
             row=row.line if table == TYPED_IN else None,
+            cpu_model=topology.model_name if topology else None,
         ),
         table=table,
         run=row.run,
         line=number.line or row.line,
-        client_threads=number.client_threads,
-        latency=number.latency,
-        working_set_mib=number.working_set_mib,
         footprint=footprint,
-        version=number.version,
         program=basename(invocation.words[0]) if invocation.words and table not in TIMERS else None,
-        environment=(*_environment(invocation, number.threads), *number.variant),
-        against=number.against,
-        failed_share=number.failed_share,
-        resolution=number.resolution,
-        usable_cores=number.usable_cores,
-        headline=number.headline,
-        exclusion_reason=number.exclusion_reason or hidden,
+        environment=(
+            *_environment(invocation, number.threads),
+            *number.variant,
+            *[UNDER_PERF] * is_counted,
+        ),
         kernel=getattr(row, "kernel", None),
+        **facts,
     )
-
-
-def _with_latency(result: Result) -> Iterator[Result]:
-    """A service's latency is a result too."""
-    yield result
-    if result.latency and result.work.subject.is_workload:
-        of = result.latency.benchmark or result.work.benchmark
-        name = " ".join(filter(None, (of, result.latency.statistic, "latency")))
-        work = replace(result.work, benchmark=name, unit="ms", better="lower")
-        yield replace(result, value=result.latency.ms, work=work, latency=None)
 
 
 def _footprint(number: Number, topology: Topology | None) -> Footprint | None:
@@ -179,14 +174,23 @@ def _footprint(number: Number, topology: Topology | None) -> Footprint | None:
 
 
 def _hidden_binding(number: Number) -> str | None:
-    """A loop that echoes no label binds each run differently, and the log does not say how."""
+    """Why the placement is unknown: a loop that echoes no label binds each run differently."""
     row, needs_memory = number.row, not number.work.subject.is_compute
     if needs_memory and row.mem_nodes is None and row.unknown_binding in ("memory", "both"):
-        return "the log does not show which node's memory the run was bound to"
+        return tr("the log does not show which node's memory the run was bound to")
     any_cpu_will_do = number.threads == 1 and not (needs_memory and row.mem_nodes)
     is_known = row.cpus or row.cpu_nodes or any_cpu_will_do
     if not is_known and row.unknown_binding in ("cpus", "both"):
-        return "the log does not show which CPUs the run was bound to"
+        return tr("the log does not show which CPUs the run was bound to")
+    return None
+
+
+def _hidden_server(number: Number) -> str | None:
+    """Why the server is unknown. Only a loop's variable changes it from run to run."""
+    for setting in number.against:
+        for variable in re.findall(r"\$\{?(\w+)", str(setting.value)):
+            if re.search(rf"\b(?:for|read(?: -r)?)\W+{variable}\b", number.row.command or ""):
+                return not_shown(f"{setting.name}={setting.value}")
     return None
 
 

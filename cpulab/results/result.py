@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cpulab.results.placement import Placement
-from cpulab.results.work import Latency, Setting, Work
+from cpulab.results.work import Facts, Work
 
 TIMES_CACHE = 4  # STREAM's rule for a working set that the caches do not help
 AMPLE_MIB = 256  # taken to be beyond a cache whose size is not known
+MAX_FAILED_SHARE = 0.05  # with more, a rate describes the failure and not the machine
 
 
 class Setup(NamedTuple):
@@ -34,6 +35,7 @@ class Trial(NamedTuple):
     is_ambiguous: bool = False  # the machine has listings of other shapes that fit the log too
     date: datetime | None = None  # from the log's name or its transcript
     row: int | None = None  # the line of results.csv, each row of which is a trial of its own
+    cpu_model: str | None = None
 
 
 class Footprint(NamedTuple):
@@ -54,7 +56,7 @@ class Footprint(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Result:
+class Result(Facts):
     value: float
     work: Work
     placement: Placement
@@ -62,19 +64,10 @@ class Result:
     table: str
     run: int
     line: int
-    client_threads: int | None = None
-    latency: Latency | None = None
-    working_set_mib: float | None = None
     footprint: Footprint | None = None
-    version: str | None = None
     program: str | None = None  # the name of the file that was run
     environment: tuple[str, ...] = ()  # variables and launchers, such as LD_PRELOAD=… or nice
-    against: tuple[Setting, ...] = ()
-    failed_share: float = 0
-    resolution: float = 0
-    usable_cores: int | None = None
-    headline: bool = True
-    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
+    dropped_latency: str | None = None  # why the latency that the tool printed is not kept
     kernel: str | None = None  # of stream, whose pitfalls may concern one kernel alone
     flags: frozenset[str] = frozenset()  # the codes of its warnings, once `compare` has added them
 
@@ -86,6 +79,15 @@ class Result:
     def run_id(self) -> tuple[str, str, int]:
         """Its machine, source and run, which join it to the tables."""
         return self.setup.machine, self.trial.source, self.run
+
+    @property
+    def did_its_work(self) -> bool:
+        return self.failed_share <= MAX_FAILED_SHARE and not self.is_impossible
+
+    @property
+    def served_share(self) -> float | None:
+        """How much of the offered rate it achieved, if one was set."""
+        return self.served / self.work.rate if self.work.rate and self.served is not None else None
 
     @property
     def depends_on_shape(self) -> bool:

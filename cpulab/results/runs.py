@@ -1,16 +1,18 @@
 """A table's rows, each with what `runs` knows of its command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.work import Row
+from cpulab.results.work import Latency, Row
 
 COMMAND = [
     *("command", "command_line", "statement", "words", "workload", "launchers", "environment"),
     *("memory_policy", "policy_nodes", "unknown_binding", "failure", "complete"),
+    *("date", "warm_up", "named_benchmark", "named_threads"),
 ]
 _BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
 
@@ -30,6 +32,38 @@ def records(rows: pd.DataFrame) -> Iterator[Row]:
     """A frame's rows as named tuples, with None for what is missing."""
     plain = pd.DataFrame(rows.to_numpy(object, na_value=None), columns=rows.columns, dtype=object)
     return plain.itertuples(index=False)
+
+
+def line_of(row: Row, column: str) -> int:
+    """The line on which a column's value stands."""
+    return getattr(row, f"{column}_line", None) or row.line
+
+
+def latency_in(row: Row, column: str, statistic: str | None, **facts: Any) -> Latency | None:
+    """The latency in a column, if the tool printed one."""
+    ms = getattr(row, column)
+    return Latency(ms, statistic, line=line_of(row, column), **facts) if ms else None
+
+
+def with_first_rate(intervals: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
+    """The intervals, with the first of these columns that each run has as `value` and `unit`."""
+    is_given = intervals.groupby(RUN)[list(units)].transform("max").gt(0).to_numpy(bool)
+    first = is_given.argmax(axis=1)
+    values = intervals[list(units)].to_numpy("float64")[range(len(first)), first]
+    names = pd.array(list(units.values()), "str")[first]
+    return intervals.assign(value=values, unit=names)[is_given.any(axis=1)].dropna(subset="value")
+
+
+def unsummarised(data: Dataset, summaries: str, intervals: pd.DataFrame, **of: str) -> Iterator[Row]:
+    """A row for each run that has only intervals, with these aggregates of their columns."""
+    kept = dict.fromkeys(["config", "line", "unit", *_BINDING], "first") | {"value": "mean"}
+    runs = intervals.groupby(RUN, sort=False, as_index=False).agg(kept | of)
+    summarised = set(data[summaries][RUN].itertuples(index=False, name=None))
+    return (row for row in rows_of(data, runs) if run_id(row) not in summarised)
+
+
+def run_id(row: Row) -> tuple[str, str, int]:
+    return row.machine, row.source, row.run
 
 
 def at_largest(curves: pd.DataFrame, size: str) -> pd.DataFrame:

@@ -1,6 +1,6 @@
-"""Which of the collector's own servers answered a result's requests."""
+"""Which of the collector's own servers answered a run's requests."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
@@ -9,17 +9,22 @@ from cpulab.results.runs import records
 from cpulab.results.work import Row, Subject
 
 
-def servers_of(data: Dataset, results: Iterable[Result]) -> dict[Result, Row]:
-    """A row of `collection_servers` for each result that came after one in the same collection."""
-    if data["collection_servers"].empty:
-        return {}
+def server_finder(data: Dataset) -> Callable[[str, str, int], Row | None]:
+    """A function from a client's machine, source and run to its row of `collection_servers`."""
     # The line on sharing ends a collection. The log may go on with runs of the user's own.
     remarks = [*records(data["collection_servers"]), *records(data["collection_sharing"])]
     of_log = grouped(remarks, lambda row: (row.machine, row.source))
-    found = {}
-    for one in (one for one in results if one.work.subject is Subject.SERVICE):
-        earlier = (row for row in of_log.get(one.run_id[:2], ()) if row.run < one.run)
+
+    def find(machine: str, source: str, run: int) -> Row | None:
+        earlier = (row for row in of_log.get((machine, source), ()) if row.run < run)
         latest = max(earlier, key=lambda row: row.run, default=None)
-        if hasattr(latest, "server_cpus"):
-            found[one] = latest
-    return found
+        return latest if hasattr(latest, "server_cpus") else None
+
+    return find
+
+
+def servers_of(data: Dataset, results: Iterable[Result]) -> dict[Result, Row]:
+    """The server of each result that had one of the collector's."""
+    find = server_finder(data)
+    served = (result for result in results if result.work.subject is Subject.SERVICE)
+    return {result: server for result in served if (server := find(*result.run_id))}

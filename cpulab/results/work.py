@@ -1,5 +1,6 @@
 """The work that a run did, and the form in which a tool's module hands over a number."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
@@ -65,9 +66,10 @@ class Work:
     settings: tuple[Setting, ...] = ()
     better: Literal["higher", "lower"] = "higher"
     rate: float | None = None  # requests a second that the client was told to offer
+    latency_of: str | None = None  # of a request's latency, the benchmark of its throughput
 
     def setting(self, name: str) -> str | float | None:
-        return next((one.value for one in self.settings if one.name == name), None)
+        return next((setting.value for setting in self.settings if setting.name == name), None)
 
 
 class Latency(NamedTuple):
@@ -76,31 +78,55 @@ class Latency(NamedTuple):
     ms: float
     statistic: str | None  # "p95", "mean"; None where the source does not say
     benchmark: str | None = None  # to name it after, if not the throughput's
+    line: int | None = None  # if not the throughput's
+    step_ms: float = 0  # between the values that the tool can print
+    top_ms: float = math.inf  # where the tool's histogram ends
+    omitted: float = 0  # the share of the attempts that it leaves out
+    omitted_ms: float = 0  # the least that each of those took
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Facts:
+    """What a tool's module says of a number, and a `Result` keeps."""
+
+    client_threads: int | None = None  # of the load generator, which may follow the clients
+    latency: Latency | None = None
+    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
+    version: str | None = None
+    against: tuple[Setting, ...] = ()  # the server: its address, and settings that the tool printed
+    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
+    served: float | None = None  # what it achieved of `work.rate`; by default its value
+    is_impossible: bool = False  # no machine does that work so fast
+    resolution: float = 0  # the value's least step, as a share of it
+    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
+    headline: bool = True  # one of the tool's main figures
+    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Number(Facts):
     """One number of one run, as its tool's module reads it. `gather` makes a `Result` of it."""
 
     row: Row  # from `rows_of`
     value: float | None
     work: Work
     threads: int | None = None  # or processes, or clients
-    client_threads: int | None = None  # of the load generator, which may follow the clients
-    latency: Latency | None = None
-    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
     footprint_mib: float | None = None  # all that the threads walk through; by default the same
-    version: str | None = None
     variant: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
-    against: tuple[Setting, ...] = ()  # the server: its host or URL, and settings that it printed
-    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
-    resolution: float = 0  # the value's least step, as a share of it, where that is coarse
-    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
-    headline: bool = True  # one of the tool's main figures
-    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
+    scripts: tuple[str, ...] = ()  # the paths of files that `work` knows only by their names
     line: int | None = None  # of the value, if that is not the row's
 
 
 def settings(*given: Setting | Literal[False] | None) -> tuple[Setting, ...]:
     """The settings that apply, so that one can be written as `condition and Setting(...)`."""
-    return tuple(one for one in given if one)
+    return tuple(filter(None, given))
+
+
+def stated(**values: str | float | None) -> tuple[Setting, ...]:
+    """A setting for each of these values that the log shows."""
+    return tuple(Setting(name, value) for name, value in values.items() if value is not None)
+
+
+def share(part: float | None, rest: float | None) -> float:
+    """The share of `part` in the sum of both; 0 if either is unknown."""
+    return part / (part + rest) if part and rest is not None else 0

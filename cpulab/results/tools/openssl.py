@@ -4,47 +4,42 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results import options
+from cpulab.results.options import reader
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.text import tr
+from cpulab_parsers import SYNTAXES
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
-_SYNTAX = options.Syntax(
-    neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt",
-    flags="mr|decrypt|elapsed|aead|mb|mlock|testmode",
-    long_with_one_dash=True,
-)
+_options = reader(SYNTAXES["openssl_speed"], neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt")
 
 
 def speeds(data: Dataset) -> Iterator[Number]:
     table = data["openssl_speed"]
-    if table.empty:
-        return
     table = table.merge(data["runs"][[*RUN, "line"]], "left", RUN, suffixes=("", "_of_run"))
     table["off"] = (table["block_bytes"].astype("float64") - _HEADLINE_BLOCK).abs()
     table["is_main"] = ~(table["off"] > table.groupby(RUN)["off"].transform("min"))
     table["has_heading"] = table["line_of_run"] < table.groupby(RUN)["line"].transform("min")
     for row in rows_of(data, table):
-        printed = {"engine": row.engine, "elapsed": options.ON if row.elapsed else None}
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX).as_printed(printed)
-        if arguments.get("multi"):  # it then always goes by elapsed time
-            arguments = arguments.without({"elapsed"})
+        printed = {"engine": row.engine, "elapsed": "on" if row.elapsed else None}
+        options = _options(row).as_printed(printed)
+        if options.get("multi"):  # it then always goes by elapsed time
+            options = options.without({"elapsed"})
         # With -multi, older versions print "evp" for the cipher, and newer ones use capitals.
         algorithm = row.algorithm.lower()
         if algorithm == "evp":
-            algorithm = (arguments.get("evp") or algorithm).lower()
+            algorithm = (options.get("evp") or algorithm).lower()
         # Only a single process prints a heading above its rows.
-        is_single = arguments.get("multi") is None and (row.command or row.has_heading)
-        processes = row.processes or arguments.whole("multi") or (1 if is_single else None)
-        obstacle = None if processes else "the log does not show how many processes ran"
+        is_single = options.get("multi") is None and (row.command or row.has_heading)
+        processes = row.processes or (1 if is_single else None)
+        reason = None if processes else tr("the log does not show how many processes ran")
         if algorithm == "evp" or "$" in algorithm:
-            obstacle = "the log does not name the cipher"
+            reason = tr("the log does not name the cipher")
         work = settings(
             Setting("block", row.block_bytes, Style.SIZE),
-            bool(arguments.get("decrypt")) and Setting("direction", "decrypting", Style.BARE),
+            bool(options.get("decrypt")) and Setting("direction", tr("decrypting"), Style.BARE),
             "LibreSSL" in (row.version or "") and Setting("library", "LibreSSL", Style.BARE),
-            *arguments.settings(),
+            *options.settings(),
         )
         # Before version 3, a digest has one name by two routes of different speed.
         is_old = (row.version or "").startswith(("0.", "1."))
@@ -55,7 +50,7 @@ def speeds(data: Dataset) -> Iterator[Number]:
             Work(f"openssl {algorithm}", "kB/s", Subject.COMPUTE, work),
             threads=processes,
             version=row.version,
-            variant=("-evp",) if is_old and is_digest and arguments.get("evp") else (),
+            variant=("-evp",) if is_old and is_digest and options.get("evp") else (),
             headline=row.is_main,
-            exclusion_reason=obstacle or arguments.hidden_value(),
+            exclusion_reason=reason or options.hidden_value(),
         )

@@ -1,28 +1,36 @@
 """pgbench: transactions a second, from its summary or else from its progress lines."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import gcd
 from posixpath import basename
+
+import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results import options
-from cpulab.results.options import Arguments
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.results.options import Options, hidden_variable, reader
+from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings, share, stated
+from cpulab.text import tr
+from cpulab_parsers import Invocation, Syntax
 
-_SYNTAX = options.Syntax(
-    neutral="host|port|username|dbname|debug|client|jobs|time|transactions|rate|latency-limit"
-    "|builtin|file|select-only|skip-some-updates|protocol|scale|connect|no-vacuum|vacuum-all"
-    "|progress.*|report-.*|log.*|aggregate-interval|sampling-rate|random-seed|failures-detailed"
-    "|verbose-errors|exit-on-abort",
+_SYNTAX = Syntax(
     flags="select-only|skip-some-updates|connect|no-vacuum|vacuum-all|log|report-.*|debug"
     "|progress-timestamp|failures-detailed|verbose-errors|exit-on-abort|continue-on-error",
-    defaults=frozenset({"max-tries=1"}),
-    aliases="b=builtin c=client C=connect d=dbname D=define f=file h=host j=jobs l=log"
-    " L=latency-limit M=protocol n=no-vacuum N=skip-some-updates p=port P=progress"
+    aliases="b=builtin c=client C=connect d=database dbname=database D=define f=file h=host j=jobs"
+    " l=log L=latency-limit M=protocol n=no-vacuum N=skip-some-updates p=port P=progress"
     " r=report-per-command R=rate s=scale S=select-only t=transactions T=time U=username"
     " v=vacuum-all",
+)
+_options = reader(
+    _SYNTAX,
+    neutral="username|debug|client|jobs|time|transactions|rate|latency-limit|builtin|file"
+    "|select-only|skip-some-updates|protocol|scale|connect|no-vacuum|vacuum-all|progress.*"
+    "|report-.*|log.*|aggregate-interval|sampling-rate|random-seed|failures-detailed"
+    "|verbose-errors|exit-on-abort",
+    defaults="max-tries=1 port=5432",
 )
 # The names that -b takes, for the titles that each version prints.
 _BUILTIN = {
@@ -33,91 +41,122 @@ _BUILTIN = {
     "Update only pgbench_accounts": "simple-update",
 }
 _UNNAMED = ("multiple scripts", "Custom query", None)
+_LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*)")
 
 
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["pgbench"]):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
-        reconnects = bool(arguments.get("connect")) or row.tps == row.tps_with_connections
-        script = _BUILTIN.get(row.script) or basename(row.script or "")
-        if row.script in _UNNAMED:
-            script = _scripts(arguments) or script
-        printed = settings(
-            Setting("scale", row.scale),
-            Setting("protocol", row.query_mode),
-            row.partitions is not None and Setting("partitions", row.partitions),
-        )
-        work = _work(script, printed, arguments, reconnects)
-        yield Number(
-            row,
-            row.tps_with_connections if reconnects or row.tps is None else row.tps,
-            work,
-            threads=row.clients or arguments.whole("client"),
+        options = _options(row)
+        reconnects = bool(options.get("connect")) or row.tps == row.tps_with_connections
+        column = "tps_with_connections" if reconnects or row.tps is None else "tps"
+        scripts = row.scripts.split(" + ") if row.scripts else [row.script]
+        if not row.scripts and row.script in _UNNAMED:
+            scripts = _scripts_asked(options) or scripts
+        printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
+        printed += stated(partitions=row.partitions)
+        number = _number(row, options, scripts, printed, reconnects)
+        yield replace(
+            number,
+            value=getattr(row, column),
+            line=line_of(row, column),
+            threads=row.clients or options.whole("client"),
             client_threads=row.threads,
-            latency=row.latency_avg_ms and Latency(row.latency_avg_ms, "mean"),
             version=row.version,
-            exclusion_reason=_exclusion_reason(row, work, arguments),
+            against=(*number.against, *stated(server=row.server_version)),
         )
+
+
+def interval_rates(data: Dataset) -> pd.DataFrame:
+    return with_first_rate(data["pgbench_progress"], {"tps": "transactions/s"})
 
 
 def progress_means(data: Dataset) -> Iterator[Number]:
     """A run that has no summary gives the mean of its progress lines, which are not repeats."""
-    lines = data["pgbench_progress"]
-    if lines.empty:
-        return
-    lines["waited"] = lines["tps"] * lines["latency_avg_ms"].fillna(0)
-    means = dict.fromkeys(["tps", "waited", "lag_ms"], "mean")
-    kept = dict.fromkeys(["config", "line", "cpus", "cpu_nodes", "mem_nodes"], "first")
-    runs = lines.groupby(RUN, sort=False, as_index=False).agg(means | kept)
-    summarised = set(data["pgbench"][RUN].itertuples(index=False, name=None))
-    for row in rows_of(data, runs):
-        if not row.tps or (row.machine, row.source, row.run) in summarised:
-            continue
-        words = Invocation.of(row).words
-        arguments = options.parse(words, _SYNTAX)
-        asked = settings(
-            Setting("figure", "mean of progress lines", Style.BARE),
+    lines = interval_rates(data)
+    runs = lines.groupby(RUN)
+    seconds = runs["time_s"].diff().groupby(runs.ngroup()).bfill().fillna(lines["time_s"])
+    lines["transactions"] = lines["tps"] * seconds
+    lines["latency_avg_ms"] *= lines["tps"] / runs["tps"].transform("sum")
+    summed = dict.fromkeys(["transactions", "failed", "skipped", "latency_avg_ms"], "sum")
+    for row in unsummarised(data, "pgbench", lines, lag_ms="mean", **summed):
+        options, is_typed = _options(row), bool(Invocation.of(row).words)
+        asked = (
+            Setting("figure", tr("mean of progress lines"), Style.BARE),
             Setting("scale", None),
-            Setting("protocol", arguments.get("protocol") or ("simple" if words else None)),
+            Setting("protocol", options.get("protocol") or ("simple" if is_typed else None)),
         )
-        script = _scripts(arguments) or ("tpcb-like" if words else "")
-        work = _work(script, asked, arguments, bool(arguments.get("connect")))
-        yield Number(
-            row,
-            row.tps,
-            work,
-            threads=arguments.whole("client") or (1 if words else None),
-            client_threads=arguments.whole("jobs") or 1,
-            latency=Latency(row.waited / row.tps, "mean") if row.waited else None,
-            exclusion_reason=arguments.hidden_value("client", "protocol", "builtin", "file")
-            or _exclusion_reason(row, work, arguments),
+        scripts = _scripts_asked(options) or ["tpcb-like"] * is_typed
+        number = _number(row, options, scripts, asked, bool(options.get("connect")))
+        yield replace(
+            number,
+            value=row.value,
+            threads=options.whole("client") or (1 if is_typed else None),
+            client_threads=options.whole("jobs") or 1,
+            exclusion_reason=options.hidden_value("client", "protocol") or number.exclusion_reason,
         )
 
 
-def _work(script: str, stated: tuple[Setting, ...], arguments: Arguments, reconnects: bool) -> Work:
-    rate = arguments.real("rate")
+def for_longer(words: Sequence[str]) -> list[str]:
+    """The command, with a duration of five minutes and a line every ten seconds."""
+    if not words or not words[0].endswith("pgbench"):
+        return ["cpulab", "collect", "--workload", "postgres"]
+    kept, rest = [], iter(words[1:])
+    for word in rest:
+        if not (limit := _LIMIT.fullmatch(word)):
+            kept.append(word)
+        elif not limit["value"]:
+            next(rest, None)
+    return [words[0], "-T", "300", "-P", "10", *kept]
+
+
+def _number(
+    row: Row, options: Options, scripts: list[str], known: tuple[Setting, ...], reconnects: bool
+) -> Number:
+    """What a summary and a mean of progress lines share."""
+    rate = options.real("rate")
     # Only at a set rate does the limit make pgbench skip transactions; otherwise it counts them.
-    limit = arguments.get("latency-limit") if rate else None
+    limit = options.get("latency-limit") if rate else None
     work = settings(
-        *stated,
-        reconnects and Setting("connections", "a new connection each time", Style.BARE),
+        *known,
+        reconnects and Setting("connections", tr("a new connection each time"), Style.BARE),
         limit is not None and Setting("latency-limit", limit, Style.OPTION),
-        *arguments.settings(),
+        *options.settings(),
     )
-    return Work(f"pgbench {script or 'run'}", "transactions/s", Subject.SERVICE, work, rate=rate)
+    weights = _weights(scripts)
+    names = sorted(f"{basename(path)}@{weight}".removesuffix("@1") for path, weight in weights)
+    name = f"pgbench {' + '.join(names) or 'run'}"
+    lost = share((row.failed or 0) + (row.skipped or 0), row.transactions)
+    reason = options.hidden_value("rate") or hidden_variable(names)
+    if row.lag_ms is not None and rate is None:
+        reason = tr("the log does not show the rate that was offered")
+    return Number(
+        row,
+        None,
+        Work(name, "transactions/s", Subject.SERVICE, work, rate=rate),
+        scripts=tuple(path for path, _ in weights),
+        against=_server(row, options),
+        failed_share=lost,
+        latency=latency_in(row, "latency_avg_ms", "mean", step_ms=0.001, omitted=lost),
+        exclusion_reason=reason,
+    )
 
 
-def _scripts(arguments: Arguments) -> str:
-    """The scripts that the command names, with their weights."""
-    names = [basename(name) for name in arguments.all("builtin", "file")]
-    names += ["select-only"] * bool(arguments.get("select-only"))
-    names += ["simple-update"] * bool(arguments.get("skip-some-updates"))
-    return " + ".join(sorted(name.removesuffix("@1") for name in names))
+def _scripts_asked(options: Options) -> list[str]:
+    flags = {"select-only": "select-only", "skip-some-updates": "simple-update"}
+    return [*options.all("builtin", "file"), *(flags[f] for f in flags if options.get(f))]
 
 
-def _exclusion_reason(row: Row, work: Work, arguments: Arguments) -> str | None:
-    if row.lag_ms is not None and work.rate is None:
-        return "the log does not show the rate that was offered"
-    if "$" in work.benchmark:
-        return "the log does not show which scripts ran"
-    return arguments.hidden_value("rate")
+def _weights(scripts: list[str]) -> list[tuple[str, int]]:
+    """Each script that ran, with its weight in lowest terms."""
+    parts = [re.split(r"@(?=[0-9]{1,18}$)", script) for script in scripts if script]
+    weights = [(_BUILTIN.get(path, path), int(*weight or "1")) for path, *weight in parts]
+    common = gcd(*(weight for _, weight in weights))
+    return [(path, weight // common) for path, weight in weights if weight]
+
+
+def _server(row: Row, options: Options) -> tuple[Setting, ...]:
+    """The server, for which libpq falls back on its variables."""
+    variables = dict(word.split("=", 1) for word in Invocation.of(row).environment)
+    address = {name: variables.get(f"PG{name.upper()}") for name in ("host", "port", "database")}
+    address["database"] = next(iter(options.operands), address["database"])
+    return options.as_printed({k: v for k, v in address.items() if not options.get(k)}).against()

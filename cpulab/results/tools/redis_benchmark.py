@@ -3,61 +3,72 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
 from cpulab.results.groups import grouped
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.results.options import reader
+from cpulab.results.runs import latency_in, rows_of, run_id
+from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, stated
+from cpulab_parsers import SYNTAXES, Invocation
 
-_SYNTAX = options.Syntax(
-    neutral="[hpsaucndtqle]|user|dbnum|threads|precision|csv|seed|duration|warmup|rps"
-    "|sni|cacert(dir)?|insecure|cert|key",
-    flags="[qlexI3]|csv|cluster|enable-tracking|tls|insecure|sequential|rdma|mptcp",
-    defaults=frozenset({"pipeline=1", "keepalive=1"}),
-    aliases="P=pipeline k=keepalive r=keyspace",
+_options = reader(
+    SYNTAXES["redis_benchmark"],
+    neutral="[atqle]|clients|requests|payload_bytes|user|dbnum|threads|precision|csv|seed|duration"
+    "|warmup|rps|sni|cacert(dir)?|insecure|cert|key",
+    defaults="pipeline=1 keepalive=1 host=127.0.0.1 host=localhost port=6379",
 )
-_DEFAULTS = {"c": 50, "d": 3}  # clients, and bytes of payload
+_DEFAULTS = {"clients": 50, "payload_bytes": 3, "requests": 100_000}
 _MAIN_TESTS = {"GET", "SET"}  # of the twenty or so that it runs by default
 _RENAMED = {"PING_BULK": "PING_MBULK"}
+_TICK_S = 0.25  # with threads, a run ends only at the next tick of its progress line
+_HISTOGRAM = {"step_ms": 0.008, "top_ms": 3000}
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
-    rows = rows_of(data, data["redis_benchmark"])
-    for own in grouped(rows, lambda row: (row.machine, row.source, row.run)).values():
-        main = _MAIN_TESTS.intersection(row.test for row in own)
-        for row in own:
+    for rows in grouped(rows_of(data, data["redis_benchmark"]), run_id).values():
+        main = _MAIN_TESTS.intersection(row.test for row in rows)
+        for row in rows:
             is_filling = "needed to benchmark" in (row.test or "")
             yield _number(row, row.test in main if main else not is_filling)
 
 
 def _number(row: Row, is_main: bool) -> Number:
-    words = Invocation.of(row).words
-    arguments = options.parse(words, _SYNTAX).as_printed({"keepalive": row.keep_alive})
-    # -q and --csv print neither clients nor payload, so only the command shows them.
-    arguments = arguments.as_printed({"c": row.clients, "d": row.payload_bytes})
-    is_typed = words and row.flavor
-    clients, payload = (
-        default if is_typed and not arguments.get(name) else arguments.whole(name)
+    options = _options(row).as_printed({"keepalive": row.keep_alive})
+    # -q and --csv print none of these, so only the command shows that they have their defaults.
+    is_typed = Invocation.of(row).words and row.flavor
+    clients, payload, requests = (
+        getattr(row, name) or (default if is_typed and not options.get(name) else None)
         for name, default in _DEFAULTS.items()
     )
-    work = settings(Setting("payload", payload, Style.SIZE), *arguments.settings())
+    work = (Setting("payload", payload, Style.SIZE), *options.settings())
     name = f"redis-benchmark {_RENAMED.get(row.test, row.test) or 'run'}"
+    is_cluster = bool(row.masters or options.get("cluster"))
+    seconds = row.duration_s or options.real("duration")
+    seconds = seconds or (requests and row.requests_per_s and requests / row.requests_per_s)
+    step_s = _TICK_S if row.threads or options.get("threads") or is_cluster else 0.001
     return Number(
         row,
         row.requests_per_s,
-        Work(name, "requests/s", Subject.SERVICE, work, rate=arguments.whole("rps") or None),
+        Work(name, "requests/s", Subject.SERVICE, work, rate=options.whole("rps") or None),
         threads=clients,
-        client_threads=row.threads or arguments.whole("threads"),
+        client_threads=row.threads,
+        against=options.against()
+        + stated(masters=row.masters, save=row.save, appendonly=row.appendonly),
+        resolution=step_s / seconds if seconds else 0,
+        # A Redis server runs commands on one thread. KeyDB has several.
+        usable_cores=None if row.flavor == "keydb" else row.masters if is_cluster else 1,
         latency=_latency(row),
         headline=is_main,
-        exclusion_reason=arguments.hidden_value("rps", *_DEFAULTS),
+        exclusion_reason=options.hidden_value("rps", *[k for k in _DEFAULTS if _is_unknown(row, k)]),
     )
+
+
+def _is_unknown(row: Row, column: str) -> bool:
+    return column != "requests" and getattr(row, column) is None
 
 
 def _latency(row: Row) -> Latency | None:
-    printed = (
-        Latency(row.latency_p99_ms, "p99"),
-        Latency(row.latency_p99_bound_ms, "p99 (rounded up)"),
-        Latency(row.latency_p50_ms, "p50"),
+    bound = row.latency_p99_bound_ms or 0
+    return (
+        latency_in(row, "latency_p99_ms", "p99", **_HISTOGRAM)
+        or latency_in(row, "latency_p99_bound_ms", "p99 (rounded up)", step_ms=0.1 if bound % 1 else 1)
+        or latency_in(row, "latency_p50_ms", "p50", **_HISTOGRAM)
     )
-    return next((latency for latency in printed if latency.ms), None)

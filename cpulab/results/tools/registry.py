@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+import pandas as pd
+
 from cpulab.data.dataset import Dataset
 from cpulab.results.tools import (
     given,
@@ -44,6 +46,8 @@ READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
     "time": timers.time,
     "perf_runs": timers.perf_stat,
 }
+# The modules of tables of intervals. Each has `interval_rates` and `for_longer`.
+INTERVALS = {"sysbench_intervals": sysbench, "pgbench_progress": pgbench}
 # Their number is the time of another program, and no result if that has one of its own.
 TIMERS = ("time", "perf_runs")
 # Each of its rows is a run by the user's word, so equal ones are not taken for copies.
@@ -56,3 +60,11 @@ WITHOUT_RESULTS = (
     *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
     *("memory_modules", "governors", "kernel"),
 )
+
+
+def interval_rates(data: Dataset) -> pd.DataFrame:
+    """Each interval of each benchmark's run, with its rate as `value` and `unit`."""
+    text = dict.fromkeys(["machine", "config", "source", "table", "unit"], "str")
+    columns = [*text, "run", "line", "time_s", "value"]
+    parts = (tool.interval_rates(data).assign(table=table) for table, tool in INTERVALS.items())
+    return pd.concat([part[columns].astype(text) for part in parts], ignore_index=True)

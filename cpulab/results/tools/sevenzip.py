@@ -3,36 +3,38 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
-from cpulab.results.runs import rows_of
+from cpulab.results.options import reader
+from cpulab.results.runs import line_of, rows_of
 from cpulab.results.work import Number, Setting, Subject, Work
-from cpulab_parsers import Invocation
+from cpulab_parsers import Syntax
 
 # A switch runs into its value, as in -mmt4. The table shows the threads and the dictionaries.
-_SYNTAX = options.Syntax(
-    neutral=r"mmt.*|md([0-9$].*)?|b[bdst].*|y", flags=".*", long_with_one_dash=True
+_options = reader(
+    Syntax(flags=".*", long_with_one_dash=True), neutral=r"mmt.*|md([0-9$].*)?|b[bdst].*|y"
 )
 
 
 def ratings(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["sevenzip"]):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        options = _options(row)
         work = (
             Setting("dictionary bits", row.dictionaries),
-            *arguments.settings(),
+            *options.settings(),
             Setting("version", row.version),
         )
-        for name, mips in (
-            ("total", row.total_mips),
-            ("compression", row.compress_mips),
-            ("decompression", row.decompress_mips),
+        for name, line, mips in (
+            ("total", row.line, row.total_mips),
+            ("compression", line_of(row, "compress_mips"), row.compress_mips),
+            ("decompression", line_of(row, "compress_mips"), row.decompress_mips),
         ):
             yield Number(
                 row,
                 mips,
                 Work(f"7-Zip {name}", "MIPS", Subject.COMPUTE, work),
                 threads=row.threads,
+                line=line,
                 version=row.version,
+                variant=("ASM",) if row.assembler else (),  # it has another decoder
                 headline=name == "total" or row.total_mips is None,
-                exclusion_reason=arguments.hidden_value(),
+                exclusion_reason=options.hidden_value(),
             )

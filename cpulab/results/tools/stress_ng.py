@@ -3,22 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
 from cpulab.results.groups import grouped
-from cpulab.results.runs import rows_of
+from cpulab.results.options import reader
+from cpulab.results.runs import rows_of, run_id
 from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab_parsers import SYNTAXES
 
-_SYNTAX = options.Syntax(
+_options = reader(
+    SYNTAXES["stress_ng"],
     neutral="timeout|.*-ops|metrics.*|yaml|log-.*|syslog|stdout|stderr|verbose|quiet|times(tamp)?"
     "|tz|sn|(vm|io|therm(al)?|rapl)stat|rapl|c-states|interrupts|status|progress|perf|seed"
     "|no-rand-seed|temp-path|keep-name|skip-silent|klog-check|abort"
     "|all|parallel|seq(uential)?|class|exclude|with",
-    flags="metrics|verbose|quiet|keep-name",
-    defaults=frozenset({"cpu-method=all", "cpu-load=100", "matrix-method=all", "vm-method=all"}),
-    aliases="a=all B=bigheap c=cpu C=cache d=hdd D=dentry f=fork i=io k=keep-name l=cpu-load m=vm"
-    " M=metrics o=open p=pipe P=poll q=quiet s=switch S=sock t=timeout T=timer v=verbose"
-    " x=exclude y=yield Y=yaml",
+    defaults="cpu-method=all cpu-load=100 matrix-method=all vm-method=all",
 )
 # Any other stressor is taken to wait for the kernel or a disk.
 _SUBJECTS = {
@@ -35,16 +32,16 @@ _MAX_NAMED = 3
 
 def rates(data: Dataset) -> Iterator[Number]:
     rows = _once(rows_of(data, data["stress_ng"]))
-    for own in grouped(rows, lambda row: (row.machine, row.source, row.run)).values():
-        arguments = options.parse(Invocation.of(own[0]).words, _SYNTAX)
-        in_turn = arguments.get("seq", "sequential")
+    for own in grouped(rows, run_id).values():
+        options = _options(own[0])
+        in_turn = options.get("seq", "sequential")
         shown = {row.stressor for row in own} | ({"taskset"} if own[0].cpus else set())
-        arguments = arguments.without(shown)
+        options = options.without(shown)
         for row in own:
             others = [other for other in own if other is not row and not in_turn]
             work = settings(
                 bool(others) and Setting("beside", _workers(others)),
-                *arguments.settings(),
+                *options.settings(),
                 Setting("version", row.version or _AGES.get(row.log_level)),
             )
             subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
@@ -54,7 +51,8 @@ def rates(data: Dataset) -> Iterator[Number]:
                 Work(f"stress-ng {row.stressor}", "bogo ops/s", subject, work),
                 threads=row.instances,
                 version=row.version,
-                exclusion_reason=arguments.hidden_value(),
+                resolution=1 / row.bogo_ops if row.bogo_ops else 0,
+                exclusion_reason=options.hidden_value(),
             )
 
 

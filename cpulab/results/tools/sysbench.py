@@ -1,7 +1,7 @@
 """sysbench: the rate of each test, from its summary or else from its intervals."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
@@ -9,12 +9,11 @@ from posixpath import basename
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.data.rows import RUN
-from cpulab.results import options
-from cpulab.results.options import Arguments
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.results.options import Options, reader
+from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
+from cpulab.text import tr
+from cpulab_parsers import SYNTAXES, Invocation
 
 # Version 0.5 prints no qps, and a tps of 0 for a workload without transactions.
 RATES = {
@@ -29,71 +28,79 @@ STOP_RULE = "stopped by"
 _PRINTED = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper")
 _PRINTED_TOO = {"rate": "target_rate", "memory-scope": "memory_scope"}
 _PRINTED_TOO |= {"file-extra-flags": "file_flags", "file-io-mode": "file_io_mode"}
-_SYNTAX = options.Syntax(
-    neutral=r"(num-)?threads|(max-|warmup-)?time|events|max-requests|test|report-.*|percentile"
-    r"|histogram|verbosity|debug|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver"
-    r"|(mysql|pgsql)-(host|port|user|password|db|socket|ignore-errors)|rate|init-rng"
-    rf"|memory-total-size|file-(block-size|total-size)|{'|'.join(_PRINTED)}",
-    operands=r"run|cpu|memory|threads|mutex|fileio|tpcc|oltp_\w+|.*\.lua",
-    defaults=frozenset(
-        {"memory-access-mode=seq", "memory-scope=global", "memory-hugetlb=off"}
-        | {"tables=1", "table-size=10000", "file-extra-flags=none", "file-io-mode=sync"}
-    ),
-    aliases="tx-rate=rate",
+_options = reader(
+    SYNTAXES["sysbench"],
+    neutral=r"threads|(warmup-)?time|events|test|report-.*|percentile|histogram|verbosity|debug"
+    r"|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver|rate|init-rng"
+    r"|(mysql|pgsql)-(user|password|ignore-errors)|memory-total-size|file-(block-size|total-size)"
+    rf"|{'|'.join(_PRINTED)}",
+    defaults="memory-access-mode=seq memory-scope=global memory-hugetlb=off tables=1"
+    " table-size=10000 file-extra-flags=none file-io-mode=sync"
+    " host=localhost port=3306 port=5432 database=sbtest",
 )
 _OLD_EVENT_LIMIT = 10_000
 _AVERAGED = ("events_per_s", "tps", "qps", "mib_per_s", "read_mib_per_s", "written_mib_per_s")
+# Numbers that one thread tests for primes in a second. Each takes a square root and divisions,
+# and the fastest CPUs test under a tenth of this, so more means that the compiler removed the loop.
+_MAX_TESTED_PER_S = 2e9
+_BUCKET = 0.018  # each of its histogram's is so much wider than the one before
+_TOP_MS = 100_000
 
 
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in _whole_runs(rows_of(data, data["sysbench"])):
-        arguments = _arguments(row).as_printed(
+        options = _options(row).as_printed(
             {option: getattr(row, column) for option, column in _PRINTED_TOO.items()}
         )
         series = re.match(r"\d+\.\d+", row.version or "")
-        common = (*arguments.settings(), Setting("version", series and series[0]))
-        for number in _of_test(row, arguments):
-            work = number.work
+        # An error restarts a transaction, and so does a lost connection unless one was asked for.
+        failed = (row.errors or 0) + (0 if options.whole("reconnect") else row.reconnects or 0)
+        events = row.events or (row.tps and row.total_time_s and row.tps * row.total_time_s)
+        for number in _of_test(row, options):
             yield replace(
-                number,
-                work=replace(work, settings=(*work.settings, *common), rate=_rate(arguments)),
-                threads=row.threads,
+                _with_options(number, options, Setting("version", series and series[0])),
                 version=row.version,
                 variant=(*number.variant, *_script_arguments(row)),
-                exclusion_reason=arguments.hidden_value("rate"),
+                failed_share=share(failed, events),
+                served=row.tps or _event_rate(row),
+                resolution=1 / events if events and row.test != "mutex" else 0,
             )
+
+
+def interval_rates(data: Dataset) -> pd.DataFrame:
+    return with_first_rate(with_file_throughput(data["sysbench_intervals"]), RATES)
 
 
 def interval_means(data: Dataset) -> Iterator[Number]:
     """A run that has no summary gives the mean of its intervals, which are not repeats."""
-    intervals = with_file_throughput(data["sysbench_intervals"])
-    if intervals.empty:
-        return
-    means = dict.fromkeys(RATES, "mean") | {"threads": "max"}
-    kept = dict.fromkeys(["config", "line", "cpus", "cpu_nodes", "mem_nodes"], "first")
-    runs = intervals.groupby(RUN, sort=False, as_index=False).agg(means | kept)
-    summarised = set(data["sysbench"][RUN].itertuples(index=False, name=None))
-    for row in rows_of(data, runs):
-        rate = next((column for column in RATES if getattr(row, column)), None)
-        if rate is None or (row.machine, row.source, row.run) in summarised:
-            continue
-        arguments = _arguments(row)
-        test = _test_named(row)
+    intervals = interval_rates(data)
+    means = dict.fromkeys(["tps", "errors_per_s"], "mean")
+    for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
+        options, test = _options(row), _test_named(row)
         work = settings(
-            Setting("figure", "mean of intervals", Style.BARE),
+            Setting("figure", tr("mean of intervals"), Style.BARE),
             not test and Setting("test", None),
-            *(Setting(*given, Style.OPTION) for given in arguments.given if given[0] in _PRINTED),
-            *arguments.settings(),
+            *(Setting(*given, Style.OPTION) for given in options.given if given[0] in _PRINTED),
         )
         subject = Subject.SYSTEM if row.tps is None else Subject.SERVICE
-        name = f"sysbench {test or 'intervals'}"
-        yield Number(
+        number = Number(
             row,
-            getattr(row, rate),
-            Work(name, RATES[rate], subject, work, rate=_rate(arguments)),
-            threads=row.threads,
-            exclusion_reason=arguments.hidden_value("rate"),
+            row.value,
+            Work(f"sysbench {test or 'intervals'}", row.unit, subject, work),
+            failed_share=share(row.errors_per_s, row.tps or row.value),
+            served=row.tps or None,
         )
+        yield _with_options(number, options)
+
+
+def for_longer(words: Sequence[str]) -> list[str]:
+    """The command, with a duration of five minutes and a line every ten seconds."""
+    if not words or not words[0].endswith("sysbench"):
+        return ["cpulab", "collect"]
+    names = [word.partition("=")[0] for word in words]
+    limit = "--max-time" if "--max-time" in names else "--time"  # as its version calls it
+    kept = [word for word in words[1:] if not word.startswith((f"{limit}=", "--report-interval="))]
+    return [words[0], f"{limit}=300", "--report-interval=10", *kept]
 
 
 def with_file_throughput(intervals: pd.DataFrame) -> pd.DataFrame:
@@ -102,12 +109,17 @@ def with_file_throughput(intervals: pd.DataFrame) -> pd.DataFrame:
     return intervals.assign(mib_per_s=intervals["mib_per_s"].fillna(moved))
 
 
-def _arguments(row: Row) -> Arguments:
-    return options.parse(Invocation.of(row).words, _SYNTAX)
-
-
-def _rate(arguments: Arguments) -> int | None:
-    return arguments.whole("rate") or None
+def _with_options(number: Number, options: Options, *last: Setting) -> Number:
+    work = (*number.work.settings, *options.settings(), *last)
+    words = (*options.all("test"), *options.operands)
+    return replace(
+        number,
+        work=replace(number.work, settings=work, rate=options.whole("rate") or None),
+        threads=number.row.threads,
+        scripts=tuple(word for word in words if word.endswith(".lua")),
+        against=options.against() if number.work.subject is Subject.SERVICE else (),
+        exclusion_reason=options.hidden_value("rate"),
+    )
 
 
 def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:
@@ -128,7 +140,7 @@ def _goes_on(row: Row, following: Row | None) -> bool:
     if row.checkpoint is not None:
         return row.checkpoint
     # Tables stored in format 1 do not mark the checkpoints.
-    return f"{row.total_time_s:.0f}" in (_arguments(row).get("report-checkpoints") or "").split(",")
+    return f"{row.total_time_s:.0f}" in (_options(row).get("report-checkpoints") or "").split(",")
 
 
 def _joined(parts: list[Row]) -> Row:
@@ -136,7 +148,9 @@ def _joined(parts: list[Row]) -> Row:
     ends = [part.total_time_s or 0 for part in parts]
     spans = [end - start for start, end in pairwise([0, *ends])]
     spans = spans if min(spans) > 0 else ends
-    whole = {"events": sum(part.events or 0 for part in parts), "total_time_s": sum(spans)}
+    whole = {"total_time_s": sum(spans)}
+    for column in ("events", "errors", "reconnects"):
+        whole[column] = sum(getattr(part, column) or 0 for part in parts)
     for column in _AVERAGED:
         rates = [getattr(part, column) for part in parts]
         weighted = (rate * span for rate, span in zip(rates, spans, strict=True))
@@ -144,20 +158,34 @@ def _joined(parts: list[Row]) -> Row:
     # The percentile of the whole run is at most that of its worst part.
     latencies = [part.latency_percentile_ms for part in parts]
     whole["latency_percentile_ms"] = None if None in latencies else max(latencies)
-    return parts[0]._replace(line=parts[-1].line, **whole)
+    settings = {name: value for name, value in parts[0]._asdict().items() if "line" not in name}
+    return parts[-1]._replace(**settings | whole)
 
 
-def _of_test(row: Row, arguments: Arguments) -> Iterator[Number]:
-    name, rate = f"sysbench {row.test or 'run'}", row.events_per_s
-    if rate is None and row.events and row.total_time_s:
-        rate = row.events / row.total_time_s
+def _event_rate(row: Row) -> float | None:
+    if row.events_per_s is None and row.events and row.total_time_s:
+        return row.events / row.total_time_s
+    return row.events_per_s
+
+
+def _of_test(row: Row, options: Options) -> Iterator[Number]:
+    name, rate = f"sysbench {row.test or 'run'}", _event_rate(row)
+    line = line_of(row, "events_per_s" if row.events_per_s else "events")
     block = Setting("block", row.block_bytes or None, Style.SIZE)
     if row.test == "cpu":
-        work = (Setting("prime limit", row.prime_limit), _stop_rule(row, arguments))
-        yield Number(row, rate, Work(name, "events/s", Subject.PRIMES, work), latency=_latency(row))
+        work = (Setting("prime limit", row.prime_limit), _stop_rule(row, options))
+        tested = (rate or 0) * (row.prime_limit or 0) / row.threads if row.threads else 0
+        yield Number(
+            row,
+            rate,
+            Work(name, "events/s", Subject.PRIMES, work),
+            line=line,
+            latency=_latency(row),
+            is_impossible=tested > _MAX_TESTED_PER_S,
+        )
     elif row.test == "memory":
         work = (Setting("operation", row.operation, Style.BARE), block)
-        blocks = row.threads if row.threads and arguments.get("memory-scope") == "local" else 1
+        blocks = row.threads if row.threads and options.get("memory-scope") == "local" else 1
         yield Number(
             row,
             row.mib_per_s,
@@ -165,23 +193,25 @@ def _of_test(row: Row, arguments: Arguments) -> Iterator[Number]:
             footprint_mib=row.block_bytes and blocks * row.block_bytes / 2**20,
         )
     elif row.test == "oltp":
-        yield from _of_database(row, arguments)
+        yield from _of_database(row, options)
     elif row.test == "mutex":
-        yield Number(row, row.total_time_s, Work(name, "s", Subject.SYSTEM, better="lower"))
+        of_time = Work(name, "s", Subject.SYSTEM, better="lower")
+        yield Number(row, row.total_time_s, of_time, line=line_of(row, "total_time_s"))
     elif row.test == "fileio":
         moved = row.mib_per_s or (row.read_mib_per_s or 0) + (row.written_mib_per_s or 0)
         files = row.total_size_mib and Setting("files", row.total_size_mib * 2**20, Style.SIZE)
         of_files = Work(
             name, "MiB/s", Subject.SYSTEM, settings(Setting("mode", row.file_mode), block, files)
         )
-        yield Number(row, moved or None, of_files, latency=_latency(row))
+        line = row.line if row.read_mib_per_s else line_of(row, "written_mib_per_s")
+        yield Number(row, moved or None, of_files, line=line, latency=_latency(row))
     else:
         script = settings(row.script and Setting("script", row.script, Style.BARE))
         of_script = Work(name, "events/s", Subject.SYSTEM, script)
-        yield Number(row, rate, of_script, latency=_latency(row))
+        yield Number(row, rate, of_script, line=line, latency=_latency(row))
 
 
-def _of_database(row: Row, arguments: Arguments) -> Iterator[Number]:
+def _of_database(row: Row, options: Options) -> Iterator[Number]:
     script = row.script or _test_named(row)
     name = f"sysbench {script or 'oltp'}"
     work: tuple[Setting, ...] = ()
@@ -189,17 +219,18 @@ def _of_database(row: Row, arguments: Arguments) -> Iterator[Number]:
         # Each of the usual scripts has its own number of queries in a transaction.
         queries = row.qps and row.tps and round(row.qps / row.tps)
         work = (Setting("script", None), Setting("queries a transaction", queries or None))
-    driver = arguments.get("db-driver")
+    driver = options.get("db-driver")
     has_queries = row.qps is not None
     variant = (f"--db-driver={driver}",) if driver not in (None, "mysql") else ()
-    for rate, benchmark, unit, is_main in (
-        (row.qps, name, "queries/s", has_queries),
-        (row.tps, f"{name} transactions", "transactions/s", not has_queries),
+    for column, benchmark, is_main in (
+        ("qps", name, has_queries),
+        ("tps", f"{name} transactions", not has_queries),
     ):
         yield Number(
             row,
-            rate,
-            Work(benchmark, unit, Subject.SERVICE, work),
+            getattr(row, column),
+            Work(benchmark, RATES[column], Subject.SERVICE, work),
+            line=line_of(row, column),
             latency=_latency(row, name) if is_main else None,
             variant=variant,
             headline=is_main,
@@ -207,20 +238,22 @@ def _of_database(row: Row, arguments: Arguments) -> Iterator[Number]:
 
 
 def _latency(row: Row, benchmark: str | None = None) -> Latency | None:
-    if row.percentile and row.latency_percentile_ms:
-        return Latency(row.latency_percentile_ms, f"p{row.percentile:g}", benchmark)
-    return None
+    if not row.percentile:
+        return None
+    step_ms = max(_BUCKET * (row.latency_percentile_ms or 0), 0.01)
+    facts = {"benchmark": benchmark, "step_ms": step_ms, "top_ms": _TOP_MS}
+    return latency_in(row, "latency_percentile_ms", f"p{row.percentile:g}", **facts)
 
 
-def _stop_rule(row: Row, arguments: Arguments) -> Setting:
+def _stop_rule(row: Row, options: Options) -> Setting:
     """sysbench does not print which limit ended a run, but a count that is reached is exact."""
-    limit = arguments.whole("events", "max-requests")
+    limit = options.whole("events")
     if limit is None and (row.version or "").startswith("0."):
         limit = _OLD_EVENT_LIMIT
     counted = limit is not None and row.events == limit
     if row.command is None and row.events and row.total_time_s:
         counted |= row.events % 100 == 0 and row.total_time_s % 1 > 0.05
-    return Setting(STOP_RULE, "event count" if counted else "time")
+    return Setting(STOP_RULE, tr("event count") if counted else tr("time"))
 
 
 def _is_wrapped(row: Row) -> bool:
@@ -230,15 +263,15 @@ def _is_wrapped(row: Row) -> bool:
 
 
 def _script_arguments(row: Row) -> tuple[str, ...]:
-    operands = _arguments(row).operands if _is_wrapped(row) else []
+    operands = _options(row).operands if _is_wrapped(row) else []
     return tuple(word for word in operands if word != str(row.threads))
 
 
 def _test_named(row: Row) -> str | None:
     if _is_wrapped(row):
         return None
-    arguments = _arguments(row)
-    for name in filter(None, (arguments.get("test"), *arguments.operands)):
+    options = _options(row)
+    for name in filter(None, (options.get("test"), *options.operands)):
         if name != "run" and not name.startswith("$"):
             return basename(name).removesuffix(".lua")
     return None

@@ -1,44 +1,48 @@
 """`time` and `perf stat`: how long the user's own command took."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
-from cpulab.results.runs import rows_of
+from cpulab.results.options import hidden_variable, reader
+from cpulab.results.runs import line_of, rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
-from cpulab_parsers import Invocation
+from cpulab.text import tr
+from cpulab_parsers import Invocation, Syntax
 
-_PERF = options.Syntax(
+perf_arguments = reader(
+    Syntax(flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table"),
     # All of perf's options only choose what is counted and printed, but these few.
     neutral="(?!(?:D|delay|timeout|duration|pre|control)$).*",
-    flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table",
 )
-
 _NOT_WORK = ("sleep", "timeout", "perf")  # two run for a set time, and perf times its own program
-_VARIABLE = re.compile(r"\$[{\w]")
 
 
 def time(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["time"]):
         words = Invocation.of(row).workload
         program = " ".join(shlex.quote(word) if " " in word else word for word in words)
-        yield from _elapsed(row, "time", row.real_s, program)
+        if not (row.real_s is not None and _is_work(program)):
+            continue
+        reason = hidden_variable([program]) if program else tr("the log does not show which command was timed")
+        # The shells print milliseconds, and the others hundredths.
+        step_s = 0.01 if round(row.real_s, 2) == row.real_s else 0.001
+        yield Number(
+            row,
+            row.real_s,
+            _work(row, "time", program),
+            line=line_of(row, "real_s"),
+            resolution=row.real_s and step_s / row.real_s,
+            exclusion_reason=None if row.named_benchmark else reason,
+        )
 
 
 def perf_stat(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["perf_runs"]):
-        if program := perf_program(row):
-            extra = perf_arguments(row).settings()
-            timer = f"{row.flavor or 'perf'} stat"
-            yield from _elapsed(row, timer, row.elapsed_s, program, extra, row.elapsed_line)
-
-
-def perf_arguments(row: Row) -> options.Arguments:
-    """The options of `perf stat` itself."""
-    return options.parse(Invocation.of(row).words, _PERF)
+        if (program := perf_program(row)) and _is_work(program):
+            work = _work(row, f"{row.flavor or 'perf'} stat", program, *perf_arguments(row).settings())
+            yield Number(row, row.elapsed_s, work, line=row.elapsed_line)
 
 
 def perf_program(row: Row) -> str | None:
@@ -48,21 +52,10 @@ def perf_program(row: Row) -> str | None:
     return " ".join(Invocation.of(row).workload) or None
 
 
-def _elapsed(
-    row: Row,
-    timer: str,
-    seconds: float | None,
-    program: str,
-    extra: tuple[Setting, ...] = (),
-    line: int | None = None,
-) -> Iterator[Number]:
-    if basename(program.partition(" ")[0]) in _NOT_WORK:
-        return
-    obstacle = None
-    if not program:
-        obstacle = "the log does not show which command was timed"
-    elif timer == "time" and _VARIABLE.search(program):
-        obstacle = "the log does not show the value of the command's variable"
-    settings = (Setting("command", program or None, Style.BARE), *extra)
-    work = Work(f"Elapsed time ({timer})", "s", Subject.PROGRAM, settings, "lower")
-    yield Number(row, seconds, work, exclusion_reason=obstacle, line=line)
+def _is_work(program: str) -> bool:
+    return basename(program.partition(" ")[0]) not in _NOT_WORK
+
+
+def _work(row: Row, timer: str, program: str, *options: Setting) -> Work:
+    command = Setting("command", row.named_benchmark or program or None, Style.BARE)
+    return Work(f"Elapsed time ({timer})", "s", Subject.PROGRAM, (command, *options), "lower")

@@ -4,45 +4,53 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Latency, Number, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.results.options import reader
+from cpulab.results.runs import latency_in, rows_of
+from cpulab.results.work import Number, Setting, Style, Subject, Work, settings, share
+from cpulab_parsers import SYNTAXES, Invocation
 
 _NAMES = {"benchmarksql": "BenchmarkSQL", "hammerdb": "HammerDB"}
-# Tables stored in format 1 have no column for the driver.
+# Tables stored in format 1 have no column for the driver, nor for the clients.
 _OF_PROGRAM = {"tpcc_start": "tpcc-mysql", "runBenchmark.sh": "benchmarksql"}
-_SYNTAX = options.Syntax(neutral="[hPSdupwcrlift]")
-_GO_SYNTAX = options.Syntax(
-    neutral="[HPUpDT]|host|port|user|password|db|threads|warehouses|time|count|interval|output"
-    "|silence|pprof|metrics-addr|max-measure-latency|statusPort|S",
-    operands="tpcc|run",
-    defaults=frozenset({"driver=mysql"}),
-    aliases="d=driver",
+_options = reader(SYNTAXES["tpcc"], neutral="[uprlift]|clients|warehouses", defaults="port=3306")
+_go_options = reader(
+    SYNTAXES["go-tpc"],
+    neutral="[UpS]|user|password|threads|warehouses|time|count|interval|output|silence|pprof"
+    "|metrics-addr|max-measure-latency|statusPort",
+    defaults="driver=mysql host=127.0.0.1 port=4000 database=test",
 )
+_GO_TOP_MS = 16_000  # where its histogram ends, unless --max-measure-latency is given
+_GO_STEP = 1 / 16  # of the histogram's buckets, at their widest
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["tpcc"]):
         words = Invocation.of(row).words
         driver = row.driver or next(filter(None, map(_OF_PROGRAM.get, map(basename, words))), None)
-        arguments = options.parse(words, _GO_SYNTAX if driver == "go-tpc" else _SYNTAX)
-        clients = row.clients or (arguments.whole("c") if driver == "tpcc-mysql" else None)
+        options = _go_options(row) if driver == "go-tpc" else _options(row)
+        clients = row.clients or (options.whole("clients") if driver == "tpcc-mysql" else None)
+        analysts = row.analytical_clients
         work = settings(
             driver is not None and Setting("driver", _NAMES.get(driver, driver), Style.BARE),
             row.database is not None and Setting("database", row.database, Style.BARE),
             Setting("warehouses", row.warehouses),
-            *arguments.settings(),
+            bool(analysts or "ch" in options.operands) and Setting("analytical clients", analysts),
+            *options.settings(),
         )
-        unseen = [] if clients else ["c", "T", "threads"]
-        unseen += [] if row.warehouses else ["w", "warehouses"]
+        unseen = [] if clients else ["clients", "threads"]
+        unseen += [] if row.warehouses else ["warehouses"]
+        failed = share(row.failed, row.transactions or 0)
+        histogram = {"step_ms": _GO_STEP * (row.latency_p99_ms or 0)}
+        histogram |= {} if options.get("max-measure-latency") else {"top_ms": _GO_TOP_MS}
         yield Number(
             row,
             row.tpmc,
             Work("TPC-C", "tpmC", Subject.SERVICE, work),
             threads=clients,
-            latency=row.latency_p99_ms and Latency(row.latency_p99_ms, "p99"),
+            against=options.as_printed({"host": row.server}).against(),
+            failed_share=failed,
+            latency=latency_in(row, "latency_p99_ms", "p99", omitted=failed, **histogram),
             # These two read a file of settings, whose name must do if the clients are not shown.
-            variant=tuple(arguments.operands[-1:]) if driver in _NAMES and not clients else (),
-            exclusion_reason=arguments.hidden_value(*unseen),
+            variant=tuple(options.operands[-1:]) if driver in _NAMES and not clients else (),
+            exclusion_reason=options.hidden_value(*unseen),
         )

@@ -4,66 +4,59 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation
+from cpulab.results.options import hidden_variable, reader
+from cpulab.results.runs import latency_in, rows_of
+from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
+from cpulab.text import tr
+from cpulab_parsers import SYNTAXES
 
-_SYNTAX = options.Syntax(
-    neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header",
-    flags="(u-|batch-)?latency",
-    aliases="c=connections t=threads d=duration T=timeout L=latency U=u-latency B=batch-latency"
-    " R=rate s=script H=header",
+_options = reader(
+    SYNTAXES["wrk"], neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header"
 )
-_MAX_TIMED_OUT = 0.01  # wrk leaves them out of its latencies; with more, the true p99 is among them
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
+_TIMEOUT_MS = 2000  # unless --timeout is given
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["wrk"]):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
-        rate = row.target_rate or arguments.whole("rate")
-        script = arguments.get("script")
-        headers = [
-            header
-            for header in sorted(arguments.all("header"))
-            if not header.lower().startswith(_NEUTRAL_HEADERS)
-        ]
+        options = _options(row)
+        scripts = options.all("script")[-1:]
+        headers = sorted(options.all("header"))
+        headers = [header for header in headers if not header.lower().startswith(_NEUTRAL_HEADERS)]
         # The words after the URL go to the script.
-        scripted = " ".join([basename(script), *arguments.operands[1:]]) if script else ""
+        scripted = " ".join([basename(scripts[0]), *options.operands[1:]]) if scripts else ""
+        scheme, _, address = (row.url or "").partition("://")
+        origin, _, page = address.partition("/")
         work = settings(
-            *_page(row.url),
+            Setting("page", row.url and f"/{page}"),
+            scheme.lower() == "https" and Setting("scheme", "HTTPS", Style.BARE),
             bool(scripted) and Setting("script", scripted),
             *(Setting("header", header) for header in headers),
-            *arguments.settings(),
+            *options.settings(),
         )
-        obstacle = arguments.hidden_value()
-        if "$" in " ".join([scripted, *headers]):
-            obstacle = "the log does not show the value of a variable in the script or headers"
-        if row.flavor == "wrk2" and rate is None:
-            obstacle = "the log does not show the rate that was offered"
+        reason = options.hidden_value() or hidden_variable([scripted, *headers])
+        if row.flavor == "wrk2" and row.target_rate is None:
+            reason = tr("the log does not show the rate that was offered")
+        # wrk counts a late response or an error page among its requests, but not a lost one.
+        bad, late = row.bad_responses or 0, row.timeouts or 0
+        good = row.requests and max(row.requests - bad - late, 0)
         yield Number(
             row,
             row.requests_per_s,
-            Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=rate),
+            Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=row.target_rate),
             threads=row.connections,
             client_threads=row.threads,
-            latency=_latency(row),
-            exclusion_reason=obstacle,
+            scripts=tuple(scripts),
+            against=options.as_printed({"host": origin}).against(),
+            failed_share=share((row.socket_errors or 0) + bad, good),
+            latency=_latency(row, share(row.socket_errors, good), share(late, good)),
+            exclusion_reason=reason,
         )
 
 
-def _page(url: str | None) -> Iterator[Setting]:
-    """What was fetched, without the host and port that served it."""
-    scheme, _, address = (url or "").partition("://")
-    yield Setting("page", url and "/" + address.partition("/")[2])
-    if scheme.lower() == "https":
-        yield Setting("scheme", "HTTPS", Style.BARE)
-
-
-def _latency(row: Row) -> Latency | None:
-    if row.timeouts and row.timeouts > _MAX_TIMED_OUT * (row.requests or 0):
-        return None
-    if row.latency_p99_ms:
-        return Latency(row.latency_p99_ms, "p99")
-    return Latency(row.latency_avg_ms, "mean") if row.latency_avg_ms else None
+def _latency(row: Row, lost: float, late: float) -> Latency | None:
+    # What timed out took longer than the longest that did not, and than the default timeout.
+    timeout_ms = max(row.latency_max_ms or 0, 0 if _options(row).get("timeout") else _TIMEOUT_MS)
+    facts = {"omitted": lost, "omitted_ms": lost and timeout_ms * late / lost}
+    p99 = latency_in(row, "latency_p99_ms", "p99", **facts)
+    return p99 or latency_in(row, "latency_avg_ms", "mean", **facts)
