@@ -2,6 +2,7 @@
 
 # Importing a module of rules declares its pitfalls.
 from cpulab.pitfalls import (  # noqa: F401
+    attempts,
     bindings,
     collections,
     counting,

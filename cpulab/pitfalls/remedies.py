@@ -1,7 +1,6 @@
 """Commands that would measure a thing properly. Whatever comes from a log is shell-quoted."""
 
 import math
-import re
 import shlex
 from collections.abc import Sequence
 
@@ -20,7 +19,6 @@ COLLECT_MEMORY = f"{COLLECT} --only memory"
 IN_A_SHELL = '"$SHELL"  # start the program in this shell, and exit when it has ended'
 _LOCAL = "taskset -c 0"  # Linux then takes memory from that CPU's node
 _OPERATORS = {"|", "<", ";", "&&", "||", "&"}
-_PGBENCH_LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*)")
 _WORKLOADS = {"PostgreSQL": "postgres", "Redis": "redis", "Valkey": "redis"}
 
 
@@ -48,29 +46,6 @@ def as_run(row: Row, words: Sequence[str]) -> str:
 
 def collect_again(product: str) -> str:
     return f"{COLLECT} --workload {_WORKLOADS.get(product, 'mysql')}"
-
-
-def sysbench_for_longer(row: Row) -> str:
-    words = Invocation.of(row).words
-    if not words or not words[0].endswith("sysbench"):
-        return COLLECT
-    names = [word.partition("=")[0] for word in words]
-    limit = "--max-time" if "--max-time" in names else "--time"  # as its version calls it
-    kept = [word for word in words[1:] if not word.startswith((f"{limit}=", "--report-interval="))]
-    return as_run(row, [words[0], f"{limit}=300", "--report-interval=10", *kept])
-
-
-def pgbench_for_longer(row: Row) -> str:
-    words = Invocation.of(row).words
-    if not words or not words[0].endswith("pgbench"):
-        return collect_again("PostgreSQL")
-    kept, rest = [], iter(words[1:])
-    for word in rest:
-        if not (limit := _PGBENCH_LIMIT.fullmatch(word)):
-            kept.append(word)
-        elif not limit["value"]:
-            next(rest, None)
-    return as_run(row, [words[0], "-T", "300", "-P", "10", *kept])
 
 
 def is_workload(row: Row) -> bool:

@@ -10,10 +10,11 @@ from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, t
 from cpulab_parsers.text import cpulists, numbers
 from cpulab_parsers.text.decoding import decode
 from cpulab_parsers.text.numbers import whole
-from cpulab_parsers.tools.registry import SCHEMAS, TOOLS
+from cpulab_parsers.tools.registry import SCHEMAS, SYNTAXES, TOOLS
 
 __all__ = [
     "SCHEMAS",
+    "SYNTAXES",
     "TOOLS",
     "Arguments",
     "Invocation",

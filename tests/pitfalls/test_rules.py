@@ -286,6 +286,7 @@ def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
     assert sorted(listed) == sorted((code, known.severity) for code, known in PITFALLS.items())
     elsewhere = {"copied-log", "failed-run", "shared-machine", "unlike-servers"}
+    elsewhere |= {"failed-attempts", "missed-rate", "impossible-rate", "unusable-latency"}
     assert PITFALLS.keys() - CASES.keys() == elsewhere  # see test_left_out and test_collections
 
 

@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results import options
+from cpulab.results.options import reader
 from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Number, Setting, Style, Subject, Work
-from cpulab_parsers import Invocation
+from cpulab_parsers import Syntax
 
-_SYNTAX = options.Syntax(neutral="[tMPWN]", flags="t")
+_options = reader(Syntax(flags="t"), neutral="[tMPWN]")
 _ORDERS = {True: "random order", False: "sequential order", None: None}
 
 
 def latencies(data: Dataset) -> Iterator[Number]:
     """A curve's result is its latency at the largest size."""
     for row in rows_of(data, at_largest(data["lat_mem_rd"], "size_mib")):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        options = _options(row)
         settings = (
             Setting("program", PROGRAMS.get(row.flavor, row.flavor), Style.BARE),
             Setting("order", _ORDERS[row.random], Style.BARE),
             Setting("stride", row.stride_bytes, Style.SIZE),
-            *arguments.settings(),
+            *options.settings(),
         )
-        processes = arguments.whole("P") or 1
+        processes = options.whole("P") or 1
         yield Number(
             row,
             row.latency_ns,
@@ -31,31 +31,31 @@ def latencies(data: Dataset) -> Iterator[Number]:
             threads=processes,
             working_set_mib=row.size_mib,
             footprint_mib=processes * row.size_mib,
-            exclusion_reason=arguments.hidden_value("P"),
+            exclusion_reason=options.hidden_value("P"),
         )
 
 
 def parallelisms(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, at_largest(data["par_mem"], "size_mb")):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        options = _options(row)
         yield Number(
             row,
             row.parallelism,
-            Work("Memory parallelism", "loads in flight", Subject.MEMORY, arguments.settings()),
+            Work("Memory parallelism", "loads in flight", Subject.MEMORY, options.settings()),
             threads=1,
             working_set_mib=row.size_mb * 1e6 / 2**20,
-            exclusion_reason=arguments.hidden_value(),
+            exclusion_reason=options.hidden_value(),
         )
 
 
 def operations(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["lat_ops"]):
-        arguments = options.parse(Invocation.of(row).words, _SYNTAX)
+        options = _options(row)
         yield Number(
             row,
             row.latency_ns,
-            Work(f"lat_ops {row.operation}", "ns", Subject.COMPUTE, arguments.settings(), "lower"),
-            threads=arguments.whole("P") or 1,
+            Work(f"lat_ops {row.operation}", "ns", Subject.COMPUTE, options.settings(), "lower"),
+            threads=options.whole("P") or 1,
             headline=False,
-            exclusion_reason=arguments.hidden_value("P"),
+            exclusion_reason=options.hidden_value("P"),
         )

@@ -11,7 +11,7 @@ from cpulab.text import tr
 from cpulab_parsers import SYNTAXES
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
-_options = reader(SYNTAXES["openssl_speed"], neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt")
+_options = reader(SYNTAXES["OpensslSpeed"], neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt")
 
 
 def speeds(data: Dataset) -> Iterator[Number]:

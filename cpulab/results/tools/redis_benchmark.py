@@ -10,7 +10,7 @@ from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, W
 from cpulab_parsers import SYNTAXES, Invocation
 
 _options = reader(
-    SYNTAXES["redis_benchmark"],
+    SYNTAXES["RedisBenchmark"],
     neutral="[atqle]|clients|requests|payload_bytes|user|dbnum|threads|precision|csv|seed|duration"
     "|warmup|rps|sni|cacert(dir)?|insecure|cert|key",
     defaults="pipeline=1 keepalive=1 host=127.0.0.1 host=localhost port=6379",
@@ -31,7 +31,8 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 
 def _number(row: Row, is_main: bool) -> Number:
-    options = _options(row).as_printed({"keepalive": row.keep_alive})
+    printed = {name: getattr(row, name) for name in _DEFAULTS} | {"keepalive": row.keep_alive}
+    options = _options(row).as_printed(printed)
     # -q and --csv print none of these, so only the command shows that they have their defaults.
     is_typed = Invocation.of(row).words and row.flavor
     clients, payload, requests = (
@@ -57,12 +58,8 @@ def _number(row: Row, is_main: bool) -> Number:
         usable_cores=None if row.flavor == "keydb" else row.masters if is_cluster else 1,
         latency=_latency(row),
         headline=is_main,
-        exclusion_reason=options.hidden_value("rps", *[k for k in _DEFAULTS if _is_unknown(row, k)]),
+        exclusion_reason=options.hidden_value("rps", "clients", "payload_bytes"),
     )
-
-
-def _is_unknown(row: Row, column: str) -> bool:
-    return column != "requests" and getattr(row, column) is None
 
 
 def _latency(row: Row) -> Latency | None:

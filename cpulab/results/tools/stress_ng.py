@@ -10,7 +10,7 @@ from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
 from cpulab_parsers import SYNTAXES
 
 _options = reader(
-    SYNTAXES["stress_ng"],
+    SYNTAXES["StressNg"],
     neutral="timeout|.*-ops|metrics.*|yaml|log-.*|syslog|stdout|stderr|verbose|quiet|times(tamp)?"
     "|tz|sn|(vm|io|therm(al)?|rapl)stat|rapl|c-states|interrupts|status|progress|perf|seed"
     "|no-rand-seed|temp-path|keep-name|skip-silent|klog-check|abort"

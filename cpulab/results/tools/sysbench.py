@@ -29,7 +29,7 @@ _PRINTED = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper
 _PRINTED_TOO = {"rate": "target_rate", "memory-scope": "memory_scope"}
 _PRINTED_TOO |= {"file-extra-flags": "file_flags", "file-io-mode": "file_io_mode"}
 _options = reader(
-    SYNTAXES["sysbench"],
+    SYNTAXES["Sysbench"],
     neutral=r"threads|(warmup-)?time|events|test|report-.*|percentile|histogram|verbosity|debug"
     r"|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver|rate|init-rng"
     r"|(mysql|pgsql)-(user|password|ignore-errors)|memory-total-size|file-(block-size|total-size)"

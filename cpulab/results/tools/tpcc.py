@@ -12,9 +12,9 @@ from cpulab_parsers import SYNTAXES, Invocation
 _NAMES = {"benchmarksql": "BenchmarkSQL", "hammerdb": "HammerDB"}
 # Tables stored in format 1 have no column for the driver, nor for the clients.
 _OF_PROGRAM = {"tpcc_start": "tpcc-mysql", "runBenchmark.sh": "benchmarksql"}
-_options = reader(SYNTAXES["tpcc"], neutral="[uprlift]|clients|warehouses", defaults="port=3306")
+_options = reader(SYNTAXES["Tpcc"], neutral="[uprlift]|clients|warehouses", defaults="port=3306")
 _go_options = reader(
-    SYNTAXES["go-tpc"],
+    SYNTAXES["GoTpc"],
     neutral="[UpS]|user|password|threads|warehouses|time|count|interval|output|silence|pprof"
     "|metrics-addr|max-measure-latency|statusPort",
     defaults="driver=mysql host=127.0.0.1 port=4000 database=test",

@@ -11,7 +11,7 @@ from cpulab.text import tr
 from cpulab_parsers import SYNTAXES
 
 _options = reader(
-    SYNTAXES["wrk"], neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header"
+    SYNTAXES["Wrk"], neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header"
 )
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
 _TIMEOUT_MS = 2000  # unless --timeout is given

@@ -57,6 +57,7 @@ _GRAMMARS: tuple[type[Run], ...] = (
     *(CollectionServer, CollectionSharing),
 )
 TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: tool.RANK))  # the order in which lines are offered
+SYNTAXES = {tool.__name__: tool.SYNTAX for tool in _GRAMMARS}
 
 _ORIGIN = {"source": TEXT, "line": "int64", "run": "int64"}
 _RESULTS = {"benchmark": TEXT, "value": REAL, "unit": TEXT, "better": TEXT}  # of results.csv

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from itertools import islice
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 from cpulab_parsers.errors import Options
 from cpulab_parsers.shell import launches, masking
 from cpulab_parsers.shell.bindings import Binding
+from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.parts import Origin
@@ -140,6 +142,7 @@ class Run:
     RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
+    SYNTAX: ClassVar[Syntax] = Syntax()  # how the program reads its arguments
     PRINTS_TO: ClassVar[int] = 0  # 1 for stdout, 2 for stderr, 0 if it varies
     GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
     GLUED_ROW: ClassVar[str] = NEVER  # rows that the open run takes after other text
@@ -179,6 +182,11 @@ class Run:
     def runs_per_call(cls, arguments: Words) -> int:
         """Return how many runs the program prints when it is given these arguments."""
         return 1
+
+    @cached_property
+    def options(self) -> Arguments:
+        """Return the options of the run's own program; none if the log does not show them."""
+        return parse_options(self.arguments, self.SYNTAX)
 
     def begin(self) -> None:
         """Set up the state that `feed` needs."""
