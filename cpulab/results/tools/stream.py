@@ -7,20 +7,20 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
-from cpulab.results import options
+from cpulab.results.options import Options, reader
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
-from cpulab_parsers import Invocation, whole
+from cpulab_parsers import Invocation, Syntax, whole
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
 BYTES_PER_ITERATION |= {"add": 24, "triad": 24, "daxpy": 24}
 PROGRAMS = {"mccalpin": "McCalpin", "cpulab": "cpulab probe"}
 
 _LIKE_LMBENCH = ("lmbench", "lmbench2", "cpulab")  # each process has arrays of its own
-_SYNTAX = options.Syntax(neutral="[MPWNv]")
-_BABEL_SYNTAX = options.Syntax(
+_options = reader(Syntax(), neutral="[MPWNv]")
+_babel_options = reader(
+    Syntax(flags="csv|float|.*bytes|.*-only"),
     neutral="s|arraysize|n|numtimes|csv|float|[kmgt](ibi|ilo|ega|iga|ebi|era)bytes",
-    flags="csv|float|.*bytes|.*-only",
 )
 _LMBENCH_DEFAULT_BYTES = 24_000_000
 _MPI_LAUNCHERS = ("mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun")
@@ -34,7 +34,7 @@ _OF_OTHER_MEMORY = re.compile(
 def bandwidths(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["stream"]):
         words = Invocation.of(row).words
-        arguments = options.parse(words, _BABEL_SYNTAX if "babel" in row.flavor else _SYNTAX)
+        arguments = _babel_options(row) if "babel" in row.flavor else _options(row)
         program = PROGRAMS.get(row.flavor, row.flavor) + (" with MPI" if row.ranks else "")
         ranks = None if row.ranks or row.flavor == "hpcc-single" else _ranks_started(row)
         work = settings(
@@ -86,7 +86,7 @@ def _threads(row: Row) -> int | None:
 
 
 def _asked_array_bytes(
-    row: Row, words: tuple[str, ...], arguments: options.Arguments
+    row: Row, words: tuple[str, ...], arguments: Options
 ) -> float | None:
     """lmbench does not print the size of an array, which is a third of -M."""
     if row.flavor not in _LIKE_LMBENCH or "stream" not in map(basename, words):
