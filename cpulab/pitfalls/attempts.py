@@ -19,8 +19,12 @@ _LATENCIES = "latency_percentile_ms latency_avg_ms latency_p99_ms latency_p50_ms
 def failed_attempts(evidence: Evidence) -> Iterator[Finding]:
     failing = (result for result in _rates(evidence) if result.failed_share > NOTABLE_FAILED_SHARE)
     for result in sorted(failing, key=lambda result: -result.failed_share):
-        measured = f"{percent(result.failed_share)} of the attempts failed, timed out or were skipped"
-        outcome = "its rate may be too low" if result.did_its_work else "it is compared with nothing"
+        measured = (
+            f"{percent(result.failed_share)} of the attempts failed, timed out or were skipped"
+        )
+        outcome = (
+            "its rate may be too low" if result.did_its_work else "it is compared with nothing"
+        )
         why = f"The run did not do all of its work, so {outcome}: find the cause, or lower the load"
         yield Finding(result, measured, why, _command(evidence, result))
 

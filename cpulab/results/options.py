@@ -16,7 +16,9 @@ _OF_SERVER = ("host", "port", "socket", "url", "database")  # a tool's aliases l
 
 @dataclass(frozen=True)
 class Options(Arguments):
-    neutral: str = ""  # an expression for those that leave the work alone, or that the output states
+    neutral: str = (
+        ""  # an expression for those that leave the work alone, or that the output states
+    )
     defaults: str = ""  # "name=value ...", each the same as leaving the option out
 
     def settings(self) -> tuple[Setting, ...]:

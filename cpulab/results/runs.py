@@ -54,7 +54,9 @@ def with_first_rate(intervals: pd.DataFrame, units: Mapping[str, str]) -> pd.Dat
     return intervals.assign(value=values, unit=names)[is_given.any(axis=1)].dropna(subset="value")
 
 
-def unsummarised(data: Dataset, summaries: str, intervals: pd.DataFrame, **of: str) -> Iterator[Row]:
+def unsummarised(
+    data: Dataset, summaries: str, intervals: pd.DataFrame, **of: str
+) -> Iterator[Row]:
     """A row for each run that has only intervals, with these aggregates of their columns."""
     kept = dict.fromkeys(["config", "line", "unit", *_BINDING], "first") | {"value": "mean"}
     runs = intervals.groupby(RUN, sort=False, as_index=False).agg(kept | of)

@@ -18,7 +18,9 @@ def told_apart(numbers: list[Number]) -> list[Number]:
     depths = {name: _depth(paths) for name, paths in users.items()}
 
     def with_folders(number: Number) -> Number:
-        ends = ["/".join(path.parts[-n:]) for path in _paths(number) if (n := depths[path.name]) > 1]
+        ends = [
+            "/".join(path.parts[-n:]) for path in _paths(number) if (n := depths[path.name]) > 1
+        ]
         if not ends:
             return number
         settings = (*number.work.settings, *(Setting("file", end) for end in sorted(ends)))

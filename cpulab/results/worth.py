@@ -30,7 +30,9 @@ def judged(result: Result) -> Iterator[Result]:
         yield replace(
             result,
             value=latency.ms,
-            work=replace(work, benchmark=name, unit="ms", better="lower", latency_of=work.benchmark),
+            work=replace(
+                work, benchmark=name, unit="ms", better="lower", latency_of=work.benchmark
+            ),
             line=latency.line or result.line,
             resolution=latency.step_ms / latency.ms if latency.step_ms else 0,
             latency=None,

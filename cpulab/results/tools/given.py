@@ -14,5 +14,7 @@ def values(data: Dataset) -> Iterator[Number]:
             row.value,
             Work(row.benchmark, row.unit or "", Subject.PROGRAM, better=row.better or "higher"),
             threads=row.threads,
-            latency=None if row.latency_ms is None else Latency(row.latency_ms, row.latency_statistic),
+            latency=None
+            if row.latency_ms is None
+            else Latency(row.latency_ms, row.latency_statistic),
         )

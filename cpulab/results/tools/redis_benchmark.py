@@ -66,6 +66,8 @@ def _latency(row: Row) -> Latency | None:
     bound = row.latency_p99_bound_ms or 0
     return (
         latency_in(row, "latency_p99_ms", "p99", **_HISTOGRAM)
-        or latency_in(row, "latency_p99_bound_ms", "p99 (rounded up)", step_ms=0.1 if bound % 1 else 1)
+        or latency_in(
+            row, "latency_p99_bound_ms", "p99 (rounded up)", step_ms=0.1 if bound % 1 else 1
+        )
         or latency_in(row, "latency_p50_ms", "p50", **_HISTOGRAM)
     )

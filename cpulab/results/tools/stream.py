@@ -85,9 +85,7 @@ def _threads(row: Row) -> int | None:
     return 1
 
 
-def _asked_array_bytes(
-    row: Row, words: tuple[str, ...], arguments: Options
-) -> float | None:
+def _asked_array_bytes(row: Row, words: tuple[str, ...], arguments: Options) -> float | None:
     """lmbench does not print the size of an array, which is a third of -M."""
     if row.flavor not in _LIKE_LMBENCH or "stream" not in map(basename, words):
         return None

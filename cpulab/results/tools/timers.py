@@ -12,7 +12,9 @@ from cpulab.text import tr
 from cpulab_parsers import Invocation, Syntax
 
 perf_arguments = reader(
-    Syntax(flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table"),
+    Syntax(
+        flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table"
+    ),
     # All of perf's options only choose what is counted and printed, but these few.
     neutral="(?!(?:D|delay|timeout|duration|pre|control)$).*",
 )
@@ -25,7 +27,11 @@ def time(data: Dataset) -> Iterator[Number]:
         program = " ".join(shlex.quote(word) if " " in word else word for word in words)
         if not (row.real_s is not None and _is_work(program)):
             continue
-        reason = hidden_variable([program]) if program else tr("the log does not show which command was timed")
+        reason = (
+            hidden_variable([program])
+            if program
+            else tr("the log does not show which command was timed")
+        )
         # The shells print milliseconds, and the others hundredths.
         step_s = 0.01 if round(row.real_s, 2) == row.real_s else 0.001
         yield Number(
@@ -41,7 +47,9 @@ def time(data: Dataset) -> Iterator[Number]:
 def perf_stat(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["perf_runs"]):
         if (program := perf_program(row)) and _is_work(program):
-            work = _work(row, f"{row.flavor or 'perf'} stat", program, *perf_arguments(row).settings())
+            work = _work(
+                row, f"{row.flavor or 'perf'} stat", program, *perf_arguments(row).settings()
+            )
             yield Number(row, row.elapsed_s, work, line=row.elapsed_line)
 
 

@@ -142,7 +142,9 @@ class GoTpc(Summary):
         r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":|Finished: \d++ OLTP'
     )
     PROGRAM = r"go-tpc|tiup(?:-bench)?"
-    SYNTAX = Syntax(operands="tpcc|ch|run", aliases="H=host P=port D=database db=database T=threads d=driver")
+    SYNTAX = Syntax(
+        operands="tpcc|ch|run", aliases="H=host P=port D=database db=database T=threads d=driver"
+    )
     RESEMBLES = pattern(r"tpmC: ")
     LINES = (
         form("Finished: <clients> OLTP workers, <analytical_clients> OLAP workers"),

@@ -172,7 +172,10 @@ class Sysbench(intervals.Intervals):
         pattern(_BANNER),
         tuple(map(form, _SETTINGS)),
         tuple(map(form, _RESULTS)),
-        *(form(f"{name}: (?P<latency_{name}_ms>{_LATENCY}){_END}") for name in ("min", "avg", "max")),
+        *(
+            form(f"{name}: (?P<latency_{name}_ms>{_LATENCY}){_END}")
+            for name in ("min", "avg", "max")
+        ),
         form(f"{_PERCENTILE}: (?P<latency_percentile_ms>{_LATENCY}){_END}"),
     )
     READERS: ClassVar = {
