@@ -30,8 +30,8 @@ IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
 UNDER_PERF = "perf stat"  # in a result's environment: counting slows a run
 
 _FACTS = [field.name for field in fields(Facts)]
-_INERT_VARIABLES = ("LC_", "LANG", "TERM", "TZ", "TIMEFORMAT")
-_INERT_VARIABLES += ("PGHOST", "PGPORT", "PGUSER", "PGDATABASE")  # `against` has the server
+_INERT_VARIABLES = ("LC_", "LANG", "TERM", "TZ", "TIMEFORMAT", "PGUSER")
+_SERVER_VARIABLES = ("PGHOST", "PGPORT", "PGDATABASE")  # `against` has these
 _COUNT_WORDS = ("THREAD", "CLIENT", "PROC", "CONN")
 _COUNT_OPTIONS = ("-n", "-np", "--np", "--ntasks")
 
@@ -128,7 +128,7 @@ def _result(table: str, number: Number, context: _Context) -> Result:
     facts["exclusion_reason"] = number.exclusion_reason or hidden or _hidden_server(number)
     facts["served"] = number.value if number.served is None else number.served
     if number.work.subject is Subject.SERVICE and (server := context.server_of(*run_id(row))):
-        cores = topology and topology.count_cores(ids_in(server.server_cpus))
+        cores = topology.count_cores(ids_in(server.server_cpus)) if topology else None
         facts["usable_cores"] = min(filter(None, (cores, number.usable_cores)), default=None)
         facts["against"] = stated(server=f"{server.product} {server.version or ''}".strip())
     assert number.value is not None
@@ -200,7 +200,7 @@ def _environment(invocation: Invocation, threads: int | None) -> Iterator[str]:
         name, _, value = assignment.partition("=")
         is_count = value == str(threads) and any(word in name.upper() for word in _COUNT_WORDS)
         is_inert = name.startswith(_INERT_VARIABLES) or name.endswith(("PASSWORD", "PWD"))
-        if not is_inert and not is_count:
+        if not (is_inert or is_count or name in _SERVER_VARIABLES):
             yield assignment
     launchers = list(invocation.launchers)
     for position, pair in enumerate(pairwise(launchers)):

@@ -1,4 +1,4 @@
-"""Scripts of one name. A work knows a script by its name, since machines keep it in other places."""
+"""Scripts of one name. A work knows a script by its name, since its folder varies by machine."""
 
 from collections import defaultdict
 from dataclasses import replace

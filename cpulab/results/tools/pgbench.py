@@ -53,8 +53,8 @@ def summaries(data: Dataset) -> Iterator[Number]:
         if not row.scripts and row.script in _UNNAMED:
             scripts = _scripts_asked(options) or scripts
         printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
-        printed += stated(partitions=row.partitions)
-        number = _number(row, options, scripts, printed, reconnects)
+        known = (*printed, *stated(partitions=row.partitions))
+        number = _number(row, options, scripts, known, reconnects)
         yield replace(
             number,
             value=getattr(row, column),

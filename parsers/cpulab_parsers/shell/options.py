@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Self
 
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text import numbers
@@ -66,11 +67,11 @@ class Arguments:
         size = numbers.size_in_bytes(self.get(*names) or "")
         return None if size is None else round(size)
 
-    def without(self, names: Container[str]) -> "Arguments":
+    def without(self, names: Container[str]) -> Self:
         """Return a copy that lacks these options."""
         return replace(self, given=[option for option in self.given if option[0] not in names])
 
-    def as_printed(self, printed: Mapping[str, object]) -> "Arguments":
+    def as_printed(self, printed: Mapping[str, object]) -> Self:
         """Return a copy with the values that the output states in place of the typed ones."""
         stated = {name: str(value) for name, value in printed.items() if value is not None}
         return replace(self, given=[*self.without(stated).given, *stated.items()])

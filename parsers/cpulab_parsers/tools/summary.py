@@ -63,6 +63,7 @@ class Summary(Run):
     DECIMALS: ClassVar[int] = 2  # so many show that the value at the end of a cut log is whole
 
     def begin(self) -> None:
+        self._index = _index(self.LINES)
         self.complete = False
         self.interleaves = True
         self.values: dict[str, Any] = {}
@@ -88,7 +89,7 @@ class Summary(Run):
 
     def form_of(self, text: str) -> tuple[int, Form] | None:
         """Return the first of LINES that a line matches, after its position."""
-        any_form, forms = _index(self.__class__)
+        any_form, forms = self._index
         found = any_form.match(text)
         return forms[found.lastgroup] if found else None
 
@@ -121,11 +122,11 @@ class Summary(Run):
 
 
 @cache
-def _index(tool: type[Summary]) -> tuple[Form, dict[str | None, tuple[int, Form]]]:
+def _index(stages: Lines) -> tuple[Form, dict[str | None, tuple[int, Form]]]:
     """Return one expression for all of a tool's forms, and the position and form of each group."""
     placed = [
         (position, line)
-        for position, lines in enumerate(tool.LINES)
+        for position, lines in enumerate(stages)
         for line in (lines if isinstance(lines, tuple) else (lines,))
     ]
     forms: dict[str | None, tuple[int, Form]] = {f"_{n}": pair for n, pair in enumerate(placed)}

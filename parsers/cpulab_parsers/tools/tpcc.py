@@ -31,6 +31,7 @@ _COLUMNS = {
 }
 _LOGGED = r"(?:.{0,200}?(?:Term-00|main),\s )"  # what BenchmarkSQL puts before a setting
 _GO_COUNT = pattern(r"\[Summary\] [A-Z_]+?(_ERR)? - Takes\(s\): [\d.]++, Count: (\d{1,15}),")
+_JAVA_NUMBER = rf"{DECIMAL}(?:E\d)?+(?![.,\dE])"
 # Java writes ten million as 1.0E7, so decimals after a single digit prove nothing.
 _ENDS_WHOLE = pattern(r"(?:TpmC|\d\d[.,]\d\d++|E\d)$")
 
@@ -63,9 +64,7 @@ class Tpcc(Summary):
             form(f"{_TPMC}$"),
         ),
         form(rf"(?:{_TPMC} )?<tpmc>\s (?P<mysql>TpmC)"),
-        form(
-            rf".{{0,200}}?Measured tpmC(?: \(NewOrders\))? = (?P<tpmc>{DECIMAL}(?:E\d)?+)(?![.,\dE])"
-        ),
+        form(rf".{{0,200}}?Measured tpmC(?: \(NewOrders\))? = (?P<tpmc>{_JAVA_NUMBER})"),
         form(r".{0,200}?Overall NOPM: (?P<nopm>\d{1,15}+(?:[.,'’\s]\d{3}){0,4}+)(?![.,\d])"),
     )
     READERS: ClassVar = {

@@ -48,7 +48,7 @@ class PerfJson(PerfRun):
             return True
         location = self.bulk_text("location", location or "")
         time_s = float(time) if time else None
-        self.headed |= time_s is None and "--summary" in self.options
+        self.headed |= time_s is None and "--summary" in self.own_words
         if not self.belongs(time_s, (event, location, cgroup)):
             return False
         reading = (event, decimal(value) if value else None, unit or None, status or "counted")

@@ -81,7 +81,7 @@ class PerfRun(Run):
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
 
     def begin(self) -> None:
-        self.options, self.workload = _split_arguments(self.arguments or ())
+        self.own_words, self.workload = _split_arguments(self.arguments or ())
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
         if any(text == "Events enabled" for _, text in self.log.just_passed(_MAX_OUTPUT)):
             self.summary["delayed"] = True
@@ -90,7 +90,7 @@ class PerfRun(Run):
         self.time_s: float | None = None
         self.first_key: tuple[Any, ...] | None = None
         self.first_repeats = 0
-        self._bind_to_process(commands.option(self.options, "-p", "--pid", "-t", "--tid"))
+        self._bind_to_process(commands.option(self.own_words, "-p", "--pid", "-t", "--tid"))
 
     def _bind_to_process(self, process: str | None) -> None:
         """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
@@ -138,12 +138,12 @@ class PerfRun(Run):
 
     def _counts_metrics_once(self) -> bool:
         """Tell whether this is a lone `perf stat -M`, whose metrics each count their own events."""
-        if not self.command or not commands.option(self.options, "-M", "--metrics"):
+        if not self.command or not commands.option(self.own_words, "-M", "--metrics"):
             return False
         return len(self.command.programs) == 1 and not _LOOP.search(self.command.text)
 
     def _events_asked(self) -> list[str]:
-        return re.split("[,{}]", ",".join(self.options))
+        return re.split("[,{}]", ",".join(self.own_words))
 
     def bulk_form(self) -> Hashable | None:
         return type(self).__name__ if self.time_s is not None and not self.ended else None
@@ -164,7 +164,7 @@ class PerfRun(Run):
 
     def _describe_from_command(self) -> None:
         """Fill in what the heading would have said, by perf's own order of precedence."""
-        options = self.options
+        options = self.own_words
         stated = {
             "process": commands.option(options, "-p", "--pid", "--app"),
             "thread": commands.option(options, "-t", "--tid"),

@@ -139,7 +139,7 @@ class PerfSeparated(PerfRun):
         if self.log.cut and not running and not self.event_is_whole(text, event):
             return True
         time_s = float(time) if time else None
-        self.headed |= bool(summary) or (time_s is None and "--no-csv-summary" in self.options)
+        self.headed |= bool(summary) or (time_s is None and "--no-csv-summary" in self.own_words)
         if not self.belongs(time_s, (event, location, cgroup)):
             return False
         reading = (event, decimal(value) if value else None, unit or None, status or "counted")

@@ -116,7 +116,7 @@ class PerfText(PerfRun):
         return False
 
     def _begin_heading(self, text: str) -> bool:
-        summarises = self.time_s is not None and "--summary" in self.options
+        summarises = self.time_s is not None and "--summary" in self.own_words
         if self.headed or ((self.first_key or self.interleaves) and not summarises):
             return False
         self.headed, self.complete, self.interleaves = True, False, False

@@ -17,6 +17,7 @@ from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT,
 from cpulab_parsers.tools.summary import form
 from cpulab_parsers.tools.sysbench import intervals
 
+_RATES = ("events_per_s", "tps", "qps", "mib_per_s")
 _CITED = ("total_time_s", "events", "qps", "written_mib_per_s", "latency_percentile_ms")
 _COLUMNS = {
     **BINDING,
@@ -26,7 +27,7 @@ _COLUMNS = {
     "prime_limit": INTEGER,
     "total_time_s": REAL,
     "events": INTEGER,
-    **dict.fromkeys(("events_per_s", "tps", "qps", "mib_per_s"), REAL),
+    **dict.fromkeys(_RATES, REAL),
     **dict.fromkeys(("latency_min_ms", "latency_avg_ms", "latency_max_ms"), REAL),
     "percentile": REAL,
     "latency_percentile_ms": REAL,
@@ -187,8 +188,7 @@ class Sysbench(intervals.Intervals):
         "file_mode": _FILE_MODES.get,
         "file_io_mode": _IO_MODES.get,
     }
-    RESULTS = ("total_time_s", "events", "events_per_s", "tps", "qps", "mib_per_s")
-    RESULTS += ("read_mib_per_s", "written_mib_per_s")
+    RESULTS = ("total_time_s", "events", *_RATES, "read_mib_per_s", "written_mib_per_s")
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
