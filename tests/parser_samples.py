@@ -219,9 +219,10 @@ def diagnostics(text, columns="line code"):
     return records(parsers.read_text(text)["diagnostics"], columns)
 
 
-def values(tables, without=("source", "line", "command_line", "elapsed_line")):
+def values(tables, without=("source", "line", "command_line")):
     """Return all the rows of all tables, but for the columns that say where they stand."""
-    without = (*without, "elapsed_line")
+    cited = {column for frame in tables.values() for column in frame if column.endswith("_line")}
+    without = (*without, *cited - {"command_line"})
     return {
         name: records(frame, " ".join(column for column in frame if column not in without))
         for name, frame in tables.items()

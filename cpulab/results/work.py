@@ -119,7 +119,7 @@ class Number(Facts):
 
 def settings(*given: Setting | Literal[False] | None) -> tuple[Setting, ...]:
     """The settings that apply, so that one can be written as `condition and Setting(...)`."""
-    return tuple(filter(None, given))
+    return tuple(setting for setting in given if setting)
 
 
 def stated(**values: str | float | None) -> tuple[Setting, ...]:

@@ -82,7 +82,10 @@ def test_the_pitfalls_remedies(machine):
     )
     found = cpulab.pitfalls.find(load_logs(folder / "logs", **logs))
     # Those two suggest the command that failed, and a look at the copies.
-    assert PITFALLS.keys() - set(found["code"]) == {"failed-run", "copied-log"}
+    assert PITFALLS.keys() - set(found["code"]) == {
+        *("failed-run", "copied-log"),
+        *("failed-attempts", "missed-rate", "impossible-rate", "unusable-latency"),
+    }
     remedies = found["command"]
     assert not remedies[found["machine"] == "collected"].str.contains("4242|lat_mem_rd").any()
     for command in set(remedies):

@@ -46,7 +46,7 @@ def test_a_mix_is_known_by_its_scripts_and_weights(relations):
     mixed = PGBENCH.replace("<builtin: select only>", "multiple scripts")
     assert relations(
         ran("pgbench -f a/read.sql@9 -f a/write.sql", mixed),
-        ran("pgbench --file=b/write.sql@1 --file=b/read.sql@9", mixed),
+        ran("pgbench --file=a/write.sql@2 --file=./a/read.sql@18", mixed),
         ran("pgbench -f a/read.sql -f a/write.sql@9", mixed),
     ) == ["repeats", "unlike"]
 

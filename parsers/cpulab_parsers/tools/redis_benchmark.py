@@ -47,7 +47,7 @@ _QUIET = form(
     r"(?P<test>.{1,500}?):\s <requests_per_s> requests per second(?:, p50=<latency_p50_ms> msec)?"
 )
 _CSV = form(
-    '"(?P<test>.{1,500}?)","<requests_per_s>"'
+    r'"(?P<test>(?:(?!","[\di]).){1,500}+)","<requests_per_s>"'
     + "(?:" + "".join(f',"<{column}>"' for column in _LATENCIES) + ")?$"
 )  # fmt: skip
 _CSV_HEADING = '"test","rps"'

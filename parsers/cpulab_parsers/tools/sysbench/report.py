@@ -108,6 +108,7 @@ _DETAIL = pattern(
     r"|execution time \(avg/stddev\)|Threads started!|Initializing (?:worker|random) [^:]++)(?::|$)"
     rf"|events \(avg/stddev\):\s*+(?:(?P<each>{DECIMAL})/)?"
 )
+_LABEL = pattern(r"(?:total (?:time|number of events)|events per second|transactions|queries):")
 _OTHER_COMMAND = pattern(r"Creating |Removing test|Dropping table|Inserting |Usage:|\w+ options:$")
 _SCRIPT = pattern(r"(?:\S*/)?(\w+)\.lua$|(oltp_\w+|select_random_\w+|bulk_insert|tpcc)$")
 
@@ -165,10 +166,7 @@ class Sysbench(intervals.Intervals):
         " mysql-host=host mysql-port=port mysql-socket=socket mysql-db=database"
         " pgsql-host=host pgsql-port=port pgsql-db=database",
     )
-    RESEMBLES = pattern(
-        rf"{intervals.BRACKETED}|[\d.]+ Mi?B transferred|Read \S++\s++Written |(?:total time"
-        r"|events per second|total number of events|transactions|queries|Number of threads):"
-    )
+    RESEMBLES = pattern(rf"{intervals.BRACKETED}|[\d.]+ Mi?B transferred|Read \S++\s++Written ")
     LINES = (
         pattern(_BANNER),
         tuple(map(form, _SETTINGS)),
@@ -231,6 +229,10 @@ class Sysbench(intervals.Intervals):
         if threads and events and not 0.95 < events_each * threads / events < 1.05:
             summary = f"that of the {threads}-thread run whose settings it follows"
             self.fail("mixed", f"the summary is not {summary}")
+
+    def resembles(self, text: str) -> bool:
+        is_open = "latency_max_ms" not in self.values
+        return bool(is_open and _LABEL.match(text)) or super().resembles(text)
 
     def admits(self, match: re.Match[str]) -> bool:
         groups = match.re.groupindex
