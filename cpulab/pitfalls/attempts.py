@@ -58,7 +58,7 @@ def unusable_latency(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _rates(evidence: Evidence) -> Iterator[Result]:
-    return (result for result in evidence.results if not result.work.latency_of)
+    return (result for result in evidence.results if not result.work.follows)
 
 
 def _command(evidence: Evidence, result: Result) -> str:

@@ -108,7 +108,8 @@ def _as_named(table: str, number: Number) -> Number:
     row, work, latency = number.row, number.work, number.latency
     name = row.named_benchmark
     if name and table not in TIMERS and name not in work.benchmark:
-        work = replace(work, benchmark=f"{work.benchmark} {name}")
+        follows = work.follows and f"{work.follows} {name}"
+        work = replace(work, benchmark=f"{work.benchmark} {name}", follows=follows)
         if latency and latency.benchmark:
             latency = latency._replace(benchmark=f"{latency.benchmark} {name}")
     elif number.threads or not row.named_threads:

@@ -36,6 +36,7 @@ class Trial(NamedTuple):
     date: datetime | None = None  # from the log's name or its transcript
     row: int | None = None  # the line of results.csv, each row of which is a trial of its own
     cpu_model: str | None = None
+    host: str | None = None  # where a fleet's hosts are pooled
 
 
 class Footprint(NamedTuple):

@@ -66,7 +66,8 @@ class Work:
     settings: tuple[Setting, ...] = ()
     better: Literal["higher", "lower"] = "higher"
     rate: float | None = None  # requests a second that the client was told to offer
-    latency_of: str | None = None  # of a request's latency, the benchmark of its throughput
+    follows: str | None = None  # the benchmark of the run's main result, if this only restates it
+    is_latency: bool = False  # of the requests of the result that it follows
 
     def setting(self, name: str) -> str | float | None:
         return next((setting.value for setting in self.settings if setting.name == name), None)

@@ -24,15 +24,14 @@ def judged(result: Result) -> Iterator[Result]:
         result = replace(result, latency=None, dropped_latency=doubt)
     yield result
     latency, work = result.latency, result.work
-    if latency and work.subject.is_workload:
+    if latency and work.subject.is_workload and not work.follows:
         words = (latency.benchmark or work.benchmark, latency.statistic, "latency")
         name = " ".join(filter(None, words))
+        work = replace(work, follows=work.benchmark, is_latency=True)
         yield replace(
             result,
             value=latency.ms,
-            work=replace(
-                work, benchmark=name, unit="ms", better="lower", latency_of=work.benchmark
-            ),
+            work=replace(work, benchmark=name, unit="ms", better="lower"),
             line=latency.line or result.line,
             resolution=latency.step_ms / latency.ms if latency.step_ms else 0,
             latency=None,

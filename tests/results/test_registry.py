@@ -11,7 +11,9 @@ def test_every_table_has_a_result_module_or_is_listed_as_having_no_results():
 def test_the_example_in_the_manual_is_the_real_code(pytestconfig):
     root = pytestconfig.rootpath
     page = (root / "docs/adding-a-parser.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"`(cpulab/\S+\.py)`[^\n]*\n\n```python\n(.*?)```", page, re.DOTALL)
+    blocks = re.findall(
+        r"`((?:cpulab|parsers)/\S+\.py)`[^\n]*\n\n```python\n(.*?)```", page, re.DOTALL
+    )
     assert len(blocks) == 3
     for path, block in blocks:
         lines = {line.strip() for line in (root / path).read_text(encoding="utf-8").splitlines()}

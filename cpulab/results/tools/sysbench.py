@@ -229,9 +229,11 @@ def _of_database(row: Row, options: Options) -> Iterator[Number]:
         yield Number(
             row,
             getattr(row, column),
-            Work(benchmark, RATES[column], Subject.SERVICE, work),
+            Work(
+                benchmark, RATES[column], Subject.SERVICE, work, follows=None if is_main else name
+            ),
             line=line_of(row, column),
-            latency=_latency(row, name) if is_main else None,
+            latency=_latency(row, name),
             variant=variant,
             headline=is_main,
         )
