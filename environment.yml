@@ -8,6 +8,7 @@ dependencies:
   - python>=3.11
   - babel>=2.16
   - chardet>=7.4
+  - pyyaml>=6
   - filelock>=3.16
   - ipykernel>=6.29
   - jinja2>=3.1

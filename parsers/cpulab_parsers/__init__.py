@@ -1,7 +1,7 @@
 """Log text to tidy frames. This is cpulab's internal lower half: import `cpulab` instead."""
 
 from cpulab_parsers.errors import LogError, Options
-from cpulab_parsers.logs import read, read_many, read_text, stream
+from cpulab_parsers.logs import read, read_many, read_text, stream, stream_many
 from cpulab_parsers.shell import masking
 from cpulab_parsers.shell.invocation import Invocation
 from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
@@ -35,6 +35,7 @@ __all__ = [
     "read_many",
     "read_text",
     "stream",
+    "stream_many",
     "to_frame",
     "whole",
 ]

@@ -30,6 +30,9 @@ _MACHINE_KEY = compiled(_MACHINE)
 _RULE = compiled(r"([-=*#~])\1{3,}+")
 # Tools rule off their sentences and tables too.
 _PLAIN_TITLE = compiled(r"(?!.* = )\w\S{0,40}+(?: \S{1,40}+){0,6}+(?<!\.)")
+_ANY_FORM = compiled(
+    "|".join([_RULE.pattern, *(re.sub(r"\?P<\w+>", "?:", form.pattern) for form in _FORMS)])
+)
 _OWN_COMMENT = compiled(r"# (?:cpulab collect:|started on )")  # the second is perf's
 _MAX_COMMENT_WORDS = 6  # a longer comment is prose
 _MAX_DEPTH = 8
@@ -50,6 +53,11 @@ class Heading(NamedTuple):
     def is_marked(self) -> bool:
         """Whether its marks show that it is no comment, and no line of a tool's own."""
         return not self.is_label and self.style != "#" and self.style[0] != "_"
+
+
+def may_be_heading(text: str) -> bool:
+    """Return whether a line has the form of a heading, or of the rule under one."""
+    return _ANY_FORM.fullmatch(text) is not None
 
 
 def heading_in(text: str, above: Sequence[str] = ()) -> Heading | None:
@@ -87,10 +95,11 @@ class Outline:
         if len(self._new) > 10 * _MAX_DEPTH:
             self._enter(self._new.pop(0)[1])
 
-    def read_date(self, text: str, line: int) -> None:
-        """Take the date that a line announces, if it does."""
-        if dates.is_announced(text):
+    def read_date(self, text: str, line: int) -> bool:
+        """Take the date that a line announces, and return whether it does."""
+        if is_date := dates.is_announced(text):
             self._announced = (line, text)
+        return is_date
 
     def read_stamps(self, block: str, numbers: Sequence[int]) -> None:
         """Take the time stamps of the next block, before they are removed from its lines."""

@@ -1,4 +1,4 @@
-"""Read logs into frames: one file, pasted text, many files, or a stream of pieces."""
+"""Read logs into frames: one file, pasted text, or many files as a stream of tables."""
 
 import io
 import os
@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
-import pyarrow as pa
 
 from cpulab_parsers.errors import MAX_BYTES, LogError, Options
 from cpulab_parsers.reader import Reader
 from cpulab_parsers.tables import frames
-from cpulab_parsers.tables.rows import cells_of, to_table
-from cpulab_parsers.text import cleaning, decoding, files
-from cpulab_parsers.tools.lscpu_labels import legacy_encoding
+from cpulab_parsers.tables.rows import Piece, cells_of, to_table
+from cpulab_parsers.text import cleaning, files
 from cpulab_parsers.tools.registry import SCHEMAS
-from cpulab_parsers.tools.run import Output, Rows
+from cpulab_parsers.tools.run import Log, Output, Rows
 
 FilePath = str | os.PathLike[str]
-Piece = tuple[str, pa.Table]
 
 _DEFAULTS = Options()
 _MAX_ROWS = 50_000  # as Python objects, before they are packed into an Arrow table
@@ -76,51 +73,73 @@ def read_text(text: str, *, decimal: str | None = None) -> dict[str, pd.DataFram
 
 def stream(log: FilePath | IO[bytes], source: str, options: Options = _DEFAULTS) -> Iterator[Piece]:
     """Yield a log's rows as pairs of table name and Arrow table, in bounded memory."""
-    reader = Reader(Output(_printable(source), options))
-    yield from _parse(log, reader)
-    yield from _pack(reader.take_rows())
+    batch = _Batch()
+    yield from _parse(log, Output(_printable(source), options), batch)
+    yield from batch.pack()
+
+
+def stream_many(
+    logs: Iterable[tuple[FilePath, str]], options: Options = _DEFAULTS
+) -> Iterator[Piece]:
+    """Yield the rows of pairs of path and source, as `stream` does.
+
+    A log that cannot be read gives the diagnostic `unreadable`, perhaps after some of its rows.
+    """
+    batch = _Batch()
+    for path, source in logs:
+        try:
+            yield from _parse(path, Output(_printable(source), options), batch)
+        except LogError as error:
+            failed = Log(Output(_printable(source), options))
+            failed.report("error", "unreadable", error.cause, error.line)
+            batch.add(failed.rows)
+        if batch.rows > _MAX_ROWS:
+            yield from batch.pack()
+    yield from batch.pack()
 
 
 def read_many(
     logs: Iterable[tuple[FilePath, str]], options: Options = _DEFAULTS
 ) -> dict[str, pd.DataFrame]:
     """Read pairs of path and source into one set of frames; an unreadable file is a diagnostic."""
-    pieces: list[Piece] = []
-    cells: Rows = defaultdict(list)  # of the small files since the last piece
-    gathered = 0
-    for path, source in logs:
-        reader = Reader(Output(_printable(source), options))
-        try:
-            packed = list(_parse(path, reader))
-        except LogError as error:
-            packed, reader = [], Reader(Output(reader.log.source, options))
-            reader.log.report("error", "unreadable", error.cause, error.line)
-        if packed or gathered > _MAX_ROWS:
-            pieces += [*_pack_cells(cells), *packed]
-            cells, gathered = defaultdict(list), 0
-        for name, rows in reader.take_rows().items():
-            cells[name] += cells_of(rows)
-            gathered += len(rows)
-    return _to_frames([*pieces, *_pack_cells(cells)])
+    return _to_frames(stream_many(logs, options))
 
 
-def _parse(log: FilePath | IO[bytes], reader: Reader) -> Iterator[Piece]:
-    """Feed a log to its reader. A small one yields nothing, and leaves all its rows there."""
-    options = reader.log.options
-    name = os.fspath(log) if isinstance(log, str | os.PathLike) else reader.log.source
-    doubt = None
-    opened: Any
+class _Batch:
+    """Rows that wait to be packed, since a table for each small log would cost more than it."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._cells: Rows = defaultdict(list)
+
+    def add(self, rows: Rows) -> None:
+        for name in list(rows):
+            self.rows += len(rows[name])
+            self._cells[name] += cells_of(rows.pop(name))
+
+    def pack(self, *names: str) -> Iterator[Piece]:
+        """Yield the rows of these tables, or by default of all."""
+        self.rows = self.rows if names else 0
+        for name in names or list(self._cells):
+            if cells := self._cells.pop(name, None):
+                yield name, to_table(name, cells)
+
+
+def _parse(log: FilePath | IO[bytes], output: Output, batch: _Batch) -> Iterator[Piece]:
+    """Yield the long tables of a log, and add its other rows to the batch."""
+    is_path = isinstance(log, str | os.PathLike)
+    name, reader = str(log) if is_path else output.source, Reader(output)
     try:
-        opened = io.FileIO(name) if isinstance(log, str | os.PathLike) else nullcontext(log)
+        opened: Any = io.FileIO(name) if is_path else nullcontext(log)
         with opened as file:
-            content = files.Content(file, name, options.encoding, options.max_bytes)
+            content = files.Content(file, name, output.options)
             for block in content:
-                text, guess = _decode(block, content.is_utf8)
-                yield from reader.feed(cleaning.clean(text))
-                doubt = doubt or guess
-                if sum(map(len, reader.log.rows.values())) > _MAX_ROWS:
-                    doubt = _report_doubt(reader, doubt)
-                    yield from _pack(reader.take_rows())
+                for piece in reader.feed(cleaning.clean(block)):
+                    yield from batch.pack(piece[0])  # those rows came first
+                    yield piece
+                if sum(map(len, output.rows.values())) > _MAX_ROWS:
+                    batch.add(reader.take_rows())
+                    yield from batch.pack()
     except OSError as error:
         cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
         raise LogError((cause or str(error)).lower(), name) from None
@@ -130,40 +149,13 @@ def _parse(log: FilePath | IO[bytes], reader: Reader) -> Iterator[Piece]:
     if content.ended_early and not reader.lines:
         raise LogError("the compressed file is cut short before its first line", name)
     yield from reader.finish()
-    _report_doubt(reader, doubt)
+    if content.decoder.is_doubtful and output.runs:
+        message = f"read as {content.decoder.encoding}, which may be wrong; "
+        reader.log.report("warning", "doubtful-encoding", message + "name it with --encoding")
     if content.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
         reader.log.report("error", "cut-archive", message, reader.lines)
-
-
-def _decode(block: bytes, is_utf8: bool) -> tuple[str, str | None]:
-    """Return a block's text, and its encoding if that is in doubt."""
-    if is_utf8:
-        text = block.decode()
-        return text, "the stated encoding" if "\ufffd" in text else None
-    text, guess = decoding.decode(block, "utf-8")
-    return decoding.decode(block, legacy_encoding(block)) if guess else (text, None)
-
-
-def _report_doubt(reader: Reader, encoding: str | None) -> str | None:
-    """Report the first cell that depends on a doubtful encoding. Return it if none does yet."""
-    for rows in reader.log.rows.values() if encoding else ():
-        for _, line, *cells in rows:
-            if name := next((c for c in cells if isinstance(c, str) and not c.isascii()), None):
-                message = f"read as {encoding}, which may be wrong; name the file's encoding with "
-                message += f"--encoding: {reader.log.quote(name)}"
-                reader.log.report("warning", "doubtful-encoding", message, line)
-                return None
-    return encoding
-
-
-def _pack(rows: Rows) -> list[Piece]:
-    """Take the gathered rows out as Arrow tables."""
-    return _pack_cells({name: cells_of(rows.pop(name)) for name in list(rows)})
-
-
-def _pack_cells(cells: dict[str, list[Any]]) -> list[Piece]:
-    return [(name, to_table(name, values)) for name, values in cells.items() if values]
+    batch.add(reader.take_rows())
 
 
 def _to_frames(pieces: Iterable[Piece]) -> dict[str, pd.DataFrame]:

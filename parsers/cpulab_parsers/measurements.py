@@ -13,7 +13,7 @@ _UNIT = pattern(
     r"|[nu]s/op|per[ _]sec|\btime\b[^\d]{0,30}\d++\.\d"
     r"|(?<![a-z])(?:[kmgt]?flop/?s|iops|[fqtr]ps|d?mips|tpm\w?|latenc(?:y|ies)|throughput|bandwidth"
     r"|score|elapsed|(?:nano|micro|milli)sec\w*+)(?![a-z])"
-    r"|\d *+(?:[nuµm]s|[num]?secs?|seconds)\b|\.\d++ ?s\b)"
+    r"|\d *+(?:(?-i:[nuµm]s)|[num]?secs?|seconds)\b|\.\d++ ?s\b)"
 )
 _NUMBER = pattern(r"(?<![\w.-])\d++(?:[.,]\d++)?(?![.\d])")
 _TABLE_ROW = pattern(r"\d\s++\d[\d.,]*+(?:\s|$)")
@@ -30,7 +30,19 @@ _HOUSEKEEPING = pattern(
     r"|configure|systemctl|journalctl|systemd-analyze|dmesg|ls\w*+|ethtool|ibstat\w*+|smartctl|nvme"
     r"|cpupower|cpufreq-info|chronyc|ntpq|tuned-adm|sysctl|nvidia-smi|dmidecode|inxi|\w++-server"
     r"|mysqld?|psql|pg_ctl|man|ps|h?top|vim?|make|ninja|echo|history|date|uptime|vmtouch"
+    r"|(?:io|vm|mp|pid|d|net|turbo)stat|sar|pt-[\w-]++"
 )
+# The first lines of such a program's output, for where the log does not show its command.
+_MONITOR = pattern(
+    r"Linux \S++ \(.{1,300}\(\d++ CPU\)|avg-cpu:|Device:?\s++(?:tps|r\w*+/s)\s|procs -++memory"
+    r"|.{0,40}(?:\s%(?:usr|user)\s|IFACE\s++rxpck/s)|top - |# Percona Toolkit"
+)
+# A server or a harness says how long its steps took.
+_LOG_MESSAGE = pattern(
+    r"(?!.*(?:/s|per sec))(?:.{0,80}?(?:\[(?:Note|System|Warning)\]|\b(?:INFO|WARN|DEBUG|LOG)\b)"
+    r"|Progress\b)"
+)
+_DOCUMENT = pattern(r"(?i:.*\.(?:md|rst|html?|js|sh|py|pl|cnf|conf|ini|toml))")
 _NO_WORK = frozenset(
     {"--help", "--version", "help", "version", "list", "pull", "build", "install", "ps", "get"}
     | {"describe", "status", "info", "prepare", "cleanup", "--initialize"}
@@ -53,11 +65,15 @@ def does_no_work(words: Words) -> bool:
     return bool(_HOUSEKEEPING.fullmatch(name(words[0]))) and not is_benchmark(words)
 
 
-def measurements(lines: Sequence[Line], programs: Sequence[Words]) -> list[Line]:
+def measurements(lines: Sequence[Line], programs: Sequence[Words], source: str) -> list[Line]:
     """Return the lines that have a number with a unit of speed, or stand in a table under one.
 
     What a program prints may be a sentence; with no program, a sentence is somebody's prose.
     """
+    if not programs and (
+        _DOCUMENT.fullmatch(source) or any(_MONITOR.match(text) for _, text in lines)
+    ):
+        return []
     from_benchmark = any(map(is_benchmark, programs))
     is_printed = from_benchmark or any(words[0].startswith("./") for words in programs)
     found, has_heading = [], False
@@ -67,7 +83,8 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words]) -> list[Line]
         is_row = (has_heading or from_benchmark) and _TABLE_ROW.search(text)
         has_value = _NUMBER.search(text) if has_unit else from_benchmark and _RESULT.search(text)
         if (is_row or has_value) and (
-            is_printed or not (_PROSE.search(text) or _SETTING.match(text))
+            is_printed
+            or not (_PROSE.search(text) or _SETTING.match(text) or _LOG_MESSAGE.match(text))
         ):
             found.append(line)
         has_heading |= has_unit

@@ -1,22 +1,22 @@
 """Read a log whose lines may come from several hosts, each with a transcript of its own."""
 
 from collections.abc import Iterator, Sequence
-
-import pyarrow as pa
+from functools import partial
 
 from cpulab_parsers.errors import Options
-from cpulab_parsers.fast.path import FastPath
+from cpulab_parsers.fast.repeats import Repeats
+from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
 from cpulab_parsers.shell import prompts
+from cpulab_parsers.tables.rows import Piece
 from cpulab_parsers.text.parts import Origin, Part
 from cpulab_parsers.text.remembering import remembered
 from cpulab_parsers.text.separating import Separator
 from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.transcript import Transcript
 
-Piece = tuple[str, pa.Table]
-
+SHORT_BLOCK = 2**14  # characters; on so few, no shortcut pays
 MAX_ORIGINS = 10_000  # under one command
-_DEEPEST = 3  # wrappers inside one another, as a container's lines under pdsh
+_MAX_DEPTH = 3  # wrappers inside one another, as a container's lines under pdsh
 
 
 class Reader:
@@ -28,7 +28,7 @@ class Reader:
         self.log: Transcript = Transcript(output, origin, outer.log.outline if outer else None)
         self.lines = 0  # of the file, so far
         self._depth: int = outer._depth + 1 if outer else 0
-        self._fast_path = FastPath(self.log)
+        self._repeats: Repeats | None = None
         self._separator = Separator(self)
         self._inner: dict[str, Reader] = {}
         self._changes = 0  # of the shell, when the inner readers took their command from it
@@ -37,11 +37,9 @@ class Reader:
 
     def feed(self, block: str) -> Iterator[Piece]:
         """Read the file's next cleaned block. Rows that are not yielded wait in `take_rows`."""
-        whole = self._count_if_plain(block)
-        count = whole or block.count("\n") + (not block.endswith("\n"))
-        numbers = range(self.lines + 1, self.lines + 1 + count)
-        self.lines += count
-        return self._read(block, numbers, bool(whole))
+        first = self.lines + 1
+        self.lines += block.count("\n") + (not block.endswith("\n"))
+        return self._read(block, range(first, self.lines + 1))
 
     def finish(self) -> Iterator[Piece]:
         """Close what is open at the end of the file."""
@@ -51,9 +49,10 @@ class Reader:
             if host not in output.answered:
                 message = f"{host} printed no result, though other hosts did"
                 Log(output, Origin(host, host)).report("warning", "failed-run", message, line)
-        if not (output.runs or output.reported["unrecognised"]):
-            cause = "holds no output of a tool that cpulab reads" if self.lines else "is empty"
-            self.log.report("warning", "unrecognised", f"the file {cause}")
+        if not self.lines:
+            self.log.report("warning", "unrecognised", "the file is empty")
+        elif not (output.runs or output.reported):
+            self.log.report("note", "no-benchmark", "the file holds no benchmark")
 
     def take_rows(self) -> Rows:
         """Return the rows so far, in the order of the log, for the caller to empty."""
@@ -73,18 +72,35 @@ class Reader:
         shell = self.log.shell  # an inner one starts with the command that added its prefix
         return shell.command.text if shell.command and shell.changes else ""
 
-    def _count_if_plain(self, block: str) -> int:
-        return self._fast_path.knows_every_line(block) if self._separator.is_idle else 0
+    def _read(self, block: str, numbers: Sequence[int], in_bulk: bool = True) -> Iterator[Piece]:
+        """Read a block, by the shortcuts of `fast` if it is long."""
+        if len(block) <= SHORT_BLOCK or not block.endswith("\n"):
+            yield from self._read_lines(block, numbers)
+        elif in_bulk and self._is_among_rows():
+            yield from read_in_bulk(self.log, block, numbers, partial(self._read, in_bulk=False))
+        else:
+            self._repeats = self._repeats or Repeats(
+                self.log, lambda: not self._separator.is_inside
+            )
+            for text, start, end in self._repeats.pieces(block, numbers):
+                yield from self._read_lines(text, numbers[start:end])
+                if in_bulk and self._is_among_rows():
+                    yield from self._read(block.split("\n", end)[-1], numbers[end:])
+                    return
 
-    def _read(self, block: str, numbers: Sequence[int], is_plain: bool) -> Iterator[Piece]:
-        if not is_plain:
-            self.log.outline.read_stamps(block, numbers)
-        if is_plain or self._depth == _DEEPEST:
-            yield from self._fast_path.feed(block, numbers)
+    def _is_among_rows(self) -> bool:
+        return not self._separator.is_inside and bulk_form(self.log) is not None
+
+    def _read_lines(
+        self, block: str, numbers: Sequence[int], is_last: bool = False
+    ) -> Iterator[Piece]:
+        self.log.outline.read_stamps(block, numbers)
+        if self._depth == _MAX_DEPTH:
+            self.log.feed(block, numbers)
             return
-        for part in self._separator.split(block, numbers):
+        for part in self._separator.split(block, numbers, is_last):
             if part.origin is None:
-                yield from self._fast_path.feed(part.text, part.numbers)
+                self.log.feed(part.text, part.numbers)
             else:
                 yield from self._hand_on(part, part.origin)
 
@@ -102,9 +118,9 @@ class Reader:
         if origin.host and part.numbers and len(self._hosts) < MAX_ORIGINS:
             self._hosts.setdefault(origin.host, part.numbers[0])
         if part.text:
-            yield from inner._read(part.text, part.numbers, bool(inner._count_if_plain(part.text)))
+            yield from inner._read(part.text, part.numbers)
         if part.status:
-            yield from inner._read("", (), False)
+            yield from inner._read_lines("", (), is_last=True)
             inner.log.end_with_status(part.status, part.numbers[-1])
         if part.is_unreachable:
             message = f"{origin.name} could not be reached, so it has no results"
@@ -119,7 +135,7 @@ class Reader:
         return inner
 
     def _close(self) -> Iterator[Piece]:
-        yield from self._read("", (), False)
+        yield from self._read_lines("", (), is_last=True)
         yield from self._close_inner(*self._inner)
         self.log.finish()
 

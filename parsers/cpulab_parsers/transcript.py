@@ -1,6 +1,7 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from cpulab_parsers import flattened
 from cpulab_parsers.failures import INTERRUPT, Failures
-from cpulab_parsers.headings import Outline, heading_in
+from cpulab_parsers.headings import Outline, heading_in, may_be_heading
 from cpulab_parsers.listing import ANY_PROGRAM, list_runs
 from cpulab_parsers.mixing import Mixing
 from cpulab_parsers.shell import labels, messages, prompts
@@ -38,6 +39,7 @@ _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MAX_LABEL_WORDS = 6
 _MAX_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
 _MAX_WAITING = 1000  # closed runs that are not yet listed
+_MAX_IGNORED = 2**14
 _MAX_PASSED = 100  # unclaimed lines that a run may look back on
 
 
@@ -60,11 +62,17 @@ class Transcript(Log):
         self.outline = Outline(outer)
         self.shell = Shell(_TOOL_COMMANDS)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
+        self.ignored: deque[int] = deque(maxlen=_MAX_IGNORED)  # lines that told nothing
         self._paused: Run | None = None
         self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
         self._failures = Failures(self)
         self._mixing = Mixing(self)
         self._unread = Unread(self)
+
+    @property
+    def progress(self) -> tuple[int, int, int]:
+        """A value that changes with each command, label or line of a tool that is read."""
+        return self.shell.changes, self.output.runs, self.run.last_line if self.run else 0
 
     def feed(self, block: str, numbers: Sequence[int]) -> None:
         """Read cleaned lines, which stand on these lines of the file.
@@ -108,8 +116,9 @@ class Transcript(Log):
 
     def begins_output(self, text: str) -> bool:
         """Tell whether a line would begin a run, or is a command at a plain prompt."""
-        is_command = text.startswith("$ ") and text[2:3].isalpha()
-        return is_command or self._tool_opened_by(text) is not None
+        is_traced = text.startswith("+ ") and prompts.command_in(text)
+        is_command = is_traced or (text.startswith("$ ") and text[2:3].isalpha())
+        return bool(is_command) or self._tool_opened_by(text) is not None
 
     def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
         """Read printed lines that share one line of the file."""
@@ -133,6 +142,8 @@ class Transcript(Log):
                 self._passed.clear()
             else:
                 self._read_unclaimed(text, restored)
+        while len(pieces) > 1 and self.ignored and self.ignored[-1] == self.line:
+            self.ignored.pop()  # only a part of it was
 
     def _read_unclaimed(self, text: str, restored: bool = False) -> None:
         """Place a line that the open run did not take."""
@@ -154,21 +165,24 @@ class Transcript(Log):
         if self.run is not None and self.run.resembles(text):
             self.report_unreadable(text, self.run)
         elif not (may_be_fatal and self._report_fatal(text)):
-            if not self._failures.read(text):
-                self._read_heading(text)
+            if not (self._failures.read(text) or self._read_heading(text)):
+                self.ignored.append(self.line)
             self._unread.note(text)
         self._passed.append((self.line, text))
         del self._passed[:-_MAX_PASSED]
 
-    def _read_heading(self, text: str) -> None:
-        """Take a line as a heading or a date, if it is either."""
-        self.outline.read_date(text, self.line)
+    def _read_heading(self, text: str) -> bool:
+        """Take a line as a heading or a date, and return whether it may be part of either."""
+        is_date = self.outline.read_date(text, self.line)
+        if not may_be_heading(text):
+            return is_date
         above = [passed for line, passed in self._passed[-2:] if line >= self.line - 2]
         is_adjacent = bool(above) and self._passed[-1][0] == self.line - 1
         if heading := heading_in(self.raw, above if is_adjacent else ()):
             self.outline.add(heading, self.line)
             if heading.is_marked and self.run and self.run.complete and not self.run.interleaves:
                 self._close_runs()
+        return True
 
     def _report_fatal(self, text: str) -> bool:
         """Report an error that is the open run's, or that of a program in the command."""

@@ -64,7 +64,7 @@ class Unread:
         if self._runs:  # between those, a line may be their own
             first, last = self._runs[0].first_line, self._runs[-1].last_line
             lines = [line for line in lines if not first <= line[0] <= last]
-        found = measurements(lines, programs)
+        found = measurements(lines, programs, self._log.source)
         # One line is enough where nothing else came of the command.
         if len(found) > (0 if programs and not self._statements else 1):
             cause = f"the output of {self._name()} looks like a measurement, but gave no rows"

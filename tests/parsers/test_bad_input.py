@@ -48,12 +48,11 @@ def test_missing_file_and_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "is empty"), ("Dear all,\n", "no output of a tool")]
+    ("text", "found"),
+    [("", ("warning", "unrecognised")), ("Dear all,\n", ("note", "no-benchmark"))],
 )
-def test_nothing_recognisable(text, cause):
-    [(severity, code, message)] = diagnostics(text, "severity code message")
-    assert (severity, code) == ("warning", "unrecognised")
-    assert cause in message
+def test_nothing_recognisable(text, found):
+    assert diagnostics(text, "severity code") == [found]
 
 
 def test_line_past_the_limit_is_named():

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from parser_samples import SAMPLES, assert_same_tables
 
 import cpulab_parsers as parsers
-from cpulab_parsers.fast import path
+from cpulab_parsers import reader
+from cpulab_parsers.fast import rows
 from cpulab_parsers.text import files
 from cpulab_parsers.transcript import Transcript
 
@@ -105,9 +106,8 @@ def make_log(seed, form, marks, disorder):
 def read(text, fast, chunk_bytes=4096):
     """Return the tables, and how many lines the line parser saw."""
     with (
-        mock.patch.multiple(
-            path, SHORTEST_BLOCK=0 if fast else 10**9, SHORTEST_STRETCH=3, _STEP=300
-        ),
+        mock.patch.object(reader, "SHORT_BLOCK", 0 if fast else 10**9),
+        mock.patch.object(rows, "SHORTEST_STRETCH", 3),
         mock.patch.multiple(files, CHUNK_BYTES=chunk_bytes, _FIRST_CHUNK_BYTES=chunk_bytes),
         mock.patch.object(Transcript, "feed", autospec=True, side_effect=Transcript.feed) as feed,
     ):
@@ -138,3 +138,32 @@ def test_fast_path_takes_most_lines_of_every_form(form, marks):
     assert by_line < text.count("\n") / 5
     assert len(tables["perf_stat"]) + len(tables["sysbench_intervals"]) == 200
     assert_same_tables(tables, read(text, fast=False)[0])
+
+
+NOISE = [
+    "sda  {} 12.50  {}.00\n",
+    "{} {} 0 0\n",
+    "\n",
+    "worker {}: flushed {} pages\n",
+    "[{}%] {}\n",
+]
+EVENTFUL = [*INTRUDERS, "Segmentation fault\n", "=== part 2 ===\n", "Date: 2026-01-02\n", "7\n", "core:3\n",
+            "$ for i in 5 7; do echo $i; taskset -c $i ./stream; done\n", "$ ./a; echo $?\n"]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_passing_over_repeated_lines_changes_no_row(seed):
+    chance, text = random.Random(seed), ""
+    for _ in range(12):
+        forms = chance.sample(NOISE, 3)
+        noise = (chance.choice(forms).format(*chance.sample(range(999), 2)) for _ in range(150))
+        text += "".join(noise) + "".join(chance.sample(EVENTFUL, 2))
+    tables, by_line = read(text, fast=True, chunk_bytes=10**5)
+    assert_same_tables(tables, read(text, fast=False, chunk_bytes=10**5)[0])
+    assert by_line < text.count("\n")
+
+
+def test_a_progress_display_changes_no_row():
+    progress = "".join(f"SET: rps={n}.0 (overall: {n}.5)\r{' ' * 40}\r" for n in range(3000))
+    result = "SET: 96153.84 requests per second, p50=1.527 msec\n"
+    assert_same_tables(parsers.read_text(progress + result), parsers.read_text(result))

@@ -102,7 +102,7 @@ def test_rows_with_no_heading():
         (0.5, 32),
         (1, 32),
     ]
-    assert diagnostics("0.5 4.1\n1.0 9.25\n") == [(None, "unrecognised")]
+    assert diagnostics("0.5 4.1\n1.0 9.25\n") == [(None, "no-benchmark")]
 
 
 def test_heading_that_a_mail_program_joined_to_the_command():

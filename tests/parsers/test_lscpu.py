@@ -129,7 +129,7 @@ def test_garbled_count_is_reported():
 
 def test_other_programs_with_such_labels_are_not_lscpu():
     text = "Package: x\nArchitecture: amd64\nCPU: 4\nmodel name\t: Example\nModel name\t: Example\ncpu MHz\t\t: 2400.000\n"
-    assert diagnostics(text) == [(None, "unrecognised")]
+    assert diagnostics(text) == [(None, "no-benchmark")]
 
 
 @pytest.mark.parametrize(

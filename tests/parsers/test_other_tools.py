@@ -221,7 +221,7 @@ def test_openssl_row_in_a_markdown_list(item):
 
 
 def test_wrk_is_not_openssl():
-    assert diagnostics("Req/Sec   12.25k   1.50k  20.75k   66.50%\n") == [(None, "unrecognised")]
+    assert diagnostics("Req/Sec   12.25k   1.50k  20.75k   66.50%\n") == [(None, "no-benchmark")]
 
 
 def test_unixbench_rows_without_a_heading():

@@ -72,7 +72,7 @@ def test_garbled_line_is_reported():
 
 def test_other_tables_are_not_taken_for_perf():
     assert diagnostics("1,ms,alice,30,12.50\n2,apples\n3 pears 4 1.50\n") == [
-        (None, "unrecognised")
+        (None, "no-benchmark")
     ]
 
 

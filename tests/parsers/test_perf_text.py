@@ -110,7 +110,7 @@ def test_rows_pasted_alone():
     text = "  1,500,000      cycles\n  2,500,000      instructions\n" * 2
     assert rows(text, "perf_stat", "run value") == [(0, 1.5e6), (0, 2.5e6), (1, 1.5e6), (1, 2.5e6)]
     assert diagnostics("it took 3 steps\n5 instructions were given\n12 cycles\n") == [
-        (None, "unrecognised")
+        (None, "no-benchmark")
     ]
 
 
@@ -222,7 +222,7 @@ def test_unfamiliar_events_pasted_alone():
     named = "$ perf stat -e cpu/event=0x3c,name=Ticks/ ./work\n     700      Ticks\n"
     assert rows(named, "perf_stat", "event value") == [("Ticks", 700)]
     assert rows("   1,500,000      uops_issued.any\n", "perf_stat", "value") == [1.5e6]
-    assert diagnostics("$ du *\n12      my_notes.txt\n") == [(None, "unrecognised")]
+    assert diagnostics("$ du *\n12      my_notes.txt\n") == [(None, "no-benchmark")]
 
 
 def test_prose_after_a_cut_report_is_no_reading():

@@ -59,4 +59,4 @@ def test_each_line_of_a_numa_maps_summary_gives_a_row(logs):
 
 def test_no_line_is_unreadable(logs):
     codes = {code for _, tables in logs.values() for code in tables["diagnostics"]["code"]}
-    assert codes <= {"unrecognised", "missing-unit"}
+    assert codes <= {"no-benchmark", "missing-unit"}

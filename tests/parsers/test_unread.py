@@ -3,6 +3,8 @@
 import pytest
 from parser_samples import LSCPU, STREAM, diagnostics
 
+import cpulab
+
 FIRST = LSCPU.count("\n") + 3  # the line under the second command
 
 
@@ -65,3 +67,22 @@ def test_report_holds_no_password():
     text = f"$ ./load --password 'my hunter2'\nmy hunter2: 12.5 MB/s\n$ lscpu\n{LSCPU}"
     [message] = diagnostics(text, "message")
     assert "hunter2" not in message
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("io.txt", "Device  r/s  rMB/s  %util\nsda  1.00  2.50  0.70\nsdb  3.00  2.50  0.10\n"),
+        ("server.log", "0 [Note] flush took 4689ms\n0 [Note] flush took 12 ms\n"),
+        ("notes.md", "alder: 120 MB/s\nbirch: 130 MB/s\n"),
+        ("my.cnf", "[mysqld]\ninnodb_io_capacity = 2000\n"),
+    ],
+)
+def test_side_file_gets_a_note_and_no_warning(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    found = cpulab.read(tmp_path / name)["diagnostics"]
+    assert found[["severity", "code"]].values.tolist() == [["note", "no-benchmark"]]
+
+
+def test_rates_with_no_command_still_get_a_warning():
+    assert diagnostics("alder: 120 MB/s\nbirch: 130 MB/s\n", "code") == ["unrecognised"]

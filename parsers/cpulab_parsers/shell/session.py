@@ -45,6 +45,11 @@ class Shell:
         self._echo: Echo | None = None  # what printed the last label
         self._jobs: list[Command] = []  # earlier commands with `&`, until a `wait` or `kill`
 
+    @property
+    def awaits_number(self) -> bool:
+        """Whether a bare number may be a loop's label or an exit status."""
+        return bool(self._status_echoes or (self.command and self.command.variables))
+
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
         typed = None if text.startswith(_OWN_REMARK) else prompts.command_in(text)

@@ -15,6 +15,8 @@ import pyarrow as pa
 from cpulab_parsers.tables.frames import arrow_schema
 from cpulab_parsers.tools.run import BINDING
 
+Piece = tuple[str, pa.Table]  # some rows of the table of that name
+
 SHARED_COLUMNS = ("source", "run", *BINDING)
 
 
@@ -26,6 +28,8 @@ def cells_of(rows: list[Any]) -> list[Any]:
 def to_table(name: str, cells: list[Any]) -> pa.Table:
     """Return rows, laid end to end by `cells_of`, as a table in its schema."""
     schema = arrow_schema(name)
+    if not cells:
+        return schema.empty_table()
     width = 1 + sum(column not in SHARED_COLUMNS for column in schema.names)
     shared, lines, *own = (cells[position::width] for position in range(width))
     identities = np.fromiter(map(id, shared), np.uint64, len(shared))
@@ -42,8 +46,8 @@ def to_table(name: str, cells: list[Any]) -> pa.Table:
     return pa.Table.from_arrays([columns[column] for column in schema.names], schema=schema)
 
 
-def to_array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+def to_array(values: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:
     """Return Python values as an array of one of the schemas' types."""
-    if pa.types.is_dictionary(kind):
+    if pa.types.is_dictionary(arrow_type):
         return pa.array(values, pa.string()).dictionary_encode()
-    return pa.array(values, kind)
+    return pa.array(values, arrow_type)

@@ -5,6 +5,7 @@ several printed ones (a progress display), they are parted by a carriage return.
 """
 
 import re
+from itertools import count
 
 from cpulab_parsers.text.patterns import compiled
 
@@ -27,6 +28,10 @@ _LONE_RETURN = compiled(r"\r[^\n]")
 _LINE_END = compiled(r"(?<!\r)\r++\n")
 # Readline wraps a long command with a space and a carriage return, in the middle of a word.
 _WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
+
+_IN_NUMBERS = b"0123456789abcdef \tkKMGB"  # hexadecimal ones too
+_LONG_LINE = 2**13
+_MIN_REDRAWS = 20
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _STAMP = (
@@ -54,6 +59,8 @@ _SOME_KERNEL_CLOCK = compiled(r"\]\s(?<=\.\d{6}..)")
 
 def clean(block: str) -> str:
     """Remove escape codes, erased characters, odd spaces and Windows line ends."""
+    if "\r" in block and len(block) > _LONG_LINE and _LONE_RETURN.search(block):
+        block = "\n".join(map(_without_redrawing, block.split("\n")))
     if "\x1b" in block:
         block = _ESCAPE.sub("", block)
     for character, plain in (_CONTROLS if block.isascii() else _REPLACEMENTS).items():
@@ -82,6 +89,23 @@ def margin_width(line: str) -> int:
     """Return how many characters `without_margins` takes from a line."""
     margin = _MARGIN.match(line)
     return margin.end() if margin else 0
+
+
+def wordings_of(text: str, separator: bytes) -> list[bytes]:
+    """Return each piece of a text without its spaces, its numbers and their suffixes."""
+    return text.encode().translate(None, _IN_NUMBERS).split(separator)
+
+
+def _without_redrawing(line: str) -> str:
+    """Keep only the last of each wording, in a line that a progress display drew over and over."""
+    if len(line) < _LONG_LINE or "\r" not in line:
+        return line
+    wordings = wordings_of(line, b"\r")
+    last = dict(zip(wordings, count()))
+    if len(last) > len(wordings) / _MIN_REDRAWS:
+        return line
+    pieces = line.split("\r")
+    return "\r".join(pieces[at] for at in sorted(last.values()))
 
 
 def _erase(line: str) -> str:

@@ -1,41 +1,51 @@
 """Bytes to text, for logs and manifests alike."""
 
+import codecs
 import re
 
-_LEGACY = ("cp1252", "big5", "gb18030")
-_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_FOREIGN_WORD = re.compile(rb"[^\s,;\x80-\xff]{0,40}+[\x80-\xff][^\s,;]*+")
-_SAMPLE_BYTES = 2**15
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5", "euc-jp", "cp932"),
+)
+_SURE = 0.5
+_DOUBTFUL = re.compile(r"[^\W\0-\x7f]|\ufffd")  # odd spaces are the same in all of them
+
+
+class Decoder:
+    """Decodes a file piece by piece. The first piece that is not ASCII settles the encoding."""
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.encoding = encoding
+        self.is_doubtful = False  # some letters may be wrong
+        self._is_sure = True
+        self._decoder: codecs.IncrementalDecoder | None = None
+
+    def decode(self, data: bytes) -> str:
+        """Return the text of the next piece."""
+        if self.encoding is None:
+            if data.isascii() and b"\0" not in data[:256]:
+                return data.decode("ascii")
+            self.encoding, self._is_sure = _detect(data)
+        self._decoder = self._decoder or codecs.getincrementaldecoder(self.encoding)("replace")
+        text = self._decoder.decode(data)
+        self.is_doubtful |= "\ufffd" in text if self._is_sure else bool(_DOUBTFUL.search(text))
+        return text
 
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str | None]:
     """Return the text, and the encoding if its letters outside ASCII may be wrong."""
-    encoding = encoding or wide_encoding(data)
-    try:
-        return data.decode(encoding or "utf-8").removeprefix("\ufeff"), None
-    except UnicodeDecodeError:
-        encoding = encoding or _legacy_encoding(data)
-        return data.decode(encoding, "replace").removeprefix("\ufeff"), encoding
+    decoder = Decoder(encoding)
+    text = decoder.decode(data).removeprefix("\ufeff")
+    return text, decoder.encoding if decoder.is_doubtful else None
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """Return the encoding of UTF-16 or UTF-32 text, which has a zero in each ASCII character."""
-    is_wide = b"\0" in head[:256] or head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    found = _detect(head[:_SAMPLE_BYTES], (*_WIDE, "utf-8")) if is_wide else None
-    return found if found != "utf-8" else None
+def _detect(data: bytes) -> tuple[str, bool]:
+    """Return the likeliest encoding, and whether it is sure."""
+    import chardet  # only a file that is not ASCII pays for loading it
 
-
-def _legacy_encoding(data: bytes) -> str:
-    # The ASCII around them would outweigh the few words that show the encoding.
-    words = b" ".join(_FOREIGN_WORD.findall(data))[:_SAMPLE_BYTES]
-    valid = words.decode(errors="ignore").encode()
-    if len(words) - len(valid) < len(re.findall(rb"[\x80-\xff]", words)) / 4:
-        return "utf-8"  # with a few damaged bytes
-    return _detect(words, _LEGACY) or "utf-8"
-
-
-def _detect(sample: bytes, choices: tuple[str, ...]) -> str | None:
-    import chardet  # only a file that is not UTF-8 pays for loading it
-
-    found = chardet.detect(sample, include_encodings=choices, no_match_encoding=choices[-1])
-    return found["encoding"]
+    if b"\0" not in data[:256] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # Among pages of English, a Chinese lscpu would pass for Latin-1.
+        data = b"\n".join(line for line in re.split(rb"[\0-\x1f]", data) if not line.isascii())
+    found = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    return encoding, encoding.startswith("utf") or found["confidence"] >= _SURE

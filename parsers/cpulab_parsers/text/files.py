@@ -1,20 +1,18 @@
 """A file's content in blocks of whole lines, decompressed if it is gzip, xz or bzip2."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import os
 import re
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import IO, Any
 
-from cpulab_parsers.errors import MAX_BYTES, LogError
-from cpulab_parsers.text.decoding import wide_encoding
+from cpulab_parsers.errors import MAX_BYTES, LogError, Options
+from cpulab_parsers.text.decoding import Decoder
 
 CHUNK_BYTES = 2**21
 MAX_LINE_BYTES = 2**24  # BenchmarkSQL redraws its progress on one line for hours
@@ -22,13 +20,17 @@ MAX_LINE_BYTES = 2**24  # BenchmarkSQL redraws its progress on one line for hour
 _FIRST_CHUNK_BYTES = 2**16  # enough for most logs, and cheap to allocate
 _READ_AHEAD = 2**17  # what a decompressor may have read and not yet used
 _MAX_EXPANSION = 100  # past half the default limit; no real log comes near it
-_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"\xfd7zXZ\0": lzma.open,
-    rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": bz2.open,
+_OPENERS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
+    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"\xfd7zXZ\0"): lzma.open,
+    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): bz2.open,
 }
-_NOT_READ = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd", b"7z\xbc\xaf": "7z"}
-_TAR_MARKS = (b"ustar\x0000", b"ustar  \0")
+_NOT_READ = {
+    re.compile(rb"PK\x03\x04"): "zip",
+    re.compile(rb"\x28\xb5\x2f\xfd"): "zstd",
+    re.compile(rb"7z\xbc\xaf"): "7z",
+    re.compile(rb"(?s:.{257})ustar(?:\x0000|  \0)"): "tar",
+}
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
 
@@ -37,55 +39,51 @@ class LineTooLong(Exception):
 
 
 class Content:
-    """The blocks of one file. Each ends with a newline, except perhaps the last."""
+    """The text of one file, in blocks. Each ends with a newline, except perhaps the last."""
 
-    def __init__(self, file: IO[bytes], name: str, encoding: str | None, max_bytes: int) -> None:
-        self._file, self._name, self._max_bytes = file, name, max_bytes
-        self._encoding = encoding
-        self.is_utf8 = False  # its encoding was known, and its blocks are recoded from that
+    def __init__(self, file: IO[bytes], name: str, options: Options) -> None:
+        self._file, self._name, self._max_bytes = file, name, options.max_bytes
+        self.decoder = Decoder(options.encoding)
         self.ended_early = False  # after the last block: the archive is cut short
 
-    def __iter__(self) -> Iterator[bytes]:
-        chunks = self._chunks()
-        head = next(chunks, b"")
-        if head[257:265] in _TAR_MARKS:
-            raise LogError("a tar archive; unpack it, and name the folder", self._name)
-        if encoding := self._encoding or wide_encoding(head):
-            self.is_utf8, chunks = True, self._recoded(chain([head], chunks), encoding)
-            head = next(chunks, b"")
-        sample = head[:8192].rstrip(b"\0") or head[:1]  # a crash leaves zeros at the end
-        if len(sample.translate(None, _TEXT_BYTES)) > len(sample) / 50:
-            raise LogError("a binary file, not a text log", self._name)
-        old_mac = b"\n" not in head and b"\r" in head
-        unfinished = b""
-        for chunk in chain([head], chunks):
-            if old_mac:
-                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            end = chunk.rfind(b"\n") + 1
-            if len(unfinished) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
+    def __iter__(self) -> Iterator[str]:
+        unfinished, is_old_mac = "", False
+        for number, chunk in enumerate(self._chunks()):
+            try:
+                text = self.decoder.decode(chunk)
+            except UnicodeError as error:
+                raise LogError(f"not {self.decoder.encoding} text ({error})", self._name) from None
+            if number == 0:
+                self._check_is_text(chunk, text)
+                is_old_mac = "\n" not in text and "\r" in text
+            if is_old_mac:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            end = text.rfind("\n") + 1
+            if len(unfinished) + (text.find("\n") if end else len(text)) > MAX_LINE_BYTES:
                 raise LineTooLong
             if end:
-                yield unfinished + memoryview(chunk)[:end]
-                unfinished = b""
-            unfinished += chunk[end:]
+                yield unfinished + text[:end]
+                unfinished = ""
+            unfinished += text[end:]
         if unfinished:
             yield unfinished
 
-    def _recoded(self, chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-        try:
-            for text in codecs.iterdecode(chunks, encoding, "replace"):
-                yield text.encode(errors="replace")
-        except UnicodeError as error:
-            raise LogError(f"not {encoding} text ({error})", self._name) from None
+    def _check_is_text(self, head: bytes, text: str) -> None:
+        archive = next((name for mark, name in _NOT_READ.items() if mark.match(head)), None)
+        if archive:
+            raise LogError(f"a {archive} archive; unpack it first", self._name)
+        # A crash leaves zeros at the end.
+        sample = (text[:8192].rstrip("\0") or text[:1]).encode(errors="replace")
+        if len(sample.translate(None, _TEXT_BYTES)) > len(sample) / 50:
+            raise LogError("a binary file, not a text log", self._name)
 
     def _chunks(self) -> Iterator[bytes]:
         head = self._fill(self._file.read, _FIRST_CHUNK_BYTES)
-        if kind := _NOT_READ.get(head[:4]):
-            raise LogError(f"a {kind} archive; unpack it, or use gzip, xz or bzip2", self._name)
-        opener = next((opener for mark, opener in _OPENERS.items() if re.match(mark, head)), None)
+        opener = next((opener for mark, opener in _OPENERS.items() if mark.match(head)), None)
         if opener is None:
-            yield head
-            while len(head) == _FIRST_CHUNK_BYTES and (chunk := self._fill(self._file.read)):
+            is_whole = len(head) < _FIRST_CHUNK_BYTES
+            yield head if is_whole else head + self._fill(self._file.read)
+            while not is_whole and (chunk := self._fill(self._file.read)):
                 yield chunk
         elif self._file.seekable():
             yield from self._decompressed(self._file, opener)

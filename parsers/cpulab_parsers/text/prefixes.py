@@ -69,6 +69,7 @@ _PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
 _NODES = compiled(r"\bsrun\s.*(?<!\S)(?:-N ?|--nodes[= ])(\d++)")
 _TASKS = compiled(r"\bsrun\s.*(?<!\S)(?:-n ?|--ntasks[= ])(\d++)")
 _TASKS_A_NODE = compiled(r"--ntasks-per-node[= ](\d++)")
+_DIGITS = compiled(r"\d++")
 _FOLDED = compiled(r"[\w.-]++[\[,].*")
 _FILE = compiled(rf".*(?:/|{_EXTENSION}$)")
 # The level or channel of a message: one program's lines have several.
@@ -89,6 +90,7 @@ class Prefixes:
         self._context = context
         self._command = ""
         self.origins: dict[str, Origin] = {}
+        self._stems: set[str] = set()  # their names, less the digits
         self._ignores_processes = False
 
     def may_have(self, matches: Matches, is_announced: bool) -> bool:
@@ -106,10 +108,12 @@ class Prefixes:
         Return None if they have none. Blank lines have no match.
         """
         if self._command != self._context.command:
-            self._command, self.origins = self._context.command, {}
+            self._command, self.origins, self._stems = self._context.command, {}, set()
         found = [match for match in matches if match]
         new = [match for match in found if match[match.lastindex or 0] not in self.origins]
-        if new and not self._learn(new, is_known=len(new) < len(found)):
+        # node17 goes with node16, though a message or the end of a block stands between them.
+        is_known = len(new) < len(found) or _DIGITS.sub("", _name(new[0])) in self._stems
+        if new and not self._learn(new, is_known):
             return None
         return self._parts(lines, matches, numbers)
 
@@ -149,6 +153,7 @@ class Prefixes:
                 self.origins[name] = Origin("")
             elif name in shown or self._may_be_a_host(match):
                 self.origins[name] = self._origin(match)
+                self._stems.add(_DIGITS.sub("", name))
         return True
 
     def _shown(self, matches: list[re.Match[str]], is_known: bool) -> list[re.Match[str]]:

@@ -61,7 +61,6 @@ class Separator:
         self._context = context
         self._prefixes = Prefixes(context)
         self._quoted = Quoted()
-        self._is_yaml = False
         self._last_result: str | None = None  # the host of Ansible's latest
         self._section: list[Origin] = []  # the hosts of the last heading
         self._status = 0  # of the section's command
@@ -72,19 +71,16 @@ class Separator:
         self._held: tuple[list[str], list[int]] = ([], [])  # until more shows what they are
 
     @property
-    def is_idle(self) -> bool:
-        """Whether a block of plain lines may be read without being separated."""
-        return not (self._section or self._quoted.is_open or self._held[0])
+    def is_inside(self) -> bool:
+        """Whether the next line is under a host's heading, or in a document."""
+        return bool(self._section) or self._quoted.is_open
 
-    def split(self, block: str, numbers: Sequence[int]) -> Iterator[Part]:
-        """Yield a block's parts. Each must have been read before the next is asked for.
-
-        A block with no newline at its end is the last, and may be empty.
-        """
-        if not block and self.is_idle:
+    def split(self, block: str, numbers: Sequence[int], is_last: bool) -> Iterator[Part]:
+        """Yield a block's parts. Each must have been read before the next is asked for."""
+        if not (block or self.is_inside or self._held[0]):
             return
         lines = cleaning.without_margins(block).split("\n")
-        is_last = not block.endswith("\n")
+        is_last |= bool(lines[-1])
         if lines[-1]:
             self._cut_line = numbers[len(lines) - 1]
         else:
@@ -96,7 +92,7 @@ class Separator:
         self._is_announced = any(program in seen for program in MAY_ADD_PREFIXES)
         yield from self._parts(lines, numbers, is_last)
         if is_last:
-            yield from self._quoted.take(at_end=True)
+            yield from map(self._as_cut, self._quoted.end())
             yield from self._end_section()
 
     def _parts(self, lines: list[str], numbers: Sequence[int], is_last: bool) -> Iterator[Part]:
@@ -105,7 +101,7 @@ class Separator:
         start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
         marked = sorted({*compress(count(), prefixes), *compress(count(), notable), len(lines)})
         while (at := end) < len(lines):
-            if not (self._section or self._quoted.is_open):
+            if not self.is_inside:
                 at = marked[bisect_left(marked, at)]
                 if at == len(lines):
                     break
@@ -152,28 +148,22 @@ class Separator:
             yield self._as_cut(part(origin, lines, numbers))
 
     def _as_cut(self, whole: Part) -> Part:
-        is_cut = whole.numbers[-1] == self._cut_line
+        is_cut = whole.numbers[-1] == self._cut_line and not self._quoted.has_output
         return whole._replace(text=whole.text[:-1]) if is_cut else whole
 
     def _unwrap(self, line: str, number: int) -> Generator[Part, None, bool]:
         """Read a heading or a line of quoted output. Return False if it is neither."""
-        if self._quoted.is_open:
-            if self._is_yaml and line[:1] in ("", " "):
-                self._quoted.read_yaml(line, number)
-                return True
-            if (taken := (yield from self._read_json(line, number))) is not None:
-                return taken
-            yield from self._quoted.take(at_end=True)
-        self._is_yaml = False
+        if self._quoted.is_open and self._quoted.goes_on(line):
+            yield from map(self._as_cut, self._quoted.add(line, number))
+            return True
+        yield from self._quoted.end()
         if lost := _UNREACHABLE.match(line):
             host = lost[1] or lost[2]
             yield Part(Origin(host, host), numbers=[number], is_unreachable=True)
         elif result := _RESULT.match(line):
             yield from self._end_section()
-            self._quoted.host, self._quoted.is_open = result[1] or result[2], True
-            self._last_result = self._quoted.host
-            self._is_yaml = not line.startswith("{", result.end())
-            yield from self._read_json(line[result.end() :], number)
+            self._last_result = result[1] or result[2]
+            yield from self._quoted.begin(line[result.end() :], number, self._last_result)
         elif heading := _HEADING.match(line):
             status = int(heading["status"] or heading["code"] or 0)
             yield from self._begin_section([heading["host"] or heading["login"]], status, number)
@@ -196,19 +186,11 @@ class Separator:
             return False
         elif _TASK.match(line):
             yield from self._end_section()
+        elif not self._section and _JSON_START.match(line):
+            yield from map(self._as_cut, self._quoted.begin(line, number))
         else:
-            is_json = not self._section and _JSON_START.match(line)
-            return bool(is_json and (yield from self._read_json(line, number)))
+            return False
         return True
-
-    def _read_json(self, line: str, number: int) -> Generator[Part, None, bool | None]:
-        """Return whether a line of JSON is used up, or None if it is none. Tools print JSON too."""
-        is_result = self._quoted.host is not None
-        quotes = self._quoted.read_json(line, number)
-        if quotes is None:
-            return None
-        yield from self._quoted.take()
-        return quotes or is_result
 
     def _begin_section(self, hosts: list[str], status: int = 0, line: int = 0) -> Iterator[Part]:
         yield from self._end_section()
