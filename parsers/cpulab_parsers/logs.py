@@ -102,7 +102,13 @@ def read_many(
     logs: Iterable[tuple[FilePath, str]], options: Options = _DEFAULTS
 ) -> dict[str, pd.DataFrame]:
     """Read pairs of path and source into one set of frames; an unreadable file is a diagnostic."""
-    return _to_frames(stream_many(logs, options))
+    tables = _to_frames(stream_many(logs, options))
+    is_unreadable = tables["diagnostics"]["code"] == "unreadable"
+    failed = tables["diagnostics"]["source"][is_unreadable]
+    for name, rows in tables.items() if len(failed) else ():
+        kept = ~rows["source"].isin(failed) | (is_unreadable if name == "diagnostics" else False)
+        tables[name] = frames.conform(name, rows[kept].reset_index(drop=True))
+    return tables
 
 
 class _Batch:
