@@ -15,7 +15,8 @@ import pandas as pd
 from cpulab.data.topology import Rows, Topology, assemble
 from cpulab_parsers import cpulists
 
-_HARDWARE = ("lscpu", "numa_nodes", "lscpu_nodes", "numa_distances", "lscpu_cpus", "dmidecode")
+_MAIN = ("lscpu", "numa_nodes", "cpuinfo")
+_HARDWARE = (*_MAIN, "lscpu_nodes", "numa_distances", "lscpu_cpus", "dmidecode")
 _SETTINGS = ("governors", "kernel", "memory_modules")  # what another config may well have changed
 _NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}
 _DECLARED = ("cores", "threads_per_core", "vcpus")
@@ -72,7 +73,8 @@ class Listings:
         """The `FACTS` of a machine on which all of its listings agree, in every config."""
         if machine not in self._agreed:
             own = self._of_machine[machine]
-            each = [_combined([listing], {}) for listing in own if listing.table in _HARDWARE[:2]]
+            tables = _MAIN[:2] if any(listing.table == "lscpu" for listing in own) else _MAIN
+            each = [_combined([listing], {}) for listing in own if listing.table in tables]
             facts = {name: {getattr(topology, name) for topology in each} for name in FACTS}
             if not any(facts["model_name"]):  # older lscpu names no Arm processor
                 firmware = (row for each in own if each.table == "dmidecode" for row in each.rows)
@@ -187,7 +189,7 @@ def _combined(listings: Sequence[_Listing], known: Mapping[str, Any]) -> Topolog
 
 
 def _agree(listings: list[_Listing]) -> bool:
-    shapes = [each.shape for each in listings if each.table in ("lscpu", "numa_nodes")]
+    shapes = [each.shape for each in listings if each.table in _MAIN]
     return all(len(set(counts) - {None}) <= 1 for counts in zip(*shapes, strict=True))
 
 

@@ -101,7 +101,7 @@ class Topology:
 
 def assemble(rows: Mapping[str, Rows], known: Mapping[str, Any]) -> Topology:
     """A topology from one listing for each table. `known` has what holds where they are silent."""
-    lscpu = {**known, **next(iter(rows["lscpu"]), {})}
+    lscpu = {**known, **next(iter(rows["lscpu"] or rows["cpuinfo"]), {})}
     threads = lscpu.get("threads_per_core")
     node_rows = rows["numa_nodes"] or rows["lscpu_nodes"]
     node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in node_rows}

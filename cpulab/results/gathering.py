@@ -89,7 +89,8 @@ class _Context:
         key = (*facts, uses_memory, id(topology))
         if key not in self._placements:
             self._placements[key] = place(*facts, topology, uses_memory=uses_memory)
-        return self._placements[key]
+        placement = self._placements[key]
+        return replace(placement, whole_machine=True) if number.whole_machine else placement
 
 
 def _is_measurement(table: str, number: Number, context: _Context) -> bool:

@@ -115,6 +115,7 @@ class Number(Facts):
     footprint_mib: float | None = None  # all that the threads walk through; by default the same
     variant: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
     scripts: tuple[str, ...] = ()  # the paths of files that `work` knows only by their names
+    whole_machine: bool = False  # its threads are known to fill the machine, whatever its size
     line: int | None = None  # of the value, if that is not the row's
 
 

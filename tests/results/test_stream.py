@@ -45,6 +45,26 @@ def test_a_gpu_or_one_ranks_share_is_not_the_machines_bandwidth(results):
     assert subjects == [Subject.BANDWIDTH, Subject.MEMORY, Subject.MEMORY]
 
 
+def star(ranks, rate):
+    section = f"Begin of StarSTREAM section.\nFunction Rate (GB/s)\nTriad: {rate}.5 0.1 0.1 0.1\n"
+    return f"{section}CommWorldProcs={ranks}\nSTREAM_Threads=2\nStarSTREAM_Triad={rate}.00000\n"
+
+
+def test_star_stream_is_the_sum_over_its_ranks_and_the_most_ranks_are_the_machine(results):
+    found = results(star(4, 9) + star(16, 5), "Stream triad")
+    assert [(r.value, r.placement.threads, r.placement.whole_machine) for r in found] == [
+        (36_000, 8, False),
+        (80_000, 32, True),
+    ]
+
+
+def test_star_stream_is_not_compared_unless_it_is_one_machines_sum(results):
+    small = "Architecture: x86_64\nCPU(s): 8\nThread(s) per core: 1\n"
+    for text in (star(16, 5).partition("Comm")[0], small + star(16, 5)):
+        [result] = results(text, "Stream triad")
+        assert result.exclusion_reason
+
+
 def test_hpccs_summary_counts_only_where_its_section_is_missing(results):
     summary = "SingleSTREAM_Copy=12.25\nSingleSTREAM_Triad=11.75\nFFT_N=1024\n"
     found = results(HPCC + summary + summary.replace("11.75", "9"), "Stream triad")

@@ -37,6 +37,7 @@ READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
     "sevenzip": sevenzip.ratings,
     "stress_ng": stress_ng.rates,
     "tpcc": tpcc.throughputs,
+    "hpcc_star": stream.star_totals,
     "stream": stream.bandwidths,
     "lat_mem_rd": lmbench.latencies,
     "par_mem": lmbench.parallelisms,
@@ -58,7 +59,7 @@ WITHOUT_RESULTS = (
     *("runs", "diagnostics", "perf_stat", "numa_maps"),
     *("collection_servers", "collection_sharing"),
     *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
-    *("memory_modules", "governors", "kernel"),
+    *("cpuinfo", "memory_modules", "governors", "kernel"),
 )
 
 

@@ -7,6 +7,7 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
+from cpulab.data.rows import LABELS
 from cpulab.results.options import Options, reader
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
@@ -25,14 +26,41 @@ _babel_options = reader(
 _LMBENCH_DEFAULT_BYTES = 24_000_000
 _MPI_LAUNCHERS = ("mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun")
 _MPI_COUNTS = ("-n", "-np", "--np", "--ntasks")
-# One rank's share, or what may have run on a GPU, is not the bandwidth of the machine's memory.
-_OF_OTHER_MEMORY = re.compile(
-    r"hpcc-star|babelstream-(cuda|hip|hc|opencl|openacc|sycl|thrust|kokkos|raja).*"
-)
+# What may have run on a GPU is not the bandwidth of the machine's memory.
+_ON_A_GPU = re.compile(r"babelstream-(cuda|hip|hc|opencl|openacc|sycl|thrust|kokkos|raja).*")
+_ONE_RANK = "it is one rank's share, and the log does not show how many ranks ran"
+_MANY_MACHINES = "it has more ranks than the machine has CPUs, so it may have run on several"
+
+
+def star_totals(data: Dataset) -> Iterator[Number]:
+    """HPC Challenge's StarSTREAM, summed over its ranks, which are meant to fill the machine."""
+    rows = data["hpcc_star"].assign(threads=lambda rows: rows["ranks"] * rows["threads"].fillna(1))
+    most = rows.groupby(LABELS, dropna=False)["threads"].transform("max")
+    for row in rows_of(data, rows.assign(most=most)):
+        topology = data.topology(row.machine, row.config, row.source)
+        cpus = topology and topology.logical_cpus
+        program = Setting("program", "hpcc-star", Style.BARE)
+        yield Number(
+            row,
+            row.ranks * row.rank_mb_s,
+            Work(f"Stream {row.kernel}", "MB/s", Subject.BANDWIDTH, (program,)),
+            threads=row.threads,
+            working_set_mib=row.array_bytes and row.ranks * row.array_bytes / 2**20,
+            whole_machine=row.threads == row.most
+            and row.most >= ((topology and topology.cores) or 1),
+            headline=row.kernel == "triad",
+            exclusion_reason=_MANY_MACHINES if cpus and row.threads > cpus else None,
+        )
 
 
 def bandwidths(data: Dataset) -> Iterator[Number]:
+    """The other rates of the table `stream`."""
+    summed = set(data["hpcc_star"][["machine", "source"]].itertuples(index=False, name=None))
     for row in rows_of(data, data["stream"]):
+        has_total = row.flavor.startswith("hpcc") and (row.machine, row.source) in summed
+        is_share = row.flavor == "hpcc-star"
+        if is_share and has_total:
+            continue
         words = Invocation.of(row).words
         arguments = _babel_options(row) if "babel" in row.flavor else _options(row)
         program = PROGRAMS.get(row.flavor, row.flavor) + (" with MPI" if row.ranks else "")
@@ -42,9 +70,10 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
             ranks is not None and Setting("MPI ranks", ranks),
             *arguments.settings(),
         )
-        subject = Subject.MEMORY if _OF_OTHER_MEMORY.fullmatch(row.flavor) else Subject.BANDWIDTH
+        is_other = is_share or _ON_A_GPU.fullmatch(row.flavor)
+        subject = Subject.MEMORY if is_other else Subject.BANDWIDTH
         # Such a rate may be one rank's or the sum, and the threads that it prints are one rank's.
-        threads = None if ranks or row.flavor == "hpcc-star" else row.threads or _threads(row)
+        threads = None if ranks or is_share else row.threads or _threads(row)
         size = row.array_bytes or _asked_array_bytes(row, words, arguments)
         copies = threads if threads and row.flavor in _LIKE_LMBENCH else 1
         yield Number(
@@ -54,8 +83,8 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
             threads=threads,
             working_set_mib=size / 2**20 if size else None,
             footprint_mib=copies * size / 2**20 if size else None,
-            headline=row.kernel == "triad",
-            exclusion_reason=arguments.hidden_value("M", "P"),
+            headline=row.kernel == "triad" and not has_total,
+            exclusion_reason=_ONE_RANK if is_share else arguments.hidden_value("M", "P"),
         )
 
 

@@ -19,7 +19,7 @@ _MHZ = pattern(DECIMAL)
 _ROW = pattern(r"[\d,-]")
 
 
-class LscpuListing(Run):
+class LscpuCpus(Run):
     """One machine."""
 
     TOOL = "lscpu_cpus"
@@ -73,7 +73,7 @@ class LscpuListing(Run):
 _JSON_TOKEN = pattern(r'"([^"]{1,40})"\s*+:\s*+(?:"([^"]*+)"|([\w.]++))|([}\]])')
 
 
-class LscpuJsonListing(LscpuListing):
+class LscpuCpusJson(LscpuCpus):
     """One machine, from `lscpu -e -J`: a key a line, or in older versions a CPU a line."""
 
     START = r'(?:\{\s*+"cpus":\s*+\[\s*+)?\{?\s*+"(?:cpu|core|socket|node)":\s*+"?\d'

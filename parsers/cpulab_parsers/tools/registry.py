@@ -1,13 +1,14 @@
 """The tools that are recognised, and the tables that they fill."""
 
 from cpulab_parsers.tools.collection import CollectionServer, CollectionSharing
+from cpulab_parsers.tools.cpuinfo import Cpuinfo
 from cpulab_parsers.tools.dmidecode import Dmidecode
 from cpulab_parsers.tools.governors import Governors
 from cpulab_parsers.tools.kernel import Kernel
 from cpulab_parsers.tools.lat_mem_rd import LatMemRd
 from cpulab_parsers.tools.lat_ops import LatOps
 from cpulab_parsers.tools.lscpu import Lscpu
-from cpulab_parsers.tools.lscpu_cpus import LscpuJsonListing, LscpuListing
+from cpulab_parsers.tools.lscpu_cpus import LscpuCpus, LscpuCpusJson
 from cpulab_parsers.tools.numa_maps import NumaMaps
 from cpulab_parsers.tools.numactl import Numactl
 from cpulab_parsers.tools.openssl import OpensslSpeed
@@ -36,7 +37,8 @@ _GRAMMARS: tuple[type[Run], ...] = (
     LatMemRd,
     *(PerfJson, PerfSeparated, PerfText, Simpleperf),
     Sysbench,
-    *(Lscpu, LscpuListing, LscpuJsonListing),
+    *(Lscpu, LscpuCpus, LscpuCpusJson),
+    Cpuinfo,
     Numactl,
     NumaMaps,
     Dmidecode,

@@ -4,10 +4,10 @@ Single STREAM Triad GB/s 13.125000          Function    MBytes/sec  Min (sec)   
                                             Triad       125260.960  0.00958     0.01061  0.00977
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab_parsers.tools.run import Run, pattern
+from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
 from cpulab_parsers.tools.stream import McCalpinStream
 from cpulab_parsers.tools.summary import form
 
@@ -61,30 +61,53 @@ class HpccStream(McCalpinStream):
 
 
 _SUMMARY = pattern(rf"(Star|Single)STREAM_(Copy|Scale|Add|Triad)=({DECIMAL}|\d++)$")
+_SIZES = {"CommWorldProcs": "ranks", "STREAM_Threads": "threads", "STREAM_VectorSize": "elements"}
+_SIZE_LINE = pattern(rf"({'|'.join(_SIZES)})=(\d{{1,12}})$")
 
 
 class HpccSummary(Run):
-    """The four rates of a section as HPC Challenge sums them up, unless the section was read."""
+    """The four rates of a section as HPC Challenge sums them up, unless the section was read.
+
+    Only the summary says how many ranks ran StarSTREAM, so with that count it fills `hpcc_star`.
+    """
 
     TOOL = "stream"
-    TABLES = McCalpinStream.TABLES
-    START = r"(?:Star|Single)STREAM_(?:Copy|Scale|Add|Triad)=\d"
+    TABLES: ClassVar = {
+        **McCalpinStream.TABLES,
+        "hpcc_star": {**BINDING, "kernel": TEXT, "rank_mb_s": REAL}
+        | dict.fromkeys(("ranks", "threads", "array_bytes"), INTEGER),
+    }
+    START = r"(?:Star|Single)STREAM_(?:Copy|Scale|Add|Triad)=\d|CommWorldProcs=\d"
     PROGRAM = HpccStream.PROGRAM
 
     def begin(self) -> None:
-        self.flavor = "hpcc-star" if "StarSTREAM" in self.log.raw else "hpcc-single"
-        self.is_repeated = bool(self.log.known.pop(self.flavor, None))
-        self.kernels: set[str] = set()
+        self.flavor = ""
+        self.sizes: dict[str, int] = {}
 
     def feed(self, text: str) -> bool:
-        match = _SUMMARY.match(text)
-        if not match or match[2] in self.kernels or match[1].lower() not in self.flavor:
+        if size := _SIZE_LINE.match(text):
+            if self.flavor or self.repeats(size[1]):
+                return False
+            self.sizes[_SIZES[size[1]]] = int(size[2])
+            return True
+        if not (match := _SUMMARY.match(text)):
             return False
-        self.kernels.add(match[2])
-        if not self.is_repeated and self.intact(text):
-            row = {"flavor": self.flavor, "kernel": match[2].lower()}
-            mb_s = round(decimal(match[3]) * 1000, 6)
-            self.add_named("stream", self.log.line, row | {"bandwidth_mb_s": mb_s})
+        flavor, kernel = f"hpcc-{match[1].lower()}", match[2].lower()
+        if not self.flavor:
+            self.flavor, self.was_read = flavor, bool(self.log.known.pop(flavor, None))
+        if flavor != self.flavor or self.repeats(kernel):
+            return False
+        if not self.intact(text):
+            return True
+        mb_s = round(decimal(match[3]) * 1000, 6)
+        row = {"flavor": flavor, "kernel": kernel, "bandwidth_mb_s": mb_s, "rank_mb_s": mb_s}
+        if not self.was_read:
+            self.add_named("stream", self.log.line, row)
+        if flavor == "hpcc-star" and "ranks" in self.sizes:
+            array_bytes = 8 * self.sizes.get("elements", 0) or None
+            self.add_named(
+                "hpcc_star", self.log.line, row | self.sizes | {"array_bytes": array_bytes}
+            )
         return True
 
 
