@@ -128,7 +128,7 @@ def test_garbled_count_is_reported():
 
 
 def test_other_programs_with_such_labels_are_not_lscpu():
-    text = "Package: x\nArchitecture: amd64\nCPU: 4\nmodel name\t: Example\nModel name\t: Example\ncpu MHz\t\t: 2400.000\n"
+    text = "Package: x\nArchitecture: amd64\nCPU: 4\nModel name\t: Example\ncpu MHz\t\t: 2400.000\n"
     assert diagnostics(text) == [(None, "no-benchmark")]
 
 
