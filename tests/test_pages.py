@@ -1,14 +1,18 @@
 """The site and the report in headless Chromium, on a phone's screen and on a laptop's."""
 
+import io
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+import pandas as pd
 import pytest
 from fleet_logs import Server, primes, topology, write
+from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 import cpulab
+from cpulab.export import tables
 from cpulab.files.bundled import notebook_paths
 from cpulab.report import Report
 from cpulab.reproduce.build import build
@@ -24,6 +28,7 @@ CUT = """elements => elements.filter(element => {
     const frame = (element.closest(".scroll") ?? document.documentElement).getBoundingClientRect();
     return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
 }).map(element => element.alt || element.textContent)"""
+EXPORTED = "figure:not(:has([src^='data:image/png']))"  # a stored picture has no file
 FULL_SIZE_LINKS = """figures => figures.map(figure =>
     [...figure.querySelectorAll("a")].find(a => a.textContent == "Full size")?.href ?? "")"""
 
@@ -57,7 +62,7 @@ def report(tmp_path_factory):
 def assert_fits_both_screens(page, path):
     page.goto(path.as_uri())
     page.eval_on_selector_all("details", "all => all.forEach(one => one.open = true)")
-    for link in page.eval_on_selector_all("figure", FULL_SIZE_LINKS):
+    for link in page.eval_on_selector_all(EXPORTED, FULL_SIZE_LINKS):
         assert Path(unquote(urlparse(link).path)).is_file(), f"{path.name}: no full-size link"
     for screen in SCREENS:
         page.set_viewport_size(screen)
@@ -95,6 +100,17 @@ def test_a_table_of_the_articles_is_two_clicks_away_under_its_code(page, site):
     assert not code.is_visible()
     download = page.get_by_role("link", name="Download the notebook").get_attribute("href")
     assert (site / "notebooks" / download).is_file()
+
+
+def test_a_table_shows_a_shadow_only_while_it_hides_columns(page):
+    table = pd.DataFrame(1000, range(3), [f"column{n}" for n in range(12)])
+    page.set_content(tables.to_html(table))
+
+    def right_edge(screen):
+        page.set_viewport_size(screen)
+        return imread(io.BytesIO(page.locator(".scroll").screenshot()))[0, -2, :3].mean()
+
+    assert right_edge(SCREENS[0]) < 0.8 and right_edge(SCREENS[1]) == 1
 
 
 def test_the_report_fits_and_its_first_table_shows_whole_numbers(page, report):

@@ -67,7 +67,9 @@ def test_the_pages_link_every_file_and_need_no_network(built):
         assert 'src="http' not in text
         for link in re.findall(r'(?:href|src)="(?!data:|https:)([^"#]+)', text):
             linked.add((page.parent / link).resolve().relative_to(out).as_posix())
-    assert linked == {name for name in contents(out) if not name.endswith(".json")}
+    files = contents(out).items()  # less the receipts, and the tables with a heading alone
+    wanted = {name for name, content in files if content.count(b"\n") > 1 and ".json" not in name}
+    assert linked == wanted
     assert {f"figures/pi.{suffix}" for suffix in ("svg", "pdf", "png", "csv")} < linked
     assert "Pi &lt;timed&gt;" in (out / "figures.html").read_text("utf-8")
 

@@ -11,6 +11,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 from tabulate import tabulate
 
+from cpulab.export import pages
 from cpulab.files.writing import csv_field
 from cpulab.text.appearance import translated, translated_data
 from cpulab.text.language import join, phrase
@@ -18,20 +19,12 @@ from cpulab.text.numbers import rounded_alike
 
 MISSING = "–"
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)")
-_TAG = re.compile(r"<[^>]*>")
-_SIDES = ("left", "right")
-# JupyterLab's rows are opaque, and would hide the shadows of `scrolling`.
-_TABLE_STYLE = (
-    "margin-left:0;table-layout:auto;"
-    "--jp-layout-color0:#0000;--jp-rendermime-table-row-background:#8881"
-)
 
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
-    headings, rows, _ = as_cells(
-        table, for_reading=False, escape=lambda text: text and csv_field(text)
-    )
-    return "".join((",".join(row) or '""') + "\n" for row in (headings, *rows))
+    headings, rows, _ = as_cells(table, for_reading=False)
+    lines = (",".join(cell and csv_field(cell) for cell in row) for row in (headings, *rows))
+    return "".join((line or '""') + "\n" for line in lines)  # readers skip a blank line
 
 
 def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
@@ -59,50 +52,14 @@ def to_html(
     for each row. A cell that is `Markup` stays HTML; pandas keeps those only as dtype `object`.
     """
     headings, rows, numeric = as_cells(table, escape=escape)
-    # A browser squeezes text to its longest word to fit a wide table; keep it readable.
-    longest = [
-        max(len(_TAG.sub("", cell)) for cell in cells)
-        for cells in zip(headings, *rows, strict=True)
-    ]
-    widths = [f";min-width:{min(length // 2, 12)}em" for length in longest]
     for heading, addresses in (links or {}).items():
         column = list(flattened(table).columns).index(heading)
         for row, address in zip(rows, addresses, strict=True):
             if pd.notna(address) and address:
-                row[column] = f'<a href="{escape(address)}">{row[column]}</a>'
-
-    def line(tag: str, cells: list[str], anchor: str = "") -> str:
-        parts = [f'<tr id="{escape(anchor)}">' if anchor else "<tr>"]
-        for cell, is_number, width in zip(cells, numeric, widths, strict=True):
-            style = "" if is_number else f' style="text-align:left{width if tag == "th" else ""}"'
-            parts.append(f"<{tag}{style}>{cell}</{tag}>")
-        return "".join(parts) + "</tr>"
-
-    anchors = [""] * len(rows) if ids is None else ids
-    grid = [
-        f'<table class="dataframe" style="{_TABLE_STYLE}">',
-        f"<thead>{line('th', headings)}</thead><tbody>",
-        *(line("td", row, anchor) for row, anchor in zip(rows, anchors, strict=True)),
-        "</tbody></table>",
-    ]
-    parts = [
-        '<div class="tex2jax_ignore mathjax_ignore">',  # keeps MathJax off any `$`
-        title and f"<p><strong>{escape(translated(title))}</strong></p>",
-        scrolling("\n".join(grid)),
-        note and f"<p><small>{escape(translated(note))}</small></p>",
-        "</div>",
-    ]
-    return Markup("\n".join(filter(None, parts)))
-
-
-def scrolling(html: str) -> str:
-    """The HTML in a box that scrolls sideways, with a shadow on each side that hides something."""
-    # The covers move with the content, and so hide a shadow only when its end is in view.
-    page = "var(--page,var(--jp-layout-color0,#fff))"
-    covers = [f"linear-gradient({page} 0 0) {side}/2em no-repeat local" for side in _SIDES]
-    shadows = [f"linear-gradient(to {side},#8880,#888b) {side}/1.5em no-repeat" for side in _SIDES]
-    style = f"overflow-x:auto;background:{','.join(covers + shadows)}"
-    return f'<div class="scroll" style="{style}">{html}</div>'
+                row[column] = Markup('<a href="{}">{}</a>').format(address, row[column])
+    words = {"title": translated(title or ""), "note": translated(note), "headings": headings}
+    grid = {"rows": rows, "numeric": numeric, "ids": [] if ids is None else list(ids)}
+    return Markup(pages.render(pages.__name__, "table.html", **words, **grid))
 
 
 def escape_markdown(text: str) -> str:

@@ -45,9 +45,10 @@ def record(ax: Axes, mark: str, rows: pd.DataFrame, *columns: Columns | None) ->
 
 
 def record_levels(ax: Axes, mark: str, column: str, levels: Mapping[str, float] | None) -> None:
-    """Named lines across the Axes, each at one value of `column`."""
+    """Named lines across the Axes, each at a value of `column`, which a second line may repeat."""
     if levels:
-        record(ax, mark, pd.DataFrame(levels.items(), columns=["name", column]), column, "name")
+        names = [str(name).partition("\n")[0] for name in levels]
+        record(ax, mark, pd.DataFrame({column: levels.values(), "name": names}), column, "name")
 
 
 def drawn_data(figure: Figure, digits: int) -> pd.DataFrame:

@@ -86,15 +86,8 @@ def stacked(
         record(ax, "bar", frame, label, part, value, flag)
         for name, colour in zip(parts, cycle(colours)):
             hatch = [_HATCH["hatch"] * ((row, name) in doubtful) for row in names]
-            ax.barh(
-                range(len(names)),
-                widths[name],
-                0.7,
-                starts[name],
-                fc=colour,
-                ec="white",
-                hatch=hatch,
-            )
+            look: dict[str, Any] = {"fc": colour, "ec": "white", "hatch": hatch}
+            ax.barh(range(len(names)), widths[name], 0.7, starts[name], **look)
             ink = "white" if brightness(colour) < 0.55 else INK
             # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
             for y, width in enumerate(widths[name] if pitch >= LINE_HEIGHT else ()):
@@ -104,9 +97,8 @@ def stacked(
             keys[name] = Patch(color=colour)
     scale(ax, "x")
     _label_axes(ax, list(names.values()), pitch, axis_label(value, xlabel))
-    add_legend(
-        ax, keys | doubt_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
-    )
+    doubts = doubt_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
+    add_legend(ax, keys | doubts)
     return ax
 
 
@@ -144,9 +136,8 @@ def _row_chart(
     for axis, rows, names in grid:
         _refuse_repeats(rows, ["_row", "_hue"])
         scale(axis, "x", log)
-        ys = (
-            rows["_row"].map(list(names).index) + (rows["_place"] - (len(hues) - 1) / 2) * thickness
-        )
+        shifts = (rows["_place"] - (len(hues) - 1) / 2) * thickness
+        ys = rows["_row"].map(list(names).index) + shifts
         values = rows[[value, *(interval or ())]].astype(float).to_numpy()
         looks = zip(rows["_colour"], rows["_place"], rows["_flag"] != "", strict=True)
         with recording(axis, x=value):

@@ -7,12 +7,12 @@ import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import nbformat
 import pandas as pd
+from markdown_it import MarkdownIt
 from markupsafe import Markup
-from nbconvert.filters import markdown2html
 from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -21,32 +21,13 @@ from pygments.lexers import PythonLexer
 from cpulab.data import store
 from cpulab.export import pages
 from cpulab.export.saving import save_every_format
-from cpulab.export.tables import scrolling
 from cpulab.files.bundled import bundled
+from cpulab.files.writing import write_whole
 from cpulab.study.catalogue import ARTICLES
 from cpulab.study.coverage import coverage
 from cpulab.text.appearance import current
 
 _FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
-# The parts of the contents, by the number of each one's first notebook.
-_PARTS = {
-    "00": "The study's measurements",
-    "10": "Its three models, and its claims",
-    "14": "Your own machines",
-    "15": "At scale, on public cloud servers",
-}
-
-
-class Page(NamedTuple):
-    """A notebook. `topic` is from its file's name, `question` and `answer` from its first cell."""
-
-    stem: str
-    part: str
-    topic: str
-    question: str
-    answer: str
-    cells: list[NotebookNode]
-    exhibits: list[dict[str, Any]]
 
 
 def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd.DataFrame) -> None:
@@ -54,7 +35,6 @@ def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd
     store.write_store(bundled("data/raw"), folder / "parsed")
     index = coverage(exhibits)
     save_every_format(index, folder, "coverage")
-    (folder / "notebooks").mkdir()
     site = [_page(name, notebooks[name], exhibits) for name in sorted(notebooks)]
     code_colours = HtmlFormatter(style="github-dark" if current().style == "dark" else "default")
 
@@ -62,37 +42,33 @@ def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd
         root = "../" * path.count("/")
         context |= {"files": partial(exported, folder), "markdown": partial(_markdown, root=root)}
         text = pages.render(__package__, template, site=site, root=root, **context)
-        (folder / path).write_text(text, "utf-8")
+        write_whole(folder / path, text.encode())
 
-    for position, page in enumerate(site):
-        text = nbformat.writes(notebooks[f"{page.stem}.ipynb"])
-        (folder / "notebooks" / f"{page.stem}.ipynb").write_text(text + "\n", "utf-8")
-        write(
-            f"notebooks/{page.stem}.html",
-            "notebook.html",
-            page=page,
-            following=site[position + 1 : position + 2],
-            highlight=lambda source: Markup(highlight(source, PythonLexer(), code_colours)),
-            code_style=Markup("\n".join(code_colours.get_token_style_defs(".highlight"))),
-        )
-    parsed = sorted(path.name for path in folder.glob("parsed/*.csv"))
-    write("index.html", "index.html", parsed=parsed)
+    code = {
+        "highlight": lambda source: Markup(highlight(source, PythonLexer(), code_colours)),
+        "code_style": Markup("\n".join(code_colours.get_token_style_defs(".highlight"))),
+    }
+    for page, (name, notebook) in zip(site, sorted(notebooks.items()), strict=True):
+        write_whole(folder / "notebooks" / name, (nbformat.writes(notebook) + "\n").encode())
+        write(f"notebooks/{page['stem']}.html", "notebook.html", page=page, **code)
+    with_rows = (path for path in folder.glob("parsed/*.csv") if path.read_bytes().count(b"\n") > 1)
+    write("index.html", "index.html", parsed=sorted(path.name for path in with_rows))
     write("figures.html", "figures.html")
     rows = index.astype(object).fillna("").to_dict("records")
     marks = {f"{mark['kind']}s/{mark['name']}": mark for mark in exhibits.to_dict("records")}
     write("articles.html", "articles.html", articles=ARTICLES, coverage=rows, marks=marks)
 
 
-def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> Page:
+def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> dict[str, Any]:
+    """A notebook's page. `topic` is from its name, `question` and `answer` from its first cell."""
     stem = Path(name).stem
     words = re.sub(r"^\d+-", "", stem).replace("-", " ")
-    topic = re.sub(r"\b(numa|smt)\b", lambda word: word[0].upper(), words)
+    topic = re.sub(r"\b(numa|smt)\b|^.", lambda letters: letters[0].upper(), words)
     opening = re.match(r"# (.+)\s*((?s:.*))", notebook.cells[0].source) if notebook.cells else None
     question, answer = opening.groups() if opening else (name, "")
     own = exhibits[exhibits["notebook"] == name].to_dict("records")
-    parts = [part for first, part in _PARTS.items() if stem[:2].isdecimal() and first <= stem]
-    part = parts[-1] if parts else "Other notebooks"
-    return Page(stem, part, topic[:1].upper() + topic[1:], question, answer, notebook.cells, own)
+    page = {"stem": stem, "topic": topic, "question": question, "answer": answer}
+    return page | {"cells": notebook.cells, "exhibits": own}
 
 
 def exported(folder: Path, kind: str, name: str) -> dict[str, str]:
@@ -103,7 +79,6 @@ def exported(folder: Path, kind: str, name: str) -> dict[str, str]:
 
 def _markdown(source: str, root: str) -> Markup:
     """Links between notebooks become links between their pages, and wide tables scroll."""
-    text = re.sub(
-        r'href="([\w-]+)\.ipynb', rf'href="{root}notebooks/\1.html', markdown2html(source)
-    )
-    return Markup(re.sub(r"(?s)<table>.*?</table>", scrolling(r"\g<0>"), text))
+    text = MarkdownIt().enable(["table", "strikethrough"]).render(source)
+    text = re.sub(r'href="([\w-]+)\.ipynb', rf'href="{root}notebooks/\1.html', text)
+    return Markup(re.sub(r"(?s)<table>.*?</table>", r'<div class="scroll">\g<0></div>', text))

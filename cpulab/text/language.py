@@ -25,6 +25,7 @@ _WORD = re.compile(
 )
 # A template sets a Latin name apart with spaces, which a Chinese one does not want.
 _NEEDLESS_SPACE = re.compile(r"(?<=。) |(?<=[\u4e00-\u9fff）]) (?=[\u4e00-\u9fff])")
+_KEPT_SPACE = "\u2800"  # a blank that stands for a space within a user's own Chinese name
 
 
 class Message(str):
@@ -99,9 +100,11 @@ def translate(text: str, lang: str, *, with_data: bool = False, escape: Rewrite 
         comma = entries[", "] if entries.keys() & parts else ", "
         return comma.join(entries.get(part, part) for part in parts)
 
-    result = _rewritten(text, look_up, look_up if with_data else escape)
-    is_ours = with_data or isinstance(text, Message)
-    return _NEEDLESS_SPACE.sub("", result) if entries and is_ours else result
+    def on_data(words: str) -> str:
+        return look_up(words) if with_data else _NEEDLESS_SPACE.sub(_KEPT_SPACE, escape(words))
+
+    result = _rewritten(text, look_up, on_data)
+    return (_NEEDLESS_SPACE.sub("", result) if entries else result).replace(_KEPT_SPACE, " ")
 
 
 def messages(texts: Iterable[str], *, with_data: bool = False) -> list[str]:

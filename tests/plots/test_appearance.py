@@ -59,7 +59,7 @@ def test_a_value_is_translated_only_if_it_is_a_message():
 
 
 def test_a_users_words_stay_whatever_was_translated_before():
-    names = ["memory", "and 3 more", "Threads"]
+    names = ["memory", "and 3 more", "Threads", "新 机器"]
     frame = pd.DataFrame({"machine": names, "threads": 1, "qps": 1})
     with plots.using(lang="zh"):
         assert "另有 3 项" in words(restyled(chart()))
