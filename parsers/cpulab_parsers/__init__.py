@@ -7,6 +7,7 @@ from cpulab_parsers.shell.invocation import Invocation
 from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
 from cpulab_parsers.tables.described import describe_commands
 from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
+from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.text import cpulists, numbers
 from cpulab_parsers.text.decoding import decode
 from cpulab_parsers.text.numbers import whole
@@ -28,6 +29,7 @@ __all__ = [
     "decode",
     "describe_commands",
     "empty",
+    "mask_tables",
     "masking",
     "numbers",
     "parse_options",

@@ -1,9 +1,11 @@
 """What a caller may ask of a read, and how a read fails."""
 
 import codecs
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 
 MAX_BYTES = 2**30
+MASK_KEY = os.urandom(16)  # see shell/masking.py
 
 
 class LogError(ValueError):
@@ -25,6 +27,8 @@ class Options:
     decimal: str | None = None  # "." or ",": settles numbers such as 162.032
     encoding: str | None = None
     max_bytes: int = MAX_BYTES  # how far a compressed file may expand
+    # It travels with the options, so that all the workers of one job give a value the same mask.
+    mask_key: bytes = field(default=MASK_KEY, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

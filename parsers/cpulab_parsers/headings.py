@@ -147,4 +147,6 @@ def _ends(new: Heading, old: Heading) -> bool:
 
 @lru_cache(maxsize=256)
 def _encoded(titles: tuple[str, ...]) -> str:
-    return json.dumps([masking.mask(title) for title in titles], ensure_ascii=False)
+    return json.dumps(
+        [masking.mask(title, is_command=False) for title in titles], ensure_ascii=False
+    )

@@ -12,7 +12,9 @@ import pandas as pd
 
 from cpulab_parsers.errors import MAX_BYTES, LogError, Options
 from cpulab_parsers.reader import Reader
+from cpulab_parsers.shell import commands, masking
 from cpulab_parsers.tables import frames
+from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.tables.rows import Piece, cells_of, to_table
 from cpulab_parsers.text import cleaning, files
 from cpulab_parsers.tools.registry import SCHEMAS
@@ -133,6 +135,9 @@ class _Batch:
 
 def _parse(log: FilePath | IO[bytes], output: Output, batch: _Batch) -> Iterator[Piece]:
     """Yield the long tables of a log, and add its other rows to the batch."""
+    if masking.key != output.options.mask_key:
+        masking.key = output.options.mask_key
+        commands.parse.cache_clear()
     is_path = isinstance(log, str | os.PathLike)
     name, reader = str(log) if is_path else output.source, Reader(output)
     try:
@@ -168,7 +173,7 @@ def _to_frames(pieces: Iterable[Piece]) -> dict[str, pd.DataFrame]:
     tables = defaultdict(list)
     for name, table in pieces:
         tables[name].append(table)
-    return {name: frames.to_frame(name, tables.pop(name, ())) for name in SCHEMAS}
+    return mask_tables({name: frames.to_frame(name, tables.pop(name, ())) for name in SCHEMAS})
 
 
 def _printable(name: str) -> str:

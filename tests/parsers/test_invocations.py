@@ -31,7 +31,7 @@ def cells(text, *columns):
         ("(cd x; time ./a); { time ./b; }", ["./a", "./b"]),
         ("bash -c 'time ./a; time ./b'", ["./a", "./b"]),
         ("ssh -p 22 db 'time ./a && time ./b'", ["./a", "./b"]),
-        ("time sudo -u db A=1 numactl -C 1 --preferred 1 taskset 3 nohup ./a -n 1", ["./a -n 1"]),
+        ("time sudo -u db LD_A=1 numactl -C 1 --preferred 1 taskset 3 nohup ./a -n 1", ["./a -n 1"]),
         ("/usr/bin/time -f '%e %U' -- ./a", ["./a"]),
         ("\\time -v ./a", ["./a"]),
         ("time -v ./a", ["./a"]),
@@ -64,21 +64,21 @@ def test_each_time_report_has_its_own_workload(command, workloads):
 @pytest.mark.parametrize(
     ("command", "words", "launchers", "environment"),
     [
-        ("A=1 sudo -E env B='x y' numactl -N 0 ./stream_omp -P 2 >log", "./stream_omp -P 2", "", "A=1 B=x y"),
+        ("LD_A=1 sudo -E env LD_B='x y' numactl -N 0 ./stream_omp -P 2 >log", "./stream_omp -P 2", "", "LD_A=1 LD_B=x y"),
         ("mpirun --allow-run-as-root -np 16 --mca btl self ./a.out", "./a.out", "mpirun --allow-run-as-root -np 16 --mca btl self", ""),
         ("time nice -n 19 chrt -f 1 ./stream", "./stream", "nice -n 19 chrt -f 1", ""),
-        ("docker run --rm -it --cpus 2 --cpuset-cpus=1 -e A=1 image stream", "stream", "docker run --cpus 2 image", "A=1"),
+        ("docker run --rm -it --cpus 2 --cpuset-cpus=1 -e LD_A=1 image stream", "stream", "docker run --cpus 2 image", "LD_A=1"),
         ("qemu-aarch64 -cpu max ./stream", "./stream", "qemu-aarch64 -cpu max", ""),
         ("hwloc-bind core:1 taskset -c 1 ./x", "./x", "hwloc-bind core:1", ""),
         ("./cpulab-probe stream -P 2", "./cpulab-probe stream -P 2", "", ""),
         ("./numa-maps-summary.pl", "", "", ""),
-        ("ssh db A=1 ./stream", "./stream", "", "A=1"),
-        ("export A=1 B=2\n$ unset B\n$ export C=3; C=4 ./stream", "./stream", "", "A=1 C=4"),
-        ("(export A=1; true); ./stream; export B=1", "./stream", "", ""),
-        ("export A=1\n$ ssh db ./stream", "./stream", "", ""),
-        ("export A=1\n$ cat stream.log", "", "", ""),
+        ("ssh db LD_A=1 ./stream", "./stream", "", "LD_A=1"),
+        ("export LD_A=1 LD_B=2\n$ unset LD_B\n$ export LD_C=3; LD_C=4 ./stream", "./stream", "", "LD_A=1 LD_C=4"),
+        ("(export LD_A=1; true); ./stream; export LD_B=1", "./stream", "", ""),
+        ("export LD_A=1\n$ ssh db ./stream", "./stream", "", ""),
+        ("export LD_A=1\n$ cat stream.log", "", "", ""),
         ("perf stat -o stream.txt ./stream -M 1", "./stream -M 1", "", ""),
-        ("for n in 2 4; do echo $n; T=$n ./stream -P $n; done\n4", "./stream -P 4", "", "T=4"),
+        ("for n in 2 4; do echo $n; LD_T=$n ./stream -P $n; done\n4", "./stream -P 4", "", "LD_T=4"),
         ("MYSQL_PWD=hunter2 ./stream --password=hunter2", "./stream --password=***", "", "MYSQL_PWD=***"),
     ],
 )  # fmt: skip
@@ -157,7 +157,7 @@ def test_memory_policy_and_unknown_binding(binder, expected):
 def test_a_version_1_table_gives_the_same_columns_as_its_log():
     tables = parsers.read_text(
         PERF.replace("./work", "numactl -p 1 ./work")
-        + f"$ time ./compile; A=1 time ./test\n{TIME * 2}"
+        + f"$ time ./compile; LD_A=1 time ./test\n{TIME * 2}"
         + f"$ sysbench cpu run && nice sysbench memory run\n{SYSBENCH * 2}"
         + f"$ for i in 1 2; do echo $i; numactl -C $i -m $i ./stream -P $i; done\n2\n{STREAM * 2}"
     )

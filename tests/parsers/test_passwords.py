@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -64,6 +65,13 @@ import cpulab_parsers as parsers
         "./work --key hunter2hunter2hunter2 --auth me:hunter2",
         "go-tpc -p hunter2 tpcc run",
         "ab -C id=hunter2 http://api/x",
+        "keydb-benchmark -h db -a hunter2",
+        "valkey-benchmark -u valkey://hunter2@db:6379",
+        "./newbench -U root -p hunter2",
+        "wrk -H 'Authorization: Splunk a hunter2' -H 'X-Tenant: b hunter2' http://api/x",
+        "hey -H X-Who:hunter2 --header='X-Also: hunter2' http://api/x",
+        "env ANYTHING=hunter2 lower=hunter2 ./work",
+        "docker run -e 'CONN=a hunter2' --env=OTHER=hunter2 image",
     ],
 )
 def test_no_table_holds_a_password(command):
@@ -96,7 +104,7 @@ def test_only_the_password_is_masked():
 
 @pytest.mark.parametrize(
     "command",
-    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba", "TOKEN_LIMIT=5 ./llm --max-tokens=9 --key-size=2048 --passes=3", "wrk http://db:80/get?key=7", "psql postgres://me@db/x", "docker run a:1@sha256:ab", "ssh me@db ls", "ffmpeg -pass 1 -i a", "./llm --max_token=512", "sort --key=2 f"],
+    ["perf stat -p1234", "taskset -pc 1 12", "./work -p=25 -parallel 4", "gcc -pthread -pipe x.c", "mysql -p -e x", "lscpu -p=CPU", "./stream -W 5", "gsql -c x; ./stream -W 5", "echo 3 | sudo tee drop_caches", "sysbench --mysql-password= run", "sqlplus / as sysdba", "TOKEN_LIMIT=5 ./llm --max-tokens=9 --key-size=2048 --passes=3", "wrk http://db:80/get?key=7", "psql postgres://me@db/x", "docker run a:1@sha256:ab", "ssh me@db ls", "ffmpeg -pass 1 -i a", "./llm --max_token=512", "sort --key=2 f", "dd bs=1M", "mpirun -H a:4,b:4 ./x", "pgbench -U me -p 5432", "OMP_PLACES=cores THREADS=8 LD_PRELOAD=/a.so ./x", "for ((N=0;N<2;N++)); do MODE=$N ./x; done"],
 )  # fmt: skip
 def test_other_options_are_left_alone(command):
     assert rows(f"$ {command}\n{STREAM}", "runs", "command") == [command]
@@ -117,3 +125,41 @@ def test_secret_variable_that_perf_prints_in_full():
     assert "hunter2" not in repr(
         values(parsers.read_text(text + PERF.replace("--size", "hunter2")))
     )
+
+
+@pytest.mark.parametrize(
+    ("template", "column"),
+    [("MODE={} ./stream", "environment"), ("./stream -H 'X-Mode: {}'", "words")],
+)
+def test_hidden_values_are_numbered_so_that_runs_stay_apart(template, column):
+    text = "".join(f"$ {template.format(value)}\n{STREAM}" for value in ("oak", "elm", "oak"))
+    tables = parsers.read_text(text)
+    assert [re.findall(r"\*\*\*\w*", cell) for cell in tables["runs"][column]] == [
+        ["***1"], ["***2"], ["***1"],
+    ]  # fmt: skip
+    assert "oak" not in repr(values(tables))
+
+
+def test_a_remote_command_keeps_its_words_after_a_variable():
+    assert rows(f"$ ssh db 'A=oak ./stream -P 2'\n{STREAM}", "runs", "command") == [
+        "ssh db 'A=***1 ./stream -P 2'"
+    ]
+
+
+def test_turns_of_a_loop_stay_apart():
+    text = f"$ for i in 1 2; do echo $i; MODE=oak$i ./stream; done\n1\n{STREAM}2\n{STREAM}"
+    assert rows(text, "runs", "environment") == ['["MODE=***1:1"]', '["MODE=***1:2"]']
+
+
+def test_tables_that_were_stored_unmasked_are_masked():
+    tables = parsers.read_text(f"$ ./stream\n{STREAM}" * 2)
+    old = {
+        "command": [f"MODE={value} ./stream -H 'X-Id: a {value}'" for value in ("oak", "elm")],
+        "environment": ['["MODE=oak"]', '["MODE=elm"]'],
+        "words": [f'["./stream", "-H", "X-Id: a {value}"]' for value in ("oak", "elm")],
+    }
+    tables["runs"] = parsers.conform("runs", tables["runs"].assign(**old))
+    runs = parsers.mask_tables(tables)["runs"]
+    assert runs["environment"].tolist() == ['["MODE=***1"]', '["MODE=***3"]']
+    assert runs["words"][0] == '["./stream", "-H", "X-Id: ***2"]'
+    assert runs["command"][0] == "MODE=***1 ./stream -H 'X-Id: ***2'"

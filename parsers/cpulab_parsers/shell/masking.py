@@ -1,15 +1,28 @@
-"""Hide passwords, tokens and keys in command lines and in whatever quotes them."""
+"""Hide secrets in command lines and in whatever quotes them.
 
+A password becomes `***`. The value of a header or a variable may be a secret or a setting, so its
+mask ends in a tag that keeps runs apart. The tag is a hash under a random key which is never
+stored, so it cannot be checked against guesses.
+"""
+
+import hmac
 import re
 from bisect import bisect
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from cpulab_parsers.errors import MASK_KEY
+from cpulab_parsers.shell.words import VARIABLE
 from cpulab_parsers.text.patterns import compiled
 from cpulab_parsers.text.remembering import remembered
 
 MASK = "***"
-_Span = tuple[int, int]
+TAGGED = compiled(r"\*\*\*h[0-9a-f]*+")
+key = MASK_KEY  # a worker takes that of the process that it works for
 
-_VALUE = r"""((?:\{[^{}\s]*+\}|'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
+_VALUE = (
+    r"""((?:\$\([^()]*+\)|`[^`]*+`|\{[^{}\s]*+\}|'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
+)
 _NAME = (
     r"(?:password|passwd|passphrase|pass|pwd|pw|secret|token|credentials?|bearer|authenticate"
     r"|requirepass|masterauth|jwt|cookie|signature|session[-_]?id"
@@ -41,9 +54,7 @@ _ANYWHERE = [
         rf"(?<![a-z]){_NAME}(?:\s++=|\\?['\"]\s*+(?::|=>?))\s*+" + _VALUE,  # conninfo and JSON
         rf"(?<![\w-])password=\s++(?!-|\w++=){_VALUE}",
         r"(?:password(?=\s++')|secret_access_key|-pass(?:in|out)|--cookie)\s++" + _VALUE,
-        # Headers. perf prints them without their quotes.
-        r"authorization\s*+[:=]\s*+(?:(?:bearer|basic|token|digest|negotiate|apikey|oauth)\s++)?"
-        + _VALUE,
+        # Headers that are given without -H
         rf"(?<![\w-])(?:[a-z]++[-_]){{0,4}}(?:{_NAME}|(?<=-)(?:key|auth))"
         r"(?<!pass)(?<!(?<!-)signature):[ \t]*+"
         r"(?!YES\)|NO\))" + _VALUE,
@@ -51,7 +62,7 @@ _ANYWHERE = [
         r"\bbearer\s++" + _VALUE,
         # URLs and connection strings
         r"://[^\s:/]{0,200}+:(?!\d++[/?,])([^\s'\"]{1,300})@",
-        r"(?:https?|wss?|rediss?|nats)://([^\s:/@'\"]{1,300}+)@(?![^\s/@]*+@)",
+        r"(?<![a-z])(?!postgres|mysql|maria|ssh|s?ftp|rsync)[a-z]++://([^\s:/@'\"]{1,300}+)@(?![^\s/@]*+@)",
         r"(?<![^\s='\"])[\w.-]{1,64}+:(?!//)([^\s'\"]{1,300})@(?!sha256)[\w(\[/]",
         rf"[?&][\w-]{{0,20}}(?:key|sig|signature|auth|jwt|session(?:id)?)={_NO_SETTING}{_IN_URL}",
         r"(?<![^\s=:'\"])\w{1,64}+/([^\s/@'\"]{1,300}+)@(?!sha256|v?\d++(?:\.\d++){0,2}(?!\S))\w",
@@ -72,8 +83,9 @@ _SHORT_OPTIONS = [
             r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
         ),
         (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
-        (r"tpcc|go-tpc|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
-        (r"redis-|valkey-|memtier", r"(?<!\S)-a\s++"),
+        (r"tpcc|go-tpc|tiup|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
+        (r"(?<!\S)(?:-u|--user(?:name)?)[ =]", r"(?<!\S)-p\s++(?![\d,]++(?!\S)|[-$`])"),
+        (r"redis|valkey|memtier|\w-(?:benchmark|cli)\s", r"(?<!\S)-a\s++(?!-)"),
         (r"\b7z[ar]?\s|\brar\s", r"(?<!\S)-p(?=\S)"),
         (r"openssl enc", r"(?<!\S)-[kK]\s++"),
         (r"\bab\s", r"(?<!\S)-C\s*+"),
@@ -88,6 +100,37 @@ _SHORT_OPTIONS = [
         (r"smbclient", r"(?<!\S)-U\s*+[^\s%]{1,200}+%"),
     )
 ]
+# Variables that are known to set how a program performs, or where it connects
+_SETTING = (
+    r"(?:(?:G?OMP|KMP|MKL|OPENBLAS|BLIS|(?:TC|MI|JE)?MALLOC|GLIBC|LD|HUGETLB|I_MPI|OMPI_MCA|UCX|LC)_\w++"
+    r"|GO(?:MAXPROCS|GC|AMD64|MEMLIMIT|DEBUG)|OPENSSL_\w++cap|\w++_VISIBLE_DEVICES|C(?:C|XX)"
+    r"|(?:C|CXX|F|LD|RUST)FLAGS|LANG|LANGUAGE|TZ|PATH|TMPDIR|TIME(?:FORMAT)?|(?:LOOP|TIMING)_O|ENOUGH"
+    r"|PG(?:HOST|PORT|DATABASE|USER|OPTIONS|SSLMODE)|MYSQL_(?:HOST|TCP_PORT))="
+    r"|\w*?(?i:THREADS?|PROCS|WORKERS|CPUS?|CORES|NODES?|JOBS|CLIENTS|CONNECTIONS|SIZE|COUNT|LIMIT"
+    r"|ITERATIONS|DURATION)=[\d,.-]{1,20}+[A-Za-z]{0,3}+(?![^\s;|&)'\"])"
+)
+# perf prints a header without its quotes. It then ends at the next option or URL.
+_UNQUOTED = r"""(\S(?:(?!\s++(?:--?[A-Za-z]|\w++://|[;|&>]|\d>))[^'"])*+)"""
+_HEADER = r"(?<![^\s'])(?:-H\s*+|--(?:proxy-)?headers?[\s=]++)"
+_ASSIGNS = r"(?:^|[;&|]|(?<!\()\(|\b(?:export|env|sudo|time|do|then)\s|\s(?:-e|--env)[ =])\s*+"
+_TAGGED = [
+    compiled(pattern)
+    for pattern in (
+        rf"{_HEADER}'[\w-]++\s*+:\s*+([^']++)",
+        rf"""{_HEADER}"[\w-]++\s*+:\s*+((?:[^"\\]|\\.)++)""",
+        rf"{_HEADER}[\w-]++:\s++{_UNQUOTED}",
+        rf"{_HEADER}[\w-]++:(?![\d/]){_VALUE}",  # mpirun's and docker's -H name hosts
+        rf"(?i:authorization)\s*+[:=]\s*+{_UNQUOTED}",
+        rf"(?:(?<![^\s;&|('\"])(?<!\(\()|(?<=--env=))(?!{_SETTING})[A-Z_][A-Z\d_]*+={_VALUE}",
+    )
+]
+# A name in small letters may be an operand, as in `dd bs=1M`, unless it stands before a command.
+_ASSIGNMENTS = compiled(rf"{_ASSIGNS}(?:[A-Za-z_]\w*+={_VALUE}?\s*+)++")
+_ASSIGNMENT = compiled(
+    rf"(?<!\w)(?:(?:{_SETTING})|(?P<unknown>[A-Za-z_]\w*+=))(?P<value>{_VALUE})?"
+)
+_LOOP_VARIABLE = compiled(r"\b(?:for\s*+(?:\(\(\s*+)?|read\s++(?:-r\s++)?)(\w++)")
+_PASSWORD_VARIABLE = compiled(r"(?i:pass(?:word|wd)?|pwd)=$")  # who may ask, and not what
 _NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
 _HINT = compiled(
     r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]|auth|cookie"
@@ -95,24 +138,42 @@ _HINT = compiled(
     re.IGNORECASE,
 )
 _QUOTED = compiled(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.""")
+# Quotes that hold one word, as in `'--password=a b'` and `-e 'NAME=a b'`, and not a command
+_ONE_WORD = compiled(r"-\S*+|(?:(?<= -[ex] .)|(?<=env[ =].)|(?<=export .))\w++=")
 _ASSIGNED = compiled(r"(?<![^\s;(])([A-Za-z_]\w*+)=" + _VALUE)
 
 
-def mask(text: str, known: tuple[str, ...] = ()) -> str:
-    """Replace each password in the text, and any of those already `known`."""
+class _Span(NamedTuple):
+    start: int
+    end: int
+    is_tagged: bool = False
+
+
+def mask(text: str, known: tuple[str, ...] = (), *, is_command: bool = True) -> str:
+    """Return the text with its secrets masked, and any of those already `known`.
+
+    Variables keep their values in a text that is no command, such as a heading.
+    """
     for secret in known:
-        text = text.replace(secret, MASK)
+        text = text.replace(secret, _tagged(secret))
     pieces, position = [], 0
-    for start, end in _secret_spans(text):
-        if start >= position:
-            pieces += [text[position:start], MASK]
-        position = max(position, end)
+    for start, end, is_tagged in _secret_spans(text, is_command):
+        secret = text[start:end].strip("'\"")
+        # A loop's variable stays, so that its turns can still be told apart.
+        loops = set(_LOOP_VARIABLE.findall(text)) if is_tagged and "$" in secret else ()
+        turns = [use[0] for use in VARIABLE.finditer(secret) if (use[1] or use[2]) in loops]
+        if turns != [secret] and not secret.startswith(MASK):
+            pieces += [
+                text[position:start],
+                ":".join([_tagged(secret), *turns]) if is_tagged else MASK,
+            ]
+            position = end
     return "".join([*pieces, text[position:]])
 
 
 def secrets_in(command: str) -> tuple[str, ...]:
-    """Return the quoted passwords, which perf echoes without the quotes that delimit them."""
-    found = (command[start:end] for start, end in _secret_spans(command))
+    """Return the quoted secrets, which perf echoes without the quotes that delimit them."""
+    found = (command[start:end] for start, end, _ in _secret_spans(command))
     quoted = (re.sub(r"""['"\\]""", "", secret) for secret in found)
     return tuple(secret for secret in quoted if re.search(r"[\s;|&]", secret.strip()))[:10]
 
@@ -124,9 +185,40 @@ def secret_variables(command: str) -> dict[str, str]:
     return {match[1]: value for match in assigned if len(value := match[2].strip("'\"")) > 3}
 
 
-def _secret_spans(text: str) -> list[_Span]:
+def _tagged(secret: str) -> str:
+    return f"{MASK}h{hmac.digest(key, secret.encode(errors='replace'), 'sha256').hex()[:12]}"
+
+
+def _secret_spans(text: str, is_command: bool = True) -> list[_Span]:
+    """Return where the secrets stand, in order. Those that overlap are joined."""
+    spans: list[_Span] = []
+    for span in sorted([*_passwords(text), *(_hidden_values(text) if is_command else ())]):
+        if spans and span.start <= spans[-1].end:
+            last = spans.pop()
+            span = _Span(last.start, max(last.end, span.end), last.is_tagged or span.is_tagged)
+        spans.append(span)
+    return spans
+
+
+def _hidden_values(text: str) -> Iterator[_Span]:
+    """Yield the values of headers, and of the variables that are not known settings."""
+    if "=" not in text and ":" not in text:
+        return
+    found = [match.span(1) for pattern in _TAGGED for match in pattern.finditer(text)]
+    for run in _ASSIGNMENTS.finditer(text):
+        assignments = _ASSIGNMENT.finditer(text, *run.span())
+        found += [
+            match.span("value") for match in assignments if match["unknown"] and match["value"]
+        ]
+    quoted = [match.span() for match in _QUOTED.finditer(text)] if found else []
+    for start, end in found:
+        is_password = _PASSWORD_VARIABLE.search(text[:start][-10:])
+        yield _Span(*_within_quotes(text, start, end, quoted), not is_password)
+
+
+def _passwords(text: str) -> Iterator[_Span]:
     if not _HINT.search(text):
-        return []
+        return
     searches = [(pattern, 0, len(text)) for pattern in _ANYWHERE]
     for program, option in _SHORT_OPTIONS:
         position = 0
@@ -134,21 +226,21 @@ def _secret_spans(text: str) -> list[_Span]:
             position = _end_of_command(text, named.end())
             searches.append((option, named.end(), position))
     quoted = [match.span() for match in _QUOTED.finditer(text)]
-    spans = []
     for pattern, position, end in searches:
         while match := pattern.search(text, position, end):
-            spans.append(_within_quotes(text, *match.span(1), quoted))
-            position = spans[-1][1]
-    return sorted(spans)
+            start, position = _within_quotes(text, *match.span(1), quoted)
+            yield _Span(start, position)
 
 
-def _within_quotes(text: str, start: int, end: int, quoted: list[_Span]) -> _Span:
+def _within_quotes(
+    text: str, start: int, end: int, quoted: list[tuple[int, int]]
+) -> tuple[int, int]:
     """End a secret with the quotes that it stands in, so that the command can still be parsed."""
     opening, closing = quoted[bisect(quoted, (start,)) - 1] if quoted else (0, 0)
     if not opening < start < closing - 1 or text[closing : closing + 1].isalnum():
         return start, end
-    is_one_option = text[opening + 1] == "-" and " " not in text[opening:start]
-    return start, closing - 1 if is_one_option else min(end, closing - 1)
+    is_one_word = _ONE_WORD.fullmatch(text, opening + 1, start)
+    return start, closing - 1 if is_one_word else min(end, closing - 1)
 
 
 def _end_of_command(text: str, start: int) -> int:

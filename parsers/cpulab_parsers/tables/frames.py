@@ -116,7 +116,7 @@ def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     aligned = [frame.copy(deep=False) for frame in frames]
     order = list(dict.fromkeys(column for frame in frames for column in frame.columns))
     for column in text:
-        parts = [_as_text(_column_or_nulls(frame, column)) for frame in frames]
+        parts = [as_text(_column_or_nulls(frame, column)) for frame in frames]
         categories = sorted(set().union(*(part.cat.categories for part in parts)))
         index = pd.Index(categories, dtype="str")
         for frame, part in zip(aligned, parts, strict=True):
@@ -141,7 +141,7 @@ def _column_or_nulls(frame: pd.DataFrame, column: Any) -> pd.Series:
 
 def _cast(values: pd.Series, dtype: str) -> pd.Series:
     if dtype == "category":
-        return _as_text(values)
+        return as_text(values)
     if not pd.api.types.is_numeric_dtype(values):
         text = values.astype("str").str.strip()
         values = text.mask(text == "")
@@ -156,7 +156,7 @@ def _cast(values: pd.Series, dtype: str) -> pd.Series:
     return values.astype("boolean").astype(dtype) if dtype == "bool" else values.astype(dtype)
 
 
-def _as_text(values: pd.Series) -> pd.Series:
+def as_text(values: pd.Series) -> pd.Series:
     """Return a categorical of exactly the strings in use, sorted."""
     used = values.astype("category").cat.remove_unused_categories()
     named = used.cat.rename_categories(used.cat.categories.astype("str")).cat.as_unordered()
