@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab_parsers.listing import ANY_PROGRAM, count_turns
-from cpulab_parsers.shell import commands, launches, masking
+from cpulab_parsers.shell import commands, launches
 from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.calls import Call, Turns, names
 from cpulab_parsers.tables.frames import conform
@@ -20,7 +20,7 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
     variables of earlier lines or the shell's messages, so those, and `failure`, stay null.
     """
     printed = {
-        _run_of(row): masking.mask(row["target"])
+        _run_of(row): row["target"]
         for row in _rows(perf_runs)
         if row["scope"] == "command" and row["target"]
     }
