@@ -110,6 +110,7 @@ def test_redis_in_full():
         (" \rGET: rps=0.0 (overall: -nan) avg_msec=-nan (overall: -nan)\r   \rGET: 9.25 requests per second, p50=1.063 msec\n", [("GET", 9.25, 1.063)]),
         ("GET: rps=0.0 (overall: 1.0) avg_msec=1.000 (overall: 1.000)    GET: 9.25 requests per second\n", [("GET", 9.25, None)]),
         (OLD_REDIS.replace("MSET (10 keys)", "lpush a:b c"), [("lpush a:b c", 40000.75, None)]),
+        ('"SET","1.25"\n"eval f("a","b") 0","2.25"\n', [("SET", 1.25, None), ('eval f("a","b") 0', 2.25, None)]),
         ("lpush a:b c: 7.25 requests per second\n", [("lpush a:b c", 7.25, None)]),
     ],
 )  # fmt: skip
@@ -121,6 +122,11 @@ def test_redis_forms(text, expected):
 def test_redis_tests_go_to_the_command_that_asked_for_them():
     text = "$ redis-benchmark -q -t set -c 1; redis-benchmark -q -t get -c 9\n" + REDIS_QUIET
     assert rows(text, "redis_benchmark", "test clients") == [("SET", 1), ("GET", 9)]
+
+
+def test_redis_tests_under_their_own_headings_are_two_runs():
+    text = "--- writes ---\n" + REDIS_QUIET.replace("\nGET", "\n--- reads ---\nGET")
+    assert rows(text, "runs", "heading") == ['["writes"]', '["reads"]']
 
 
 def test_a_loops_title_is_not_a_redis_test():

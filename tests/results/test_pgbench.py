@@ -51,6 +51,15 @@ def test_a_mix_is_known_by_its_scripts_and_weights(relations):
     ) == ["repeats", "unlike"]
 
 
+def test_a_mix_is_read_from_the_output_where_there_is_no_command(relations):
+    def mix(reads, writes):
+        scripts = {"<builtin: select only>": reads, "order.sql": writes}.items()
+        details = (f"SQL script 1: {name}\n - weight: {n} (targets 50%)\n" for name, n in scripts)
+        return PGBENCH.replace("<builtin: select only>", "multiple scripts") + "".join(details)
+
+    assert relations(mix(9, 1), mix(90, 10), mix(1, 9)) == ["repeats", "unlike"]
+
+
 def test_old_versions_count_connecting_only_when_it_is_the_work(results):
     found = results(
         ran("pgbench -c 10", OLD_PGBENCH) + ran("pgbench -C", OLD_PGBENCH, n=("= 500", "= 9"))

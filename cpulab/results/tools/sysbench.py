@@ -1,5 +1,6 @@
 """sysbench: the rate of each test, from its summary or else from its intervals."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -156,10 +157,10 @@ def _joined(parts: list[Row]) -> Row:
         weighted = (rate * span for rate, span in zip(rates, spans, strict=True))
         whole[column] = None if None in rates else sum(weighted) / sum(spans)
     # The percentile of the whole run is at most that of its worst part.
-    latencies = [part.latency_percentile_ms for part in parts]
-    whole["latency_percentile_ms"] = None if None in latencies else max(latencies)
-    settings = {name: value for name, value in parts[0]._asdict().items() if "line" not in name}
-    return parts[-1]._replace(**settings | whole)
+    worst = max(parts, key=lambda part: part.latency_percentile_ms or math.inf)
+    whole["latency_percentile_ms"] = worst.latency_percentile_ms
+    whole["latency_percentile_ms_line"] = worst.latency_percentile_ms_line
+    return parts[0]._replace(line=parts[-1].line, qps_line=parts[-1].qps_line, **whole)
 
 
 def _event_rate(row: Row) -> float | None:

@@ -25,13 +25,11 @@ def time(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["time"]):
         words = Invocation.of(row).workload
         program = " ".join(shlex.quote(word) if " " in word else word for word in words)
-        if not (row.real_s is not None and _is_work(program)):
+        if row.real_s is None or not _is_work(program):
             continue
-        reason = (
-            hidden_variable([program])
-            if program
-            else tr("the log does not show which command was timed")
-        )
+        reason = None if row.real_s else tr("the command was too short to time")
+        if not (program or row.named_benchmark):
+            reason = tr("the log does not show which command was timed")
         # The shells print milliseconds, and the others hundredths.
         step_s = 0.01 if round(row.real_s, 2) == row.real_s else 0.001
         yield Number(
@@ -40,7 +38,7 @@ def time(data: Dataset) -> Iterator[Number]:
             _work(row, "time", program),
             line=line_of(row, "real_s"),
             resolution=row.real_s and step_s / row.real_s,
-            exclusion_reason=None if row.named_benchmark else reason,
+            exclusion_reason=reason or hidden_variable([row.named_benchmark or program]),
         )
 
 

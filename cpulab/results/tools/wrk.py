@@ -1,5 +1,6 @@
 """wrk and wrk2: HTTP requests a second. wrk2's latencies include queueing, so the two differ."""
 
+import re
 from collections.abc import Iterator
 from posixpath import basename
 
@@ -14,7 +15,8 @@ _options = reader(
     SYNTAXES["Wrk"], neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header"
 )
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
-_TIMEOUT_MS = 2000  # unless --timeout is given
+_TIMEOUT = re.compile(r"([0-9]{1,9})([smh]?)")
+_MS_IN = {"": 1000, "s": 1000, "m": 60_000, "h": 3_600_000}
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
@@ -55,8 +57,8 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 
 def _latency(row: Row, lost: float, late: float) -> Latency | None:
-    # What timed out took longer than the longest that did not, and than the default timeout.
-    timeout_ms = max(row.latency_max_ms or 0, 0 if _options(row).get("timeout") else _TIMEOUT_MS)
+    timeout = _TIMEOUT.fullmatch(_options(row).get("timeout") or "2s")
+    timeout_ms = int(timeout[1]) * _MS_IN[timeout[2]] if timeout else _MS_IN["s"]
     facts = {"omitted": lost, "omitted_ms": lost and timeout_ms * late / lost}
     p99 = latency_in(row, "latency_p99_ms", "p99", **facts)
     return p99 or latency_in(row, "latency_avg_ms", "mean", **facts)

@@ -150,7 +150,9 @@ class RedisBenchmark(Run):
 
     def _begin_test(self, test: str) -> bool:
         """Finish the test before, unless this one belongs to the next invocation."""
-        if test in self.tests or (self.tests and not self._is_asked(test)):
+        # With no command to go by, a script's own lines between two tests show a new call.
+        is_apart = not self.arguments and self.complete and self.log.just_passed()
+        if test in self.tests or (self.tests and (is_apart or not self._is_asked(test))):
             return False
         self._add_row()
         self.complete, self.under_way = False, test

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 
 from cpulab_parsers.shell import bindings
 from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
-from cpulab_parsers.tools.summary import NUMBER, Summary, ends_whole, form, typed
+from cpulab_parsers.tools.summary import NUMBER, Summary, form
 
 _COLUMNS = {
     **BINDING,
@@ -125,65 +126,52 @@ _KEYS = {
     "system-time": "sys_s",
     "cpu-usage-per-instance": "usage",
 }
-_ENTRY = pattern(r"(?:- )?([a-z][\w.%-]*+):(?:\s++(.*))?$")
-_VALUE = form("<value>$")
+_ENTRY = pattern(r"(?:- )?[a-z][\w.%-]*+:(?:\s|$)")
 
 
-class StressNgYaml(Run):
+class StressNgYaml(Summary):
     """One YAML document, with a row for each stressor."""
 
     TOOL = "stress_ng"
     TABLES = StressNg.TABLES
     START = r"stress-ng-version: |- stressor: [\w-]++$"
     PROGRAM = _PROGRAM
+    LINES = (
+        form(r"""stress-ng-version: ['"]?(?P<version>[^'"]++)"""),
+        form(r"- stressor: (?P<stressor>[\w-]++)$"),
+        *(form(f"{key}: <{column}>$") for key, column in _KEYS.items()),
+    )
+    KEY = "stressor"
+    DECIMALS = 6
+    RESULTS = ("bogo_ops_per_s",)
 
-    def begin(self) -> None:
-        self.complete = False
-        self.version: str | None = None
-        self.has_stressor = False
-        self.row: dict[str, Any] = {}
-        self.row_line = 0
+    stressor = ""  # whose keys are being read
 
     def feed(self, text: str) -> bool:
-        entry = _ENTRY.match(text)
-        if not entry:
+        if not _ENTRY.match(text):
             return False
-        key, value = entry[1], (entry[2] or "").strip("'\"")
-        if key == "stress-ng-version":
-            if self.version or self.has_stressor:
-                return False
-            self.version = value if self.intact(text) else None
-        elif key == "stressor":
-            if self.repeats(value):
-                return False
-            self.close()
-            self.has_stressor = True
-            self.row = {"stressor": value}
-        elif not value:  # the single instances or another section, which repeat the keys
-            self.close()
-        elif key in _KEYS and self.row:
-            number = _VALUE.match(value)
-            if not number:
-                return self.unreadable(text)
-            if self.intact(text, ends_whole(number, 6)):
-                self.row.setdefault(_KEYS[key], value)
-            if key == "bogo-ops-per-second-real-time":
-                self.row_line = self.log.line
-        else:
-            return not self.has_stressor or bool(self.row)
-        return True
+        if text.endswith(":"):  # the single instances or another section, which repeat the keys
+            self.stressor = ""
+        elif self.stressor or not self.named or text.startswith("- stressor"):
+            return super().feed(text) or not self.form_of(text)
+        return text.endswith(":")
+
+    def resembles(self, text: str) -> bool:
+        return bool(self.stressor) and text.partition(":")[0] in _KEYS
+
+    def name_in(self, match: re.Match[str]) -> str:
+        self.stressor = super().name_in(match) or self.stressor
+        return "" if "version" in match.re.groupindex else self.stressor
 
     def close(self) -> None:
-        row, self.row = typed(self.row, _COLUMNS | {"usage": REAL}), {}
-        if "bogo_ops_per_s" in row:
-            row |= {"form": "yaml", "version": self.version, "instances": _instances(row)}
-            self.add_named("stress_ng", self.row_line, row)
-            self.complete = True
+        for row in self.named.values():
+            row |= {"form": "yaml", "instances": _instances(row)}
+        super().close()
 
 
 def _instances(row: dict[str, Any]) -> int | None:
-    """Work out the instances, which YAML gives only through the CPU share of each."""
-    real_s, usage = row.get("real_s"), row.get("usage")
+    """Return the instances, which YAML gives only through the CPU share of each."""
+    real_s, usage = row.get("real_s"), decimal(row.get("usage", "0"))
     if not (real_s and usage):
         return None
     count = 100 * ((row.get("user_s") or 0) + (row.get("sys_s") or 0)) / real_s / usage

@@ -78,7 +78,7 @@ class Summary(Run):
         position, line = found
         match = line.match(text)
         assert match
-        name = self._name_in(match)
+        name = self.name_in(match)
         is_late = self.ORDERED and not name and position < self.position
         if is_late or not self.admits(match) or self.repeats((line.pattern, name)):
             return False
@@ -104,7 +104,7 @@ class Summary(Run):
     def take(self, match: re.Match[str]) -> None:
         """Keep the values of one of LINES."""
         printed = typed(match.groupdict(), self.TABLES[self.TOOL], self.READERS)
-        name = self._name_in(match)
+        name = self.name_in(match)
         row = self.named.setdefault(name, {}) if name else self.values
         row |= printed | {f"{column}_line": self.log.line for column in printed}
         if name:
@@ -117,7 +117,8 @@ class Summary(Run):
         for name, line in self.result_lines.items():
             self.add_named(self.TOOL, line, self.values | self.named.get(name, {}))
 
-    def _name_in(self, match: re.Match[str]) -> str:
+    def name_in(self, match: re.Match[str]) -> str:
+        """Return the name of the row that one of LINES belongs to; "" if it is the whole run's."""
         return " ".join((match.groupdict().get(self.KEY) or "").split()) if self.KEY else ""
 
 
