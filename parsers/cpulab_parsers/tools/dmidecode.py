@@ -17,26 +17,26 @@ _TABLE_OF |= {"DMI type 4": "dmidecode", "DMI type 17": "memory_modules"}
 _OTHER_TITLE = pattern(r"[A-Z][A-Za-z ]{2,40} (?:Information|Device|Array)$")
 _ANY_TITLE = pattern(r"[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){1,5}$")  # if a blank line precedes it
 _SPEED = pattern(rf"({WHOLE})\s*(?:MHz|MT/s)")  # before 3.1, transfers were called MHz too
-_COLUMNS = {
+_FIELDS = {  # each label's column and its type
     "dmidecode": {
-        "Socket Designation": "socket",
-        "Manufacturer": "manufacturer",
-        "Version": "version",
-        "Max Speed": "max_mhz",
-        "Current Speed": "current_mhz",
-        "Core Count": "cores",
-        "Thread Count": "threads",
+        "Socket Designation": ("socket", TEXT),
+        "Manufacturer": ("manufacturer", TEXT),
+        "Version": ("version", TEXT),
+        "Max Speed": ("max_mhz", REAL),
+        "Current Speed": ("current_mhz", REAL),
+        "Core Count": ("cores", INTEGER),
+        "Thread Count": ("threads", INTEGER),
     },
     "memory_modules": {
-        "Locator": "locator",
-        "Size": "size_mib",
-        "Type": "type",
-        "Speed": "speed_mt_s",
-        "Configured Memory Speed": "configured_mt_s",
-        "Configured Clock Speed": "configured_mt_s",
-        "Rank": "ranks",
-        "Manufacturer": "manufacturer",
-        "Part Number": "part_number",
+        "Locator": ("locator", TEXT),
+        "Size": ("size_mib", REAL),
+        "Type": ("type", TEXT),
+        "Speed": ("speed_mt_s", REAL),
+        "Configured Memory Speed": ("configured_mt_s", REAL),
+        "Configured Clock Speed": ("configured_mt_s", REAL),
+        "Rank": ("ranks", INTEGER),
+        "Manufacturer": ("manufacturer", TEXT),
+        "Part Number": ("part_number", TEXT),
     },
 }
 _PLACEHOLDERS = ("", "Unknown", "Not Specified", "<BAD INDEX>", "NO DIMM")
@@ -46,27 +46,7 @@ class Dmidecode(Run):
     """One listing, with a row for each processor and each memory slot."""
 
     TOOL = "dmidecode"
-    TABLES: ClassVar = {
-        "dmidecode": {
-            "socket": TEXT,
-            "manufacturer": TEXT,
-            "version": TEXT,
-            "max_mhz": REAL,
-            "current_mhz": REAL,
-            "cores": INTEGER,
-            "threads": INTEGER,
-        },
-        "memory_modules": {
-            "locator": TEXT,
-            "size_mib": REAL,
-            "type": TEXT,
-            "speed_mt_s": REAL,
-            "configured_mt_s": REAL,
-            "ranks": INTEGER,
-            "manufacturer": TEXT,
-            "part_number": TEXT,
-        },
-    }
+    TABLES: ClassVar = {table: dict(fields.values()) for table, fields in _FIELDS.items()}
     START = (
         rf"{_BANNER.pattern}|Handle 0x[0-9A-Fa-f]{{4}}, DMI type (?:4|17),"
         r"|(?:Processor Information|Memory Device)$"
@@ -85,9 +65,7 @@ class Dmidecode(Run):
         after_blank, self.last_line = self.log.line > self.last_line + 1, self.log.line
         label, colon, value = text.partition(":")
         if colon:
-            return self.record is not None and self._read_field(
-                text, self.record, label, value.strip()
-            )
+            return self._read_field(text, label, value.strip())
         if _BANNER.match(text):
             if self.begun:
                 return False
@@ -102,17 +80,17 @@ class Dmidecode(Run):
         self.begun = True
         return True
 
-    def _read_field(self, text: str, record: dict[str, Any], label: str, value: str) -> bool:
-        column = _COLUMNS[self.table].get(label)
-        if column is None or column in record:
+    def _read_field(self, text: str, label: str, value: str) -> bool:
+        record = self.record
+        column, dtype = _FIELDS[self.table].get(label, ("", ""))
+        if record is None or not column or column in record:
             return False
         record[column] = None
         if value in _PLACEHOLDERS or not self.intact(text, value.endswith(("MHz", "MT/s", "B"))):
             return True
-        kind = self.TABLES[self.table][column]
-        if kind == TEXT:
+        if dtype == TEXT:
             record[column] = value
-        elif kind == INTEGER:
+        elif dtype == INTEGER:
             record[column] = whole(value.split()[0])
         elif column == "size_mib":
             size = 0 if value.startswith(("No Module", "Not Installed")) else size_in_bytes(value)

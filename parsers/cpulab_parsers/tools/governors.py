@@ -32,24 +32,15 @@ class Governors(Run):
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
-        return not _BARE.match(text) or _reads_governor(log)
-
-    def begin(self) -> None:
-        self.cpus: set[int] = set()
+        command = log.shell.command
+        return not _BARE.match(text) or bool(command and "scaling_governor" in command.text)
 
     def feed(self, text: str) -> bool:
         match = _FILE.match(text) or _CPUPOWER.match(text) or _BARE.match(text)
         if not match or not self.opens(text, self.log):
             return False
         cpu = whole(match.groupdict().get("cpu"))
-        if cpu in self.cpus:
+        if cpu is not None and self.repeats(cpu):
             return False
-        if cpu is not None:
-            self.cpus.add(cpu)
         self.add("governors", self.log.line, cpu, match["governor"])
         return True
-
-
-def _reads_governor(log: Log) -> bool:
-    command = log.shell.command
-    return command is not None and "scaling_governor" in command.text

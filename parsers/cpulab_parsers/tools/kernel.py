@@ -9,9 +9,7 @@ from cpulab_parsers.tools.run import TEXT, Log, Run, pattern
 
 _RELEASE = r"\d{1,2}\.\d{1,3}\.\d[\w.+~-]{0,100}+"
 _ARCHITECTURE = r"x86_64|i[3-6]86|aarch64|armv\w++|ppc\w*+|s390x|riscv64|loongarch64|mips\w*+|sw_64"
-_FULL = pattern(
-    rf"Linux \S++ {_RELEASE} (?:#\d|\(\S+@)"
-)  # /proc/version has "version" for the host
+_FULL = pattern(rf"Linux \S++ {_RELEASE} (?:#\d|\(\S+@)")  # after a host, or "version"
 _LINE = pattern(
     rf"(?:Linux\s++)?(?:(?:version|(?P<host>[\w.-]++))\s++)??(?P<release>{_RELEASE})"
     rf"(?:(?:\s.*?)??\s(?P<architecture>{_ARCHITECTURE})(?:\s|$)|\s|$)"
@@ -30,13 +28,10 @@ class Kernel(Run):
     def opens(cls, text: str, log: Log) -> bool:
         return bool(_FULL.match(text)) or log.shell.runs_program(cls)
 
-    def begin(self) -> None:
-        self.done = False
-
     def feed(self, text: str) -> bool:
-        match = None if self.done else _LINE.match(text)
-        if match:
-            self.done = True
-            if self.intact(text, match.end("release") < len(text)):
-                self.add_named("kernel", self.log.line, match.groupdict())
-        return bool(match)
+        match = _LINE.match(text)
+        if not match or self.repeats("release"):
+            return False
+        if self.intact(text, match.end("release") < len(text)):
+            self.add_named("kernel", self.log.line, match.groupdict())
+        return True

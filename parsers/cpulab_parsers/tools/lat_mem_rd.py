@@ -8,6 +8,7 @@ import math
 from typing import ClassVar
 
 from cpulab_parsers.shell.commands import Words
+from cpulab_parsers.shell.options import Syntax, parse_options
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
 from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
 
@@ -17,7 +18,6 @@ _ROW = pattern(rf"({DECIMAL})\s+({DECIMAL}){REMARK}$")
 _AS_PRINTED = pattern(r"\d+[.,]\d{5}\s")
 _OTHER_TOOL = pattern(r"\d+[.,]\d{6}")  # lmbench's other tables have six decimals
 _SIZE = pattern(r"\d{1,9}")
-_TAKES_VALUE = pattern(r"-t?[PWN]$")
 
 
 class LatMemRd(Run):
@@ -40,6 +40,7 @@ class LatMemRd(Run):
     )
     GLUED_START = r'"stride=\d'
     PROGRAM = r"lat_mem_rd[\w.-]*"
+    SYNTAX = Syntax(valued="[PWN]")  # the operands are the largest size, and the strides
     RESEMBLES = pattern(r"\d+[.,]\d{5}(?:\s|$)")
 
     @classmethod
@@ -56,7 +57,7 @@ class LatMemRd(Run):
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int:
-        return max(len(_operands(arguments)) - 1, 1)
+        return max(len(parse_options(arguments, cls.SYNTAX).operands) - 1, 1)
 
     def begin(self) -> None:
         self.title: str | None = None
@@ -65,16 +66,11 @@ class LatMemRd(Run):
         self.rows = 0
         self.flavor = "lmbench"
         self.keeps_zeros = False
-        self.random: bool | None = None
-        if any(word.startswith("-t") for word in self.arguments or ()):
-            self.random = True
-        elif _operands(self.arguments or ()):  # or the command was cut, perhaps before a -t
-            self.random = False
+        # Without its operands the command was cut, perhaps before a -t.
+        self.random = True if self.options.get("t") else False if self.options.operands else None
         previous = self.log.run  # a title holds for all the strides under it
-        if isinstance(previous, LatMemRd) and previous.title and not self.log.just_passed():
-            self.inherited: str | None = previous.title
-        else:
-            self.inherited = None
+        is_next = isinstance(previous, LatMemRd) and not self.log.just_passed()
+        self.inherited = getattr(previous, "title", None) if is_next else None
 
     def feed(self, text: str) -> bool:
         if row := _ROW.match(text):
@@ -109,7 +105,7 @@ class LatMemRd(Run):
             self.complete = False
             return True
         if not self.rows and self.stride is None:
-            operands = _operands(self.arguments or ())
+            operands = self.options.operands
             self.stride = whole(operands[1]) if len(operands) == 2 else None
         self.rows += 1
         self.sizes = [self.sizes[1], size]
@@ -118,7 +114,7 @@ class LatMemRd(Run):
         return True
 
     def close(self) -> None:
-        operands = _operands(self.arguments or ())
+        operands = self.options.operands
         asked = _SIZE.match(operands[0]) if operands else None  # in MiB, whatever its suffix
         self.complete &= self.rows > 0 and (not asked or self._reached(int(asked[0])))
 
@@ -131,10 +127,3 @@ class LatMemRd(Run):
             return False
         step = last - before
         return last + step * (2 if math.log2(last).is_integer() else 1) > asked_mib
-
-
-def _operands(arguments: Words) -> list[str]:
-    """Return SIZE and the strides."""
-    after_option = [False, *map(_TAKES_VALUE.match, arguments)]
-    pairs = zip(arguments, after_option, strict=False)
-    return [word for word, is_value in pairs if not is_value and not word.startswith("-")]

@@ -6,13 +6,13 @@ int64 div: 3.85 nanoseconds
 from typing import ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal
-from cpulab_parsers.tools.run import BINDING, REAL, TEXT, Run, pattern
+from cpulab_parsers.tools.run import BINDING, REAL, TEXT, pattern
+from cpulab_parsers.tools.summary import Summary
 
 _OPERATION = r"(?:integer|u?int64|float|double)\s+(?:bit|add|mul|div|mod|bogomflops)"
-_ROW = pattern(rf"({_OPERATION}):\s*(-?{DECIMAL})\s+nanos")
 
 
-class LatOps(Run):
+class LatOps(Summary):
     """Each operation once."""
 
     TOOL = "lat_ops"
@@ -20,17 +20,6 @@ class LatOps(Run):
     START = rf"{_OPERATION}:"
     PROGRAM = r"lat_ops"
     RESEMBLES = pattern(START)
-
-    def begin(self) -> None:
-        self.operations: set[str] = set()
-
-    def feed(self, text: str) -> bool:
-        row = _ROW.match(text)
-        if not row:
-            return self.garbled(text)
-        operation = " ".join(row[1].split())
-        if operation in self.operations:
-            return False
-        self.operations.add(operation)
-        self.add("lat_ops", self.log.line, operation, decimal(row[2]))
-        return True
+    LINES = (pattern(rf"(?P<operation>{_OPERATION}):\s*(?P<latency_ns>-?{DECIMAL})\s+nanos"),)
+    KEY, RESULTS = "operation", ("latency_ns",)
+    READERS: ClassVar = {"latency_ns": decimal}  # subtracting the loop's time can leave less than 0

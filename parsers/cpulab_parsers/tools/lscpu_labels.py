@@ -10,16 +10,10 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from cpulab_parsers.text.cleaning import clean, without_margins
 from cpulab_parsers.text.patterns import compiled
 
 _PARAMETER = compiled(r"L\d[di]?|\d{1,5}")
 _CACHE_TABLE_ROW = compiled(r"L\d[di]?\s++\d\S*+\s++(?:\d|Data|Instruction|Unified)")  # lscpu -C
-_CODE_PAGES = (
-    *("gb18030", "cp950", "cp1252", "cp1250", "iso8859-2", "cp1251", "koi8-u", "cp1254"),
-    *("euc-jp", "cp932", "cp949"),
-)
-_MAX_LINE = 500
 _SPACES = compiled(r"\s+")
 
 
@@ -59,27 +53,6 @@ def meaning(label: str) -> tuple[str | None, str]:
         template = _PARAMETER.sub("{}", bare, count=1)
         return _fields().get(template), parameter[0]
     return None, ""
-
-
-def legacy_encoding(data: bytes) -> str | None:
-    """Return the encoding in which bytes show the most translated labels, if any shows one."""
-    foreign = b"\n".join(line for line in data.split(b"\n") if not line.isascii())[: 2**15]
-    labels = {
-        encoding: count_translated(without_margins(clean(foreign.decode(encoding, "replace"))))
-        for encoding in ("utf-8", *_CODE_PAGES)
-    }
-    best = max(labels, key=labels.__getitem__)
-    return best if labels[best] else None
-
-
-def count_translated(text: str) -> int:
-    """Count the labels in a text that are lscpu's and not plain ASCII."""
-    labels: list[str] = []
-    for line in text.split("\n"):
-        flattened = len(line) > _MAX_LINE
-        labels += re.findall(label_pattern(), line) if flattened else [line.strip()]
-    foreign = (label for label, _ in map(split, labels) if not label.isascii())
-    return sum(meaning(label)[0] is not None for label in foreign)
 
 
 @cache

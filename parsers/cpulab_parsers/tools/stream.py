@@ -4,78 +4,60 @@ STREAM copy latency: 2.84 nanoseconds            Function  Best Rate MB/s  Avg t
 STREAM copy bandwidth: 5638.21 MB/sec            Copy:            25956.9  0.006271 ...
 """
 
-from typing import Any
+import re
 
-from cpulab_parsers.shell import commands
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, whole
+from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
+from cpulab_parsers.tools.summary import Summary, form
 
-_TABLES = {
+TABLES = {
     "stream": {
         **BINDING,
-        "flavor": TEXT,
-        "kernel": TEXT,
-        "bandwidth_mb_s": REAL,
-        "ns_per_iteration": REAL,
-        "avg_s": REAL,
-        "min_s": REAL,
-        "max_s": REAL,
-        "threads": INTEGER,
-        "array_bytes": INTEGER,
-        "ranks": INTEGER,
+        **dict.fromkeys(("flavor", "kernel"), TEXT),
+        **dict.fromkeys(("bandwidth_mb_s", "ns_per_iteration", "avg_s", "min_s", "max_s"), REAL),
+        **dict.fromkeys(("threads", "array_bytes", "ranks"), INTEGER),
     }
 }
 _KERNELS_PER_RUN = 4
 
 _LMBENCH_START = r"STREAM2?\s+[a-z]+\s+(?:latency|bandwidth):"
-_PROBE = pattern(r"cpulab probe \d+: stream$")
-_LMBENCH = pattern(
-    rf"STREAM(2?)\s+([a-z]+)\s+(?:latency:\s*({DECIMAL})\s+nanos|bandwidth:\s*({DECIMAL})\s+MB)"
-)
+_LMBENCH = r"STREAM(?P<version>2?)\s+(?P<kernel>[a-z]+)\s+"
 
 
-class LmbenchStream(Run):
+def in_mb(rate: float, unit: str) -> float:
+    """Return a rate in a unit such as GB or MiB as one in MB."""
+    return round(rate * (size_in_bytes(f"1{unit}", base=1000) or 0) / 1e6, 6)
+
+
+class LmbenchStream(Summary):
     """Four kernels, each with a "latency" line and a bandwidth line, and no banner."""
 
     TOOL = "stream"
-    TABLES = _TABLES
-    START = rf"{_LMBENCH_START}|{_PROBE.pattern}"
+    TABLES = TABLES
+    START = rf"{_LMBENCH_START}|cpulab probe \d+: stream$"
     GLUED_START = r"STREAM2? (?:copy|fill) latency: "
     PROGRAM = r"stream\w*"
     RESEMBLES = pattern(_LMBENCH_START)
+    LINES = (
+        pattern(r"(?P<flavor>cpulab) probe \d+: stream$"),
+        form(rf"{_LMBENCH}latency: (?P<ns_per_iteration>{DECIMAL})\s+nanos"),
+        form(rf"{_LMBENCH}bandwidth: (?P<bandwidth_mb_s>{DECIMAL})\s+MB"),
+    )
+    KEY, RESULTS = "kernel", ("ns_per_iteration", "bandwidth_mb_s")
 
-    def begin(self) -> None:
-        self.flavor: str | None = None
-        self.version: str | None = None
-        self.kernels: dict[str, list[Any]] = {}  # line, bandwidth and latency
-
-    def feed(self, text: str) -> bool:
-        match = _LMBENCH.match(text)
-        if not match:
-            if self.flavor is None and _PROBE.match(text):
-                self.flavor = "cpulab"
-                return True
-            return self.garbled(text)
-        version, kernel, latency, bandwidth = match.groups()
-        if self.version is None:
-            self.version = version
-            self.flavor = self.flavor or f"lmbench{version}"
-        found = self.kernels.get(kernel)
-        if version != self.version or (found and (latency or found[1] is not None)):
-            return False
-        if latency:
-            self.kernels[kernel] = [self.log.line, None, decimal(latency)]
-        else:
-            self.kernels[kernel] = [self.log.line, decimal(bandwidth), found and found[2]]
-        return True
+    def admits(self, match: re.Match[str]) -> bool:
+        """A run is of one version, and a kernel's bandwidth is its last line."""
+        if not (printed := match.groupdict()).get("kernel"):
+            return True
+        is_same = self.values.setdefault("version", printed["version"]) == printed["version"]
+        return is_same and "bandwidth_mb_s" not in self.named.get(printed["kernel"], ())
 
     def close(self) -> None:
-        threads = whole(commands.option(self.arguments, "-P")) if self.arguments else None
-        for kernel, (line, bandwidth, latency) in self.kernels.items():
-            row = (self.flavor, kernel, bandwidth, latency, None, None, None, threads, None, None)
-            self.add("stream", line, *row)
-            self.complete &= bandwidth is not None
-        self.complete &= len(self.kernels) >= _KERNELS_PER_RUN
+        self.values.setdefault("flavor", f"lmbench{self.values.get('version')}")
+        self.values["threads"] = self.options.whole("P")
+        measured = sum("bandwidth_mb_s" in row for row in self.named.values())
+        self.complete = measured == len(self.named) >= _KERNELS_PER_RUN
+        super().close()
 
 
 _VALUE = rf"({DECIMAL}(?:[eE][-+]\d\d)?|[iI]nf(?:inity)?|\*+)"
@@ -95,7 +77,6 @@ _PREAMBLE = {
     "heading": pattern(r"Function\s+(?:Best )?Rate\b"),
 }
 _OTHER_UNIT = pattern(r"\b(?:[KMG]i|[KG])B(?=/s)")  # HPC Challenge and the ports to GPUs
-_MB_IN = {"KB": 1e-3, "GB": 1e3, "KiB": 2**10 / 1e6, "MiB": 2**20 / 1e6, "GiB": 2**30 / 1e6}
 _MAX_GB_S = 5000
 _MIN_MB_MOVED = 8  # with STREAM's default arrays, a kernel moves 32 MB or more
 _ARRAYS_MOVED = {"Copy": 2, "Scale": 2, "Add": 3, "Triad": 3}
@@ -106,7 +87,7 @@ class McCalpinStream(Run):
     """A preamble and a table of four kernels; people often keep only the table's rows."""
 
     TOOL = "stream"
-    TABLES = _TABLES
+    TABLES = TABLES
     SETTINGS_START = (
         r"STREAM [vV]ersion|(?:This system uses|Assuming)\s+\d+ bytes per|Array size = +\d+.*Offset"
         r"|Number of Threads (?:counted |requested )?(?:=|for )|Data is distributed across \d"
@@ -176,9 +157,9 @@ class McCalpinStream(Run):
         elif rate is None:
             message = "STREAM could not time this kernel; build it with larger arrays"
             self.warn("infinite-rate", f"{message}: {self.log.quote(text)}")
-        elif self.unit in _MB_IN:
-            rate = round(rate * _MB_IN[self.unit], 6)
-        elif not self.unit and least and rate < _MAX_GB_S and rate * least < _MIN_MB_MOVED:
+        elif self.unit:
+            rate = in_mb(rate, self.unit)
+        elif least and rate < _MAX_GB_S and rate * least < _MIN_MB_MOVED:
             self.unit = "MB"
             message = (
                 "these rates have no heading and are read as MB/s, but their times suggest GB/s; "

@@ -4,12 +4,13 @@ Single STREAM Triad GB/s 13.125000          Function    MBytes/sec  Min (sec)   
                                             Triad       125260.960  0.00958     0.01061  0.00977
 """
 
-from typing import Any, ClassVar
+import re
+from typing import ClassVar
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
+from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
-from cpulab_parsers.tools.stream import McCalpinStream
-from cpulab_parsers.tools.summary import form
+from cpulab_parsers.tools.stream import TABLES, McCalpinStream, in_mb
+from cpulab_parsers.tools.summary import Summary, form
 
 _SECTION = pattern(r"Begin of (Star|Single)STREAM section")
 _SINGLE = pattern(rf"Single STREAM (Copy|Scale|Add|Triad) GB/s ({DECIMAL})$")
@@ -27,36 +28,29 @@ class HpccStream(McCalpinStream):
     def begin(self) -> None:
         super().begin()
         self.flavor = "hpcc-star" if "StarSTREAM" in self.log.raw else "hpcc-single"
-        self.begun = self.ended = False
-        self.restated: set[str] = set()
+        self.restates = self.ended = False
         self.log.known[self.flavor] = "read"
 
     def feed(self, text: str) -> bool:
-        begun, self.begun = self.begun, True
-        if self.ended:
-            return False
-        if _SECTION.match(text):
-            return not begun
+        if self.ended or _SECTION.match(text):
+            return self.log.line == self.first_line
         if single := _SINGLE.match(text):
             return self._read_single(text, single[1], single[2])
         if _ERRORS.match(text):
             self.fail("invalid", self.log.quote(text))
-        elif text.startswith("End of"):
-            self.ended = True
-        else:
-            return not self.restated and super().feed(text)
-        return True
+            return True
+        self.ended = text.startswith("End of")
+        return self.ended or (not self.restates and super().feed(text))
 
     def _read_single(self, text: str, kernel: str, rate: str) -> bool:
         """Read a closing line, unless rank 0 was the chosen one and has printed its table."""
-        if kernel in self.restated or self.flavor != "hpcc-single":
+        if self.flavor != "hpcc-single" or self.repeats(kernel):
             return False
-        self.restated.add(kernel)
+        self.restates = True
         if kernel not in self.kernels and self.intact(text, has_decimals(text, 6)):
             self.kernels.add(kernel)
-            row = {"flavor": self.flavor, "kernel": kernel.lower()}
-            mb_s = round(decimal(rate) * 1000, 6)
-            self.add_named("stream", self.log.line, row | {"bandwidth_mb_s": mb_s})
+            row = {"flavor": self.flavor, "bandwidth_mb_s": in_mb(decimal(rate), "GB")}
+            self.add_named("stream", self.log.line, row | {"kernel": kernel.lower()})
         return True
 
 
@@ -73,7 +67,7 @@ class HpccSummary(Run):
 
     TOOL = "stream"
     TABLES: ClassVar = {
-        **McCalpinStream.TABLES,
+        **TABLES,
         "hpcc_star": {**BINDING, "kernel": TEXT, "rank_mb_s": REAL}
         | dict.fromkeys(("ranks", "threads", "array_bytes"), INTEGER),
     }
@@ -99,7 +93,7 @@ class HpccSummary(Run):
             return False
         if not self.intact(text):
             return True
-        mb_s = round(decimal(match[3]) * 1000, 6)
+        mb_s = in_mb(decimal(match[3]), "GB")
         row = {"flavor": flavor, "kernel": kernel, "bandwidth_mb_s": mb_s, "rank_mb_s": mb_s}
         if not self.was_read:
             self.add_named("stream", self.log.line, row)
@@ -115,7 +109,7 @@ _KERNEL = r"(?:Copy|Mul|Add|Triad|Dot|Nstream)"
 _UNIT = r"[KMGT]i?B"
 _HEADING = pattern(
     rf"Function\s++(?P<unit>{_UNIT})(?:ytes/sec|/s)\s++Min \(sec\)"
-    rf"|function,num_times,n_elements,sizeof,max_(?P<csv>(?i:{_UNIT}))(?:ytes)?_per_sec,"
+    rf"|function,num_times,n_elements,sizeof,max_(?P<csv_unit>(?i:{_UNIT}))(?:ytes)?_per_sec,"
 )
 _ROW = form(rf"(?P<kernel>{_KERNEL})\s <rate>\s <min_s>\s <max_s>\s <avg_s>$")
 _CSV_NUMBER = r"\d{1,18}+(?:\.\d++)?+(?:e[-+]\d\d)?+"
@@ -124,20 +118,19 @@ _CSV_ROW = pattern(
     + "".join(f",(?P<{name}>{_CSV_NUMBER})" for name in ("rate", "min_s", "max_s", "avg_s"))
     + "$"
 )
-_SIZE = pattern(rf"Array size: ({DECIMAL}) ({_UNIT})")
-_SETTING = pattern(r"(Implementation|Precision): (.{1,40})$")
+_SETTINGS = (
+    pattern(rf"Array size: (?P<array_bytes>{DECIMAL} {_UNIT})"),
+    pattern(r"Implementation: (?P<model>.{1,40})$"),
+    pattern(r"Precision: (?P<precision>.{1,40})$"),
+)
 _INVALID = ("Validation failed on ", "FAILED validation of ")
 
 
-def _bytes_in(unit: str) -> int:
-    return int((1024 if "i" in unit else 1000) ** ("KMGT".index(unit[0].upper()) + 1))
-
-
-class BabelStream(Run):
+class BabelStream(Summary):
     """One run. The flavor names the programming model, as in `babelstream-openmp`."""
 
     TOOL = "stream"
-    TABLES = McCalpinStream.TABLES
+    TABLES = TABLES
     SETTINGS_START = r"BabelStream$|GPU-STREAM$"
     START = (
         rf"{SETTINGS_START}|Function\s++{_UNIT}(?:ytes/sec|/s)\s++Min \(sec\)"
@@ -145,62 +138,42 @@ class BabelStream(Run):
     )
     PROGRAM = r"[\w.-]*stream[\w.-]*"
     RESEMBLES = pattern(rf"{_KERNEL}[\s,]++\d")
+    LINES = (pattern(SETTINGS_START), _SETTINGS, _HEADING, (_ROW, _CSV_ROW))
+    KEY, RESULTS, DECIMALS = "kernel", ("rate",), 5
+    READERS: ClassVar = {
+        "array_bytes": lambda size: min(round(size_in_bytes(size, 1000) or 0), 2**62)
+    }
 
     def begin(self) -> None:
-        self.complete = False
-        self.begun = False
-        self.unit: str | None = None
-        self.settings: dict[str, Any] = {}
-        self.kernels: set[str] = set()
+        super().begin()
         for _, text in self.log.just_passed(12):  # an excerpt may lack the banner
-            self._read_setting(text)
+            self._notice_invalid(text)
+            for match in filter(None, (setting.match(text) for setting in _SETTINGS)):
+                self.take(match)
 
     def feed(self, text: str) -> bool:
-        begun, self.begun = self.begun, True
-        if text in ("BabelStream", "GPU-STREAM"):
-            return not begun
-        if heading := _HEADING.match(text):
-            if self.unit:
-                return False
-            self.unit = heading["unit"] or heading["csv"]
-        elif self.unit and (row := _ROW.match(text) or _CSV_ROW.match(text)):
-            return self._read_row(text, row.groupdict())
-        elif self.unit:
-            return self.garbled(text)
-        else:
-            return self._read_setting(text)
-        return True
+        return (not self.named and self._notice_invalid(text)) or super().feed(text)
 
-    def _read_setting(self, text: str) -> bool:
-        if size := _SIZE.match(text):
-            self.settings["array_bytes"] = min(round(decimal(size[1]) * _bytes_in(size[2])), 2**62)
-        elif setting := _SETTING.match(text):
-            self.settings[setting[1]] = setting[2]
-        elif text.startswith(_INVALID):  # it validates before it prints the table
+    def _notice_invalid(self, text: str) -> bool:
+        if is_invalid := text.startswith(_INVALID):  # it validates before it prints the table
             self.fail("invalid", self.log.quote(text))
-        else:
-            return False
-        return True
+        return is_invalid
 
-    def _read_row(self, text: str, printed: dict[str, Any]) -> bool:
-        kernel = printed.pop("kernel").lower()
-        if kernel in self.kernels:
-            return False
-        self.kernels.add(kernel)
-        if not self.intact(text, "elements" not in printed and has_decimals(text, 5)):
-            return True
-        row: dict[str, Any] = {
-            name: decimal(number) for name, number in printed.items() if number[0].isdigit()
-        }
-        if "rate" in row:
-            row["bandwidth_mb_s"] = round(row["rate"] * _bytes_in(self.unit or "MB") / 1e6, 6)
-        row["array_bytes"] = self.settings.get("array_bytes")
-        single = self.settings.get("Precision") == "float" or row.get("element_bytes") == 4
-        if "elements" in row:
-            row["array_bytes"] = int(row["elements"] * row["element_bytes"])
-        model = self.settings.get("Implementation", "").lower().split()
-        row["flavor"] = "-".join(["babelstream", *model, *["float"] * single])
-        row["kernel"] = "scale" if kernel == "mul" else kernel
-        self.add_named("stream", self.log.line, row)
-        self.complete = True
-        return True
+    def admits(self, match: re.Match[str]) -> bool:
+        return "kernel" not in match.re.groupindex or bool({"unit", "csv_unit"} & {*self.values})
+
+    def is_whole(self, match: re.Match[str]) -> bool:
+        return match.re is not _CSV_ROW and super().is_whole(match)
+
+    def close(self) -> None:
+        unit = self.values.get("unit") or self.values.get("csv_unit", "")
+        model = self.values.get("model", "").lower().split()
+        for row in self.named.values():
+            if row["rate"][0].isdigit():
+                row["bandwidth_mb_s"] = in_mb(decimal(row["rate"]), unit)
+            if "elements" in row:
+                row["array_bytes"] = int(row["elements"]) * int(row["element_bytes"])
+            is_float = self.values.get("precision") == "float" or row.get("element_bytes") == "4"
+            row["flavor"] = "-".join(["babelstream", *model, *["float"] * is_float])
+            row["kernel"] = row["kernel"].lower().replace("mul", "scale")
+        super().close()

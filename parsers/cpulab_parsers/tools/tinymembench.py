@@ -5,7 +5,7 @@ block size : single random read / dual random read, [MADV_NOHUGEPAGE]
   67108864 :   98.2 ns          /   131.5 ns
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
 from cpulab_parsers.tools.summary import form, typed
@@ -38,37 +38,32 @@ class Tinymembench(Run):
 
     def begin(self) -> None:
         self.complete = False
-        self.begun = False
-        self.tests: set[str] = set()
-        self.headings: list[str] = []
+        self.heading = ""  # of the latest table of latencies
         self.framebuffer = False
 
     def feed(self, text: str) -> bool:
-        begun, self.begun = self.begun, True
         if text.startswith("tinymembench v"):
-            return not begun
+            return self.log.line == self.first_line
         if text.startswith("== Framebuffer read tests"):
             self.framebuffer = True
-        elif text.startswith(_HEADING):
-            if text in self.headings:
+            return True
+        if text.startswith(_HEADING):
+            self.heading = text
+            return not self.repeats(text)
+        if match := _BANDWIDTH.match(text):
+            table, test = "tinymembench", " ".join(match["test"].split())
+            if self.framebuffer and "framebuffer" not in test:
+                test += " (from framebuffer)"
+            if self.heading or self.repeats(test):
                 return False
-            self.headings.append(text)
-        elif match := _BANDWIDTH.match(text):
-            row = typed(match.groupdict(), self.TABLES["tinymembench"])
-            row["test"] = " ".join(row["test"].split())
-            if self.framebuffer and "framebuffer" not in row["test"]:
-                row["test"] += " (from framebuffer)"
-            if row["test"] in self.tests or self.headings:
-                return False
-            self.tests.add(row["test"])
-            self.add_named("tinymembench", self.log.line, row)
-            self.complete = True
-        elif self.headings and (match := _LATENCY.match(text)):
-            row = typed(match.groupdict(), self.TABLES["tinymembench_latency"])
-            if "MADV_" in self.headings[-1]:
-                row["huge_pages"] = "NOHUGEPAGE" not in self.headings[-1]
-            self.add_named("tinymembench_latency", self.log.line, row)
-            self.complete = True
+            row: dict[str, Any] = {"test": test}
+        elif self.heading and (match := _LATENCY.match(text)):
+            table = "tinymembench_latency"
+            row = (
+                {"huge_pages": "NOHUGEPAGE" not in self.heading} if "MADV_" in self.heading else {}
+            )
         else:
             return self.garbled(text)
+        self.add_named(table, self.log.line, typed(match.groupdict(), self.TABLES[table]) | row)
+        self.complete = True
         return True

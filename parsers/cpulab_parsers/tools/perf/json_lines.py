@@ -5,7 +5,7 @@
 A decimal comma makes such a line invalid JSON, so it is read by its keys and not by a JSON parser.
 """
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal
+from cpulab_parsers.text.numbers import DECIMAL
 from cpulab_parsers.tools.perf.report import STATUS, PerfRun
 from cpulab_parsers.tools.run import Layout, Role, pattern, spans_of
 
@@ -43,18 +43,11 @@ class PerfJson(PerfRun):
         match = READING.match(text)
         if not match:
             return bool(_METRIC.match(text)) or self.garbled(text)
-        value, status, event, unit, running, stddev, time, cgroup, location = match.groups()
         if not self.intact(text, text.endswith("}")):
             return True
-        location = self.bulk_text("location", location or "")
-        time_s = float(time) if time else None
-        self.headed |= time_s is None and "--summary" in self.own_words
-        if not self.belongs(time_s, (event, location, cgroup)):
-            return False
-        reading = (event, decimal(value) if value else None, unit or None, status or "counted")
-        shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
-        self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
-        return True
+        self.headed |= not match["time_s"] and bool(self.options.get("summary"))
+        location = self.bulk_text("location", match["location"] or "")
+        return self.add_reading(match.groupdict() | {"location": location})
 
     def layout(self, shape: str) -> Layout | None:
         if match := READING.match(shape):

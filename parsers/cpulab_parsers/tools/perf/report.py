@@ -1,11 +1,12 @@
 """What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
 
 import re
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar
 
-from cpulab_parsers.shell import bindings, commands, masking
+from cpulab_parsers.shell import bindings, masking
+from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
 
 READING = {
@@ -19,6 +20,7 @@ READING = {
     "location": TEXT,
     "cgroup": TEXT,
 }
+_NUMBERS = [name for name, dtype in READING.items() if dtype == REAL]
 TIME = r"\d{1,12}\.\d{9}(?!\d)"
 STATUS = r"<(?P<status>not counted|not supported)>"
 CPU = r"CPU-?\d++"
@@ -38,16 +40,8 @@ _WHOLE_EVENT = pattern(
     r"|stores|faults|clock|switches|migrations|references|instructions|frontend|backend|prefetches)"
     r"|_time))(?::\w+)?$"
 )
-_OPTIONS_WITH_VALUE = frozenset(
-    {"-e", "-M", "-x", "-o", "-p", "-t", "-C", "-G", "-I", "-r", "-D", "--event", "--metrics"}
-    | {"--field-separator", "--output", "--pid", "--tid", "--cpu", "--cgroup", "--interval-print"}
-    | {"--repeat", "--delay", "--for-each-cgroup", "--interval-count", "--timeout", "--log-fd"}
-    | {"--pre", "--post", "--filter", "--control", "--cputype", "--td-level"}
-    | {"--duration", "--app", "--interval"}  # simpleperf's
-)
 _MAX_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
 _LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
-_BUNDLE = pattern(r"-([aAdvBijnST]++)(.*)")  # switches written together, as in -aA or -ae cycles
 
 
 class PerfRun(Run):
@@ -79,9 +73,14 @@ class PerfRun(Run):
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
+    SYNTAX = Syntax(
+        valued="[eMxoptCGIrD]|output|cgroup|for-each-cgroup|interval(-print|-count)?|repeat|delay"
+        "|timeout|duration|log-fd|pre|post|filter|control|cputype|td-level",
+        aliases="event=e metrics=M field-separator=x pid=p app=p tid=t cpu=C all-cpus=a",
+        command_after=1,  # after `stat`
+    )
 
     def begin(self) -> None:
-        self.own_words, self.workload = _split_arguments(self.arguments or ())
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
         if any(text == "Events enabled" for _, text in self.log.just_passed(_MAX_OUTPUT)):
             self.summary["delayed"] = True
@@ -90,7 +89,7 @@ class PerfRun(Run):
         self.time_s: float | None = None
         self.first_key: tuple[Any, ...] | None = None
         self.first_repeats = 0
-        self._bind_to_process(commands.option(self.own_words, "-p", "--pid", "-t", "--tid"))
+        self._bind_to_process(self.options.get("p", "t"))
 
     def _bind_to_process(self, process: str | None) -> None:
         """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
@@ -100,12 +99,14 @@ class PerfRun(Run):
 
     def describe(self, scope: str, target: str) -> None:
         """Record what was watched."""
-        known = self.command.secrets if self.command else ()
-        self.summary |= {"scope": scope, "target": masking.mask(target, known)}
+        self.summary |= {"scope": scope, "target": self._masked(target)}
         if scope in ("process", "thread"):
             self._bind_to_process(target)
         elif "taskset" in target or "numactl" in target:
             self._bind_as_printed(bindings.binding_of(tuple(target.split())))
+
+    def _masked(self, target: str) -> str:
+        return masking.mask(target, self.command.secrets if self.command else ())
 
     def _bind_as_printed(self, printed: bindings.Binding) -> None:
         """Add the heading's binding to the command's; if they differ, that was another run's."""
@@ -136,14 +137,24 @@ class PerfRun(Run):
             self.first_key = key
         return True
 
+    def add_reading(self, printed: Mapping[str, Any]) -> bool:
+        """Add a row from the texts of READING's columns, unless it begins the next run."""
+        row = {name: text or None for name, text in printed.items()}
+        row |= {name: decimal(printed[name]) for name in _NUMBERS if row.get(name)}
+        key = (row["event"], row.get("location"), row.get("cgroup"))
+        if not self.belongs(row.get("time_s"), key):
+            return False
+        self.add_named("perf_stat", self.log.line, row | {"status": row.get("status") or "counted"})
+        return True
+
     def _counts_metrics_once(self) -> bool:
         """Tell whether this is a lone `perf stat -M`, whose metrics each count their own events."""
-        if not self.command or not commands.option(self.own_words, "-M", "--metrics"):
+        if not self.command or not self.options.get("M"):
             return False
         return len(self.command.programs) == 1 and not _LOOP.search(self.command.text)
 
     def _events_asked(self) -> list[str]:
-        return re.split("[,{}]", ",".join(self.own_words))
+        return re.split("[,{}]", ",".join(self.options.all("e")))
 
     def bulk_form(self) -> Hashable | None:
         return type(self).__name__ if self.time_s is not None and not self.ended else None
@@ -164,37 +175,16 @@ class PerfRun(Run):
 
     def _describe_from_command(self) -> None:
         """Fill in what the heading would have said, by perf's own order of precedence."""
-        options = self.own_words
+        cpus = self.options.get("C")
         stated = {
-            "process": commands.option(options, "-p", "--pid", "--app"),
-            "thread": commands.option(options, "-t", "--tid"),
-            "cpus": commands.option(options, "-C", "--cpu"),
-            "system": "system wide" if "-a" in options or "--all-cpus" in options else None,
-            "command": " ".join(self.workload),
+            "process": self.options.get("p"),
+            "thread": self.options.get("t"),
+            "cpus": cpus and f"CPU(s) {cpus}",
+            "system": self.options.get("a") and "system wide",
+            "command": " ".join(self.options.command),
         }
-        if stated["cpus"]:
-            stated["cpus"] = f"CPU(s) {stated['cpus']}"
         scope = next((scope for scope, target in stated.items() if target), "system")
-        known = self.command.secrets if self.command else ()
-        target = masking.mask(stated[scope] or "system wide", known)
+        target = self._masked(stated[scope] or "system wide")
         # The words of a shell's script, or a variable's name, are not what perf would have printed.
         exact = "$" not in target and not (scope == "command" and "sh -c " in target)
         self.summary |= {"scope": scope, "target": target if exact else None}
-
-
-@lru_cache(maxsize=512)
-def _split_arguments(arguments: commands.Words) -> tuple[commands.Words, commands.Words]:
-    """Part perf's own options from the command that it runs."""
-    words = list(reversed(arguments[1:] if arguments[:1] == ("stat",) else arguments))
-    options: list[str] = []
-    while words and words[-1].startswith("-"):
-        word = words.pop()
-        if word == "--":
-            break
-        if bundle := _BUNDLE.fullmatch(word):
-            options += [f"-{switch}" for switch in bundle[1]]
-            word = f"-{bundle[2]}"
-        options.append(word)
-        if word in _OPTIONS_WITH_VALUE and words:
-            options.append(words.pop())
-    return tuple(options), tuple(reversed(words))

@@ -5,10 +5,12 @@
 
 import re
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from cpulab_parsers.shell import commands
+from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.perf import report
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
@@ -95,12 +97,10 @@ def _detect(text: str, log: Log) -> Form | None:
 
 
 def _separators_asked(command: commands.Command) -> list[str]:
-    separators = []
-    for words in command.programs:
-        typed = commands.option(words, "-x", "--field-separator")
-        if typed and len(typed) <= _MAX_SEPARATOR:
-            separators.append(typed.replace("\\t", "\t").removeprefix("\\") or typed)
-    return separators[:_MAX_TRIED]
+    syntax = replace(PerfRun.SYNTAX, command_after=None)  # perf may stand anywhere in the words
+    typed = (parse_options(words, syntax).get("x") for words in command.programs)
+    short = [text for text in typed if text and len(text) <= _MAX_SEPARATOR]
+    return [text.replace("\\t", "\t").removeprefix("\\") or text for text in short[:_MAX_TRIED]]
 
 
 def _is_evident(reading: re.Match[str], separator: str) -> bool:
@@ -133,20 +133,17 @@ class PerfSeparated(PerfRun):
         match = self.form.reading.match(text)
         if not match:
             return bool(self.form.metrics.match(text)) or (self.log.cut and self.garbled(text))
-        time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
-            match.groups()
-        )
-        if self.log.cut and not running and not self.event_is_whole(text, event):
+        printed = match.groupdict()
+        if (
+            self.log.cut
+            and not match["running_pct"]
+            and not self.event_is_whole(text, match["event"])
+        ):
             return True
-        time_s = float(time) if time else None
-        self.headed |= bool(summary) or (time_s is None and "--no-csv-summary" in self.own_words)
-        if not self.belongs(time_s, (event, location, cgroup)):
-            return False
-        reading = (event, decimal(value) if value else None, unit or None, status or "counted")
-        stddev = stddev or late
-        shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
-        self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
-        return True
+        is_unmarked = not match["time_s"] and self.options.get("no-csv-summary")
+        self.headed |= bool(match["summary"] or is_unmarked)
+        printed["stddev_pct"] = match["stddev_pct"] or match["late_stddev_pct"]
+        return self.add_reading(printed)
 
     def bulk_form(self) -> Hashable | None:
         return super().bulk_form() and self.form

@@ -6,7 +6,6 @@ Performance counter statistics:
 Total test time: 4.001007 seconds.
 """
 
-from cpulab_parsers.text.numbers import whole
 from cpulab_parsers.tools.perf.report import PerfRun
 from cpulab_parsers.tools.run import pattern
 
@@ -58,12 +57,6 @@ class Simpleperf(PerfRun):
     def _add_reading(self, printed: dict[str, str]) -> None:
         places = [f"{printed['thread']}-{printed['tid']}"] if printed["tid"] else []
         places += [f"CPU{printed['cpu']}"] if printed["cpu"] else []
-        row = {
-            "event": printed["event"],
-            "value": float(printed["ms"] or printed["count"].replace(",", "")),
-            "unit": "msec" if printed["ms"] else None,
-            "status": "counted",
-            "running_pct": whole(printed["running_pct"]),
-            "location": " ".join(places) or None,
-        }
-        self.add_named("perf_stat", self.log.line, row)
+        value = printed["ms"] or printed["count"].replace(",", "")
+        unit = printed["ms"] and "msec"
+        self.add_reading(printed | {"value": value, "unit": unit, "location": " ".join(places)})

@@ -116,7 +116,7 @@ class PerfText(PerfRun):
         return False
 
     def _begin_heading(self, text: str) -> bool:
-        summarises = self.time_s is not None and "--summary" in self.own_words
+        summarises = self.time_s is not None and self.options.get("summary")
         if self.headed or ((self.first_key or self.interleaves) and not summarises):
             return False
         self.headed, self.complete, self.interleaves = True, False, False
@@ -181,7 +181,7 @@ class PerfText(PerfRun):
         )
         if self.mark is None:
             self._settle(lines.decimal_mark(match))
-        value = numbers.grouped(printed, self.mark) if printed else None
+        value = numbers.number(printed, self.mark) if printed else None
         if printed and value is None:
             self.last = None
             self.log.report_unreadable(match.string, self, line)
@@ -233,7 +233,7 @@ class PerfText(PerfRun):
         if mark:
             self.mark = mark
             for row, printed in self.doubtful:
-                row[_VALUE] = numbers.grouped(printed, mark)
+                row[_VALUE] = numbers.number(printed, mark)
             self.doubtful = []
 
     def release(self) -> None:
