@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import matplotlib.pyplot as plt
+import nbformat
 import pandas as pd
 import pytest
 from IPython.display import Markdown
@@ -18,6 +19,7 @@ import cpulab
 from cpulab import plots, study
 from cpulab.cloud import findings
 from cpulab.files.bundled import notebook_paths
+from cpulab.reproduce.running import exhibits
 
 # No notebook changes these, so all runs share them and what is worked out from them.
 _study, _rules = cache(study.load), cache(findings.rules)
@@ -25,7 +27,7 @@ _study, _rules = cache(study.load), cache(findings.rules)
 
 SLOW = pytest.mark.skipif(
     os.environ.get("CPULAB_SLOW_TESTS") != "1",
-    reason="runs a notebook for each suggested value: set CPULAB_SLOW_TESTS=1",
+    reason="runs notebooks many times: set CPULAB_SLOW_TESTS=1",
 )
 _SUGGESTION = re.compile(r"^(\w+) = .*#.*?\btry (adding )?(.*)", re.MULTILINE)
 _LITERAL = re.compile(r'"[^"]*"|\[.*?]|\(.*?\)|\{.*?}|\b(?:True|False|None|\d[\d_]*(?:\.\d+)?)\b')
@@ -63,6 +65,13 @@ class Run:
 def run(number, **settings):
     """Run notebook `number`, such as "11", with these values in place of its settings."""
     return _run(number, settings) if settings else _as_stored(number)
+
+
+@cache
+def stored_exhibits():
+    """The figures and tables of all the notebooks, as they are stored."""
+    texts = {path.name: json.loads(path.read_bytes()) for path in notebook_paths()}
+    return exhibits({name: nbformat.from_dict(text) for name, text in texts.items()})
 
 
 def suggestions(*numbers):
@@ -110,6 +119,9 @@ def _run(number, settings):
         exhibit = result.shown.setdefault(name, SimpleNamespace(title=None, table=None))
         if is_table:
             exhibit.table = thing
+        else:
+            labels = (text.get_text() for ax in thing.figure.axes for text in ax.texts)
+            exhibit.labels = " ".join(labels)
         if not is_table or exhibit.title is None:  # a figure and its table may share a name
             exhibit.title, exhibit.subtitle, exhibit.note = title, subtitle, note
 

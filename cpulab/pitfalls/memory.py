@@ -151,15 +151,17 @@ def prefetched_latency(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(row, measured, why, chase_again(evidence, row.result))
 
 
-def _ends_of_curves(evidence: Evidence) -> list[Row]:
+def curve_ends(curves: pd.DataFrame) -> pd.DataFrame:
     """Each curve's largest size, with the `growth` in latency since half that size."""
-    curves = evidence.data["lat_mem_rd"]
     largest = curves.groupby(RUN)["size_mib"].transform("max")
     halfway = at_largest(curves[curves["size_mib"] <= largest / 2], "size_mib")
     halfway = halfway[RUN].assign(halfway_ns=halfway["latency_ns"])
     ends = at_largest(curves[largest > 0], "size_mib").merge(halfway, "left", RUN)
-    ends["growth"] = ends["latency_ns"] / ends["halfway_ns"] - 1
-    return list(evidence.with_results(ends).itertuples())
+    return ends.assign(growth=ends["latency_ns"] / ends["halfway_ns"] - 1)
+
+
+def _ends_of_curves(evidence: Evidence) -> list[Row]:
+    return list(evidence.with_results(curve_ends(evidence.data["lat_mem_rd"])).itertuples())
 
 
 def _is_short(end: Row) -> bool:

@@ -3,11 +3,8 @@
 It serves the notebooks that ship with it and changes with them; it is not a stable interface.
 """
 
-from cpulab.export.notebook import shorten_errors
 from cpulab.study.credit import label_rows, show
 from cpulab.study.machines import in_order, load
 from cpulab.study.settings import check_setting
 
 __all__ = ["check_setting", "in_order", "label_rows", "load", "show"]
-
-shorten_errors()  # every notebook imports this, so a reader's mistake shows its message alone

@@ -4,8 +4,8 @@ import pandas as pd
 
 from cpulab import metrics
 from cpulab.data.dataset import Dataset
+from cpulab.study.cache import cached
 from cpulab.study.machines import in_order
-from cpulab.study.remembering import once_per_dataset
 
 # By a log's config, or by its workload if it has none; in the order they are shown.
 _ONE_THREAD = {
@@ -34,7 +34,7 @@ _SERVERS = {
 }
 
 
-@once_per_dataset
+@cached
 def runs(data: Dataset) -> pd.DataFrame:
     """`metrics.perf` with each run's `case` (an id), its `name` and whether it had `one_thread`."""
     rows = metrics.perf(data).astype({"machine": "str", "source": "str", "config": "str"})

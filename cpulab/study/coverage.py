@@ -5,7 +5,7 @@ It is worked out from the marks that `show` leaves in the notebooks' outputs: se
 
 import csv
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -86,21 +86,21 @@ def _showing(table: str, marks: list[Any]) -> list[Any]:
 
 
 def _drawing(table: str, marks: list[Any], beside: list[Any]) -> list[Any]:
-    """The figure that draws most of a table, in the notebook that shows it, if there is one."""
-    near = {mark.notebook for mark in beside}
-    figures = [m for m in _citing(marks, {table}) if m.kind == "figure" and m.notebook in near]
-    return sorted(figures, key=lambda mark: len(_missing(table, [mark])))[:1]
+    """A figure of a table, in a notebook that shows it: its own, which has its name, if any."""
+    notebooks, names = {mark.notebook for mark in beside}, {mark.name for mark in beside}
+    figures = [m for m in _citing(marks, {table}) if m.kind == "figure" and m.notebook in notebooks]
+    return sorted(figures, key=lambda mark: mark.name not in names)[:1]
 
 
 def _tables(marks: list[Any]) -> Iterator[dict[str, Any]]:
     for item, table in catalogue.tables().fillna("").iterrows():
-        where = _showing(str(item), marks)
-        whole = not _missing(str(item), where)
+        where = _showing(item, marks)
+        whole = not _missing(item, where)
         how = FROM_IMAGE if table["image"] else FROM_NUMBERS
-        parsed = _citing(_citing(marks, {str(item)}), set(table["logs"].split(";")))
+        parsed = _citing(_citing(marks, {item}), set(table["logs"].split(";")))
         if parsed and not table["image"]:
             how = FROM_LOGS if table["derivable_from_logs"] == "yes" else PARTLY_FROM_LOGS
-        places = [*where, *parsed[:1], *_drawing(str(item), marks, where)]
+        places = [*where, *parsed[:1], *_drawing(item, marks, [*where, *parsed[:1]])]
         yield {
             "item": item,
             "kind": "table",
@@ -115,13 +115,9 @@ def _tables(marks: list[Any]) -> Iterator[dict[str, Any]]:
 def _images(marks: list[Any], tables: dict[str, dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for item, image in catalogue.images().fillna("").iterrows():
         files = set(filter(None, image["data_files"].split(";")))
-        own = [tables[PurePosixPath(file).name] for file in files if file.startswith("tables/")]
+        own = [tables[file.removeprefix("tables/")] for file in files if file.startswith("tables/")]
         logs = {file for file in files if file.startswith("logs/")}
-        # The exhibit that uses most of its logs, and least else.
-        citing = sorted(
-            _citing(marks, logs or {str(item)}),
-            key=lambda mark: (-len(logs.intersection(mark.covers)), len(mark.covers)),
-        )
+        citing = sorted(_citing(marks, {item, *logs}), key=partial(_distance, {item, *logs}))
         where = [mark for table in own for mark in table["where"]] or citing[:1]
         if not files:
             status = image["status"]
@@ -135,11 +131,17 @@ def _images(marks: list[Any], tables: dict[str, dict[str, Any]]) -> Iterator[dic
         yield row | {"what": image["shows"], "article": image["article"]}
 
 
+def _distance(own: set[str], mark: Any) -> tuple[int, int, bool]:
+    """Least for the exhibit that uses most of an image's data and least else; then for a figure."""
+    other = set(mark.covers) - own - set(catalogue.claims().index)
+    return -len(own.intersection(mark.covers)), len(other), mark.kind != "figure"
+
+
 def _claims(marks: list[Any]) -> Iterator[dict[str, Any]]:
     """A claim leads to its evidence, or else to its row in the table of verdicts."""
     verdicts, judging = _verdicts(marks), [mark for mark in marks if _is_verdicts(mark)]
     for item, claim in catalogue.claims().iterrows():
-        evidence = _citing(marks, {str(item)})
+        evidence = _citing(marks, {item})
         where = evidence or (judging[:1] if item in verdicts else [])
         yield {
             "item": item,
@@ -155,8 +157,7 @@ def _claims(marks: list[Any]) -> Iterator[dict[str, Any]]:
 def _basis(covers: list[str]) -> str:
     """How the data that an exhibit rests on came to us."""
     logs, tables = (
-        listing["image"][listing.index.isin(covers)]
-        for listing in (catalogue.logs(), catalogue.tables())
+        rows["image"][rows.index.isin(covers)] for rows in (catalogue.logs(), catalogue.tables())
     )
     if logs.isna().any():
         return PARTLY_FROM_LOGS if len(tables) or logs.notna().any() else FROM_LOGS

@@ -58,8 +58,8 @@ def label_rows(rows: pd.DataFrame | pd.Series, template: str, **columns: Iterabl
 
 
 def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
-    listings = (catalogue.tables(), catalogue.images(), catalogue.logs(), catalogue.claims())
-    known = {item for listing in listings for item in listing.index}
+    lists = (catalogue.tables(), catalogue.images(), catalogue.logs(), catalogue.claims())
+    known = {item for rows in lists for item in rows.index}
     items = set()
     for item in covers:
         if isinstance(item, pd.DataFrame):

@@ -8,6 +8,8 @@ import pandas as pd
 from cpulab.data.dataset import Dataset
 from cpulab.study.machines import in_order
 
+USUAL_SOFTWARE = "os != 'Kylin' and not database_build.str.startswith('XDB')"
+
 
 def point_select(data: Dataset) -> pd.DataFrame:
     """The point-select table, with queries a second as `throughput`."""
@@ -19,6 +21,12 @@ def tpcc(data: Dataset) -> pd.DataFrame:
     return _cells(data, "mysql-tpcc", "tpmc").assign(workload="TPC-C")
 
 
+def variant(rows: pd.DataFrame) -> pd.Series:
+    """The build or the operating system that sets a row apart from its machine's usual stack."""
+    build = rows["database_build"].where(rows["database_build"].str.startswith("XDB"))
+    return build.fillna(rows["os"].where(rows["os"] == "Kylin"))
+
+
 def _cells(data: Dataset, table: str, throughput: str) -> pd.DataFrame:
     """Add `variant` (null for a machine's usual stack), `stack`, `binding` and `busy_cpus`.
 
@@ -26,14 +34,12 @@ def _cells(data: Dataset, table: str, throughput: str) -> pd.DataFrame:
     is taken.
     """
     cells = data.published[table].dropna(subset=throughput)
-    build = cells["database_build"].where(cells["database_build"].str.startswith("XDB"))
-    variant = build.fillna(cells["os"].where(cells["os"] == "Kylin"))
     load_pct = cells[["cpu_util_min_pct", "cpu_util_max_pct"]].astype(float).mean(axis=1)
     binding = (cells["cores"].astype("str") + " cores").replace("1 cores", "1 core")
     cells = cells.assign(
         throughput=cells[throughput].astype(float),
-        variant=variant,
-        stack=cells["machine"].map(data.names) + (", " + variant).fillna(""),
+        variant=variant(cells),
+        stack=cells["machine"].map(data.names) + (", " + variant(cells)).fillna(""),
         binding=binding.mask(cells["threads"] > cells["cores"], "1 core, 2 threads"),
         busy_stated=load_pct.notna(),
         busy_cpus=(load_pct / 100).fillna(cells["threads"].astype(float)),

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from cpulab.files.bundled import bundled
+from cpulab.text import numbers
 
 # Remarks on a row, its number, and places on an axis that a figure gives in units of its own.
 _NOT_VALUES = re.compile(r"as_printed|note|uncertainty|reading|strategy|elapsed_s|size_(bytes|mb)")
@@ -81,7 +82,9 @@ def missing_values(table: str, exhibits: Iterable[Shown]) -> list[Value]:
 
 def _times_shown(number: float, shown: Counter[float]) -> int:
     """How often a number appears, whole or rounded to no fewer than three digits."""
-    return sum(shown[form] for form in {number, *(float(f"{number:.{n}g}") for n in range(3, 13))})
+    return sum(
+        shown[form] for form in {number, *(numbers.rounded(number, n) for n in range(3, 13))}
+    )
 
 
 def _numbers(texts: Iterable[str]) -> Counter[float]:

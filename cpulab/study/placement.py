@@ -28,8 +28,8 @@ _SERVICES = [
     ("two-8-cores-nodes-a", "8 cores, first of two", 8),
     ("two-8-cores-nodes-b", "8 cores, second of two", 8),
 ]
-# By log: the name of each numa_maps listing in it.
-_LISTINGS = {
+# By log: the name of each numa_maps in it.
+_MAPS = {
     "numa-maps-memory-node0": ["MySQL, memory on node 0"],
     "numa-maps-memory-node3": ["MySQL, memory on node 3"],
     "perf-tpcc-rebound": ["DRDS, moved to node 3"],
@@ -43,15 +43,15 @@ _LISTINGS = {
 
 
 def memory(data: Dataset) -> pd.DataFrame:
-    """Each numa_maps listing by `name`, with every node's `share_pct` of the process's memory."""
+    """Each numa_maps by `name`, with every node's `share_pct` of the process's memory."""
     maps = data["numa_maps"].astype({"machine": "str", "source": "str"})
-    listings = []
-    for log, names in _LISTINGS.items():
+    named = []
+    for log, names in _MAPS.items():
         runs = maps[maps["source"].str.endswith(f"/{log}.log")].groupby("run")
         for name, (_, rows) in zip(names, runs, strict=True):
             pages = rows["pages"].astype(float)
-            listings.append(rows.assign(name=name, share_pct=100 * pages / pages.sum()))
-    return pd.concat(listings, ignore_index=True)
+            named.append(rows.assign(name=name, share_pct=100 * pages / pages.sum()))
+    return pd.concat(named, ignore_index=True)
 
 
 def unbinding(data: Dataset) -> tuple[pd.DataFrame, float]:
@@ -139,13 +139,13 @@ def log_lines(path: str) -> list[str]:
 
 
 def top(path: str) -> pd.DataFrame:
-    """The mysqld rows of a `top` listing."""
+    """The mysqld rows of `top`'s output."""
     heading, *rows = (line.split() for line in log_lines(path))
-    listing = pd.DataFrame(rows, columns=heading).query("COMMAND == 'mysqld'")
-    return listing[["PID", "RES", "%CPU"]].astype({"%CPU": float})
+    mysqld = pd.DataFrame(rows, columns=heading).query("COMMAND == 'mysqld'")
+    return mysqld[["PID", "RES", "%CPU"]].astype({"%CPU": float})
 
 
 def perf_top(path: str) -> pd.Series:
-    """The percentage of cycles in each symbol of a `perf top` listing, hottest first."""
+    """The percentage of cycles in each symbol of `perf top`'s output, hottest first."""
     rows = [line.split() for line in log_lines(path) if "%" in line]
     return pd.Series({words[-1]: float(words[0].removesuffix("%")) for words in rows})

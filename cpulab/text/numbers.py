@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Collection
 from numbers import Integral
 
 import numpy as np
@@ -57,6 +58,11 @@ def money(amount: float, currency: str | None = None) -> str:
 def rounded(value: float, count: int = _FIGURES) -> float:
     """The value to `count` significant figures, still as a number."""
     return float(f"{value:.{count}g}")
+
+
+def span(values: Collection[float], spec: str = ".2f") -> str:
+    """The least and the greatest of some values: 1.02–1.90."""
+    return f"{min(values):{spec}}–{max(values):{spec}}"
 
 
 def size(size_bytes: float) -> str:

@@ -1,18 +1,15 @@
 """The index from the articles to the reproduction, as the stored notebooks give it."""
 
-import json
-
-import nbformat
 import pandas as pd
 import pytest
+from notebook_runs import stored_exhibits
 
-from cpulab.files.bundled import bundled, notebook_paths
-from cpulab.reproduce.running import exhibits
+from cpulab.files.bundled import bundled
 from cpulab.study import catalogue
 from cpulab.study.coverage import NOT_SHOWN, PARTLY_SHOWN, coverage, unshown_values
 from cpulab.study.matching import Shown, missing_values
 
-SHOWN = exhibits({p.name: nbformat.from_dict(json.loads(p.read_bytes())) for p in notebook_paths()})
+SHOWN = stored_exhibits()
 TPCC = pd.read_csv(bundled("data/raw") / "tables/mysql-tpcc.csv")
 
 
@@ -42,6 +39,11 @@ def test_a_table_leads_to_its_own_chapter_and_not_to_one_that_cites_it(index):
     assert index.notebook["mysql-tpcc.csv"] == "07-databases.ipynb"
     assert {place.split("/")[0] for place in places} == {"tables", "figures"}
     assert "tables/scorecard" not in places
+
+
+def test_a_chart_and_a_table_lead_to_their_own_figures(index):
+    assert index.shown_in["image-20210924185044090.png"] == "figures/latency-ft2500-curves"
+    assert index.shown_in["mysql-tpcc.csv"].endswith("; figures/databases-tpcc")
 
 
 def test_a_table_that_is_only_cited_is_not_covered():

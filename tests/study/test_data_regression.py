@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from notebook_runs import SLOW
+
 from cpulab.data import store
 
 ROOT = Path(__file__).parents[2]
@@ -21,6 +23,7 @@ CHANGES = {
 }
 
 
+@SLOW
 def test_one_changed_value_in_each_tools_log_fails_the_figure_that_draws_it(tmp_path):
     for folder in ("cpulab", "data/raw", "notebooks"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

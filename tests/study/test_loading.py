@@ -7,7 +7,7 @@ import pandas as pd
 
 import cpulab
 from cpulab.study import load, machines
-from cpulab.study.remembering import once_per_dataset
+from cpulab.study.cache import cached
 
 
 def test_a_change_to_one_loaded_study_reaches_no_other():
@@ -29,16 +29,16 @@ def test_the_study_is_parsed_again_only_when_a_file_changes(study, tmp_path, mon
     assert len(parses) == 2
 
 
-def test_a_table_is_worked_out_once_for_each_dataset_and_name(study):
+def test_a_table_is_computed_once_for_each_dataset(study):
     asked = []
 
-    @once_per_dataset
-    def table(data, name):
-        asked.append(name)
+    @cached
+    def table(data):
+        asked.append(data)
         return pd.DataFrame({"value": [1]})
 
-    first = table(study, "stream")
+    first = table(study)
     first["value"] = 2
-    assert table(study, "stream").value.item() == 1
-    table(study, "tpcc"), table(copy.copy(study), "stream")
-    assert asked == ["stream", "tpcc", "stream"]
+    assert table(study).value.item() == 1
+    table(copy.copy(study))
+    assert len(asked) == 2

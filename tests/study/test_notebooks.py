@@ -4,13 +4,13 @@ import re
 
 import nbformat
 import pytest
+from notebook_runs import stored_exhibits
 
 from cpulab.files.bundled import notebook_paths
-from cpulab.reproduce.running import exhibits
 from cpulab.text.language import untranslated
 
 NOTEBOOKS = {path.name: nbformat.read(path, as_version=4) for path in notebook_paths()}
-SHOWN = exhibits(NOTEBOOKS)
+SHOWN = stored_exhibits()
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)

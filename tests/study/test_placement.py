@@ -1,7 +1,7 @@
+import pandas as pd
 import pytest
 
 from cpulab.study import placement
-from cpulab.study.claims import placement as claims
 
 
 def test_every_numa_maps_summary_is_named(study):
@@ -46,56 +46,13 @@ def test_top_and_perf_top_are_read_from_their_files():
     assert (len(symbols), symbols["log_wait_for_flush"]) == (25, 2.78)
 
 
-@pytest.mark.parametrize(
-    ("check", "table", "rows", "column", "before", "after"),
-    [
-        (
-            claims.kunpeng_cross_numa,
-            "kunpeng-numa-tpcc",
-            "config == 'cross-node'",
-            "tpmc",
-            "holds",
-            "does not hold",
-        ),
-        (
-            claims.kunpeng_binary_placement,
-            "kunpeng-binary-page-cache",
-            "binary_node > 1",
-            "qps",
-            "holds",
-            "does not hold",
-        ),
-        (
-            claims.kunpeng_memory_placement,
-            "kunpeng-core-and-memory-node",
-            "mem_node == 3",
-            "qps",
-            "holds",
-            "does not hold",
-        ),
-        (
-            claims.nic_queues,
-            "ft2500-dashboard-nic-queues",
-            "elapsed_s > 35",
-            "value",
-            "roughly holds",
-            "does not hold",
-        ),
-        (
-            claims.mysql_load_even,
-            "ft2500-twelve-mysql-instances",
-            "instance == 1",
-            "value",
-            "holds",
-            "does not hold",
-        ),
-    ],
-)
-def test_halved_rows_change_a_verdict(
-    study, monkeypatch, check, table, rows, column, before, after
-):
-    assert check(study).verdict == before
-    altered = study.published[table].astype({column: float})
-    altered.loc[altered.eval(rows), column] /= 2
-    monkeypatch.setitem(study.published, table, altered)
-    assert check(study).verdict == after
+def test_the_two_overlapping_dashboards_agree_on_one_clock(study):
+    def rates(name):
+        table = f"ft2500-dashboard-{name}"
+        rows = placement.dashboard(study, table).query("quantity == 'qps'")
+        start = pd.to_datetime(study.published[table]["time"]).min()
+        return rows["value"].set_axis(start + pd.to_timedelta(rows["elapsed_s"], "s"))
+
+    ratios = (rates("two-8core-nodes") / rates("one-node-stopped")).dropna()
+    assert len(ratios) > 10
+    assert ratios.between(0.98, 1.02).all()

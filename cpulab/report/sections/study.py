@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cpulab import plots
-from cpulab.compare import frames, scorecard, standings
+from cpulab.compare import frames, standings
 from cpulab.data.dataset import Dataset
 from cpulab.data.loading import load
 from cpulab.plots import join, tr
@@ -16,6 +16,7 @@ from cpulab.report.blocks import Gap, Plot, Section, Table
 from cpulab.report.facts import Facts
 from cpulab.results import Setup, by_case, repeats_in
 from cpulab.results.groups import grouped
+from cpulab.study import scorecard
 
 _PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
 _MAX_OWN = 4  # in the figure and the sentences

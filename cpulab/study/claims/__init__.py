@@ -1,17 +1,17 @@
 """A verdict on each of the study's claims.
 
 Each topic's module has one public function for each claim, named after its id: it takes the
-dataset and returns a `Finding`.
+dataset and returns an `Outcome`. written.csv has the verdicts that need no data.
 """
 
-import inspect
 from importlib import import_module
+from pathlib import Path
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.study import catalogue
-from cpulab.study.claims.verdicts import USUAL_LIMITS, Check, Limits, limits_in_use
+from cpulab.study.claims.verdicts import USUAL_LIMITS, Check, Limits, limits_in_use, written
 
 TOPICS = {
     "machines": "The machines",
@@ -29,12 +29,14 @@ TOPICS = {
 def checks(topic: str) -> dict[str, Check]:
     """A topic's checks by claim id, in the order they are written."""
     module = import_module(f"{__name__}.{topic}")
-    return {
+    computed = {
         name.replace("_", "-"): function
         for name, function in vars(module).items()
-        if inspect.isfunction(function)
-        and function.__module__ == module.__name__
-        and not name.startswith("_")
+        if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
+    }
+    rows = pd.read_csv(Path(__file__).with_name("written.csv")).query("topic == @topic")
+    return computed | {
+        row.id: lambda _, row=row: written(row.verdict, row.reason) for row in rows.itertuples()
     }
 
 

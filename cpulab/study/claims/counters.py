@@ -2,15 +2,15 @@
 
 from cpulab.data.dataset import Dataset
 from cpulab.study import counters
-from cpulab.study.claims.verdicts import FAILS, UNCHECKED, Finding, number, written
+from cpulab.study.claims.verdicts import FAILS, Outcome, number, unchecked, written
 
 
-def ft2500_nop_ipc(data: Dataset) -> Finding:
+def ft2500_nop_ipc(data: Dataset) -> Outcome:
     ipc = counters.runs(data).query("case == 'nop-loop'")["ipc"].item()
-    return Finding(number(1, ipc), f"IPC {ipc:.3f}, counted for the program alone")
+    return Outcome(number(1, ipc), f"IPC {ipc:.3f}, counted for the program alone")
 
 
-def bound_loops_ipc(data: Dataset) -> Finding:
+def bound_loops_ipc(data: Dataset) -> Outcome:
     loops = counters.runs(data).query("machine == 'intel-unspecified'").set_index("case")
     memory, cpu = loops["ipc"][["memory-bound-loop", "cpu-bound-loop"]]
     giga_cycles = (loops["cycles"] / loops["elapsed_s"]).min() / 1e9
@@ -21,12 +21,11 @@ def bound_loops_ipc(data: Dataset) -> Finding:
     )
 
 
-def ft2500_ipc_30pct(data: Dataset) -> Finding:
+def ft2500_ipc_30pct(data: Dataset) -> Outcome:
     loops = counters.runs(data).query("case == 'cpu-bound-loop'").set_index("machine")
     ft2500, intel = loops.loc["phytium-ft2500"], loops.loc["intel-unspecified"]
-    return written(
-        UNCHECKED,
+    return unchecked(
         f"{ft2500.ipc / intel.ipc:.0%} as printed, but both counts are system-wide "
         f"({ft2500.busy_cpus:.0f} CPUs were busy on the FT2500); "
-        f"the loop took {ft2500.elapsed_s / intel.elapsed_s:.1f}× as long as on Intel",
+        f"the loop took {ft2500.elapsed_s / intel.elapsed_s:.1f}× as long as on Intel"
     )

@@ -16,7 +16,7 @@ VERDICTS = (HOLDS, ROUGHLY, FAILS, UNCHECKED)
 Stated = float | tuple[float, float]  # a number, or the ends of a range (math.inf if open)
 
 
-class Finding(NamedTuple):
+class Outcome(NamedTuple):
     verdict: str
     recomputed: str
     basis: str = "computed"
@@ -26,19 +26,23 @@ class Limits(NamedTuple):
     """For each kind of claim, the largest error at which it holds, and roughly holds."""
 
     number: tuple[float, float] = (0.05, 0.20)
-    percent_change: tuple[float, float] = (3, 10)
+    percent: tuple[float, float] = (3, 10)
     formula: tuple[float, float] = (0.05, 0.20)
 
 
 USUAL_LIMITS = Limits()
 limits_in_use = ContextVar("limits", default=USUAL_LIMITS)
 
-Check = Callable[[Dataset], Finding]
+Check = Callable[[Dataset], Outcome]
 
 
-def written(verdict: str, reason: str) -> Finding:
+def written(verdict: str, reason: str) -> Outcome:
     """For a claim that no arithmetic can settle: a misread flag, a cause, or one with no data."""
-    return Finding(verdict, reason, "written")
+    return Outcome(verdict, reason, "written")
+
+
+def unchecked(reason: str) -> Outcome:
+    return written(UNCHECKED, reason)
 
 
 def number(stated: Stated, *recomputed: float) -> str:
@@ -48,10 +52,10 @@ def number(stated: Stated, *recomputed: float) -> str:
     return _grade(errors, *limits_in_use.get().number)
 
 
-def percent_change(stated: Stated, *recomputed: float) -> str:
+def percent(stated: Stated, *recomputed: float) -> str:
     """By the distance from the stated percentage, in points; the worst value counts."""
     errors = [abs(value - _nearest(stated, value)) for value in recomputed]
-    return _grade(errors, *limits_in_use.get().percent_change)
+    return _grade(errors, *limits_in_use.get().percent)
 
 
 def formula(log_error: float) -> str:

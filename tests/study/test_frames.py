@@ -1,0 +1,50 @@
+"""The frames that the notebooks and the claims share, where no stored output shows them whole."""
+
+import pandas as pd
+import pytest
+
+from cpulab.study import bandwidth, contention, counters, databases, latency
+
+
+def test_a_run_cut_short_keeps_the_kernel_that_it_printed(study):
+    cut = bandwidth.runs(study).query("config == 'die-interleaving' and cpus == '47'")
+    assert cut["copy"].item() == 6938.47
+    assert cut["triad"].isna().item()
+
+
+def test_every_stream_run_had_the_size_that_the_notebook_assumes(study):
+    assert study["runs"].query("tool == 'stream'").command.str.contains("-M 64M").all()
+
+
+def test_the_probe_log_gives_the_published_table(study):
+    columns = ["avg_ms", "max_ms", "min_ms", "samples"]
+    published = study.published["hygon-probe-latency"][columns].astype(float)
+    assert contention.probe(study)[columns].equals(published)
+
+
+def test_every_perf_run_has_a_name_of_its_own(study):
+    runs = counters.runs(study)
+    assert len(runs) == len(study["perf_runs"])
+    assert runs["name"].notna().all()
+    assert not runs.duplicated(["machine", "name"]).any()
+    assert list(runs["one_thread"][runs["scope"] == "system"]) == [True] * 5
+
+
+def test_a_load_is_the_middle_of_its_range_or_else_full(study):
+    busy = databases.tpcc(study).set_index(["machine", "database_build", "binding"])["busy_cpus"]
+    assert busy["intel-8163", "MySQL 5.7.34", "48 cores"] == 23.5
+    assert busy["intel-8163", "MySQL 5.7.34", "1 core, 2 threads"] == 2
+    assert busy["kunpeng-920", "XDB 8.0", "32 cores"] == 32
+
+
+def test_line_error_predicts_each_row_from_the_others():
+    rows = pd.DataFrame({"distance": [10, 20, 30], "ns": [100.0, 200.0, 300.0]})
+    assert latency.line_error(rows, "ns") == pytest.approx(0, abs=1e-9)
+    # The other two rows predict 150, 175 and 300.
+    rows["ns"] = [100.0, 200.0, 250.0]
+    assert latency.line_error(rows, "ns") == pytest.approx(0.2680, abs=0.0001)
+
+
+def test_route_means_leave_out_the_interleaved_host(study):
+    hygon = latency.by_route(study).loc["hygon-7280"]
+    assert sorted(hygon) == pytest.approx([106.839, 165.399, 276.689], abs=0.001)
