@@ -114,7 +114,8 @@ def _run(number, settings):
     prose = " ".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
     result, unused = Run(prose=" ".join(prose.split())), dict(settings)
 
-    def show(thing, name, title=None, *, subtitle=None, note=None, **_):
+    def show(thing, name, third=None, *, title=None, subtitle=None, note=None, **_):
+        title = title or third  # study.show takes the title there, and cpulab.show what it covers
         is_table = isinstance(thing, pd.DataFrame | pd.Series)
         exhibit = result.shown.setdefault(name, SimpleNamespace(title=None, table=None))
         if is_table:
