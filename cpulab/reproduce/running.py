@@ -46,8 +46,8 @@ def chosen_notebooks(names: Sequence[str]) -> list[Path]:
         if name.endswith(".ipynb") and Path(name).is_file():
             found = [Path(name).resolve()]
         if not found:
-            known = ", ".join(path.stem for path in bundled)
-            raise NotebookError(f"there is no notebook {name!r}; there are {known}")
+            known = f"give a file's path, or one of {', '.join(path.stem for path in bundled)}"
+            raise NotebookError(f"there is no notebook {name!r}; {known}")
         chosen |= {path.name: path for path in found}
     return [chosen[name] for name in sorted(chosen)] or bundled
 
