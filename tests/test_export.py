@@ -14,6 +14,7 @@ import cpulab
 from cpulab import plots
 from cpulab.export import notebook, tables
 from cpulab.files.writing import guard_formula, publishing, unguard_formula
+from cpulab.plots import style
 
 FRAME = pd.DataFrame({"machine": ["a", "b"], "qps": [28208, 3602], "ratio": [1 / 3, None]})
 HOSTILE = ["=1+1", "<b>x</b>", "a|b *c*", r"$\nosuch{$", "@SUM(A1)", "-cmd"]
@@ -53,6 +54,15 @@ def test_save_takes_a_width_a_style_and_a_language_for_one_file(tmp_path):
 def test_a_seaborn_grid_saves_like_a_figure(tmp_path):
     grid = sns.catplot(FRAME, x="qps", y="machine", kind="bar")
     assert cpulab.save(grid, tmp_path / "grid.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_seaborn_chart_keeps_its_names_in_its_csv_and_gets_a_font_for_them(tmp_path, recwarn):
+    ax = sns.barplot(FRAME.assign(machine=["a", "新"]), x="qps", y="machine", errorbar=None)
+    table = pd.read_csv(cpulab.save(ax, tmp_path / "f.csv"))
+    assert table[["y", "x"]].to_numpy().tolist() == [["a", 28208], ["新", 3602]]
+    cpulab.save(ax, tmp_path / "f.png")
+    lacks_font = len(style.font_families()) == 1
+    assert any("fonts-noto-cjk" in str(warning.message) for warning in recwarn) == lacks_font
 
 
 def test_the_wrong_suffix_is_refused_and_nothing_is_written(tmp_path):

@@ -31,7 +31,7 @@ rows = pandas.DataFrame({"machine": ["memory"], "Threads": [1]})
 print("workings")
 cpulab.prose("to {size}", size="*memory*")
 cpulab.prose("Run {command:code}.", command="a_b *")
-cpulab.show(cpulab.plots.bars(rows, "Threads"), "speed", title="Latency (ns)")
+cpulab.show(cpulab.plots.bars(rows, "Threads"), "speed", title=cpulab.plots.tr("Latency (ns)"))
 cpulab.show(rows, "speed", title="T")
 rows.plot()
 """

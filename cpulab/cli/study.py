@@ -55,7 +55,8 @@ def reproduce(
             )
         except NotebookError as error:
             fail(str(error))
-    for name in ["index.html"] * site + [f"{path.stem}.md" for path in posts]:
+    page = f"notebooks/{paths[0].stem}.html" if len(paths) == 1 else "index.html"
+    for name in [page] * site + [f"{path.stem}.md" for path in posts]:
         say(f"Open {out / name}")
 
 

@@ -20,8 +20,8 @@ from cpulab.export import tables
 from cpulab.plots import audit, caption
 from cpulab.plots.colours import machine_names
 from cpulab.plots.parts import Parts
-from cpulab.text.appearance import current, translated, translates_data
-from cpulab.text.language import Message, join, messages, phrase, tr, translate
+from cpulab.text.appearance import current, translated_data, translates_data
+from cpulab.text.language import Message, join, messages, tr, translate
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125
@@ -41,8 +41,8 @@ def show(
 
     `covers` lists the published items whose numbers it uses. The name and that list go into the
     output's metadata; files are written only under `cpulab reproduce`. A figure's text form is a
-    digest of the data it draws, which is what nbval compares. With `translate_data`, plain cells
-    and labels are looked up in the catalogues too: that is for data that holds no user's words.
+    digest of the data it draws, which is what nbval compares. With `translate_data`, plain titles,
+    cells and labels are looked up in the catalogues too: that is for cpulab's own notebooks.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name!r} will be a file's name: use letters, digits, - and _")
@@ -51,7 +51,7 @@ def show(
         "title": title,
         "covers": [covers] if isinstance(covers, str) else list(covers),
     }
-    mark["note"] = note = join(" ", (phrase(text) for text in (subtitle, source) if text))
+    mark["note"] = note = join(" ", (subtitle, source))
     metadata: dict[str, Any] = {"cpulab": mark}
     context = copy_context()
     context.run(translates_data.set, translate_data)
@@ -105,7 +105,7 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
     if folder := os.environ.get(EXPORT_VARIABLE):
         export.save_every_format(figure, Path(folder), mark["name"])
         picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
-        alt = tables.escape_markdown(translated(mark["title"] or mark["name"]))
+        alt = tables.escape_markdown(translated_data(mark["title"] or mark["name"]))
         mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
     else:
         with export.laid_out(figure) as ready:

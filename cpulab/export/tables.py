@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from cpulab.export import pages
 from cpulab.files.writing import csv_field
-from cpulab.text.appearance import translated, translated_data
+from cpulab.text.appearance import translated_data
 from cpulab.text.language import join, phrase
 from cpulab.text.numbers import rounded_alike
 
@@ -28,8 +28,8 @@ def to_csv(table: pd.DataFrame | pd.Series) -> str:
 
 
 def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
-    heading = f"**{escape_markdown(translated(title))}**" if title else ""
-    note = escape_markdown(translated(note))
+    heading = f"**{escape_markdown(translated_data(title))}**" if title else ""
+    note = escape_markdown(translated_data(note))
     parts = (heading, _tabulated(table, "pipe", escape_markdown), note)
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -57,9 +57,10 @@ def to_html(
         for row, address in zip(rows, addresses, strict=True):
             if pd.notna(address) and address:
                 row[column] = Markup('<a href="{}">{}</a>').format(address, row[column])
-    words = {"title": translated(title or ""), "note": translated(note), "headings": headings}
-    grid = {"rows": rows, "numeric": numeric, "ids": [] if ids is None else list(ids)}
-    return Markup(pages.render(pages.__name__, "table.html", **words, **grid))
+    words = {"title": translated_data(title or ""), "note": translated_data(note)}
+    grid = {"headings": headings, "rows": rows, "numeric": numeric}
+    anchors = [] if ids is None else list(ids)
+    return Markup(pages.render(pages.__name__, "table.html", ids=anchors, **words, **grid))
 
 
 def escape_markdown(text: str) -> str:

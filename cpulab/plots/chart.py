@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
-from cpulab.text.language import join, phrase, tr
+from cpulab.text.language import join, tr
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
 PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
@@ -155,15 +155,13 @@ def caption(
     figure = figure_of(figure)
     given = {"title": title, "subtitle": subtitle, "source": source}
     if isinstance(figure, Chart):
-        figure.words |= {part: phrase(text) for part, text in given.items() if text is not None}
+        figure.words |= {part: text for part, text in given.items() if text is not None}
         figure.arrange()
         return figure
     if title or subtitle:
-        figure.suptitle(
-            plain(join("\n", (title and phrase(title), subtitle and phrase(subtitle)))), wrap=True
-        )
+        figure.suptitle(plain(join("\n", (title, subtitle))), wrap=True)
     if source:
-        figure.supxlabel(plain(phrase(source)), size=7.5, color=MUTED, wrap=True)
+        figure.supxlabel(plain(source), size=7.5, color=MUTED, wrap=True)
     if any(given.values()) and figure.get_layout_engine() is None:
         figure.set_layout_engine("tight")
     return figure

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.category import UnitData
 from matplotlib.collections import Collection, PathCollection, QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -85,6 +86,10 @@ def _rows(ax: Axes) -> Iterator[pd.DataFrame]:
     for artist in marks(ax):
         if artist not in _recorded and artist.get_visible():
             mark, columns = _read(ax, artist)
+            for which, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+                if isinstance(axis.units, UnitData) and which in columns:  # as seaborn's categories
+                    columns[which] = list(map(axis.get_major_formatter(), columns[which]))
+                    columns.pop(f"{which}_start", None)
             part = pd.DataFrame(columns).rename(columns=headings).assign(_mark=mark)
             name = str(artist.get_label())
             yield part.assign(name=name) if name and not name.startswith("_") else part

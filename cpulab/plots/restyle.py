@@ -4,6 +4,7 @@ Working on the finished figure reaches what was drawn by hand as well as cpulab'
 """
 
 import copy
+import re
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -22,6 +23,7 @@ from cpulab.plots.style import font_families, styled
 from cpulab.plots.text import wrap
 from cpulab.text.appearance import current, translated, translated_data
 
+_CJK = re.compile("[\\u3040-\\u9fff\\uac00-\\ud7af]")
 _SLIDE_WIDTH = 10.0  # inches
 _SLIDE_SHAPE = 9 / 16
 _SLIDE_SCALE = 1.4
@@ -34,7 +36,10 @@ def restyled(figure: Figure, width: float | None = None) -> Figure:
     on_slide = style == "slides"
     usual = _SLIDE_WIDTH if on_slide else figure.get_figwidth()
     width = width or usual
-    if (style, lang, width) == ("paper", "en", usual):
+    # A figure that was not drawn in cpulab's style has no font for Chinese names.
+    words = [] if isinstance(figure, Chart) else Parts(figure).words()
+    needs_font = lang != "en" or any(map(_CJK.search, words))
+    if (style, width) == ("paper", usual) and not needs_font:
         return figure
     dpi, stretch = figure.dpi, width / figure.get_figwidth()
     figure = copy.deepcopy(figure)
@@ -46,7 +51,7 @@ def restyled(figure: Figure, width: float | None = None) -> Figure:
     figure.set_size_inches(width, figure.get_figheight() * stretch)
     with styled():
         parts = Parts(figure)
-        if lang != "en":
+        if needs_font:
             _translate(parts)
         if scale != 1:
             _enlarge(parts, scale, stretch)

@@ -68,7 +68,7 @@ def join(separator: str, parts: Iterable[str | None]) -> str:
 
 
 def phrase(text: str) -> str:
-    """Fixed words, such as a title, as a `Message`."""
+    """Fixed words, such as a column's heading, as a `Message`."""
     if isinstance(text, Message):
         return text
     return tr(str(text).replace("{", "{{").replace("}", "}}"))

@@ -35,7 +35,7 @@ def words(figure):
 
 def chart():
     ax = plots.bars(RUNS.query("threads == 2"), "latency_ns")
-    return plots.caption(ax, plots.tr("and {count} more", count=3), source="Working set")
+    return plots.caption(ax, plots.tr("and {count} more", count=3), source=plots.tr("Working set"))
 
 
 def test_chinese_reaches_title_axis_marks_and_source_and_leaves_the_original_english():
@@ -68,9 +68,9 @@ def test_a_users_words_stay_whatever_was_translated_before():
             plots.lines(frame, "threads", "qps", series="machine"),
             plots.scatter(frame, "threads", "qps", panel="machine"),
         ):
-            figure = restyled(ax.figure)
+            figure = restyled(plots.caption(ax, "Working set"))
             figure.draw_without_rendering()
-            assert set(names) <= words(figure)
+            assert {*names, "Working set"} <= words(figure)
         across = frame.pivot(index="threads", columns="machine", values="qps")
         for table in (frame, across):
             assert all(name in tables.to_markdown(table) for name in names)
