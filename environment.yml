@@ -10,12 +10,11 @@ dependencies:
   - chardet>=7.4
   - pyyaml>=6
   - filelock>=3.16
-  - ipykernel>=6.29
+  - ipython>=8.27
   - jinja2>=3.1
   - loky>=3.4
+  - markdown-it-py>=3.0
   - matplotlib-base>=3.10
-  - nbclient>=0.10
-  - nbconvert-core>=7.16
   - nbformat>=5.10
   - numpy>=2.0
   - pandas>=3.0
@@ -30,6 +29,7 @@ dependencies:
   - dask-core>=2025.1
   - distributed>=2025.1
   - hypothesis>=6.120
+  - nbclient>=0.10
   - nbval>=0.11
   - openpyxl>=3.1
   - pytest>=8.3
