@@ -101,3 +101,15 @@ def test_settings_are_not_borrowed_from_another_config(tmp_path):
     assert (own.kernel, own.governor) == ("6.1.0-18-amd64", "performance + powersave")
     assert (own.module_gib, own.memory_mt_s, own.source, own.line) == ((16, 32), 2400, "a", 1)
     assert (other.cores, other.kernel, other.governor, other.module_gib) == (4, None, None, ())
+
+
+def test_a_logs_own_model_name_outranks_another_days(tmp_path):
+    logs = {
+        ("monday", ""): "Model name: Xeon 8175M\nHypervisor vendor: KVM\n" + lscpu("0-7"),
+        ("tuesday", ""): "model name\t: Xeon 8259CL\n",
+        ("metal", "metal"): lscpu("0-7"),
+    }
+    data = load(tmp_path, logs)
+    tuesday = data.topology("m", None, "tuesday")
+    assert (tuesday.model_name, tuesday.cores) == ("Xeon 8259CL", 4)
+    assert data.machines.loc["m", ["model_name", "hypervisor"]].isna().all()

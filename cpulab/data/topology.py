@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +15,32 @@ Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it
 # lscpu numbers each kind of core from 0, so a core's number alone does not identify it.
 _CORE = ("socket", "node", "core", "l1d", "max_mhz")
 _AS_LISTED = ("architecture", "logical_cpus", "sockets", "mhz", "max_mhz", "hypervisor")
+_NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """One output of a tool that describes a machine, such as lscpu, numactl -H or uname."""
+
+    table: str
+    config: str | None
+    source: str
+    rows: Rows
+
+    @cached_property
+    def shape(self) -> tuple[int | None, int | None]:
+        """The numbers of NUMA nodes and of CPUs, where it states them."""
+        if column := _NODE_COLUMN.get(self.table):
+            return len({row[column] for row in self.rows}), None
+        return self.rows[0].get("numa_nodes"), self.rows[0].get("logical_cpus")
+
+    def agrees(self, other: "Listing") -> bool:
+        pairs = zip(self.shape, other.shape, strict=True)
+        return all(None in pair or pair[0] == pair[1] for pair in pairs)
+
+    @property
+    def sums_its_caches(self) -> bool:
+        return bool(self.rows[0].get("caches_summed")) and "l3_instances" not in self.rows[0]
 
 
 @dataclass(frozen=True)
@@ -99,9 +125,13 @@ class Topology:
         return min(threads, reachable) * kib / 1024
 
 
-def assemble(rows: Mapping[str, Rows], known: Mapping[str, Any]) -> Topology:
-    """A topology from one listing for each table. `known` has what holds where they are silent."""
-    lscpu = {**known, **next(iter(rows["lscpu"] or rows["cpuinfo"]), {})}
+def assemble(listings: Sequence[Listing], known: Mapping[str, Any]) -> Topology:
+    """The topology that listings show, the main one first. `known` is as in machines.csv."""
+    rows: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+    for listing in listings:
+        rows[listing.table] += listing.rows
+    cpuinfo = next(iter(rows["cpuinfo"]), {})
+    lscpu = next(iter(rows["lscpu"]), None) or {**_declared_counts(known), **cpuinfo}
     threads = lscpu.get("threads_per_core")
     node_rows = rows["numa_nodes"] or rows["lscpu_nodes"]
     node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in node_rows}
@@ -115,14 +145,17 @@ def assemble(rows: Mapping[str, Rows], known: Mapping[str, Any]) -> Topology:
         parts = counts[level] if lscpu.get("caches_summed") else 1
         if f"{column}_kib" in lscpu and parts:
             sizes[level] = lscpu[f"{column}_kib"] / parts
-    label = re.search(r"@ *(\d+\.\d+) *GHz", lscpu.get("model_name", ""))
+    name = " ".join((known.get("model_name") or lscpu.get("model_name", "")).split())
+    label = re.search(r"@ *(\d+\.\d+) *GHz", name)
     node_mib = {row["node"]: row["size_mib"] for row in node_rows if "size_mib" in row}
     modules = [row for row in rows["memory_modules"] if row.get("size_mib")]
     speeds = (row.get("configured_mt_s") or row.get("speed_mt_s") for row in modules)
     return Topology(
-        **{name: lscpu.get(name) for name in _AS_LISTED},
-        **{name: known.get(name) for name in ("numa_nodes", "source", "line")},
-        model_name=" ".join(lscpu.get("model_name", "").split()) or None,
+        **{field: lscpu.get(field) for field in _AS_LISTED},
+        model_name=name or None,
+        numa_nodes=next(filter(None, (listing.shape[0] for listing in listings)), None),
+        source=listings[0].source if listings else None,
+        line=listings[0].rows[0]["line"] if listings else None,
         threads_per_core=threads,
         cores=cores,
         nominal_ghz=known.get("nominal_ghz") or (label and float(label[1])),
@@ -139,6 +172,15 @@ def assemble(rows: Mapping[str, Rows], known: Mapping[str, Any]) -> Topology:
         core_of=core_of,
         last_level_caches=counts["L3" if "L3" in sizes else "L2"] or 1,
     )
+
+
+def _declared_counts(declared: Mapping[str, Any]) -> dict[str, int]:
+    """The cores and threads that machines.csv gives, under lscpu's names."""
+    cores, threads, cpus = (declared.get(key, 0) for key in ("cores", "threads_per_core", "vcpus"))
+    cores = cores or (threads and cpus // threads)
+    counts = {"cores": cores, "logical_cpus": cpus or cores * threads}
+    counts["threads_per_core"] = threads or (cores and cpus // cores)
+    return {name: count for name, count in counts.items() if count}
 
 
 def _count_cores(lscpu: Mapping[str, Any]) -> int | None:
