@@ -6,7 +6,8 @@ import pandas as pd
 from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.tools.sysbench import RATES, with_file_throughput
+from cpulab.results import interval_rates
+from cpulab.results.runs import with_first_rate
 
 MAX_POINTS = 240
 
@@ -16,14 +17,10 @@ _PERF_QUANTITIES = {"ipc": "instructions per cycle", "busy_cpus": "busy CPUs"}
 
 def intervals(data: Dataset) -> pd.DataFrame:
     """Each interval of each run, with the one `quantity` that says most about that run."""
-    sysbench = with_file_throughput(data["sysbench_intervals"])
-    parts = [_first_known(sysbench, RATES).assign(table="sysbench_intervals")]
-    if len(progress := data["pgbench_progress"]):
-        parts.append(
-            _first_known(progress, {"tps": "transactions/s"}).assign(table="pgbench_progress")
-        )
+    parts = [interval_rates(data).rename(columns={"unit": "quantity"})]
     if data["perf_stat"]["time_s"].notna().any():
-        derived = _first_known(_one_kind(metrics.perf(data, intervals=True)), _PERF_QUANTITIES)
+        derived = with_first_rate(_one_kind(metrics.perf(data, intervals=True)), _PERF_QUANTITIES)
+        derived = derived.dropna(subset="time_s").rename(columns={"unit": "quantity"})
         parts += [frame.assign(table="perf_stat") for frame in (derived, _counts(data, derived))]
     columns = [*_KEYS, "line", "time_s", "value"]
     text = dict.fromkeys(["machine", "config", "source", "table", "quantity"], "str")
@@ -53,16 +50,6 @@ def thinned(run: pd.DataFrame) -> pd.DataFrame:
         low=("value", "min"),
         high=("value", "max"),
     )
-
-
-def _first_known(rows: pd.DataFrame, quantities: dict[str, str]) -> pd.DataFrame:
-    """For each run, the first of these columns that it has, as `value`."""
-    chosen = rows.assign(value=np.nan, quantity=pd.Series(None, rows.index, "str"))
-    for column, name in reversed(quantities.items()):
-        has_it = rows.groupby(RUN)[column].transform("max") > 0
-        chosen.loc[has_it, "value"] = rows.loc[has_it, column]
-        chosen.loc[has_it, "quantity"] = name
-    return chosen.dropna(subset=["value", "time_s"])
 
 
 def _one_kind(rows: pd.DataFrame) -> pd.DataFrame:

@@ -68,4 +68,4 @@ def hidden_variable(texts: Iterable[str]) -> str | None:
 
 
 def not_shown(text: str) -> str:
-    return tr("the log does not show the value in {text!s}", text=text)
+    return tr("the log does not show the value in {text}", text=text)

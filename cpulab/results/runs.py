@@ -1,5 +1,6 @@
 """A table's rows, each with what `runs` knows of its command."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -47,9 +48,11 @@ def latency_in(row: Row, column: str, statistic: str | None, **facts: Any) -> La
 
 def with_first_rate(intervals: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
     """The intervals, with the first of these columns that each run has as `value` and `unit`."""
-    is_given = intervals.groupby(RUN)[list(units)].transform("max").gt(0).to_numpy(bool)
+    is_given = (
+        intervals.groupby(RUN)[list(units)].transform("max").gt(0).to_numpy(bool, na_value=False)
+    )
     first = is_given.argmax(axis=1)
-    values = intervals[list(units)].to_numpy("float64")[range(len(first)), first]
+    values = intervals[list(units)].to_numpy("float64", na_value=math.nan)[range(len(first)), first]
     names = pd.array(list(units.values()), "str")[first]
     return intervals.assign(value=values, unit=names)[is_given.any(axis=1)].dropna(subset="value")
 

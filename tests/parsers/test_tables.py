@@ -117,7 +117,10 @@ def test_doc_lists_exactly_the_tables_and_their_columns():
         cells = re.findall(r"^\| (`.*?) \|", body, flags=re.MULTILINE)
         bound = shared if "with its binding" in body else shared[:3]
         documented[section.partition("`")[0]] = bound + re.findall(r"`(\w+)`", " ".join(cells))
-    assert documented == {name: list(columns) for name, columns in parsers.SCHEMAS.items()}
+    for name, columns in parsers.SCHEMAS.items():  # one sentence covers every `x_line`
+        own = [c for c in columns if not (c.endswith("_line") and c[:-5] in columns)]
+        assert [c for c in documented.pop(name) if c in own or c not in columns] == own
+    assert not documented
 
 
 def test_doc_lists_exactly_the_diagnostic_codes():

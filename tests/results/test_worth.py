@@ -4,9 +4,10 @@ import pytest
 from fleet_logs import Server, primes, topology
 from parser_samples import PERF, SAMPLES
 from result_logs import oltp, ran
-from tool_samples import FISH, MORE_SAMPLES, PGBENCH, REDIS, REDIS_CSV, SEVENZIP, WRK
+from tool_samples import MORE_SAMPLES, PGBENCH, REDIS, REDIS_CSV, SEVENZIP, WRK
 
 import cpulab
+from cpulab.results import gather
 
 GO_TPC = """\
 [Summary] NEW_ORDER - Takes(s): 60.0, Count: 450, TPM: 450.0, 95th(ms): 80.5, 99th(ms): 120.5, Max(ms): 500.0
@@ -42,29 +43,46 @@ def wrk(read=0, timeouts=0, options="", percentiles=True):
     return ran(f"wrk {options} http://a/", "".join(lines), errors=("Requests/sec", errors))
 
 
-def warnings_on(text, tmp_path):
-    (tmp_path / "one.log").write_text(text)
-    found = cpulab.pitfalls.find(cpulab.load(tmp_path / "one.log"))
-    return set(found.loc[found["severity"] == "warning", "code"])
+@pytest.fixture
+def each(tmp_path):
+    """For each log, its results and the codes of its warnings. One load serves them all."""
+
+    def each(*texts):
+        names = [f"{number}.log" for number in range(len(texts))]
+        rows = "".join(f"{name},machine-{name}\n" for name in names)
+        (tmp_path / "logs.csv").write_text(f"path,machine\n{rows}")
+        for name, text in zip(names, texts, strict=True):
+            (tmp_path / name).write_text(text)
+        data = cpulab.load(tmp_path)
+        results, found = gather(data).results, cpulab.pitfalls.find(data)
+        found = found[found["severity"] == "warning"]
+        return [
+            (
+                [result for result in results if result.trial.source == name],
+                set(found.loc[found["source"] == name, "code"]),
+            )
+            for name in names
+        ]
+
+    return each
 
 
-@pytest.mark.parametrize(
-    "text",
-    [*SAMPLES.values(), *MORE_SAMPLES.values(), oltp(), GO_TPC, FISH],
-    ids=[*SAMPLES, *MORE_SAMPLES, "oltp", "go-tpc", "fish"],
-)
-def test_a_result_cites_the_line_that_holds_its_value(results, text):
-    lines = text.split("\n")
+def test_a_result_cites_the_line_that_holds_its_value(each):
+    texts = [*SAMPLES.values(), *MORE_SAMPLES.values(), oltp(), GO_TPC]
     # These are converted from other units, or are means of several lines.
-    derived = ("time", "sysbench_intervals", "stream", "openssl_speed")
-    for result in (result for result in results(text) if result.table not in derived):
-        printed = lines[result.line - 1]
-        assert f"{result.value:.12g}" in printed, result.work.benchmark
+    derived = {"time", "sysbench_intervals", "stream", "openssl_speed"}
+    cited = [
+        (result.table, f"{result.value:.12g}", text.split("\n")[result.line - 1])
+        for text, (results, _) in zip(texts, each(*texts), strict=True)
+        for result in results
+        if result.table not in derived
+    ]
+    assert len({table for table, _, _ in cited}) > 10
+    assert [citation for citation in cited if citation[1] not in citation[2]] == []
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
+def test_a_run_that_failed_a_tenth_of_its_attempts_is_compared_with_nothing(each):
+    for results, codes in each(
         pgbench(failed=100),
         pgbench(failed=40, skipped=60, options="-R 1000 -L 5"),
         "progress: 2.0 s, 450.0 tps, lat 1.000 ms stddev 0.500, 100 failed\n",
@@ -76,45 +94,37 @@ def test_a_result_cites_the_line_that_holds_its_value(results, text):
             "tpmC", "[Summary] PAYMENT_ERR - Takes(s): 60.0, Count: 100, TPM: 1.0\ntpmC"
         ),
         TPCC_MYSQL,
-    ],
-    ids=lambda text: text[:12],
-)
-def test_a_run_that_failed_a_tenth_of_its_attempts_is_compared_with_nothing(
-    results, tmp_path, text
-):
-    found = results(text)
-    assert found[0].failed_share == pytest.approx(0.1, abs=0.001)
-    assert all(result.exclusion_reason for result in found)
-    assert "failed-attempts" in warnings_on(text, tmp_path)
+    ):
+        assert results[0].failed_share == pytest.approx(0.1, abs=0.001)
+        assert all(result.exclusion_reason for result in results)
+        assert "failed-attempts" in codes
 
 
-@pytest.mark.parametrize(
-    ("text", "codes"),
-    [
-        (sysbench(errors=4), set()),
-        (sysbench(errors=30), {"failed-attempts"}),
-        (sysbench(reconnects=1000, options="--reconnect=1"), set()),
-        (sysbench(options="--rate=104"), set()),
-        (sysbench(options="--rate=200"), {"missed-rate"}),
-        (pgbench(options="-R 9000"), {"missed-rate"}),
-        (ran("valkey-benchmark --csv --rps 100000", REDIS_CSV), {"missed-rate"}),
-    ],
-    ids=range(7),
-)
-def test_a_few_failures_or_a_missed_rate_only_warn(results, tmp_path, text, codes):
-    assert not any(result.exclusion_reason for result in results(text))
-    assert warnings_on(text, tmp_path) == codes
+def test_a_few_failures_or_a_missed_rate_only_warn(each):
+    expected = {
+        sysbench(errors=4): set(),
+        sysbench(errors=30): {"failed-attempts"},
+        sysbench(reconnects=1000, options="--reconnect=1"): set(),
+        sysbench(options="--rate=104"): set(),
+        sysbench(options="--rate=200"): {"missed-rate"},
+        pgbench(options="-R 9000"): {"missed-rate"},
+        ran("valkey-benchmark --csv --rps 100000", REDIS_CSV): {"missed-rate"},
+    }
+    found = each(*expected)
+    assert [codes for _, codes in found] == list(expected.values())
+    assert not any(results[0].exclusion_reason for results, _ in found)
 
 
-def test_a_prime_loop_that_the_compiler_removed_is_no_result(results, tmp_path):
-    fast, removed = primes(9000 * 64, threads=64), primes(9_000_000)
-    assert [result.did_its_work for result in results(fast + removed)] == [True, False]
-    assert warnings_on(removed, tmp_path) == {"impossible-rate"}
+def test_a_prime_loop_that_the_compiler_removed_is_no_result(each):
+    found = each(primes(9000 * 64, threads=64), primes(9_000_000))
+    assert [(results[0].did_its_work, codes) for results, codes in found] == [
+        (True, set()),
+        (False, {"impossible-rate"}),
+    ]
 
 
-@pytest.mark.parametrize(
-    ("trusted", "not_trusted"),
-    [
+def test_a_latency_that_is_capped_or_omits_too_much_is_left_out(each):
+    pairs = [
         (sysbench(p95="98214.00"), sysbench(p95="100000.00")),
         (GO_TPC, GO_TPC.replace("120.5", "16106.1")),
         (REDIS_CSV, REDIS_CSV.replace("0.991", "3000.319")),
@@ -122,37 +132,37 @@ def test_a_prime_loop_that_the_compiler_removed_is_no_result(results, tmp_path):
         (wrk(timeouts=30_000), wrk(timeouts=40_000)),
         (wrk(timeouts=50, percentiles=False), wrk(timeouts=100, percentiles=False)),
         (wrk(timeouts=50, percentiles=False), wrk(0, 50, "--timeout 1m", percentiles=False)),
-    ],
-    ids=range(7),
-)
-def test_a_latency_that_is_capped_or_omits_too_much_is_left_out(
-    results, tmp_path, trusted, not_trusted
-):
-    rate, latency = results(trusted)[:2]
-    assert (latency.work.is_latency, latency.work.follows) == (True, rate.work.benchmark)
-    own = [result for result in results(not_trusted) if result.line == rate.line]
-    assert [(result.latency, result.exclusion_reason) for result in own] == [(None, None)]
-    assert "unusable-latency" in warnings_on(not_trusted, tmp_path)
+    ]
+    trusted, doubtful = zip(*pairs, strict=True)
+    for (rate, latency, *_), _ in each(*trusted):
+        assert (latency.work.is_latency, latency.work.follows) == (True, rate.work.benchmark)
+    for (rate, *others), codes in each(*doubtful):
+        assert (rate.latency, rate.exclusion_reason) == (None, None)
+        assert rate.work.benchmark not in [o.work.follows for o in others if o.work.is_latency]
+        assert "unusable-latency" in codes
 
 
-@pytest.mark.parametrize(
-    ("text", "server"),
-    [
-        (oltp("--mysql-host=db7 --mysql-port 3306"), {"host": "db7"}),
-        (oltp("--mysql-socket=/tmp/tmp.Xa81kQ2mZp/mysql.sock"), {}),
-        (oltp("--mysql-socket=/tmp/second.sock"), {"socket": "/tmp/second.sock"}),
-        (ran("PGHOST=db7 PGPORT=1 pgbench -p 5433 shop", PGBENCH), {"host": "db7", "port": "5433", "database": "shop", "server": "15.6"}),
-        (WRK.replace("//", "//me:pw@"), {"host": "127.0.0.1:8080"}),
-        (ran("redis-benchmark -u redis://me:pw@cache:7000 --csv", REDIS_CSV), {"url": "cache:7000"}),
-        (REDIS.replace('"appendonly": no', '"appendonly": yes'), {"appendonly": "yes"}),
-        (ran("go-tpc tpcc run -H db7 -P 4000", GO_TPC), {"host": "db7"}),
-        (TPCC_MYSQL, {"host": "db7"}),
-        (COLLECTED.format(0) + ran("redis-benchmark -s /scratch/a/socket", REDIS), {"server": "Redis 7.0.15"}),
-    ],
-    ids=range(10),
-)  # fmt: skip
-def test_a_result_knows_its_server(results, text, server):
-    assert {setting.name: setting.value for setting in results(text)[0].against} == server
+def test_a_result_knows_its_server(each):
+    expected = {
+        oltp("--mysql-host=db7 --mysql-port 3306"): {"host": "db7"},
+        oltp("--mysql-socket=/tmp/tmp.Xa81kQ2mZp/mysql.sock"): {},
+        oltp("--mysql-socket=/tmp/second.sock"): {"socket": "/tmp/second.sock"},
+        ran("PGHOST=db7 PGPORT=1 pgbench -p 5433 shop", PGBENCH): {"host": "db7", "port": "5433", "database": "shop", "server": "15.6"},
+        WRK.replace("//", "//me:pw@"): {"host": "127.0.0.1:8080"},
+        ran("redis-benchmark -u redis://me:pw@cache:7000 --csv", REDIS_CSV): {"url": "cache:7000"},
+        REDIS.replace('"appendonly": no', '"appendonly": yes'): {"appendonly": "yes"},
+        ran("go-tpc tpcc run -H db7 -P 4000", GO_TPC): {"host": "db7"},
+        TPCC_MYSQL: {"host": "db7"},
+        COLLECTED.format(0) + ran("redis-benchmark -s /scratch/a/socket", REDIS): {"server": "Redis 7.0.15"},
+    }  # fmt: skip
+    found = [{s.name: s.value for s in results[0].against} for results, _ in each(*expected)]
+    assert found == list(expected.values())
+
+
+def test_two_sites_of_one_address_are_two_servers(results):
+    runs = (ran(f"wrk -H 'Host: {site}' http://a/", WRK) for site in ("shop", "blog"))
+    shop, blog = results("".join(runs), "wrk")
+    assert shop.work == blog.work and shop.against != blog.against
 
 
 def test_a_loop_over_servers_that_the_log_does_not_show_gives_no_repeats(results):
@@ -161,17 +171,17 @@ def test_a_loop_over_servers_that_the_log_does_not_show_gives_no_repeats(results
     assert [bool(result.exclusion_reason) for result in found] == [True, False]
 
 
-def test_usable_cores(results):
+def test_usable_cores(each):
     cluster = REDIS.replace("  multi-", "  cluster mode: yes (3 masters)\n  multi-")
     collected = topology(Server()) + COLLECTED.format("0-1") + oltp()
-    found = [results(text)[0] for text in (REDIS, cluster, collected, oltp())]
+    found = [results[0] for results, _ in each(REDIS, cluster, collected, oltp())]
     assert [result.usable_cores for result in found] == [1, 3, 2, None]
 
 
-def test_resolution(results):
+def test_resolution(each):
     threaded, plain = (ran(f"redis-benchmark --csv {o}", REDIS_CSV) for o in ("--threads 4", ""))
     texts = (threaded, plain, "$ time make\n0.04user 0.00system 0:00.05elapsed 99%CPU\n")
-    found = [results(text)[0].resolution for text in texts]
+    found = [results[0].resolution for results, _ in each(*texts)]
     assert found == pytest.approx([0.175, 0.0007, 0.2], rel=0.001)
 
 

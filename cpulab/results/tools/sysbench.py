@@ -17,7 +17,7 @@ from cpulab.text import tr
 from cpulab_parsers import SYNTAXES, Invocation
 
 # Version 0.5 prints no qps, and a tps of 0 for a workload without transactions.
-RATES = {
+_RATES = {
     "qps": "queries/s",
     "tps": "transactions/s",
     "reads_per_s": "reads/s",
@@ -69,7 +69,9 @@ def summaries(data: Dataset) -> Iterator[Number]:
 
 
 def interval_rates(data: Dataset) -> pd.DataFrame:
-    return with_first_rate(with_file_throughput(data["sysbench_intervals"]), RATES)
+    rows = data["sysbench_intervals"]
+    moved = rows["read_mib_per_s"] + rows["written_mib_per_s"]  # fileio prints them apart
+    return with_first_rate(rows.assign(mib_per_s=rows["mib_per_s"].fillna(moved)), _RATES)
 
 
 def interval_means(data: Dataset) -> Iterator[Number]:
@@ -102,12 +104,6 @@ def for_longer(words: Sequence[str]) -> list[str]:
     limit = "--max-time" if "--max-time" in names else "--time"  # as its version calls it
     kept = [word for word in words[1:] if not word.startswith((f"{limit}=", "--report-interval="))]
     return [words[0], f"{limit}=300", "--report-interval=10", *kept]
-
-
-def with_file_throughput(intervals: pd.DataFrame) -> pd.DataFrame:
-    """The fileio test prints reads and writes apart; `mib_per_s` becomes their sum."""
-    moved = intervals["read_mib_per_s"] + intervals["written_mib_per_s"]
-    return intervals.assign(mib_per_s=intervals["mib_per_s"].fillna(moved))
 
 
 def _with_options(number: Number, options: Options, *last: Setting) -> Number:
@@ -221,22 +217,17 @@ def _of_database(row: Row, options: Options) -> Iterator[Number]:
         queries = row.qps and row.tps and round(row.qps / row.tps)
         work = (Setting("script", None), Setting("queries a transaction", queries or None))
     driver = options.get("db-driver")
-    has_queries = row.qps is not None
     variant = (f"--db-driver={driver}",) if driver not in (None, "mysql") else ()
-    for column, benchmark, is_main in (
-        ("qps", name, has_queries),
-        ("tps", f"{name} transactions", not has_queries),
-    ):
+    of_transactions = f"{name} transactions", name if row.qps is not None else None
+    for column, (benchmark, follows) in {"qps": (name, None), "tps": of_transactions}.items():
         yield Number(
             row,
             getattr(row, column),
-            Work(
-                benchmark, RATES[column], Subject.SERVICE, work, follows=None if is_main else name
-            ),
+            Work(benchmark, _RATES[column], Subject.SERVICE, work, follows=follows),
             line=line_of(row, column),
             latency=_latency(row, name),
             variant=variant,
-            headline=is_main,
+            headline=not follows,
         )
 
 
@@ -265,9 +256,8 @@ def _is_wrapped(row: Row) -> bool:
     return not any("sysbench" in name or name.endswith(".lua") for name in programs)
 
 
-def _script_arguments(row: Row) -> tuple[str, ...]:
-    operands = _options(row).operands if _is_wrapped(row) else []
-    return tuple(word for word in operands if word != str(row.threads))
+def _script_arguments(row: Row) -> list[str]:
+    return [word for word in _options(row).operands if word != str(row.threads)] * _is_wrapped(row)
 
 
 def _test_named(row: Row) -> str | None:

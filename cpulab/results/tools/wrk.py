@@ -23,8 +23,9 @@ def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["wrk"]):
         options = _options(row)
         scripts = options.all("script")[-1:]
-        headers = sorted(options.all("header"))
-        headers = [header for header in headers if not header.lower().startswith(_NEUTRAL_HEADERS)]
+        given = sorted(options.all("header"))
+        headers = [header for header in given if not header.lower().startswith(_NEUTRAL_HEADERS)]
+        sites = (Setting("header", header) for header in given if header[:5].lower() == "host:")
         # The words after the URL go to the script.
         scripted = " ".join([basename(scripts[0]), *options.operands[1:]]) if scripts else ""
         scheme, _, address = (row.url or "").partition("://")
@@ -49,7 +50,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             threads=row.connections,
             client_threads=row.threads,
             scripts=tuple(scripts),
-            against=options.as_printed({"host": origin}).against(),
+            against=(*options.as_printed({"host": origin}).against(), *sites),
             failed_share=share((row.socket_errors or 0) + bad, good),
             latency=_latency(row, share(row.socket_errors, good), share(late, good)),
             exclusion_reason=reason,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
 from types import MappingProxyType
 from typing import Any, ClassVar
 
@@ -13,6 +12,9 @@ NUMBER = rf"(?:{DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf))"
 
 Form = re.Pattern[str]
 Lines = tuple[Form | tuple[Form, ...], ...]
+_Index = tuple[Form, dict[str | None, tuple[int, Form]]]
+
+_INDEXES: dict[type, _Index] = {}  # each is compiled when its tool is first met
 
 
 def form(template: str) -> Form:
@@ -63,7 +65,6 @@ class Summary(Run):
     DECIMALS: ClassVar[int] = 2  # so many show that the value at the end of a cut log is whole
 
     def begin(self) -> None:
-        self._index = _index(self.LINES)
         self.complete = False
         self.interleaves = True
         self.values: dict[str, Any] = {}
@@ -80,7 +81,7 @@ class Summary(Run):
         assert match
         name = self.name_in(match)
         is_late = self.ORDERED and not name and position < self.position
-        if is_late or not self.admits(match) or self.repeats((line.pattern, name)):
+        if is_late or not self.admits(match) or self.repeats((id(line), name)):
             return False
         self.position = position
         if not self.log.cut or self.intact(text, self.is_whole(match)):
@@ -89,7 +90,8 @@ class Summary(Run):
 
     def form_of(self, text: str) -> tuple[int, Form] | None:
         """Return the first of LINES that a line matches, after its position."""
-        any_form, forms = self._index
+        tool = type(self)
+        any_form, forms = _INDEXES.get(tool) or _INDEXES.setdefault(tool, _index(tool.LINES))
         found = any_form.match(text)
         return forms[found.lastgroup] if found else None
 
@@ -106,7 +108,8 @@ class Summary(Run):
         printed = typed(match.groupdict(), self.TABLES[self.TOOL], self.READERS)
         name = self.name_in(match)
         row = self.named.setdefault(name, {}) if name else self.values
-        row |= printed | {f"{column}_line": self.log.line for column in printed}
+        for column, value in printed.items():
+            row[column], row[column + "_line"] = value, self.log.line
         if name:
             row[self.KEY] = name
         if not printed.keys().isdisjoint(self.RESULTS):
@@ -122,8 +125,7 @@ class Summary(Run):
         return " ".join((match.groupdict().get(self.KEY) or "").split()) if self.KEY else ""
 
 
-@cache
-def _index(stages: Lines) -> tuple[Form, dict[str | None, tuple[int, Form]]]:
+def _index(stages: Lines) -> _Index:
     """Return one expression for all of a tool's forms, and the position and form of each group."""
     placed = [
         (position, line)

@@ -19,8 +19,10 @@ _PARTS = pattern(rf"({DECIMAL}) ?({'|'.join(_SECONDS)})")
 _ZSH = pattern(rf"(?<!\S){DECIMAL}s\s+user\s")
 
 
-def _seconds(text: str) -> float:
+def _seconds(text: str) -> float | None:
     """Return the seconds in 1m3.472s, 1:25:56 or 5.25 millis."""
+    if not text[0].isdigit():
+        return None
     if text[-1].isalpha():
         total = sum(decimal(number) * _SECONDS[unit] for number, unit in _PARTS.findall(text))
     else:
@@ -67,8 +69,7 @@ class Time(Summary):
         return not text.endswith("total") or bool(_ZSH.search(text))
 
     def admits(self, match: re.Match[str]) -> bool:
-        is_timed = all(time[0].isdigit() for time in match.groupdict().values())
-        return is_timed and self.values.keys().isdisjoint(match.groupdict())
+        return self.values.keys().isdisjoint(match.re.groupindex)
 
     def is_whole(self, match: re.Match[str]) -> bool:
         has_hours = match.string[-6::3] == "::"

@@ -125,7 +125,7 @@ class Wrk(Summary):
         if "url" in values:
             values["url"] = self.log.quote(values["url"])
         if "connect" in values:
-            values["socket_errors"] = sum(values[kind] or 0 for kind in _SOCKET_ERRORS)
+            values["socket_errors"] = sum(values[name] or 0 for name in _SOCKET_ERRORS)
         if self.complete:
             self._report_errors(self.result_lines[""])
         super().close()

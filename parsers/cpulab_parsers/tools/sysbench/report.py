@@ -81,6 +81,7 @@ _SETTINGS = (
     "Doing (?P<file_mode>(?:sequential|random) .{1,20}?) test$",
     "Using (?:fast |slow )?(?P<file_io_mode>a?synchronous|mmaped) I/O mode$",
 )
+_SET_ONCE = {"version", "test", *re.findall(r"<(\w+)>", "".join(_SETTINGS))}
 _RESULTS = (
     f"{_CPU}CPU speed:",
     f"{_OLTP}(?:SQL|OLTP test) statistics:",
@@ -202,12 +203,11 @@ class Sysbench(intervals.Intervals):
     def begin(self) -> None:
         super().begin()
         self.other_command = False  # `prepare`, `cleanup` or `help`
-        self.settings: dict[str, Any] = {}  # the values that came before the summary
         previous = self.log.run if isinstance(self.log.run, Sysbench) else None
         self.follows_unfinished = previous and (
             not previous.complete or previous.failure == "mixed"
         )
-        self.earlier = previous.settings if previous and previous.at_checkpoint else {}
+        self.earlier = previous.values if previous and previous.at_checkpoint else {}
         for _, line in self.log.just_passed(1):
             if threads := re.fullmatch(r"Number of threads:\s+([0-9]{1,9})", line):
                 self.values["threads"] = int(threads[1])
@@ -239,7 +239,7 @@ class Sysbench(intervals.Intervals):
         if "version" in groups or "running" in groups:
             return self.time_s is None and ("running" in groups or self.log.line == self.first_line)
         if not self.result_lines:
-            return not any(name.startswith("latency") for name in groups)  # anybody prints "min:"
+            return not str(match.lastgroup).startswith("latency")  # anybody may print "min:"
         test = _test_in(match)
         return test is None or self.values.get("test", test) == test
 
@@ -250,24 +250,22 @@ class Sysbench(intervals.Intervals):
         return text.endswith(("s", ")", "B", "b", "read", "write")) or super().is_whole(match)
 
     def take(self, match: re.Match[str]) -> None:
-        if "version" in match.re.groupindex:
-            self.values.clear()
-        before, first_result = self.values.copy(), self.result_lines.copy()
-        super().take(match)
-        # 1.1 prints its rate twice. The first stands, and the summary begins at its first figure.
-        self.values |= before
-        self.result_lines |= first_result
-        self.interleaves = True
+        values, first_line = self.values, self.result_lines.get("")
+        if match.lastgroup == "version":
+            values.clear()
+        if not (match.lastgroup == "events_per_s" and "events_per_s" in values):  # 1.1 has two
+            super().take(match)
+        if first_line:  # the summary's line is that of its first figure
+            self.result_lines[""] = first_line
         if test := _test_in(match):
-            self.values["test"] = test
-        if not self.result_lines:
-            self.settings = self.values.copy()
+            values["test"] = test
+        self.interleaves = True
 
     def close(self) -> None:
         values = self.values
         if self.earlier and not {"running", "version"} & values.keys():
-            self.settings = self.earlier
-            values |= self.earlier | values | {"running": True}
+            settings = {name: self.earlier[name] for name in _SET_ONCE & self.earlier.keys()}
+            values |= settings | values | {"running": True}
         if not self.result_lines:
             asked = {"prepare", "cleanup", "help"}.intersection(self.options.operands)
             self.complete = bool(self.other_command or asked) and "running" not in values
@@ -308,5 +306,5 @@ class Sysbench(intervals.Intervals):
 
 
 def _test_in(match: re.Match[str]) -> str | None:
-    marks = (name for name, text in match.groupdict().items() if text == "")
-    return next((name[3:] for name in marks if name.startswith("is_")), None)
+    mark = next(iter(match.re.groupindex), "")
+    return mark[3:] if mark.startswith("is_") and match[mark] is not None else None
