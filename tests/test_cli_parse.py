@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import cpulab
 import cpulab_parsers as parsers
 from cpulab import cli
 from cpulab.cli import app
@@ -40,7 +41,7 @@ def rows(result, *columns):
 def test_the_summary_has_each_log_and_table():
     result = parse("logs")
     lines = [line.split() for line in result.stdout.splitlines()]
-    assert (result.exit_code, result.stderr) == (0, "")
+    assert (result.exit_code, result.stderr) == (0, cpulab.load("logs").layout.text + "\n")
     assert ["alpha/one.log", "alpha", "1", "time"] in lines
     assert ["time", "2"] in lines
 
@@ -53,7 +54,7 @@ def test_the_summary_has_each_log_and_table():
         ("logs/beta.log ./logs/beta.log", [["beta", "beta.log"]]),
         (
             "logs/alpha/one.log more/alpha/one.log",
-            [["one", "logs/alpha/one.log"], ["one", "more/alpha/one.log"]],
+            [["logs", "logs/alpha/one.log"], ["more", "more/alpha/one.log"]],
         ),
         ("more logs/beta.log", [["alpha", "more/alpha/one.log"], ["beta", "logs/beta.log"]]),
         ("- logs/beta.log", [["stdin", "<stdin>"], ["beta", "beta.log"]]),
@@ -61,13 +62,6 @@ def test_the_summary_has_each_log_and_table():
 )
 def test_machines_and_sources(paths, expected):
     assert rows(parse(f"{paths} --table time", TIME), "machine", "source") == expected
-
-
-def test_files_that_share_a_name_are_not_pooled_in_silence():
-    assert (
-        "both taken for the machine 'one'" in parse("logs/alpha/one.log more/alpha/one.log").stderr
-    )
-    assert parse("logs/alpha/one.log logs/beta.log").stderr == ""
 
 
 def test_a_format_alone_prints_what_fits_in_it():
@@ -124,10 +118,17 @@ def test_a_flood_of_diagnostics_is_capped_but_every_unread_file_is_named():
     Path("logs/a.log").write_text(TIME + "STREAM copy bandwidth: 1.2.3 MB/sec\n" * 30)
     for number in range(120):
         Path(f"logs/empty{number}.log").touch()
-    lines = parse("logs").stderr.splitlines()
+    lines = parse("logs --table time").stderr.splitlines()
     assert lines[0].startswith("logs/a.log:4: ")
     assert len(lines) == 10 + 120 + 1
-    assert lines[-1].endswith("more; --table diagnostics prints them all")
+    assert lines[-1].startswith("... and 20 more")
+
+
+def test_files_that_hold_no_benchmark_get_one_line_in_all():
+    for number in range(5):
+        Path(f"logs/notes{number}.txt").write_text("Dear diary\n")
+    [line] = parse("logs --table time").stderr.splitlines()
+    assert "5 files" in line
 
 
 def test_decimal_settles_a_number():
@@ -150,7 +151,7 @@ def test_max_bytes_limits_how_far_a_log_expands():
 
 @pytest.mark.parametrize(
     "options",
-    ["--table nope", "--format xml", "--decimal x", "--encoding nope", "--max-bytes lots", "--max-bytes 0",
+    ["--table nope", "--names {nope}", "--format xml", "--decimal x", "--encoding nope", "--max-bytes lots", "--max-bytes 0",
      "--jobs 0", "--scheduler here", "--scheduler here -o out --jobs 2"],
 )  # fmt: skip
 def test_bad_usage_is_status_2(options):

@@ -35,6 +35,7 @@ def logs(tmp_path):
 
 
 def test_a_lone_host_keeps_its_files_name_unless_it_is_one_of_the_fleet(logs):
+    (logs / "before.log").rename(logs / "all.log")
     data = cpulab.load(logs)
     assert times(data) == [("db", "", 14), ("web1", "", 11), ("web2", "", 12), ("web2", "", 13)]
     assert list(data.machines.index) == ["web1", "web2", "db"]

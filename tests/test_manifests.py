@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cpulab
-from cpulab.data import folders, walking
+from cpulab.data import inputs, walking
 from cpulab_parsers import Options
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"
@@ -21,7 +21,7 @@ def listed(tmp_path):
         for name, text in manifests.items():
             content = text if isinstance(text, bytes) else text.encode()
             (tmp_path / f"{name.rstrip('_')}.csv").write_bytes(content)
-        return folders.list_logs(tmp_path, Options(encoding=encoding))
+        return inputs.list_logs(tmp_path, Options(encoding=encoding))
 
     return write
 

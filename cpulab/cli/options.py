@@ -8,6 +8,27 @@ import typer
 if TYPE_CHECKING:
     from cpulab_parsers import Options
 
+
+def _checked_template(text: str | None) -> str | None:
+    if text is not None:
+        from cpulab.data.names.templates import Template
+
+        try:
+            Template(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error).removeprefix("--names ")) from None
+    return text
+
+
+Names = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEMPLATE",
+        callback=_checked_template,
+        help="What the parts of a log's path mean, as in '{machine}_{config}_run{repeat}.log'."
+        " Other fields: {benchmark}, {threads}, {date}, and * for a part to ignore.",
+    ),
+]
 Strict = Annotated[
     bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
 ]

@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -14,7 +13,7 @@ from typing import Annotated
 import typer
 
 from cpulab.cli.messages import fail, progress_bar, say
-from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
+from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Names, Strict, reading_options
 from cpulab.files.writing import FULL_DISK, staging_area
 
 
@@ -39,6 +38,7 @@ def parse(
     file_format: Annotated[
         Format | None, typer.Option("--format", help="How tables are written.  [default: csv]")
     ] = None,
+    names: Names = None,
     strict: Strict = False,
     decimal: DecimalMark = None,
     encoding: Encoding = None,
@@ -58,47 +58,51 @@ def parse(
     Print one table:    cpulab parse logs --table stream
     Store them all:     cpulab parse logs -o parsed --format parquet
     """
-    from cpulab.cli import inputs, summary
+    from cpulab.cli import arguments, summary
+    from cpulab.data.labels import with_setup
+    from cpulab.data.names.layout import Layout
+    from cpulab.data.names.templates import Template
     from cpulab.data.store import parts, writing
 
     options = reading_options(decimal, encoding, max_bytes)
+    template = None if names is None else Template(names)
     _check_usage(paths, out, table, file_format, jobs, scheduler)
     if out and out.exists() and not out.is_dir():
         fail(f"{out}: is a file, and -o names a folder")
     chosen = (file_format or Format.csv).value
 
     with staging_area(out) if out else _temporary_folder() as staging:
-        listing, named = inputs.gather(paths, staging, options)
-        logs = [source for _, source in listing.to_read()]
-        if not logs and listing.results.empty and not listing.notes:
+        inputs, named = arguments.gather(paths, staging, options)
+        logs = [source for _, source in inputs.to_read()]
+        if not logs and inputs.results.empty and not inputs.notes:
             fail(f"{', '.join(paths)}: holds no logs")
-        if caution := summary.namesakes(listing, named):
-            say(f"cpulab: {caution}")
         if out:
-            writing.check_inputs(out, writing.check_destination(out, chosen, table), listing, named)
+            writing.check_inputs(out, writing.check_destination(out, chosen, table), inputs, named)
         with progress_bar() as bar:
             advance = partial(bar.advance, bar.add_task("Parsing logs", total=len(logs)))
-            parts.parse_into(staging, listing, options, jobs, scheduler, advance)
-        runs = summary.count_runs(staging)
-        lines = list(summary.diagnostic_lines(staging, listing, set(runs)))
-        for line in lines:
-            say(line)
-        if not runs and len(logs) > 1:
+            inputs = parts.parse_into(staging, inputs, options, template, jobs, scheduler, advance)
+        tables = parts.summaries(staging)
+        summary.say_diagnostics(tables, lambda name: name if name[0] == "<" else inputs.paths[name])
+        read = set(tables["runs"]["source"])
+        if not read and len(logs) > 1:
             fail(f"none of the {len(logs)} logs could be read")
-        if not runs:
+        if not read:
             raise typer.Exit(1)  # the log's diagnostic has said it all
-        if strict and lines:
+        if strict and len(tables["diagnostics"]):
             fail("nothing was written, because --strict allows no diagnostic")
 
+        if out or not (table or file_format):
+            say(Layout.of(tables).text)
         if out:
-            writing.publish(staging, out, listing, chosen, table)
-            files = len(runs.keys() | logs)  # with any results.csv
-            say(f"Parsed {len(runs)} of {files} logs into {out}")
+            writing.publish(staging, out, inputs, chosen, table)
+            say(f"Parsed {len(read)} of {len(read.union(logs))} logs into {out}")
         elif table or file_format:
-            _print_tables(staging, table, chosen, runs)
+            _print_tables(staging, table, chosen, sorted(set(tables["runs"]["tool"])))
         else:
-            print(summary.overview(staging, runs), flush=True)
-    if named.intersection(logs) - runs.keys():
+            print(
+                summary.overview(with_setup(tables["runs"]), parts.count_rows(staging)), flush=True
+            )
+    if named.intersection(logs) - read:
         raise typer.Exit(1)
 
 
@@ -138,24 +142,15 @@ def _check_usage(
         raise typer.BadParameter("Parquet is binary: add -o DIR or > FILE", param_hint="--format")
 
 
-def _print_tables(
-    staging: Path, table: str | None, file_format: str, runs: dict[str, Counter[str]]
-) -> None:
+def _print_tables(staging: Path, table: str | None, file_format: str, tools: list[str]) -> None:
     """Print `table`. Without one, JSON holds every table, and the others the only tool's table."""
     from cpulab.data.store import parts
 
     if table is None and file_format == Format.json:
         parts.export_all_as_json(staging, sys.stdout.buffer)
+    elif table is None and len(tools) > 1:
+        advice = f"it holds one table, so add --table ({', '.join(tools)}) or -o DIR"
+        raise typer.BadParameter(advice, param_hint="--format")
     else:
-        parts.export(staging, table or _only_table(runs), file_format, sys.stdout.buffer)
+        parts.export(staging, table or tools[0], file_format, sys.stdout.buffer)
     sys.stdout.buffer.flush()
-
-
-def _only_table(runs: dict[str, Counter[str]]) -> str:
-    tools = sorted(set().union(*runs.values()))
-    if len(tools) > 1:
-        raise typer.BadParameter(
-            f"it holds one table, so add --table ({', '.join(tools)}) or -o DIR",
-            param_hint="--format",
-        )
-    return tools[0]

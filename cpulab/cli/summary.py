@@ -1,90 +1,82 @@
-"""What a parse found, in words, from its staged tables."""
+"""What reading the logs found, in words."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
-from tabulate import tabulate
+import pandas as pd
 
-import cpulab_parsers as parsers
-from cpulab.data.folders import Listing
-from cpulab.data.store import parts
+from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.data.dataset import Dataset
+from cpulab.data.loading import load
+from cpulab_parsers import Options
 
 _DIAGNOSTICS_A_FILE = 10
 _DIAGNOSTICS_IN_ALL = 100
 _LOGS_LISTED = 40
+_NAMED = 3
 
 
-def count_runs(staging: Path) -> dict[str, Counter[str]]:
-    """How many runs of each tool each source has. A source with none is left out."""
-    runs: dict[str, Counter[str]] = defaultdict(Counter)
-    for batch in parts.batches(staging, "runs"):
-        for run in batch.select(["source", "tool"]).to_pylist():
-            runs[run["source"]][run["tool"]] += 1
-    return dict(runs)
+def load_aloud(logs: str, names: str | None, strict: bool, options: Options) -> Dataset:
+    """`cpulab.load` for a command: with progress, its diagnostics, and how the folder was read."""
+    with progress_bar() as bar:
+        data = load(
+            logs,
+            names=names,
+            strict=strict,
+            **vars(options),
+            track=lambda files: bar.track(files, description="Reading logs"),
+        )
+    root = Path(logs) if Path(logs).is_dir() else Path(logs).parent
+    say_diagnostics(data, lambda source: str(root / source))
+    if data["runs"].empty:
+        fail(f"{logs}: holds no logs")
+    say(data.layout.text)
+    return data
 
 
-def namesakes(listing: Listing, named: set[str]) -> str | None:
-    """A caution if files from different folders became one machine by their names alone."""
-    first: dict[str, str] = {}
-    for source, machine in zip(listing.logs["path"], listing.logs["machine"], strict=True):
-        if source in named:
-            other = first.setdefault(machine, source)
-            if Path(other).parent != Path(source).parent:
-                return (
-                    f"{listing.paths[other]} and {listing.paths[source]} are both taken for "
-                    f"the machine {machine!r}; if each folder is one, parse the folder above"
-                )
-    return None
+def say_diagnostics(tables: Mapping[str, pd.DataFrame], path_of: Callable[[str], str]) -> None:
+    """Print `file:line: severity: message`, up to a limit. A file with no run is always named.
 
-
-def diagnostic_lines(staging: Path, listing: Listing, read: set[str]) -> Iterator[str]:
-    """`file:line: severity: message`, up to a limit. A file that was not `read` is always named."""
+    Several files that hold no benchmark, such as notes and iostat's output, get one line in all.
+    """
+    rows, read = tables["diagnostics"], set(tables["runs"]["source"])
+    side_files = rows.loc[rows["code"] == "no-benchmark", "source"].tolist()
+    if len(side_files) > 1:
+        rows = rows[rows["code"] != "no-benchmark"]
     shown: Counter[str] = Counter()
-    total = hidden = 0
-    for batch in parts.batches(staging, "diagnostics"):
-        for row in batch.to_pylist():
-            source = row["source"]
-            unread = source not in read and not shown[source] and row["code"] != "unlisted"
-            if unread or (shown[source] < _DIAGNOSTICS_A_FILE and total < _DIAGNOSTICS_IN_ALL):
-                shown[source] += 1
-                total += 1
-                yield _diagnostic_line(row, source if source[0] == "<" else listing.paths[source])
-            else:
-                hidden += 1
-    if hidden:
-        yield f"... and {hidden} more; --table diagnostics prints them all"
+    for row in rows.to_dict("records"):
+        source = row["source"]
+        is_unread = source not in read and not shown[source] and row["code"] != "unlisted"
+        has_room = shown[source] < _DIAGNOSTICS_A_FILE and shown.total() < _DIAGNOSTICS_IN_ALL
+        if is_unread or has_room:
+            shown[source] += 1
+            line = "" if pd.isna(row["line"]) else f":{row['line']}"
+            say(_printable(f"{path_of(source)}{line}: {row['severity']}: {row['message']}"))
+    if hidden := len(rows) - shown.total():
+        say(f"... and {hidden} more; cpulab parse --table diagnostics prints them all")
+    if len(side_files) > 1:
+        first = _printable(path_of(side_files[0]))
+        say(f"cpulab: note: {len(side_files):,} files hold no benchmark, such as {first}")
 
 
-def _diagnostic_line(row: dict[str, Any], file: str) -> str:
-    place = file if row["line"] is None else f"{file}:{row['line']}"
-    return _printable(f"{place}: {row['severity']}: {row['message']}")
+def overview(runs: pd.DataFrame, rows: Mapping[str, int]) -> str:
+    """The runs in each log, and the `rows` in each table."""
+    from tabulate import tabulate
 
-
-def overview(staging: Path, runs: dict[str, Counter[str]]) -> str:
-    """The runs in each log, and the rows in each table."""
-    machines: dict[str, set[str]] = defaultdict(set)
-    for batch in parts.batches(staging, "runs"):
-        for run in batch.select(["source", "machine"]).to_pylist():
-            machines[run["source"]].add(run["machine"])
-    logs = [
-        (_printable(source), _printable(_list_machines(machines[source])), _list_tools(tools))
-        for source, tools in runs.items()
-    ]
-    shown = tabulate(logs[:_LOGS_LISTED], ["log", "machine", "runs"], disable_numparse=True)
-    if len(logs) > _LOGS_LISTED:
-        shown += f"\n... and {len(logs) - _LOGS_LISTED} more; --table runs lists every run"
-    tables = [(name, rows) for name in parsers.SCHEMAS if (rows := parts.count_rows(staging, name))]
-    return f"{shown}\n\n{tabulate(tables, ['table', 'rows'], intfmt=',')}"
-
-
-def _list_machines(machines: set[str]) -> str:
-    return ", ".join(sorted(machines)) if len(machines) <= 3 else f"{len(machines)} machines"
-
-
-def _list_tools(tools: Counter[str]) -> str:
-    return ", ".join(f"{count} {tool}" for tool, count in tools.items())
+    sources = runs["source"].unique()
+    logs = []
+    for source in sources[:_LOGS_LISTED]:
+        own = runs[runs["source"] == source]
+        setups = sorted(set(own["setup"]))
+        whose = ", ".join(setups) if len(setups) <= _NAMED else f"{len(setups)} set-ups"
+        tools = ", ".join(f"{count} {tool}" for tool, count in Counter(own["tool"]).items())
+        logs.append((_printable(source), _printable(whose), tools))
+    shown = tabulate(logs, ["log", "set-up", "runs"], disable_numparse=True)
+    if len(sources) > _LOGS_LISTED:
+        shown += f"\n... and {len(sources) - _LOGS_LISTED} more; --table runs lists every run"
+    counts = [(name, count) for name, count in rows.items() if count]
+    return f"{shown}\n\n{tabulate(counts, ['table', 'rows'], intfmt=',')}"
 
 
 def _printable(name: str) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 import cpulab_parsers as parsers
 from cpulab.data import labels, manifests
 from cpulab.data.listings import FACTS, Listings
+from cpulab.data.names.layout import Layout
 from cpulab.data.topology import Topology
 from cpulab_parsers import LogError
 
@@ -77,6 +78,11 @@ class Dataset(Mapping[str, pd.DataFrame]):
         counts = ", ".join(f"{name} {len(rows)}" for name, rows in self.items() if len(rows))
         machines = runs["machine"].nunique()
         return f"<Dataset of {len(self.logs)} logs from {machines} machines; rows: {counts}>"
+
+    @cached_property
+    def layout(self) -> Layout:
+        """How the folder was read: its machines, configs, repeats and loads."""
+        return Layout.of(self._tables)
 
     @property
     def names(self) -> dict[str, str]:
@@ -153,7 +159,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
             raise ValueError("give `rows`, or `values` as {column: label}")
         table = frame.assign(_heading=headings).pivot(index=rows, columns="_heading", values=values)
         order = {"index": frame[rows].unique(), "columns": list(dict.fromkeys(headings))}
-        return table.reindex(**order).rename_axis(index=rows, columns=None)
+        return table.reindex(**order).rename_axis(index=rows, columns="machine")
 
     def select(self, machines: str | Iterable[str]) -> "Dataset":
         """The logs of these machines alone."""

@@ -11,6 +11,7 @@ _FORMS = (
     rf"{_YEAR}{_GAP}[01]?\d{_GAP}{_ANY}",
     rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d",
     rf"{_ANY}{_GAP}{_ANY}{_GAP}{_YEAR}",
+    rf"[0-3]\d[0-3]\d{_YEAR}",
     rf"{_ANY}{_GAP}?{_MONTH}{_GAP}?{_YEAR}",
     rf"{_MONTH}{_GAP}?{_ANY},?{_GAP}{_YEAR}",
 )
@@ -27,7 +28,8 @@ def date_in(text: str) -> str | None:
     date, time = found[-1]
     parts = re.findall(r"\d+|[a-z]+", date.casefold())
     if date.isdigit():
-        parts = [date[:4], date[4:6], date[6:]]
+        is_year_first = re.fullmatch(_FORMS[1], date)
+        parts = re.findall(r"^\d{4}|\d\d" if is_year_first else r"\d{4}$|\d\d", date)
     numbers = [int(part) if part.isdigit() else _MONTHS.index(part[:3]) + 1 for part in parts]
     if len(parts[0]) == 4 and parts[0].isdigit():
         year, month, day = numbers

@@ -3,22 +3,21 @@
 import fnmatch
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cpulab.data import walking
+from cpulab.data.names.words import machine_of
 from cpulab.data.sheets import Sheet
 
 _WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[[^]/]+\])")
 
 
-def listed_logs(
-    sheet: Sheet, files: Collection[str], machine_of: Callable[[str], str]
-) -> pd.DataFrame:
-    """`files` are the folder's, and `machine_of` gives the machine that a path implies."""
+def listed_logs(sheet: Sheet, files: Collection[str]) -> pd.DataFrame:
+    """One row for each log that the sheet lists. `files` are the folder's."""
     root = sheet.path.parent
     for column in ("path", "same_as"):
         sheet.convert(column, lambda path: _relative(path, root))

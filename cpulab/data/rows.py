@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
+from cpulab.data.labels import LABELS as LABELS
 from cpulab.data.topology import Topology
 
 Tables = Mapping[str, pd.DataFrame]
 RUN = ["machine", "source", "run"]
-LABELS = ["machine", "config"]
 
 
 def is_labelled(data: Tables) -> bool:

@@ -12,14 +12,16 @@ from hypothesis import strategies as st
 
 import cpulab
 import cpulab_parsers as parsers
-from cpulab.data.folders import list_logs
+from cpulab.data.inputs import list_logs
 from cpulab.data.store import parts, text, writing
 from cpulab.files.bundled import bundled
 from cpulab.files.writing import staging_area
 
 FORMATS = ["csv", "json", "parquet"]
-# Written once by the first release, and, but for `whole`, cut down. Never renew these.
+# Written once by the releases of their versions. Version 1 is cut down, but for `whole`.
+# Never renew these.
 VERSION_1 = Path(__file__).with_name("version-1")
+VERSION_2 = Path(__file__).with_name("version-2")
 
 
 def assert_same(stored, raw):
@@ -38,7 +40,7 @@ def test_a_stored_folder_loads_as_its_logs_do(parse, logs, tmp_path, file_format
 
 def test_so_does_the_study(study, tmp_path):
     listing = list_logs(bundled("data/raw"))
-    parts.parse_into(tmp_path, listing, parsers.Options())
+    listing = parts.parse_into(tmp_path, listing, parsers.Options())
     for file_format in FORMATS:
         with staging_area(tmp_path / file_format):
             writing.publish(tmp_path, tmp_path / file_format, listing, file_format, None)
@@ -113,36 +115,59 @@ def test_version_1_still_opens(file_format):
         assert data[name].dtypes.astype(str).to_dict().items() > dtypes.items()
 
 
+def stored_columns(stored, raw, name):
+    """Both tables, less the columns that are newer than the stored one."""
+    kept = [column for column, values in stored[name].items() if values.notna().any()]
+    return stored[name][kept], raw[name][kept]
+
+
 @pytest.mark.parametrize("file_format", FORMATS)
 def test_version_1_gives_the_answers_of_its_logs(file_format):
     stored, raw = (cpulab.load(VERSION_1 / "whole" / name) for name in (file_format, "logs"))
     assert list(stored) == list(raw)
-    for name in ("runs", "stream", "time", "perf_stat", "lscpu"):
-        pd.testing.assert_frame_equal(stored[name], raw[name], obj=name)
+    pd.testing.assert_frame_equal(stored["runs"], raw["runs"])
+    for name in ("stream", "time", "perf_stat", "lscpu"):
+        pd.testing.assert_frame_equal(*stored_columns(stored, raw, name), obj=name)
     pd.testing.assert_frame_equal(stored.machines, raw.machines)
     if file_format == "csv":  # the tables are equal, so once is enough
-        # Version 1 did not store the line of perf's elapsed time, so that cites its run's first.
-        answers = (
-            cpulab.compare.versus(one).drop(columns=["line", "lines"]) for one in (stored, raw)
-        )
-        pd.testing.assert_frame_equal(*answers)
+        assert_same_answers(stored, raw)
     assert "hunter2" in (VERSION_1 / "whole/csv/perf_runs.csv").read_text()
     assert not any("hunter2" in table.to_csv() for table in stored.values())
 
 
-def test_a_rerun_replaces_version_1(parse, logs, tmp_path):
-    out = shutil.copytree(VERSION_1 / "whole/parquet", tmp_path / "out")
+def assert_same_answers(stored, raw):
+    # Older versions did not store each value's own line, so they cite its run's first.
+    answers = (
+        cpulab.compare.versus(data).drop(columns=["line", "lines"]) for data in (stored, raw)
+    )
+    pd.testing.assert_frame_equal(*answers)
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_version_2_keeps_its_machines_and_gives_the_answers_of_its_logs(file_format):
+    stored = cpulab.load(VERSION_2 / file_format)
+    pooled = cpulab.load(VERSION_2 / "logs", names="{machine}/**")
+    assert list(stored) == list(pooled) and not stored.layout.configs
+    for name in ("sysbench", "time", "results", "lscpu"):
+        assert len(stored[name])
+        pd.testing.assert_frame_equal(*stored_columns(stored, pooled, name), obj=name)
+    assert_same_answers(stored, pooled)
+
+
+@pytest.mark.parametrize("old", [VERSION_1 / "whole/parquet", VERSION_2 / "json"])
+def test_a_rerun_replaces_an_older_version(parse, logs, tmp_path, old):
+    out = shutil.copytree(old, tmp_path / "out")
     parse(logs, "-o", out)
     assert {path.suffix for path in out.iterdir()} == {".csv", ".json"}
-    assert json.loads((out / "cpulab.json").read_bytes())["format_version"] == 2
+    assert json.loads((out / "cpulab.json").read_bytes())["format_version"] == 3
 
 
 def test_a_newer_version_is_neither_read_nor_replaced(parse, logs, tmp_path):
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(cpulab.LogError, match=r"format version 3.*Upgrade cpulab"):
+    (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(cpulab.LogError, match=r"format version 4.*Upgrade cpulab"):
         cpulab.load(tmp_path / "out")
-    with pytest.raises(cpulab.LogError, match="format version 3"):
+    with pytest.raises(cpulab.LogError, match="format version 4"):
         parse(logs, "-o", tmp_path / "out")
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from cpulab.data.walking import STORE_MARKER
 from cpulab_parsers import LogError
 
-# New tables and columns need no new version: a reader ignores, or leaves empty, what it lacks.
-FORMAT_VERSION = 2
+# A reader ignores, or leaves empty, the tables and columns that it lacks. The version rises where
+# that would give wrong results, as it would to one that takes a warm-up for a measurement.
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -47,26 +47,9 @@ def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
             table = text.read_csv(path, schema)
         else:
             table = text.read_json(path, schema)
-        return _to_frame(name, table)
+        for column in {"machine", "source"}.difference(table.column_names):
+            raise ValueError(f"it has no column {column}")
+        return parts.to_frame(name, table)
     except (OSError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
         raise LogError(f"{path}: cannot be read ({cause}); parse the logs again") from None
-
-
-def _to_frame(name: str, table: pa.Table) -> pd.DataFrame:
-    for column in ("machine", "source"):
-        if column not in table.column_names:
-            raise ValueError(f"it has no column {column}")
-    schema = parts.stored_schema(name)
-    columns = [
-        table[field.name].cast(field.type)
-        if field.name in table.column_names
-        else pa.nulls(len(table), field.type)
-        for field in schema
-    ]
-    table = pa.table(columns, names=schema.names)
-    labels = table.select(parts.LABELS).to_pandas()
-    for label, values in labels.items():
-        used = values.cat.remove_unused_categories()
-        labels[label] = used.cat.set_categories(used.cat.categories.astype("str").sort_values())
-    return pd.concat([labels, parsers.to_frame(name, [table] if len(table) else [])], axis=1)

@@ -5,8 +5,9 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,13 +16,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import cpulab_parsers as parsers
-from cpulab.data import folders
-from cpulab.data.labels import empty, hosted_runs, label_hosts, label_rows
+from cpulab.data import labelling
+from cpulab.data.inputs import Inputs
+from cpulab.data.labels import Labels, empty, with_run_labels
+from cpulab.data.names import runs
+from cpulab.data.names.templates import Template
 from cpulab.data.store import text
 from cpulab.data.store.executors import run_tasks
 from cpulab_parsers import LogError, Options
 
-LABELS = ["machine", "config"]
 PART_PATTERN = "part-*.parquet"
 
 # Small logs share a task, and so a part. How they are grouped depends on the logs alone, so that
@@ -43,37 +46,55 @@ class Task:
 
 @cache
 def stored_schema(name: str) -> pa.Schema:
-    """A table's columns after the labels, with the note that tells pandas their dtypes."""
-    labels = [(label, pa.dictionary(pa.int32(), pa.string())) for label in LABELS]
-    schema = pa.schema([*labels, *parsers.arrow_schema(name)])
+    """A table's columns and labels, with the note that tells pandas their dtypes."""
+    parsed = parsers.arrow_schema(name)
+    text = pa.dictionary(pa.int32(), pa.string())
+    types = {"category": text, "bool": pa.bool_(), "Int64": pa.int64()}
+    schema = pa.schema(
+        parsed.field(column) if column in parsed.names else (column, types[str(dtype)])
+        for column, dtype in empty(name).dtypes.items()
+    )
     return pa.Table.from_pandas(empty(name), schema, preserve_index=False).schema
 
 
 def parse_into(
     staging: Path,
-    listing: folders.Listing,
+    inputs: Inputs,
     options: Options,
+    names: Template | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     advance: Callable[[int], None] = lambda logs: None,
-) -> None:
-    """Fill `staging` with a folder of parts for each table. `advance` hears of finished logs."""
+) -> Inputs:
+    """Fill `staging` with a folder of parts for each table, and return the inputs as named.
+
+    `advance` hears of finished logs.
+    """
     for name in parsers.SCHEMAS:
         (staging / f"{name}.parquet").mkdir()
-    logs = listing.logs.set_index("path", drop=False)
+    logs = inputs.logs.set_index("path", drop=False)
     tasks = [
         Task(number, paths, logs.loc[list(paths)], options, staging)
-        for number, paths in enumerate(_group(listing))
+        for number, paths in enumerate(_group(inputs))
     ]
     with closing(run_tasks(parse_logs, tasks, jobs, scheduler)) as results:
         for count in results:
             advance(count)
-    _label_hosts(staging)
-    for name, rows in listing.own_rows().items():
+    # What the names mean is known only now, so the parts whose labels were wrong are rewritten.
+    labels, added = labelling.work_out(summaries(staging), inputs, names)
+    changed = labels.changes(Labels(inputs.logs))
+    for task, name in product(tasks, parsers.SCHEMAS):
+        part = _part(staging, name, task.number)
+        if (name == "runs" or not changed.isdisjoint(task.paths)) and part.exists():
+            with pq.ParquetFile(part.replace(staging / "before")) as old:
+                groups = map(old.read_row_group, range(old.num_row_groups))
+                _write_parts({name: part}, ((name, group) for group in groups), labels)
+    for name, rows in added.items():
         pq.write_table(_to_arrow(name, rows), _part(staging, name, len(tasks)))
     for name in parsers.SCHEMAS:
         if not _parts(staging, name):
             pq.write_table(stored_schema(name).empty_table(), _part(staging, name, 0))
+    return replace(inputs, logs=labels.logs)
 
 
 def parse_logs(task: Task) -> int:
@@ -83,46 +104,28 @@ def parse_logs(task: Task) -> int:
     """
     if not task.staging.is_dir():
         raise LogError(f"a worker cannot see {task.staging.parent}: it must share this file system")
-    failures: dict[str, pa.Table] = {}
-    while True:
-        with tempfile.TemporaryDirectory(dir=task.staging) as aside:
-            try:
-                _write_parts(Path(aside), _pieces(task, failures), task.logs)
-            except LogError:
-                continue  # the rows that a log gave before it failed do not count
-            for written in list(Path(aside).iterdir()):
-                written.replace(_part(task.staging, written.name, task.number))
-            return len(task.paths)
+    pieces = parsers.stream_many(((path, name) for name, path in task.paths.items()), task.options)
+    with tempfile.TemporaryDirectory(dir=task.staging) as aside:
+        files = {name: Path(aside, name) for name in parsers.SCHEMAS}
+        _write_parts(files, pieces, Labels(task.logs))
+        for written in list(Path(aside).iterdir()):
+            written.replace(_part(task.staging, written.name, task.number))
+    return len(task.paths)
 
 
-def _pieces(task: Task, failures: dict[str, pa.Table]) -> Iterator[tuple[str, pa.Table]]:
-    """The logs' rows. One that fails gets the diagnostic that `parsers.read_many` gives it."""
-    for source, path in task.paths.items():
-        piece = None
-        try:
-            for piece in [] if source in failures else parsers.stream(path, source, task.options):
-                yield piece
-        except LogError as error:
-            row = {"source": source, "line": error.line, "message": error.cause}
-            row |= {"severity": "error", "code": "unreadable"}
-            failures[source] = pa.Table.from_pylist([row], parsers.arrow_schema("diagnostics"))
-            if piece:
-                raise
-        if source in failures:
-            yield "diagnostics", failures[source]
-
-
-def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.DataFrame) -> None:
-    """Gather each table's pieces into row groups, in a file named after the table."""
+def _write_parts(
+    files: dict[str, Path], pieces: Iterator[tuple[str, pa.Table]], labels: Labels
+) -> None:
+    """Gather each table's pieces into labelled row groups, in that table's file."""
     writers: dict[str, pq.ParquetWriter] = {}
     waiting: dict[str, list[pa.Table]] = defaultdict(list)
     rows: Counter[str] = Counter()
 
     def flush(name: str) -> None:
         if name not in writers:
-            writer = pq.ParquetWriter(folder / name, stored_schema(name))
+            writer = pq.ParquetWriter(files[name], stored_schema(name))
             writers[name] = open_files.enter_context(writer)
-        frame = label_rows(name, parsers.to_frame(name, waiting.pop(name)), logs)
+        frame = labels.apply(name, parsers.to_frame(name, waiting.pop(name)))
         writers[name].write_table(_to_arrow(name, frame))
         del rows[name]
 
@@ -136,21 +139,33 @@ def _write_parts(folder: Path, pieces: Iterator[tuple[str, pa.Table]], logs: pd.
             flush(name)
 
 
-def _label_hosts(staging: Path) -> None:
-    """Rewrite the parts if hosts are machines, which is known only when every log is read."""
-    runs = [
-        pq.read_table(part, columns=["source", "run", "host"]).drop_null()
-        for part in _parts(staging, "runs")
+def summaries(staging: Path) -> dict[str, pd.DataFrame]:
+    """The staged tables that have a few rows a run, and so fit in memory."""
+    return {
+        name: to_frame(name, pa.concat_tables(map(pq.read_table, found)))
+        if (found := _parts(staging, name))
+        else empty(name)
+        for name in (*runs.TABLES, "diagnostics")
+    }
+
+
+def to_frame(name: str, table: pa.Table) -> pd.DataFrame:
+    """A stored table as a frame. A column that is newer than the table is null."""
+    schema = stored_schema(name)
+    columns = [
+        table[field.name].cast(field.type)
+        if field.name in table.column_names
+        else pa.nulls(len(table), field.type)
+        for field in schema
     ]
-    if not sum(map(len, runs)) or (hosted := hosted_runs(pa.concat_tables(runs).to_pandas())).empty:
-        return
-    for name in parsers.SCHEMAS:
-        for part in _parts(staging, name):
-            before = part.replace(staging / "before")
-            with pq.ParquetFile(before) as old, pq.ParquetWriter(part, stored_schema(name)) as new:
-                for group in range(old.num_row_groups):
-                    frame = label_hosts(name, old.read_row_group(group).to_pandas(), hosted)
-                    new.write_table(_to_arrow(name, frame))
+    table = pa.table(columns, names=schema.names)
+    frame = parsers.to_frame(name, [table] if len(table) else [])
+    labels = table.drop_columns(list(frame)).to_pandas()
+    for label, values in labels.select_dtypes("category").items():
+        used = values.cat.remove_unused_categories()
+        labels[label] = used.cat.set_categories(used.cat.categories.astype("str").sort_values())
+    frame = pd.concat([labels, frame], axis=1)[schema.names]
+    return with_run_labels(frame) if name == "runs" else frame
 
 
 def batches(staging: Path, name: str) -> Iterator[pa.RecordBatch]:
@@ -162,8 +177,12 @@ def batches(staging: Path, name: str) -> Iterator[pa.RecordBatch]:
                 yield from filter(len, rows.to_batches(_TEXT_BATCH))
 
 
-def count_rows(staging: Path, name: str) -> int:
-    return sum(pq.read_metadata(part).num_rows for part in _parts(staging, name))
+def count_rows(staging: Path) -> dict[str, int]:
+    """The rows in each staged table."""
+    return {
+        name: sum(pq.read_metadata(part).num_rows for part in _parts(staging, name))
+        for name in parsers.SCHEMAS
+    }
 
 
 def export(staging: Path, name: str, file_format: str, file: BinaryIO) -> None:
@@ -190,10 +209,10 @@ def _to_arrow(name: str, frame: pd.DataFrame) -> pa.Table:
     return pa.Table.from_pandas(frame, stored_schema(name), preserve_index=False, nthreads=1)
 
 
-def _group(listing: folders.Listing) -> list[dict[str, Path]]:
+def _group(inputs: Inputs) -> list[dict[str, Path]]:
     groups: list[dict[str, Path]] = []
     group_bytes = 0
-    for path, source in listing.to_read():
+    for path, source in inputs.to_read():
         size = Path(path).stat().st_size if os.access(path, os.R_OK) else 0
         if not groups or group_bytes + size > _TASK_BYTES or len(groups[-1]) == _TASK_LOGS:
             groups.append({})

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import cpulab_parsers as parsers
-from cpulab.data.folders import Listing, list_logs
+from cpulab.data.inputs import Inputs, list_logs
 from cpulab.data.store import parts
 from cpulab.data.store.marker import FORMAT_VERSION, Marker, is_store, pack_manifest, read_marker
 from cpulab.data.walking import STORE_MARKER
@@ -16,14 +16,14 @@ from cpulab_parsers import LogError, Options
 
 def write_store(logs: Path, folder: Path) -> None:
     """What `cpulab parse logs -o folder` writes, without its messages."""
-    listing = list_logs(logs)
+    inputs = list_logs(logs)
     with staging_area(folder) as staging:
-        parts.parse_into(staging, listing, Options())
-        publish(staging, folder, listing, "csv", None)
+        inputs = parts.parse_into(staging, inputs, Options())
+        publish(staging, folder, inputs, "csv", None)
 
 
 def publish(
-    staging: Path, folder: Path, listing: Listing, file_format: str, table: str | None
+    staging: Path, folder: Path, inputs: Inputs, file_format: str, table: str | None
 ) -> None:
     """Move the staged tables into `folder`: all of them, or just `table`."""
     tables = [table] if table else list(parsers.SCHEMAS)
@@ -36,7 +36,7 @@ def publish(
                 parts.export(staging, name, file_format, file)
     written = check_destination(folder, file_format, table)
     kept = set(written) - {f"{table}.{file_format}"} if table else set()
-    manifests = pack_manifest(listing.machines), pack_manifest(listing.logs)
+    manifests = pack_manifest(inputs.machines), pack_manifest(inputs.logs)
 
     def describe(files: list[str], done: bool) -> str:
         state = "unfinished" if not done else "one table" if table else "complete"
@@ -58,10 +58,10 @@ def check_destination(folder: Path, file_format: str, table: str | None) -> list
     return written
 
 
-def check_inputs(folder: Path, written: list[str], listing: Listing, named: set[str]) -> None:
+def check_inputs(folder: Path, written: list[str], inputs: Inputs, named: set[str]) -> None:
     """Refuse to replace a log, or to hide it: a stored folder is not searched for logs."""
     real_folder = folder.resolve()
-    for path, source in listing.to_read():
+    for path, source in inputs.to_read():
         real = Path(os.path.realpath(path))
         if real_folder in real.parents and not source.startswith("<"):
             if real.relative_to(real_folder).parts[0] in written:

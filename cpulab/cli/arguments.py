@@ -4,15 +4,16 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from cpulab.data import folders, store
+from cpulab.data import inputs, store
 from cpulab_parsers import LogError, Options
 
 
 def gather(
     arguments: Sequence[str], spool: Path, options: Options
-) -> tuple[folders.Listing, set[str]]:
+) -> tuple[inputs.Inputs, set[str]]:
     """List the logs, and those of them that were named one by one.
 
     Sources are relative to the deepest folder that holds all the arguments. A pipe can be read
@@ -25,24 +26,31 @@ def gather(
         if name != "-" and not Path(name).is_fifo()
     }
     base = os.path.commonpath(list(homes.values())) if homes else ""
-    listings: list[folders.Listing] = []
+    files = {os.path.realpath(name): Path(name).name for name in homes if not Path(name).is_dir()}
+    recur = len(set(files.values())) < len(files)
+    several: list[inputs.Inputs] = []
     named: set[str] = set()
     for argument in dict.fromkeys(arguments):
         path, prefix = Path(argument), Path()
         if argument not in homes:
             name = "stdin" if argument == "-" else path.name
-            copy = _copy_pipe(argument, spool / f"pipe-{len(listings)}", options.max_bytes)
-            logs = folders.logs_by_layout([f"<{name}>"]).assign(machine=name)
-            listing = folders.Listing(logs, {f"<{name}>": str(copy)})
+            copy = _copy_pipe(argument, spool / f"pipe-{len(several)}", options.max_bytes)
+            logs = inputs.logs_by_layout([f"<{name}>"]).assign(machine=name)
+            part = inputs.Inputs(logs, {f"<{name}>": str(copy)}, {f"<{name}>": ("", name)})
         elif store.is_store(path):
             raise LogError(f"{path}: its cpulab.json marks it as parsed tables, not logs")
         else:
             prefix = Path(homes[argument]).relative_to(base)
-            listing = folders.list_logs(path, options)
-        listings.append(listing.under(prefix))
+            part = inputs.list_logs(path, options)
+        if argument in homes and not path.is_dir() and part.homes:
+            # Files are read as one folder: by their names, or if those recur, by their paths.
+            [(source, (_, name))] = part.homes.items()
+            name = (prefix / name).as_posix() if recur else name
+            part = replace(part, homes={source: (Path(base).name, inputs.as_source(name))})
+        several.append(part.under(prefix))
         if argument == "-" or not path.is_dir():
-            named.update(listings[-1].paths)
-    return folders.merge(listings), named
+            named.update(several[-1].paths)
+    return inputs.merge(several), named
 
 
 def _copy_pipe(argument: str, copy: Path, max_bytes: int) -> Path:

@@ -8,18 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-import cpulab_parsers as parsers
 from cpulab.data import amounts, manifests, walking
-from cpulab.data.labels import label_rows
 from cpulab.data.listed_logs import listed_logs
+from cpulab.data.names.words import machine_of
 from cpulab.data.results_file import read_results
 from cpulab.data.sheets import Note, Sheet
 from cpulab_parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
-_ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.I)
 _DEFAULTS = Options()
-_RUN = {"tool": "results", "complete": True}
 _UNLISTED = {
     "severity": "warning",
     "code": "unlisted",
@@ -28,11 +25,13 @@ _UNLISTED = {
 
 
 @dataclass(frozen=True)
-class Listing:
+class Inputs:
     """What a folder or a command line holds."""
 
     logs: pd.DataFrame  # `manifests.LOG_COLUMNS`; `path` is the `source` of its rows
     paths: Mapping[str, str]  # each source's file, as the user would name it
+    # Of each source that no logs.csv lists: its folder's name, and its path within that.
+    homes: Mapping[str, tuple[str, str]]
     machines: pd.DataFrame = field(default_factory=lambda: manifests.typed_machines(pd.DataFrame()))
     notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
     results: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["source", "run"]))
@@ -42,7 +41,7 @@ class Listing:
         sources = self.logs.loc[self.logs["same_as"].isna(), "path"].tolist()
         return [(self.paths[source], source) for source in sources]
 
-    def under(self, folder: Path) -> "Listing":
+    def under(self, folder: Path) -> "Inputs":
         """The same logs, with `folder` before each source."""
         moved = {name: as_source((folder / name).as_posix()) for name in self.paths}
         renamed = {name: self.logs[name].map(moved) for name in ("path", "same_as")}
@@ -50,27 +49,13 @@ class Listing:
             self,
             logs=self.logs.assign(**renamed).astype("str"),
             paths={moved[name]: path for name, path in self.paths.items()},
+            homes={moved[name]: home for name, home in self.homes.items()},
             notes=[note | {"source": moved[str(note["source"])]} for note in self.notes],
             results=self.results.assign(source=self.results["source"].map(moved)),
         )
 
-    def own_rows(self) -> dict[str, pd.DataFrame]:
-        """The labelled rows that come from the manifests and not from a log, by table."""
-        tables = {}
-        if self.notes:
-            notes = parsers.conform("diagnostics", pd.DataFrame(self.notes))
-            tables["diagnostics"] = label_rows("diagnostics", notes, self.logs)
-        if len(self.results):
-            tables["results"] = parsers.conform("results", self.results)
-            tables["runs"] = parsers.conform("runs", self.results.assign(**_RUN))
-        labels = dict.fromkeys(["machine", "config"], "category")
-        return {
-            name: rows[[*labels, *parsers.SCHEMAS[name]]].astype(labels)
-            for name, rows in tables.items()
-        }
 
-
-def list_logs(path: Path, options: Options = _DEFAULTS) -> Listing:
+def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
     """List a folder's logs by its `logs.csv`, else by its layout. One file is a folder of one."""
     is_folder = os.path.isdir(path)  # noqa: PTH112 (it never raises; reading says what is wrong)
     root = path if is_folder else path.parent
@@ -85,10 +70,13 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Listing:
         if (root / name).is_file() and (results := read_results(root / name, options)):
             del on_disk[name]
             logs, sheets = logs[logs["path"] != name], [results]
+    folder = as_source(Path(os.path.abspath(root)).name)  # noqa: PTH100 (a link keeps its name)
+    homes = {source: (folder, source) for source in logs["path"]}
     omitted: list[Note] = []
     if "logs.csv" in described:
         sheets.append(manifests.read_logs(described["logs.csv"], options.encoding, on_disk))
-        logs = listed_logs(sheets[-1], on_disk, machine_of)
+        logs = listed_logs(sheets[-1], on_disk)
+        homes = {}
         if results:
             logs = logs[logs["path"] != results.path.name]
         omitted = [{"source": name, **_UNLISTED} for name in _omitted(root, on_disk, logs)]
@@ -100,9 +88,10 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Listing:
 
     prefix = os.path.join(root, "") if root.parts else ""  # noqa: PTH118 (many Paths are slow)
     sources = [*logs["path"], *on_disk, *(sheet.path.name for sheet in sheets)]
-    return Listing(
+    return Inputs(
         logs.reset_index(drop=True),
         {source: prefix + on_disk.get(source, source) for source in sources},
+        homes,
         manifests.typed_machines(machines),
         [*omitted, *(note for sheet in sheets for note in sheet.notes)],
         _numbered(results) if results else pd.DataFrame(columns=["source", "run"]),
@@ -128,19 +117,19 @@ def _omitted(root: Path, on_disk: Mapping[str, str], logs: pd.DataFrame) -> list
     return [name for name in omitted if os.path.realpath(root / on_disk[name]) not in listed]
 
 
-def merge(listings: Sequence[Listing]) -> Listing:
-    """Several listings as one. A file that two of them have counts once."""
-    paths = {source: path for listing in listings for source, path in listing.paths.items()}
-    notes = [note for listing in listings for note in listing.notes]
-    logs = [listing.logs for listing in listings]
+def merge(several: Sequence[Inputs]) -> Inputs:
+    """Several inputs as one. A file that two of them have counts once."""
+    paths = {source: path for part in several for source, path in part.paths.items()}
+    notes = [note for part in several for note in part.notes]
+    logs = [part.logs for part in several]
     listed = pd.concat(logs).drop_duplicates("path").reset_index(drop=True)
     read = set(listed["path"])
-    if len(listings) > 1:
+    if len(several) > 1:
         counted = listed[listed["same_as"].isna()]
         again = counted["path"].map(paths).map(os.path.realpath).duplicated()
         listed = listed.drop(counted.index[again]).reset_index(drop=True)
     notes = [note for note in notes if note["code"] != "unlisted" or note["source"] not in read]
-    described = [listing.machines for listing in listings if len(listing.machines)]
+    described = [part.machines for part in several if len(part.machines)]
     machines = manifests.typed_machines(
         pd.concat(described).drop_duplicates(ignore_index=True) if described else pd.DataFrame()
     )
@@ -151,19 +140,16 @@ def merge(listings: Sequence[Listing]) -> Listing:
     except ValueError as error:
         raise LogError(f"in the machines.csv files, {error}") from None
     results = pd.concat(
-        [listing.results for listing in listings if len(listing.results)] or [listings[0].results]
+        [part.results for part in several if len(part.results)] or [several[0].results]
     )
     results = results.drop_duplicates(["source", "run"], ignore_index=True)
-    return Listing(listed, paths, machines, notes, results)
+    homes = {source: home for part in several for source, home in part.homes.items()}
+    return Inputs(listed, paths, homes, machines, notes, results)
 
 
 def as_source(name: str) -> str:
     """A file's name as text, with any bytes that are not UTF-8 spelled out."""
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
-
-
-def machine_of(source: str) -> str:
-    return source.split("/")[0] if "/" in source else _ENDINGS.sub("", source, count=1)
 
 
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:

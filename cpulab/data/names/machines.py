@@ -1,0 +1,193 @@
+"""Which part of the logs' paths names the machine."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from cpulab.data.names import factors, words
+from cpulab.data.names.runs import Run, grouped
+
+_LONG_NAME = 32  # characters, beyond which names lose what they all share
+
+
+def name_by_ids(runs: Sequence[Run], ids: Collection[str]) -> None:
+    """Give each run the id of machines.csv that its path has, the outermost and longest."""
+    whole = {part for run in runs for part in run.parts if part in ids}
+    found: dict[str, str | None] = {}
+    for run in runs:
+        if (top := words.machine_of(run.path)) in ids:
+            run.machine = top  # even one that looks like a date
+            run.parts = [_without(part, top) for part in run.parts]
+            continue
+        for depth, part in enumerate(run.parts):
+            if part not in found:
+                # Beside a c8i, a c8i-flex is another machine.
+                fitting = [name for name in ids if words.has_name(part, name)]
+                fitting = [n for n in fitting if not (n in whole and part.startswith(f"{n}-"))]
+                found[part] = max(fitting, key=len, default=None)
+            if machine := found[part]:
+                run.machine = machine
+                run.parts[depth] = _without(part, machine)
+                break
+
+
+def _without(part: str, machine: str) -> str:
+    return words.name_pattern(machine).sub("", part, 1).strip("-_. ")
+
+
+def name_by_layout(runs: Sequence[Run], folder: str) -> None:
+    """Give each run a machine by its path. `folder` is the name of what holds them all."""
+    measured = [run for run in runs if run.counts and not run.host] or [
+        run for run in runs if run.number is not None
+    ]
+    depth = _machine_depth(measured, runs)
+    names = _machine_names(measured, depth) if depth is not None else {}
+    if depth is None and len({run.path for run in runs}) > 1 and folder:
+        tops = {words.machine_of(run.path) for run in measured}
+        names = {"": tops.pop() if len(tops) == 1 else folder}
+    machines = {run: names.get(_part(run, depth)) for run in runs}
+    if _pools_two_models(machines):
+        depth, names = 0, {}
+        machines = dict.fromkeys(runs)
+    is_documented = all(machines[run] in (None, words.machine_of(run.path)) for run in measured)
+    known = sorted(dict.fromkeys(names.values()), key=len)
+    telling = dict(zip(known, factors.differing(known), strict=True)) if known else {}
+    for run in runs:
+        part = _part(run, depth)
+        run.machine = machines[run]
+        if run.machine is None and not run.counts:
+            is_aside = run.number is not None and "/" not in run.path
+            if is_aside or not is_documented:
+                run.machine = _machine_nearby(run, telling, alone=not is_documented)
+        run.machine = run.machine or part or words.machine_of(run.path)
+        if part and depth is not None:
+            run.parts[depth] = _without(part, run.machine)
+
+
+def _part(run: Run, depth: int | None) -> str:
+    return run.parts[depth] if depth is not None and depth < len(run.parts) else ""
+
+
+def _machine_depth(measured: Sequence[Run], runs: Sequence[Run]) -> int | None:
+    """Which of the parts is the machine: the outermost that differs among runs of one work."""
+    deepest = max((len(run.parts) for run in measured), default=0)
+    named = None  # the first shared folder that could be a machine
+    for depth in range(deepest):
+        by_name = grouped(measured, lambda run: _part(run, depth))  # noqa: B023
+        is_silent = all(factors.says_nothing(name, own[0]) for name, own in by_name.items())
+        if len(by_name) == 1:
+            named = depth if named is None and not is_silent else named
+        elif not is_silent or (depth == 0 and _shares_work(by_name)):
+            depth = _below_tests(measured, depth)
+            is_machine = named is None or _are_machines(measured, runs, depth)
+            return depth if is_machine else named
+    return named
+
+
+def _shares_work(by_name: dict[str, list[Run]]) -> bool:
+    works = Counter(work for own in by_name.values() for work in {run.work for run in own})
+    return max(works.values()) > 1
+
+
+def _below_tests(measured: Sequence[Run], depth: int) -> int:
+    """`depth`, or a deeper one if most works keep to one name there, as in TEST/MACHINE/."""
+    votes = Counter({depth: 0})
+    for runs in grouped(measured, lambda run: run.work).values():
+        for level in range(depth, max(len(run.parts) for run in runs)):
+            if len(names := {_part(run, level) for run in runs}) > 1:
+                is_plain = factors.look_arbitrary(names) or _are_counted(names)
+                votes[level] += level == depth or not is_plain
+                break
+    [(deeper, _)] = votes.most_common(1)
+    pairs = {(_part(run, depth), _part(run, deeper)) for run in measured}
+    return deeper if len({name for _, name in pairs}) < len(pairs) else depth
+
+
+def _are_counted(names: Collection[str]) -> bool:
+    stems = set(factors.counted(names, may_be_hosts=False).values())
+    return len(stems) == 1 and not words.HOST.fullmatch(re.split(r"[\W_]", stems.pop())[-1])
+
+
+def _are_machines(measured: Sequence[Run], runs: Sequence[Run], depth: int) -> bool:
+    """Whether the names in a folder, which may be a machine's own, are machines themselves."""
+    by_name = grouped(measured, lambda run: _part(run, depth))
+    described = {(_part(run, depth), run.cpu_model) for run in runs if run.cpu_model}
+    if len({model for _, model in described}) > 1:
+        return True
+    home = measured[0].parts[:depth]
+    twins = (run for run in runs if run.parts[:depth] != home and _part(run, depth) in by_name)
+    is_one_of_several = any(run.parts[depth:] and len(run.parts[:depth]) for run in twins)
+    if described and not any(name in by_name for name, _ in described):
+        return False  # one description for all of them
+    if (is_one_of_several and depth == 1) or _are_counted(by_name):
+        return False
+    contests = factors.rivals(measured, lambda run: _part(run, depth))
+    if factors.look_arbitrary(by_name):
+        return "" not in by_name and factors.levels_differ(contests)
+    if contests or factors.says_nothing(home[-1], measured[0]):
+        return True
+    # Machines of different sizes may share no load. But single.log and multi.log are one's.
+    folders = [run for run in measured if f"{_part(run, depth)}/" in run.path]
+    alike = grouped(folders, lambda run: (run.work, run.binding))
+    return any(len({_part(run, depth) for run in own}) > 1 for own in alike.values())
+
+
+def _machine_names(measured: Sequence[Run], depth: int) -> dict[str, str]:
+    """The machine in each name at this depth, which may also hold a test and a config."""
+    parts = {part: words.tokens(part) for run in measured if (part := _part(run, depth))}
+    shared = set.intersection(*map(set, parts.values()))
+    varying: set[str] = set()
+    for runs in grouped(measured, lambda run: run.work).values():
+        varying.update(*factors.differing({_part(run, depth) for run in runs}))
+    kept = {
+        part: [token for token in own if token in varying or token in shared]
+        if varying.intersection(own)
+        else own
+        for part, own in parts.items()
+    }
+    # A plain `<machine>.log` stays whole, however many words it has.
+    has_tests = len(set(map(tuple, kept.values()))) < len(parts)
+    has_tests &= bool(shared) or not all(token.isdigit() or len(token) == 1 for token in varying)
+    has_marks = any(
+        _part(run, depth) not in words.stem(run.path).split("/") for run in measured if run.parts
+    )
+    if len(parts) == 1 or not (has_tests or has_marks):
+        return _shortened(parts) if depth else {part: part for part in parts}
+    for length in range(1, max(map(len, kept.values())) + 1):
+        heads = {(tuple(own[:length]), *own[length : length + 1]) for own in kept.values()}
+        following = Counter(head[1] for head in heads if head[1:])
+        if max(following.values(), default=0) > 1:
+            break  # the next word goes with several machines, so it is none's own
+    return {part: words.rejoined(own[:length], part) for part, own in kept.items()}
+
+
+def _shortened(names: Collection[str]) -> dict[str, str]:
+    """Each name, and if all are long, less the words that all begin and end with."""
+    if len(names) < 2 or min(map(len, names)) <= _LONG_NAME:
+        return {name: name for name in names}
+    each = [re.split("([-_])", name) for name in names]
+    for end in (0, -1):
+        while min(map(len, each)) > 1 and len({own[end] for own in each}) == 1:
+            for own in each:
+                del own[end]
+    return {name: "".join(own) for name, own in zip(names, each, strict=True)}
+
+
+def _pools_two_models(machines: dict[Run, str | None]) -> bool:
+    """Whether top-level names that list different CPUs would become one machine."""
+    described = [run for run, machine in machines.items() if machine and run.cpu_model]
+    for runs in grouped(described, machines.get).values():
+        models = grouped(runs, lambda run: run.cpu_model)
+        if len({words.machine_of(own[0].path) for own in models.values()}) > 1:
+            return True
+    return False
+
+
+def _machine_nearby(run: Run, telling: dict[str, list[str]], alone: bool) -> str | None:
+    """The machine that a description or a side file names anywhere in its path."""
+    if alone and len(telling) == 1:
+        return next(iter(telling))
+    for machine, own in reversed(telling.items()):
+        if own and all(words.has_name(run.path, token) for token in (own if alone else [machine])):
+            return machine
+    return None

@@ -1,0 +1,205 @@
+"""From the paths and headings of a folder's runs to what they say."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from cpulab.data.dates import date_in
+from cpulab.data.names import configs, factors, machines, words
+from cpulab.data.names.runs import Run, grouped
+from cpulab.data.names.templates import Template
+from cpulab.data.sheets import Note
+from cpulab_parsers import LogError
+
+
+class Names(NamedTuple):
+    """What the names say."""
+
+    logs: pd.DataFrame  # the manifest, with each file's machine and config
+    notes: list[Note]  # diagnostics
+
+
+def read_names(
+    runs: Sequence[Run],
+    logs: pd.DataFrame,
+    homes: Mapping[str, tuple[str, str]],
+    ids: Collection[str],
+    template: Template | None,
+) -> Names:
+    """Fill in what the names say of these runs, and return what they say of the `logs`.
+
+    `homes` has the folder and the path of each log that no logs.csv lists, and `ids` are those of
+    machines.csv.
+    """
+    files = {source: Run(source) for source in logs["path"]}
+    everything = [*files.values(), *runs]
+    rows = logs[["path", "machine", "config"]].to_numpy(object, na_value=None).tolist()
+    stated = {path: (machine, config) for path, machine, config in rows if path not in homes}
+    for run in everything:
+        run.path = homes[run.source][1] if run.source in homes else run.source
+        run.machine, run.config = stated.get(run.source, (None, None))
+    _read_marks(everything, runs)
+    _find_hosts(runs, stated, ids)
+
+    free = [run for run in everything if run.source in homes]
+    notes = _apply(template, free) if template else []
+    hosted = {run: list(run.parts) for run in runs if run.host}
+    machines.name_by_ids([run for run in free if not run.machine], ids)
+    unnamed = [run for run in free if not run.machine]
+    for folder, own in grouped(unnamed, lambda run: homes[run.source][0]).items():
+        machines.name_by_layout(own, folder)
+    for run in everything:
+        run.machine = run.host or run.machine
+        run.parts = [] if run.source in stated else hosted.get(run, run.parts)
+        run.headings = [] if run.source in stated and run.config else _own_headings(run)
+    configs.name_configs(everything)
+    _promote_headings([run for run in unnamed if run.number is not None])
+    _name_files(files, runs)
+
+    setups = pd.DataFrame(
+        [(file.machine, file.config) for file in files.values()], logs.index, ["machine", "config"]
+    )
+    return Names(logs.assign(**setups.astype("str")), notes)
+
+
+def _read_marks(everything: Sequence[Run], runs: Sequence[Run]) -> None:
+    """Fill in dates and warm-ups, and the parts of each path that are left."""
+    loads = {
+        source: frozenset(load for run in own for load in run.loads)
+        for source, own in grouped(runs, lambda run: run.source).items()
+    }
+    any_load = frozenset().union(*loads.values())
+    measured = {run.source for run in runs if run.work}
+    for source, own in grouped(everything, lambda run: run.source).items():
+        path = own[0].path
+        parts = _marked_parts(own[0], loads[source] if source in measured else any_load)
+        date, is_warm_up = date_in(path), any(map(words.is_warm_up, path.split("/")))
+        for run in own:
+            run.parts = list(parts)
+            run.date = run.date or date_in(" ".join(run.headings)) or date
+            if run.work:
+                run.warm_up = is_warm_up or any(map(words.is_warm_up, run.headings))
+    _keep_some_results(runs)
+    _drop_bare_loads(everything, {source: loads[source] for source in measured})
+    for depth in reversed(range(max((len(run.parts) for run in everything), default=0))):
+        reaching = [run for run in everything if depth < len(run.parts)]
+        stems = factors.counted({run.parts[depth] for run in reaching}, may_be_hosts=True)
+        for run in reaching:
+            part = stems.get(run.parts[depth], run.parts[depth])
+            run.parts[depth : depth + 1] = [part] if part else []
+
+
+def _marked_parts(run: Run, loads: frozenset[int]) -> list[str]:
+    parts = (words.unmarked(part, loads) for part in words.stem(run.path).split("/"))
+    return list(filter(None, parts))
+
+
+def _keep_some_results(runs: Sequence[Run]) -> None:
+    """A heading holds until the next. If a log has no other, only its first run warmed up."""
+    measured = [run for run in runs if run.work]
+    if any(run.counts for run in measured) and not any(run.warm_up for run in measured):
+        return
+    for own in grouped(measured, lambda run: (run.source, run.host)).values():
+        is_by_heading = not words.is_warm_up(own[0].path)
+        if is_by_heading and all(run.warm_up and run.headings == own[0].headings for run in own):
+            for run in own[1:]:
+                run.warm_up = False
+
+
+def _drop_bare_loads(everything: Sequence[Run], loads: dict[str, frozenset[int]]) -> None:
+    """Remove the 8 of oltp_8.log, if every measured log's name has its load, and those vary."""
+
+    def place(run: Run) -> tuple[int, re.Match[str]] | None:
+        for depth, part in reversed(list(enumerate(run.parts))):
+            for match in reversed(list(re.finditer(r"(?:^|([^\W_]*)[-_.])(\d+)(?![^-_.])", part))):
+                if int(match[2]) in loads[run.source] and not words.HOST.fullmatch(match[1] or ""):
+                    return depth, match
+        return None
+
+    runs = [run for run in everything if loads.get(run.source)]
+    if len(set(loads.values())) > 1 and all(map(place, runs)):
+        for run in runs:
+            depth, match = place(run)  # type: ignore[misc]
+            part = run.parts[depth]
+            rest = (part[: max(match.start(2) - 1, 0)] + part[match.end() :]).strip("-_.")
+            run.parts[depth : depth + 1] = [rest] if rest else []
+
+
+def _find_hosts(runs: Sequence[Run], stated: Mapping[str, object], ids: Collection[str]) -> None:
+    """Keep `host` only where it is the machine: in a log of several, or as one of those.
+
+    A heading such as `Server: alder`, or an id of machines.csv, names a host as a prefix does.
+    """
+    for run in runs:
+        if not run.host and run.source not in stated:
+            named = (words.machine_in(text) or text * (text in ids) for text in run.headings)
+            run.host = next(filter(None, named), None)
+    # Logs whose names say nothing, such as run1.log and run2.log, are as one log.
+    places = grouped(runs, lambda run: (run.source in stated or any(run.parts)) and run.source)
+    shared = ({run.host for run in own} - {None} for own in places.values())
+    fleet = {host for hosts in shared if len(hosts) > 1 for host in hosts}
+    for run in runs:
+        run.host = run.host if run.host in fleet else None
+
+
+def _apply(template: Template, runs: Sequence[Run]) -> list[Note]:
+    """Name the runs that the template fits, and return a warning for each other log."""
+    misfits: list[str] = []
+    fitted = 0
+    for source, own in grouped(runs, lambda run: run.source).items():
+        fields = template.fit(source)
+        is_measured = any(run.work for run in own)
+        if fields is None:
+            misfits += [source] * is_measured
+            continue
+        fitted += is_measured
+        commands = {run.command for run in own} - {None}
+        for run in own:
+            run.machine, run.config = fields.get("machine"), fields.get("config")
+            run.threads = int(fields["threads"]) if "threads" in fields else None
+            run.parts = []
+            if run.work and run.command is None:
+                run.benchmark = fields.get("benchmark")
+            elif run.work and len(commands) == 1:
+                run.benchmark = fields.get("benchmark", "command")
+            run.settings += (run.benchmark, run.threads)
+    if misfits and not fitted:
+        raise LogError(f"--names fits no log. For {misfits[0]}: {template.why_not(misfits[0])}")
+    warning: Note = {"severity": "warning", "code": "misfit-name"}
+    causes = {source: f"{template.why_not(source)}; it was named as usual" for source in misfits}
+    return [warning | {"source": source, "message": cause} for source, cause in causes.items()]
+
+
+def _own_headings(run: Run) -> list[str]:
+    """The headings, less their marks and the machine's name."""
+    kept = []
+    for heading in run.headings:
+        if heading == run.machine or words.machine_in(heading):
+            continue
+        text = words.unmarked(heading, frozenset(run.loads))
+        if run.machine and words.has_name(text, run.machine):
+            text = words.name_pattern(run.machine).sub("", text)
+        kept.append(words.without_label(text.strip("-_:, ")))
+    return list(filter(None, kept))
+
+
+def _promote_headings(runs: Sequence[Run]) -> None:
+    """In a lone results.md whose every run has a heading, the headings are the machines."""
+    if len({run.machine for run in runs}) == 1 and all(run.config for run in runs):
+        machine = str(runs[0].machine)
+        if factors.says_nothing(machine, runs[0]) and len({run.source for run in runs}) == 1:
+            for run in runs:
+                run.machine, run.config = run.config, None
+
+
+def _name_files(files: dict[str, Run], runs: Sequence[Run]) -> None:
+    """Give a file, and the descriptions in it, the set-up of its measurements, if they have one."""
+    for source, own in grouped(runs, lambda run: run.source).items():
+        own = [run for run in own if not run.host]
+        setups = {(run.machine, run.config) for run in [r for r in own if r.counts] or own}
+        if len(setups) == 1:
+            [setup] = setups
+            for run in (files[source], *own):
+                run.machine, run.config = setup

@@ -1,0 +1,129 @@
+"""Each run with its name, and with what its log alone shows of it."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from cpulab_parsers import SCHEMAS
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+# Columns of the tools' tables, by what they say of a run. A rate or a time is its level.
+_WORK = (
+    *("benchmark", "test", "script", "operation", "file_mode", "query_mode", "stressor"),
+    *("algorithm", "prime_limit", "block_bytes", "payload_bytes", "pipeline"),
+)
+_SIZES = ("scale", "warehouses", "target_rate", "stride_bytes")
+_LOADS = ("clients", "connections", "threads", "instances", "processes", "copies", "ranks")
+_LEVEL = re.compile(r".*(_per_s|_mb_s|latency_ns|total_mips)|tps|tpmc|score|(real|elapsed)_s")
+_COMMAND = ("words", "launchers", "environment")
+_BINDING = ("cpus", "cpu_nodes", "mem_nodes")
+# Options that differ between runs of one work: where the server is, how long, with which seed.
+_INCIDENTAL = re.compile(r"-[\w-]*(host|port|socket|user|password|time|seed|output)[= ]\S+")
+
+# The tables with a row or a few for each measuring run. Those of intervals may be huge.
+_SUMMARIES = [
+    name
+    for name, columns in SCHEMAS.items()
+    if ("cpus" in columns or name == "results")
+    and "time_s" not in columns
+    and name not in ("runs", "numa_maps")
+]
+TABLES = ("runs", "lscpu", *_SUMMARIES)
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """A run, or with no `number`, a whole file."""
+
+    source: str
+    number: int | None = None
+    tool: str = ""
+    host: str | None = None
+    headings: list[str] = field(default_factory=list)
+    date: str | None = None
+    work: tuple[Any, ...] | None = None  # the tool and test; None if the run measured nothing
+    binding: tuple[Any, ...] = ()
+    settings: tuple[Any, ...] = ()  # all that the log shows: where these are equal, names matter
+    command: str | None = None  # that `time` or perf timed
+    loads: tuple[int, ...] = ()
+    level: float | None = None
+    cpu_model: str | None = None
+    # What its name says:
+    path: str = ""
+    parts: list[str] = field(default_factory=list)  # of the path, less the machine once it is known
+    machine: str | None = None
+    config: str | None = None
+    warm_up: bool = False
+    benchmark: str | None = None
+    threads: int | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is one of the experiment's measurements."""
+        return self.work is not None and not self.warm_up
+
+
+def runs_in(tables: Mapping[str, pd.DataFrame]) -> list[Run]:
+    """The runs of these tables, of which only `TABLES` are needed."""
+    last_rows = {
+        (row["source"], row["run"]): row
+        for name in reversed(TABLES[1:])
+        if len(tables[name])
+        for row in _rows(tables[name].drop_duplicates(["source", "run"], keep="last"))
+    }
+    return [
+        _run(row, last_rows.get((row["source"], row["run"]), {})) for row in _rows(tables["runs"])
+    ]
+
+
+def _run(row: dict[str, Any], own: dict[str, Any]) -> Run:
+    tool = row["tool"]
+    run = Run(row["source"], row["run"], tool, row.get("host"), date=row.get("date"))
+    run.headings = json.loads(row["heading"]) if "heading" in row else []
+    run.cpu_model = own.get("model_name")
+    run.machine, run.config = row.get("machine"), row.get("config")
+    run.warm_up, run.benchmark = row.get("warm_up", False), row.get("named_benchmark")
+    if tool == "numa_maps" or not (tool == "results" or "cpus" in SCHEMAS.get(tool, ())):
+        return run
+    command = [_INCIDENTAL.sub("", row.get(column, "")) for column in _COMMAND]
+    if tool in ("time", "perf_stat"):
+        run.command = row.get("workload", "")
+    # Without its script's name, a database test is known by the queries in a transaction.
+    script = re.search(r"oltp_\w+", command[0])
+    queries = own.get("tps") and round(own.get("qps", 0) / own["tps"])
+    test = tuple(own[column] for column in _WORK if column in own)
+    run.work = (tool, *test, run.command, script[0] if script else queries)
+    run.loads = tuple(own[column] for column in _LOADS if column in own)
+    run.binding = tuple(map(row.get, _BINDING))
+    run.settings = (run.work, run.loads, run.binding, *command, *map(own.get, _SIZES))
+    if row.get("failure") is None:
+        run.level = next((own[name] for name in own if _is_level(name, own)), None)
+    return run
+
+
+def _is_level(column: str, row: dict[str, Any]) -> bool:
+    is_set_time = column == "real_s" and "bogo_ops" in row
+    return bool(_LEVEL.fullmatch(column)) and not is_set_time and row[column] > 0
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Each row's values by column, less the missing ones."""
+    frame = frame.dropna(axis=1, how="all")
+    columns = list(frame)
+    for values in frame.to_numpy(object, na_value=None).tolist():
+        yield {name: cell for name, cell in zip(columns, values, strict=True) if cell is not None}
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """The items under their keys, in order of appearance."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
