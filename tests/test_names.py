@@ -213,6 +213,16 @@ def test_a_template_carries_the_benchmark_and_the_threads(tmp_path):
     assert sorted(named) == sorted([setup, "make", jobs] for setup in POOLS for jobs in (4, 8))
 
 
+def test_under_a_template_the_command_of_each_setup_is_one_work(tmp_path):
+    def works(logs, names):
+        logs = {path: timed(40).replace("make", program) for path, program in logs.items()}
+        data = cpulab.load(write(tmp_path / str(len(logs)), logs), names=names)
+        return len(cpulab.compare.versus(data).groupby(["benchmark", "parameters"]))
+
+    assert works({"O0.log": "./app-O0", "O2.log": "./app-O2"}, "{machine}.log") == 1
+    assert works({"a/x.log": "make", "a/y.log": "gzip", "b/x.log": "make"}, "{machine}/*") == 2
+
+
 def test_a_template_says_which_logs_it_does_not_fit_and_why(tmp_path):
     folder = write(tmp_path, logs_at(["alder_run1.log", "birch-1.log"]) | {"notes.txt": "hello"})
     misfits = cpulab.load(folder, names="{machine}_run{repeat}.log")["diagnostics"]

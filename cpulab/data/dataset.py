@@ -159,7 +159,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
             raise ValueError("give `rows`, or `values` as {column: label}")
         table = frame.assign(_heading=headings).pivot(index=rows, columns="_heading", values=values)
         order = {"index": frame[rows].unique(), "columns": list(dict.fromkeys(headings))}
-        return table.reindex(**order).rename_axis(index=rows, columns="machine")
+        return table.reindex(**order).rename_axis(index=rows, columns=keys.columns[0])
 
     def select(self, machines: str | Iterable[str]) -> "Dataset":
         """The logs of these machines alone."""

@@ -22,6 +22,7 @@ FORMATS = ["csv", "json", "parquet"]
 # Never renew these.
 VERSION_1 = Path(__file__).with_name("version-1")
 VERSION_2 = Path(__file__).with_name("version-2")
+MASK = r"\*{3}\w+"  # a secret that an old version masked cannot get today's mark
 
 
 def assert_same(stored, raw):
@@ -125,7 +126,8 @@ def stored_columns(stored, raw, name):
 def test_version_1_gives_the_answers_of_its_logs(file_format):
     stored, raw = (cpulab.load(VERSION_1 / "whole" / name) for name in (file_format, "logs"))
     assert list(stored) == list(raw)
-    pd.testing.assert_frame_equal(stored["runs"], raw["runs"])
+    runs = (data["runs"].astype(object).replace(MASK, "", regex=True) for data in (stored, raw))
+    pd.testing.assert_frame_equal(*runs)
     for name in ("stream", "time", "perf_stat", "lscpu"):
         pd.testing.assert_frame_equal(*stored_columns(stored, raw, name), obj=name)
     pd.testing.assert_frame_equal(stored.machines, raw.machines)
@@ -138,7 +140,8 @@ def test_version_1_gives_the_answers_of_its_logs(file_format):
 def assert_same_answers(stored, raw):
     # Older versions did not store each value's own line, so they cite its run's first.
     answers = (
-        cpulab.compare.versus(data).drop(columns=["line", "lines"]) for data in (stored, raw)
+        cpulab.compare.versus(data).drop(columns=["line", "lines"]).replace(MASK, "", regex=True)
+        for data in (stored, raw)
     )
     pd.testing.assert_frame_equal(*answers)
 

@@ -146,30 +146,42 @@ def _find_hosts(runs: Sequence[Run], stated: Mapping[str, object], ids: Collecti
 
 def _apply(template: Template, runs: Sequence[Run]) -> list[Note]:
     """Name the runs that the template fits, and return a warning for each other log."""
-    misfits: list[str] = []
-    fitted = 0
+    misfits, fitted = [], []
     for source, own in grouped(runs, lambda run: run.source).items():
-        fields = template.fit(source)
-        is_measured = any(run.work for run in own)
-        if fields is None:
-            misfits += [source] * is_measured
+        measured = [run for run in own if run.work]
+        if (fields := template.fit(source)) is None:
+            misfits += [source] if measured else []
             continue
-        fitted += is_measured
-        commands = {run.command for run in own} - {None}
+        fitted += measured
+        times_several = len({run.command for run in own} - {None}) > 1
         for run in own:
-            run.machine, run.config = fields.get("machine"), fields.get("config")
+            run.machine, run.config, run.parts = fields.get("machine"), fields.get("config"), []
             run.threads = int(fields["threads"]) if "threads" in fields else None
-            run.parts = []
-            if run.work and run.command is None:
+            if run.work and (run.command is None or not times_several):
                 run.benchmark = fields.get("benchmark")
-            elif run.work and len(commands) == 1:
-                run.benchmark = fields.get("benchmark", "command")
             run.settings += (run.benchmark, run.threads)
     if misfits and not fitted:
         raise LogError(f"--names fits no log. For {misfits[0]}: {template.why_not(misfits[0])}")
+    _join_commands([run for run in fitted if run.command is not None], "*" in template.text)
     warning: Note = {"severity": "warning", "code": "misfit-name"}
     causes = {source: f"{template.why_not(source)}; it was named as usual" for source in misfits}
     return [warning | {"source": source, "message": cause} for source, cause in causes.items()]
+
+
+def _join_commands(timed: Sequence[Run], has_ignored_parts: bool) -> None:
+    """Make one work of commands that each have a file, so that ./app-O0 meets ./app-O2.
+
+    But a set-up's build.log and zip.log, which only an ignored part tells apart, stay two.
+    """
+    places = grouped(
+        timed,
+        lambda run: (run.machine, run.config, run.threads) if has_ignored_parts else run.source,
+    )
+    commands = {run.command for run in timed}
+    is_one_each = all(len({run.command for run in own}) == 1 for own in places.values())
+    if is_one_each and (len(commands) > 1 or "" in commands):
+        for run in timed:
+            run.benchmark = run.benchmark or "command"
 
 
 def _own_headings(run: Run) -> list[str]:
