@@ -22,7 +22,7 @@ from cpulab.text.appearance import current
 SHOWING = """
 import cpulab
 rows = cpulab.load().published["bc-pi"]
-cpulab.show(rows, "pi", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
+cpulab.show(rows, "single-core-bc", covers=["bc-pi.csv"], title="Pi <timed>", source="Source: us")
 cpulab.show(cpulab.plots.bars(rows, "time_s"), "pi", title="Pi")
 """
 POST = """
@@ -75,14 +75,18 @@ def test_the_pages_link_every_file_and_need_no_network(built):
 
 
 def test_a_tables_markdown_keeps_its_title_and_credit(built):
-    lines = (built[0] / "tables/pi.md").read_text("utf-8").splitlines()
+    lines = (built[0] / "tables/single-core-bc.md").read_text("utf-8").splitlines()
     assert (lines[0], lines[-1]) == (r"**Pi \<timed\>**", "Source: us")
 
 
 def test_coverage_comes_from_what_was_displayed(built):
     table = pd.read_csv(built[0] / "tables/coverage.csv", index_col="item")
-    assert table.loc["bc-pi.csv"].tolist()[:3] == ["shown", "00-small.ipynb", "tables/pi"]
-    assert table.status["bc-power.csv"] == "NOT SHOWN"
+    assert table.loc["bc-pi.csv"].tolist()[:3] == [
+        "shown",
+        "00-small.ipynb",
+        "tables/single-core-bc",
+    ]
+    assert table.status["prime-time.csv"] == "NOT SHOWN"
 
 
 def test_redoing_one_notebook_leaves_the_rest_whole(built, tmp_path):

@@ -15,7 +15,7 @@ from cpulab.metrics.events import Domain
 from cpulab.metrics.readings import Readings
 from cpulab.results import Result, gather
 from cpulab.results.copies import RunId
-from cpulab.results.runs import records
+from cpulab.results.runs import records, run_id
 
 Value = TypeVar("Value")
 
@@ -83,7 +83,11 @@ class Evidence:
         stream = self.data["stream"]
         tables = stream[stream["ranks"].isna()], self.data["lat_mem_rd"]
         runs = (row for rows in tables for row in rows.drop_duplicates(RUN).itertuples())
-        return {(row.machine, row.source, row.run): row.flavor for row in runs}
+        return {run_id(row): row.flavor for row in runs}
+
+    @cached_property
+    def commands(self) -> dict[RunId, str | None]:
+        return {run_id(row): row.command for row in records(self.data["runs"])}
 
     def of_topology(self, rows: pd.DataFrame, fact: Callable[[Topology], object]) -> pd.Series:
         """A number from each row's topology; null where either is unknown."""

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     at: Result | Row  # a row has `machine`, `config`, `source`, `run` and `line`
     measured: str
     why: str
-    command: str  # what comes from a log must be quoted for the shell
+    command: str | None = None  # quoted for the shell; by default, the run's own command again
     table: str | None = None  # by default the result's, or the rule's
     line: int | None = None  # if not that of `at`
     affects: str | None = None  # the columns concerned, if not all

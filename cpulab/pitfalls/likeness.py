@@ -12,6 +12,7 @@ from cpulab.pitfalls.remedies import COLLECT, chase_again, perf_again
 from cpulab.results import Result, Setup
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records, with_commands
+from cpulab.results.servers import servers_of
 from cpulab.results.tools.sysbench import STOP_RULE
 from cpulab.results.tools.timers import perf_program
 from cpulab.results.work import Row
@@ -106,3 +107,24 @@ def unequal_work(evidence: Evidence) -> Iterator[Finding]:
             f" {row.most / row.least:.2f}-fold between machines or set-ups"
         )
         yield Finding(row, measured, why, perf_again(row), affects="ipc instructions")
+
+
+@pitfall("unlike-servers", WARNING, "collection_servers")
+def unlike_servers(evidence: Evidence) -> Iterator[Finding]:
+    """The client's output is the same whichever server answered it."""
+    servers = servers_of(evidence.data, evidence.results)
+    why = "A difference may be the software's: install one version on every machine"
+    for alike in grouped(servers, lambda result: result.work).values():
+        names = {result: _series(servers[result]) for result in alike}
+        used = set(names.values())
+        for result, name in names.items():
+            if others := " and ".join(sorted(used - {name})):
+                measured = f"The server was {name} here, and {others} in other logs"
+                command = "grep -r 'cpulab collect: server' ."
+                yield Finding(result, measured, why, command, table="runs", subject=name)
+
+
+def _series(server: Row) -> str:
+    """The product, and the part of its version that changes only with a feature release."""
+    parts = (server.version or "").split(".")[: 1 if server.product == "PostgreSQL" else 2]
+    return f"{server.product} {'.'.join(parts)}".strip()

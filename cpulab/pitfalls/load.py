@@ -1,4 +1,4 @@
-"""The clock that a run had, and how busy it kept its CPUs."""
+"""The clock that a run had, how busy it kept its CPUs, and who else used them."""
 
 import shlex
 from collections.abc import Iterator
@@ -9,6 +9,9 @@ from cpulab.data.rows import base_ghz
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
+from cpulab.results import Result, Subject, repeats_in, sweep_key
+from cpulab.results.groups import grouped
+from cpulab.results.runs import records
 from cpulab.results.work import Row
 
 CLOCK_TOLERANCE = 0.05
@@ -16,6 +19,10 @@ MAX_LOAD = 1.1
 MIN_LOAD = 0.9
 SHORTEST_RUN_S = 0.5  # starting and ending a program weighs too much on a shorter one
 MAX_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
+MAX_STOLEN_PCT = 5
+MAX_OTHERS_PCT = 5
+IDLE_CPUS = 0.2  # what the kernel and a few daemons may take of a small machine
+MAX_LOAD = 0.5  # for each CPU
 
 
 @pitfall("clock-differs", NOTE, "perf_stat")
@@ -84,3 +91,48 @@ def unsaturated_run(evidence: Evidence) -> Iterator[Finding]:
             "The result is not the capacity of these CPUs: add load, or stop what competes",
             perf_again(row),
         )
+
+
+@pitfall("shared-machine", WARNING, "runs", Scope.RUN)
+def shared_machine(evidence: Evidence) -> Iterator[Finding]:
+    logs = grouped(evidence.results, lambda result: result.run_id[:2])
+    signs = {log: found for log, own in logs.items() if (found := _slower_on_two_cores(own))}
+    for row in records(evidence.data["collection_sharing"]):
+        if sign := _others_at_work(row):
+            signs[row.machine, row.source] = sign, row.line
+    why = (
+        "The machine was shared, so its results are too low and too noisy:"
+        " collect again when it is idle, with id near 100 and st at 0"
+    )
+    for log, (sign, line) in signs.items():
+        for result in logs.get(log, ()):
+            yield Finding(result, sign, why, "vmstat 1 5", table="runs", line=line)
+
+
+def _others_at_work(row: Row) -> str | None:
+    if row.others_pct is None:
+        # The load average is only a last resort: it still holds the collection before this one.
+        is_loaded = row.load is not None and row.load > max(1, MAX_LOAD * row.cpu_count)
+        return f"The load average was {row.load:g} on {row.cpu_count} CPUs" if is_loaded else None
+    signs = []
+    if row.others_pct > max(MAX_OTHERS_PCT, 100 * IDLE_CPUS / max(row.cpu_count, 1)):
+        signs.append(f"other programs took {row.others_pct:.0f}%")
+    if row.stolen_pct > MAX_STOLEN_PCT:
+        signs.append(f"the hypervisor gave {row.stolen_pct:.0f}% to other guests")
+    return f"Of the CPUs' time, {' and '.join(signs)}" if signs else None
+
+
+def _slower_on_two_cores(results: list[Result]) -> tuple[str, int] | None:
+    """Threads that only compute, each on a core of its own, cannot hinder each other."""
+    computing = (
+        result
+        for result in results
+        if result.work.subject is Subject.PRIMES
+        and result.placement.cores == result.placement.threads
+    )
+    for sweep in grouped(repeats_in(computing), lambda repeats: sweep_key(repeats.first)).values():
+        points = {repeats.first.placement.threads: repeats for repeats in sweep}
+        if 1 in points and 2 in points and 0 < points[2].median < points[1].median:
+            share = points[2].median / points[1].median
+            return f"Two cores together did {share:.0%} of the work of one", points[2].first.line
+    return None

@@ -8,6 +8,7 @@ import pandas as pd
 from cpulab.data.rows import Tables, as_dataset, is_labelled
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import PITFALLS, Finding, Pitfall
+from cpulab.pitfalls.remedies import COLLECT
 from cpulab.results import Result, Setup
 from cpulab_parsers import cpulists
 
@@ -61,6 +62,7 @@ def _per_log(pitfall: Pitfall, table: str, evidence: Evidence) -> Iterator[dict[
         runs = runs_of[key]
         others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""
         explanation = f"{finding.measured}. {finding.why}.{others}"
+        command = finding.command or evidence.commands.get((setup.machine, source, finding.at.run))
         yield {
             **finding._asdict(),
             **setup._asdict(),
@@ -68,7 +70,8 @@ def _per_log(pitfall: Pitfall, table: str, evidence: Evidence) -> Iterator[dict[
             "severity": pitfall.severity.value,
             "source": source,
             "line": finding.line or finding.at.line,
-            "message": f"{explanation} Run: {finding.command}",
+            "message": f"{explanation} Run: {command or COLLECT}",
+            "command": command or COLLECT,
             "table": concerned,
             "run": min(runs) if len(runs) == 1 else None,
             "runs": cpulists.render(runs),

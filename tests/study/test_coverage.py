@@ -3,11 +3,11 @@
 import pandas as pd
 import pytest
 from notebook_runs import stored_exhibits
+from published_values import Shown, missing_values
 
 from cpulab.files.bundled import bundled
 from cpulab.study import catalogue
-from cpulab.study.coverage import NOT_SHOWN, PARTLY_SHOWN, coverage, unshown_values
-from cpulab.study.matching import Shown, missing_values
+from cpulab.study.coverage import NOT_SHOWN, PARTLY_SHOWN, coverage
 
 SHOWN = stored_exhibits()
 TPCC = pd.read_csv(bundled("data/raw") / "tables/mysql-tpcc.csv")
@@ -18,8 +18,27 @@ def index():
     return coverage(SHOWN).set_index("item")
 
 
-def test_every_value_of_every_published_table_is_shown():
-    assert unshown_values(SHOWN) == {}
+def marks_of(index, item):
+    places = index.shown_in[item].split("; ")
+    return SHOWN[(SHOWN.kind + "s/" + SHOWN.name).isin(places)]
+
+
+def test_a_tables_links_lead_to_one_notebook_that_shows_its_every_value(index):
+    lacking = {}
+    for table in catalogue.tables().index:
+        marks = marks_of(index, table)
+        assert marks.notebook.nunique() == 1
+        assert all(table in covers for covers in marks.covers)
+        shown = [Shown(mark.csv, f"{mark.title} {mark.note or ''}") for mark in marks.itertuples()]
+        lacking[table] = missing_values(table, shown)
+    assert {table: values for table, values in lacking.items() if values} == {}
+
+
+def test_an_images_links_lead_to_what_was_read_from_it(index):
+    for image, files in catalogue.images().data_files.dropna().items():
+        read = {file.removeprefix("tables/") for file in files.split(";")}
+        assert all(read.intersection(covers) for covers in marks_of(index, image).covers), image
+        assert read <= set(SHOWN.covers.explode())
 
 
 def test_every_table_image_and_claim_is_listed_and_redone(index):
@@ -34,22 +53,15 @@ def test_an_image_that_nobody_saw_is_not_counted_as_shown(index):
     assert len(unseen) >= 32 and set(index.status[unseen]) == {"not available"}
 
 
-def test_a_table_leads_to_its_own_chapter_and_not_to_one_that_cites_it(index):
-    places = index.shown_in["mysql-tpcc.csv"].split("; ")
-    assert index.notebook["mysql-tpcc.csv"] == "07-databases.ipynb"
-    assert {place.split("/")[0] for place in places} == {"tables", "figures"}
-    assert "tables/scorecard" not in places
-
-
 def test_a_chart_and_a_table_lead_to_their_own_figures(index):
     assert index.shown_in["image-20210924185044090.png"] == "figures/latency-ft2500-curves"
     assert index.shown_in["mysql-tpcc.csv"].endswith("; figures/databases-tpcc")
 
 
-def test_a_table_that_is_only_cited_is_not_covered():
-    table = coverage(SHOWN[SHOWN.notebook == "00-overview.ipynb"]).set_index("item")
-    assert table.status["mysql-tpcc.csv"] == PARTLY_SHOWN
-    assert table.status["hygon-hugepages.csv"] == NOT_SHOWN
+def test_a_table_whose_exhibits_are_absent_is_not_covered():
+    table = coverage(SHOWN[~SHOWN.name.isin(["databases-tpcc-busy", "contention-huge-pages"])])
+    status = table.set_index("item").status
+    assert (status["mysql-tpcc.csv"], status["hygon-hugepages.csv"]) == (PARTLY_SHOWN, NOT_SHOWN)
 
 
 def lacking(frame):
