@@ -22,7 +22,7 @@ MAX_TURBO = 1.75  # times the label, for a machine whose top clock no log shows
 MAX_STOLEN_PCT = 5
 MAX_OTHERS_PCT = 5
 IDLE_CPUS = 0.2  # what the kernel and a few daemons may take of a small machine
-MAX_LOAD = 0.5  # for each CPU
+MAX_LOAD_AVERAGE = 0.5  # for each CPU
 
 
 @pitfall("clock-differs", NOTE, "perf_stat")
@@ -112,7 +112,7 @@ def shared_machine(evidence: Evidence) -> Iterator[Finding]:
 def _others_at_work(row: Row) -> str | None:
     if row.others_pct is None:
         # The load average is only a last resort: it still holds the collection before this one.
-        is_loaded = row.load is not None and row.load > max(1, MAX_LOAD * row.cpu_count)
+        is_loaded = row.load is not None and row.load > max(1, MAX_LOAD_AVERAGE * row.cpu_count)
         return f"The load average was {row.load:g} on {row.cpu_count} CPUs" if is_loaded else None
     signs = []
     if row.others_pct > max(MAX_OTHERS_PCT, 100 * IDLE_CPUS / max(row.cpu_count, 1)):

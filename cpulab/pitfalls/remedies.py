@@ -10,7 +10,7 @@ from cpulab.pitfalls.evidence import Evidence
 from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
 from cpulab.results.work import Row
-from cpulab_parsers import Invocation
+from cpulab_parsers import Invocation, masking
 
 FEW_EVENTS = "task-clock,cycles,instructions"
 SHOW_TOPOLOGY = "lscpu; numactl -H"
@@ -39,9 +39,16 @@ def as_run(row: Row, words: Sequence[str]) -> str:
     command = " ".join(word if word in _OPERATORS else shlex.quote(word) for word in words)
     command = f"sh -c {shlex.quote(command)}" if _OPERATORS & set(words) else command or IN_A_SHELL
     if variables := Invocation.of(row).environment:
-        command = f"env {shlex.join(variables)} {command}"
+        command = f"env {' '.join(map(_assignment, variables))} {command}"
     is_bound = pd.notna([row.cpus, row.cpu_nodes, row.mem_nodes]).any()
     return f"{_binder(row)} {command}" if is_bound else command
+
+
+def _assignment(variable: str) -> str:
+    """NAME=value for the shell. A masked value must come from the user's own variable."""
+    name, _, value = variable.partition("=")
+    is_masked = masking.MASK in value and name.isidentifier()
+    return f'{name}="${{{name}:?}}"' if is_masked else shlex.quote(variable)
 
 
 def collect_again(product: str) -> str:

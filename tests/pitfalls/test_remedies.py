@@ -116,7 +116,7 @@ def test_the_users_own_program_is_counted_with_its_variables(machine, tmp_path):
     log = "$ export GREETING='a b'\n" + timed(3, "./app | tr a-z A-Z")
     asked = gaps(tmp_path, a=log, b=log.replace("0m3", "0m2"))
     (command,) = (text for subject, text in asked.items() if subject.startswith("Why"))
-    assert machine[0](command) == "A B\n"
+    assert machine[0](f"GREETING='a b'; {command}") == "A B\n"  # the log's value is masked
 
 
 @pytest.mark.parametrize(
