@@ -87,7 +87,7 @@ def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) ->
 
 
 def name_rows(ax: Axes, names: list[str], pitch: float, offset: float = 0) -> str:
-    """Name rows that are `pitch` inches apart. If only some have room, return words that say so."""
+    """A note, if only some rows had room to be named here; they are `pitch` inches apart."""
     text_lines = max(name.count("\n") + 1 for name in names)
     step = math.ceil(0.9 * LINE_HEIGHT * text_lines / pitch)
     ax.set_yticks(np.arange(len(names))[::step] + offset, names[::step])

@@ -151,7 +151,7 @@ def caption(
     subtitle: str | None = None,
     source: str | None = None,
 ) -> Figure:
-    """Give a figure its finding as a title, what was measured as a subtitle, and a source line."""
+    """The figure, given its finding as a title, what was measured as a subtitle, and a source."""
     figure = figure_of(figure)
     given = {"title": title, "subtitle": subtitle, "source": source}
     if isinstance(figure, Chart):
@@ -213,7 +213,7 @@ def _legend(owner: Any, keys: Mapping[str, Key], say: Callable[[str], str], **lo
 def facets(
     frame: pd.DataFrame, panel: str | None, ax: Axes | None, **grid: Any
 ) -> list[tuple[Axes, pd.DataFrame]]:
-    """Pair each panel's Axes with its rows. `grid` holds the options of `panels`."""
+    """Each panel's Axes with its rows. `grid` holds the options of `panels`."""
     if panel is None:
         return [(ax or panels(1, height=grid["height"])[0], frame)]
     if ax is not None:

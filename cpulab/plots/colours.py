@@ -1,5 +1,6 @@
 """Each machine's name and colour, the same in every figure of a notebook or a report."""
 
+from collections import Counter
 from functools import cache
 from itertools import cycle
 from typing import Any
@@ -98,11 +99,8 @@ def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> d
     bases = {name: own[0] for name, own in zip(names, colours, strict=True) if len(own) == 1}
     if len(bases) < len(colours) or (len(bases) > 1 and set(bases.values()) == {NEUTRAL}):
         return dict(zip(names, cycle(_SERIES)))
-    alike = {base: [name for name in bases if bases[name] == base] for base in bases.values()}
-    return {
-        name: _shade(base, alike[base].index(name), len(alike[base]), lightest)
-        for name, base in bases.items()
-    }
+    shades = {base: _shades(base, n, lightest) for base, n in Counter(bases.values()).items()}
+    return {name: shades[base].pop(0) for name, base in bases.items()}
 
 
 def machine_rank(machine: str) -> int:
@@ -110,12 +108,10 @@ def machine_rank(machine: str) -> int:
     return _listed.index(machine) if machine in _listed else len(_listed)
 
 
-def _shade(colour: str, position: int, count: int, lightest: float) -> str:
-    """One of `count` shades from dark to light, which tell apart the series of one machine."""
-    if count <= 1:
-        return colour
-    darkest = 0.0 if count == 2 else -0.35
-    return mixed(colour, darkest + (lightest - darkest) * position / (count - 1))
+def _shades(colour: str, count: int, lightest: float) -> list[str]:
+    """Shades from dark to light, which tell apart the series of one machine."""
+    amounts = np.linspace(-0.35 if count > 2 else 0, lightest, count)
+    return [mixed(colour, amount) for amount in amounts] if count > 1 else [colour]
 
 
 def mixed(colour: str, amount: float) -> str:

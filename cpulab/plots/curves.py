@@ -260,7 +260,7 @@ def _padded(text: str) -> str:
 
 
 def _looks(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]]:
-    """Colour tells machines apart; shade, dashes and marker the series of one machine."""
+    """The look of each series: colour tells machines apart; shade, dashes and marker the rest."""
     colours = series_colours(frame, "_series", lightest=0.4)
     machines = row_colours(frame).groupby(frame["_series"], sort=False)
     family = machines.first() if machines.nunique().max() == 1 else machines.size() * 0

@@ -39,7 +39,7 @@ def darken(artists: Iterable[Artist]) -> None:
 
 
 def _on_dark(colours: Any, least: float = 0.45, is_fill: bool = False) -> list[Any]:
-    """Greys turn round, from ink on paper to light on the page. Dark colours get lighter."""
+    """The colours for a dark page: greys are reversed, and dark hues get lighter."""
     rgb, alpha = np.hsplit(to_rgba_array(colours), [3])
     light = rgb @ np.reshape(LUMA, (3, 1))
     is_grey = np.ptp(rgb, axis=1, keepdims=True) < 0.04

@@ -76,7 +76,7 @@ def _draw_cells(
     template: str | None,
     room: tuple[float, float],
 ) -> str:
-    """`room` is the inches of the whole width and of one row. Returns what `name_rows` does."""
+    """What `name_rows` returns. `room` is the inches of the whole width and of one row."""
     inches, pitch = room
     order = {"index": _in_order(cells["_row"]), "columns": _in_order(cells["_column"])}
     levels, values, stars = (

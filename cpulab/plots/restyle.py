@@ -105,7 +105,7 @@ def _arrange(chart: Chart, named_rows: list[YAxis], scale: float, on_slide: bool
 
 
 def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
-    """Break long labels into shorter lines, and return how much taller the rows must be."""
+    """How much taller the rows must be, once this has broken long labels into shorter lines."""
 
     def rewrapped(words: str, like: Text, share: float) -> str:
         size, weight = float(like.get_fontsize()), str(like.get_fontweight())

@@ -119,7 +119,7 @@ def value_label(value: float, template: str | None = None) -> str:
 
 
 def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
-    """Break text into lines no wider than `inches`, at spaces or between Chinese characters."""
+    """The text in lines no wider than `inches`, broken at spaces or between Chinese characters."""
     shape = partial(_wrapped, inches=inches, size=size, weight=weight)
     return Message("{text}", {"text": text}, shape)
 

@@ -40,9 +40,8 @@ def build(
         shown = exhibits(notebooks)
         for clash in shown[shown.duplicated(["kind", "name"])].itertuples():
             raise NotebookError(f"{clash.notebook}: a second {clash.kind} is named {clash.name!r}")
-        with using(style=style, lang=lang):
-            for path in posts:
-                write_post(notebooks[path.name], staging / f"{path.stem}.md")
+        for path in posts:
+            write_post(notebooks[path.name], staging / f"{path.stem}.md", lang)
         if site:
             with using(style=style):
                 write_site(staging, notebooks, shown)

@@ -8,29 +8,28 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from cpulab.files.writing import write_whole
-from cpulab.text.appearance import current
 from cpulab.text.language import catalogue
 
 _LEFT_OUT_TAG = "remove-cell"  # as in nbconvert and Jupyter Book
 _BETWEEN_PARAGRAPHS = re.compile(r"(\n\s*\n)")
 
 
-def write_post(notebook: NotebookNode, path: Path) -> None:
+def write_post(notebook: NotebookNode, path: Path, lang: str) -> None:
     """Write the post, beside the `figures` and `tables` that running the notebook exported."""
     parts = []
     for cell in notebook.cells:
         if _LEFT_OUT_TAG in cell.metadata.get("tags", []):
             continue
         if cell.cell_type == "markdown":
-            parts.append(_prose(cell, path.parent))
+            parts.append(_prose(cell, path.parent, lang))
         parts += [_output(output, path.parent) for output in cell.get("outputs", [])]
     text = "\n\n".join(part.strip("\n") for part in parts if part.strip())
     write_whole(path, f"{text}\n".encode())
 
 
-def _prose(cell: NotebookNode, folder: Path) -> str:
-    """A Markdown cell, with each paragraph that the catalogues have in the language in use."""
-    entries, paragraphs = catalogue(current().lang), _BETWEEN_PARAGRAPHS.split(cell.source)
+def _prose(cell: NotebookNode, folder: Path, lang: str) -> str:
+    """A Markdown cell, with each paragraph that the catalogues have in that language."""
+    entries, paragraphs = catalogue(lang), _BETWEEN_PARAGRAPHS.split(cell.source)
     text = "".join(entries.get(" ".join(part.split()), part) for part in paragraphs)
     for name, pasted in cell.get("attachments", {}).items():
         text = text.replace(f"attachment:{name}", _picture(pasted, folder) or name)

@@ -14,9 +14,11 @@ import pandas as pd
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
 
+from cpulab.export.notebook import EXPORT_VARIABLE
 from cpulab.files.bundled import notebook_paths
 from cpulab.files.signals import start_worker
 from cpulab.reproduce.executing import NotebookError, execute
+from cpulab.text.appearance import use
 
 _MAX_AT_ONCE = 4
 _MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults", "messages", "csv"]
@@ -25,7 +27,6 @@ _FORKS = sys.platform == "linux"
 _USED_BY_MOST = (
     "cpulab.cloud.findings",
     "cpulab.compare",
-    "cpulab.export.notebook",
     "cpulab.models",
     "cpulab.study.claims",
     "matplotlib.backends.backend_pdf",
@@ -55,10 +56,13 @@ def chosen_notebooks(names: Sequence[str]) -> list[Path]:
 def run_all(
     paths: Sequence[Path], style: str, lang: str, export_to: Path | None = None
 ) -> Iterator[tuple[Path, NotebookNode]]:
-    """Run each notebook in a process of its own, several at once, and yield each as it finishes."""
+    """Each notebook as it finishes. Several run at once, each in a process of its own."""
     context: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    if _FORKS and len(paths) > 1:
-        _load_once()
+    if _FORKS and len(paths) > 1:  # do once what each notebook would do again
+        for module in _USED_BY_MOST:
+            import_module(module)
+        new_notebook()  # compiles nbformat's schema
+        import_module("cpulab.study").load()
     waiting = sorted(paths, key=lambda path: path.stat().st_size)  # the largest starts first
     running: dict[Any, tuple[Path, Any]] = {}
     try:
@@ -82,23 +86,12 @@ def run_all(
             process.join()
 
 
-def _load_once() -> None:
-    """Import what the notebooks share and parse the study, so that each need not."""
-    for module in _USED_BY_MOST:
-        import_module(module)
-    new_notebook()  # compiles nbformat's schema
-    import_module("cpulab.study").load()
-
-
 def _run(
     path: Path, style: str, lang: str, export_to: Path | None, reply: Connection, parent: int
 ) -> None:
-    from cpulab import plots
-    from cpulab.export.notebook import EXPORT_VARIABLE
-
     start_worker(parent)
     gc.freeze()  # or every collection would walk through all that was imported
-    plots.use(style=style, lang=lang)
+    use(style=style, lang=lang)
     if export_to:
         os.environ[EXPORT_VARIABLE] = str(export_to)
     try:
@@ -121,9 +114,8 @@ def _receive(connection: Any, path: Path) -> NotebookNode:
 
 def outputs(notebook: NotebookNode) -> list[NotebookNode]:
     """All that the notebook displayed, less what it printed."""
-    return [
-        shown for cell in notebook.cells for shown in cell.get("outputs", []) if "data" in shown
-    ]
+    every = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return [output for output in every if "data" in output]
 
 
 def exhibits(notebooks: Mapping[str, NotebookNode]) -> pd.DataFrame:

@@ -78,7 +78,7 @@ def exported(folder: Path, kind: str, name: str) -> dict[str, str]:
 
 
 def _markdown(source: str, root: str) -> Markup:
-    """Links between notebooks become links between their pages, and wide tables scroll."""
+    """The HTML, in which links between notebooks lead to their pages and wide tables scroll."""
     text = MarkdownIt().enable(["table", "strikethrough"]).render(source)
     text = re.sub(r'href="([\w-]+)\.ipynb', rf'href="{root}notebooks/\1.html', text)
     return Markup(re.sub(r"(?s)<table>.*?</table>", r'<div class="scroll">\g<0></div>', text))

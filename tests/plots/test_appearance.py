@@ -118,7 +118,7 @@ def test_a_stacked_bars_numbers_stay_on_it_in_another_style():
     with plots.using(style="slides"), laid_out(ax.figure) as figure:
         [ax] = figure.axes
         for bar, text in zip(ax.patches, ax.texts, strict=True):
-            centres = (one.get_window_extent().get_points().mean(axis=0) for one in (bar, text))
+            centres = (part.get_window_extent().get_points().mean(axis=0) for part in (bar, text))
             assert next(centres) == pytest.approx(next(centres), abs=1)
 
 

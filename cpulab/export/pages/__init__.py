@@ -9,7 +9,7 @@ from cpulab.text.appearance import current
 
 
 def render(package: str, name: str, **context: Any) -> str:
-    """Fill a template from `package`'s `templates` folder; it may extend `base.html`.
+    """The filled template from `package`'s `templates` folder; it may extend `base.html`.
 
     Every value is escaped unless it is `markupsafe.Markup`. `page_style` and `page_lang` are those
     in use.
