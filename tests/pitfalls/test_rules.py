@@ -283,7 +283,7 @@ def test_a_log_of_nothing_has_no_findings(fleet, tmp_path):
 
 def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
-    listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \| .+ \|$", manual, re.M)
+    listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \|$", manual, re.M)
     assert sorted(listed) == sorted((code, known.severity) for code, known in PITFALLS.items())
     elsewhere = {"copied-log", "failed-run", "shared-machine", "unlike-servers"}
     elsewhere |= {"failed-attempts", "missed-rate", "impossible-rate", "unusable-latency"}
