@@ -128,7 +128,6 @@ def _result(table: str, number: Number, context: _Context) -> Result:
     is_counted = table not in TIMERS and "perf_stat" in context.tools_beside(row)
     facts = {name: getattr(number, name) for name in _FACTS}
     facts["exclusion_reason"] = number.exclusion_reason or hidden or _hidden_server(number)
-    facts["served"] = number.value if number.served is None else number.served
     if number.work.subject is Subject.SERVICE and (server := context.server_of(*run_id(row))):
         cores = topology.count_cores(ids_in(server.server_cpus)) if topology else None
         facts["usable_cores"] = min(filter(None, (cores, number.usable_cores)), default=None)

@@ -96,7 +96,7 @@ class Facts:
     version: str | None = None
     against: tuple[Setting, ...] = ()  # the server: its address, and settings that the tool printed
     failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
-    served: float | None = None  # what it achieved of `work.rate`; by default its value
+    served: float | None = None  # the rate that it achieved, in the unit of `work.rate`
     is_impossible: bool = False  # no machine does that work so fast
     resolution: float = 0  # the value's least step, as a share of it
     usable_cores: int | None = None  # the most that the work can use, where it has such a limit

@@ -4,7 +4,7 @@ import pytest
 from fleet_logs import Server, primes, topology
 from parser_samples import PERF, SAMPLES
 from result_logs import oltp, ran
-from tool_samples import MORE_SAMPLES, PGBENCH, REDIS, REDIS_CSV, SEVENZIP, WRK
+from tool_samples import MORE_SAMPLES, PGBENCH, REDIS, REDIS_CSV, SEVENZIP, WRK, WRK2
 
 import cpulab
 from cpulab.results import gather
@@ -107,6 +107,8 @@ def test_a_few_failures_or_a_missed_rate_only_warn(each):
         sysbench(reconnects=1000, options="--reconnect=1"): set(),
         sysbench(options="--rate=104"): set(),
         sysbench(options="--rate=200"): {"missed-rate"},
+        ran("sysbench memory --rate=9000 run", "[ 1s ] 8.75 MiB/sec\n"): set(),
+        ran("wrk -R 9k http://a/", WRK2): {"missed-rate"},
         pgbench(options="-R 9000"): {"missed-rate"},
         ran("valkey-benchmark --csv --rps 100000", REDIS_CSV): {"missed-rate"},
     }
@@ -152,6 +154,8 @@ def test_a_result_knows_its_server(each):
         ran("redis-benchmark -u redis://me:pw@cache:7000 --csv", REDIS_CSV): {"url": "cache:7000"},
         REDIS.replace('"appendonly": no', '"appendonly": yes'): {"appendonly": "yes"},
         ran("go-tpc tpcc run -H db7 -P 4000", GO_TPC): {"host": "db7"},
+        "Cluster has 3 master nodes:\nMaster 0: a:1\n" + REDIS_CSV: {"masters": 3},
+        "Term-00, BenchmarkSQL v5.0\nTerm-00, conn=jdbc:oracle:thin:me/pw@db7:1521\nTerm-00, Measured tpmC = 90.25\n": {"host": "db7:1521"},
         TPCC_MYSQL: {"host": "db7"},
         COLLECTED.format(0) + ran("redis-benchmark -s /scratch/a/socket", REDIS): {"server": "Redis 7.0.15"},
     }  # fmt: skip

@@ -46,18 +46,17 @@ _LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*
 
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["pgbench"]):
-        options = _options(row)
-        reconnects = bool(options.get("connect")) or row.tps == row.tps_with_connections
-        column = "tps_with_connections" if reconnects or row.tps is None else "tps"
+        reconnects = row.tps is not None and row.tps == row.tps_with_connections
+        options = _options(row).as_printed({"connect": reconnects or None})
+        column = "tps_with_connections" if options.get("connect") or row.tps is None else "tps"
         scripts = row.scripts.split(" + ") if row.scripts else [row.script]
         if not row.scripts and row.script in _UNNAMED:
             scripts = _scripts_asked(options) or scripts
         printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
-        known = (*printed, *stated(partitions=row.partitions))
-        number = _number(row, options, scripts, known, reconnects)
+        partitions = stated(partitions=row.partitions)
+        number = _number(row, getattr(row, column), options, scripts, *printed, *partitions)
         yield replace(
             number,
-            value=getattr(row, column),
             line=line_of(row, column),
             threads=row.clients or options.whole("client"),
             client_threads=row.threads,
@@ -86,10 +85,9 @@ def progress_means(data: Dataset) -> Iterator[Number]:
             Setting("protocol", options.get("protocol") or ("simple" if is_typed else None)),
         )
         scripts = _scripts_asked(options) or ["tpcb-like"] * is_typed
-        number = _number(row, options, scripts, asked, bool(options.get("connect")))
+        number = _number(row, row.value, options, scripts, *asked)
         yield replace(
             number,
-            value=row.value,
             threads=options.whole("client") or (1 if is_typed else None),
             client_threads=options.whole("jobs") or 1,
             exclusion_reason=options.hidden_value("client", "protocol") or number.exclusion_reason,
@@ -110,7 +108,7 @@ def for_longer(words: Sequence[str]) -> list[str]:
 
 
 def _number(
-    row: Row, options: Options, scripts: list[str], known: tuple[Setting, ...], reconnects: bool
+    row: Row, tps: float | None, options: Options, scripts: list[str], *known: Setting
 ) -> Number:
     """What a summary and a mean of progress lines share."""
     rate = options.real("rate")
@@ -118,7 +116,8 @@ def _number(
     limit = options.get("latency-limit") if rate else None
     work = settings(
         *known,
-        reconnects and Setting("connections", tr("a new connection each time"), Style.BARE),
+        bool(options.get("connect"))
+        and Setting("connections", tr("a new connection each time"), Style.BARE),
         limit is not None and Setting("latency-limit", limit, Style.OPTION),
         *options.settings(),
     )
@@ -131,10 +130,11 @@ def _number(
         reason = tr("the log does not show the rate that was offered")
     return Number(
         row,
-        None,
+        tps,
         Work(name, "transactions/s", Subject.SERVICE, work, rate=rate),
         scripts=tuple(path for path, _ in weights),
         against=_server(row, options),
+        served=tps,
         failed_share=lost,
         latency=latency_in(row, "latency_avg_ms", "mean", step_ms=0.001, omitted=lost),
         exclusion_reason=reason,

@@ -53,6 +53,7 @@ def _number(row: Row, is_main: bool) -> Number:
         client_threads=row.threads,
         against=options.against()
         + stated(masters=row.masters, save=row.save, appendonly=row.appendonly),
+        served=row.requests_per_s,
         resolution=step_s / seconds if seconds else 0,
         # A Redis server runs commands on one thread. KeyDB has several.
         usable_cores=None if row.flavor == "keydb" else row.masters if is_cluster else 1,

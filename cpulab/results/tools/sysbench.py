@@ -77,7 +77,7 @@ def interval_rates(data: Dataset) -> pd.DataFrame:
 def interval_means(data: Dataset) -> Iterator[Number]:
     """A run that has no summary gives the mean of its intervals, which are not repeats."""
     intervals = interval_rates(data)
-    means = dict.fromkeys(["tps", "errors_per_s"], "mean")
+    means = dict.fromkeys(["tps", "events_per_s", "errors_per_s"], "mean")
     for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
         options, test = _options(row), _test_named(row)
         work = settings(
@@ -91,7 +91,7 @@ def interval_means(data: Dataset) -> Iterator[Number]:
             row.value,
             Work(f"sysbench {test or 'intervals'}", row.unit, subject, work),
             failed_share=share(row.errors_per_s, row.tps or row.value),
-            served=row.tps or None,
+            served=row.tps or row.events_per_s,
         )
         yield _with_options(number, options)
 

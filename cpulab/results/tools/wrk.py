@@ -51,6 +51,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             client_threads=row.threads,
             scripts=tuple(scripts),
             against=(*options.as_printed({"host": origin}).against(), *sites),
+            served=row.requests_per_s,
             failed_share=share((row.socket_errors or 0) + bad, good),
             latency=_latency(row, share(row.socket_errors, good), share(late, good)),
             exclusion_reason=reason,

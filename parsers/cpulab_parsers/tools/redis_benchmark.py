@@ -60,6 +60,7 @@ _FIELDS = (
     form("threads: <threads>$"),
     form("(?:throughput summary: )?<requests_per_s> requests per second"),
 )
+_CLUSTER = pattern(r"Cluster has (\d{1,9}) (?:master|primary) nodes")  # all that -q and --csv show
 # Of the one server, or of each node of a cluster.
 _CONFIGURATION = form('(?:host configuration ")?(?P<name>save|appendonly)"?: (?P<value>.{0,99})$')
 _LATENCY_ROW = form(" ".join(f"<{column}>" for column in _LATENCIES) + "$")
@@ -110,6 +111,8 @@ class RedisBenchmark(Run):
         self.row_line = 0
         self.under_way = ""  # the latest test to begin
         self.latencies_next = False
+        clusters = filter(None, (_CLUSTER.match(text) for _, text in self.log.just_passed(100)))
+        self.masters = next((int(cluster[1]) for cluster in clusters), None)
         asked = self.options.get("t")
         self.asked = asked.lower().split(",") if asked and "$" not in asked else []
         command = self.command.text if self.command else ""
@@ -185,7 +188,7 @@ class RedisBenchmark(Run):
         row, self.row = self.row, {}
         if "requests_per_s" not in row:
             return
-        row["flavor"] = self.flavor
+        row = {"flavor": self.flavor, "masters": self.masters} | row
         if row.get("test"):
             row["test"] = self.log.quote(row["test"])
         for column in _FROM_COMMAND:

@@ -95,7 +95,9 @@ class Tpcc(Summary):
         for column in ("warehouses", "clients"):
             values.setdefault(column, self.options.whole(column))
         if "server" in values:
-            values["server"] = self.log.quote(values["server"].partition("?")[0])
+            # A JDBC address may have a password before its @, or among its properties.
+            address = re.split("[?;]", values["server"])[0].rpartition("@")[2]
+            values["server"] = self.log.quote(address)
         if "failed" in values:
             values["transactions"] = round(values["on_time"] + values["late"])
         self.complete |= "loads" in values
