@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from tabulate import tabulate
 
-from cpulab.compare.fleet_rule import stands_apart
+from cpulab.compare.outliers import stands_apart
 
 Noise = Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]
 

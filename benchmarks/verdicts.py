@@ -10,10 +10,10 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
+from cpulab.compare.standings import BETTER, MIN_EFFECT_PCT, WORSE, Standing
 from tabulate import tabulate
 
 from cpulab.compare import standings
-from cpulab.compare.standings import BETTER, MIN_EFFECT_PCT, WORSE, Standing
 from cpulab.results import Choice, Repeats
 
 RESULTS = 20  # in one report

@@ -8,12 +8,12 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import Server, primes, stream, timed, topology
 
 import cpulab
-from cpulab.compare.fleet_rule import stands_apart
+from cpulab.compare.outliers import stands_apart
 from cpulab.report import Report
-from cpulab.report.facts import Facts
 from cpulab.report.sections import fleet
 
 HOST = re.compile(r"node\d+")

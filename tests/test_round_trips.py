@@ -9,9 +9,9 @@ from pathlib import Path
 
 import fleet_logs
 import pytest
+from cpulab.report.facts import Facts
 
 import cpulab
-from cpulab.report.facts import Facts
 
 MANUAL = (Path(__file__).parents[1] / "docs/fleets.md").read_text()
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

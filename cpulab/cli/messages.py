@@ -1,4 +1,4 @@
-"""What the commands tell a person, all on standard error."""
+"""What the commands tell a person: messages on standard error, and results on standard output."""
 
 import re
 import sys
@@ -14,6 +14,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def say(message: str) -> None:
     """Print a message, which may quote a log, without letting it steer the terminal."""
     print(_CONTROL.sub("?", message), file=sys.stderr, flush=True)
+
+
+def answer(text: str) -> None:
+    """Print a command's result, which may quote a log, on standard output."""
+    print(_CONTROL.sub("?", text.rstrip("\n")), flush=True)
 
 
 def fail(message: str) -> NoReturn:

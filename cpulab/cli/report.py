@@ -1,5 +1,6 @@
 """`cpulab report`: a folder of logs to a page, a workbook, figures and tables."""
 
+import os
 import re
 import warnings
 from collections import Counter
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from cpulab.cli.messages import fail, say
+from cpulab.cli.messages import answer, fail, say
 from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def report(
     ] = Path("out"),
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="MACHINE[:CONFIG]", help="What the others are compared with."),
+        typer.Option(metavar="NAME", help="MACHINE, MACHINE:CONFIG or CONFIG to compare with."),
     ] = None,
     focus: Annotated[
         list[str] | None,
@@ -82,9 +83,20 @@ def report(
             help="The smallest difference that matters.  [default: 2]",
         ),
     ] = None,
+    noise: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT",
+            parser=_percent,
+            help="The day-to-day noise to assume where the logs cannot show it.  [default: 5]",
+        ),
+    ] = None,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Print summary.md, and write no file.")
+    ] = False,
     fail_on: Annotated[
         Literal["worse"] | None,
-        typer.Option(help="Exit 3 if a focused result, or any, is worse than the baseline's."),
+        typer.Option(help="Exit 3 if a focused result, or any, is worse or cannot be tested."),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's heading.")] = None,
     lang: Annotated[
@@ -111,7 +123,9 @@ def report(
     if not logs:
         raise typer.BadParameter("the path is empty", param_hint="DIR")
     options = reading_options(decimal, encoding, max_bytes)
-    if out.exists() and not out.is_dir():
+    if headroom and target is None:
+        raise typer.BadParameter("it needs a --target to be kept above", param_hint="--headroom")
+    if out.exists() and not out.is_dir() and not summary:
         fail(f"{out}: is a file, and the report needs a folder")
 
     from cpulab.data.loading import load
@@ -124,15 +138,14 @@ def report(
         max_bytes=options.max_bytes,
     )
     _say_diagnostics(data, Path(logs))
-    if data["runs"].empty:
+    if data["runs"].empty and not fail_on:
         fail(f"{logs}: holds no logs")
 
-    import matplotlib
-
-    matplotlib.use("Agg")
-    from cpulab.compare.standings import MIN_EFFECT_PCT
+    os.environ["MPLBACKEND"] = "Agg"
+    from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT
     from cpulab.report import Report
 
+    reading = {"--decimal": decimal, "--encoding": encoding}
     with warnings.catch_warnings(record=True) as caught:
         document = Report(
             data,
@@ -143,28 +156,31 @@ def report(
             target=target,
             headroom=headroom or 0,
             min_effect=MIN_EFFECT_PCT if min_effect is None else min_effect,
+            noise=NOISE_PCT if noise is None else noise,
             fail_on=fail_on,
             title=title,
             lang=lang,
             style=style,
+            logs=[logs, *(word for pair in reading.items() if pair[1] for word in map(str, pair))],
         )
-        page = document.write(out)
-        failures = document.failures
+        page = None if summary else document.write(out)
+        answer(document.summary() if summary else document.answer)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         say(f"cpulab: {message}")
-    say(f"Wrote {page}, with summary.md, report.xlsx, figures/ and tables/ beside it")
-    for failure in failures:
+    if page:
+        say(f"Wrote {page}, with summary.md, report.xlsx, figures/ and tables/ beside it")
+    for failure in document.failures:
         say(f"cpulab: {failure}")
-    if failures:
+    if document.failures:
         raise typer.Exit(_WORSE)
 
 
 def _say_diagnostics(data: "Dataset", logs: Path) -> None:
-    from cpulab.report.facts import diagnostics_of, unmeasured_machines
+    from cpulab.report.sections.warnings import problems_of, unmeasured_machines
 
     root = logs if logs.is_dir() else logs.parent
     seen: Counter[str] = Counter()
-    for row in diagnostics_of(data).itertuples():
+    for row in problems_of(data).itertuples():
         seen[row.source] += 1
         if seen[row.source] <= _DIAGNOSTICS_A_FILE:
             say(f"{root / row.where}: {row.severity}: {row.message}")

@@ -8,7 +8,9 @@ import pandas as pd
 
 from cpulab.cloud import own, public, transfer
 from cpulab.compare.analysis import Analysis
-from cpulab.compare.sizing import Demand, Size
+from cpulab.compare.comparisons import Ranking
+from cpulab.compare.options import Demand
+from cpulab.compare.sizing import Size
 from cpulab.data.dataset import Dataset
 from cpulab.results import Case, Setup
 from cpulab.results.groups import grouped
@@ -48,17 +50,21 @@ class Forecast:
         self.analysis, self.candidates = analysis, list(candidates)
 
     @cached_property
-    def kind(self) -> Case | None:
+    def case(self) -> Case | None:
+        return self.ranking.case if self.ranking else None
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
         """The first workload that could use every CPU of a machine, as the public ones did."""
-        return next(filter(_uses_every_cpu, self.analysis.sizes), None)
+        return next((r for r in self.analysis.sizes if _uses_every_cpu(r.case)), None)
 
     @cached_property
     def setups(self) -> dict[str, Setup]:
         """One set-up for each measured machine: in the config that most of them have."""
-        if self.kind:
-            found = [one.sweep.setup for one in self.analysis.sizes[self.kind]]
+        if self.ranking:
+            found = [one.sweep.setup for one in self.analysis.sizes[self.ranking]]
         else:
-            found = list(dict.fromkeys(one.setup for one in self.analysis.standings))
+            found = list(dict.fromkeys(one.setup for one in self.analysis.comparisons))
         uses = Counter(setup.config for setup in found)
         order = {config: place for place, (config, _) in enumerate(uses.most_common())}
         by_machine = grouped(found, lambda setup: setup.machine)
@@ -81,7 +87,7 @@ class Forecast:
     @cached_property
     def sizes(self) -> dict[str, Size]:
         """The workload on each measured machine."""
-        sizes = self.analysis.sizes[self.kind] if self.kind else []
+        sizes = self.analysis.sizes[self.ranking] if self.ranking else []
         chosen = set(self.setups.values())
         return {one.sweep.setup.machine: one for one in sizes if one.sweep.setup in chosen}
 
@@ -124,9 +130,7 @@ class Forecast:
     @cached_property
     def demand(self) -> Demand:
         """The target is in the unit of the first result that was sized."""
-        first = next(iter(self.analysis.sizes), None)
-        same_unit = first and self.kind and first.work.unit == self.kind.work.unit
-        return self.analysis.demand if same_unit else Demand(self.analysis.demand.max_latency)
+        return self.analysis.demand_on(self.ranking) if self.ranking else Demand()
 
     @cached_property
     def expected(self) -> pd.DataFrame:

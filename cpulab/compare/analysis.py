@@ -1,163 +1,212 @@
-"""Every question that a report asks of a dataset, each answered once."""
+"""Every question that is asked of a dataset, each answered once."""
 
-import copy
 import math
-from collections.abc import Collection
+from collections import defaultdict
 from functools import cached_property
-from typing import Any, Self
 
-from cpulab.compare import focus, ordering, setups, sizing, standings, sweeps
-from cpulab.compare.fleet import Fleet
-from cpulab.compare.frames import checked
-from cpulab.compare.sizing import Demand, Size
-from cpulab.compare.standings import MIN_EFFECT_PCT, WORSE, Standing
+import pandas as pd
+
+from cpulab.compare import pooling, sizing, why
+from cpulab.compare.comparisons import Comparison, Ranking
+from cpulab.compare.counted import counts_of
+from cpulab.compare.fleet import Fleet, Member
+from cpulab.compare.options import Demand, Options
+from cpulab.compare.pairing import Pairing
+from cpulab.compare.sizing import Purchase, Size
 from cpulab.data.dataset import Dataset
-from cpulab.results import Case, Extent, Setup, Subject, by_case, repeats_in
-from cpulab.results.groups import grouped
-from cpulab_parsers import LogError
+from cpulab.pitfalls.evidence import Evidence
+from cpulab.pitfalls.flags import flagged
+from cpulab.pitfalls.rules import find_in
+from cpulab.results import Latency, Repeats, Result, Setup, repeats_in
+from cpulab.results.runs import records
 
-_NO_DEMAND = Demand()
+_DEFAULTS = Options()
+_EXAMPLES = 4
+_DOCUMENTS = (
+    ".md",
+    ".rst",
+    ".html",
+    ".csv",
+    ".sh",
+    ".py",
+)  # with no result, these are no one's logs
+
+
+def checked(data: Dataset) -> tuple[list[Result], pd.DataFrame]:
+    """A dataset's results with their flags, and its pitfalls."""
+    evidence = Evidence(data)
+    found = find_in(evidence)
+    return flagged(evidence.results, found), found
 
 
 class Analysis:
-    """A dataset's results, compared as the user asked.
+    """A dataset's results, compared as the user asked. Every output renders this one object.
 
-    `kinds` and `standings` have one more kind than `versus` does: the peak of each sweep.
+    `hosts` pairs every set-up's results. `main` is what the answer is about: the same, or in a
+    fleet its groups, in which each machine counts as one trial.
     """
 
-    def __init__(
-        self,
-        data: Dataset,
-        baseline: str | None = None,
-        *,
-        wanted: focus.Wanted = (),
-        demand: Demand = _NO_DEMAND,
-        min_effect: float = MIN_EFFECT_PCT,
-    ) -> None:
-        if not 0 <= min_effect < math.inf:
-            raise LogError(f"the smallest effect must be 0% or more, not {min_effect:g}")
-        self.data, self.demand, self.min_effect = data, demand, min_effect
-        self.wanted_baseline = baseline
+    def __init__(self, data: Dataset, options: Options = _DEFAULTS) -> None:
+        self.data, self.options, self.demand = data, options, options.demand
         self.prices: dict[str, float] = data.machines["price"].to_dict()
-        self.results, self.found = checked(data)
-        self.repeats = repeats_in(self.results)
-        self.sweeps = sweeps.sweeps_in(self.repeats)
-        self.curves = sweeps.curves(self.sweeps)
-        self.kinds = by_case(self.repeats) | sweeps.peaks(self.curves, demand.max_latency)
-        self.fleet = Fleet(data, self.repeats, self.kinds)
-        order = setups.in_order(data)
-        if self.fleet.is_pooled:  # so that the default baseline is a typical machine
-            typical = {setup.machine: place for place, setup in enumerate(self.fleet.typical)}
-            order.sort(key=lambda setup: typical.get(setup.machine, math.inf))
-        self.standings = standings.compare(self.kinds, order, data.names, baseline)
-        self.rows = grouped(self.standings, lambda one: one.kind)
+        results, self.found = checked(data)
+        self.results, self.repeats, self.steps, self.levels = pooling.pool(results, options)
+        order = self._in_order({*(result.setup for result in self.results)})
+        self.hosts = self.main = Pairing(self.repeats, order, data.names, self.prices, options)
+        self.fleet = Fleet(data, self.repeats, self.hosts.cases)
 
-        main = ordering.leading(self.kinds, {one.kind for one in self.standings if one.headline})
-        self.focus = focus.resolve(wanted, list(self.rows), main)
-        by_weight = sorted(self.focus, key=lambda one: -one.weight)
-        self.focused = list(
-            dict.fromkeys(kind for one in by_weight for kind in sorted(one.kinds, key=self._rank))
+        baseline = self.hosts.baseline
+        asks_for_a_ranking = len(self.hosts.focus) > 1 or (options.baseline and baseline.machine)
+        self.is_about_groups = self.fleet.is_pooled and (
+            self.fleet.is_large or not asks_for_a_ranking
         )
-        rest = (kind for kind in self.rows if kind in main and kind not in self.focused)
-        self.leading = [*self.focused, *sorted(rest, key=self._rank)]
-        standings.conclude(self.standings, set(self.focused or self.leading), min_effect)
+        self.is_against_groups = self.is_about_groups and baseline.is_guessed
+        if self.is_against_groups:
+            self.fleet.pair_with_groups(self.hosts.comparisons)
+        else:
+            self.hosts.decide()
+        if self.is_about_groups:
+            self.prices |= self.fleet.prices
+            pooled = repeats_in(
+                map(self.fleet.as_group, (r for s in self.repeats for r in s.results))
+            )
+            of_groups = self.fleet.for_groups(options, baseline)
+            self.main = Pairing(pooled, list(self.fleet.groups), {}, self.prices, of_groups)
+            self.main.decide()
 
-    def narrowed(self, machines: Collection[str]) -> Self:
-        """The same figures and verdicts, for a few machines that include the baseline."""
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return self.hosts.comparisons
 
-        def theirs(rows: dict[Case, dict[Setup, Any]]) -> dict[Case, dict[Setup, Any]]:
-            kept = {k: {s: row[s] for s in row if s.machine in machines} for k, row in rows.items()}
-            return {kind: row for kind, row in kept.items() if row}
+    @cached_property
+    def setups(self) -> list[Setup]:
+        """Every set-up that has a log, in the order of every table: the baseline's first."""
+        logged = self._in_order({*self.hosts.setups, *self._logged})
+        return sorted(logged, key=lambda setup: not self.hosts.baseline.holds(setup))
 
-        few = copy.copy(self)
-        for name in vars(self):
-            if isinstance(getattr(type(self), name, None), cached_property):
-                delattr(few, name)
-        few.data = self.data.select(one for one in self.data.machines.index if one in machines)
-        few.found = self.found[self.found["machine"].isin(machines)]
-        few.results = [one for one in self.results if one.setup.machine in machines]
-        few.repeats = [one for one in self.repeats if one.setup.machine in machines]
-        few.sweeps = [one for one in self.sweeps if one.setup.machine in machines]
-        few.curves, few.kinds = theirs(self.curves), theirs(self.kinds)
-        few.standings = [
-            one
-            for one in self.standings
-            if one.setup.machine in machines and (one.base or one).setup.machine in machines
+    @cached_property
+    def purchase(self) -> Purchase | None:
+        """The sizing of the main throughput that could use a whole machine."""
+        ranking = next(filter(_can_be_sized, self.main.focused), None)
+        return sizing.purchase(ranking, self.demand, self.prices) if ranking else None
+
+    @cached_property
+    def sizes(self) -> dict[Ranking, list[Size]]:
+        """Every machine's sizing in each main throughput. The target is in the first one's unit."""
+        rankings = list(filter(_can_be_sized, self.hosts.leading))
+        return {r: sizing.size(r, self.demand_on(r), self.prices) for r in rankings}
+
+    def demand_on(self, ranking: Ranking) -> Demand:
+        """The demand, less its target if that is in another unit."""
+        unit = self.purchase and self.purchase.ranking.case.work.unit
+        return self.demand if ranking.case.work.unit == unit else Demand(self.demand.max_latency)
+
+    @cached_property
+    def silent(self) -> list[Setup]:
+        """Set-ups that have logs and no result. One that only describes its machine is none."""
+        measured = {result.run_id[:2] for result in self.results}
+        with_results = {*self.hosts.setups}
+        with_results |= {setup for setup, own in self._logged.items() if own & measured}
+        machines = {setup.machine for setup in with_results}
+        return [
+            setup
+            for setup in self.setups
+            if setup not in with_results and (setup.config or setup.machine not in machines)
         ]
-        few.rows = grouped(few.standings, lambda one: one.kind)
-        few.focused = [kind for kind in self.focused if kind in few.rows]
-        few.leading = [kind for kind in self.leading if kind in few.rows]
-        return few
 
     @cached_property
-    def shared(self) -> list[Case]:
-        """The leading results in which some set-up has a ratio to another, the main one first."""
-        return [kind for kind in self.leading if any(one.test for one in self.rows[kind])]
+    def failed_programs(self) -> list[tuple[Setup, str]]:
+        """Each tool that failed on a set-up and gave no result there, though others did."""
+        runs = self.data["runs"]
+        sound = {result.run_id for result in self.results}
+        worked, failed = set(), []
+        for run in records(
+            runs[runs["machine"].isin(runs.loc[runs["failure"].notna(), "machine"])]
+        ):
+            key = Setup(run.machine, run.config), run.tool
+            if (run.machine, run.source, run.run) in sound or run.failure is None:
+                worked.add(key)
+            else:
+                failed.append(key)
+        return [
+            key for key in dict.fromkeys(failed) if key not in worked and key[0] not in self.silent
+        ]
 
     @cached_property
-    def baseline(self) -> Setup | None:
-        """The set-up that stands as the baseline most often."""
-        uses = grouped((one for one in self.standings if one.base is one), lambda one: one.setup)
-        return max(uses, key=lambda setup: len(uses[setup]), default=None)
+    def with_failed_runs(self) -> list[Setup]:
+        """The set-ups that have results, and also runs that failed."""
+        rows = self.found[self.found["code"] == "failed-run"]
+        failed = [*map(Setup.of, rows["machine"], rows["config"])]
+        failed += [result.setup for result in self.results if not result.did_its_work]
+        return [setup for setup in dict.fromkeys(failed) if setup not in self.silent]
 
     @cached_property
-    def scores(self) -> dict[Setup, float]:
-        """With several focused benchmarks, each set-up's weighted speed-up over the baseline."""
-        return focus.scores(self.focus, self.standings) if len(self.focus) > 1 else {}
+    def telling_results(self) -> dict[Setup, Member]:
+        """For each outlier, the first leading result of those in which it is furthest behind."""
+        rank = {ranking.case: place for place, ranking in enumerate(self.hosts.leading)}
+
+        def telling(own: list[Member]) -> Member:
+            gaps = {m: abs(math.log(m.speedup)) for m in [m for m in own if m.speedup < 1] or own}
+            wide = (member for member, gap in gaps.items() if gap > max(gaps.values()) / 2)
+            return min(wide, key=lambda member: rank.get(member.case, len(rank)))
+
+        return {setup: telling(own) for setup, own in self.fleet.outliers.items()}
 
     @cached_property
-    def sizes(self) -> dict[Case, list[Size]]:
-        """Each throughput that could use a whole machine, sized; the one that matters most first.
-
-        The target is in the first one's unit, so no servers are counted for those in another.
-        """
-        rows = {
-            kind: list(sweeps.fullest(own).values())
-            for kind, own in grouped(self.sweeps, lambda one: one.kind).items()
-            if kind in self.curves or any(sweep.fills_the_machine for sweep in own)
-        }
-        focused = {kind.work.benchmark: None for kind in self.focused}
-
-        def rank(kind: Case) -> tuple[float, ...]:
-            subject, wanted = kind.work.subject, [*focused, kind.work.benchmark]
-            is_confined = kind.position.cpus is not None
-            return (
-                wanted.index(kind.work.benchmark),
-                not subject.is_workload,
-                is_confined,
-                -len(rows[kind]),
-                kind not in self.curves,
-                subject.value,
-            )
-
-        kinds = sorted(rows, key=rank)
-        return {
-            kind: sizing.size(
-                rows[kind],
-                self.demand
-                if kind.work.unit == kinds[0].work.unit
-                else Demand(self.demand.max_latency),
-                self.prices,
-            )
-            for kind in kinds
-        }
+    def examples(self) -> list[str]:
+        """A few machines of many: typical ones and outliers, or the baseline and the best."""
+        setups = [*self.fleet.typical[: _EXAMPLES - 1], *self.fleet.outliers]
+        if not self.is_about_groups:
+            best = (own.setup for ranking in self.hosts.leading[:1] for own in ranking.contenders)
+            setups = [*self.hosts.setups[:1], *best]
+        return list(dict.fromkeys(setup.machine for setup in setups))[:_EXAMPLES]
 
     @cached_property
-    def regressions(self) -> list[Standing]:
-        """The focused results, or without a focus any, that are surely worse than the baseline."""
-        gated = self.focused or self.rows
-        return [one for kind in gated for one in self.rows[kind] if one.conclusion == WORSE]
+    def explanations(self) -> list[why.Explanation]:
+        """The factors of each speed-up that perf counted, the main ones first."""
+        counts = [] if self.is_against_groups else counts_of(self.data, self.results)
+        return why.explain([*self.hosts.leading, *self.hosts.rankings], counts, self.found)
 
-    def _rank(self, kind: Case) -> tuple[float, ...]:
-        """Shared before not; real workloads first and primes last; then whole machines first."""
-        own, subject = self.rows[kind], kind.work.subject
-        return (
-            not any(one.test for one in own),
-            subject is Subject.PRIMES,
-            not subject.is_workload,
-            -len({one.setup.machine for one in own}),
-            subject.value,
-            kind.work.unit == "ms",
-            kind.position.extent is Extent.LITERAL,
-            -(kind.position.threads or 0),
+    def latency_of(self, repeats: Repeats) -> Latency | None:
+        """The latency of some runs, also where that is their result."""
+        if repeats.first.work.is_latency:
+            return Latency(repeats.median, None)
+        return repeats.latency
+
+    @cached_property
+    def _logged(self) -> dict[Setup, set[tuple[str, str]]]:
+        """The machine and source of each set-up's logs, and of each host that did not answer."""
+        data, found = self.data, defaultdict(set)
+        problems = data["diagnostics"]
+        is_aside = problems["code"] == "no-benchmark"
+        is_host = problems["host"].astype(object) == problems["machine"].astype(object)
+        elsewhere = {*data["runs"]["source"], *problems.loc[is_aside | is_host, "source"]}
+        logs = data.logs.rename(columns={"path": "source"})
+        logs = logs[~logs["source"].astype("str").str.lower().str.endswith(_DOCUMENTS)]
+        for rows in (logs[~logs["source"].isin(elsewhere)], data["runs"], problems[is_host]):
+            for machine, config, source in records(
+                rows[["machine", "config", "source"]].drop_duplicates()
+            ):
+                if machine in data.machines.index or source not in elsewhere:
+                    found[Setup(machine, config)].add((machine, source))
+        return found
+
+    def _in_order(self, setups: set[Setup]) -> list[Setup]:
+        """Machines as machines.csv has them, and configs as the logs do, after the plain one."""
+        machines = {machine: place for place, machine in enumerate(self.data.machines.index)}
+        seen = dict.fromkeys([*self._logged, *(result.setup for result in self.results)])
+        return sorted(
+            (setup for setup in seen if setup in setups),
+            key=lambda setup: (machines.get(setup.machine, len(machines)), bool(setup.config)),
         )
+
+
+def _can_be_sized(ranking: Ranking) -> bool:
+    work = ranking.case.work
+    is_served = work.subject.is_workload and any(c.is_peak for c in ranking.comparisons)
+    is_served |= work.subject.is_workload and not ranking.comparisons
+    return (
+        work.better == "higher"
+        and not ranking.case.alone
+        and (is_served or ranking.uses_the_machine)
+    )

@@ -44,10 +44,10 @@ def counts_of(data: Dataset, results: Iterable[Result]) -> list[Counts]:
     """The counts of each benchmark run that perf wrapped, or whose server perf watched."""
     if data["perf_stat"].empty:
         return []
-    logs = grouped(_single_rates(results), lambda one: one.run_id[:2])
+    logs = grouped(_single_rates(results), lambda result: result.run_id[:2])
     commands = {_id(row): row for row in records(data["runs"])}
     switches = _context_switches(data)
-    durations = _durations(data, {one.table for log in logs.values() for one in log})
+    durations = _durations(data, {result.table for log in logs.values() for result in log})
     found = []
     for log, perfs in grouped(_perf_runs(data), lambda row: _id(row)[:2]).items():
         for perf, result in _pairs(perfs, logs.get(log, []), commands):
@@ -56,7 +56,13 @@ def counts_of(data: Dataset, results: Iterable[Result]) -> list[Counts]:
     return found
 
 
-def is_rate(work: Work) -> bool:
+def can_be_counted(result: Result) -> bool:
+    """Whether running the result's command under perf could explain it."""
+    has_command = result.program or result.work.setting("command")
+    return bool(has_command) and _is_rate(result.work) and not result.work.subject.is_memory
+
+
+def _is_rate(work: Work) -> bool:
     """Whether a result is a throughput or the time of a whole run: not a latency or a score."""
     return work.unit.endswith("/s") or work.unit in ("s", _A_MINUTE)
 
@@ -67,9 +73,9 @@ def _id(row: Row) -> RunId:
 
 def _single_rates(results: Iterable[Result]) -> Iterator[Result]:
     """The main result of each run that did one thing. Counts over several tests explain none."""
-    rates = (one for one in results if is_rate(one.work))
-    for own in grouped(rates, lambda one: one.run_id).values():
-        if len({(one.line, one.work.settings) for one in own}) == 1 and own[0].value > 0:
+    rates = (result for result in results if _is_rate(result.work))
+    for own in grouped(rates, lambda result: result.run_id).values():
+        if len({(result.line, result.work.settings) for result in own}) == 1 and own[0].value > 0:
             yield own[0]
 
 
@@ -85,31 +91,35 @@ def _pairs(
     perfs: list[Row], results: list[Result], commands: dict[RunId, Row]
 ) -> Iterator[tuple[Row, Result]]:
     """Pair the runs of one log. Where it is not plain what perf counted, it pairs with nothing."""
-    on_line = grouped(results, lambda one: commands[one.run_id].command_line)
+    on_line = grouped(results, lambda result: commands[result.run_id].command_line)
     watching, taken = [], set()
     for perf in perfs:
         beside = on_line.get(perf.command_line, []) if perf.command_line else []
         if perf.scope == "command":
             beside = [
-                one for one in beside if commands[one.run_id].statement in (None, perf.statement)
+                result
+                for result in beside
+                if commands[result.run_id].statement in (None, perf.statement)
             ]
-        own = [one for one in beside or results if one.run == perf.run]  # its elapsed time
+        own = [result for result in beside or results if result.run == perf.run]  # its elapsed time
         wrapped = own or _wrapped(perf, perfs, beside)
         if wrapped:
             taken.update(wrapped)
-            yield from ((perf, one) for one in wrapped if _explains(perf, one))
+            yield from ((perf, result) for result in wrapped if _explains(perf, result))
         elif perf.scope != "command" and Invocation.of(perf).workload[:1] in ((), ("sleep",)):
             watching.append(perf)
-    services = [one for one in results if one.work.subject.is_workload and one not in taken]
-    yield from _watched(watching, [one for one in services if one.work.unit != "s"])
+    services = [
+        result for result in results if result.work.subject.is_workload and result not in taken
+    ]
+    yield from _watched(watching, [result for result in services if result.work.unit != "s"])
 
 
 def _wrapped(perf: Row, perfs: list[Row], beside: list[Result]) -> list[Result]:
     """The runs of a line that one perf ran: those since the report before, as it prints last."""
     earlier = [p.run for p in perfs if p.command_line == perf.command_line and p.run < perf.run]
-    inside = [one for one in beside if max(earlier, default=-1) < one.run < perf.run]
+    inside = [result for result in beside if max(earlier, default=-1) < result.run < perf.run]
     if not inside:  # with -I, it begins to print first
-        inside = [one for one in beside if one.run == perf.run + 1]
+        inside = [result for result in beside if result.run == perf.run + 1]
     return inside if len(set(map(repeat_key, inside))) == 1 else []
 
 
@@ -124,9 +134,11 @@ def _watched(perfs: list[Row], results: list[Result]) -> Iterator[tuple[Row, Res
     """Separate commands: the runs must all be alike, or take turns with perf's."""
     if not (perfs and results):
         return
-    order = sorted([(perf.run, True) for perf in perfs] + [(one.run, False) for one in results])
+    order = sorted(
+        [(perf.run, True) for perf in perfs] + [(result.run, False) for result in results]
+    )
     if len(perfs) == len(results) and all(a[1] != b[1] for a, b in pairwise(order)):
-        yield from zip(perfs, sorted(results, key=lambda one: one.run), strict=True)
+        yield from zip(perfs, sorted(results, key=lambda result: result.run), strict=True)
     elif len(set(map(repeat_key, results))) == 1:
         for result in results:
             yield min(perfs, key=lambda perf: abs(perf.run - result.run)), result

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cpulab import models
 from cpulab.compare import wording
-from cpulab.compare.standings import Standing
+from cpulab.compare.comparisons import Comparison
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN, base_ghz
 from cpulab.results import Extent, Memory, Setup, Subject
@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
 
 
 def three_models(
-    data: Dataset, standings: Sequence[Standing], counters: pd.DataFrame
+    data: Dataset, comparisons: Sequence[Comparison], counters: pd.DataFrame
 ) -> list[Attempt]:
     """`counters` is `metrics.perf(data)`.
 
@@ -39,8 +39,8 @@ def three_models(
     clocks = _clocks(data, counters)
     return [
         _time(data, counters),
-        _latency(standings, clocks),
-        _capacity(data, standings, clocks),
+        _latency(comparisons, clocks),
+        _capacity(data, comparisons, clocks),
     ]
 
 
@@ -63,10 +63,10 @@ def _time(data: Dataset, counters: pd.DataFrame) -> Attempt:
     return _attempt("Time", models.fit_time, rows, lacks, f"the time of {program}", "s")
 
 
-def _latency(standings: Sequence[Standing], clocks: pd.DataFrame) -> Attempt:
-    single = [one for one in standings if one.kind.position.threads == 1]
-    local = (one for one in single if one.kind.position.memory is Memory.LOCAL)
-    latency = _widest(one for one in local if one.kind.work.subject is Subject.LATENCY)
+def _latency(comparisons: Sequence[Comparison], clocks: pd.DataFrame) -> Attempt:
+    single = [one for one in comparisons if one.case.position.threads == 1]
+    local = (one for one in single if one.case.position.memory is Memory.LOCAL)
+    latency = _widest(one for one in local if one.case.work.subject is Subject.LATENCY)
     speed = _widest(one for one in single if _is_speed(one))
     latency = latency[["machine", "config", "median"]].rename(columns={"median": "rt_ns"})
     rows = speed.merge(latency, on=["machine", "config"]).merge(clocks, on="machine")
@@ -76,12 +76,12 @@ def _latency(standings: Sequence[Standing], clocks: pd.DataFrame) -> Attempt:
     return _attempt("Latency", models.fit_latency, rows, lacks, subject, _unit(rows))
 
 
-def _capacity(data: Dataset, standings: Sequence[Standing], clocks: pd.DataFrame) -> Attempt:
+def _capacity(data: Dataset, comparisons: Sequence[Comparison], clocks: pd.DataFrame) -> Attempt:
     whole = (Extent.WHOLE_MACHINE, Extent.PEAK)
     rows = _widest(
         one
-        for one in standings
-        if one.kind.position.extent in whole and _is_speed(one) and not one.kind.position.cpus
+        for one in comparisons
+        if one.case.position.extent in whole and _is_speed(one) and not one.case.position.cpus
     )
     shapes = [data.topology(*Setup.of(*key)) for key in rows[["machine", "config"]].to_numpy()]
     rows = rows.assign(
@@ -101,8 +101,8 @@ def _capacity(data: Dataset, standings: Sequence[Standing], clocks: pd.DataFrame
     return _attempt("Capacity", models.fit_capacity, rows, lacks, subject, _unit(rows))
 
 
-def _is_speed(one: Standing) -> bool:
-    work = one.kind.work
+def _is_speed(one: Comparison) -> bool:
+    work = one.case.work
     return work.better == "higher" and (work.subject.is_compute or work.subject.is_workload)
 
 
@@ -136,20 +136,24 @@ def _clocks(data: Dataset, counters: pd.DataFrame) -> pd.DataFrame:
     return clocks.reset_index().drop_duplicates("machine").astype({"machine": "str"})
 
 
-def _widest(standings: Iterable[Standing]) -> pd.DataFrame:
+def _widest(comparisons: Iterable[Comparison]) -> pd.DataFrame:
     """The rows of the kind that most machines have; in a tie, a real workload or a main result."""
 
-    def merit(own: list[Standing]) -> tuple[int, bool, bool]:
-        is_workload = own[0].kind.work.subject.is_workload
-        return len({one.setup.machine for one in own}), own[0].headline or is_workload, is_workload
+    def merit(own: list[Comparison]) -> tuple[int, bool, bool]:
+        is_workload = own[0].case.work.subject.is_workload
+        return (
+            len({one.setup.machine for one in own}),
+            own[0].repeats.first.headline or is_workload,
+            is_workload,
+        )
 
-    widest = max(grouped(standings, lambda one: one.kind).values(), key=merit, default=[])
+    widest = max(grouped(comparisons, lambda one: one.case).values(), key=merit, default=[])
     rows = [
         (
             *one.setup,
             one.repeats.median,
-            one.kind.work.benchmark,
-            one.kind.work.unit,
+            one.case.work.benchmark,
+            one.case.work.unit,
             wording.flags(one.repeats.flags),
             one.repeats.first.trial.source,
             one.repeats.first.line,

@@ -1,238 +1,236 @@
 """Many machines: groups of one model and shape, and the machines that stand apart from theirs."""
 
 import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from cpulab.compare import fleet_traits, statistics
-from cpulab.compare.fleet_rule import MIN_MACHINES, stands_apart
-from cpulab.compare.fleet_traits import Group, Oddity, Traits
-from cpulab.compare.standings import Test
+from cpulab.compare import traits
+from cpulab.compare.baseline import Baseline
+from cpulab.compare.comparisons import Comparison, Per, Verdict
+from cpulab.compare.decision import Decision, Outcome
+from cpulab.compare.options import Options
+from cpulab.compare.outliers import MIN_MACHINES, stands_apart
+from cpulab.compare.sweeps import Sweep
 from cpulab.data.dataset import Dataset
-from cpulab.results import Case, Repeats, Setup, choose, comparable_keys
+from cpulab.results import Case, Choice, Repeats, Result, Setup, choose, comparable_keys
 from cpulab.results.groups import Cases, grouped
+from cpulab.text import tr
 
+_METHOD = "against its group's spread"
 _FEW = 12  # machines, which can still be told apart by name
 _MAX_SHOWN = 24  # machines of different types that a report shows one by one
 # With no listing, machines are taken for one model only if their quartiles are this near.
 _ALIKE_IF_FEW, _ALIKE_IF_MANY = 1.08, 1.25
-_MAX_RAN = 0.8  # the share of a group that ran a test, for the others' silence to be news
+_NEARLY_ALL = 0.8  # the share of a group that ran a test, for the others' silence to be news
+# The name of a type of cloud server is no host's: c7g.xlarge, n2-standard-4, Standard_D4s_v5.
+_TYPE = re.compile(
+    r"[\w.-]+\.(\d*x?large|metal|medium|small|micro|nano)\S*|\w+-(standard|high\w+)-\d+|Standard_\w+"
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Member:
+class Member(NamedTuple):
     """One machine's result, among those of its group."""
 
     repeats: Repeats
-    kind: Case
-    group: Group
-    usual: float  # the group's median
-    peers: int  # machines with this result, itself included
+    case: Case
+    peers: Repeats  # of the whole group, with each machine as one trial
     is_apart: bool
 
     @property
-    def setup(self) -> Setup:
-        return self.repeats.setup
+    def speedup(self) -> float:
+        return self.repeats.speed / self.peers.speed
 
     @property
-    def ratio(self) -> float:
-        return self.repeats.median / self.usual
-
-    @property
-    def speed(self) -> float:
-        """`ratio`, turned so that above 1 is better."""
-        return self.ratio if self.kind.work.better == "higher" else 1 / self.ratio
-
-
-class GroupResult(NamedTuple):
-    """One group's result of one kind, against that of the first group that has it."""
-
-    group: Group
-    machines: list[Repeats]
-    median: float
-    base: Group
-    speedup: float
-    test: Test | None  # each machine's median is one value
+    def decision(self) -> Decision:
+        firm = Outcome.BETTER if self.speedup > 1 else Outcome.WORSE
+        trials = 1, len(self.peers.trials)
+        return Decision(firm if self.is_apart else Outcome.UNSURE, self.speedup, trials, _METHOD)
 
 
 class Fleet:
-    def __init__(self, data: Dataset, repeats: Sequence[Repeats], kinds: Cases) -> None:
-        self._data, self._repeats, self._kinds = data, repeats, kinds
-        runs = data["runs"][["machine", "config"]].drop_duplicates()
-        self._setups = list(map(Setup.of, runs["machine"], runs["config"]))
-        self._results = Counter(one.setup for one in repeats)
-        self._machines = len({setup.machine for setup in self._results})
+    """A group is a set-up too: its `machine` is the name of its hardware."""
+
+    def __init__(self, data: Dataset, repeats: Sequence[Repeats], cases: Cases) -> None:
+        self._data, self._repeats, self._cases = data, repeats, cases
+        self._setups = list(dict.fromkeys(series.setup for series in repeats))
+        self._machines = len({setup.machine for setup in self._setups})
+
+    @cached_property
+    def group_of(self) -> dict[Setup, Setup]:
+        names = traits.hardware_names(self._traits)
+        return {setup: Setup(names[setup], setup.config) for setup in self._setups}
+
+    @cached_property
+    def groups(self) -> dict[Setup, list[Setup]]:
+        """The set-ups of each group, the largest group first."""
+        groups = grouped(self._setups, self.group_of.__getitem__)
+        return dict(sorted(groups.items(), key=lambda item: -len(item[1])))
 
     @cached_property
     def is_pooled(self) -> bool:
-        """Whether most machines have others of their type, so that groups are the subject."""
-        if self._machines < MIN_MACHINES:
-            return False
-        pooled = (own for group, own in self.groups.items() if self._is_one_type(group))
-        return 2 * sum(map(len, pooled)) > len(self._results)
+        """Whether most machines are shown to have others of their type."""
+        return 2 * sum(len(self.groups[group]) for group in self._types) > len(self._setups)
 
     @property
     def is_large(self) -> bool:
         """Whether there are too many machines to show each."""
         return self._machines > (_FEW if self.is_pooled else _MAX_SHOWN)
 
-    @cached_property
-    def groups(self) -> dict[Group, list[Setup]]:
-        """The measured set-ups of each group, the largest group first."""
-        groups = grouped(self._results, self._group_of.__getitem__)
-        return dict(sorted(groups.items(), key=lambda item: -len(item[1])))
+    @property
+    def prices(self) -> dict[str, float]:
+        """The price of each group whose machines have one and the same."""
+        found = {group.machine: self._prices(own) for group, own in self.groups.items()}
+        return {name: own.pop() if len(own) == 1 else math.nan for name, own in found.items()}
 
     @cached_property
     def members(self) -> list[Member]:
-        """Each result that enough machines of one group have for it to be judged."""
-        if self._machines < MIN_MACHINES:
-            return []
-        series = [
-            one
-            for one in self._series()
-            if len(one[2]) >= MIN_MACHINES and min(r.median for r in one[2]) > 0
-        ]
-        checks = sum(len(machines) for _, _, machines in series)
-        members = []
-        for group, kind, machines in series:
+        """Each result that enough machines of one type have for it to be judged."""
+        series = [found for found in self._series if found[0] in self._types]
+        checks = sum(len(machines) for *_, machines in series)
+        members: list[Member] = []
+        for _, case, machines in series:
             medians = np.array([repeats.median for repeats in machines])
             apart = stands_apart(medians, checks, _extra_variance(machines))
-            usual = float(np.median(medians))
-            members += [
-                Member(repeats, kind, group, usual, len(machines), bool(is_apart))
-                for repeats, is_apart in zip(machines, apart, strict=True)
-            ]
+            peers = Repeats([self.as_group(result) for own in machines for result in own.results])
+            members += map(
+                Member, machines, [case] * len(apart), [peers] * len(apart), apart.tolist()
+            )
         return members
 
     @cached_property
     def outliers(self) -> dict[Setup, list[Member]]:
         """The results in which each set-up stands apart; the slowest first, of both."""
-        apart = sorted((one for one in self.members if one.is_apart), key=lambda one: one.speed)
-        return grouped(apart, lambda one: one.setup)
+        apart = sorted((m for m in self.members if m.is_apart), key=lambda m: m.speedup)
+        return grouped(apart, lambda member: member.repeats.setup)
 
     @cached_property
-    def oddities(self) -> dict[Setup, list[Oddity]]:
+    def differences(self) -> dict[Setup, traits.Differences]:
         """What differs in each outlier's logs from those of its group's other machines."""
-        traits = fleet_traits.with_measured_clocks(self._traits, self._data)
+        known = traits.with_measured_clocks(self._traits, self._data) if self.outliers else {}
         ordinary = {
-            group: [traits[setup] for setup in setups if setup not in self.outliers]
-            for group, setups in self.groups.items()
+            group: [known[setup] for setup in self.groups[group] if setup not in self.outliers]
+            for group in map(self.group_of.__getitem__, self.outliers)
         }
-        return {
-            setup: fleet_traits.oddities(traits[setup], ordinary[self._group_of[setup]])
-            for setup in self.outliers
-        }
-
-    def unknown_traits(self, setup: Setup) -> list[str]:
-        """The usual causes of a slow machine on which this one's logs are silent."""
-        return [trait for trait in fleet_traits.CAUSES if trait not in self._traits[setup]]
+        return {s: traits.differences(known[s], ordinary[self.group_of[s]]) for s in self.outliers}
 
     @cached_property
-    def absent(self) -> list[str]:
-        """Machines that the logs name, but that gave no result at all."""
-        problems = self._data["diagnostics"]
-        hosts = problems.loc[problems["host"].astype(object) == problems["machine"], "machine"]
-        named = dict.fromkeys([*(setup.machine for setup in self._setups), *hosts])
-        measured = {setup.machine for setup in self._results}
-        return [machine for machine in named if machine not in measured]
-
-    @cached_property
-    def silent(self) -> dict[Setup, Case]:
+    def lacking(self) -> dict[Setup, Case]:
         """Set-ups that lack a result which nearly all of their group has, with the first such."""
-        silent: dict[Setup, Case] = {}
-        for (group, _), members in grouped(self.members, lambda m: (m.group, m.kind.work)).items():
-            ran = {one.setup for one in members}
-            if len(ran) >= _MAX_RAN * len(self.groups[group]):
-                silent = {s: members[0].kind for s in self.groups[group] if s not in ran} | silent
-        return silent
+        lacking: dict[Setup, Case] = {}
+        for (group, _), own in grouped(
+            self.members, lambda m: (m.peers.setup, m.case.work)
+        ).items():
+            ran = {member.repeats.setup for member in own}
+            if len(ran) >= _NEARLY_ALL * len(self.groups[group]):
+                lacking = {s: own[0].case for s in self.groups[group] if s not in ran} | lacking
+        return lacking
 
     @cached_property
     def typical(self) -> list[Setup]:
         """Of each group, the set-up that ran the most and is nearest to the group's medians."""
-        gaps: dict[Setup, float] = defaultdict(float)
-        for setup, own in grouped(self.members, lambda one: one.setup).items():
-            gaps[setup] = sum(abs(math.log(one.ratio)) for one in own) / len(own)
-        return [
-            min(setups, key=lambda s: (s in self.outliers, -self._results[s], gaps[s]))
-            for setups in self.groups.values()
-        ]
+        of_setup = grouped(self.members, lambda member: member.repeats.setup)
 
-    def compare_groups(self, kind: Case, baseline: Setup | None) -> list[GroupResult]:
-        """Each group against the baseline's, which comes first.
+        def oddness(setup: Setup) -> tuple[bool, int, float]:
+            gaps = [abs(math.log(member.speedup)) for member in of_setup.get(setup, ())]
+            return setup in self.outliers, -len(gaps), sum(gaps)
 
-        Machines differ more than one machine's repeats do, so each machine counts once.
-        """
-        row = self._kinds[kind]
-        found: list[GroupResult] = []
-        for group, setups in sorted(self.groups.items(), key=lambda item: baseline not in item[1]):
-            machines = [row[s].repeats for s in setups if s in row and row[s].repeats.median > 0]
-            if not machines:
-                continue
-            values = [repeats.median for repeats in machines]
-            if not found:
-                found.append(GroupResult(group, machines, median(values), group, 1, None))
-                continue
-            base, better = found[0], kind.work.better
-            difference = statistics.difference(values, [r.median for r in base.machines])
-            test = Test(difference, False, (len(machines), len(base.machines)), better)
-            speedup = (median(values) / base.median) ** (1 if better == "higher" else -1)
-            found.append(GroupResult(group, machines, median(values), base.group, speedup, test))
-        return found
+        return [min(setups, key=oddness) for setups in self.groups.values()]
 
-    @cached_property
-    def _traits(self) -> dict[Setup, Traits]:
-        return fleet_traits.traits_of(self._data, self._setups)
+    def as_group(self, result: Result) -> Result:
+        """The result as its group's. Machines differ more than runs do, so each is one trial."""
+        trial = result.trial._replace(setup=self.group_of[result.setup], host=result.setup.machine)
+        return replace(result, trial=trial, against=())
+
+    def for_groups(self, options: Options, baseline: Baseline) -> Options:
+        """The options, with the baseline's group in place of its machine."""
+        named = (s for s in self._setups if s.machine == baseline.machine and baseline.holds(s))
+        if baseline.is_guessed or (setup := next(named, None)) is None:
+            return replace(options, baseline=None if baseline.is_guessed else baseline.config)
+        return replace(options, baseline=str(Setup(self.group_of[setup].machine, baseline.config)))
+
+    def pair_with_groups(self, comparisons: Iterable[Comparison]) -> None:
+        """Set each host against its own group, in place of another host."""
+        members = {member.repeats: member for member in self.members}
+        reason = tr("fewer than {n} machines of its group ran this test", n=MIN_MACHINES)
+        for own in comparisons:
+            if member := members.get(own.repeats):
+                peers = member.peers
+                own.base = Comparison(own.case, Choice(peers, [], 0), Sweep([peers]), math.nan)
+                own.decisions, own.reason = {Per.MACHINE: member.decision}, None
+            elif not own.case.alone:
+                own.base, own.unpaired, own.reason = None, Verdict.NO_BASELINE, reason
 
     @cached_property
-    def _group_of(self) -> dict[Setup, Group]:
-        return {setup: fleet_traits.group_of(setup, self._traits[setup]) for setup in self._setups}
+    def _traits(self) -> dict[Setup, traits.Traits]:
+        return {setup: traits.of(self._data.topology(*setup)) for setup in self._setups}
 
-    def _is_one_type(self, group: Group) -> bool:
-        """Machines that each have their own price are offers to choose from, whatever their CPU."""
-        machines, is_few = [setup.machine for setup in self.groups[group]], self._machines <= _FEW
-        prices = self._data.machines.loc[machines, "price"].nunique()
-        if len(machines) < (MIN_MACHINES if is_few else 2) or 2 * prices > len(machines):
+    @cached_property
+    def _types(self) -> set[Setup]:
+        """The groups that are shown to be of one type of machine."""
+        return (
+            set(filter(self._is_one_type, self.groups)) if self._machines >= MIN_MACHINES else set()
+        )
+
+    def _is_one_type(self, group: Setup) -> bool:
+        """Machines with different prices, or named as types, are offers to choose from."""
+        setups, is_few = self.groups[group], self._machines <= _FEW
+        if len(setups) < (MIN_MACHINES if is_few else 2) or len(self._prices(setups)) > 1:
             return False
-        if group.is_listed:
+        if any(_TYPE.fullmatch(setup.machine) for setup in setups):
+            return False
+        if traits.is_described(self._traits[setups[0]]):
             return True
-        ratios = [one.ratio for one in self.members if one.group == group]
+        medians = ([m.median for m in machines] for g, _, machines in self._series if g == group)
+        ratios = [ratio for own in medians for ratio in np.divide(own, np.median(own))]
         low, high = np.percentile(ratios or [1], [25, 75])
-        return bool(ratios) and high / low <= (_ALIKE_IF_FEW if is_few else _ALIKE_IF_MANY)
+        is_narrow = bool(ratios) and high / low <= (_ALIKE_IF_FEW if is_few else _ALIKE_IF_MANY)
+        stems = {re.sub(r"\d+", "", setup.machine) for setup in setups}
+        logs = {r.first.trial.source for r in self._repeats if self.group_of[r.setup] == group}
+        return is_narrow and (len(stems) == 1 or len(logs) < len(setups))
 
-    def _series(self) -> Iterator[tuple[Group, Case, list[Repeats]]]:
-        """Each result of each group, with one set of repeats for each machine that has it.
+    def _prices(self, setups: Sequence[Setup]) -> set[float]:
+        return set(self._data.machines.loc[[setup.machine for setup in setups], "price"].dropna())
+
+    @cached_property
+    def _series(self) -> list[tuple[Setup, Case, list[Repeats]]]:
+        """Each result that enough of a group have, with one set of repeats for each machine.
 
         One command counts as one result throughout a group. On the machine that has SMT or NUMA
         set otherwise it lands in another place, and that machine is the one to be found.
         """
-        usable = (one for one in self._repeats if not one.first.exclusion_reason)
-        series: dict[tuple[Group, Case, Hashable], list[Repeats]] = defaultdict(list)
+        if self._machines < MIN_MACHINES:
+            return []
+        usable = (r for r in self._repeats if r.median > 0 and not r.first.exclusion_reason)
+        series: dict[tuple[Setup, Case, Hashable], list[Repeats]] = defaultdict(list)
         for alike in grouped(usable, self._command).values():
             meant = Counter(map(self._meaning, alike)).most_common(1)[0][0]
-            series[self._group_of[alike[0].setup], *meant] += alike
-        for (group, kind, _), found in series.items():
-            options = grouped(found, lambda one: one.setup).values()
-            yield group, kind, [choose(own).repeats for own in options]
+            series[self.group_of[alike[0].setup], *meant] += alike
+        found = ((group, case, list(_one_each(own))) for (group, case, _), own in series.items())
+        return [(group, case, own) for group, case, own in found if len(own) >= MIN_MACHINES]
 
     def _command(self, repeats: Repeats) -> Hashable:
         first, placement = repeats.first, repeats.first.placement
         asked = first.work, placement.threads, placement.binding, first.working_set_mib
-        return self._group_of[repeats.setup], *asked
+        return self.group_of[repeats.setup], *asked
 
     def _meaning(self, repeats: Repeats) -> tuple[Case, Hashable]:
-        """Its most general kind; for memory also its nodes, since just one of them may be slow."""
+        """Its most general case; for memory also its nodes, since just one of them may be slow."""
         first, placement = repeats.first, repeats.first.placement
-        kind = max(
+        case = max(
             comparable_keys(first),
-            key=lambda one: (one in self._kinds, one.position.extent + one.beyond_cache),
+            key=lambda case: (case in self._cases, case.position.extent + case.beyond_cache),
         )
-        return kind, first.work.subject.is_memory and (placement.cpu_node, placement.mem_node)
+        return case, first.work.subject.is_memory and (placement.cpu_node, placement.mem_node)
+
+
+def _one_each(repeats: Iterable[Repeats]) -> Iterator[Repeats]:
+    return (choose(own).repeats for own in grouped(repeats, lambda r: r.setup).values())
 
 
 def _extra_variance(machines: list[Repeats]) -> np.ndarray:
@@ -241,5 +239,5 @@ def _extra_variance(machines: list[Repeats]) -> np.ndarray:
     shortfall = np.maximum(1 / runs - 1 / np.median(runs), 0)
     if not shortfall.any():
         return shortfall
-    repeated = (one.values for one in machines if len(one.values) > 1 and min(one.values) > 0)
+    repeated = (r.values for r in machines if len(r.values) > 1 and min(r.values) > 0)
     return shortfall * np.mean([np.log(values).var(ddof=1) for values in repeated] or [0])

@@ -1,64 +1,62 @@
 """The benchmarks that the user says matter, and one score from them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
 from typing import NamedTuple
 
-from cpulab.compare import wording
-from cpulab.compare.standings import Standing
+from cpulab.compare import ordering, wording
+from cpulab.compare.comparisons import Ranking
+from cpulab.compare.options import Wanted
+from cpulab.compare.sweeps import Curves
 from cpulab.results import Case, Setup
+from cpulab.results.groups import Cases
 from cpulab_parsers import LogError
-
-Wanted = str | Iterable[str] | Mapping[str, float]
 
 
 class Focus(NamedTuple):
     text: str
     weight: float
-    kinds: list[Case]
+    cases: list[Case]  # all that match
+    leading: set[Case]  # the few that stand for them
 
 
-def resolve(wanted: Wanted, kinds: Sequence[Case], leading: Collection[Case]) -> list[Focus]:
-    """Match each `TEXT` or `TEXT=WEIGHT` to results: the leading ones, if any of those match."""
+def resolve(wanted: Wanted, cases: Cases, curves: Curves, limit: float | None) -> list[Focus]:
+    """The results that each `TEXT` or `TEXT=WEIGHT` matches."""
     found = []
     for text, weight in _weights(wanted).items():
         if not 0 < weight < math.inf:
             raise LogError(f"the weight of the focus {text!r} must be above 0, not {weight:g}")
-        matches = _matching(text, kinds)
-        if not matches:
-            names = ", ".join(dict.fromkeys(name(kind) for kind in kinds if kind in leading))
+        if not (matches := _matching(text, cases)):
+            main = ordering.headlines(cases, cases)
+            names = ", ".join(dict.fromkeys(wording.name(case) for case in cases if case in main))
             raise LogError(f"no benchmark matches the focus {text!r}; there are {names or 'none'}")
-        found.append(Focus(text, weight, [kind for kind in matches if kind in leading] or matches))
+        found.append(Focus(text, weight, matches, ordering.leading(matches, cases, curves, limit)))
     return found
 
 
-def name(kind: Case) -> str:
-    """A benchmark's name; a timed command has no name but itself."""
-    return str(kind.work.setting("command") or kind.work.benchmark)
-
-
-def scores(focus: Sequence[Focus], standings: Iterable[Standing]) -> dict[Setup, float]:
-    """The weighted geometric mean of the speed-ups, for the set-ups that have all of them.
+def scores(focus: Sequence[Focus], rankings: Sequence[Ranking]) -> dict[Setup, float]:
+    """The weighted geometric mean of the speed-ups, best first, for those that have all of them.
 
     The results that one focus matches share its weight.
     """
-    logs: dict[Case, dict[Setup, float]] = defaultdict(dict)
-    for one in standings:
-        if one.base:
-            logs[one.kind][one.setup] = math.log(one.speedup)
-    most = [max(len(logs[kind]) for kind in one.kinds) for one in focus]
-    shared = [
-        [k for k in one.kinds if len(logs[k]) == n] for one, n in zip(focus, most, strict=True)
-    ]
-    weights = [one.weight for one in focus]
-    return {
-        setup: math.exp(fmean([fmean(logs[k][setup] for k in own) for own in shared], weights))
-        for setup in logs[shared[0][0]]
-        if all(setup in logs[kind] for own in shared for kind in own)
+    base = rankings[0].comparisons[0].setup
+    parts = []
+    for part in focus:
+        logs = [
+            {c.setup: math.log(c.speedup) for c in ranking.comparisons if c.base}
+            for ranking in rankings
+            if ranking.case in part.leading and base in ranking.sweeps
+        ]
+        parts.append([own for own in logs if len(own) == max(map(len, logs))] or [{}])
+    weights = [part.weight for part in focus]
+    found = {
+        setup: math.exp(fmean([fmean(own[setup] for own in logs) for logs in parts], weights))
+        for setup in parts[0][0]
+        if all(setup in own for logs in parts for own in logs)
     }
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
 def _weights(wanted: Wanted) -> dict[str, float]:
@@ -74,23 +72,22 @@ def _weights(wanted: Wanted) -> dict[str, float]:
     return weights
 
 
-def _matching(text: str, kinds: Sequence[Case]) -> list[Case]:
+def _matching(text: str, cases: Collection[Case]) -> list[Case]:
     """By the whole name if that fits, else by a part of it, else by any words of its row."""
     wanted = _plain(text)
     if not wanted:
         return []
 
-    def described(kind: Case) -> str:
-        return _plain(
-            " ".join([kind.work.benchmark, *wording.parameters(kind), wording.placement(kind)])
-        )
+    def described(case: Case) -> str:
+        parts = case.work.benchmark, *wording.parameters(case), wording.placement(case)
+        return _plain(" ".join(parts))
 
     tests = (
-        lambda kind: wanted == _plain(name(kind)),
-        lambda kind: wanted in _plain(name(kind)),
-        lambda kind: all(word in described(kind) for word in wanted.split()),
+        lambda case: wanted == _plain(wording.name(case)),
+        lambda case: wanted in _plain(wording.name(case)),
+        lambda case: all(word in described(case) for word in wanted.split()),
     )
-    return next(filter(None, ([kind for kind in kinds if fits(kind)] for fits in tests)), [])
+    return next(filter(None, ([case for case in cases if fits(case)] for fits in tests)), [])
 
 
 def _plain(text: str) -> str:

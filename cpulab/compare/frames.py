@@ -1,19 +1,17 @@
-"""Results and standings as the public frames, `measurements` and `versus`."""
+"""Results and comparisons as the public frames, `measurements` and `versus`."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from cpulab.compare import setups, standings, statistics, wording
-from cpulab.compare.standings import BASELINE, BETTER, MIN_EFFECT_PCT, WORSE, Standing
+from cpulab.compare import pooling, statistics, wording
+from cpulab.compare.analysis import Analysis, checked
+from cpulab.compare.comparisons import Comparison, Per
+from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT, Demand, Options, Wanted
+from cpulab.compare.pairing import Pairing
 from cpulab.data.dataset import Dataset
-from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.flags import flagged
-from cpulab.pitfalls.rules import find_in
-from cpulab.results import Extent, Result, Subject, by_case, gather, repeats_in
+from cpulab.results import Result
 
 _MEASUREMENTS = {
     **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
@@ -23,6 +21,7 @@ _MEASUREMENTS = {
     **{"binding": "str", "cpu_node": "Int64", "mem_node": "Int64", "version": "str"},
     **{"environment": "str", "headline": "bool", "obstacle": "str", "flags": "str"},
     **{"table": "str", "source": "str", "line": "int64", "run": "int64"},
+    **{"setup": "str", "date": "datetime64[s]"},
 }
 _VERSUS = {
     **{"result": "int64", "benchmark": "str", "parameters": "str", "placement": "str"},
@@ -35,89 +34,54 @@ _VERSUS = {
     **{"per_price": "float64", "per_price_ratio": "float64", "per_price_verdict": "str"},
     **{"headline": "bool", "binding": "str", "table": "str", "source": "str", "line": "int64"},
     **{"lines": "str", "files": "int64", "method": "str", "tested": "str"},
-    **{"p_adjusted": "float64", "conclusion": "str"},
+    **{"p_adjusted": "float64", "conclusion": "str", "setup": "str", "trials": "int64"},
 }
 
 
-def measurements(data: Dataset, *, found: pd.DataFrame | None = None) -> pd.DataFrame:
+def measurements(data: Dataset) -> pd.DataFrame:
     """One row for each result of each run, with all that decides whether two are alike.
 
     `benchmark` and `parameters` say what work was done; `placement` and `memory` say where, in
     words that hold for any machine, and `binding` in this machine's numbers. `better` is "higher"
     or "lower". `obstacle` says why a result can be neither pooled nor compared. `flags` holds the
-    codes of its warnings; pass `found` if you already have `pitfalls.find(data)`. Runs that failed,
-    and copies of other runs, give no rows.
+    codes of its warnings. Runs that failed, warm-ups and copies of other runs give no rows.
     """
-    results = checked(data)[0] if found is None else flagged(gather(data).results, found)
-    return results_frame(results)
+    return results_frame(pooling.pool(checked(data)[0], Options()).results)
 
 
 def versus(
     data: Dataset,
     baseline: str | None = None,
     *,
-    results: pd.DataFrame | None = None,
+    focus: Wanted = (),
+    max_latency: float | None = None,
     min_effect: float = MIN_EFFECT_PCT,
+    noise: float = NOISE_PCT,
 ) -> pd.DataFrame:
-    """One row for each kind of `result` of each machine and config, against the baseline's.
+    """One row for each `result` of each set-up, against its baseline's: the report's comparison.
 
-    `baseline` is "MACHINE" or "MACHINE:CONFIG"; by default, the one that shares most with the rest.
-    `ratio` is `median` over the baseline's, as observed, and `speedup` is the same turned so that
-    above 1 is better. Only the verdicts "better" and "worse" mean that the repeats support it;
-    `reason` explains any other. `conclusion` is stricter: it allows for the number of results, and
-    for `min_effect`, the smallest difference that matters, in percent. `results` is
-    `measurements(data)`, or the rows of it to use.
+    `baseline` is "MACHINE", "MACHINE:CONFIG" or "CONFIG". `ratio` is `median` over the baseline's,
+    as observed, and `speedup` is the same turned so that above 1 is better. Only the verdicts
+    "better" and "worse" mean that the trials support it; `reason` explains any other. The keywords
+    are those of `Report`.
     """
-    typed = checked(data)[0] if results is None else _behind(results, gather(data).results)
-    rows = standings.compare(
-        by_case(repeats_in(typed)), setups.in_order(data), data.names, baseline
-    )
-    standings.conclude(rows, {one.kind for one in rows if one.headline}, min_effect)
-    return standings_frame(rows, data.machines["price"].to_dict())
-
-
-def checked(data: Dataset) -> tuple[list[Result], pd.DataFrame]:
-    """A dataset's results with their flags, and its pitfalls."""
-    evidence = Evidence(data)
-    found = find_in(evidence)
-    return flagged(evidence.results, found), found
+    options = Options(baseline, focus, Demand(max_latency), min_effect, noise)
+    return comparison_frame(Analysis(data, options).hosts)
 
 
 def results_frame(results: Iterable[Result]) -> pd.DataFrame:
     return pd.DataFrame(map(_of_result, results), columns=list(_MEASUREMENTS)).astype(_MEASUREMENTS)
 
 
-def standings_frame(rows: Sequence[Standing], prices: Mapping[str, float]) -> pd.DataFrame:
-    records = [_of_standing(one, prices) for one in rows]
-    return pd.DataFrame(records, columns=list(_VERSUS)).astype(_VERSUS)
-
-
-def _price_buys(standing: Standing) -> bool:
-    """A price buys the whole machine, so it counts only for results that could use all of it."""
-    work, placement = standing.kind.work, standing.repeats.first.placement
-    is_served = work.subject is Subject.SERVICE or (
-        work.subject.is_workload and placement.threads != 1
-    )
-    is_whole = standing.kind.position.extent is not Extent.LITERAL
-    is_confined = placement.binding.confines_cpus and not work.subject.fills_cpus
-    return work.better == "higher" and (is_served or is_whole) and not is_confined
-
-
-def _behind(frame: pd.DataFrame, results: list[Result]) -> list[Result]:
-    """The typed results that the rows of a `measurements` frame came from."""
-    typed = {(*one.run_id, one.line, one.work.benchmark, _parameters(one)): one for one in results}
-    columns = ["machine", "source", "run", "line", "benchmark", "parameters", "value", "flags"]
-    chosen = []
-    for *key, value, flags in frame[columns].fillna({"parameters": "", "flags": ""}).to_numpy():
-        if tuple(key) not in typed:
-            raise ValueError(f"{key[1]}:{key[3]}: `results` has a row that is not of this dataset")
-        codes = frozenset(filter(None, flags.split(", ")))
-        chosen.append(replace(typed[tuple(key)], value=value, flags=codes))
-    return chosen
-
-
-def _parameters(result: Result) -> str:
-    return wording.SEPARATOR.join(wording.settings(result.work))
+def comparison_frame(pairing: Pairing) -> pd.DataFrame:
+    """The rows of `versus`. A peak repeats a point of its sweep, and has no row of its own."""
+    rows = [
+        _of_comparison(comparison) | {"result": ranking.number, "headline": ranking.is_headline}
+        for ranking in pairing.rankings
+        for comparison in ranking.comparisons
+        if not comparison.is_peak
+    ]
+    return pd.DataFrame(rows, columns=list(_VERSUS)).astype(_VERSUS)
 
 
 def _of_result(result: Result) -> dict[str, Any]:
@@ -125,8 +89,9 @@ def _of_result(result: Result) -> dict[str, Any]:
     return {
         "machine": result.setup.machine,
         "config": result.setup.config,
+        "setup": str(result.setup),
         "benchmark": work.benchmark,
-        "parameters": _parameters(result),
+        "parameters": wording.SEPARATOR.join(wording.settings(work)),
         "placement": wording.cpus(placement.position, work.subject),
         "memory": wording.memory(placement.position),
         "value": result.value,
@@ -150,62 +115,38 @@ def _of_result(result: Result) -> dict[str, Any]:
         "source": result.trial.source,
         "line": result.line,
         "run": result.run,
+        "date": result.trial.date,
     }
 
 
-def _of_standing(one: Standing, prices: Mapping[str, float]) -> dict[str, Any]:
-    repeats, base, test = one.repeats, one.base, one.test
-    record = _of_result(repeats.first) | statistics.centre(repeats.values)._asdict()
-    record |= {
-        "result": one.number,
-        "parameters": wording.SEPARATOR.join(wording.parameters(one.kind)),
-        "placement": wording.placement(one.kind),
+def _of_comparison(own: Comparison) -> dict[str, Any]:
+    repeats, base, sign = own.repeats, own.base, own.repeats.sign
+    row = _of_result(repeats.first) | statistics.centre(repeats.values)._asdict()
+    row |= {
+        "parameters": wording.SEPARATOR.join(wording.parameters(own.case)),
+        "placement": wording.placement(own.case),
+        "median": repeats.median,
         "n": len(repeats.results),
-        "files": len(repeats.by_file),
+        "trials": len(repeats.trials),
+        "files": len({result.trial.source for result in repeats.results}),
         "flags": wording.flags(repeats.flags),
         "lines": wording.lines(repeats),
-        "headline": one.headline,
         "baseline": base and str(base.setup),
-        "ratio": one.ratio,
-        "speedup": one.speedup,
-        "verdict": one.verdict,
-        "reason": one.reason,
-        "note": wording.SEPARATOR.join(notes(one)) or None,
-        "p_adjusted": one.p_adjusted,
-        "conclusion": one.conclusion,
+        "ratio": base and repeats.median / base.repeats.median,
+        "speedup": own.speedup,
+        "verdict": str(own.verdict()),
+        "reason": wording.reason(own),
+        "note": wording.SEPARATOR.join(wording.notes(own)) or None,
     }
-    if test:
-        record |= test.difference._asdict()
-        record["tested"] = test.difference.method and ("files" if test.by_file else "runs")
-    for per, divisor in divisors(one, prices).items():
-        record[per] = repeats.median / divisor
-        scale = divisors(base, prices)[per] / divisor if base else math.nan
-        if base and not math.isnan(scale):
-            # Tested anew: dividing may close a gap, or open one.
-            is_same = one.verdict == BASELINE or math.isclose(scale, 1)
-            verdict = (
-                one.verdict if is_same else standings.test(repeats, base.repeats, scale).verdict
-            )
-            record |= {f"{per}_ratio": one.ratio * scale, f"{per}_verdict": verdict}
-    return record
-
-
-def divisors(one: Standing, prices: Mapping[str, float]) -> dict[str, float]:
-    placement, is_peak = one.repeats.first.placement, one.kind.position.extent is Extent.PEAK
-    cores = placement.cores_allowed if is_peak and _price_buys(one) else placement.cores
-    return {
-        "per_core": cores if cores and one.kind.work.better == "higher" else math.nan,
-        "per_price": prices[one.setup.machine] if _price_buys(one) else math.nan,
-    }
-
-
-def notes(one: Standing) -> list[str]:
-    """What a reader should know about a standing that is sound."""
-    found = []
-    if others := one.choice.passed_over:
-        found.append(f"{others} more with another binding, size or build are not pooled")
-    if one.base and one.test:
-        found += wording.allowed_differences(one.repeats, one.base.repeats)
-    if one.verdict in (BETTER, WORSE) and (one.verdict == BETTER) != (one.speedup > 1):
-        found.append("most pairs of runs disagree with the medians: the runs may be of two kinds")
-    return found
+    if decision := own.decision:
+        row["ratio_low"], row["ratio_high"] = sorted((decision.low**sign, decision.high**sign))
+        row |= {name: getattr(decision, name) for name in ("method", "p_value", "p_adjusted")}
+        row |= {"conclusion": str(decision.outcome), "runs_needed": decision.trials_needed}
+        row["tested"] = "files" if repeats.first.trial.row is None else "runs"
+    for per, name in ((Per.CORE, "per_core"), (Per.PRICE, "per_price")):
+        if sign > 0 and own.divisor(per) > 0:
+            row[name] = repeats.median / own.divisor(per)
+            if base and (base is own or per in own.decisions):
+                ratio = own.speedup * base.divisor(per) / own.divisor(per)
+                row |= {f"{name}_ratio": ratio, f"{name}_verdict": str(own.verdict(per))}
+    return row

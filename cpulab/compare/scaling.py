@@ -10,7 +10,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from cpulab import models
-from cpulab.compare import standings
+from cpulab.compare.decision import Decision, Pair, decide
+from cpulab.compare.options import Options
 from cpulab.compare.sweeps import Sweep
 from cpulab.results import Memory, Repeats, choose, sweep_key
 from cpulab.results.groups import grouped
@@ -57,7 +58,7 @@ class SmtGain(NamedTuple):
 
     single: Repeats
     together: Repeats
-    test: standings.Test
+    decision: Decision
 
     @property
     def factor(self) -> float:
@@ -79,7 +80,7 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
             yield Ladder(sweep, rungs)
 
 
-def smt_gains(repeats: Iterable[Repeats]) -> Iterator[SmtGain]:
+def smt_gains(repeats: Iterable[Repeats], options: Options) -> Iterator[SmtGain]:
     """For each benchmark that ran on one core with one thread and with more."""
     on_one_core = (
         one
@@ -96,4 +97,6 @@ def smt_gains(repeats: Iterable[Repeats]) -> Iterator[SmtGain]:
         steps = grouped(alike, lambda one: one.first.placement.threads or 0)
         if 1 in steps:
             single, *more = (choose(steps[threads]).repeats for threads in sorted(steps))
-            yield from (SmtGain(single, one, standings.test(one, single)) for one in more)
+            yield from (
+                SmtGain(single, one, decide([Pair(one, single)], options)[0]) for one in more
+            )

@@ -1,36 +1,31 @@
-"""How many servers a load needs, and what they cost, from points that were measured."""
+"""How many servers a load needs, what they cost, and whether the cheapest is a sure buy."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from enum import Enum, auto
 from typing import NamedTuple
 
+from cpulab.compare.comparisons import Comparison, Per, Ranking
+from cpulab.compare.decision import Decision, Outcome
+from cpulab.compare.options import Demand
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Repeats, Setup
-from cpulab_parsers import LogError
+from cpulab.results import Choice, Repeats, Setup
 
 
-@dataclass(frozen=True)
-class Demand:
-    """What the servers must deliver. Whatever is None is not asked for."""
+class Doubt(Enum):
+    """A condition of a claim that the logs do not show to hold, the gravest first."""
 
-    max_latency: float | None = None  # ms
-    target: float | None = None  # in the sweep's unit
-    headroom: float = 0  # the percentage of each server to leave free
+    NO_LATENCY = auto()  # there is a limit, and no latency to hold against it
+    UNLIKE_LATENCY = auto()
+    NO_CAPACITY = auto()  # one client, or an offered rate that was met
+    FLAGGED = auto()
+    RISING = auto()  # more load might have given more
+    NO_PRICE = auto()
+    ON_THE_EDGE = auto()  # its slowest trial would need so many servers that it is not cheapest
 
-    def __post_init__(self) -> None:
-        for name, value in (("the latency limit", self.max_latency), ("the target", self.target)):
-            if value is not None and not 0 < value < math.inf:
-                raise LogError(f"{name} must be a number above 0, not {value:g}")
-        if not 0 <= self.headroom < 100:
-            raise LogError(f"the headroom must be from 0 to under 100%, not {self.headroom:g}")
 
-    def servers(self, throughput: float) -> int | None:
-        """The fewest servers of this throughput that carry the target and keep their headroom."""
-        if self.target is None:
-            return None
-        # Rounded first, so that 700 at 70% of 100 needs 10 servers and not 11.
-        return max(math.ceil(round(self.target / (throughput * (1 - self.headroom / 100)), 9)), 1)
+Doubts = dict[Doubt, list[Setup]]
 
 
 class Size(NamedTuple):
@@ -40,6 +35,15 @@ class Size(NamedTuple):
     point: Repeats | None
     price: float  # of one server; NaN if it is not given
     servers: int | None
+    servers_at_worst: int | None  # if every trial has to keep to the limit and carry the target
+
+    @property
+    def setup(self) -> Setup:
+        return self.sweep.setup
+
+    @property
+    def shows_capacity(self) -> bool:
+        return self.point is not None and self.sweep.shows_capacity(self.point)
 
     @property
     def throughput(self) -> float:
@@ -51,31 +55,124 @@ class Size(NamedTuple):
 
     @property
     def per_price(self) -> float:
-        return self.throughput / self.price
+        return self.throughput / self.price if self.shows_capacity else math.nan
 
 
-def size(sweeps: Iterable[Sweep], demand: Demand, prices: Mapping[str, float]) -> list[Size]:
-    """Size the set-ups that ran one work, the best buy first."""
-    sizes = []
-    for sweep in sweeps:
-        point = sweep.best(demand.max_latency)
-        servers = demand.servers(point.median) if point else None
-        sizes.append(Size(sweep, point, prices[sweep.setup.machine], servers))
-    return sorted(sizes, key=_rank)
+class Purchase(NamedTuple):
+    """The set-ups of one ranking, sized. It is a sure buy only with no `level` and no `doubts`."""
+
+    ranking: Ranking
+    demand: Demand
+    sizes: list[Size]  # the best first, and last those with no point within the limit
+    per: Per  # by price if all have one
+    rival: Size | None = None
+    decision: Decision | None = None  # of the best against the rival
+    level: tuple[Size, ...] = ()  # those that are not surely dearer
+    doubts: Doubts = {}  # noqa: RUF012 (never changed)
+
+    @property
+    def best(self) -> Size:
+        return self.sizes[0]
+
+    @property
+    def is_sure(self) -> bool:
+        return self.best.point is not None and not (self.level or self.doubts)
+
+    @property
+    def nearest(self) -> Repeats | None:
+        """Of all the set-ups' points, the one with the least latency."""
+        points = [point for size in self.sizes for point in size.sweep.points]
+        return Sweep(points).quickest
+
+    @property
+    def break_even(self) -> float:
+        """The price under which the rival would come first; NaN without prices."""
+        if self.rival is None or self.per is not Per.PRICE:
+            return math.nan
+        if self.rival.servers:
+            return self.best.cost / self.rival.servers
+        return self.rival.throughput / self.best.per_price
 
 
-def best_buys(sweeps: Sequence[Sweep], prices: Mapping[str, float]) -> list[tuple[float, Setup]]:
-    """The set-up with the most throughput for its price, from each latency limit on (in ms)."""
-    limits = sorted({point.latency.ms for one in sweeps for point in one.points if point.latency})
-    changes: list[tuple[float, Setup]] = []
-    for limit in filter(None, limits):
-        best = size(sweeps, Demand(limit), prices)[0].sweep.setup
-        if not changes or changes[-1][1] != best:
-            changes.append((limit, best))
-    return changes
+def size(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> list[Size]:
+    """The set-ups of a ranking, the best first: by cost, else by price, else by throughput."""
+    sizes = [_size(sweep, demand, prices[setup.machine]) for setup, sweep in ranking.sweeps.items()]
+    is_priced = all(size.price > 0 for size in sizes if size.point)
+
+    def order(size: Size) -> tuple[float, ...]:
+        figures = (round(size.cost, 9), -size.per_price) if is_priced else ()
+        return tuple(math.inf if math.isnan(x) else x for x in (*figures, -size.throughput))
+
+    return sorted(sizes, key=order)
 
 
-def _rank(one: Size) -> tuple[float, ...]:
-    """By cost, else by throughput for the price, else by throughput. What is unknown is last."""
-    figures = (one.cost, -one.per_price, -one.throughput)
-    return tuple(math.inf if math.isnan(figure) else figure for figure in figures)
+def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> Purchase:
+    sizes = size(ranking, demand, prices)
+    fit = [size for size in sizes if size.point]
+    unpriced = [size for size in fit if not size.price > 0]
+    per, limit = Per.MACHINE if unpriced else Per.PRICE, demand.max_latency
+    lacking = {
+        Doubt.NO_LATENCY: [size for size in sizes if limit and not size.sweep.statistics],
+        Doubt.UNLIKE_LATENCY: sizes if limit and ranking.has_unlike_latencies else [],
+        Doubt.NO_CAPACITY: [size for size in fit if not size.shows_capacity],
+        Doubt.FLAGGED: [size for size in fit[:2] if size.point and size.point.flags],
+        Doubt.RISING: [s for s in fit if s.point and s.sweep.is_rising_at(s.point)],
+        Doubt.NO_PRICE: unpriced if len(unpriced) < len(fit) else [],
+    }
+    found = Purchase(ranking, demand, sizes, per)
+    if fit[1:] and not (lacking[Doubt.UNLIKE_LATENCY] or lacking[Doubt.NO_CAPACITY]):
+        best, *others = fit
+        own = _as_comparison(best, ranking)
+        pairs = (
+            own.against(_as_comparison(other, ranking))._replace(
+                scale=other.price / best.price if per is Per.PRICE else 1
+            )
+            for other in others
+        )
+        decisions = dict(zip(others, ranking.judge(pairs), strict=True))
+        level = tuple(o for o in others if not _is_dearer(o, found, decisions[o]))
+        rival = (level or others)[0]
+        found = found._replace(rival=rival, decision=decisions[rival], level=level)
+        at_worst = (best.servers_at_worst or math.inf) * best.price
+        if per is Per.PRICE and round(at_worst - others[0].cost, 9) > 0:
+            lacking[Doubt.ON_THE_EDGE] = [best]
+    doubts = {doubt: [size.setup for size in own] for doubt, own in lacking.items() if own}
+    return found._replace(doubts=doubts)
+
+
+def at_each_limit(first: Purchase, prices: Mapping[str, float]) -> Iterator[Purchase]:
+    """The purchase at each latency limit at which the best set-up or its servers change."""
+    points = (point for sweep in first.ranking.sweeps.values() for point in sweep.points)
+    previous = None
+    for limit in sorted({point.latency.ms for point in points if point.latency} - {0}):
+        demand = replace(first.demand, max_latency=limit)
+        best = size(first.ranking, demand, prices)[0]
+        if (best.setup, best.servers or best.point) != previous:
+            previous = best.setup, best.servers or best.point
+            yield purchase(first.ranking, demand, prices)
+
+
+def _size(sweep: Sweep, demand: Demand, price: float) -> Size:
+    point, limit = sweep.best(demand.max_latency), demand.max_latency
+    if point is None or not sweep.shows_capacity(point):
+        return Size(sweep, point, price, None, None)
+    safe = [min(p.trials) for p in sweep.points if limit is None or p.worst_latency_ms <= limit]
+    at_worst = demand.servers(max(safe)) if any(safe) else None
+    return Size(sweep, point, price, demand.servers(point.median), at_worst)
+
+
+def _as_comparison(size: Size, ranking: Ranking) -> Comparison:
+    assert size.point
+    return Comparison(ranking.case, Choice(size.point, [size.point], 0), size.sweep, size.price)
+
+
+def _is_dearer(other: Size, found: Purchase, decision: Decision) -> bool:
+    """Whether it surely gives less, or its whole servers cost more whichever way the noise fell."""
+    if decision.outcome is Outcome.BETTER:
+        return True
+    best, servers = found.best, found.demand.servers
+    if found.per is not Per.PRICE or found.demand.target is None:
+        return False
+    slack = math.sqrt(decision.margin)
+    most, least = servers(best.throughput / slack), servers(other.throughput * slack)
+    return bool(most and least and most * best.price < least * other.price)

@@ -1,37 +1,30 @@
 """Sweeps: runs that differ only in their threads, clients or offered rate, taken as one curve."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
-from cpulab.compare import standings, statistics
-from cpulab.results import (
-    Case,
-    Choice,
-    Extent,
-    Memory,
-    Position,
-    Repeats,
-    Setup,
-    Work,
-    choose,
-    sweep_key,
-)
-from cpulab.results.groups import Cases, grouped
+from cpulab.results import Case, Extent, Memory, Position, Repeats, Setup, Work, choose, sweep_key
+from cpulab.results.groups import grouped
 from cpulab.results.placement import UNBOUND, Binding
 
 KNEE = 0.95  # of the peak
+
 _FLAT = 0.1  # at the end of a sweep that saturates, load gains under this share of its rise
 _MIN_PINNED = 3
+_MIN_CLIENTS = 8  # to load a machine whose cores are not known
+_MISSED = 0.9  # a run that served less than this share of its offered rate found the limit
+
+Curves = dict[Case, dict[Setup, "Sweep"]]
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The throughput of one work on one set-up, at rising load. It may have a single point."""
+    """One work on one set-up, at rising load. It may have a single point."""
 
     points: list[Repeats]
-    binding: Binding  # that all its runs had; UNBOUND too where each thread had a CPU of its own
+    binding: Binding = UNBOUND  # that all its runs had; unbound too if each thread had its own CPU
 
     @property
     def setup(self) -> Setup:
@@ -42,7 +35,7 @@ class Sweep:
         return replace(self.points[0].first.work, rate=None)
 
     @cached_property
-    def kind(self) -> Case:
+    def case(self) -> Case:
         """Equal for the sweeps of different set-ups that may share an axis."""
         first = self.points[-1].first
         position = Position(Extent.PEAK)
@@ -71,12 +64,12 @@ class Sweep:
 
     @cached_property
     def peak(self) -> Repeats:
-        return max(self.points, key=lambda point: point.median)
+        return max(self.points, key=lambda point: point.speed)
 
     @cached_property
     def knee(self) -> Repeats:
         """The least load that gives nearly the peak. More only adds waiting."""
-        return next(point for point in self.points if point.median >= KNEE * self.peak.median)
+        return next(point for point in self.points if point.speed >= KNEE * self.peak.speed)
 
     @cached_property
     def plateau(self) -> Repeats | None:
@@ -84,129 +77,116 @@ class Sweep:
         top = self.points[-1]
         start = self.points[-2] if self.knee is top and self.points[1:] else self.knee
         more_load = self.load(top) / self.load(start) - 1 if self.load(start) else 0
-        return start if self.peak.median / start.median - 1 < _FLAT * more_load else None
+        return start if self.peak.speed / start.speed - 1 < _FLAT * more_load else None
 
-    @property
+    @cached_property
     def saturates(self) -> bool:
-        """Whether the sweep went far enough to find the machine's limit."""
-        return bool(self.plateau) or any(one.first.placement.whole_machine for one in self.points)
+        """Whether the sweep went far enough to find the machine's limit.
 
-    @property
-    def fills_the_machine(self) -> bool:
-        """Whether it is a workload, or a benchmark that ran on every core."""
-        top = self.points[-1].first.placement
-        return self.work.subject.is_workload or top.whole_machine or top.all_cores
+        One load shows no curve. It will do if it has a client for each core, or is a typed result.
+        """
+        top = self.points[-1]
+        if self.work.subject.fills_cpus:
+            return bool(self.plateau) or any(map(uses_the_machine, self.points))
+        if top.first.work.rate:
+            return top.median < _MISSED * top.first.work.rate and not _is_light(top)
+        if self.points[1:]:
+            return bool(self.plateau)
+        is_known = top.first.placement.cores_allowed or top.first.trial.row is not None
+        return not _is_light(top) and bool(is_known or not top.first.placement.threads)
+
+    def is_rising_at(self, point: Repeats) -> bool:
+        """Whether more load than this point's might have done better, and was not tried."""
+        return point is self.points[-1] and not self.saturates
+
+    def shows_capacity(self, point: Repeats) -> bool:
+        """Whether the point says anything of what a server can carry, if only the least."""
+        return not self.is_rising_at(point) or not (point.first.work.rate or _is_light(point))
 
     def best(self, max_latency: float | None) -> Repeats | None:
-        """The measured point with the highest throughput among those within a latency limit."""
+        """The fastest measured point among those within a latency limit."""
         if max_latency is None:
             return self.peak
-        within = [one for one in self.points if one.latency and one.latency.ms <= max_latency]
-        return max(within, key=lambda point: point.median, default=None)
+        within = [p for p in self.points if p.latency and p.latency.ms <= max_latency]
+        return max(within, key=lambda point: point.speed, default=None)
 
     @property
-    def has_latency(self) -> bool:
-        return any(point.latency for point in self.points)
+    def quickest(self) -> Repeats | None:
+        """The point with the least latency."""
+        timed = {point: point.latency.ms for point in self.points if point.latency}
+        return min(timed, key=timed.__getitem__, default=None)
+
+    @property
+    def statistics(self) -> set[str | None]:
+        """What the latencies of its points are, such as "p95"; empty if it has none."""
+        return {point.latency.statistic for point in self.points if point.latency}
+
+
+def uses_the_machine(repeats: Repeats) -> bool:
+    """Whether a result could use all of its machine, so that the machine's price buys it."""
+    work, placement = repeats.first.work, repeats.first.placement
+    if work.subject.fills_cpus:
+        return work.better == "higher" and (placement.whole_machine or placement.all_cores)
+    is_free = not (placement.binding.confines_cpus or work.rate or _is_light(repeats))
+    return work.subject.is_workload and not work.is_latency and is_free
+
+
+def _is_light(repeats: Repeats) -> bool:
+    """Whether it had too few threads or clients to load the cores that it could use."""
+    threads, cores = repeats.first.placement.threads, repeats.first.placement.cores_allowed
+    if repeats.first.usable_cores:
+        cores = max(repeats.first.usable_cores, 2)  # one client leaves even one core waiting
+    return (threads or math.inf) < (cores or _MIN_CLIENTS)
 
 
 def sweeps_in(repeats: Iterable[Repeats]) -> list[Sweep]:
-    """Every throughput as a sweep, also those that were measured at one load only."""
-    rates = (
-        one
-        for one in repeats
-        if one.first.work.better == "higher"
-        and one.first.headline
-        and one.median > 0
-        and not one.first.exclusion_reason
-    )
+    """Every throughput and workload as a sweep, also those that were measured at one load only."""
+
+    def is_swept(point: Repeats) -> bool:
+        work = point.first.work
+        is_speed = work.better == "higher" or (work.subject.is_workload and not work.is_latency)
+        is_main = point.first.headline or bool(work.follows)
+        return is_speed and is_main and point.median > 0 and not point.first.exclusion_reason
+
     found = []
-    for alike in grouped(rates, lambda one: sweep_key(one.first)).values():
+    for alike in grouped(filter(is_swept, repeats), lambda point: sweep_key(point.first)).values():
         if alike[0].first.work.subject.fills_cpus:
             found += _of_busy_threads(alike)
         else:
-            bound = grouped(alike, lambda one: one.first.placement.binding)
+            bound = grouped(alike, lambda point: point.first.placement.binding)
             found += [Sweep(_points(own), binding) for binding, own in bound.items()]
     return found
 
 
-def curves(sweeps: Iterable[Sweep]) -> dict[Case, dict[Setup, Sweep]]:
-    """The sweeps that share an axis, with each set-up's fullest. At least one has two points."""
-    kinds = {kind: fullest(own) for kind, own in grouped(sweeps, lambda one: one.kind).items()}
-    return {kind: row for kind, row in kinds.items() if any(s.points[1:] for s in row.values())}
-
-
-def fullest(sweeps: Iterable[Sweep]) -> dict[Setup, Sweep]:
-    """For each set-up the sweep with the most points and runs, a plain one before others."""
+def curves(sweeps: Iterable[Sweep]) -> Curves:
+    """The sweeps that share an axis: each set-up's with most points and runs, a plain one first."""
 
     def size(sweep: Sweep) -> tuple[int, int, bool]:
         runs = sum(len(point.results) for point in sweep.points)
         return len(sweep.points), runs, not sweep.points[0].first.environment
 
-    return {key: max(own, key=size) for key, own in grouped(sweeps, lambda s: s.setup).items()}
+    return {
+        case: {key: max(own, key=size) for key, own in grouped(alike, lambda s: s.setup).items()}
+        for case, alike in grouped(sweeps, lambda sweep: sweep.case).items()
+    }
 
 
-def peaks(kinds: dict[Case, dict[Setup, Sweep]], max_latency: float | None) -> Cases:
-    """Each set-up's best point, for the sweeps that have no whole-machine run to stand for them.
-
-    A choice's `pairs` are all the points of its sweep.
-    """
-    found: Cases = {}
-    for kind, row in kinds.items():
-        tops = [sweep.points[-1].first.placement for sweep in row.values()]
-        is_known = any(
-            point.first.placement.whole_machine or point.first.placement.all_cores
-            for sweep in row.values()
-            for point in sweep.points
-        )
-        if kind.work.subject.fills_cpus and (
-            is_known or any(top.binding.confines_cpus for top in tops)
-        ):
-            continue
-        limit = max_latency if any(sweep.has_latency for sweep in row.values()) else None
-        best = {setup: (sweep.best(limit), sweep.points) for setup, sweep in row.items()}
-        if chosen := {s: Choice(one, points, 0) for s, (one, points) in best.items() if one}:
-            found[kind] = chosen
-    return found
-
-
-class Lead(NamedTuple):
-    setup: Setup
-    load: float
-    is_confirmed: bool
-
-
-def leads(sweeps: Sequence[Sweep], min_effect: float) -> list[Lead]:
-    """At each load that all were run at, the set-up that is `min_effect` percent ahead, if any.
-
-    Single runs cannot be tested, so there any such lead counts as confirmed.
-    """
-    at = [{sweep.load(point): point for point in sweep.points} for sweep in sweeps]
-    loads = [load for load in at[0] if len(at) > 1 and all(load in own for own in at)]
-    ranked = [sorted((own[load] for own in at), key=lambda one: -one.median) for load in loads]
-    tests = [standings.test(first, second).difference for first, second, *_ in ranked]
-    p_values = _adjusted([test.sharpest_p if test.method else 0 for test in tests])
-    return [
-        Lead(first.setup, load, p_value < statistics.ALPHA)
-        for load, (first, second, *_), p_value in zip(loads, ranked, p_values, strict=True)
-        if first.median > (1 + min_effect / 100) * second.median
-    ]
-
-
-def _adjusted(p_values: list[float]) -> list[float]:
-    """Allow for the number of loads tested.
-
-    A change of winner shows most at a sweep's ends, so those two get half of the allowed error.
-    With four loads or fewer, they have that much already.
-    """
-    if len(p_values) <= 4:
-        return statistics.holm(p_values)
-    first, last = statistics.holm([p_values[0], p_values[-1]])
-    return [2 * p for p in (first, *statistics.holm(p_values[1:-1]), last)]
+def needs_a_peak(case: Case, sweeps: Iterable[Sweep], is_sized: bool) -> bool:
+    """Whether sweeps are compared at their best points. A whole-machine run stands for its own."""
+    sweeps = list(sweeps)
+    points = [point for sweep in sweeps for point in sweep.points]
+    if case.work.subject.fills_cpus and (
+        any(map(uses_the_machine, points))
+        or any(sweep.points[-1].first.placement.binding.confines_cpus for sweep in sweeps)
+    ):
+        return False
+    is_served = case.work.subject.is_workload and case.work.better == "higher"
+    return len(points) > len(sweeps) or (is_sized and is_served)
 
 
 def _points(repeats: Sequence[Repeats]) -> list[Repeats]:
-    def load(one: Repeats) -> tuple[float, int]:
-        return one.first.work.rate or float("inf"), one.first.placement.threads or 0
+    def load(point: Repeats) -> tuple[float, int]:
+        return point.first.work.rate or math.inf, point.first.placement.threads or 0
 
     steps = grouped(repeats, load)
     return [choose(steps[step]).repeats for step in sorted(steps)]
@@ -218,18 +198,18 @@ def _of_busy_threads(repeats: list[Repeats]) -> list[Sweep]:
     One thread, and the whole machine, belong to a pinned ladder and to an unbound one alike.
     """
     ends, pinned, unbound = [], [], []
-    for one in repeats:
-        placement = one.first.placement
+    for point in repeats:
+        placement = point.first.placement
         threads, position = placement.threads, placement.position
         if threads is None or placement.memory not in (None, Memory.LOCAL):
             continue
-        if threads == 1 or placement.whole_machine or placement.all_cores:
-            ends.append(one)
+        if threads == 1 or uses_the_machine(point):
+            ends.append(point)
         elif threads == position.cpus and position.cores in (threads, None):
-            pinned.append(one)
+            pinned.append(point)
         elif placement.binding == UNBOUND:
-            unbound.append(one)
+            unbound.append(point)
     by_pinning, by_threads = _points(ends + pinned), _points(ends + unbound)
     is_pinned = bool(pinned) and len(by_pinning) >= min(_MIN_PINNED, len(by_threads))
     points = by_pinning if is_pinned else by_threads
-    return [Sweep(points, UNBOUND)] if points else []
+    return [Sweep(points)] if points else []

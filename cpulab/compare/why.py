@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
+import pandas as pd
+
+from cpulab import pitfalls
+from cpulab.compare.comparisons import Comparison, Ranking
 from cpulab.compare.counted import Counts
-from cpulab.compare.standings import Standing
-from cpulab.results import Extent, Repeats, Setup, repeat_key, sweep_key
+from cpulab.data.rows import RUN
+from cpulab.results import Repeats, repeat_key, sweep_key
 from cpulab.results.groups import grouped
 
 FACTORS = ("busy_cpus", "clock", "ipc", "instructions")
 UNEXPLAINED = "unexplained"
+_MIN_EVENT_CHANGE = 1.1
 _NEAR_PEAK = 0.8  # a counted point this close to a sweep's peak may stand for it
 
 
@@ -31,19 +36,20 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    standing: Standing
+    comparison: Comparison
     own: list[Counts]
     base: list[Counts]
+    flags: frozenset[str] = frozenset()  # the warnings on the compared runs and on the counts
 
     @property
     def sides(self) -> tuple[Repeats, Repeats]:
         """The compared runs: the set-up's, then the baseline's."""
-        assert self.standing.base
-        return self.standing.repeats, self.standing.base.repeats
+        assert self.comparison.base
+        return self.comparison.repeats, self.comparison.base.repeats
 
     @property
-    def baseline(self) -> Setup:
-        return self.sides[1].setup
+    def is_firm(self) -> bool:
+        return bool(self.comparison.outcome and self.comparison.outcome.is_firm)
 
     @cached_property
     def changes(self) -> dict[str, Change]:
@@ -57,12 +63,18 @@ class Explanation:
         known = {name: self.changes[name].ratio for name in FACTORS if name in self.changes}
         if "instructions" in known:
             known["instructions"] **= -1
-        return known | {UNEXPLAINED: self.standing.speedup / math.prod(known.values())}
+        return known | {UNEXPLAINED: self.comparison.speedup / math.prod(known.values())}
+
+    def largest(self, min_effect: float) -> dict[str, float]:
+        """The factors of over `min_effect` percent, the largest first."""
+        sizes = {name: max(speedup, 1 / speedup) for name, speedup in self.factors.items()}
+        ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        return {name: self.factors[name] for name in ranked if sizes[name] > 1 + min_effect / 100}
 
     @property
     def main_factor(self) -> str | None:
         """The counted factor that adds most to the gap, if it accounts for over half of it."""
-        gap = math.log(self.standing.speedup)
+        gap = math.log(self.comparison.speedup)
         name = max(self.factors, key=lambda name: math.log(self.factors[name]) * gap)
         is_most = math.log(self.factors[name]) * gap > gap**2 / 2
         return name if is_most and name != UNEXPLAINED else None
@@ -73,45 +85,59 @@ class Explanation:
         events = (change for name, change in self.changes.items() if name not in FACTORS)
         return sorted(events, key=lambda change: -abs(math.log(change.ratio)))
 
+    @property
+    def changed_events(self) -> list[Change]:
+        """The few events that differ enough to mention."""
+        return [e for e in self.events[:3] if max(e.ratio, 1 / e.ratio) >= _MIN_EVENT_CHANGE]
 
-def explain(standings: Iterable[Standing], counts: Iterable[Counts]) -> list[Explanation]:
+
+def explain(
+    rankings: Iterable[Ranking], counts: list[Counts], pitfalls_found: pd.DataFrame
+) -> list[Explanation]:
     """One explanation for each set-up and work: at the peak, or else at the most throughput."""
-    of_sweep = grouped(counts, lambda one: sweep_key(one.result))
-    compared = (one for one in standings if one.base not in (None, one))
-    found = filter(None, (_explanation(one, of_sweep) for one in compared))
+    of_sweep = grouped(counts, lambda count: sweep_key(count.result))
+    rankings = dict.fromkeys(rankings) if counts else ()
+    compared = (own for ranking in rankings for own in ranking.comparisons if own.decision)
+    found = filter(None, (_explanation(own, of_sweep) for own in compared))
 
-    def merit(one: Explanation) -> tuple[int, bool, float]:
-        standing = one.standing
-        is_peak = standing.kind.position.extent is Extent.PEAK
-        return len(one.factors), is_peak, standing.repeats.median
+    def merit(own: Explanation) -> tuple[int, bool, float]:
+        return len(own.factors), own.comparison.is_peak, own.comparison.repeats.median
 
-    works = grouped(found, lambda one: (one.standing.setup, one.standing.kind.work))
-    return [max(own, key=merit) for own in works.values()]
+    def flagged(own: Explanation) -> Explanation:
+        perfs = pd.DataFrame([count.perf for count in (*own.own, *own.base)])[RUN]
+        of_counts = pitfalls.beside(perfs, pitfalls_found, table="perf_stat")["flags"]
+        codes = {code for text in of_counts for code in text.split(", ") if code}
+        return replace(own, flags=frozenset(codes).union(*(side.flags for side in own.sides)))
+
+    works = grouped(found, lambda own: (own.comparison.setup, own.comparison.case.work))
+    return [flagged(max(own, key=merit)) for own in works.values()]
 
 
-def _explanation(standing: Standing, counts: Mapping[Hashable, list[Counts]]) -> Explanation | None:
-    assert standing.base
+def _explanation(
+    comparison: Comparison, counts: Mapping[Hashable, list[Counts]]
+) -> Explanation | None:
+    assert comparison.base
     own, base = (
-        grouped(_counted(side, counts), lambda one: one.coverage)
-        for side in (standing, standing.base)
+        grouped(_counted(side, counts), lambda count: count.coverage)
+        for side in (comparison, comparison.base)
     )
-    alike = (Explanation(standing, own[key], base[key]) for key in own if key in base)
-    useful = (one for one in alike if len(one.factors) > 1)
-    return max(useful, key=lambda one: len(one.factors), default=None)
+    alike = (Explanation(comparison, own[key], base[key]) for key in own if key in base)
+    useful = (found for found in alike if len(found.factors) > 1)
+    return max(useful, key=lambda found: len(found.factors), default=None)
 
 
-def _counted(standing: Standing, counts: Mapping[Hashable, list[Counts]]) -> list[Counts]:
+def _counted(comparison: Comparison, counts: Mapping[Hashable, list[Counts]]) -> list[Counts]:
     """The counts of the compared runs. For a peak, those of the load that came nearest to it."""
-    chosen = standing.repeats
+    chosen = comparison.repeats
     placement = chosen.first.placement
-    points = grouped(counts.get(sweep_key(chosen.first), ()), lambda one: repeat_key(one.result))
+    points = grouped(counts.get(sweep_key(chosen.first), ()), lambda c: repeat_key(c.result))
     if own := points.get(repeat_key(chosen.first)):
         return own
-    if standing.kind.position.extent is not Extent.PEAK:
+    if not comparison.is_peak:
         return []
 
     def closeness(own: list[Counts]) -> float:
-        low, high = sorted((median(one.result.value for one in own), chosen.median))
+        low, high = sorted((median(count.result.value for count in own), chosen.median))
         return low / high
 
     alike = (own for own in points.values() if own[0].result.placement.binding == placement.binding)
@@ -120,8 +146,8 @@ def _counted(standing: Standing, counts: Mapping[Hashable, list[Counts]]) -> lis
 
 def _medians(runs: list[Counts]) -> dict[str, float]:
     figures = [
-        {"busy_cpus": one.busy_cpus, "clock": one.ghz, "ipc": one.ipc} | one.per_operation
-        for one in runs
+        {"busy_cpus": run.busy_cpus, "clock": run.ghz, "ipc": run.ipc} | run.per_operation
+        for run in runs
     ]
-    known = {name: [one[name] for one in figures if one[name] > 0] for name in figures[0]}
+    known = {name: [run[name] for run in figures if run[name] > 0] for name in figures[0]}
     return {name: median(values) for name, values in known.items() if values}

@@ -1,19 +1,24 @@
-"""Work and placement in English, for tables and pages. Nothing reads these words back."""
+"""Work, placement and reasons as phrases, for tables and pages. Nothing reads these back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from cpulab.results import Case, Extent, Memory, Position, Repeats, Subject, Work
 from cpulab.results.groups import grouped
 from cpulab.results.placement import Binding
 from cpulab.results.work import Setting, Style
+from cpulab.text import join, numbers, tr
+
+if TYPE_CHECKING:
+    from cpulab.compare.comparisons import Comparison
+    from cpulab.compare.sweeps import Sweep
 
 SEPARATOR = "; "
-UNBOUND = "unbound"
 
 _EXTENTS = {
-    Extent.WHOLE_MACHINE: "whole machine",
-    Extent.ALL_CORES: "whole machine (one thread a core)",
-    Extent.PEAK: "peak",
+    Extent.WHOLE_MACHINE: tr("whole machine"),
+    Extent.ALL_CORES: tr("whole machine (one thread a core)"),
+    Extent.PEAK: tr("peak"),
 }
 _MEMORY = {
     Memory.LOCAL: "local memory",
@@ -25,62 +30,64 @@ _MEMORY = {
 }
 
 
-Say = Callable[..., str]
+def name(case: Case) -> str:
+    """A benchmark's name; a timed command has no name but itself."""
+    return str(case.work.setting("command") or case.work.benchmark)
 
 
-def _format(template: str, /, **values: object) -> str:
-    return template.format(**values)
-
-
-def size_text(size_bytes: float) -> str:
-    for unit, size in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
-        if size_bytes >= size:
-            return f"{size_bytes / size:.4g} {unit}"
-    return f"{size_bytes:.0f} B"
+def setting(given: Setting) -> str:
+    name, value = given.name, given.value
+    if value is None:
+        return f"{name} not stated"
+    if given.style is Style.SIZE:
+        return f"{name} {numbers.size(float(value))}"
+    forms = {Style.NAMED: f"{name} {value}", Style.OPTION: f"{name}={value}"}
+    return forms.get(given.style, str(value))
 
 
 def settings(work: Work) -> list[str]:
-    return [*map(_setting, work.settings), *([f"rate={work.rate:g}"] if work.rate else [])]
+    return [*map(setting, work.settings), *([f"rate={work.rate:g}"] if work.rate else [])]
 
 
-def parameters(kind: Case) -> list[str]:
-    """The phrases that tell a kind from others of its benchmark, besides its placement."""
-    phrases = settings(kind.work)
-    if kind.beyond_cache:
+def parameters(case: Case) -> list[str]:
+    """The phrases that tell a case from others of its benchmark, besides its placement."""
+    phrases = settings(case.work)
+    if case.beyond_cache:
         return [*phrases, "working set beyond the cache"]
-    if kind.working_set_mib or kind.work.subject in (Subject.BANDWIDTH, Subject.LATENCY):
-        size = kind.working_set_mib and kind.working_set_mib * 2**20
-        return [*phrases, _setting(Setting("working set", size, Style.SIZE))]
+    if case.working_set_mib or case.work.subject in (Subject.BANDWIDTH, Subject.LATENCY):
+        size = case.working_set_mib and case.working_set_mib * 2**20
+        return [*phrases, setting(Setting("working set", size, Style.SIZE))]
     return phrases
 
 
-def placement(kind: Case, say: Say = _format) -> str:
-    """`say` fills in each template; the report passes one that can translate it later."""
-    is_remote = kind.position.memory is Memory.REMOTE
-    where = "slowest remote memory" if is_remote else memory(kind.position, say)
-    used = cpus(kind.position, kind.work.subject, say)
-    return say("{first}, {second}", first=used, second=where) if where else used
+def placement(case: Case, *, is_brief: bool = False) -> str:
+    """Such as "one core, local memory". In brief, it does not say that a run was unbound."""
+    is_remote = case.position.memory is Memory.REMOTE
+    where = tr("slowest remote memory") if is_remote else memory(case.position)
+    return join(", ", (cpus(case.position, case.work.subject, is_brief=is_brief), where))
 
 
-def cpus(position: Position, subject: Subject, say: Say = _format) -> str:
+def cpus(position: Position, subject: Subject, *, is_brief: bool = False) -> str:
     """Such as "one core", "8 threads on 4 cores" or "32 threads, unbound"."""
-    allowed, threads = _allowed(position, say), position.threads
-    used = _EXTENTS.get(position.extent)
-    if threads and not (subject.fills_cpus and threads == position.cpus):
-        used = "1 thread" if threads == 1 else say("{n} threads", n=threads)
+    allowed, count = _allowed(position), position.threads
+    used, unbound = _EXTENTS.get(position.extent), "" if is_brief else tr("unbound")
+    if count and not (subject.fills_cpus and count == position.cpus):
+        used = threads(count)
     if used and allowed:
-        return say("{used} on {cpus}", used=used, cpus=allowed)
-    if used and threads:
-        return say("{first}, {second}", first=used, second=UNBOUND)
-    return used or allowed or UNBOUND
+        return tr("{used} on {cpus}", used=used, cpus=allowed)
+    return join(", ", (used, unbound)) if used and count else used or allowed or unbound
 
 
-def memory(position: Position, say: Say = _format) -> str | None:
+def threads(count: float) -> str:
+    return tr("1 thread") if count == 1 else tr("{n:g} threads", n=count)
+
+
+def memory(position: Position) -> str | None:
     asked = position.unresolved
     template = position.memory and _MEMORY[position.memory]
     if position.memory is Memory.UNKNOWN and asked.cpus:
         template = "memory on node {nodes} from CPU {cpus} (topology unknown)"
-    return template and say(template, nodes=asked.mem_nodes, cpus=asked.cpus)
+    return template and tr(template, nodes=asked.mem_nodes, cpus=asked.cpus)
 
 
 def binding(asked: Binding) -> str:
@@ -88,7 +95,14 @@ def binding(asked: Binding) -> str:
     if asked.policy:
         policy = "preferred memory node" if asked.policy == "preferred" else "interleaved over"
         parts[policy] = asked.policy_nodes or "all nodes"
-    return ", ".join(f"{name} {ids}" for name, ids in parts.items() if ids) or UNBOUND
+    return ", ".join(f"{name} {ids}" for name, ids in parts.items() if ids) or "unbound"
+
+
+def latency(sweeps: Iterable["Sweep"]) -> str:
+    """Such as "p95 latency": a limit means little without the statistic that it applies to."""
+    printed = sorted({statistic for sweep in sweeps for statistic in sweep.statistics if statistic})
+    names = [tr("mean") if statistic == "mean" else statistic for statistic in printed]
+    return tr("{statistic} latency", statistic=join("/", names)) if names else tr("latency")
 
 
 def flags(codes: Iterable[str]) -> str:
@@ -98,67 +112,78 @@ def flags(codes: Iterable[str]) -> str:
 def lines(repeats: Repeats) -> str:
     files = grouped(repeats.results, lambda result: result.trial.source)
     return SEPARATOR.join(
-        f"{source}:{', '.join(str(one.line) for one in own)}" for source, own in files.items()
+        f"{source}:{', '.join(str(result.line) for result in own)}" for source, own in files.items()
     )
 
 
-def allowed_differences(own: Repeats, base: Repeats) -> list[str]:
-    """What differs between two results that still count as alike."""
-    here, there = own.first, base.first
-    bindings = [binding(one.placement.binding) for one in (here, there)]
-    pairs = [
-        [" ".join(one.environment) or "no variables" for one in (here, there)],
-        bindings if bindings.count(UNBOUND) == 1 else [""] * 2,
-    ]
-    notes = [f"{ours} here, {theirs} in the baseline" for ours, theirs in pairs if ours != theirs]
-    if here.version and there.version and here.version != there.version:
-        notes.insert(0, f"version {here.version} here, {there.version} in the baseline")
-    if here.working_set_mib != there.working_set_mib:
-        sizes = [size_text((one.working_set_mib or 0) * 2**20) for one in (here, there)]
-        notes.insert(0, f"working set {sizes[0]} here, {sizes[1]} in the baseline")
-    return notes
+def reason(own: "Comparison") -> str | None:
+    """Why a verdict is neither better nor worse."""
+    if own.decision is None or own.decision.outcome.is_firm:
+        return own.reason
+    decision = own.decision
+    if not decision.p_value >= 0:
+        return tr("it is within the spread of its group")
+    template = (
+        "trials: {own} against {base}, adjusted p = {p:.2f}; about {n} of each would settle it"
+    )
+    if own.base and own.against(own.base).understated:
+        template = "one of the two was still rising at its highest load"
+    elif decision.trials_needed is None:
+        template = "trials: {own} against {base}; any difference is small beside the noise"
+    counts = dict(zip(("own", "base"), decision.trials, strict=True))
+    return tr(template, **counts, p=decision.p_adjusted, n=decision.trials_needed)
 
 
-def why_not_compared(kind: Case, of_baseline: Iterable[Case]) -> str:
-    """Name what differs from the baseline's most similar result."""
-    same_test = [other for other in of_baseline if other.work.benchmark == kind.work.benchmark]
-    if not same_test:
-        return "the baseline did not run this test"
-    here = _phrases(kind)
-    nearest = min(same_test, key=lambda other: len(set(here) ^ set(_phrases(other))))
-    elsewhere = [other for other in same_test if other._replace(position=kind.position) == kind]
+def notes(own: "Comparison") -> list[str]:
+    """What differs between two results that still count as alike, and what was not pooled."""
+    found = []
+    if others := own.choice.passed_over:
+        found.append(tr("{n} more with another binding, size or build are not pooled", n=others))
+    if not (own.base and own.decision) or own.base.repeats.first.trial.host:
+        return found
+    sides = own.repeats.first, own.base.repeats.first
+    is_bound = {side.placement.binding.confines_cpus for side in sides}
+    differences = (
+        [f"working set {numbers.size((side.working_set_mib or 0) * 2**20)}" for side in sides],
+        [f"version {side.version}" for side in sides if side.version],
+        [" ".join(side.environment) or "no variables" for side in sides],
+        [", ".join(map(setting, side.against)) or "the default server" for side in sides],
+        [binding(side.placement.binding) for side in sides if len(is_bound) > 1],
+    )
+    template = "{own} here, {base} in the baseline"
+    return found + [tr(template, own=d[0], base=d[1]) for d in differences if len(set(d)) > 1]
+
+
+def why_not_compared(case: Case, of_baseline: Sequence[Case]) -> str:
+    """What differs from the most similar of the baseline's cases of this benchmark."""
+    if not of_baseline:
+        return tr("the baseline did not run this test")
+    here = _phrases(case)
+    nearest = min(of_baseline, key=lambda other: len(set(here) ^ set(_phrases(other))))
+    elsewhere = [other for other in of_baseline if other._replace(position=case.position) == case]
     if nearest in elsewhere:
-        has = SEPARATOR.join(map(placement, elsewhere[:3])) + ("; …" if elsewhere[3:] else "")
-        return f"the baseline has no run placed as “{placement(kind)}” (it has {has})"
+        has = join(SEPARATOR, [*map(placement, elsewhere[:3]), "…" if elsewhere[3:] else None])
+        template = "the baseline has no run placed as “{placement}” (it has {has})"
+        return tr(template, placement=placement(case), has=has)
     there = _phrases(nearest)
-    only_here = ", ".join(phrase for phrase in here if phrase not in there) or "the default"
-    only_there = ", ".join(phrase for phrase in there if phrase not in here) or "the default"
+    only_here = ", ".join(phrase for phrase in here if phrase not in there) or tr("the default")
+    only_there = ", ".join(phrase for phrase in there if phrase not in here) or tr("the default")
     if only_here == only_there:
-        return "the baseline's log does not show what it ran"
-    return f"{only_here} here, but {only_there} in the baseline"
+        return tr("the baseline's log does not show what it ran")
+    return tr("{own} here, but {base} in the baseline", own=only_here, base=only_there)
 
 
-def _phrases(kind: Case) -> list[str]:
-    return [*parameters(kind), placement(kind), kind.work.unit]
+def _phrases(case: Case) -> list[str]:
+    return [*parameters(case), placement(case), case.work.unit]
 
 
-def _setting(setting: Setting) -> str:
-    name, value = setting.name, setting.value
-    if value is None:
-        return f"{name} not stated"
-    if setting.style is Style.SIZE:
-        return f"{name} {size_text(float(value))}"
-    forms = {Style.NAMED: f"{name} {value}", Style.OPTION: f"{name}={value}"}
-    return forms.get(setting.style, str(value))
-
-
-def _allowed(position: Position, say: Say) -> str | None:
+def _allowed(position: Position) -> str | None:
     count, cores, asked = position.cpus, position.cores, position.unresolved
     if count is None and asked.cpus:
-        return say("CPUs {ids}", ids=asked.cpus)
+        return tr("CPUs {ids}", ids=asked.cpus)
     if count is None:
-        return asked.cpu_nodes and say("node {ids}", ids=asked.cpu_nodes)
+        return asked.cpu_nodes and tr("node {ids}", ids=asked.cpu_nodes)
     if cores is None:
-        return say("{n} CPUs", n=count)  # nothing shows which of them share a core
-    words = "one core" if cores == 1 else say("{n} cores", n=cores)
-    return words if count == cores else say("{cores} ({n} SMT threads)", cores=words, n=count)
+        return tr("{n} CPUs", n=count)  # nothing shows which of them share a core
+    words = tr("one core") if cores == 1 else tr("{n} cores", n=cores)
+    return words if count == cores else tr("{cores} ({n} SMT threads)", cores=words, n=count)

@@ -1,208 +1,172 @@
-"""The first screen: which machine, at what, by how much, how surely, and what could change that."""
+"""The first screen: the analysis's answer in a few sentences, and one figure."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from cpulab.compare import frames, standings
-from cpulab.compare.standings import BETTER, SAME, WORSE, Standing
-from cpulab.plots import join, tr
-from cpulab.report import caveats, pictures, words
-from cpulab.report.blocks import Headline, Section
-from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import best_first
-from cpulab.results import Case, Extent, Setup, Subject
+from cpulab.compare.answer import Gap
+from cpulab.compare.comparisons import Lead
+from cpulab.compare.decision import Outcome
+from cpulab.compare.sizing import Doubt
+from cpulab.report import claims, gate, pictures, purchase, words
+from cpulab.report.blocks import Plot, Section
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.sections import fleet, why
+from cpulab.report.words import Cited
+from cpulab.results import Subject
+from cpulab.text import join, numbers, tr
 
-
-def build(facts: Facts, sections: Iterable[Section]) -> Section:
-    offered = [section.headline for section in sections if section.headline]
-    main = next((headline for headline in offered if headline.plot), None)
-    if main is None:
-        main = _compared(facts) if facts.shared else _not_compared(facts)
-    added = [sentence for one in offered if one is not main for sentence in one.sentences]
-    blocks = [main.plot] if main.plot else []
-    return Section("The answer", findings=[*main.sentences, *added], blocks=list(blocks))
+_NO_SUBSTITUTE = {
+    Subject.SERVICE: None,
+    Subject.PROGRAM: None,
+    Subject.PRIMES: tr("Finding primes says little about real work: run your own workload."),
+}
 
 
-def _not_compared(facts: Facts) -> Headline:
-    failed = caveats.failed_runs(facts)
-    if not facts.leading:
-        return Headline(["These logs hold no benchmark's result.", *filter(None, [failed])])
-    main = best_first(facts.rows[facts.leading[0]])[0]
-    did = tr(
-        "{setup} reached {value} at {result}.",
-        setup=facts.label(main.setup),
-        value=words.amount(main.repeats.median, main.kind.work.unit),
-        result=_named(facts, main),
-    )
-    if len(facts.measured) == 1:
-        why = "It is the only set-up with results, so nothing is compared."
-    else:
-        why = "No two set-ups ran the same test in the same way, so nothing is compared."
-    remedy = failed or "The commands that would give a comparison are below."
-    return Headline([did, why, remedy], pictures.what_each_did(facts, "answer"))
+class _Claim(NamedTuple):
+    sentences: list[str]
+    plot: Plot | None
+    basis: str = ""  # what was asked, and how sure the claim is
 
 
-def _compared(facts: Facts) -> Headline:
-    """The best set-up at the main result, against the baseline, or it against the next."""
-    own = [one for one in facts.rows[facts.shared[0]] if one.base]
-    ranked = best_first(own)
-    if len(facts.scores) > 1:
-        scored = [one for one in own if one.setup in facts.scores]
-        ranked = sorted(scored, key=lambda one: -facts.scores[one.setup])
-    best = ranked[0]
-    rival = ranked[1] if best.base is best else best.base
-    assert rival
-    tested = rival if best.base is best else best
-
-    if len(facts.scores) > 1:
-        title, sure = _by_score(facts, best.setup, rival.setup)
-        claim = title
-    else:
-        title, claim, sure = _claim(facts, best, tested)
-    cost = _level_with(facts, ranked, tested), _best_value(facts, own)
-    caveat = caveats.main(facts, [best.repeats, rival.repeats], best.kind, _elsewhere(facts, best))
-    sentences = [tr("{text}.", text=claim), join(" ", (sure, *cost)), *filter(None, [caveat])]
-    return Headline(sentences, pictures.speedups(facts, "answer", title))
+def build(analysis: LabelledAnalysis) -> Section:
+    """`findings` are the answer, and `intro` its basis."""
+    found, claim = analysis.answer, _claim(analysis)
+    sentences, basis = [*claim.sentences, *_left_out(analysis)], claim.basis
+    if found.failures:
+        failures = [
+            gate.sentence(analysis, failure) for failure in found.failures[: gate.MAX_SHOWN]
+        ]
+        more = len(found.failures) - len(failures)
+        rest = tr("The section on the gate has {n} more.", n=more) if more else None
+        sentences = [join(" ", (tr("The gate fails."), failures[0])), *failures[1:], rest or ""]
+        basis = claims.assumption(analysis)
+    elif analysis.options.is_gated:
+        basis = join(" ", (tr("The gate passes."), basis))
+    blocks = [claim.plot] if claim.plot else []
+    return Section("The answer", basis, list(filter(None, sentences)), list(blocks))
 
 
-def _claim(facts: Facts, best: Standing, tested: Standing) -> tuple[str, str, str]:
-    """A figure's title, the same with its values, and how sure it is.
-
-    The ratio is always that of `tested` over the baseline, as in the figure and the tables.
-    """
-    assert tested.base and tested.test
-    if tested.conclusion in (BETTER, WORSE):
-        template = "{best} is faster than {rival} at {result}"
-    elif tested.conclusion == SAME:
-        template = "{best} and {rival} are the same, for practical purposes, at {result}"
-    elif tested.test.difference.method:
-        template = "There is no clear difference between {best} and {rival} at {result}"
-    else:
-        template = "{best} seems faster than {rival} at {result}"
-    rival = tested.base if tested is best else tested
-    title = tr(
-        template,
-        best=facts.label(best.setup),
-        rival=facts.label(rival.setup),
-        result=_named(facts, best),
-    )
-    claim = tr(
-        "{title}: {ours} against {theirs}",
-        title=title,
-        ours=words.amount(best.repeats.median, best.kind.work.unit),
-        theirs=words.number(rival.repeats.median),
-    )
-    sure = tr(
-        "{setup} is {times} as fast as {baseline}{sure}.",
-        setup=facts.label(tested.setup),
-        times=words.times(tested.speedup),
-        baseline=facts.label(tested.base.setup),
-        sure=caveats.in_brief(tested.test, tested.conclusion),
-    )
-    return title, claim, sure
+def _claim(analysis: LabelledAnalysis) -> _Claim:
+    found = analysis.answer
+    outliers = fleet.about_outliers(analysis)
+    if bought := found.purchase:
+        sentences = [*purchase.sentences(analysis, bought), *_exception(analysis)]
+        sentences += outliers[: bool(analysis.fleet.outliers)]
+        evidence = bought.decision and claims.evidence(analysis, bought.decision)
+        basis = join(" ", (purchase.demand(analysis, bought), evidence))
+        return _Claim(sentences, purchase.figure(analysis, bought), basis)
+    claim = _compared(analysis, found.lead) if found.lead else None
+    if analysis.answer.is_about_outliers:
+        groups = claim.sentences if claim else []
+        claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"))
+    elif claim and (analysis.fleet.outliers or analysis.is_about_groups):
+        claim = claim._replace(sentences=[*claim.sentences, *outliers[:1]])
+    claim = claim or _not_compared(analysis)
+    if analysis.demand.is_given:
+        unsized = tr("Nothing is sized, since no such result is a throughput of a whole machine.")
+        claim = claim._replace(sentences=[*claim.sentences, unsized])
+    return claim
 
 
-def _by_score(facts: Facts, best: Setup, rival: Setup) -> tuple[str, str]:
-    claim = tr(
-        "By your weights, {best} scores {times} as high as {rival}",
-        best=facts.label(best),
-        times=words.times(facts.scores[best] / facts.scores[rival]),
-        rival=facts.label(rival),
-    )
-    tally = _tally(facts, best, rival, facts.focused)
-    sure = tr(
-        "Of the {n} results in that score, the repeats confirm that it is better in {better}"
-        " and worse in {worse}.",
-        n=tally.total(),
-        better=tally[BETTER],
-        worse=tally[WORSE],
-    )
-    return claim, sure
+def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
+    found, title = analysis.answer, claims.leader(analysis, lead)
+    sides = claims.sides(lead)[0]
+    if Doubt.RISING in found.doubts or (found.doubts and not lead.level):
+        sides = lead.best.repeats, lead.rival.repeats
+        title = tr(
+            "{best} measured faster than {rival} at {result}, but that is not settled",
+            best=analysis.called(lead.best.setup),
+            rival=analysis.called(lead.rival.setup),
+            result=analysis.titles[lead.ranking.case],
+        )
+    sentences = [claims.with_values(title, *sides), *claims.doubts(analysis, found.doubts)]
+    if found.scores:
+        title, tally = _by_score(analysis)
+        sentences = [claims.sentence(title), tally]
+    elif len(found.by_config) > 1:
+        sentences.append(_by_config(analysis, found.by_config, sides[0] is lead.best.repeats))
+    if found.value and not found.scores:
+        sentences.append(claims.sentence(claims.leader(analysis, found.value)))
+    sentences += [*_exception(analysis), why.main_cause(analysis)]
+    micro = tr("A micro-benchmark is no substitute for your own workload.")
+    caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
+    basis = join(" ", (claims.evidence(analysis, lead.decision), caution))
+    return _Claim(sentences, pictures.speedups(analysis, lead.ranking, title), basis)
 
 
-def _tally(facts: Facts, best: Setup, rival: Setup, kinds: Iterable[Case]) -> Counter[str | None]:
-    """The conclusions about `best`, whichever of the two is the baseline."""
-    turned = {BETTER: WORSE, WORSE: BETTER}
-    tally = Counter[str | None]()
-    for one in (one for kind in kinds for one in facts.rows[kind] if one.test and one.base):
-        assert one.base
-        if (one.setup, one.base.setup) == (best, rival):
-            tally[one.conclusion] += 1
-        elif (one.setup, one.base.setup) == (rival, best):
-            tally[turned.get(one.conclusion or "", one.conclusion)] += 1
-    return tally
-
-
-def _named(facts: Facts, one: Standing) -> str:
-    """A result's name in a sentence. That of a sweep says which point is meant."""
-    threads, limit = one.repeats.first.placement.threads, facts.demand.max_latency
-    if one.kind.position.extent is not Extent.PEAK:
-        is_timed = one.kind.work.setting("command") is not None
-        return tr("“{name}”", name=facts.titles[one.kind]) if is_timed else facts.titles[one.kind]
-    name = words.benchmark(one.kind)
-    if limit and one.repeats.latency:
-        latency = words.latency_name(one.repeats.latency)
-        template = "{name}, each at its best with {latency} within {limit:g} ms"
-        return tr(template, name=name, latency=latency, limit=limit)
-    if len(facts.rows[one.kind]) == 1 and threads:
-        return tr("{name}, at its peak of {n} threads", name=name, n=threads)
-    return tr("{name}, each at its peak", name=name)
-
-
-def _level_with(facts: Facts, ranked: Sequence[Standing], tested: Standing) -> str | None:
-    """Beating the baseline does not make a set-up better than the one just behind it."""
-    best, second = ranked[:2]
-    if second.base is second or best.base is best or tested.conclusion != BETTER:
-        return None
-    if standings.test(best.repeats, second.repeats).verdict == BETTER:
-        return None
-    return tr("{setup} is too close behind to tell from it.", setup=facts.label(second.setup))
-
-
-def _best_value(facts: Facts, own: Sequence[Standing]) -> str | None:
-    """Which set-up gives the most for its price; for a time, the work done in a unit of it."""
-    values = {}
-    for one in own:
-        is_whole = not math.isnan(frames.divisors(one, facts.prices)["per_price"])
-        is_time = one.kind.work.subject.is_workload and one.kind.work.unit == "s"
-        is_time &= not one.repeats.first.placement.binding.confines_cpus
-        if (is_whole or is_time) and facts.prices[one.setup.machine] > 0:
-            values[one.setup] = one.speedup / facts.prices[one.setup.machine]
-    if len({facts.prices[setup.machine] for setup in values}) < 2:
-        return None
-    first, second = sorted(values, key=values.__getitem__, reverse=True)[:2]
-    return tr(
-        "For its price of {price}, {best} gives the most: {times} what {rival} does.",
-        price=facts.money(facts.prices[first.machine], first.machine),
-        best=facts.label(first),
-        times=words.times(values[first] / values[second]),
-        rival=facts.label(second),
+def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
+    found = analysis.answer
+    (best, score), (rival, other) = list(found.scores.items())[:2]
+    outcomes = [gap.decision.outcome for gap in (*found.by_config, *found.others)]
+    template = "By your weights, {best} scores {percent} higher than {rival}"
+    if Outcome.BETTER not in outcomes:
+        template = "By your weights, there is no clear difference between {best} and {rival}"
+    names = {"best": analysis.called(best), "rival": analysis.called(rival)}
+    return tr(template, percent=numbers.percent(score / other - 1), **names), tr(
+        "Of the {n} results in that score, {best} is better in {better} and worse in {worse}.",
+        n=len(outcomes),
+        better=outcomes.count(Outcome.BETTER),
+        worse=outcomes.count(Outcome.WORSE),
+        **names,
     )
 
 
-def _elsewhere(facts: Facts, best: Standing) -> str | None:
-    """The widest confirmed gap among the other results, if it tells against the main one."""
-    is_clear = any(one.conclusion in (BETTER, WORSE) for one in facts.rows[best.kind])
-    gaps = [
-        one
-        for kind in (facts.focused or facts.shared)
-        for one in facts.rows[kind]
-        if kind.work != best.kind.work or (kind != best.kind and best.kind not in facts.curves)
-        if one.base and one.conclusion in (BETTER, WORSE)
-        if not is_clear or best.setup == (one.base if one.conclusion == BETTER else one).setup
-    ]
-    if not gaps:
-        return None
-    widest = max(
-        gaps,
-        key=lambda one: (one.kind.work.subject is not Subject.PRIMES, abs(math.log(one.ratio))),
-    )
-    assert widest.base
-    return tr(
-        "It depends on the workload: at {result}, {setup} is {times} as fast as {baseline}.",
-        result=facts.titles[widest.kind],
-        setup=facts.label(widest.setup),
-        times=words.times(widest.speedup),
-        baseline=facts.label(widest.base.setup),
-    )
+def _by_config(analysis: LabelledAnalysis, gaps: list[Gap], is_of_best: bool) -> str:
+    def part(gap: Gap) -> str:
+        decision = gap.decision if is_of_best else gap.decision.reversed()
+        change = numbers.percent(decision.speedup - 1, signed=True)
+        template = "{change} in {config}"
+        if decision.outcome is Outcome.UNSURE:
+            template = "{change} in {config} (which may be noise)"
+        cited = Cited(change, gap.own.repeats, gap.other.repeats)
+        return tr(template, change=cited, config=gap.own.setup.config or tr("the default"))
+
+    return tr("In the other configs, the gap is {gaps}.", gaps=words.series(map(part, gaps[1:])))
+
+
+def _exception(analysis: LabelledAnalysis) -> list[str]:
+    if (gap := analysis.answer.exception) is None:
+        return []
+    sides, title = (gap.own.repeats, gap.other.repeats), analysis.titles[gap.ranking.case]
+    return [tr("But {claim}.", claim=claims.difference(analysis, sides, gap.decision, title))]
+
+
+def _not_compared(analysis: LabelledAnalysis) -> _Claim:
+    if analysis.steps:
+        step = analysis.steps[0]
+        sentence = claims.with_values(claims.step(analysis, step), step.after, step.before)
+        basis = claims.evidence(analysis, step.decision)
+        return _Claim([sentence], pictures.over_time(analysis, step, "answer"), basis)
+    if analysis.levels:
+        return _Claim([], None)
+    shown = [ranking for ranking in analysis.main.focused if ranking.contenders]
+    if not shown:
+        return _Claim([tr("These logs hold no benchmark's result.")], None)
+    main = shown[0].contenders[0]
+    values = {"setup": analysis.called(main.setup), "value": words.median(main.repeats)}
+    did = tr("{setup} reached {value} at {result}.", result=analysis.titles[main.case], **values)
+    why_not = tr("No two set-ups ran the same test in the same way, so nothing is compared.")
+    if main.case.alone:
+        why_not = tr("That can be compared with nothing: {reason}.", reason=main.reason)
+    elif len(analysis.main.setups) == 1:
+        why_not = tr("It is the only set-up with results, so nothing is compared.")
+    return _Claim([did, why_not], pictures.what_each_did(analysis, shown))
+
+
+def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
+    """What the claim does not cover."""
+    found = analysis.answer
+    if analysis.steps and (found.lead or found.purchase):
+        step = claims.step(analysis, analysis.steps[0])
+        yield tr("{claim}, so its earlier runs are left out.", claim=step)
+    if analysis.levels:
+        yield claims.levels(analysis, analysis.levels[0])
+    lacking = {
+        "The ranking leaves out {setups}, which did not run this test in the same way.": (
+            found.unranked
+        ),
+        "There is no result from {setups}.": analysis.silent,
+        "Some runs on {setups} failed, and are left out.": analysis.with_failed_runs,
+        "{setups} did not run a test that the rest of the group did.": list(analysis.fleet.lacking),
+    }
+    yield from (tr(text, setups=analysis.labels(own)) for text, own in lacking.items() if own)

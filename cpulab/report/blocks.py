@@ -1,17 +1,27 @@
 """What a section is made of. The page, the workbook and the notebook all show these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from cpulab import plots
+from cpulab.compare.comparisons import Ranking
+from cpulab.report.columns import COLUMNS, READING
+from cpulab.results import Repeats
+from cpulab.text import numbers
+from cpulab.text.language import phrase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+
+_MAX_OPEN_ROWS = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Table:
     """`name` names its files. A `folded` table is detail, which the page shows on request."""
 
@@ -20,9 +30,14 @@ class Table:
     frame: pd.DataFrame
     note: str = ""
     folded: bool = False
+    cited: Mapping[str, Sequence[Repeats | None]] = field(default_factory=dict)  # by heading
+    rankings: Sequence[Ranking] = ()  # the page shows these as tiles, in place of the rows
+
+    def __post_init__(self) -> None:
+        self.title, self.note = phrase(self.title), self.note and phrase(self.note)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Plot:
     """A figure that is drawn only when it is wanted. Its title is its finding."""
 
@@ -30,10 +45,15 @@ class Plot:
     title: str
     subtitle: str
     source: str
-    draw: Callable[[], Axes]
+    draw: Callable[[], "Axes"]
     folded: bool = False
 
-    def figure(self) -> Figure:
+    def __post_init__(self) -> None:
+        self.title, self.subtitle = phrase(self.title), phrase(self.subtitle)
+
+    def figure(self) -> "Figure":
+        from cpulab import plots
+
         return plots.caption(self.draw(), self.title, subtitle=self.subtitle, source=self.source)
 
 
@@ -43,16 +63,6 @@ class Gap(NamedTuple):
     subject: str
     needs: str
     command: str = ""
-
-
-class Headline(NamedTuple):
-    """What a section puts on the first screen.
-
-    With a `plot` it is the answer itself, in place of the usual one. Without, it is added to that.
-    """
-
-    sentences: list[str]
-    plot: Plot | None = None
 
 
 @dataclass(eq=False)
@@ -68,7 +78,7 @@ class Section:
     blocks: list[Table | Plot] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     exports: list[Table] = field(default_factory=list)
-    headline: Headline | None = None
+    headline: str | None = None  # a sentence to add to the answer
 
     @property
     def has_data(self) -> bool:
@@ -81,3 +91,61 @@ class Section:
     @property
     def plots(self) -> list[Plot]:
         return [block for block in self.blocks if isinstance(block, Plot)]
+
+
+def frame(rows: Rows) -> pd.DataFrame:
+    """The rows as a frame, in which text from `tr` can still be translated."""
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    found = pd.DataFrame(list(rows), dtype=object)
+    for name, cells in found.items():
+        if not any(isinstance(cell, str) for cell in cells):
+            found[name] = pd.Series(cells.tolist())
+    return found
+
+
+def table(
+    name: str,
+    title: str,
+    rows: Rows,
+    columns: str,
+    *,
+    note: str = "",
+    folded: bool | None = None,
+    **headings: str,
+) -> Table:
+    """A table of these `columns` of the registry, less the empty ones. A long one is folded."""
+    given, shown, cited = frame(rows).reset_index(drop=True), {}, {}
+    for key in columns.split():
+        cells, column = given.get(key), COLUMNS[key]
+        if cells is None or not (cells.notna() & (cells.astype(object) != "")).any():
+            continue
+        heading = headings.get(key, column.heading)
+        shown[heading] = _rounded(cells, column.decimals)
+        if column.is_cited and "repeats" in given:
+            cited[heading] = given["repeats"].astype(object).where(cells.notna(), None).tolist()
+    found = pd.DataFrame(shown).set_axis(pd.Index(list(shown), dtype=object), axis=1)
+    is_folded = len(found) > _MAX_OPEN_ROWS if folded is None else folded
+    return Table(name, title, found, note, is_folded, cited)
+
+
+def chart(function: str, rows: Rows, *columns: str, **options: Any) -> Callable[[], "Axes"]:
+    """A drawing by the function of `cpulab.plots` of this name, which is imported only then."""
+
+    def draw() -> "Axes":
+        from cpulab import plots
+
+        return getattr(plots, function)(frame(rows), *columns, **options)
+
+    return draw
+
+
+def _rounded(cells: pd.Series, decimals: int | None) -> pd.Series:
+    if decimals is None:
+        return cells
+    values = cells.astype("float64")
+    if decimals != READING:
+        return values.round(decimals)
+    if values.min() >= 100 and values.max() >= 1000:
+        return values.round()
+    return values.map(lambda value: round(value) if value >= 10**4 else numbers.rounded(value))

@@ -1,43 +1,59 @@
 """The report as a whole: its sections, shown in a notebook or written to a folder."""
 
 import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
-from cpulab import plots
 from cpulab.compare import frames
-from cpulab.compare.focus import Wanted
-from cpulab.compare.sizing import Demand
-from cpulab.compare.standings import MIN_EFFECT_PCT
+from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT, Demand, Options, Wanted
 from cpulab.data.dataset import Dataset
-from cpulab.export import saving as export
 from cpulab.files.writing import publishing
-from cpulab.report import answer, examples, gate, page, ticket, words, workbook
-from cpulab.report.blocks import Plot, Section, Table
-from cpulab.report.facts import Facts
-from cpulab.report.sections import BUILDERS, study
+from cpulab.report import answer, gate, summary, words
+from cpulab.report.blocks import Section, Table
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.results import Setup
+from cpulab.text import appearance, join, tr
 
+# The modules of `sections`, in the order of the page.
+_SECTIONS = (
+    *("gate", "sizing", "fleet", "comparison", "sweeps", "why", "candidates", "health", "warnings"),
+    *("value", "machines", "scaling", "latency", "numa", "counters", "series", "models"),
+)
+# With too many machines to show each, these show a few. The last two do so only in a fleet.
+_BY_EXAMPLE = ("scaling", "latency", "numa", "counters", "series", "machines", "models")
+_HEADLINED = ("candidates", "health")  # these may add a sentence to the answer
 _PITFALL_COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config"]
-_MAX_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
+_DEFAULTS = {
+    "headroom": 0,
+    "min_effect": MIN_EFFECT_PCT,
+    "noise": NOISE_PCT,
+    "lang": "en",
+    "style": "paper",
+}
 
 
 class Report:
     """Everything that `cpulab report` says about a dataset. The keywords are its options.
 
     Args:
-        baseline: "MACHINE" or "MACHINE:CONFIG".
+        baseline: "MACHINE", "MACHINE:CONFIG" or "CONFIG".
         with_study: Set the bundled study's results beside these, in a section of their own.
         focus: The benchmarks that matter: "TEXT", "TEXT=WEIGHT", a list of those, or a dict.
         max_latency: A sweep counts only up to this latency, in milliseconds.
-        target: The load to serve, in the sweep's unit.
+        target: The load to serve, in the unit of the main result.
         headroom: The percentage of each server to leave free.
         min_effect: The smallest difference that matters, in percent.
-        fail_on: With "worse", `failures` lists the results that are worse than the baseline.
+        noise: The day-to-day noise to assume where the logs cannot show it, in percent.
+        fail_on: With "worse", `failures` lists the results that are worse or could not be tested.
         title: The page's heading; by default, the machines' names.
-        lang, style: Of figures and tables, as for `plots.use`; by default, those in use.
+        lang, style: Of the text, figures and tables, as for `plots.use`; by default, those in use.
+        logs: The folder and any options for reading it, as the page should quote its command.
     """
 
     def __init__(
@@ -51,25 +67,41 @@ class Report:
         target: float | None = None,
         headroom: float = 0,
         min_effect: float = MIN_EFFECT_PCT,
+        noise: float = NOISE_PCT,
         fail_on: str | None = None,
         title: str | None = None,
         lang: str | None = None,
         style: str | None = None,
+        logs: Sequence[str] = ("LOGS",),
     ) -> None:
         if fail_on not in (None, "worse"):
             raise ValueError(f"fail_on must be 'worse' or None, not {fail_on!r}")
         self._look = {"lang": lang, "style": style}
-        with plots.using(**self._look):  # refuses an unknown name now, and not after the work
+        with appearance.using(**self._look):  # refuses an unknown name now, and not after the work
             demand = Demand(max_latency, target, headroom)
-        self._facts = Facts(
-            data, baseline, wanted=focus or (), demand=demand, min_effect=min_effect
-        )
-        self._with_study, self._fail_on, self._title = with_study, fail_on, title
+        options = Options(baseline, focus or (), demand, min_effect, noise, bool(fail_on))
+        self._analysis = LabelledAnalysis(data, options)
+        self._with_study, self._title = with_study, title
+        self._built: dict[str, Section] = {}
+        given = {"baseline": baseline, **vars(demand), "min_effect": min_effect, "noise": noise}
+        given |= {"fail_on": fail_on, "title": title, **self._look}
+        self._command = _command(logs, given, self._analysis, with_study)
 
     @property
     def failures(self) -> list[str]:
-        """With `fail_on`, a sentence for each result that fails the gate."""
-        return gate.failures(self._facts) if self._fail_on else []
+        """With `fail_on`, a sentence for each result that is worse or could not be tested."""
+        return [gate.sentence(self._analysis, found) for found in self._analysis.answer.failures]
+
+    @property
+    def answer(self) -> str:
+        """The sentences of the first screen, as plain text."""
+        with appearance.using(**self._look):
+            return appearance.translated(join(" ", [*self._answer.findings, self._answer.intro]))
+
+    def summary(self) -> str:
+        """The text of summary.md. It draws nothing."""
+        with appearance.using(**self._look):
+            return summary.render(self._analysis, self._heading, self._answer)
 
     def show(self, section: str, *, rows: int = 12, figures: int = 1) -> None:
         """Display a section in a notebook, or what to run if the logs have nothing for it.
@@ -82,7 +114,7 @@ class Report:
         if section not in self._sections:
             raise ValueError(f"no section {section!r}; there are {', '.join(self._sections)}")
         self._use_machines()
-        with plots.using(**self._look):
+        with appearance.using(**self._look):
             display_section(self._sections[section], rows, figures)
 
     def table(self, name: str) -> pd.DataFrame:
@@ -92,82 +124,100 @@ class Report:
             raise ValueError(f"no table {name!r}; there are {', '.join(tidy)}")
         return tidy[name].copy()
 
-    def summary(self) -> str:
-        """The text of summary.md."""
-        with plots.using(**self._look):
-            return ticket.render(self._facts, self._title or self._machines, self._sections)
-
     def write(self, folder: str | os.PathLike[str]) -> Path:
         """Write the page, summary.md, report.xlsx, figures/ and tables/; return the page's path."""
-        folder = Path(folder).expanduser()
-        facts, sections = self._facts, self._sections.values()
-        shown = [table for section in sections for table in section.tables]
-        tidy = self._tidy_tables
-        title = self._title or self._machines
+        from cpulab.export import saving
+        from cpulab.report import page, workbook
+
+        folder, sections = Path(folder).expanduser(), self._sections
+        shown = [table for section in sections.values() for table in section.tables]
         self._use_machines()
-        with plots.using(**self._look), publishing(folder, "report") as staging:
-            (staging / "figures").mkdir()
-            pictures = {
-                plot.name: _save_figure(plot, staging)
-                for section in sections
-                for plot in section.plots
-            }
+        with appearance.using(**self._look), publishing(folder, "report") as staging:
             for table in shown:
-                export.save_every_format(table.frame, staging, table.name, table.title, table.note)
-            for table in tidy:
-                export.save(table.frame, staging / "tables" / f"{table.name}.csv")
-            for name, text in {
-                "report.html": page.render(facts, title, self._sections, pictures),
-                "summary.md": ticket.render(facts, title, self._sections),
-            }.items():
+                saving.save_every_format(table.frame, staging, table.name, table.title, table.note)
+            for table in self._tidy_tables:
+                saving.save(table.frame, staging / "tables" / f"{table.name}.csv")
+            html = page.render(self._analysis, self._heading, sections, self._command, staging)
+            for name, text in {"report.html": html, "summary.md": self.summary()}.items():
                 (staging / name).write_bytes(text.encode(errors="replace"))
-            sheets = map(_left_to_its_file, tidy) if facts.fleet.is_large else tidy
-            workbook.write(staging / "report.xlsx", [*shown[:1], *sheets, *shown[1:]])
+            sheets = [*shown[:1], *self._tidy_tables, *shown[1:]]
+            workbook.write(staging / "report.xlsx", sheets, self._analysis.fleet.is_large)
         return folder / "report.html"
 
     @cached_property
+    def _answer(self) -> Section:
+        found = answer.build(self._analysis)
+        if not (self.failures or self._analysis.answer.is_about_outliers):
+            found.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
+        return found
+
+    @cached_property
     def _sections(self) -> dict[str, Section]:
-        sections = examples.build(self._facts, BUILDERS)
-        if self._with_study:
-            sections["study"] = study.build(self._facts)
-        return {"answer": answer.build(self._facts, sections.values()), **sections}
+        names = (*_SECTIONS, "study") if self._with_study else _SECTIONS
+        return {"answer": self._answer} | {name: self._section(name) for name in names}
+
+    def _section(self, name: str) -> Section:
+        if name not in self._built:
+            fleet, analysis = self._analysis.fleet, self._analysis
+            if fleet.is_large and name in _BY_EXAMPLE[: None if fleet.is_pooled else -2]:
+                analysis = self._examples
+            section = import_module(f"cpulab.report.sections.{name}").build(analysis)
+            if analysis is not self._analysis:
+                total, names = len(self._analysis.names), words.series(analysis.names.values())
+                note = tr("Of {n:,} machines, this shows {names}.", n=total, names=names)
+                section = replace(section, intro=join(" ", (note, section.intro)))
+            self._built[name] = section
+        return self._built[name]
+
+    @cached_property
+    def _examples(self) -> LabelledAnalysis:
+        return LabelledAnalysis(self._analysis.data.select(self._analysis.examples))
 
     @property
-    def _machines(self) -> str:
-        measured = set(self._facts.data["runs"]["machine"])
-        names = [name for machine, name in self._facts.names.items() if machine in measured]
-        return words.listing(names) if len(names) <= 4 else plots.tr("{n} machines", n=len(names))
+    def _heading(self) -> str:
+        names = dict.fromkeys(
+            self._analysis.called(Setup(s.machine, None)) for s in self._analysis.setups
+        )
+        default = words.series(names) if len(names) <= 4 else words.count(len(names), "machine")
+        return tr("{title}", title=self._title or default)
 
     @cached_property
     def _tidy_tables(self) -> list[Table]:
         """The frames behind the page, with column names that a program can rely on."""
-        facts = self._facts
+        analysis = self._analysis
+        exporting = map(self._section, ("sizing", "fleet", "sweeps", "why", "candidates", "health"))
         return [
-            Table("comparison", "Every result against the baseline", facts.versus),
-            Table("pitfalls", "Warnings and notes", facts.found[_PITFALL_COLUMNS]),
-            Table("measurements", "Each run's result", frames.results_frame(facts.results)),
-            *(table for section in self._sections.values() for table in section.exports),
+            Table(
+                "comparison",
+                "Every result against the baseline",
+                frames.comparison_frame(analysis.hosts),
+            ),
+            Table("pitfalls", "Warnings and notes", analysis.found[_PITFALL_COLUMNS]),
+            Table("measurements", "Each run's result", frames.results_frame(analysis.results)),
+            *(table for section in exporting for table in section.exports),
         ]
 
     def _use_machines(self) -> None:
-        facts = self._facts
-        machines = facts.data.machines.assign(display_name=pd.Series(facts.names))
-        first = examples.chosen(facts) if facts.fleet.is_large else []  # for the clearest colours
+        from cpulab import plots
+
+        analysis = self._analysis
+        machines = analysis.data.machines.assign(display_name=pd.Series(analysis.names))
+        first = analysis.examples if analysis.fleet.is_large else []  # for the clearest colours
         plots.use_machines(machines.loc[list(dict.fromkeys([*first, *machines.index]))])
 
 
-def _left_to_its_file(table: Table) -> Table:
-    if table.frame.size <= _MAX_CELLS:
-        return table
-    note = f"Its {len(table.frame):,} rows are in tables/{table.name}.csv."
-    return Table(table.name, table.title, pd.DataFrame({"Note": [note]}), note)
-
-
-def _save_figure(plot: Plot, folder: Path) -> bytes:
-    """Write a figure in every format, and return its SVG for the page."""
-    figure = plot.figure()
-    try:
-        export.save_every_format(figure, folder, plot.name)
-    finally:
-        plt.close(figure)
-    return (folder / "figures" / f"{plot.name}.svg").read_bytes()
+def _command(
+    logs: Sequence[str], given: Mapping[str, object], analysis: LabelledAnalysis, with_study: bool
+) -> str:
+    """The command that gives this report."""
+    words = ["cpulab", "report", *logs]
+    for part in analysis.hosts.focus:
+        words += [
+            "--focus",
+            part.text + f"={part.weight:g}" * (part.weight != 1 or "=" in part.text),
+        ]
+    for name, value in given.items():
+        if value not in (None, _DEFAULTS.get(name)):
+            text = value if isinstance(value, str) else f"{value:.15g}"
+            words += ["--" + name.replace("_", "-"), text]
+    return shlex.join(words + ["--with-study"] * with_study)

@@ -1,31 +1,43 @@
-"""`--fail-on worse`: what stops a change in CI."""
+"""`--fail-on worse`: a sentence for each thing that stops a change in CI."""
 
-import warnings
+from cpulab.compare.gate import Cause, Failure
+from cpulab.report import claims, words
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.words import Cited
+from cpulab.text import numbers, tr
 
-from cpulab.report import words
-from cpulab.report.facts import Facts
-from cpulab.results import Setup
+MAX_SHOWN = 3  # in the answer
+
+_UNTESTED = {
+    Cause.NO_RESULT: "{setup} could not be tested: its logs hold no result.",
+    Cause.FAILED: "{setup} could not be tested: every run of {program} failed.",
+    Cause.OVER_LIMIT: "{setup} could not be tested at {result}: no point is within the limit.",
+    Cause.MISSING: "{setup} could not be tested at {result}: it has no such result.",
+    Cause.UNPAIRED: "{setup} could not be tested at {result}: {reason}.",
+    Cause.NO_BASELINE: "Nothing says which is the baseline: name it with --baseline.",
+    Cause.NOTHING: "Nothing could be tested: that takes two set-ups, or one on four dates.",
+}
 
 
-def failures(facts: Facts) -> list[str]:
-    """The results that are surely worse than the baseline's, or missing because a run failed."""
-    gated = (one for kind in facts.focused or facts.rows for one in facts.rows[kind])
-    if not any(one.test and one.test.difference.method for one in gated):
-        message = "the gate tested nothing: it needs two or more like runs on each of two set-ups"
-        warnings.warn(message, stacklevel=3)
-    found = [
-        f"{facts.label(one.setup)} is worse than {facts.label(one.base.setup)} at"
-        f" {facts.titles[one.kind]}: {words.times(one.speedup)} as fast"
-        for one in facts.regressions
-        if one.base
-    ]
-    failed = facts.found[facts.found["code"] == "failed-run"]
-    for setup in dict.fromkeys(map(Setup.of, failed["machine"], failed["config"])):
-        lacking = [
-            facts.titles[kind]
-            for kind in facts.focused or facts.leading
-            if facts.baseline in facts.kinds[kind] and setup not in facts.kinds[kind]
-        ]
-        if lacking:
-            found.append(f"{facts.label(setup)} has a failed run, and no {words.listing(lacking)}")
-    return found
+def sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
+    if step := failure.step:
+        return claims.with_values(claims.step(analysis, step), step.after, step.before)
+    own = failure.comparison
+    values = {
+        "setup": failure.setup and analysis.called(failure.setup),
+        "result": failure.case and analysis.titles[failure.case],
+        "program": failure.program,
+    }
+    if failure.cause is not Cause.WORSE:
+        reason = (own and own.reason) or tr("no other set-up has this result")
+        return tr(_UNTESTED[failure.cause], reason=reason, **values)
+    assert own and own.base
+    sides = own.repeats, own.base.repeats
+    return tr(
+        "{setup} is worse than {base} at {result} by {percent}: {own} against {other}.",
+        base=analysis.called(own.base.setup),
+        percent=Cited(numbers.percent(abs(sides[0].median / sides[1].median - 1)), *sides),
+        own=words.median(sides[0]),
+        other=words.median(sides[1], with_unit=False),
+        **values,
+    )

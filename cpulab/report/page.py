@@ -1,104 +1,119 @@
 """The report as one HTML page that needs no network and no script."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
-import pandas as pd
+import matplotlib.pyplot as plt
+from markupsafe import Markup, escape
 
-from cpulab.compare import frames, statistics, wording
-from cpulab.compare.standings import Standing
-from cpulab.export import pages, tables
-from cpulab.report import scoreboard, words
-from cpulab.report.blocks import Section
-from cpulab.report.facts import Facts, diagnostics_of
-from cpulab.report.sections.warnings import split_warnings
+from cpulab.compare import wording
+from cpulab.export import pages, saving, tables
+from cpulab.report import claims, words
+from cpulab.report.blocks import Plot, Section, Table, table
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.sections import comparison, warnings
+from cpulab.results import Repeats
+from cpulab.results.groups import grouped
 from cpulab.results.runs import records
-from cpulab.text import appearance
+from cpulab.text import Message, appearance, numbers, tr
+from cpulab.text.language import phrase, translate
 
-_OF_A_RUN = ("Set-up", "Flags", "Source")
 _MAX_ROWS = 600  # of one table; its CSV file and its sheet have them all
-_MAX_CASES = 30  # of one warning
+_EVERY_RESULT = "result setup median low high unit n speedup interval p_adjusted verdict reason"
 
 
-class Grid(NamedTuple):
-    """A table as text, for the template to escape. `columns` are its headings in English."""
+class _Page:
+    """What the templates call. It gathers the runs that the page cites, to list them at its end."""
 
-    columns: list[str]
-    headings: list[str]
-    rows: list[list[str]]
-    numeric: list[bool]
-    omitted: int
+    def __init__(self, analysis: LabelledAnalysis, folder: Path) -> None:
+        self._analysis, self._folder = analysis, folder
+        self.cited: dict[tuple[Repeats, ...], str] = {}
+
+    def link(self, *repeats: Repeats) -> str:
+        return "#" + self.cited.setdefault(repeats, f"lines-{len(self.cited) + 1}")
+
+    def say(self, text: str) -> Markup:
+        """Text in the language in use, with each cited number as a link."""
+
+        def as_html(data: str) -> str:
+            if isinstance(data, words.Cited) and data.repeats:
+                return f'<a href="{self.link(*data.repeats)}">{escape(data)}</a>'
+            return str(escape(data))
+
+        if not isinstance(text, Message):
+            return escape(appearance.translated(text))
+        return Markup(translate(text, appearance.current().lang, escape=as_html))
+
+    def grid(self, block: Table) -> Markup:
+        frame = block.frame.head(_MAX_ROWS)
+        links = {
+            heading: [self.link(runs) if runs else None for runs in cited[:_MAX_ROWS]]
+            for heading, cited in block.cited.items()
+        }
+        if "Flags" in frame:
+            links["Flags"] = ["#warnings" if codes else None for codes in frame["Flags"].fillna("")]
+        if "Command" in frame:
+            code = frame["Command"].astype(object).map(Markup("<code>{}</code>").format)
+            frame = frame.assign(Command=code.astype(object))
+        return tables.to_html(frame, None, block.note, links=links)
+
+    def picture(self, plot: Plot) -> str:
+        """Write a figure in every format, and return its SVG for the page."""
+        figure = plot.figure()
+        try:
+            saving.save_every_format(figure, self._folder, plot.name)
+        finally:
+            plt.close(figure)
+        svg = (self._folder / "figures" / f"{plot.name}.svg").read_bytes()
+        return base64.b64encode(svg).decode()
 
 
 def render(
-    facts: Facts, title: str, sections: Mapping[str, Section], pictures: Mapping[str, bytes]
+    analysis: LabelledAnalysis,
+    title: str,
+    sections: Mapping[str, Section],
+    command: str,
+    folder: Path,
 ) -> str:
-    touching, others = split_warnings(facts)
-    read = facts.data["runs"]["source"].unique()
-    compares = len(facts.measured) > 1
-    names_baseline = compares and not facts.is_about_groups
-    listed = _listed(facts, sections)
+    """The page's HTML. Its figures are written into `folder` as it goes."""
+    (folder / "figures").mkdir(exist_ok=True)
+    runs, baseline = analysis.data["runs"], analysis.main.baseline
+    read = runs["source"].unique()
+    base = next((c.base for r in analysis.main.leading for c in r.comparisons if c.decision), None)
+    touching, others = warnings.split_warnings(analysis)
+    gaps = [
+        {"subject": phrase(subject), "needs": phrase(needs), "command": command}
+        for section in sections.values()
+        for subject, needs, command in section.gaps
+    ]
+    every = [(r, own) for r in analysis.hosts.rankings for own in comparison.in_order(r)]
+    rows = [comparison.row(analysis, *pair) for pair in every[:_MAX_ROWS]]
     return pages.render(
         __package__,
         "report.html",
+        page=_Page(analysis, folder),
         title=title,
-        counts=[words.count(len(read), "log"), words.count(len(facts.data["runs"]), "run")],
-        compares=compares,
-        baseline=facts.label(facts.baseline) if facts.baseline and names_baseline else None,
-        credit=facts.credit(read),
-        unread=diagnostics_of(facts.data).query("~was_read")["source"].nunique(),
+        counts=[words.count(len(read), "log"), words.count(len(runs), "run")],
+        baseline=base and analysis.name(baseline.side(base.setup) or base.setup.machine),
+        credit=words.series(analysis.data.credits(read)),
         warnings={"warnings": _by_code(touching), "other-warnings": _by_code(others)},
-        warning_count=len(touching),
-        codes={*touching["code"], *others["code"]},
+        warning_count=warnings.count(analysis),
         sections={name: section for name, section in sections.items() if section.has_data},
-        gaps=[gap for section in sections.values() for gap in section.gaps],
-        anchors={one: f"row-{position}" for position, one in enumerate(listed)},
-        unlisted=len(facts.standings) - len(listed),
-        pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
-        most_cases=_MAX_CASES,
-        facts=facts,
-        grid=_grid,
-        say=appearance.translated,
-        centre=statistics.centre,
-        notes=frames.notes,
-        words=words,
-        wording=wording,
-        scoreboard=scoreboard,
+        gaps=table("gaps", "", gaps, "subject needs command"),
+        every=table(
+            "comparison", "", [r | {"repeats": None} for r in rows], f"{_EVERY_RESULT} flags where"
+        ),
+        unlisted=len(every) - len(rows),
+        command=command,
         version=version("cpulab"),
+        max_rows=_MAX_ROWS,
+        **{"analysis": analysis, "claims": claims, "comparison": comparison},
+        **{"numbers": numbers, "tr": tr, "wording": wording, "words": words},
     )
 
 
-def _listed(facts: Facts, sections: Mapping[str, Section]) -> list[Standing]:
-    """The standings of "Every result": all that a tile links to, and as many more as fit."""
-    boards = (b for s in sections.values() for b in s.tables if isinstance(b, scoreboard.Board))
-    linked = {tile.standing for board in boards for row in board.rows for tile in row.tiles}
-    fits = len(facts.standings) <= _MAX_ROWS
-    return [one for one in facts.standings if fits or one in linked]
-
-
-def _by_code(warnings: pd.DataFrame) -> dict[str, list[dict[str, str]]]:
-    return {code: list(map(_warning, records(rows))) for code, rows in warnings.groupby("code")}
-
-
-def _warning(row: Any) -> dict[str, str]:
-    text, _, command = row.message.partition(" Run: ")
-    return {"setup": row.setup, "where": row.where, "text": text, "command": command}
-
-
-def _grid(frame: pd.DataFrame) -> Grid:
-    headings, rows, numeric = tables.as_cells(frame.head(_MAX_ROWS))
-    columns = list(tables.flattened(frame.head(0)).columns)
-    if "Set-up" in columns and "Source" in columns:
-        _blank_dittos(rows, [i for i, column in enumerate(columns) if column in _OF_A_RUN])
-    return Grid(columns, headings, rows, numeric, omitted=max(len(frame) - _MAX_ROWS, 0))
-
-
-def _blank_dittos(rows: list[list[str]], columns: list[int]) -> None:
-    """Several rows about one run name it once."""
-    runs = [[row[column] for column in columns] for row in rows]
-    for row, run, previous in zip(rows[1:], runs[1:], runs, strict=False):
-        if run == previous:
-            for column in columns:
-                row[column] = ""
+def _by_code(found: Any) -> Mapping[str, Iterable[Any]]:
+    return dict(sorted(grouped(records(found), lambda row: row.code).items()))

@@ -1,126 +1,117 @@
-"""The figures that can open a report: speed-ups over the baseline, or what each set-up did."""
+"""The figures that can open a report: speed-ups, a ranking, each set-up alone, or a step."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Sequence
 
-import pandas as pd
+from cpulab.compare import pooling
+from cpulab.compare.comparisons import Comparison, Ranking
+from cpulab.compare.decision import Outcome
+from cpulab.compare.pooling import Step
+from cpulab.report import claims, words
+from cpulab.report.blocks import Plot, chart
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.results.groups import grouped
+from cpulab.text import join, tr
+from cpulab.text.language import phrase
 
-from cpulab import plots
-from cpulab.compare import statistics
-from cpulab.compare.standings import BETTER, SAME, WORSE, Standing
-from cpulab.plots import tr
-from cpulab.report import words
-from cpulab.report.blocks import Plot
-from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import best_first
-from cpulab.results import Case
-
-_MAX_RIVALS = 3  # side by side
 _MAX_RESULTS = 8
 _MAX_BARS = 10
 _MAX_PANELS = 4
 
 
-def speedups(facts: Facts, name: str, title: str) -> Plot:
-    """The leading results against the baseline; with many set-ups, a ranking at the main one."""
-    main = facts.rows[facts.shared[0]]
-    base = next(one.base.setup for one in main if one.base)
-    tested = [
-        one
-        for kind in facts.shared[:_MAX_RESULTS]
-        for one in facts.rows[kind]
-        if one.test and one.base and one.base.setup == base
-    ]
-    if len({one.setup for one in tested}) > _MAX_RIVALS or len({one.kind for one in tested}) == 1:
-        return _ranking(facts, name, title, main)
-    rows = pd.DataFrame(
-        facts.describe(one.repeats)
-        | dict(zip(("least", "most"), one.test.speedups, strict=True))
-        | {"name": _name(facts, one), "speedup": one.speedup}
-        | {"doubt": None if one.conclusion in (BETTER, WORSE, SAME) else "not confirmed"}
-        for one in tested
-        if one.test
-    )
-    draw = partial(
-        plots.dots,
+def speedups(analysis: LabelledAnalysis, main: Ranking, title: str) -> Plot:
+    """For two set-ups, their leading results against each other; for more, the main ranking."""
+    sides = {analysis.main.baseline.side(own.setup) for own in main.contenders}
+    rows = [
+        analysis.describe(own.repeats)
+        | {"name": analysis.title(ranking), "speedup": decision.speedup}
+        | {"low": decision.low, "high": decision.high, "doubt": _doubt(own)}
+        for ranking in analysis.main.leading
+        for own in ranking.comparisons
+        if (decision := own.decision) and own.base
+        if sides == {analysis.main.baseline.side(side.setup) for side in (own, own.base)}
+    ][:_MAX_RESULTS]
+    if len(rows) < 2:
+        return _ranking(analysis, main, title)
+    base, own = (analysis.main.baseline.side(c.setup) for c in main.comparisons if c.base)
+    draw = chart(
+        "dots",
         rows,
         "speedup",
         label="name",
-        interval=("least", "most"),
+        interval=("low", "high"),
         flag="doubt",
-        reference={tr("{setup} (baseline)", setup=facts.label(base)): 1},
+        reference={tr("{setup} (baseline)", setup=analysis.name(base or tr("the default"))): 1},
         template="{:.2f}×",
-        xlabel="Times as fast",
+        xlabel=tr("Speed-up of {setup}", setup=analysis.name(own or tr("the default"))),
         log=True,
-        panel="setup",
-        sharex=True,
     )
-    ratio = "Ratio of medians, with its 95% interval." if rows["least"].any() else "Single runs."
-    subtitle = plots.join(" ", (ratio, "Right is better, for times and latencies too."))
-    used = (side.repeats for one in tested for side in (one.base, one) if side)
-    return Plot(name, title, subtitle, facts.sources(used), draw)
+    subtitle = "Ratios of medians, with their 95% intervals. Right is better, for times too."
+    used = (c.repeats for ranking in analysis.main.leading for c in ranking.comparisons if c.base)
+    return Plot("answer", title, subtitle, analysis.sources(used), draw)
 
 
-def what_each_did(facts: Facts, name: str) -> Plot:
+def what_each_did(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Plot:
     """Each set-up's main results, each on its own scale, for when nothing can be compared."""
-    turn = dict.fromkeys(facts.measured, 0)
-    ranked: list[tuple[int, int, Case]] = []
-    for kind in facts.leading:
-        setup = facts.rows[kind][0].setup
-        ranked.append((turn[setup], len(ranked), kind))
-        turn[setup] += 1
-    shown = [one for *_, kind in sorted(ranked)[:_MAX_PANELS] for one in facts.rows[kind]]
-    rows = _bars(facts, shown)
-    rows["panel"] = [
-        tr(
-            "{name} ({unit}, {better})",
-            name=facts.titles[one.kind],
-            unit=one.kind.work.unit,
-            better=_better(one),
-        )
-        for one in shown
+    of_setup = grouped(rankings, lambda ranking: ranking.contenders[0].setup).values()
+    turn = {ranking: place for own in of_setup for place, ranking in enumerate(own)}
+    shown = sorted(rankings, key=turn.__getitem__)[:_MAX_PANELS]
+    rows = [
+        analysis.describe(own.repeats) | {"panel": join(": ", (analysis.title(r), _axis(r)))}
+        for r in shown
+        for own in r.contenders[:_MAX_BARS]
     ]
-    draw = partial(_draw_bars, rows, xlabel="", panel="panel", columns=1)
-    names = words.listing(facts.label(one.setup) for one in shown)
+    options = {"label": "setup", "interval": ("low", "high"), "panel": "panel", "columns": 1}
+    title = tr("What {setups} did", setups=words.series(row["setup"] for row in rows))
     subtitle = "Medians, with their intervals. Each result has its own scale."
-    title = tr("What {setups} did", setups=names)
-    return Plot(name, title, subtitle, facts.sources(one.repeats for one in shown), draw)
-
-
-def _ranking(facts: Facts, name: str, title: str, standings: list[Standing]) -> Plot:
-    shown = best_first(standings)[:_MAX_BARS]
-    first = shown[0]
-    subtitle = tr(
-        "{result}: medians, with their intervals; {better}.",
-        result=facts.titles[first.kind],
-        better=_better(first),
-    )
-    if len(shown) < len(standings):
-        of_all = tr("The best {n} of {all}.", n=len(shown), all=len(standings))
-        subtitle = plots.join(" ", (subtitle, of_all))
-    draw = partial(_draw_bars, _bars(facts, shown), xlabel=first.kind.work.unit)
-    return Plot(name, title, subtitle, facts.sources(one.repeats for one in shown), draw)
-
-
-_draw_bars = partial(
-    plots.bars, value="median", label="setup", interval=("low", "high"), flag="doubt"
-)
-
-
-def _bars(facts: Facts, standings: Iterable[Standing]) -> pd.DataFrame:
-    return words.with_doubt(
-        pd.DataFrame(
-            facts.describe(one.repeats) | statistics.centre(one.repeats.values)._asdict()
-            for one in standings
-        )
+    source = analysis.sources(own.repeats for ranking in shown for own in ranking.contenders)
+    return Plot(
+        "answer", title, subtitle, source, chart("bars", rows, "median", xlabel="", **options)
     )
 
 
-def _better(one: Standing) -> str:
-    return f"{one.kind.work.better} is better"
+def over_time(analysis: LabelledAnalysis, step: Step, name: str) -> Plot:
+    """Each trial by its date, with the level before the step and after it."""
+    first = pooling.dates_of(step.before)[0]
+    rows = [
+        {"machine": step.after.setup.machine, "period": period, "median": value}
+        | {"day": (pooling.date_of(trial) - first).total_seconds() / 86_400}
+        for period, side in ((tr("before"), step.before), (tr("since"), step.after))
+        for trial, value in zip(side.by_trial, side.trials, strict=True)
+    ]
+    draw = chart(
+        "lines",
+        rows,
+        "day",
+        "median",
+        series="period",
+        events={f"{step.date:%Y-%m-%d}": (step.date - first).total_seconds() / 86_400},
+        xlabel=tr("Days since {date}", date=f"{first:%Y-%m-%d}"),
+        ylabel=phrase(step.after.first.work.unit),
+        zero=False,
+    )
+    source = analysis.sources([step.before, step.after])
+    return Plot(name, claims.step(analysis, step), "The median of each trial.", source, draw)
 
 
-def _name(facts: Facts, one: Standing) -> str:
-    name = facts.titles[one.kind]
-    is_flagged = any(other.repeats.flags for other in facts.rows[one.kind])
-    return tr("{name} (flagged)", name=name) if is_flagged else name
+def of_all(shown: int, total: int) -> str | None:
+    return tr("The best {n} of {all}.", n=shown, all=total) if shown < total else None
+
+
+def _ranking(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
+    shown = [own.repeats for own in ranking.contenders[:_MAX_BARS]]
+    subtitle = tr("{result}: medians, with their intervals.", result=analysis.title(ranking))
+    subtitle = join(" ", (subtitle, of_all(len(shown), len(ranking.contenders))))
+    options = {"label": "setup", "interval": ("low", "high"), "xlabel": _axis(ranking)}
+    draw = chart("bars", list(map(analysis.describe, shown)), "median", **options)
+    return Plot("answer", title, subtitle, analysis.sources(shown), draw)
+
+
+def _axis(ranking: Ranking) -> str:
+    work = ranking.case.work
+    return join(", ", (phrase(work.unit), phrase(f"{work.better} is better")))
+
+
+def _doubt(own: Comparison) -> str | None:
+    if own.repeats.flags or (own.base and own.base.repeats.flags):
+        return tr("has a warning")
+    return tr("no clear difference") if own.outcome is Outcome.UNSURE else None

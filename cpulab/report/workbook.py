@@ -10,15 +10,25 @@ from typing import Any
 
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cpulab.report.blocks import Table
 
 _WIDEST = 70
 _MAX_TEXT = 32_767  # Excel's limit
+_MAX_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
 _UNDATED = datetime(1980, 1, 1, tzinfo=UTC)  # so that the same logs give the same bytes
 
+_DEMAND = ["target", "headroom_pct"]
+_FORMULAS = {
+    "servers": "=IF(N({target})>0,MAX(ROUNDUP(ROUND("
+    '{target}/({throughput}*(1-N({headroom_pct})/100)),9),0),1),"")',
+    "cost": '=IF(N({servers})*N({price})>0,{servers}*{price},"")',
+    "per_price": '=IF(N({price})>0,{throughput}/{price},"")',
+}
 
-def write(path: Path, tables: Sequence[Table]) -> None:
+
+def write(path: Path, tables: Sequence[Table], is_large: bool) -> None:
     """One sheet a table, named as its CSV file is, and a last one that says what each holds."""
     contents = pd.DataFrame(
         [(table.name, table.title, table.note) for table in tables],
@@ -31,9 +41,16 @@ def write(path: Path, tables: Sequence[Table]) -> None:
             "heading": book.add_format({"bold": True, "bottom": 1, "bg_color": "#F0F2F5"}),
             "large": book.add_format({"num_format": "#,##0"}),
             "small": book.add_format({"num_format": "0.0##"}),
+            "input": book.add_format({"bg_color": "#FFF4C2", "font_color": "#0000FF"}),
         }
         for table in [*tables, Table("contents", "", contents)]:
-            _fill(book.add_worksheet(table.name), table.frame, formats)
+            sheet, frame = book.add_worksheet(table.name), table.frame
+            if is_large and frame.size > _MAX_CELLS:
+                note = f"Its {len(frame):,} rows are in tables/{table.name}.csv."
+                frame = pd.DataFrame({"Note": [note]})
+            _fill(sheet, frame, formats)
+            if table.name == "sizing" and "servers" in frame:
+                _add_formulas(sheet, frame, formats)
     path.write_bytes(content.getvalue())
 
 
@@ -49,6 +66,26 @@ def _fill(sheet: Any, frame: pd.DataFrame, formats: dict[str, Any]) -> None:
     sheet.freeze_panes(1, 0)
     if len(frame):
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+
+
+def _add_formulas(sheet: Any, sizing: pd.DataFrame, formats: dict[str, Any]) -> None:
+    """Make servers and cost follow the shaded cells: the prices, the target and the headroom."""
+    place = {name: column for column, name in enumerate(sizing.columns)}
+    for row, size in enumerate(sizing.itertuples(index=False), 1):
+        cell = {name: xl_rowcol_to_cell(row, column) for name, column in place.items()}
+        formulas = dict(_FORMULAS) if size.shows_capacity else {}
+        inputs = ["price"]
+        if row == 1:
+            inputs += _DEMAND
+        elif size.unit == sizing["unit"].iloc[0]:
+            firsts = {name: xl_rowcol_to_cell(1, place[name], True, True) for name in _DEMAND}
+            formulas |= {name: f'=IF({first}="","",{first})' for name, first in firsts.items()}
+        for name in (*inputs, *formulas):
+            value = "" if pd.isna(getattr(size, name)) else getattr(size, name)
+            if name in inputs:
+                sheet.write(row, place[name], value, formats["input"])
+            else:
+                sheet.write_formula(row, place[name], formulas[name].format(**cell), None, value)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[str, Any]) -> int:

@@ -1,10 +1,11 @@
 """Results grouped into repeats, and the repeats that stand for each set-up in a comparison."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple, TypeVar
 
 from cpulab.results.keys import Case, comparable_keys, repeat_key
@@ -14,6 +15,15 @@ from cpulab.results.work import Latency
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
+
+
+class Spread(NamedTuple):
+    """The logarithms of some trials' medians."""
+
+    trials: int
+    mean: float
+    between: float  # their variance; 0 for one trial
+    within: float  # the variance that one of them has from the noise of its own runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +46,59 @@ class Repeats:
 
     @cached_property
     def median(self) -> float:
-        return median(self.values)
+        """Of the runs; in a fleet's group, of its machines."""
+        return median(self.trials if self.first.trial.host else self.values)
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.first.work.better == "higher" else -1
+
+    @property
+    def speed(self) -> float:
+        """The median, turned so that higher is better."""
+        return self.median and self.median**self.sign
 
     @cached_property
-    def by_file(self) -> list[float]:
-        """The median of each file's runs."""
-        files = grouped(self.results, lambda result: result.trial.source)
-        return [median(result.value for result in results) for results in files.values()]
+    def by_trial(self) -> list[list[Result]]:
+        """The runs of each file and day, of each row of results.csv, or of each host of a group."""
+
+        def key(result: Result) -> Hashable:
+            trial = result.trial
+            return trial.host or (trial.source, trial.row, trial.date and trial.date.date())
+
+        return list(grouped(self.results, key).values())
+
+    @cached_property
+    def trials(self) -> list[float]:
+        """The median of each trial."""
+        return [median(result.value for result in runs) for runs in self.by_trial]
+
+    @cached_property
+    def spread(self) -> Spread:
+        logs = [math.log(value) for value in self.trials]
+        runs = ([math.log(r.value) for r in own if r.value > 0] for own in self.by_trial)
+        within = fmean(_variance(own) / len(own) for own in runs)
+        return Spread(len(logs), fmean(logs), _variance(logs), within)
+
+    @cached_property
+    def resolution(self) -> float:
+        return max(result.resolution for result in self.results)
+
+    @cached_property
+    def worst_latency_ms(self) -> float:
+        """The highest of the trials' median latencies; infinite if a run has none."""
+        of_trials = (
+            [r.latency.ms if r.latency else math.inf for r in own] for own in self.by_trial
+        )
+        return max(map(median, of_trials))
 
     @cached_property
     def latency(self) -> Latency | None:
         """The median of the runs' latencies, of the statistic that most of them printed."""
-        stated = grouped(filter(None, (r.latency for r in self.results)), lambda one: one.statistic)
-        if not stated:
+        stated = grouped(filter(None, (r.latency for r in self.results)), lambda ms: ms.statistic)
+        usual = max(stated.values(), key=len, default=[])
+        if 2 * len(usual) < len(self.results):  # the rest may have been too slow to be timed
             return None
-        usual = max(stated.values(), key=len)
         return Latency(median(latency.ms for latency in usual), usual[0].statistic)
 
     @cached_property
@@ -59,7 +107,7 @@ class Repeats:
 
 
 class Choice(NamedTuple):
-    """The repeats that stand for a set-up, out of all that it has of one kind."""
+    """The repeats that stand for a set-up, out of all that it has in one case."""
 
     repeats: Repeats
     pairs: list[Repeats]  # those that stand for each pair of CPU node and memory node
@@ -76,19 +124,24 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return groups
 
 
+def _variance(values: Sequence[float]) -> float:
+    mean = fmean(values)  # statistics.variance is exact, and twenty times slower
+    return sum((value - mean) ** 2 for value in values) / max(len(values) - 1, 1)
+
+
 def repeats_in(results: Iterable[Result]) -> list[Repeats]:
     return [Repeats(group) for group in grouped(results, repeat_key).values()]
 
 
 def by_case(repeats: Iterable[Repeats]) -> Cases:
-    """For each kind of result, the repeats of each set-up that has it."""
+    """For each case, the repeats of each set-up that has it."""
     options: dict[Case, dict[Setup, list[Repeats]]] = defaultdict(lambda: defaultdict(list))
-    for one in repeats:
-        for kind in comparable_keys(one.first):
-            options[kind][one.setup].append(one)
+    for series in repeats:
+        for case in comparable_keys(series.first):
+            options[case][series.setup].append(series)
     chosen = {
-        kind: {setup: choose(own) for setup, own in setups.items()}
-        for kind, setups in options.items()
+        case: {setup: choose(own) for setup, own in setups.items()}
+        for case, setups in options.items()
     }
     return _without_duplicates(chosen)
 
@@ -129,20 +182,20 @@ def _typical(options: Sequence[Repeats]) -> Repeats:
     return best[len(best) // 2]
 
 
-def _without_duplicates(kinds: Cases) -> Cases:
-    """Drop a kind whose runs all stand in a more general one. A one-core result always stays."""
-    members = {kind: {choice.repeats for choice in row.values()} for kind, row in kinds.items()}
+def _without_duplicates(cases: Cases) -> Cases:
+    """Drop a case whose runs all stand in a more general one. A one-core result always stays."""
+    members = {case: {choice.repeats for choice in row.values()} for case, row in cases.items()}
 
-    def generality(kind: Case) -> int:
-        return kind.position.extent + kind.beyond_cache
+    def generality(case: Case) -> int:
+        return case.position.extent + case.beyond_cache
 
-    def is_duplicate(kind: Case) -> bool:
-        one = next(iter(members[kind])).first
+    def is_duplicate(case: Case) -> bool:
+        first = next(iter(members[case])).first
         return any(
-            members[kind] <= members[other]
-            and generality(other) > generality(kind)
-            and (one.placement.threads != 1 or other.position == kind.position)
-            for other in comparable_keys(one)
+            members[case] <= members[other]
+            and generality(other) > generality(case)
+            and (first.placement.threads != 1 or other.position == case.position)
+            for other in comparable_keys(first)
         )
 
-    return {kind: row for kind, row in kinds.items() if not is_duplicate(kind)}
+    return {case: row for case, row in cases.items() if not is_duplicate(case)}

@@ -10,7 +10,7 @@ from cpulab.results.work import Work
 
 
 class Case(NamedTuple):
-    """What a row of a comparison measures. Only results of one kind are compared."""
+    """What a row of a comparison measures. Only results of one case are compared."""
 
     work: Work
     position: Position
@@ -20,7 +20,7 @@ class Case(NamedTuple):
 
 
 def comparable_keys(result: Result) -> Iterator[Case]:
-    """The kinds that a result is of: the literal one first, then the more general."""
+    """The cases that a result belongs to: the literal one first, then the more general."""
     alone = result.run_id if result.exclusion_reason else None
     size = result.working_set_mib and float(f"{result.working_set_mib:.4g}")
     for position in result.placement.positions:
@@ -54,4 +54,7 @@ def sweep_key(result: Result) -> Hashable:
         result.version,
         result.program,
         result.environment,
+        result.against,
+        result.usable_cores,
+        result.trial.cpu_model,
     )

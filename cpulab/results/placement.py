@@ -102,8 +102,9 @@ class Placement:
         """The literal position first. 48 threads may also be a whole machine."""
         general = {Extent.WHOLE_MACHINE: self.whole_machine, Extent.ALL_CORES: self.all_cores}
         literal = self.position
+        memory = None if literal.memory is Memory.LOCAL else literal.memory  # as Linux places it
         wider = [
-            literal._replace(extent=extent, threads=None, cpus=None, cores=None)
+            literal._replace(extent=extent, threads=None, cpus=None, cores=None, memory=memory)
             for extent, holds in general.items()
             if holds
         ]

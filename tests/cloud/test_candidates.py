@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from cpulab.report.facts import Facts
 
 import cpulab
 from cpulab.cloud import candidates, transfer
 from cpulab.compare.sizing import Demand
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
 PEAKS = {"m5.4xlarge": 160_000, "m5a.4xlarge": 110_000, "m6g.4xlarge": 170_000}

@@ -1,10 +1,10 @@
 """The health check, on made-up transcripts whose scores are set from the public table."""
 
 import pytest
+from cpulab.report.facts import Facts
 
 import cpulab
 from cpulab.cloud import health, names, own, public
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
 XEON = "Intel(R) Xeon(R) Platinum 8163 CPU @ 2.50GHz"

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import Server, oltp_intervals, primes, stream, timed, topology, write
 from pitfall_logs import load_logs
 from pitfalls.test_rules import RAISING
@@ -14,7 +15,6 @@ from why_logs import ATTACH, Cpu, database, perf
 
 import cpulab
 from cpulab.pitfalls.findings import PITFALLS
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
 TOOLS = ("perf", "sysbench", "numactl", "pgrep", "vmstat")

@@ -3,12 +3,12 @@
 import shutil
 
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import TWO_SWEEPS, Server, chase, primes, sweep, timed, topology, write
 
 import cpulab
 from cpulab.compare.sizing import Demand
 from cpulab.report import answer, gate
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import TWO_SWEEPS, Server, oltp_intervals, primes, transcript, write
 from typer.testing import CliRunner
 from why_logs import Cpu, wrapped
@@ -16,7 +17,6 @@ from cpulab.compare import wording
 from cpulab.compare.sizing import Demand
 from cpulab.plots.parts import Parts
 from cpulab.report import answer
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 from cpulab.text.language import messages, untranslated
 

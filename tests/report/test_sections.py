@@ -5,13 +5,13 @@ import re
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import Server, oltp_intervals, primes, topology, transcript, write
 
 import cpulab
 from cpulab.export import saving as export
 from cpulab.plots.audit import label_faults
 from cpulab.report import Report, answer, page
-from cpulab.report.facts import Facts
 from cpulab.report.sections import BUILDERS
 
 SERVERS = {

@@ -2,11 +2,11 @@ from unittest import mock
 
 import matplotlib.pyplot as plt
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import Server, chase, primes, stream, timed, topology, write
 from why_logs import database
 
 import cpulab
-from cpulab.report.facts import Facts
 from cpulab.report.sections import study as section
 
 POWER = """taskset -c 1 bash -c 'echo "7^999999" | bc > /dev/null'"""

@@ -1,10 +1,10 @@
 import matplotlib.pyplot as plt
 import pytest
+from cpulab.report.facts import Facts
 from fleet_logs import write
 from why_logs import Cpu, database, wrapped
 
 import cpulab
-from cpulab.report.facts import Facts
 from cpulab.report.sections import why
 
 OLD = Cpu(busy=4, ghz=2.5, ipc=1.0, instructions=100_000)

@@ -13,9 +13,8 @@ from cpulab.cloud.candidates import Forecast
 from cpulab.compare import wording
 from cpulab.plots import join, tr
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
-from cpulab.report.facts import Facts
-from cpulab.report.sections.sweeps import title_of
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Case
 
 _TIDY = ["machine", "benchmark", "unit", "predicted", "throughput", "low", "high"]
@@ -29,65 +28,67 @@ _A_WORKLOAD = (
 )
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Candidates (predicted)")
-    reasons = candidates.unlogged(facts.data)
+    reasons = candidates.unlogged(analysis.data)
     ids = [machine for machine, reason in reasons.items() if reason is None]
     if not ids:
         return section
-    forecast = Forecast(facts, ids)
+    forecast = Forecast(analysis, ids)
     section.intro = (
         "These machines were not measured. Three public programs (Redis, a web server and"
         " PostgreSQL) each give a ratio between a candidate and your machines. The prediction is"
         " their geometric mean, and its interval is as wide as their disagreement. Use it to choose"
         " what to benchmark next, and not what to buy."
     )
-    if forecast.kind and len(forecast.expected):
-        _add_predictions(section, facts, forecast, forecast.kind)
+    if forecast.case and len(forecast.expected):
+        _add_predictions(section, analysis, forecast, forecast.case)
     else:
-        section.findings.append(_why_none(facts, forecast))
-        section.headline = Headline(section.findings[:1])
-    section.findings += _left_out(facts, forecast) + _perhaps_misspelt(facts, ids)
+        section.findings.append(_why_none(analysis, forecast))
+        section.headline = section.findings[0]
+    section.findings += _left_out(analysis, forecast) + _perhaps_misspelt(analysis, ids)
     if len(forecast.known.logs.index) > 1:
-        section.blocks.append(_public_programs(facts, forecast))
-    if forecast.kind is None:
+        section.blocks.append(_public_programs(analysis, forecast))
+    if forecast.case is None:
         section.gaps.append(Gap("Candidates", _A_WORKLOAD))
     if forecast.undescribed:
-        names = words.listing(facts.names[machine] for machine in forecast.undescribed)
+        names = words.series(analysis.names[machine] for machine in forecast.undescribed)
         needs = "the size and clock of {machines}: cores and nominal_ghz, or like, in machines.csv"
         section.gaps.append(Gap("Candidates", tr(needs, machines=names), "lscpu"))
     return section
 
 
-def _add_predictions(section: Section, facts: Facts, forecast: Forecast, kind: Case) -> None:
-    rows = _rows(facts, forecast, kind)
+def _add_predictions(
+    section: Section, analysis: LabelledAnalysis, forecast: Forecast, kind: Case
+) -> None:
+    rows = _rows(analysis, forecast, kind)
     predicted = rows[rows["predicted"]]
-    sentences = [_sentence(facts, row) for row in predicted.head(_MAX_SENTENCES).itertuples()]
+    sentences = [_sentence(analysis, row) for row in predicted.head(_MAX_SENTENCES).itertuples()]
     more = tr("Other candidates, below: {n}.", n=len(predicted) - 1) if sentences[1:] else None
-    section.headline = Headline([join(" ", (sentences[0], more))])
-    section.findings += sentences + _assumptions(facts, forecast)
-    name = title_of(facts, kind)
-    if limit := facts.demand.max_latency:
+    section.headline = join(" ", (sentences[0], more))
+    section.findings += sentences + _assumptions(analysis, forecast)
+    name = analysis.sweep_title(kind)
+    if limit := analysis.demand.max_latency:
         name = tr("{name}, within {limit:g} ms", name=name, limit=limit)
-    section.blocks += [_figure(facts, forecast, rows, name), _table(rows, name, kind)]
+    section.blocks += [_figure(analysis, forecast, rows, name), _table(rows, name, kind)]
     section.exports.append(Table("candidates", "Predicted, not measured", predicted[_TIDY]))
     if (checks := forecast.checks) is not None:
         section.findings.append(_how_well(checks))
-        section.blocks.append(_checks_table(facts, forecast, checks))
+        section.blocks.append(_checks_table(analysis, forecast, checks))
 
 
-def _rows(facts: Facts, forecast: Forecast, kind: Case) -> pd.DataFrame:
+def _rows(analysis: LabelledAnalysis, forecast: Forecast, kind: Case) -> pd.DataFrame:
     """The candidates, then the measured machines that they are predicted from."""
     predicted = forecast.expected.rename(columns={"value": "throughput"})
     for column in ("throughput", "low", "high", "per_price"):
         predicted[column] = predicted[column].map(_roughly)
     predicted = predicted.assign(
-        name=[tr("{machine} (predicted)", machine=facts.names[key]) for key in predicted.index],
+        name=[tr("{machine} (predicted)", machine=analysis.names[key]) for key in predicted.index],
         basis=[_basis(forecast, machine) for machine in predicted.index],
         predicted=True,
     )
     measured = {
-        machine: {"name": facts.label(one.sweep.setup), "basis": "measured", "predicted": False}
+        machine: {"name": analysis.label(one.sweep.setup), "basis": "measured", "predicted": False}
         | {
             key: getattr(one, key)
             for key in ("throughput", "servers", "price", "cost", "per_price")
@@ -115,11 +116,11 @@ def _basis(forecast: Forecast, machine: str) -> str:
     return join("; ", parts)
 
 
-def _sentence(facts: Facts, row: Any) -> str:
+def _sentence(analysis: LabelledAnalysis, row: Any) -> str:
     text = tr(
         "Predicted, not measured: {machine} should serve about {value} (80% interval {low} to"
         " {high})",
-        machine=facts.names[row.machine],
+        machine=analysis.names[row.machine],
         value=words.amount(row.throughput, row.unit),
         low=words.number(row.low),
         high=words.number(row.high),
@@ -129,7 +130,7 @@ def _sentence(facts: Facts, row: Any) -> str:
         if span := _span(row.servers_low, row.servers_high):
             count = tr("{servers} ({span})", servers=count, span=span)
         if row.price > 0:
-            cost = facts.money(row.cost, row.machine)
+            cost = analysis.money(row.cost)
             count = tr("{servers} costing {cost}", servers=count, cost=cost)
         text = tr("{text}, so it would take {servers}", text=text, servers=count)
     doubt = "That is an extrapolation, so even the interval may fail." if row.extrapolated else None
@@ -143,39 +144,41 @@ def _span(low: float, high: float) -> str | None:
     return tr("{low} to {high}", low=ends[0], high=ends[1])
 
 
-def _assumptions(facts: Facts, forecast: Forecast) -> list[str]:
+def _assumptions(analysis: LabelledAnalysis, forecast: Forecast) -> list[str]:
     found = [
         "The prediction assumes that the CPUs, and not memory, disk or network, set the limit."
     ]
-    if facts.demand.max_latency:
+    if analysis.demand.max_latency:
         found.append(
             "No latency is predicted: a candidate is taken to lose as much to the latency limit as"
             " the measured machines did."
         )
     if forecast.strange:
-        names = words.listing(facts.names[machine] for machine in forecast.strange)
+        names = words.series(analysis.names[machine] for machine in forecast.strange)
         template = "The prediction starts from {machines}, unlike any public server."
         found.append(tr(template, machines=names))
     points = filter(None, (forecast.sizes[machine].point for machine in forecast.measured.index))
     if flags := wording.flags({code for point in points for code in point.flags}):
         found.append(tr("The runs that it starts from have warnings: {codes!s}.", codes=flags))
     sweeps = [forecast.sizes[machine].sweep for machine in forecast.measured.index]
-    if rising := [facts.label(one.setup) for one in sweeps if one.points[1:] and not one.saturates]:
+    if rising := [
+        analysis.label(one.setup) for one in sweeps if one.points[1:] and not one.saturates
+    ]:
         template = "Throughput was still rising on {setups}, so the prediction may be too low."
-        found.append(tr(template, setups=words.listing(rising)))
+        found.append(tr(template, setups=words.series(rising)))
     return found
 
 
-def _why_none(facts: Facts, forecast: Forecast) -> str:
+def _why_none(analysis: LabelledAnalysis, forecast: Forecast) -> str:
     template = "Nothing is predicted for {machines}: no measured machine can serve as a start."
-    if forecast.kind is None:
+    if forecast.case is None:
         template = "Nothing is predicted for {machines}: no log has a workload that used every CPU."
-    return tr(template, machines=words.listing(facts.names[key] for key in forecast.candidates))
+    return tr(template, machines=words.series(analysis.names[key] for key in forecast.candidates))
 
 
-def _left_out(facts: Facts, forecast: Forecast) -> list[str]:
+def _left_out(analysis: LabelledAnalysis, forecast: Forecast) -> list[str]:
     over = [machine for machine, one in forecast.sizes.items() if one.point is None]
-    mistyped = facts.data.machines.loc[forecast.undescribed, "like"].dropna()
+    mistyped = analysis.data.machines.loc[forecast.undescribed, "like"].dropna()
     bare = [machine for machine in forecast.undescribed if machine not in mistyped]
     reasons = {
         "Not used, for lack of a size or a clock: {machines}.": bare,
@@ -183,19 +186,19 @@ def _left_out(facts: Facts, forecast: Forecast) -> list[str]:
         "Not used, as no point is within the limit: {machines}. A candidate may miss it too.": over,
     }
     return [
-        tr(template, machines=words.listing(facts.names[machine] for machine in machines))
+        tr(template, machines=words.series(analysis.names[machine] for machine in machines))
         for template, machines in reasons.items()
         if machines
     ] + [
-        tr("Not used: {machine}, as {reason}.", machine=facts.names[key], reason=reason)
+        tr("Not used: {machine}, as {reason}.", machine=analysis.names[key], reason=reason)
         for key, reason in mistyped.map(public.no_such_type).items()
     ]
 
 
-def _perhaps_misspelt(facts: Facts, ids: list[str]) -> list[str]:
+def _perhaps_misspelt(analysis: LabelledAnalysis, ids: list[str]) -> list[str]:
     """A mistyped id with a data sheet would pass for a candidate, and its logs lose their price."""
-    stated = facts.data.declared.drop(columns="display_name").notna().any(axis=1)
-    unlisted = [setup.machine for setup in facts.measured if not stated[setup.machine]]
+    stated = analysis.data.declared.drop(columns="display_name").notna().any(axis=1)
+    unlisted = [setup.machine for setup in analysis.hosts.setups if not stated[setup.machine]]
     template = "If {given!s} in machines.csv means the logs of {logged!s}, correct its id."
     return [
         tr(template, given=machine, logged=near)
@@ -215,7 +218,7 @@ def _how_well(checks: pd.DataFrame) -> str:
     )
 
 
-def _figure(facts: Facts, forecast: Forecast, rows: pd.DataFrame, name: str) -> Plot:
+def _figure(analysis: LabelledAnalysis, forecast: Forecast, rows: pd.DataFrame, name: str) -> Plot:
     first = rows.iloc[0]
     shown = rows.groupby("predicted").head(_MAX_DRAWN).sort_values("throughput", ascending=False)
     draw = partial(
@@ -229,13 +232,13 @@ def _figure(facts: Facts, forecast: Forecast, rows: pd.DataFrame, name: str) -> 
     )
     title = tr(
         "{machine} is predicted to serve {low} to {high}",
-        machine=facts.names[first["machine"]],
+        machine=analysis.names[first["machine"]],
         low=words.number(first["low"]),
         high=words.amount(first["high"], first["unit"]),
     )
     subtitle = tr("{name}: each measured machine at its best point.", name=name)
     points = (one.point for one in forecast.sizes.values() if one.point)
-    source = join(" ", (facts.sources(points), public.CREDIT))
+    source = join(" ", (analysis.sources(points), public.CREDIT))
     return Plot("candidates-predicted", title, subtitle, source, draw)
 
 
@@ -260,9 +263,9 @@ def _table(rows: pd.DataFrame, name: str, kind: Case) -> Table:
     return Table("candidates-predicted", title, words.headed(rows, headings), public.CREDIT)
 
 
-def _checks_table(facts: Facts, forecast: Forecast, checks: pd.DataFrame) -> Table:
+def _checks_table(analysis: LabelledAnalysis, forecast: Forecast, checks: pd.DataFrame) -> Table:
     table = {
-        "Set-up": [facts.label(forecast.setups[machine]) for machine in checks.index],
+        "Set-up": [analysis.label(forecast.setups[machine]) for machine in checks.index],
         "Measured": words.rounded(checks["measured"]),
         "Predicted": checks["value"].map(_roughly),
         "80% interval": list(map(_span, checks["low"].map(_roughly), checks["high"].map(_roughly))),
@@ -273,19 +276,21 @@ def _checks_table(facts: Facts, forecast: Forecast, checks: pd.DataFrame) -> Tab
     return Table("candidates-check", "Each measured machine, predicted from the others", frame)
 
 
-def _public_programs(facts: Facts, forecast: Forecast) -> Table:
+def _public_programs(analysis: LabelledAnalysis, forecast: Forecast) -> Table:
     known = forecast.known
-    base = next((one.machine for one in facts.measured if one.machine in known.logs.index), "")
+    base = next(
+        (one.machine for one in analysis.hosts.setups if one.machine in known.logs.index), ""
+    )
     base = base or known.logs.index[0]
     ratios = (
         np.exp(known.logs - known.logs.loc[base]).round(2).rename(columns=public.MAIN_WORKLOADS)
     )
     is_predicted = (known.errors > 0).rename(columns=public.MAIN_WORKLOADS)
-    ratios.insert(0, "Machine", [facts.names[machine] for machine in ratios.index])
+    ratios.insert(0, "Machine", [analysis.names[machine] for machine in ratios.index])
     ratios["Of these, predicted"] = [
         join(", ", row.index[row]) for _, row in is_predicted.iterrows()
     ]
-    title = tr("The public programs, as a multiple of {machine}", machine=facts.names[base])
+    title = tr("The public programs, as a multiple of {machine}", machine=analysis.names[base])
     note = join(" ", ("A predicted figure rests partly on estimated x86 clocks.", public.CREDIT))
     frame = ratios.reset_index(drop=True)
     return Table("candidates-programs", title, frame, note, folded=len(forecast.expected) > 0)

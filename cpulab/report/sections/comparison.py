@@ -1,136 +1,107 @@
-"""The leading results of every set-up against the baseline's."""
+"""The leading results of every set-up against its baseline's."""
 
-from collections import Counter
-
-import pandas as pd
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from cpulab.compare import wording
-from cpulab.compare.standings import BETTER, NO_BASELINE, UNLIKE, WORSE, Standing
-from cpulab.plots import join, tr
-from cpulab.report import caveats, words
-from cpulab.report.blocks import Gap, Section, Table
-from cpulab.report.facts import Facts
-from cpulab.report.scoreboard import board, judged
-from cpulab.results import Case
-from cpulab.results.groups import grouped
+from cpulab.compare.comparisons import Comparison, Ranking
+from cpulab.report import claims, pictures, words
+from cpulab.report.blocks import Gap, Section, Table, table
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.text import join, numbers, tr
 
-_MAX_SENTENCES = 5
+MAX_TILES = 12  # in one row; the table behind them has all
+
 _MAX_COMMANDS = 6
+_MAX_STEPS = 4
 _COLLECT = 'cpulab collect > "$(uname -n).log"'
-_REASONS = {"name": "Result", "setup": "Set-up", "value": "Median", "reason": "Why no ratio"}
-_REASONS |= {"flags": "Flags", "where": "Source"}
 
 
-def build(facts: Facts) -> Section:
-    if not facts.standings:
+def build(analysis: LabelledAnalysis) -> Section:
+    leading = [ranking for ranking in analysis.main.leading if ranking.comparisons]
+    if not leading:
         return Section("Comparison", gaps=[Gap("Comparison", "a benchmark's result", _COLLECT)])
-    alone = [kind for kind in facts.leading if kind not in facts.shared]
-
-    def board_of(name: str, title: str, kinds: list[Case], folded: bool = False) -> Table:
-        rows = (facts.rows[kind] for kind in kinds)
-        return board(name, title, rows, facts.titles, facts.label, folded=folded)
-
-    if not facts.shared:
-        section = Section("Results", blocks=[board_of("summary", "Main results", alone)])
-        section.blocks += _commands(facts, alone)
-        needs = "the same test on a second machine, or under a second config in logs.csv"
+    alone = [ranking for ranking in leading if not ranking.is_compared]
+    section = Section("Comparison", blocks=[main_table(analysis)])
+    if len(alone) == len(leading):
+        section.title = "Results"
+        needs = "the same test on a second machine, or in a second config"
         section.gaps.append(Gap("Comparison", needs, _COLLECT))
-    else:
-        section = Section("Comparison", findings=_findings(facts))
-        section.blocks += _scores(facts)
-        section.blocks.append(board_of("summary", "Results that set-ups share", facts.shared))
-        if alone:
-            section.blocks.append(board_of("unmatched", "Results with no counterpart", alone, True))
-    unlike = [
-        one
-        for kind in facts.leading
-        for one in facts.rows[kind]
-        if one.verdict in (UNLIKE, NO_BASELINE)
-    ]
-    if unlike and len(facts.measured) > 1:
-        table = reasons_table(facts, unlike)
-        section.blocks.append(
-            Table("not-compared", "Why these have no ratio", table, folded=bool(facts.shared))
+        section.blocks += [] if analysis.is_about_groups else [_commands(analysis, alone)]
+    elif alone:
+        unmatched = _board(analysis, "unmatched", "Results with no counterpart", alone)
+        section.blocks.append(replace(unmatched, folded=True))
+    if scores := analysis.answer.scores:
+        rows = [{"setup": analysis.label(setup), "score": score} for setup, score in scores.items()]
+        weights = ", ".join(f"{part.text} × {part.weight:g}" for part in analysis.main.focus)
+        note = tr("The weighted geometric mean of the speed-ups: {weights}.", weights=weights)
+        section.blocks.insert(
+            0, table("score", "The score by your weights", rows, "setup score", note=note)
         )
+    unlike = [row(analysis, r, own) for r in leading for own in r.comparisons if not own.base]
+    if unlike and len(analysis.main.setups) > 1:
+        columns, is_detail = (
+            "result setup median unit reason flags where",
+            len(alone) < len(leading),
+        )
+        title = "Why these have no ratio"
+        section.blocks.append(table("not-compared", title, unlike, columns, folded=is_detail))
+    is_in_answer = not (analysis.answer.lead or analysis.answer.purchase)
+    for position, step in enumerate(analysis.steps[:_MAX_STEPS], 1):
+        section.findings.append(
+            claims.with_values(claims.step(analysis, step), step.after, step.before)
+        )
+        if position > is_in_answer:
+            section.blocks.append(pictures.over_time(analysis, step, f"step-{position}"))
     return section
 
 
-def reasons_table(facts: Facts, standings: list[Standing]) -> pd.DataFrame:
-    rows = pd.DataFrame(
-        facts.describe(one.repeats)
-        | {"name": facts.titles[one.kind], "reason": one.reason}
-        | {"value": words.amount(one.repeats.median, one.kind.work.unit)}
-        for one in standings
+def main_table(analysis: LabelledAnalysis) -> Table:
+    leading = [ranking for ranking in analysis.main.leading if ranking.comparisons]
+    if shared := [ranking for ranking in leading if ranking.is_compared]:
+        return _board(analysis, "summary", "Results that set-ups share", shared)
+    return _board(analysis, "summary", "Main results", leading)
+
+
+def in_order(ranking: Ranking) -> Iterable[Comparison]:
+    """The baseline, then the others from the best down."""
+    first = [own for own in ranking.comparisons if own.base is own]
+    return dict.fromkeys([*first, *ranking.contenders, *ranking.comparisons])
+
+
+def row(analysis: LabelledAnalysis, ranking: Ranking, own: Comparison) -> dict[str, Any]:
+    found = analysis.describe(own.repeats) | {
+        "result": analysis.title(ranking),
+        "speedup": words.speedup(own),
+        "verdict": words.verdict(own) if len(ranking.comparisons) > 1 or own.decision else None,
+        "reason": join("; ", (wording.reason(own), *wording.notes(own))),
+    }
+    if (decision := own.decision) and decision.low > 0:
+        ends = numbers.times(decision.low), numbers.times(decision.high)
+        found |= {"interval": "–".join(ends), "p_adjusted": decision.p_adjusted}
+    return found
+
+
+def _board(analysis: LabelledAnalysis, name: str, title: str, rankings: Sequence[Ranking]) -> Table:
+    rows = [row(analysis, ranking, own) for ranking in rankings for own in in_order(ranking)]
+    found = table(
+        name, title, rows, "result setup median unit n speedup verdict flags", folded=False
     )
-    return words.headed(rows, _REASONS)
+    return replace(found, rankings=rankings)
 
 
-def _findings(facts: Facts) -> list[str]:
-    tested = [one for kind in facts.shared for one in facts.rows[kind] if one.test and one.base]
-    pairs = grouped(tested, lambda one: (one.setup, one.base and one.base.setup))
-    findings = (
-        [_against(facts, own) for own in pairs.values()] if len(pairs) <= _MAX_SENTENCES else []
-    )
-    settled = [one for one in tested if one.verdict in (BETTER, WORSE)]
-    used = [repeats for one in settled if one.base for repeats in (one.base.repeats, one.repeats)]
-    return [*findings, *filter(None, [caveats.one_sitting(facts, used)])]
-
-
-def _against(facts: Facts, own: list[Standing]) -> str:
-    assert own[0].base
-    counts = Counter(map(judged, own))
-    each = "{verdict} in {n}"
-    if len(counts) == 1:
-        each = {1: "{verdict}", 2: "{verdict} in both"}.get(len(own), "{verdict} in all {n}")
-    tally = (tr(each, verdict=verdict, n=n) for verdict, n in counts.most_common())
-    sentences = [
-        tr(
-            "{setup} shares {results} with {baseline}: {tally}.",
-            setup=facts.label(own[0].setup),
-            results=words.count(len(own), "result"),
-            baseline=facts.label(own[0].base.setup),
-            tally=words.listing(tally, most=6),
-        )
-    ]
-    for template, conclusion, pick in (
-        ("Largest gain: {result} ({times} as fast).", BETTER, max),
-        ("Largest loss: {result} ({times} as fast).", WORSE, min),
-    ):
-        if sure := [one for one in own if one.conclusion == conclusion]:
-            one = pick(sure, key=lambda one: one.speedup)
-            times = words.times(one.speedup)
-            sentences.append(tr(template, result=facts.titles[one.kind], times=times))
-    return join(" ", sentences)
-
-
-def _scores(facts: Facts) -> list[Table]:
-    if len(facts.scores) < 2:
-        return []
-    ranked = sorted(facts.scores.items(), key=lambda pair: -pair[1])
-    table = pd.DataFrame(
-        [(facts.label(setup), round(score, 3)) for setup, score in ranked],
-        columns=["Set-up", "Score"],
-    )
-    weights = ", ".join(f"{one.text} × {one.weight:g}" for one in facts.focus)
-    note = tr("The weighted geometric mean of the speed-ups: {weights!s}.", weights=weights)
-    return [Table("score", "The score by your weights", table, note)]
-
-
-def _commands(facts: Facts, kinds: list[Case]) -> list[Table]:
+def _commands(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Table:
     """What each set-up ran, to run on the others."""
-    commands = facts.data["runs"].set_index(["machine", "source", "run"])["command"].dropna()
-    rows: dict[str, tuple[str, str, str]] = {}
-    for kind in kinds:
-        first = facts.rows[kind][0].repeats.first
-        others = [facts.label(one) for one in facts.measured if one not in facts.kinds[kind]]
-        described = wording.SEPARATOR.join([kind.work.benchmark, *wording.parameters(kind)])
-        command = commands.get(first.run_id)
-        rows.setdefault(
-            command or described,
-            (facts.titles[kind], words.listing(others) or "the other machine", command or _COLLECT),
-        )
-    table = pd.DataFrame(
-        list(rows.values())[:_MAX_COMMANDS], columns=["Result", "Run on", "Command"]
-    )
-    note = "Run each three times, and keep the command in the log above its output."
-    return [Table("to-compare", "The commands that would give a comparison", table, note)]
+    commands = analysis.data["runs"].set_index(["machine", "source", "run"])["command"].dropna()
+    rows: dict[str, dict[str, str]] = {}
+    for ranking in rankings:
+        command = commands.get(ranking.comparisons[0].repeats.first.run_id)
+        others = analysis.labels(s for s in analysis.main.setups if s not in ranking.sweeps)
+        own = {"result": analysis.title(ranking), "command": command or _COLLECT}
+        own["run_on"] = others or tr("the other machine")
+        rows.setdefault(command or ranking.case.work.benchmark, own)
+    title = "The commands that would give a comparison"
+    note = "Run each on three days, and keep the command in the log above its output."
+    shown = list(rows.values())[:_MAX_COMMANDS]
+    return table("to-compare", title, shown, "result run_on command", note=note)

@@ -5,7 +5,7 @@ import pandas as pd
 from cpulab import pitfalls
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results.runs import records, with_commands
 from cpulab.results.tools.timers import perf_program
 from cpulab.results.work import Row
@@ -22,15 +22,15 @@ _LEADING = {"setup": "Set-up", "counted": "Counted", "n": "Runs"}
 _TRAILING = {"flags": "Flags", "where": "Source"}
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Hardware counters")
-    if facts.counters["ipc"].isna().all():
+    if analysis.counters["ipc"].isna().all():
         needs = "perf stat with cycles and instructions, which most virtual machines lack"
         command = "perf stat -e task-clock,cycles,instructions,branch-misses -- sysbench cpu run"
         section.gaps.append(Gap("Hardware counters", needs, command))
-    if facts.counters[["ipc", "busy_cpus", *_MISSES]].isna().all(axis=None):
+    if analysis.counters[["ipc", "busy_cpus", *_MISSES]].isna().all(axis=None):
         return section
-    if (rows := _medians(facts)).empty:
+    if (rows := _medians(analysis)).empty:
         return section
     section.intro = (
         "IPC is instructions per cycle. It explains a difference in speed, and ranks machines only"
@@ -52,9 +52,9 @@ def build(facts: Facts) -> Section:
     return section
 
 
-def _medians(facts: Facts) -> pd.DataFrame:
-    runs = pitfalls.beside(facts.counters, facts.found, table="perf_stat")
-    runs = with_commands(facts.data, runs)
+def _medians(analysis: LabelledAnalysis) -> pd.DataFrame:
+    runs = pitfalls.beside(analysis.counters, analysis.found, table="perf_stat")
+    runs = with_commands(analysis.data, runs)
     runs = runs[runs["failure"].isna()]
     described = list(records(runs))
     runs["counted"] = [_what_was_counted(run) for run in described]
@@ -71,7 +71,7 @@ def _medians(facts: Facts) -> pd.DataFrame:
         **{column: (column, "median") for column in _SPEED | _MISSES},
     )
     medians = medians.round(dict.fromkeys(_SPEED | _MISSES, 2))
-    rows = facts.in_order(medians).sort_values("counted", kind="stable")
+    rows = analysis.in_order(medians).sort_values("counted", kind="stable")
     return rows.assign(counted=rows["counted"].map(lambda text: words.shortened(text, 100)))
 
 

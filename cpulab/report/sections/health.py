@@ -11,8 +11,8 @@ from cpulab.cloud import health, public
 from cpulab.cloud.health import Check
 from cpulab.plots import join, tr
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Headline, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results.groups import grouped
 
 _MAX_SENTENCES = 6
@@ -31,11 +31,11 @@ _HEADINGS = {
 }
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Is this machine healthy?")
-    found = health.examine(facts.data, facts.repeats)
+    found = health.examine(analysis.data, analysis.repeats)
     if found.untested:
-        names = words.listing(facts.names[machine] for machine in found.untested)
+        names = words.series(analysis.names[machine] for machine in found.untested)
         needs = tr("the public servers' tests on {machines}, with lscpu", machines=names)
         section.gaps.append(Gap("A health check", needs, _COMMAND))
     if not found.checks:
@@ -48,21 +48,21 @@ def build(facts: Facts) -> Section:
     )
     by_setup = grouped(found.checks, lambda check: check.repeats.setup).values()
     ranked = sorted(by_setup, key=lambda own: (not any(c.is_low for c in own), _typical(own)))
-    section.findings = [_sentence(facts, checks) for checks in ranked[:_MAX_SENTENCES]]
+    section.findings = [_sentence(analysis, checks) for checks in ranked[:_MAX_SENTENCES]]
     if low := [checks for checks in ranked if any(check.is_low for check in checks)]:
-        names = words.listing(facts.label(checks[0].repeats.setup) for checks in low)
+        names = words.series(analysis.label(checks[0].repeats.setup) for checks in low)
         template = "Check {setups} first: some scores are far below public servers with that CPU."
-        section.headline = Headline([tr(template, setups=names)])
+        section.headline = tr(template, setups=names)
         section.findings.append(_CAUSES)
     if found.unlike:
-        tools = words.listing(
+        tools = words.series(
             join(" ", (_tool(one.first.work.benchmark), one.first.version or "of unknown version"))
             for one in found.unlike
         )
         template = "Left out, because the public servers ran another version: {tools}."
         section.findings.append(tr(template, tools=tools))
-    rows = pd.DataFrame(_row(facts, check) for checks in ranked for check in checks)
-    section.blocks += [_figure(facts, ranked[:_MAX_PANELS]), _table(rows)]
+    rows = pd.DataFrame(_row(analysis, check) for checks in ranked for check in checks)
+    section.blocks += [_figure(analysis, ranked[:_MAX_PANELS]), _table(rows)]
     section.exports.append(Table("health", "Scores among public servers", rows[_TIDY]))
     return section
 
@@ -81,11 +81,11 @@ def _name(check: Check) -> str:
     return join(", ", (test, "one worker" if check.column.endswith("_1") else "per core"))
 
 
-def _sentence(facts: Facts, checks: Sequence[Check]) -> str:
+def _sentence(analysis: LabelledAnalysis, checks: Sequence[Check]) -> str:
     low = [check for check in checks if check.is_low]
     worst = min(low or checks, key=lambda check: check.ratio)
     values = {
-        "setup": facts.label(worst.repeats.setup),
+        "setup": analysis.label(worst.repeats.setup),
         "cpu": worst.cpu,
         "n": len(checks),
         "servers": max(check.peers.servers for check in checks),
@@ -109,8 +109,8 @@ def _sentence(facts: Facts, checks: Sequence[Check]) -> str:
     return join(" ", (text, excuse if is_shared else None))
 
 
-def _row(facts: Facts, check: Check) -> dict[str, object]:
-    row, peers = facts.describe(check.repeats), check.peers
+def _row(analysis: LabelledAnalysis, check: Check) -> dict[str, object]:
+    row, peers = analysis.describe(check.repeats), check.peers
     of_software = None if health.tests_the_cpu(check.column) else "depends on the software too"
     return row | {
         "name": _name(check),
@@ -135,9 +135,9 @@ def _table(rows: pd.DataFrame) -> Table:
     return Table("health-scores", title, table, public.CREDIT, folded=True)
 
 
-def _figure(facts: Facts, setups: Sequence[Sequence[Check]]) -> Plot:
+def _figure(analysis: LabelledAnalysis, setups: Sequence[Sequence[Check]]) -> Plot:
     checks = [check for own in setups for check in own]
-    rows = pd.DataFrame(_row(facts, check) for check in checks)
+    rows = pd.DataFrame(_row(analysis, check) for check in checks)
     ends = rows[["public_low", "public_high"]].div(rows["public_median"], axis=0)
     theirs = rows.assign(ratio=1.0, who="public servers", **ends)
     ours = rows.assign(who="this machine", public_low=None, public_high=None)
@@ -159,5 +159,5 @@ def _figure(facts: Facts, setups: Sequence[Sequence[Check]]) -> Plot:
         setup=rows["setup"].iloc[0],
         ratio=_typical(setups[0]),
     )
-    source = join(" ", (facts.sources(check.repeats for check in checks), public.CREDIT))
+    source = join(" ", (analysis.sources(check.repeats for check in checks), public.CREDIT))
     return Plot("health-scores", title, "Lines span 80% of the public servers.", source, draw)

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from cpulab import models, plots
 from cpulab.compare import wording
-from cpulab.compare.wording import size_text
 from cpulab.data.rows import RUN
 from cpulab.plots import tr
 from cpulab.plots.axes import size_label
@@ -17,8 +16,9 @@ from cpulab.plots.style import styled
 from cpulab.plots.text import plain
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Memory, Repeats, Result, Setup
+from cpulab.text.numbers import size as size_text
 
 _MAX_PANELS = 4
 _MAX_CURVES = 12  # set-ups whose cache levels are looked for
@@ -39,9 +39,9 @@ class _Curve(NamedTuple):
     caches_kib: Mapping[str, float]
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Caches and memory latency")
-    curves = _fullest_curves(facts)
+    curves = _fullest_curves(analysis)
     if not curves:
         command = "cpulab collect --only memory"
         section.gaps.append(Gap("Cache levels", "a latency curve from L1 to memory", command))
@@ -55,16 +55,16 @@ def build(facts: Facts) -> Section:
     table = Table("cache-levels", title, words.headed(levels, _HEADINGS), folded=len(levels) > 24)
     starts = range(0, len(curves), _MAX_PANELS)
     figures = [
-        _figure(facts, curves[start : start + _MAX_PANELS], page)
+        _figure(analysis, curves[start : start + _MAX_PANELS], page)
         for page, start in enumerate(starts, 1)
     ]
     section.blocks = [*figures, table]
     return section
 
 
-def _fullest_curves(facts: Facts) -> list[_Curve]:
+def _fullest_curves(analysis: LabelledAnalysis) -> list[_Curve]:
     """For each set-up its longest curve, preferring local memory and a random order."""
-    points = facts.data["lat_mem_rd"]
+    points = analysis.data["lat_mem_rd"]
     points = points[(points["size_mib"] > 0) & (points["latency_ns"] > 0)]
     runs = points.groupby(RUN)
     sizes = runs["size_mib"].nunique().to_dict()
@@ -74,14 +74,14 @@ def _fullest_curves(facts: Facts) -> list[_Curve]:
         return result.placement.memory is not Memory.REMOTE, is_random, sizes[result.run_id]
 
     fullest: dict[Setup, Result] = {}
-    for result in facts.results:
+    for result in analysis.results:
         if result.table == "lat_mem_rd" and sizes.get(result.run_id, 0) >= _MIN_SIZES:
             fullest[result.setup] = max(fullest.get(result.setup, result), result, key=merit)
     curves = []
-    for setup in [setup for setup in facts.setups if setup in fullest][:_MAX_CURVES]:
+    for setup in [setup for setup in analysis.setups if setup in fullest][:_MAX_CURVES]:
         result = fullest[setup]
         own = runs.get_group(result.run_id)
-        topology = facts.data.topology(*setup, result.trial.source)
+        topology = analysis.data.topology(*setup, result.trial.source)
         caches = topology.cache_kib if topology else {}
         try:
             levels = models.cache_levels(own, sizes_kib=caches)
@@ -89,7 +89,14 @@ def _fullest_curves(facts: Facts) -> list[_Curve]:
             levels = pd.DataFrame({"note": [str(refusal)]})
         levels = levels.reindex(columns=["level", "size_kib", "latency_ns", "note"])
         curves.append(
-            _Curve(result, facts.label(setup), facts.where(Repeats([result])), own, levels, caches)
+            _Curve(
+                result,
+                analysis.label(setup),
+                analysis.where(Repeats([result])),
+                own,
+                levels,
+                caches,
+            )
         )
     return curves
 
@@ -110,11 +117,11 @@ def _levels(curve: _Curve) -> pd.DataFrame:
     )
 
 
-def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
+def _figure(analysis: LabelledAnalysis, curves: list[_Curve], page: int) -> Plot:
     # A curve is one run, so its title gives no figure: the comparison has the median of all.
     title = tr(
         "On {setups}, latency steps up as each cache runs out",
-        setups=words.listing(c.setup for c in curves),
+        setups=words.series(c.setup for c in curves),
     )
     kinds = [
         {*wording.settings(one.work), wording.memory(one.placement.position) or ""} - {""}
@@ -130,10 +137,10 @@ def _figure(facts: Facts, curves: list[_Curve], page: int) -> Plot:
         if not differing
         else tr("The runs are not all alike ({settings!s}).", settings=", ".join(differing)),
         "Lower is better.",
-        tr("Flagged: {setups}.", setups=words.listing(flagged)) if flagged else None,
+        tr("Flagged: {setups}.", setups=words.series(flagged)) if flagged else None,
     )
     subtitle = plots.join(" ", remarks)
-    source = facts.source_line(curve.result.trial.source for curve in curves)
+    source = analysis.source_line(curve.result.trial.source for curve in curves)
     name = "latency-curves" if page == 1 else f"latency-curves-{page}"
     return Plot(name, title, subtitle, source, partial(_draw, curves), folded=page > 1)
 

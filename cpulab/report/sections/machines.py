@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.compare.wording import size_text
 from cpulab.data.dataset import Dataset
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Setup
+from cpulab.text.numbers import size as size_text
 
 _HEADINGS = {
     **{"setup": "Set-up", "model": "Processor", "sockets": "Sockets", "cores": "Cores"},
@@ -19,26 +19,26 @@ _HEADINGS = {
 }
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Machines")
     listed = pd.concat(
-        [facts.data[name].astype(object) for name in ("lscpu", "numa_nodes", "dmidecode")]
+        [analysis.data[name].astype(object) for name in ("lscpu", "numa_nodes", "dmidecode")]
     )
     firsts = listed.drop_duplicates(["machine", "config"])
     if len(firsts):
-        models, memory = _models(facts.data), _memory_gib(facts.data)
+        models, memory = _models(analysis.data), _memory_gib(analysis.data)
         rows = pd.DataFrame(
-            _describe(facts, first)
+            _describe(analysis, first)
             | {"model": models.get(first["machine"])}
             | {"memory_gib": memory.get((first["machine"], first["source"])) or None}
             for first in firsts.to_dict("records")
         )
-        table = words.headed(facts.in_order(rows), _HEADINGS)
+        table = words.headed(analysis.in_order(rows), _HEADINGS)
         section.blocks.append(Table("machine-facts", "As lscpu and numactl list them", table))
-    measured = facts.data["runs"]["machine"].dropna().unique()
-    described = set(facts.data["lscpu"]["machine"])
-    if lacking := [facts.names[machine] for machine in measured if machine not in described]:
-        needs = f"the topology of {words.listing(lacking)}"
+    measured = analysis.data["runs"]["machine"].dropna().unique()
+    described = set(analysis.data["lscpu"]["machine"])
+    if lacking := [analysis.names[machine] for machine in measured if machine not in described]:
+        needs = f"the topology of {words.series(lacking)}"
         section.gaps.append(Gap("Machines", needs, "lscpu; lscpu -p; numactl -H"))
     return section
 
@@ -56,16 +56,16 @@ def _memory_gib(data: Dataset) -> dict[Any, int]:
     return {key: round(mib / 1024) for key, mib in sizes.items()}
 
 
-def _describe(facts: Facts, first: dict[str, Any]) -> dict[str, Any]:
+def _describe(analysis: LabelledAnalysis, first: dict[str, Any]) -> dict[str, Any]:
     setup = Setup.of(first["machine"], first["config"])
     record = {key: first[key] for key in ("machine", "config", "source", "line")}
-    if topology := facts.data.topology(*setup, first["source"]):
+    if topology := analysis.data.topology(*setup, first["source"]):
         caches = [f"{level} {size_text(kib * 1024)}" for level, kib in topology.cache_kib.items()]
         if topology.l3_is_upper_bound and "L3" in topology.cache_kib:
             caches[-1] = tr("{size} a socket", size=caches[-1])
         record |= vars(topology) | {"caches": join(", ", caches)}
         # Listings that disagree are all shown: each run is given the one that its binding fits.
-        shapes = facts.data.listings.candidates(*setup, None)
+        shapes = analysis.data.listings.candidates(*setup, None)
         for fact in ("numa_nodes", "logical_cpus"):
             if len(counts := sorted({getattr(one, fact) for one in shapes} - {None})) > 1:
                 record[fact] = join(" or ", map(str, counts))

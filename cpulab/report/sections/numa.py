@@ -11,7 +11,7 @@ from cpulab.compare.numa import Matrix
 from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Subject
 
 _SUBJECTS = {"latency": Subject.LATENCY, "bandwidth": Subject.BANDWIDTH}
@@ -29,42 +29,42 @@ _PAGES |= {"where": "Source"}
 _EVERY_PAIR = "cpulab collect --only memory"
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("NUMA")
-    rank = {setup: position for position, setup in enumerate(facts.setups)}
+    rank = {setup: position for position, setup in enumerate(analysis.setups)}
     for name, subject in _SUBJECTS.items():
-        found = numa.matrices(facts.kinds, subject)
+        found = numa.matrices(analysis.hosts.cases, subject)
         if matrices := [found[setup] for setup in sorted(found, key=rank.__getitem__)]:
-            section.blocks += _blocks(facts, name, matrices)
-    shapes = (facts.data.topology(*setup) for setup in facts.setups)
+            section.blocks += _blocks(analysis, name, matrices)
+    shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
     if section.blocks:
         section.intro = "What it costs when a thread's memory is on another node than its CPU."
     elif not all(shape and shape.numa_nodes == 1 for shape in shapes):
         section.gaps.append(Gap("NUMA", "memory tests bound to each pair of nodes", _EVERY_PAIR))
-    if len(maps := facts.data["numa_maps"]):
+    if len(maps := analysis.data["numa_maps"]):
         total = maps.groupby(["source", "run"])["pages"].transform("sum")
-        shares = facts.in_order(maps.assign(share_pct=(100 * maps["pages"] / total).round(1)))
+        shares = analysis.in_order(maps.assign(share_pct=(100 * maps["pages"] / total).round(1)))
         title = "Where each process's memory lay"
         section.blocks.append(Table("numa-pages", title, words.headed(shares, _PAGES), folded=True))
     return section
 
 
-def _blocks(facts: Facts, name: str, matrices: list[Matrix]) -> list[Table | Plot]:
+def _blocks(analysis: LabelledAnalysis, name: str, matrices: list[Matrix]) -> list[Table | Plot]:
     work = matrices[0].pairs[0].first.work
     cells = pd.DataFrame(
-        facts.describe(pair)
+        analysis.describe(pair)
         | {"cpu_node": pair.first.placement.cpu_node, "mem_node": pair.first.placement.mem_node}
         for matrix in matrices
         for pair in sorted(matrix.pairs, key=lambda pair: pair.first.placement.nodes)
     )
-    penalties = pd.DataFrame(_penalty(facts, matrix) for matrix in matrices)
+    penalties = pd.DataFrame(_penalty(analysis, matrix) for matrix in matrices)
     sides = {column: words.rounded(penalties[column]) for column in ("local", "remote")}
     table = words.headed(penalties.assign(**sides), _PENALTY)
     pairs = words.headed(cells.assign(median=words.rounded(cells["median"])), _PAIRS)
     what = tr("{name} ({unit})", name=work.benchmark, unit=work.unit)
     is_alike = len({matrix.pairs[0].first.work for matrix in matrices}) == 1
     return [
-        _figure(facts, name, cells, penalties, work.better, is_alike),
+        _figure(analysis, name, cells, penalties, work.better, is_alike),
         Table(
             f"numa-{name}",
             tr("{what}: remote against local", what=what),
@@ -77,9 +77,9 @@ def _blocks(facts: Facts, name: str, matrices: list[Matrix]) -> list[Table | Plo
     ]
 
 
-def _penalty(facts: Facts, matrix: Matrix) -> dict[str, object]:
+def _penalty(analysis: LabelledAnalysis, matrix: Matrix) -> dict[str, object]:
     local, remote = (side.median if side else math.nan for side in (matrix.local, matrix.remote))
-    return facts.describe(matrix.pairs[0]) | {
+    return analysis.describe(matrix.pairs[0]) | {
         "pairs": len(matrix.pairs),
         "local": local,
         "remote": remote,
@@ -89,7 +89,7 @@ def _penalty(facts: Facts, matrix: Matrix) -> dict[str, object]:
 
 
 def _figure(
-    facts: Facts,
+    analysis: LabelledAnalysis,
     name: str,
     cells: pd.DataFrame,
     penalties: pd.DataFrame,
@@ -115,9 +115,9 @@ def _figure(
         tr("The {n} of {all} set-ups with the largest penalty.", n=count, all=len(ranked))
         if count < len(ranked)
         else None,
-        tr("Flagged: {setups}.", setups=words.listing(flagged)) if len(flagged) else None,
+        tr("Flagged: {setups}.", setups=words.series(flagged)) if len(flagged) else None,
     )
-    source = facts.source_line(cells["source"])
+    source = analysis.source_line(cells["source"])
     return Plot(f"numa-{name}", title, plots.join(" ", remarks), source, draw)
 
 

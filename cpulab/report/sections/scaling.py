@@ -8,11 +8,10 @@ import pandas as pd
 from cpulab import models, plots
 from cpulab.compare import wording
 from cpulab.compare.scaling import Ladder, SmtGain, ladders, smt_gains
-from cpulab.compare.standings import BETTER, WORSE
 from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results.groups import grouped
 
 _MAX_PANELS = 6
@@ -45,30 +44,32 @@ _PAIR = (
 )
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Scaling and SMT")
-    rank = {setup: position for position, setup in enumerate(facts.setups)}
-    if found := sorted(ladders(facts.sweeps), key=lambda one: rank[one.sweep.setup]):
-        _add_scaling(section, facts, found)
+    rank = {setup: position for position, setup in enumerate(analysis.setups)}
+    if found := sorted(ladders(analysis.hosts.sweeps), key=lambda one: rank[one.sweep.setup]):
+        _add_scaling(section, analysis, found)
     else:
         needs = "one test at four or more core counts, such as 1, 2, 4 and 8"
         section.gaps.append(Gap("Scaling", needs, _LADDER))
 
-    shapes = (facts.data.topology(*setup) for setup in facts.setups)
-    if gains := sorted(smt_gains(facts.repeats), key=lambda one: rank[one.single.setup]):
-        _add_smt(section, facts, gains)
+    shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
+    if gains := sorted(
+        smt_gains(analysis.repeats, analysis.options), key=lambda one: rank[one.single.setup]
+    ):
+        _add_smt(section, analysis, gains)
     elif not all(shape and shape.threads_per_core == 1 for shape in shapes):
         section.gaps.append(Gap("SMT factor", "one core with one thread, and with two", _PAIR))
     return section
 
 
-def _add_smt(section: Section, facts: Facts, gains: list[SmtGain]) -> None:
+def _add_smt(section: Section, analysis: LabelledAnalysis, gains: list[SmtGain]) -> None:
     rows = pd.DataFrame(
-        facts.describe(one.together)
+        analysis.describe(one.together)
         | {"single": one.single.median, "factor": round(one.factor, 2)}
         | {"threads": (threads := one.together.first.placement.threads or 0)}
         | {"assumed": models.ASSUMED_SMT.get(threads)}
-        | {"support": "supported" if one.test.verdict in (BETTER, WORSE) else one.test.verdict}
+        | {"support": "supported" if one.decision.outcome.is_firm else "no clear difference"}
         | {"flags": wording.flags(one.single.flags | one.together.flags)}
         for one in gains
     )
@@ -85,19 +86,19 @@ def _add_smt(section: Section, facts: Facts, gains: list[SmtGain]) -> None:
     section.findings.append(tr(template, low=low, high=high))
 
 
-def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
+def _add_scaling(section: Section, analysis: LabelledAnalysis, found: list[Ladder]) -> None:
     section.intro = (
         "Scaling is fitted while each thread can have a core, and up to the knee. Efficiency is"
         " throughput per thread, against that of the fewest. The fit is Amdahl's law, or the"
         " Universal Scalability Law (USL) where that predicts better. Its leave-one-out (LOO) error"
         " says how well it predicts a rung that it has not seen: 0.05 is about 5%."
     )
-    tests = grouped(found, lambda one: one.sweep.kind).values()
+    tests = grouped(found, lambda one: one.sweep.case).values()
     usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
     alike = [own[0] for own in grouped(usual, lambda one: one.sweep.setup).values()]
     fitted = set([*alike, *found][:_MAX_FITTED])
-    fits = pd.DataFrame(_summary(facts, one, one in fitted) for one in found)
-    rungs = pd.DataFrame(row for one in found for row in _rungs(facts, one, one in fitted))
+    fits = pd.DataFrame(_summary(analysis, one, one in fitted) for one in found)
+    rungs = pd.DataFrame(row for one in found for row in _rungs(analysis, one, one in fitted))
     rungs = rungs.assign(
         residual_pct=(100 * (rungs["median"] / rungs["fitted"] - 1)).round(1),
         **{column: words.rounded(rungs[column]) for column in ("median", "fitted")},
@@ -105,7 +106,7 @@ def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
     remarks = words.headed(fits.explode("notes").dropna(subset="notes"), _REMARKS)
     title = "Each rung, and its residual"
     section.blocks += [
-        _figure(facts, alike),
+        _figure(analysis, alike),
         Table(
             "scaling-fits",
             "How each set-up scales",
@@ -118,9 +119,9 @@ def _add_scaling(section: Section, facts: Facts, found: list[Ladder]) -> None:
         section.blocks.append(Table("scaling-remarks", "Remarks on the fits", remarks, folded=True))
 
 
-def _summary(facts: Facts, ladder: Ladder, with_fit: bool = False) -> dict[str, Any]:
+def _summary(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool = False) -> dict[str, Any]:
     sweep, counts, top = ladder.sweep, ladder.counts, ladder.rungs[-1]
-    record = facts.describe(top) | {
+    record = analysis.describe(top) | {
         "range": tr(
             "{first}–{last} {counted}", first=counts[0], last=counts[-1], counted=ladder.counted
         ),
@@ -144,34 +145,36 @@ def _summary(facts: Facts, ladder: Ladder, with_fit: bool = False) -> dict[str, 
     return record
 
 
-def _rungs(facts: Facts, ladder: Ladder, with_fit: bool = False) -> list[dict[str, Any]]:
+def _rungs(
+    analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool = False
+) -> list[dict[str, Any]]:
     fit = ladder.fit if with_fit else None
     return [
-        facts.describe(rung)
+        analysis.describe(rung)
         | {"count": count, "fitted": fit.predict(float(count)) if fit else float("nan")}
         | {"environment": " ".join(rung.first.environment)}
         for count, rung in zip(ladder.counts, ladder.rungs, strict=True)
     ]
 
 
-def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
+def _figure(analysis: LabelledAnalysis, alike: list[Ladder]) -> Plot:
     first, worst = alike[0], min(alike, key=lambda one: one.efficiency)
     if len(alike) > _MAX_PANELS:
         lowest = sorted(alike, key=lambda one: -one.efficiency)[-_MAX_BARS:]
         draw = partial(
             plots.bars,
-            pd.DataFrame(_summary(facts, one) for one in lowest),
+            pd.DataFrame(_summary(analysis, one) for one in lowest),
             "efficiency_pct",
             label=["setup", "range"],
             xlabel="Share of linear scaling at the top (%)",
         )
     else:
-        curves = {"if it scaled linearly": pd.concat(_linear(facts, one) for one in alike)}
-        if fitted := [_fitted(facts, one) for one in alike if one.fit]:
+        curves = {"if it scaled linearly": pd.concat(_linear(analysis, one) for one in alike)}
+        if fitted := [_fitted(analysis, one) for one in alike if one.fit]:
             curves = {"fit": pd.concat(fitted)} | curves
         draw = partial(
             plots.scatter,
-            words.with_doubt(pd.DataFrame(row for one in alike for row in _rungs(facts, one))),
+            words.with_doubt(pd.DataFrame(row for one in alike for row in _rungs(analysis, one))),
             "count",
             "median",
             curves=curves,
@@ -183,23 +186,25 @@ def _figure(facts: Facts, alike: list[Ladder]) -> Plot:
     template = "{setup} reaches {share:.0%} of linear scaling at {n} {counted}"
     title = tr(
         template + ", the lowest share here" * (len(alike) > 1),
-        setup=facts.label(worst.sweep.setup),
+        setup=analysis.label(worst.sweep.setup),
         share=worst.efficiency,
         n=worst.counts[-1],
         counted=worst.counted,
     )
-    subtitle = tr("{name}: medians. Higher is better.", name=words.benchmark(first.sweep.kind))
-    source = facts.sources(rung for one in alike for rung in one.rungs)
+    subtitle = tr("{name}: medians. Higher is better.", name=words.benchmark(first.sweep.case))
+    source = analysis.sources(rung for one in alike for rung in one.rungs)
     return Plot("scaling", title, subtitle, source, draw)
 
 
-def _linear(facts: Facts, ladder: Ladder) -> pd.DataFrame:
+def _linear(analysis: LabelledAnalysis, ladder: Ladder) -> pd.DataFrame:
     counts = pd.Series(ladder.counts, dtype=float)
     line = counts * ladder.rungs[0].median / counts[0]
-    return pd.DataFrame({"setup": facts.label(ladder.sweep.setup), "count": counts, "median": line})
+    return pd.DataFrame(
+        {"setup": analysis.label(ladder.sweep.setup), "count": counts, "median": line}
+    )
 
 
-def _fitted(facts: Facts, ladder: Ladder) -> pd.DataFrame:
+def _fitted(analysis: LabelledAnalysis, ladder: Ladder) -> pd.DataFrame:
     assert ladder.fit
     curve = ladder.fit.curve().rename(columns={"cores": "count", "observed": "median"})
-    return curve.assign(setup=facts.label(ladder.sweep.setup))
+    return curve.assign(setup=analysis.label(ladder.sweep.setup))

@@ -9,7 +9,7 @@ from cpulab.compare import series
 from cpulab.plots import tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results.runs import records
 
 _MAX_PANELS = 6
@@ -21,19 +21,19 @@ _HEADINGS = {
 }
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Over time")
-    intervals = series.intervals(facts.data)
+    intervals = series.intervals(analysis.data)
     runs = series.summarise(intervals)
-    runs = facts.in_order(runs[runs["intervals"] >= _MIN_INTERVALS])
+    runs = analysis.in_order(runs[runs["intervals"] >= _MIN_INTERVALS])
     if runs.empty:
         command = "sysbench cpu --time=60 --report-interval=1 run"
         section.gaps.append(Gap("Steadiness over time", "interval output", command))
         return section
     section.intro = "Variation is the standard deviation of a run's intervals, over their mean."
-    runs = pitfalls.beside(runs, facts.found)
+    runs = pitfalls.beside(runs, analysis.found)
     section.blocks += [
-        _figure(facts, own, intervals) for _, own in runs.groupby("table", sort=False)
+        _figure(analysis, own, intervals) for _, own in runs.groupby("table", sort=False)
     ]
     shown = runs.assign(
         cv_pct=runs["cv_pct"].round(1),
@@ -44,7 +44,7 @@ def build(facts: Facts) -> Section:
     return section
 
 
-def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
+def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
     """The least steady run of each set-up first, and then the least steady of the rest."""
     alike = runs[runs["quantity"] == runs["quantity"].mode()[0]]
     ranked = alike.sort_values("cv_pct", ascending=False, kind="stable")
@@ -84,4 +84,4 @@ def _figure(facts: Facts, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
         panel="panel" if len(chosen) > 1 else None,
         columns=2,
     )
-    return Plot(f"{tool}-over-time", title, subtitle, facts.source_line(chosen["source"]), draw)
+    return Plot(f"{tool}-over-time", title, subtitle, analysis.source_line(chosen["source"]), draw)

@@ -7,14 +7,16 @@ from typing import Any
 import pandas as pd
 
 from cpulab import plots
-from cpulab.compare import frames, standings
+from cpulab.compare import frames
+from cpulab.compare.analysis import checked
+from cpulab.compare.pairing import Pairing
 from cpulab.data.dataset import Dataset
 from cpulab.data.loading import load
 from cpulab.plots import join, tr
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
-from cpulab.results import Setup, by_case, repeats_in
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.results import Setup, repeats_in
 from cpulab.results.groups import grouped
 from cpulab.study import scorecard
 
@@ -27,11 +29,11 @@ _IN_COMMON |= {"setup": "Set-up", "median": "Median", "unit": "Unit", "speedup":
 _IN_COMMON |= {"flags": "Flags", "lines": "Source"}
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     study = load()
-    author = words.listing(study.logs["credit"].dropna())
+    author = words.series(study.logs["credit"].dropna())
     credit = tr("Source: {author!s}, published figures; and your logs.", author=author)
-    card, compared = _scorecard(facts, study), _with_its_logs(facts, study)
+    card, compared = _scorecard(analysis, study), _with_its_logs(analysis, study)
     section = Section(
         "Beside the study",
         f"The study's figures are by {author}. They are single runs of 2021 and 2022, on other"
@@ -48,20 +50,20 @@ def build(facts: Facts) -> Section:
         section.blocks += [_figure(shared, own["setup"].unique()[_MAX_OWN:].tolist(), credit)]
     else:
         section.findings = ["None of your runs is like a test of the study's scorecard."]
-    section.blocks += [_values(card, credit), *_in_common(facts, study, compared)]
+    section.blocks += [_values(card, credit), *_in_common(analysis, study, compared)]
     section.gaps = _missing({*own["test"]})
     return section
 
 
-def _scorecard(facts: Facts, study: Dataset) -> pd.DataFrame:
+def _scorecard(analysis: LabelledAnalysis, study: Dataset) -> pd.DataFrame:
     """Each figure, as a speed against the study's machine with the most tests that has this one."""
     names = study.names
     theirs = list(scorecard.published(study))
     tests_of = grouped(theirs, lambda figure: figure[1])
     theirs.sort(key=lambda figure: (-len(tests_of[figure[1]]), figure[1]))
     own = sorted(
-        scorecard.entries(facts.data, facts.repeats),
-        key=lambda entry: facts.setups.index(entry.repeats.setup),
+        scorecard.entries(analysis.data, analysis.repeats),
+        key=lambda entry: analysis.setups.index(entry.repeats.setup),
     )
     rows = []
     for test in scorecard.TESTS:
@@ -70,7 +72,7 @@ def _scorecard(facts: Facts, study: Dataset) -> pd.DataFrame:
             for of, machine, value in theirs
             if of is test
         ]
-        mine = [facts.describe(e.repeats) | {"value": e.value} for e in own if e.test is test]
+        mine = [analysis.describe(e.repeats) | {"value": e.value} for e in own if e.test is test]
         for row in mine:
             if row["setup"] in names.values():
                 row["setup"] = tr("{setup} (yours)", setup=row["setup"])
@@ -104,7 +106,7 @@ def _findings(card: pd.DataFrame) -> list[str]:
         ahead = tr(
             "Of the study's CPUs, {setup} is ahead of {places}.",
             setup=setup,
-            places=words.listing(places, most=len(places)),
+            places=words.series(places, most=len(places)),
         )
         codes = words.joined_flags(rows["flags"])
         doubt = tr("Some of its figures are in doubt ({codes!s}).", codes=codes)
@@ -129,7 +131,7 @@ def _figure(card: pd.DataFrame, left_out: list[str], credit: str) -> Plot:
         cpu=reference,
     )
     if has_stand_in.any():
-        stand_ins = words.listing(rows.loc[has_stand_in, "against"])
+        stand_ins = words.series(rows.loc[has_stand_in, "against"])
         subtitle = join(" ", (subtitle, tr("* Against the {cpu}.", cpu=stand_ins)))
     if codes := words.joined_flags(own["flags"]):
         subtitle = join(" ", (subtitle, tr("Some of yours are flagged: {codes!s}.", codes=codes)))
@@ -169,13 +171,13 @@ def _missing(measured: set[str]) -> list[Gap]:
     if not lacking:
         return []
     needs = "; ".join(
-        f"{tool} for {words.listing(f'“{test.name}”' for test in tests)}"
+        f"{tool} for {words.series(f'“{test.name}”' for test in tests)}"
         for tool, tests in lacking.items()
     )
     return [Gap("The rest of the study's scorecard", needs, "cpulab collect --workload mysql")]
 
 
-def _with_its_logs(facts: Facts, study: Dataset) -> pd.DataFrame:
+def _with_its_logs(analysis: LabelledAnalysis, study: Dataset) -> pd.DataFrame:
     """`compare.versus` for both. Each was checked alone, so neither's warnings touch the other."""
 
     def renamed(setup: Setup) -> Setup:
@@ -183,26 +185,31 @@ def _with_its_logs(facts: Facts, study: Dataset) -> pd.DataFrame:
 
     theirs = [
         replace(one, trial=one.trial._replace(setup=renamed(one.setup)))
-        for one in frames.checked(study)[0]
+        for one in checked(study)[0]
     ]
-    kinds = by_case([*facts.repeats, *repeats_in(theirs)])
-    order = [*facts.setups, *dict.fromkeys(one.setup for one in theirs)]
-    baseline = facts.wanted_baseline or (facts.measured[0].machine if facts.measured else None)
-    prices = facts.prices | study.machines["price"].add_prefix(_PREFIX).to_dict()
-    return frames.standings_frame(standings.compare(kinds, order, facts.names, baseline), prices)
+    kinds = [*analysis.repeats, *repeats_in(theirs)]
+    order = [*analysis.setups, *dict.fromkeys(one.setup for one in theirs)]
+    baseline = analysis.options.baseline or (
+        analysis.hosts.setups[0].machine if analysis.hosts.setups else None
+    )
+    prices = analysis.prices | study.machines["price"].add_prefix(_PREFIX).to_dict()
+    options = replace(analysis.options, baseline=baseline, focus=())
+    pairing = Pairing(kinds, order, analysis.names, prices, options)
+    pairing.decide()
+    return frames.comparison_frame(pairing)
 
 
-def _in_common(facts: Facts, study: Dataset, compared: pd.DataFrame) -> list[Table]:
+def _in_common(analysis: LabelledAnalysis, study: Dataset, compared: pd.DataFrame) -> list[Table]:
     is_theirs = compared["machine"].str.startswith(_PREFIX)
     has_both = is_theirs.groupby(compared["result"]).transform("nunique") == 2
     rows = compared[has_both & compared["headline"]]
     if rows.empty:
         return []
-    names = facts.names | {
+    names = analysis.names | {
         _PREFIX + machine: tr("{name} (study)", name=name) for machine, name in study.names.items()
     }
     setups = [
-        join(", ", (names[setup.machine], setup.config and words.own(setup.config)))
+        join(", ", (names[setup.machine], setup.config and str(setup.config)))
         for setup in map(Setup.of, rows["machine"], rows["config"])
     ]
     rows = rows.assign(

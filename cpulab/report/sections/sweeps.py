@@ -1,187 +1,150 @@
 """Sweeps as curves: throughput against load, and latency against throughput."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-import pandas as pd
-
-from cpulab import plots
-from cpulab.compare import statistics, wording
+from cpulab.compare import wording
+from cpulab.compare.comparisons import Ranking
 from cpulab.compare.sweeps import KNEE, Sweep
-from cpulab.plots import tr
-from cpulab.report import caveats, words
-from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
-from cpulab.results import Case, Extent, Repeats
+from cpulab.report import claims, pictures, words
+from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.text import join, tr
+from cpulab.text.language import phrase
 
-MAX_LINES = 8
-
+_MAX_LINES = 8
 _MAX_DRAWN = 3  # sweeps; the tables have them all
 _TIDY = ["machine", "config", "benchmark", "threads", "runs", "throughput", "latency_ms", "unit"]
 _TIDY += ["latency_statistic", "rate", "parameters", "binding", "flags", "lines"]
-_HEADINGS = {
-    **{"name": "Benchmark", "setup": "Set-up", "unit": "Unit", "single": "One thread"},
-    **{"peak": "Peak", "peak_at": "Peak at", "knee_at": "Knee at", "knee_ms": "Latency there (ms)"},
-    **{"saturates": "Saturates", "flags": "Flags"},
-}
 _COLLECT = 'cpulab collect --workload mysql > "$(uname -n)-mysql.log"'
 
 
-def build(facts: Facts) -> Section:
-    section = Section("Sweeps")
-    kinds = [kind for kind in facts.sizes if kind in facts.curves]
-    points = [
-        point_row(facts, sweep, point)
-        for kind in kinds
-        for sweep in facts.curves[kind].values()
-        for point in sweep.points
-    ]
-    tidy = pd.DataFrame(points, columns=_TIDY).astype({"threads": "Int64"})
-    section.exports.append(Table("sweeps", "Each point of each sweep", tidy))
-    if not any(kind.work.subject.is_workload for kind in kinds):
+def build(analysis: LabelledAnalysis) -> Section:
+    section = Section("Sweeps", exports=[_tidy(analysis)])
+    swept = analysis.main.swept
+    if not any(case.work.subject.is_workload for case in swept):
         section.gaps.append(Gap("Sweeps", "a workload at several numbers of clients", _COLLECT))
-    if not kinds:
+    if not swept:
         return section
-
-    section.intro = (
+    section.intro = tr(
         "A sweep runs one workload at rising load. Its knee is the least load that gives"
-        f" {KNEE:.0%} of the peak: past it, more load mostly adds waiting."
+        " {share:.0%} of the peak: past it, more load mostly adds waiting.",
+        share=KNEE,
     )
-    drawn = [kind for kind in kinds if kind.work.subject.is_workload] or kinds[:1]
-    for position, kind in enumerate(drawn[:_MAX_DRAWN], 1):
-        own = sorted(facts.curves[kind].values(), key=lambda sweep: -sweep.peak.median)
-        doubts = (
-            caveats.changing_lead(facts, kind),
-            caveats.unsaturated(facts, kind, facts.setups),
-        )
-        section.findings += [
-            plots.join(". ", (title_of(facts, kind), text)) for text in doubts if text
-        ]
-        section.blocks += _figures(facts, own, "sweep" if position == 1 else f"sweep-{position}")
-    rows = pd.DataFrame(
-        _summary(facts, sweep) for kind in kinds for sweep in facts.curves[kind].values()
-    )
-    rows = rows.assign(**{column: words.rounded(rows[column]) for column in ("single", "peak")})
-    table = words.headed(rows, _HEADINGS)
-    note = "Peak at and knee at are threads or clients, or the offered rate where that was raised."
+    peaks = [r for r in analysis.main.leading if r.case in swept]
+    for position, ranking in enumerate(peaks[:_MAX_DRAWN], 1):
+        section.findings += _winners(analysis, ranking)
+        section.blocks += _figures(analysis, ranking, "sweep" + f"-{position}" * (position > 1))
+    rows = [_summary(analysis, sweep) for sweeps in swept.values() for sweep in sweeps]
     section.blocks.append(
-        Table("sweep-points", "One thread, the knee and the peak", table, note, len(table) > 20)
+        table(
+            "sweep-points",
+            "One thread, the knee and the peak, at any latency",
+            rows,
+            "result setup unit single median peak_at knee_at latency_ms saturates flags",
+            note="Loads are threads or clients, or the offered rate where that was raised.",
+            median="Peak",
+            latency_ms="Latency at the knee (ms)",
+        )
     )
     return section
 
 
-def title_of(facts: Facts, kind: Case) -> str:
-    """A sweep's name: its benchmark, and whatever tells it from the others of that benchmark."""
-    others = [other for other in facts.sizes if other.work.benchmark == kind.work.benchmark]
-    common = set.intersection(*(set(wording.parameters(other)) for other in others))
-    more = [phrase for phrase in wording.parameters(kind) if phrase not in common]
-    name = (
-        tr("{name} ({more!s})", name=words.benchmark(kind), more="; ".join(more))
-        if more
-        else words.benchmark(kind)
+def _points(analysis: LabelledAnalysis, sweeps: Sequence[Sweep]) -> list[dict[str, Any]]:
+    return [
+        analysis.describe(point)
+        | {"load": sweep.load(point), "runs": len(point.results), "throughput": point.median}
+        | {"parameters": wording.SEPARATOR.join(wording.parameters(sweep.case))}
+        | {"lines": wording.lines(point)}
+        for sweep in sweeps
+        for point in sweep.points
+    ]
+
+
+def _tidy(analysis: LabelledAnalysis) -> Table:
+    sweeps = [s for own in analysis.hosts.swept.values() for s in own if s.work.better == "higher"]
+    tidy = frame(_points(analysis, sweeps)).reindex(columns=_TIDY).infer_objects()
+    return Table("sweeps", "Each point of each sweep", tidy.astype({"threads": "Int64"}))
+
+
+def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> list[str]:
+    """Who is surely ahead at which loads, if that is not one set-up throughout."""
+    loads = analysis.main.winners(ranking)
+    if len(loads) < 2:
+        return []
+    parts = (
+        tr(
+            "{setup} at a load of {loads}",
+            setup=analysis.called(setup),
+            loads=words.series((f"{load:,g}" for load in own), 6),
+        )
+        for setup, own in loads.items()
     )
-    where = wording.placement(
-        kind._replace(position=kind.position._replace(extent=Extent.LITERAL)), tr
-    )
-    return name if where == wording.UNBOUND else plots.join(", ", (name, where))
+    name = words.qualified(words.benchmark(ranking.case), analysis.details(ranking))
+    return [
+        tr(
+            "The fastest at {name} changes with the load: {parts}.",
+            name=name,
+            parts=join("; ", parts),
+        )
+    ]
 
 
-def point_row(facts: Facts, sweep: Sweep, point: Repeats) -> dict[str, Any]:
-    """A point's columns in sweeps.csv and sizing.csv, and those that a figure needs."""
-    first, latency, centre = point.first, point.latency, statistics.centre(point.values)
-    return facts.describe(point) | {
-        "threads": first.placement.threads,
-        "rate": first.work.rate,
-        "load": sweep.load(point),
-        "runs": len(point.results),
-        "throughput": point.median,
-        "low": centre.low,
-        "high": centre.high,
-        "latency_ms": latency and latency.ms,
-        "latency_statistic": latency and latency.statistic,
-        "parameters": wording.SEPARATOR.join(wording.parameters(sweep.kind)),
-        "binding": wording.binding(first.placement.binding),
-        "lines": wording.lines(point),
-    }
-
-
-def latency_of(sweeps: Sequence[Sweep]) -> str:
-    """The name of the latency that the sweeps printed; of each, where they differ."""
-    printed = (point.latency for sweep in sweeps for point in sweep.points)
-    return plots.join(" / ", dict.fromkeys(map(words.latency_name, filter(None, printed))))
-
-
-def _summary(facts: Facts, sweep: Sweep) -> dict[str, Any]:
+def _summary(analysis: LabelledAnalysis, sweep: Sweep) -> dict[str, Any]:
     knee, is_served = sweep.knee if sweep.saturates else None, sweep.work.subject.is_workload
-    return facts.describe(sweep.peak) | {
-        "name": title_of(facts, sweep.kind),
+    return analysis.describe(sweep.peak) | {
+        "result": analysis.sweep_title(sweep.case),
         "single": sweep.single and sweep.single.median,
-        "peak": sweep.peak.median,
         "peak_at": sweep.load(sweep.peak) or None,
         "knee_at": knee and sweep.load(knee),
-        "knee_ms": knee.latency.ms if knee and knee.latency and is_served else None,
+        "latency_ms": knee.latency.ms if knee and knee.latency and is_served else None,
         "saturates": sweep.saturates,
         "flags": wording.flags({code for point in sweep.points for code in point.flags}),
     }
 
 
-def _figures(facts: Facts, ranked: list[Sweep], name: str) -> list[Plot]:
-    shown, best = ranked[:MAX_LINES], ranked[0]
-    rows = pd.DataFrame(point_row(facts, one, point) for one in shown for point in one.points)
-    rows = rows[rows["load"] > 0]
-    unit, source = best.work.unit, facts.sources(p for one in shown for p in one.points)
-    subtitle = plots.join(
-        " ",
-        (
-            tr("{name}: medians, in a band of their intervals.", name=title_of(facts, best.kind)),
-            tr("The best {n} of {all}.", n=len(shown), all=len(ranked))
-            if ranked[MAX_LINES:]
-            else None,
-        ),
-    )
-    template = (
-        "{setup} peaks at {value}" if best.saturates else "{setup} reaches {value}, still rising"
-    )
-    title = tr(template, setup=facts.label(best.setup), value=words.amount(best.peak.median, unit))
-    draw = partial(
-        plots.lines,
+def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Plot]:
+    order = dict.fromkeys([*(own.setup for own in ranking.contenders), *ranking.sweeps])
+    shown = [ranking.sweeps[setup] for setup in order][:_MAX_LINES]
+    rows = frame(row for row in _points(analysis, shown) if row["load"] > 0)
+    work, by_rate, limit = ranking.case.work, shown[0].by_rate, analysis.demand.max_latency
+    result = words.qualified(words.benchmark(ranking.case), analysis.details(ranking))
+    title = tr("How {result} responds to load", result=result)
+    if ranking.is_compared and (lead := ranking.lead()):
+        title = claims.leader(analysis, lead)
+    subtitle = tr("{result}: medians, in a band of their intervals.", result=result)
+    subtitle = join(" ", (subtitle, pictures.of_all(len(shown), len(order))))
+    source = analysis.sources(rows["repeats"])
+    draw = chart(
+        "lines",
         rows,
         "load",
-        "throughput",
+        "median",
         series="setup",
         interval=("low", "high"),
-        xlabel="Offered rate (a second)" if best.by_rate else "Threads or clients",
-        ylabel=unit,
-        logx=2 if not best.by_rate and rows["load"].max() >= 8 * rows["load"].min() else False,
+        xlabel="Offered rate (a second)" if by_rate else "Threads or clients",
+        ylabel=phrase(work.unit),
+        logx=2 if not by_rate and rows["load"].max() >= 8 * rows["load"].min() else False,
     )
     figures = [Plot(name, title, subtitle, source, draw)]
-    if best.work.subject.is_workload and best.knee.latency:
-        timed = rows[rows["latency_ms"] > 0]
-        latency = latency_of(shown)
-        title = tr(
-            "At its knee, {setup} serves {value} with a {latency} of {ms:.3g} ms",
-            setup=facts.label(best.setup),
-            value=words.amount(best.knee.median, unit),
-            latency=words.latency_name(best.knee.latency),
-            ms=best.knee.latency.ms,
-        )
-        limit = facts.demand.max_latency
-        draw = partial(
-            plots.lines,
+    timed = rows[rows["latency_ms"].astype(float) > 0]
+    if work.subject.is_workload and len(timed):
+        latency = wording.latency(shown)
+        draw = chart(
+            "lines",
             timed,
-            "throughput",
+            "median",
             "latency_ms",
             series="setup",
             order="load",
             reference={tr("limit: {ms:g} ms", ms=limit): limit} if limit else None,
-            xlabel=unit,
-            ylabel=tr("{latency} (ms)", latency=latency),
+            xlabel=phrase(work.unit),
+            ylabel=words.qualified(latency, ["ms"]),
             logy=bool(timed["latency_ms"].max() > 8 * timed["latency_ms"].min()),
         )
+        title = tr("What more throughput costs in {latency}", latency=latency)
         subtitle = tr(
-            "{name}: medians, joined in order of load. Down and right is better.",
-            name=title_of(facts, best.kind),
+            "{result}: medians, in order of load. Down and right is better.", result=result
         )
         figures.append(Plot(f"{name}-latency", title, subtitle, source, draw))
     return figures

@@ -1,73 +1,113 @@
-"""What puts a number in doubt: pitfalls, and what could not be read."""
+"""What puts a number in doubt: pitfalls, runs that are no repeats, and what could not be read."""
 
 import pandas as pd
 
-from cpulab.pitfalls.flags import OF_A_SETUP, runs_in
-from cpulab.plots import tr
-from cpulab.report import words
-from cpulab.report.blocks import Section, Table
-from cpulab.report.facts import Facts, diagnostics_of, unmeasured_machines
+from cpulab.data.dataset import Dataset
+from cpulab.pitfalls.findings import PITFALLS, Scope, Severity
+from cpulab.pitfalls.flags import runs_in
+from cpulab.report import claims, words
+from cpulab.report.blocks import Section, table
+from cpulab.report.labels import LabelledAnalysis
 from cpulab.results.runs import records
+from cpulab.text import tr
 
-_PROBLEM = {"where": "File", "message": "Problem"}
-PITFALL = {"code": "Pitfall", "setup": "Set-up", "message": "What was found", "where": "Source"}
+_MAX_LEVELS = 10
 
 
-def build(facts: Facts) -> Section:
-    warnings, others = split_warnings(facts)
-    notes = facts.labelled(facts.found[facts.found["severity"] == "note"])
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Warnings")
-    diagnostics = diagnostics_of(facts.data)
-    unread, partly = diagnostics[~diagnostics["was_read"]], diagnostics[diagnostics["was_read"]]
-    if len(warnings):
-        count = words.count(len(warnings), "warning")
-        kinds = words.listing(warnings["code"], most=6, verbatim=True)
-        section.findings.append(
-            tr("{count} on the results above: {kinds}.", count=count, kinds=kinds)
-        )
-    elif len(others):
-        section.findings.append("No warning concerns the results above.")
-    else:
-        section.findings.append("No check raised a warning about the measurements.")
-    if unmeasured := unmeasured_machines(facts.data):
-        section.findings.append(unmeasured)
+    warnings, others = split_warnings(analysis)
+    notes = analysis.labelled(analysis.found[analysis.found["severity"] == Severity.NOTE])
+    problems, aside = problems_of(analysis.data), side_files(analysis.data)
+    section.findings = [claims.levels(analysis, found) for found in analysis.levels[:_MAX_LEVELS]]
+    if analysis.silent:
+        text = "There is no result from {setups}."
+        section.findings.append(tr(text, setups=analysis.labels(analysis.silent)))
+    section.findings += filter(None, [unmeasured_machines(analysis.data)])
+    if not (count(analysis) or len(others)):
+        section.findings.append(tr("No check raised a warning."))
+    if aside:
+        text = "Files that hold no benchmark were passed over: {files}."
+        section.findings.append(tr(text, files=words.series(aside)))
+    found = "code setup message where"
+    unread, partly = problems[~problems["was_read"]], problems[problems["was_read"]]
     tables = [
-        Table("unread-files", "Files that were not read", words.headed(unread, _PROBLEM)),
-        Table("warnings", "Warnings", words.headed(warnings, PITFALL)),
-        Table(
-            "other-warnings",
-            "Warnings on other figures",
-            words.headed(others, PITFALL),
-            folded=True,
+        table(
+            "unread-files", "Files that were not read", unread, "where message", message="Problem"
         ),
-        Table(
+        table("warnings", "Warnings", warnings, found, folded=False),
+        table("other-warnings", "Warnings on other figures", others, found, folded=True),
+        table(
             "unread-lines",
             "Problems in reading the logs",
-            words.headed(partly, _PROBLEM),
-            folded=len(partly) > 5,
+            partly,
+            "where message",
+            message="Problem",
         ),
-        Table(
-            "notes", "Notes on numbers that are sound", words.headed(notes, PITFALL), folded=True
-        ),
+        table("notes", "Notes on numbers that are sound", notes, found, folded=True),
     ]
-    section.blocks = [table for table in tables if len(table.frame)]
+    section.blocks = [block for block in tables if len(block.frame)]
     return section
 
 
-def split_warnings(facts: Facts) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The warnings that touch a result in the open or left one out, and all the others."""
-    shown = [one.repeats for kind in facts.shared or facts.leading for one in facts.rows[kind]]
-    results = [result for repeats in shown for result in repeats.results]
-    on_runs = {(code, *one.run_id) for one in results for code in one.flags}
-    on_setups = {(code, *one.setup) for one in results for code in one.flags & set(OF_A_SETUP)}
-    warnings = facts.labelled(facts.found[facts.found["severity"] == "warning"])
-    is_again = warnings.duplicated(["code", "setup", "message"]) & warnings["code"].isin(OF_A_SETUP)
-    warnings = warnings[~is_again]  # each listing of a set-up raises these
+def count(analysis: LabelledAnalysis) -> int:
+    """How many things on the first screen's results call for a look at this section."""
+    problems = problems_of(analysis.data)
+    files = problems.loc[problems["severity"] != Severity.NOTE, "source"].nunique()
+    return (
+        len(split_warnings(analysis)[0]) + len(analysis.levels) + max(files, len(analysis.silent))
+    )
+
+
+def split_warnings(analysis: LabelledAnalysis) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The warnings that touch a leading result or left one out, and all the others."""
+    leading = analysis.hosts.leading
+    shown = [ranking for ranking in leading if ranking.is_compared] or leading
+    results = [r for ranking in shown for own in ranking.comparisons for r in own.repeats.results]
+    on_runs = {(code, *result.run_id) for result in results for code in result.flags}
+    on_setups = {(code, result.setup.machine) for result in results for code in result.flags}
+    unusable = {result.run_id for result in analysis.results if result.exclusion_reason}
+    warnings = analysis.labelled(analysis.found[analysis.found["severity"] == Severity.WARNING])
+    scopes = pd.Series([PITFALLS[code].scope for code in warnings["code"]], warnings.index, object)
+    is_of_setup = scopes.isin([Scope.SHAPE, Scope.LOCAL_MEMORY])
     touches = [
-        row.code in ("failed-run", "copied-log")
-        or (row.code, row.machine, row.config) in on_setups
-        or any((row.code, row.machine, row.source, run) in on_runs for run in runs_in(row.runs))
-        for row in records(warnings)
+        scope is Scope.LEFT_OUT
+        or (of_setup and (row.code, row.machine) in on_setups)
+        or any(
+            (row.code, row.machine, row.source, run) in on_runs
+            or (row.machine, row.source, run) in unusable
+            for run in runs_in(row.runs)
+        )
+        for row, scope, of_setup in zip(records(warnings), scopes, is_of_setup, strict=True)
     ]
     is_shown = pd.Series(touches, warnings.index, bool)
-    return warnings[is_shown], warnings[~is_shown]
+    # Each listing of a set-up raises the warnings that are about the whole of it.
+    is_new = ~(warnings.duplicated(["code", "setup", "message"]) & is_of_setup)
+    return warnings[is_shown & is_new], warnings[~is_shown & is_new]
+
+
+def problems_of(data: Dataset) -> pd.DataFrame:
+    """The diagnostics with `where` each arose, and whether its file `was_read` at all."""
+    rows = data["diagnostics"].astype({"source": "str", "message": "str"})
+    rows = rows[rows["code"] != "no-benchmark"]
+    return rows.assign(
+        where=list(map(words.place, rows["source"], rows["line"])),
+        was_read=rows["source"].isin(data["runs"]["source"].unique()),
+    )
+
+
+def side_files(data: Dataset) -> list[str]:
+    rows = data["diagnostics"]
+    return rows.loc[rows["code"] == "no-benchmark", "source"].tolist()
+
+
+def unmeasured_machines(data: Dataset) -> str | None:
+    """A misspelt id in machines.csv would lose its machine's name and price without a word."""
+    from cpulab.cloud import candidates
+
+    reasons = {machine: why for machine, why in candidates.unlogged(data).items() if why}
+    if not reasons or data.published:
+        return None
+    ids = words.series(map(repr, reasons))
+    whys = [f"Nor can {key!r} be predicted: {why}." for key, why in list(reasons.items())[:3]]
+    return " ".join([f"machines.csv names {ids}, but no log has that machine id.", *whys])

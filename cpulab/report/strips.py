@@ -1,4 +1,4 @@
-"""Many machines as strips of dots: one strip a result or a group, however many machines it has."""
+"""Many machines as strips of dots: one strip a result, however many machines it has."""
 
 from typing import Any
 
@@ -39,27 +39,6 @@ def spread(rows: pd.DataFrame) -> Axes:
     return ax
 
 
-@styled()
-def groups(rows: pd.DataFrame) -> Axes:
-    """A panel for each `result`, with a strip of `median` for each group, on an axis from zero."""
-    results = rows.groupby("result", sort=False)
-    height = 0.95 + 0.42 * results["strip"].nunique().max()
-    axes = plots.panels(len(results), columns=1, height=height)
-    for ax, (result, own) in zip(axes, results, strict=True):
-        _strips(ax, own, "median")
-        medians = own.groupby("strip", sort=False)["median"].median()
-        with recording(ax, x="median"):
-            ax.plot(
-                medians, range(len(medians)), "|", color=INK, markersize=20, markeredgewidth=1.5
-            )
-        ax.set_xlim(0, own["median"].max() * 1.04)
-        ax.set_title(wrap(str(result), 5, 10, "bold"))
-        ax.set_xlabel(plain(own["axis"].iloc[0]))
-    median = Line2D([], [], color=INK, marker="|", markersize=10, linestyle="None")
-    add_legend(axes[0], _keys(rows) | {"The group's median": median})
-    return axes[0]
-
-
 def _strips(ax: Axes, rows: pd.DataFrame, value: str) -> None:
     names = rows["strip"].unique()
     strips = rows.groupby("strip", sort=False)
@@ -84,7 +63,7 @@ def _name(ax: Axes, apart: pd.DataFrame, y: int, align: str) -> None:
     """One label for a strip's outliers on one side, since their dots often touch."""
     if apart.empty:
         return
-    names = words.listing((words.shortened(name, 24) for name in apart["setup"]), most=3)
+    names = words.series((words.shortened(name, 24) for name in apart["setup"]), most=3)
     x = apart["speed"].iloc[0 if align == "left" else -1]
     offset = (-4 if align == "left" else 4, 0)
     look: dict[str, Any] = {"size": SMALL, "color": readable(_APART), "ha": align, "va": "bottom"}

@@ -10,7 +10,7 @@ from cpulab.compare.fits import Attempt, three_models
 from cpulab.models import ProductFit
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.report.facts import Facts
+from cpulab.report.labels import LabelledAnalysis
 
 _MAX_DOTS = 12  # machines in the figure; the table has them all
 _FITS = {
@@ -24,11 +24,13 @@ _ROWS = {
 }
 
 
-def build(facts: Facts) -> Section:
+def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Models")
-    if facts.fleet.is_pooled and len(facts.fleet.groups) < 3:  # copies of a machine test no model
+    if (
+        analysis.fleet.is_pooled and len(analysis.fleet.groups) < 3
+    ):  # copies of a machine test no model
         return section
-    attempts = three_models(facts.data, facts.standings, facts.counters)
+    attempts = three_models(analysis.data, analysis.comparisons, analysis.counters)
     section.gaps = [Gap(f"{one.name} model", one.lacks) for one in attempts if one.fit is None]
     fitted = [(one, one.fit) for one in attempts if one.fit]
     if not fitted:
@@ -39,11 +41,11 @@ def build(facts: Facts) -> Section:
         " earns its terms only if it beats the simpler ones."
     )
     section.findings = [f"{one.name} model: {note}" for one, fit in fitted for note in fit.notes]
-    rows = pd.concat([_rows(facts, *pair) for pair in fitted], ignore_index=True)
+    rows = pd.concat([_rows(analysis, *pair) for pair in fitted], ignore_index=True)
     summary = pd.DataFrame(_summary(*pair) for pair in fitted)
     section.blocks = [
         Table("model-fits", "What each fit is worth", words.headed(summary, _FITS)),
-        _figure(facts, rows),
+        _figure(analysis, rows),
         Table("model-residuals", "Each machine's residual", words.headed(rows, _ROWS), folded=True),
     ]
     return section
@@ -63,8 +65,8 @@ def _summary(attempt: Attempt, fit: ProductFit) -> dict[str, Any]:
     }
 
 
-def _rows(facts: Facts, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
-    rows = facts.in_order(fit.rows)
+def _rows(analysis: LabelledAnalysis, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
+    rows = analysis.in_order(fit.rows)
     return rows.assign(
         model=attempt.name,
         unit=attempt.unit,
@@ -74,7 +76,7 @@ def _rows(facts: Facts, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
     ).reindex(columns=["machine", "source", *_ROWS])
 
 
-def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
+def _figure(analysis: LabelledAnalysis, rows: pd.DataFrame) -> Plot:
     worst = rows.loc[rows["residual_pct"].abs().idxmax()]
     title = plots.tr(
         "The largest miss is {percent:.0f}%, by the {model} on {setup}",
@@ -100,4 +102,4 @@ def _figure(facts: Facts, rows: pd.DataFrame) -> Plot:
     if len(misses) > _MAX_DOTS:
         of_all = plots.tr("The {n} largest misses of {all}.", n=_MAX_DOTS, all=len(misses))
         subtitle = plots.join(" ", (subtitle, of_all))
-    return Plot("model-residuals", title, subtitle, facts.source_line(rows["source"]), draw)
+    return Plot("model-residuals", title, subtitle, analysis.source_line(rows["source"]), draw)

@@ -1,0 +1,219 @@
+"""Every result paired with its baseline's, and the order in which they matter."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cpulab.compare import baseline, focus, ordering, sweeps, wording
+from cpulab.compare.comparisons import Comparison, Per, Ranking, Verdict
+from cpulab.compare.decision import Judge
+from cpulab.compare.options import Options
+from cpulab.compare.sweeps import Sweep
+from cpulab.results import Case, Choice, Extent, Repeats, Setup, Subject, by_case
+from cpulab.results.groups import grouped
+from cpulab.text import tr
+
+# A program that ends this soon, and so many times sooner than elsewhere, did not do its work.
+_INSTANT_S, _TIMES_SOONER = 0.1, 100
+
+
+class Pairing:
+    """`rankings` has every case in the order of a table, and `leading` the main ones by weight."""
+
+    def __init__(
+        self,
+        repeats: Sequence[Repeats],
+        order: Sequence[Setup],
+        names: Mapping[str, str],
+        prices: Mapping[str, float],
+        options: Options,
+    ) -> None:
+        self._prices, self._limit, self._judge = prices, options.demand.max_latency, Judge(options)
+        self.sweeps = sweeps.sweeps_in(repeats)
+        self.curves = sweeps.curves(self.sweeps)
+        self.cases = by_case(repeats) | {
+            case: self._peaks(row)
+            for case, row in self.curves.items()
+            if sweeps.needs_a_peak(case, row.values(), options.demand.is_given)
+        }
+        self._headlines = ordering.headlines(self.cases, self.cases)
+        shared = self._shared(order)
+        self.baseline = (
+            baseline.named(options.baseline, list(shared), names)
+            if options.baseline
+            else baseline.default(shared)
+        )
+        self.setups = sorted(shared, key=lambda setup: not self.baseline.holds(setup))
+        self._places = {setup: place for place, setup in enumerate(self.setups)}
+        self._of_baseline = grouped(
+            (case for case, row in self.cases.items() if any(map(self.baseline.holds, row))),
+            lambda case: case.work.benchmark,
+        )
+        self.rankings = [
+            ranking
+            for number, case in enumerate(ordering.in_order(self.cases), 1)
+            for ranking in self._rankings(number, case)
+        ]
+        self.comparisons = [c for ranking in self.rankings for c in ranking.comparisons]
+
+        self.focus = focus.resolve(options.focus, self.cases, self.curves, self._limit)
+        self._weights = {case: part.weight for part in self.focus for case in part.leading}
+        main = ordering.leading(self.cases, self.cases, self.curves, self._limit)
+        self.leading = [r for r in self.rankings if r.case in main or r.case in self._weights]
+        self.leading.sort(key=self._priority)
+
+    @property
+    def focused(self) -> list[Ranking]:
+        """The rankings that the answer may speak of."""
+        return [
+            ranking for ranking in self.leading if ranking.case in self._weights
+        ] or self.leading
+
+    @cached_property
+    def swept(self) -> dict[Case, list[Sweep]]:
+        """The main results that some set-up ran at several loads, the leading ones first."""
+        cases = dict.fromkeys([*(ranking.case for ranking in self.leading), *self.curves])
+        return {
+            case: list(self.curves[case].values())
+            for case in cases
+            if case in self.curves and (case in self._weights or not case.work.follows)
+            if any(sweep.points[1:] for sweep in self.curves[case].values())
+        }
+
+    def winners(self, peak: Ranking) -> dict[Setup, list[float]]:
+        """The loads of a sweep at which each set-up is surely ahead of all the others."""
+        sweep_of = {point: sweep for sweep in peak.sweeps.values() for point in sweep.points}
+        found = defaultdict(list)
+        for ranking in self.rankings:
+            points = [own.repeats for own in ranking.contenders if own.repeats in sweep_of]
+            if ranking is not peak and len(points) == len(ranking.sweeps) == len(peak.sweeps):
+                lead = ranking.lead()
+                if lead and not lead.level:
+                    found[lead.best.setup].append(sweep_of[points[0]].load(points[0]))
+        return found
+
+    def decide(self) -> None:
+        """Decide every pair: the focused results among themselves, and the rest among all."""
+        main = [comparison for ranking in self.focused for comparison in ranking.comparisons]
+        for per in Per:
+            for family in (main, self.comparisons):
+                pairs = {c: c.against(c.base, per) for c in family if c.base and c.base is not c}
+                known = {c: pair for c, pair in pairs.items() if pair.scale > 0}
+                for comparison, decision in zip(known, self._judge(known.values()), strict=True):
+                    comparison.decisions[per] = decision
+        self.leading.sort(key=self._priority)
+
+    def _priority(self, ranking: Ranking) -> tuple[float, ...]:
+        """The one order of results: the focus, then real workloads on whole machines; primes last.
+
+        Of one case in several configs, the config with the widest firm gap comes first.
+        """
+        case, subject = ranking.case, ranking.case.work.subject
+        firm = (c.speedup for c in ranking.comparisons if c.outcome and c.outcome.is_firm)
+        is_limited = self._limit is not None and case.position.extent is Extent.PEAK
+        is_paired = any(c.base not in (None, c) for c in ranking.comparisons)
+        sides = {self.baseline.side(setup) for setup in ranking.sweeps}
+        return (
+            -self._weights.get(case, 0),
+            not is_limited,
+            not is_paired,
+            len(sides) < 2,
+            case.alone is not None,
+            subject is Subject.PRIMES,
+            not subject.is_workload,
+            -len({setup.machine for setup in ranking.sweeps}),
+            subject.value,
+            case.work.follows is not None,
+            not ranking.uses_the_machine,
+            case.position.extent is Extent.LITERAL,
+            -(case.position.threads or 0),
+            ranking.number,
+            -max((abs(math.log(speedup)) for speedup in firm), default=0),
+        )
+
+    def _peaks(self, row: Mapping[Setup, Sweep]) -> dict[Setup, Choice]:
+        limit = self._limit if any(sweep.statistics for sweep in row.values()) else None
+        best = {setup: sweep.best(limit) for setup, sweep in row.items()}
+        return {setup: Choice(point, [point], 0) for setup, point in best.items() if point}
+
+    def _shared(self, order: Sequence[Setup]) -> dict[Setup, float]:
+        """For each set-up with a result, how much of what it ran the others ran too."""
+        shared: dict[Setup, float] = defaultdict(float)
+        for case, row in self.cases.items():
+            for setup in row:
+                # Lesser results only break a tie, or every block size of one test would count.
+                shared[setup] += (len(row) - 1) * (1 if case in self._headlines else 0.001)
+        return {setup: shared[setup] for setup in order if setup in shared}
+
+    def _rankings(self, number: int, case: Case) -> Iterator[Ranking]:
+        row, chosen = self.cases[case], self.baseline
+        if case.position.extent is Extent.PEAK:
+            curves = self.curves[case]
+        else:
+            curves = {setup: Sweep([choice.repeats]) for setup, choice in row.items()}
+        present = dict.fromkeys(sorted(curves, key=self._places.__getitem__))
+        # If nobody chose the baseline, the others need not go without one for a test that it lacks.
+        if chosen.is_guessed and len(present) > 1 and case.work.benchmark not in self._of_baseline:
+            chosen = replace(chosen, machine=next(iter(present)).machine, config=None)
+        partners = chosen.partners(present)
+
+        def family(setup: Setup) -> object:
+            return partners[setup] or (setup.machine if chosen.config else setup.config)
+
+        for members in grouped(present, family).values():
+            base = partners[members[0]]
+            members.sort(key=lambda setup: setup != base)
+            found = [
+                Comparison(case, row[setup], curves[setup], self._prices.get(setup.machine, 0))
+                for setup in members
+                if setup in row
+            ]
+            own = {setup: curves[setup] for setup in members}
+            ranking = Ranking(number, case, found, own, self._judge, case in self._headlines)
+            for comparison in found:
+                self._pair(comparison, found[0] if found[0].setup == base else None, ranking)
+            yield ranking
+
+    def _pair(self, own: Comparison, base: Comparison | None, ranking: Ranking) -> None:
+        """Give a comparison its base, or the reason why it has none."""
+        own.unpaired = Verdict.UNLIKE
+        if own.case.alone:
+            own.reason = own.repeats.first.exclusion_reason
+        elif base is None:
+            own.unpaired, own.reason = self._why_no_base(own, ranking)
+        else:
+            own.reason = self._why_unlike(own, base)
+            own.base = None if own.reason else base
+
+    def _why_unlike(self, own: Comparison, base: Comparison) -> str | None:
+        least, most = sorted((own.repeats.median, base.repeats.median))
+        if min(*own.repeats.trials, *base.repeats.trials) <= 0:
+            return tr("a result of zero has no ratio")
+        is_time = own.case.work.subject is Subject.PROGRAM and own.case.work.unit == "s"
+        if is_time and least < _INSTANT_S and most > max(_TIMES_SOONER * least, 1):
+            template = (
+                "it took {least:g} s on one and {most:g} s on the other, so it probably failed"
+            )
+            return tr(template, least=least, most=most)
+        if self._limit and own.is_peak and own.sweep.statistics != base.sweep.statistics:
+            return tr(
+                "one limit cannot apply to its {own} and the baseline's {base}",
+                own=wording.latency([own.sweep]),
+                base=wording.latency([base.sweep]),
+            )
+        return None
+
+    def _why_no_base(self, own: Comparison, ranking: Ranking) -> tuple[Verdict, str]:
+        if any(map(self.baseline.holds, ranking.sweeps.keys() - {own.setup})):
+            return Verdict.NO_BASELINE, tr("the baseline has no point within the limit")
+        similar = self._of_baseline.get(own.case.work.benchmark, [])
+        if own.case in similar:
+            template = "this machine has no such run in the baseline's config"
+            if not self.baseline.config:
+                template = "the baseline has no such run in this config"
+            return Verdict.NO_BASELINE, tr(template)
+        is_extra = not similar or any(own.setup in self.cases[case] for case in similar)
+        reason = wording.why_not_compared(own.case, similar)
+        return Verdict.NO_BASELINE if is_extra else Verdict.UNLIKE, reason

@@ -1,0 +1,157 @@
+"""Runs that look like repeats and are not: another server or CPU, a later date, another level."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cpulab.compare import wording
+from cpulab.compare.decision import Decision, Pair, decide
+from cpulab.compare.options import Options
+from cpulab.results import Repeats, Result, Setup, Work, repeats_in
+from cpulab.results.groups import grouped
+from cpulab.results.work import Setting
+from cpulab.text import tr
+
+MIN_DATES = 4  # for a series to be searched for a step
+
+# The least ratio between two levels: if each has three trials or more, and otherwise.
+_NEAR, _FAR = 1.2, 1.5
+_MAX_SHARE = 0.8  # a level with this share of the runs holds the median, and the rest are strays
+_MAX_CHANCES = 1e12
+
+
+class Step(NamedTuple):
+    """A lasting change in a set-up's dated repeats. Only the runs since then are its result."""
+
+    date: datetime
+    before: Repeats
+    after: Repeats
+    decision: Decision
+
+
+class Pooled(NamedTuple):
+    results: list[Result]  # every run's, with its config and any reason to leave it out
+    repeats: list[Repeats]
+    steps: list[Step]  # the latest of each series first
+    levels: list[list[Repeats]]  # runs that are no repeats, by level
+
+
+def pool(results: Sequence[Result], options: Options) -> Pooled:
+    """The results as repeats, less those that a step has outdated or whose levels disagree."""
+    results = _with_configs(results)
+    series = repeats_in(results)
+    steps = _steps([repeats for repeats in series if _is_tested(repeats)], options)
+    outdated = {_run(result) for step in steps for result in step.before.results}
+    if outdated:
+        series = repeats_in(result for result in results if _run(result) not in outdated)
+    levels = [found for each in filter(_is_tested, series) if (found := _levels(each, options))]
+    if not levels:
+        return Pooled(results, series, steps, levels)
+    reason = tr("its runs fall into levels far apart, so they are no repeats")
+    mixed = {_run(result) for found in levels for level in found for result in level.results}
+    results = [replace(r, exclusion_reason=reason) if _run(r) in mixed else r for r in results]
+    return Pooled(results, repeats_in(r for r in results if _run(r) not in outdated), steps, levels)
+
+
+def dates_of(repeats: Repeats) -> list[datetime]:
+    """The distinct dates of the trials, in order; none unless every run has one."""
+    if not all(result.trial.date for result in repeats.results):
+        return []
+    return sorted(set(map(date_of, repeats.by_trial)))
+
+
+def date_of(trial: Sequence[Result]) -> datetime:
+    """When a trial began."""
+    return min(result.trial.date or datetime.max for result in trial)
+
+
+def _run(result: Result) -> tuple[object, ...]:
+    """Equal for a rate and the figures that follow from it, such as its latency."""
+    return *result.run_id, result.work.follows or result.work.benchmark, result.placement
+
+
+def _is_tested(repeats: Repeats) -> bool:
+    return len(repeats.values) > 1 and min(repeats.values) > 0 and not repeats.first.work.follows
+
+
+def _with_configs(results: Sequence[Result]) -> list[Result]:
+    """Where one set-up ran a work on several CPU models or servers, each becomes a config."""
+
+    def marks(result: Result) -> set[Setting]:
+        return {Setting("CPU", result.trial.cpu_model), *result.against} - {Setting("CPU", None)}
+
+    seen: dict[tuple[Setup, Work], set[frozenset[Setting]]] = defaultdict(set)
+    for result in results:
+        if not result.exclusion_reason:
+            seen[result.setup, result.work].add(frozenset(marks(result)))
+    # Every machine's runs get the label, so that they are compared with their like.
+    telling: dict[Work, set[Setting]] = defaultdict(set)
+    for (_, work), variants in seen.items():
+        telling[work] |= set().union(*variants) - frozenset.intersection(*variants)
+
+    def labelled(result: Result) -> Result:
+        if not telling[result.work] or not (own := marks(result) & telling[result.work]):
+            return result
+        parts = [result.setup.config, *sorted(map(wording.setting, own))]
+        setup = Setup(result.setup.machine, ", ".join(filter(None, parts)))
+        return replace(result, trial=result.trial._replace(setup=setup))
+
+    return list(map(labelled, results))
+
+
+def _steps(series: Iterable[Repeats], options: Options) -> list[Step]:
+    """Each series is cut where it differs most, and its two parts are searched in turn."""
+    cuts = [cut for cut in map(_widest_cut, series) if cut]
+    decisions = decide([pair for _, pair in cuts], options)
+    steps = []
+    for (date, pair), decision in zip(cuts, decisions, strict=True):
+        if decision.outcome.is_firm:
+            later, earlier = _steps([pair.own], options), _steps([pair.base], options)
+            before = earlier[0].after if earlier else pair.base
+            after = later[-1].before if later else pair.own
+            if later or earlier:
+                [decision] = decide([Pair(after, before)], options)
+            steps += [*later, Step(date, before, after, decision), *earlier]
+    return steps
+
+
+def _widest_cut(repeats: Repeats) -> tuple[datetime, Pair] | None:
+    """The date that parts a series best. One early trial is a stray, but the last may be news."""
+    dates = dates_of(repeats)
+    if len(dates) < MIN_DATES:
+        return None
+    on = grouped(repeats.by_trial, date_of)
+    runs = [[result for trial in on[date] for result in trial] for date in dates]
+    logs = np.log([Repeats(own).median for own in runs])
+    counts = np.arange(2, len(dates))
+    gaps = np.cumsum(logs - logs.mean())[counts - 1] / np.sqrt(counts * (len(dates) - counts))
+    cut = counts[np.abs(gaps).argmax()]
+    before, after = ([r for own in part for r in own] for part in (runs[:cut], runs[cut:]))
+    return dates[cut], Pair(Repeats(after), Repeats(before), chances=len(counts))
+
+
+def _levels(repeats: Repeats, options: Options) -> list[Repeats]:
+    """The runs by level, lowest first, if two levels are surely far apart; otherwise nothing."""
+    if max(repeats.values) < _NEAR * min(repeats.values):
+        return []
+    runs = sorted(repeats.results, key=lambda result: result.value)
+    cuts = [at for at in range(1, len(runs)) if runs[at].value >= _NEAR * runs[at - 1].value]
+    levels = [Repeats(runs[start:end]) for start, end in pairwise([0, *cuts, len(runs)])]
+    sizes = sorted(len(level.values) for level in levels)
+    has_one_stray = sizes[-1] > 1 and sum(sizes[:-1]) == 1
+    if has_one_stray or sizes[-1] >= _MAX_SHARE * len(runs):
+        return []
+    pairs = []
+    for low, high in pairwise(levels):
+        is_well_shown = min(len(low.trials), len(high.trials)) >= 3
+        if high.median >= (_NEAR if is_well_shown else _FAR) * low.median:
+            # Sorting picked the most unlike of all the ways to deal the runs into two levels.
+            dealt = math.comb(len(low.values) + len(high.values), len(low.values))
+            pairs.append(Pair(high, low, chances=min(dealt, _MAX_CHANCES)))
+    return levels if any(d.outcome.is_firm for d in decide(pairs, options)) else []

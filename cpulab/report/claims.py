@@ -1,0 +1,170 @@
+"""The sentence for each kind of claim, which the answer, figures' titles and the gate share."""
+
+from cpulab.compare import wording
+from cpulab.compare.comparisons import Lead, Per
+from cpulab.compare.decision import Decision, Outcome
+from cpulab.compare.pooling import Step
+from cpulab.compare.sizing import Doubt, Doubts
+from cpulab.report import words
+from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.words import Cited
+from cpulab.results import Case, Repeats, comparable_keys
+from cpulab.text import join, numbers, tr
+
+# By what is divided: ahead by a little, ahead by a lot, behind, the same, and unsure.
+_DIFFERENCES = {
+    Per.MACHINE: (
+        "{own} is {percent} faster than {other} at {result}",
+        "{own} is {times} as fast as {other} at {result}",
+        "{own} is {percent} slower than {other} at {result}",
+        "{own} and {other} are equally fast at {result}",
+        "There is no clear difference between {own} and {other} at {result}",
+    ),
+    Per.CORE: (
+        "Per core, {own} does {percent} more than {other}",
+        "Per core, {own} does {times} as much as {other}",
+        "Per core, {own} does {percent} less than {other}",
+        "Per core, {own} and {other} do the same",
+        "Per core, there is no clear difference between {own} and {other}",
+    ),
+    Per.PRICE: (
+        "For its price, {own} gives {percent} more than {other}",
+        "For its price, {own} gives {times} as much as {other}",
+        "For its price, {own} gives {percent} less than {other}",
+        "For their prices, {own} and {other} give the same",
+        "For their prices, there is no clear difference between {own} and {other}",
+    ),
+}
+_DOUBTS = {
+    Doubt.NO_LATENCY: "The logs of {setups} give no latency to hold against the limit.",
+    Doubt.NO_CAPACITY: "{setups} ran only a light or fixed load, which does not show what a server"
+    " can carry. Run a sweep of rising load.",
+    Doubt.FLAGGED: "Read the warnings on {setups} before you rely on this.",
+    Doubt.RISING: "Nothing shows that {setups} reached a limit, so more load might give more.",
+    Doubt.NO_PRICE: "machines.csv has no price for {setups}.",
+    Doubt.ON_THE_EDGE: "By its worst trial, {setups} would not be the cheapest.",
+}
+
+
+def difference(
+    analysis: LabelledAnalysis,
+    sides: tuple[Repeats, Repeats],
+    decision: Decision,
+    result: str,
+    per: Per = Per.MACHINE,
+) -> str:
+    """What a decision says of two set-ups, with no full stop."""
+    ahead, far_ahead, behind, same, unsure = _DIFFERENCES[per]
+    better = far_ahead if decision.speedup >= 2 else ahead
+    templates = {Outcome.BETTER: better, Outcome.WORSE: behind, Outcome.SAME: same}
+    return tr(
+        templates.get(decision.outcome, unsure),
+        own=analysis.called(sides[0].setup),
+        other=analysis.called(sides[1].setup),
+        result=result,
+        percent=Cited(numbers.percent(abs(decision.speedup - 1)), *sides),
+        times=Cited(numbers.times(decision.speedup), *sides),
+    )
+
+
+def sides(lead: Lead) -> tuple[tuple[Repeats, Repeats], Decision]:
+    """The two of a lead in the order of its sentence, in which a lone rival faces its baseline."""
+    if (
+        lead.best.base is lead.best
+        and len(lead.ranking.contenders) == 2
+        and lead.per is Per.MACHINE
+    ):
+        return (lead.rival.repeats, lead.best.repeats), lead.decision.reversed()
+    return (lead.best.repeats, lead.rival.repeats), lead.decision
+
+
+def leader(analysis: LabelledAnalysis, lead: Lead) -> str:
+    """Who is ahead, with no full stop."""
+    result = analysis.titles[lead.ranking.case]
+    if lead.per is Per.MACHINE and len(lead.ranking.contenders) > 2:
+        template = "{best} is the fastest at {result}, {percent} ahead of {rival}"
+        if lead.level:
+            template = (
+                "{best} measured the fastest at {result}, but is not clearly ahead of {rival}"
+            )
+        gap = numbers.percent(lead.decision.speedup - 1)
+        return tr(
+            template,
+            best=analysis.called(lead.best.setup),
+            result=result,
+            percent=Cited(gap, lead.best.repeats, lead.rival.repeats),
+            rival=analysis.labels(other.setup for other in lead.level or [lead.rival]),
+        )
+    return difference(analysis, *sides(lead), result, lead.per)
+
+
+def with_values(claim: str, own: Repeats, other: Repeats) -> str:
+    theirs = words.median(other, with_unit=False)
+    return tr("{claim}: {own} against {other}.", claim=claim, own=words.median(own), other=theirs)
+
+
+def sentence(claim: str) -> str:
+    return tr("{claim}.", claim=claim)
+
+
+def step(analysis: LabelledAnalysis, found: Step) -> str:
+    """When a series changed and by how much, with no full stop."""
+    template = "{setup} has been {percent} slower at {result} since {date}"
+    if found.decision.outcome is Outcome.BETTER:
+        template = "{setup} has been {percent} faster at {result} since {date}"
+    is_that_day = found.date.date() in {
+        r.trial.date.date() for r in found.before.results if r.trial.date
+    }
+    return tr(
+        template,
+        setup=analysis.called(found.after.setup),
+        percent=Cited(numbers.percent(abs(found.decision.speedup - 1)), found.after, found.before),
+        result=title_of(analysis, found.after),
+        date=found.date.strftime("%Y-%m-%d %H:%M" if is_that_day else "%Y-%m-%d"),
+    )
+
+
+def levels(analysis: LabelledAnalysis, found: list[Repeats]) -> str:
+    def files(level: Repeats) -> str:
+        paths = dict.fromkeys(result.trial.source for result in level.results)
+        return tr("{value} in {files}", value=words.median(level), files=words.series(paths, 3))
+
+    return tr(
+        "The runs of {result} on {setup} fall into levels far apart, so they give no median:"
+        " {levels}. Give each level its own config, with --names or in logs.csv.",
+        result=title_of(analysis, found[0]),
+        setup=analysis.called(found[0].setup),
+        levels=words.series(map(files, found)),
+    )
+
+
+def doubts(analysis: LabelledAnalysis, found: Doubts) -> list[str]:
+    return [
+        tr(_DOUBTS[doubt], setups=analysis.labels(setups))
+        for doubt, setups in found.items()
+        if doubt in _DOUBTS
+    ]
+
+
+def evidence(analysis: LabelledAnalysis, decision: Decision) -> str:
+    """What a decision rests on, with the noise that it assumes."""
+    template = "With {own} trials against {other}, a gap under {margin} may be noise."
+    if decision.is_lost_among_many:
+        template = "Among so many results, this gap may be noise: name what matters with --focus."
+    elif decision.trials == (1, 1):
+        template = "Each was measured once, so a gap under {margin} may be noise."
+    own, other = decision.trials
+    margin = numbers.percent(decision.margin - 1)
+    return join(" ", (tr(template, own=own, other=other, margin=margin), assumption(analysis)))
+
+
+def assumption(analysis: LabelledAnalysis) -> str:
+    return tr("Day-to-day noise of {noise:g}% is assumed.", noise=analysis.options.noise)
+
+
+def title_of(analysis: LabelledAnalysis, repeats: Repeats) -> str:
+    """The name of the result that some runs are of."""
+    cases: list[Case] = list(comparable_keys(repeats.first))
+    known = (analysis.titles[case] for case in cases if case in analysis.titles)
+    where = wording.placement(cases[0], is_brief=True)
+    return next(known, words.qualified(words.benchmark(cases[0]), [where]))
