@@ -9,9 +9,8 @@ from cpulab.reproduce.running import chosen_notebooks, outputs
 from cpulab.text.language import untranslated
 
 if __name__ == "__main__":
-    shown = (
-        output for path in chosen_notebooks(sys.argv[1:]) for output in outputs(read_notebook(path))
-    )
+    notebooks = map(read_notebook, chosen_notebooks(sys.argv[1:]))
+    shown = (output for notebook in notebooks for output in outputs(notebook))
     marks = (output.metadata.get("cpulab", output.metadata) for output in shown)
     for text in untranslated(text for mark in marks for text in mark.get("messages", [])):
         print(f'msgid {escape(text)}\nmsgstr ""\n')
