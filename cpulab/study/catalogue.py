@@ -1,6 +1,7 @@
 """The study's lists of its own tables, images, logs and claims."""
 
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
@@ -38,6 +39,13 @@ def tables() -> pd.DataFrame:
 def images() -> pd.DataFrame:
     """The articles' images, by file name."""
     return _read("figures").set_index("image").rename_axis("item")
+
+
+@cache
+def shown_in() -> pd.Series:
+    """The exhibits, such as "figures/scorecard", that redo each table and image."""
+    rows = pd.read_csv(Path(__file__).with_name("shown_in.csv"), index_col="item")
+    return rows["shown_in"].str.split("; ")
 
 
 def logs() -> pd.DataFrame:

@@ -6,7 +6,6 @@ its values. A claim leads to the exhibits that name it among what they cover.
 
 from collections.abc import Iterable, Iterator
 from io import StringIO
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -32,9 +31,7 @@ def coverage(exhibits: pd.DataFrame) -> pd.DataFrame:
     """
     marks = exhibits.set_index(exhibits["kind"] + "s/" + exhibits["name"])
     judged = pd.read_csv(StringIO(marks["csv"].get(_VERDICTS, "id,verdict")), index_col="id")
-    declared = pd.read_csv(Path(__file__).with_name("shown_in.csv"), index_col="item")["shown_in"]
-    places = declared.str.split("; ").to_dict()
-    rows = [*_tables(marks, places), *_images(marks, places), *_claims(marks, judged.index)]
+    rows = [*_tables(marks), *_images(marks), *_claims(marks, judged.index)]
     return pd.DataFrame(rows, columns=_COLUMNS).join(judged["verdict"], on="item")
 
 
@@ -49,19 +46,20 @@ def _row(
     return row
 
 
-def _tables(marks: pd.DataFrame, places: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
+def _tables(marks: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for item, table in catalogue.tables().fillna("").iterrows():
-        used = marks["covers"].reindex(places[item]).explode()
+        places = catalogue.shown_in()[item]
+        used = marks["covers"].reindex(places).explode()
         how = FROM_IMAGE if table["image"] else FROM_NUMBERS
         if not table["image"] and used.isin(table["logs"].split(";")).any():
             how = FROM_LOGS if table["derivable_from_logs"] == "yes" else PARTLY_FROM_LOGS
         about = {"what": table["title"], **table[["article", "section"]]}
-        yield _row(item, "table", places[item], marks, how) | about
+        yield _row(item, "table", places, marks, how) | about
 
 
-def _images(marks: pd.DataFrame, places: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
+def _images(marks: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for item, image in catalogue.images().iterrows():
-        row = _row(item, "image", places.get(item, []), marks, FROM_IMAGE)
+        row = _row(item, "image", catalogue.shown_in().get(item, []), marks, FROM_IMAGE)
         if pd.isna(image["data_files"]):  # nobody read numbers from it
             how = TEXT_INSTEAD if "shown_in" in row else image["status"]
             row |= {"status": image["status"], "how": how}

@@ -33,20 +33,21 @@ def show(
 ) -> None:
     """`cpulab.show`, with a source line worked out from the data that it `covers`.
 
-    Each item is a published table's name, an image's file name, a log's path, a frame whose
+    Each item is a published table's name, a log's path, a frame whose
     `source` column names logs, or the id of a claim that this is the evidence for.
     `note` ends the source line. In a table, machine ids become names.
     """
     items = _items(covers)
+    folder = "figures"
     if isinstance(figure_or_table, pd.DataFrame):
-        figure_or_table = _with_names(figure_or_table)
+        folder, figure_or_table = "tables", _with_names(figure_or_table)
     cpulab.show(
         figure_or_table,
         name,
         sorted(items),
         title=title,
         subtitle=subtitle,
-        source=plots.join(" ", (source_line(items), note)),
+        source=plots.join(" ", (_source_line(items, f"{folder}/{name}"), note)),
         translate_data=True,
     )
 
@@ -58,7 +59,7 @@ def label_rows(rows: pd.DataFrame | pd.Series, template: str, **columns: Iterabl
 
 
 def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
-    lists = (catalogue.tables(), catalogue.images(), catalogue.logs(), catalogue.claims())
+    lists = (catalogue.tables(), catalogue.logs(), catalogue.claims())
     known = {item for rows in lists for item in rows.index}
     items = set()
     for item in covers:
@@ -67,18 +68,19 @@ def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
         else:
             items |= {item, f"{item}.csv"} & known or {item}
     if unknown := items - known:
-        raise ValueError(f"the study has no table, image, log or claim {min(unknown)!r}")
+        raise ValueError(f"the study has no table, log or claim {min(unknown)!r}")
     return items
 
 
-def source_line(items: set[str]) -> str:
+def _source_line(items: set[str], exhibit: str) -> str:
     used = {_treatments()[item].partition(",")[0] for item in items if item in _treatments()}
     kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
     how = plots.join("; ", kinds)
     lines = [plots.tr("{author}: {how}." if kinds else "{author}.", author=_AUTHOR, how=how)]
     if any(item.startswith(_QUOTED) for item in items):
         lines.append("Quoted there from others.")
-    if catalogue.images()["status"].reindex(list(items)).eq("not available").any():
+    unseen = catalogue.images().query("status == 'not available'").index
+    if catalogue.shown_in().reindex(unseen).explode().eq(exhibit).any():
         lines.append("The original image was not available: these are the numbers in its text.")
     return plots.join(" ", lines)
 
