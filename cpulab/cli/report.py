@@ -3,19 +3,14 @@
 import os
 import re
 import warnings
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from cpulab.cli.messages import answer, fail, say
-from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Strict, reading_options
+from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Names, Strict, reading_options
 
-if TYPE_CHECKING:
-    from cpulab.data.dataset import Dataset
-
-_DIAGNOSTICS_A_FILE = 3
 _WORSE = 3  # the exit status of --fail-on
 _NUMBER = r"(\d{1,3}(?:[,_]\d{3})+|\d*\.?\d+(?:e[+-]?\d{1,2})?) ?"
 
@@ -108,6 +103,7 @@ def report(
     with_study: Annotated[
         bool, typer.Option("--with-study", help="Set the bundled study's results beside yours.")
     ] = False,
+    names: Names = None,
     strict: Strict = False,
     decimal: DecimalMark = None,
     encoding: Encoding = None,
@@ -128,24 +124,17 @@ def report(
     if out.exists() and not out.is_dir() and not summary:
         fail(f"{out}: is a file, and the report needs a folder")
 
-    from cpulab.data.loading import load
+    from cpulab.cli.summary import load_aloud
 
-    data = load(
-        logs,
-        strict=strict,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        max_bytes=options.max_bytes,
-    )
-    _say_diagnostics(data, Path(logs))
-    if data["runs"].empty and not fail_on:
-        fail(f"{logs}: holds no logs")
-
+    data = load_aloud(logs, names, strict, options)
     os.environ["MPLBACKEND"] = "Agg"
     from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT
     from cpulab.report import Report
+    from cpulab.report.sections.warnings import unmeasured_machines
 
-    reading = {"--decimal": decimal, "--encoding": encoding}
+    if unmeasured := unmeasured_machines(data):
+        say(f"cpulab: {unmeasured}")
+    reading = {"--names": names, "--decimal": decimal, "--encoding": encoding}
     with warnings.catch_warnings(record=True) as caught:
         document = Report(
             data,
@@ -173,18 +162,3 @@ def report(
         say(f"cpulab: {failure}")
     if document.failures:
         raise typer.Exit(_WORSE)
-
-
-def _say_diagnostics(data: "Dataset", logs: Path) -> None:
-    from cpulab.report.sections.warnings import problems_of, unmeasured_machines
-
-    root = logs if logs.is_dir() else logs.parent
-    seen: Counter[str] = Counter()
-    for row in problems_of(data).itertuples():
-        seen[row.source] += 1
-        if seen[row.source] <= _DIAGNOSTICS_A_FILE:
-            say(f"{root / row.where}: {row.severity}: {row.message}")
-    if hidden := sum(max(count - _DIAGNOSTICS_A_FILE, 0) for count in seen.values()):
-        say(f"... and {hidden} more, which the report lists")
-    if unmeasured := unmeasured_machines(data):
-        say(f"cpulab: {unmeasured}")
