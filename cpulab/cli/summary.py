@@ -24,7 +24,9 @@ def load_aloud(logs: str, names: str | None, strict: bool, options: Options) -> 
             logs,
             names=names,
             strict=strict,
-            **vars(options),
+            decimal=options.decimal,
+            encoding=options.encoding,
+            max_bytes=options.max_bytes,
             track=lambda files: bar.track(files, description="Reading logs"),
         )
     root = Path(logs) if Path(logs).is_dir() else Path(logs).parent
