@@ -6,6 +6,7 @@ with an earlier one on many digits, alone or together with the runs beside it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,7 +16,9 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records
+from cpulab.results.tools.registry import COARSE
 from cpulab.results.work import Row
+from cpulab.text.numbers import rounded
 
 SURE_DIGITS = 9
 SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
@@ -62,7 +65,10 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
         if suspects.empty:
             continue
         logs_of_suspects = suspects[["machine", "source"]].drop_duplicates()
-        values = _values(rows.merge(logs_of_suspects), measured, runs.merge(logs_of_suspects))
+        rows = rows.merge(logs_of_suspects)
+        for column in COARSE.get(table, ()):
+            rows[column] = rows[column].map(partial(rounded, count=3), na_action="ignore")
+        values = _values(rows, measured, runs.merge(logs_of_suspects))
         runs = runs.merge(data["runs"][[*RUN, "command_line", "words"]], "left", RUN)
         for of_setup in grouped(records(runs), lambda row: (row.machine, row.config)).values():
             logs = grouped(of_setup, lambda row: row.source).values()

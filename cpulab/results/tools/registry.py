@@ -51,6 +51,8 @@ READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
 INTERVALS = {"sysbench_intervals": sysbench, "pgbench_progress": pgbench}
 # Their number is the time of another program, and no result if that has one of its own.
 TIMERS = ("time", "perf_runs")
+# These rates are a round count over a coarse time, so that real repeats share all their digits.
+COARSE = {"redis_benchmark": ["requests_per_s"]}
 # Each of its rows is a run by the user's word, so equal ones are not taken for copies.
 TYPED_IN = "results"
 
