@@ -27,7 +27,7 @@ _study, _rules = cache(study.load), cache(findings.rules)
 
 SLOW = pytest.mark.skipif(
     os.environ.get("CPULAB_SLOW_TESTS") != "1",
-    reason="runs notebooks many times: set CPULAB_SLOW_TESTS=1",
+    reason="is slow: set CPULAB_SLOW_TESTS=1",
 )
 _SUGGESTION = re.compile(r"^(\w+) = .*#.*?\btry (adding )?(.*)", re.MULTILINE)
 _LITERAL = re.compile(r'"[^"]*"|\[.*?]|\(.*?\)|\{.*?}|\b(?:True|False|None|\d[\d_]*(?:\.\d+)?)\b')

@@ -75,7 +75,7 @@ def _runs(data: Dataset) -> pd.DataFrame:
     rows = list(records(runs))
     asked = [perf_arguments(row) for row in rows]
     # Old versions head a system-wide count with the name of the program.
-    with_a = pd.Series([each.get("a", "all-cpus") is not None for each in asked], dtype=bool)
+    with_a = pd.Series([each.get("a") is not None for each in asked], dtype=bool)
     mislabelled = (runs["scope"] == "command") & with_a
     delayed = [each.get("D", "delay", "control") not in (None, "0") for each in asked]
     return runs.assign(

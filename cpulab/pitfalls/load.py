@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cpulab.data.rows import base_ghz
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
@@ -38,7 +37,7 @@ def clock_differs(evidence: Evidence) -> Iterator[Finding]:
 @clock_differs.also_in("lscpu")
 def lscpu_clock_differs(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.data["lscpu"]
-    labels = base_ghz(evidence.data).reindex(rows["machine"].astype("str")).to_numpy()
+    labels = evidence.data.machines["nominal_ghz"].reindex(rows["machine"].astype("str")).to_numpy()
     why = "That is a snapshot, and neither figure need be the clock of a run"
     command = f"perf stat -e {FEW_EVENTS} -- sysbench cpu run"
     for row in _off_label(rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)).itertuples():

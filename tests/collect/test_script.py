@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -89,6 +90,8 @@ def test_memory_is_measured_for_every_pair_of_nodes(two_sockets):
 def test_every_shell_runs_the_same_commands(describe, two_sockets, shell):
     if not shutil.which(shell[0]):
         pytest.skip(f"{shell[0]} is not installed")
+    if shell == ("dash",) and Path(shutil.which("sh")).resolve().name == "dash":
+        pytest.skip("sh is dash")
     machine = describe(TWO_SOCKETS)
     machine.uninstall("lscpu", "taskset")  # some builds of busybox would use their own
     machine.install("lscpu")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from notebook_runs import SLOW
 
 from cpulab.collect import script
 
@@ -146,7 +147,11 @@ def test_a_workload_runs_on_its_own_server_and_leaves_nothing(start, temporary, 
 
 @pytest.mark.parametrize(
     ("workload", "name", "to_group"),
-    [("postgres", "SIGINT", True), ("mysql", "SIGTERM", False), ("redis", "SIGHUP", True)],
+    [
+        *(("redis", name, name != "SIGTERM") for name in ("SIGINT", "SIGTERM", "SIGHUP")),
+        pytest.param("postgres", "SIGINT", True, marks=SLOW),
+        pytest.param("mysql", "SIGTERM", False, marks=SLOW),
+    ],
 )
 def test_a_signal_stops_the_client_and_the_server(start, temporary, workload, name, to_group):
     # The run is far too long to end by itself.
@@ -181,7 +186,8 @@ def test_a_closed_connection_stops_the_server(start, temporary):
     ids=["serving", "starting", "installing"],
 )
 def test_nothing_outlives_a_killed_script(start, temporary, changes):
-    server = int(read_until(start("redis", changes=changes), r"victim (\d+)")[1])
+    hurried = f"{changes}\nsleep() {{ command sleep 0.1; }}"
+    server = int(read_until(start("redis", changes=hurried), r"victim (\d+)")[1])
     deadline = time.monotonic() + 120
     while list(temporary.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -226,10 +226,10 @@ def test_an_excerpt_lasts_only_as_long_as_its_intervals():
 
 
 def test_a_log_without_perf_has_the_same_columns():
-    empty, one = rows_of(lscpu_text()), rows_of(perf_text({"cycles": 1}))
+    empty, full = rows_of(lscpu_text()), rows_of(perf_text({"cycles": 1}))
     assert empty.empty
-    assert empty.dtypes.astype(str).equals(one.dtypes.astype(str))
-    assert "machine" not in one
+    assert empty.dtypes.astype(str).equals(full.dtypes.astype(str))
+    assert "machine" not in full
 
 
 def test_a_single_table_is_refused():

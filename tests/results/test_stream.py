@@ -33,15 +33,15 @@ def test_threads_and_ranks(results):
         (ran("OMP_NUM_THREADS=4 ./omp-stream", BABELSTREAM), 4, None),
     ]
     found = results("".join(log for log, *_ in cases), "Stream copy")
-    assert [(one.placement.threads, one.work.setting("MPI ranks")) for one in found] == [
+    assert [(result.placement.threads, result.work.setting("MPI ranks")) for result in found] == [
         (threads, ranks) for _, threads, ranks in cases
     ]
-    assert [one.working_set_mib for one in found[:3]] == [8, 8, 128]
+    assert [result.working_set_mib for result in found[:3]] == [8, 8, 128]
 
 
 def test_a_gpu_or_one_ranks_share_is_not_the_machines_bandwidth(results):
     text = BABELSTREAM + BABELSTREAM.replace("OpenMP", "CUDA") + "StarSTREAM_Copy=5.25\n"
-    subjects = [one.work.subject for one in results(text, "Stream copy")]
+    subjects = [result.work.subject for result in results(text, "Stream copy")]
     assert subjects == [Subject.BANDWIDTH, Subject.MEMORY, Subject.MEMORY]
 
 
@@ -68,7 +68,7 @@ def test_star_stream_is_not_compared_unless_it_is_one_machines_sum(results):
 def test_hpccs_summary_counts_only_where_its_section_is_missing(results):
     summary = "SingleSTREAM_Copy=12.25\nSingleSTREAM_Triad=11.75\nFFT_N=1024\n"
     found = results(HPCC + summary + summary.replace("11.75", "9"), "Stream triad")
-    assert [one.value for one in found] == [11750, 9000]
+    assert [result.value for result in found] == [11750, 9000]
 
 
 def test_a_run_that_failed_validation_is_no_result_nor_is_its_time(results):
@@ -78,4 +78,4 @@ def test_a_run_that_failed_validation_is_no_result_nor_is_its_time(results):
         + ran("./stream_f", f"{PLAIN} Failed Validation on array a()\n")
         + ran("./stream", f"{PLAIN}Solution Validates\n", rate=("25956", "1000"))
     )
-    assert [one.value for one in found] == [1000.9]
+    assert [result.value for result in found] == [1000.9]

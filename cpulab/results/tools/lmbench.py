@@ -7,16 +7,17 @@ from cpulab.results.options import reader
 from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Number, Setting, Style, Subject, Work
-from cpulab_parsers import Syntax
+from cpulab_parsers import SYNTAXES, Syntax
 
-_options = reader(Syntax(flags="t"), neutral="[tMPWN]")
+_curve_options = reader(SYNTAXES["LatMemRd"], neutral="[tPWN]")
+_options = reader(Syntax(), neutral="[MPWN]")
 _ORDERS = {True: "random order", False: "sequential order", None: None}
 
 
 def latencies(data: Dataset) -> Iterator[Number]:
     """A curve's result is its latency at the largest size."""
     for row in rows_of(data, at_largest(data["lat_mem_rd"], "size_mib")):
-        options = _options(row)
+        options = _curve_options(row)
         settings = (
             Setting("program", PROGRAMS.get(row.flavor, row.flavor), Style.BARE),
             Setting("order", _ORDERS[row.random], Style.BARE),

@@ -11,6 +11,7 @@ from cpulab.data.rows import LABELS
 from cpulab.results.options import Options, reader
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
+from cpulab.text import tr
 from cpulab_parsers import Invocation, Syntax, whole
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
@@ -28,8 +29,8 @@ _MPI_LAUNCHERS = ("mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun")
 _MPI_COUNTS = ("-n", "-np", "--np", "--ntasks")
 # What may have run on a GPU is not the bandwidth of the machine's memory.
 _ON_A_GPU = re.compile(r"babelstream-(cuda|hip|hc|opencl|openacc|sycl|thrust|kokkos|raja).*")
-_ONE_RANK = "it is one rank's share, and the log does not show how many ranks ran"
-_MANY_MACHINES = "it has more ranks than the machine has CPUs, so it may have run on several"
+_ONE_RANK = tr("it is one rank's share, and the log does not show how many ranks ran")
+_MANY_MACHINES = tr("it has more ranks than the machine has CPUs, so it may have run on several")
 
 
 def star_totals(data: Dataset) -> Iterator[Number]:
@@ -38,7 +39,7 @@ def star_totals(data: Dataset) -> Iterator[Number]:
     most = rows.groupby(LABELS, dropna=False)["threads"].transform("max")
     for row in rows_of(data, rows.assign(most=most)):
         topology = data.topology(row.machine, row.config, row.source)
-        cpus = topology and topology.logical_cpus
+        cpus, cores = (topology.logical_cpus, topology.cores) if topology else (None, None)
         program = Setting("program", "hpcc-star", Style.BARE)
         yield Number(
             row,
@@ -46,8 +47,7 @@ def star_totals(data: Dataset) -> Iterator[Number]:
             Work(f"Stream {row.kernel}", "MB/s", Subject.BANDWIDTH, (program,)),
             threads=row.threads,
             working_set_mib=row.array_bytes and row.ranks * row.array_bytes / 2**20,
-            whole_machine=row.threads == row.most
-            and row.most >= ((topology and topology.cores) or 1),
+            whole_machine=row.threads >= max(row.most, cores or 1),
             headline=row.kernel == "triad",
             exclusion_reason=_MANY_MACHINES if cpus and row.threads > cpus else None,
         )

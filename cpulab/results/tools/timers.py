@@ -9,12 +9,10 @@ from cpulab.results.options import hidden_variable, reader
 from cpulab.results.runs import line_of, rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
 from cpulab.text import tr
-from cpulab_parsers import Invocation, Syntax
+from cpulab_parsers import SYNTAXES, Invocation
 
 perf_arguments = reader(
-    Syntax(
-        flags="[AaBdijnSTv]|all-cpus|no-aggr|detailed|big-num|no-big-num|null|sync|append|table"
-    ),
+    SYNTAXES["PerfText"],
     # All of perf's options only choose what is counted and printed, but these few.
     neutral="(?!(?:D|delay|timeout|duration|pre|control)$).*",
 )

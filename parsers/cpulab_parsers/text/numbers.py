@@ -69,9 +69,6 @@ def number(text: str, mark: str | None = None) -> float | None:
     return decimal(text.replace(marks[0], "") if marks[0] else text)
 
 
-grouped = number
-
-
 def has_decimals(text: str, count: int) -> bool:
     """Tell whether text ends in a number with at least so many decimals."""
     whole, _, decimals = text.replace(",", ".").rpartition(".")
