@@ -84,6 +84,10 @@ def test_a_translation_has_the_fields_of_its_message():
     assert [english for english, chinese in entries if fields(chinese) != fields(english)] == []
 
 
+def test_throughput_per_price_is_never_called_a_unit_price():
+    assert [text for text in language.catalogue("zh").values() if "单位价格" in text] == []
+
+
 def test_every_catalogue_says_that_a_model_translated_it():
     for path in language.catalogue_paths("zh"):
         assert re.search(r"(?m)^#.*\bmodel\b", path.read_text("utf-8")), path
