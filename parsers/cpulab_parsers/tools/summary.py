@@ -79,7 +79,7 @@ class Summary(Run):
         position, line = found
         match = line.match(text)
         assert match
-        name = self.name_in(match)
+        name = self.KEY and self.name_in(match)
         is_late = self.ORDERED and not name and position < self.position
         if is_late or not self.admits(match) or self.repeats((id(line), name)):
             return False
@@ -105,11 +105,14 @@ class Summary(Run):
 
     def take(self, match: re.Match[str]) -> None:
         """Keep the values of one of LINES."""
-        printed = typed(match.groupdict(), self.TABLES[self.TOOL], self.READERS)
-        name = self.name_in(match)
+        columns = self.TABLES[self.TOOL]
+        printed = typed(match.groupdict(), columns, self.READERS)
+        name = self.KEY and self.name_in(match)
         row = self.named.setdefault(name, {}) if name else self.values
-        for column, value in printed.items():
-            row[column], row[column + "_line"] = value, self.log.line
+        row |= printed
+        for column in printed:
+            if column + "_line" in columns:
+                row[column + "_line"] = self.log.line
         if name:
             row[self.KEY] = name
         if not printed.keys().isdisjoint(self.RESULTS):
@@ -122,7 +125,7 @@ class Summary(Run):
 
     def name_in(self, match: re.Match[str]) -> str:
         """Return the name of the row that one of LINES belongs to; "" if it is the whole run's."""
-        return " ".join((match.groupdict().get(self.KEY) or "").split()) if self.KEY else ""
+        return " ".join((match.groupdict().get(self.KEY) or "").split())
 
 
 def _index(stages: Lines) -> _Index:

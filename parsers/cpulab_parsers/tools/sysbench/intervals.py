@@ -107,7 +107,7 @@ class Intervals(Summary):
     def feed(self, text: str) -> bool:
         if text[0] == '"':
             return not self.result_lines and self._read_json(text)
-        if text[0] != "[" and not is_csv(text):
+        if text[0].isalpha() or not (text[0] == "[" or is_csv(text)):
             return super().feed(text)
         if match := _match(text):
             return not self.result_lines and self._read_interval(match)

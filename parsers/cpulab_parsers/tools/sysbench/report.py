@@ -107,6 +107,7 @@ _PERCENTILE = r"(?:approx\.\s*+)?<percentile>(?:th)? percentile"
 _DETAIL = pattern(
     r"(?:General statistics|Test execution summary|Throughput|Latency \(ms\)|Threads fairness|sum"
     r"|execution time \(avg/stddev\)|Threads started!|Initializing (?:worker|random) [^:]++)(?::|$)"
+    r"|queries performed:|(?:read|write|other|total):\s++\d++$"
     rf"|events \(avg/stddev\):\s*+(?:(?P<each>{DECIMAL})/)?"
 )
 _LABEL = pattern(r"(?:total (?:time|number of events)|events per second|transactions|queries):")
@@ -240,8 +241,8 @@ class Sysbench(intervals.Intervals):
             return self.time_s is None and ("running" in groups or self.log.line == self.first_line)
         if not self.result_lines:
             return not str(match.lastgroup).startswith("latency")  # anybody may print "min:"
-        test = _test_in(match)
-        return test is None or self.values.get("test", test) == test
+        test = match.lastindex and _test_in(match)
+        return not test or self.values.get("test", test) == test
 
     def is_whole(self, match: re.Match[str]) -> bool:
         text = match.string
@@ -257,7 +258,7 @@ class Sysbench(intervals.Intervals):
             super().take(match)
         if first_line:  # the summary's line is that of its first figure
             self.result_lines[""] = first_line
-        if test := _test_in(match):
+        if test := match.lastindex and _test_in(match):
             values["test"] = test
         self.interleaves = True
 
