@@ -17,12 +17,13 @@ def test_a_run_gives_its_rate_once_with_its_clients_and_mean_latency(results):
 def test_where_and_how_long_it_ran_do_not_change_the_work(relations):
     assert relations(
         ran(COMMAND, PGBENCH),
-        ran("pgbench -h db7 -p5433 -U me -nrS --protocol=prepared -c16 -j12 -t 900 -P5 x", PGBENCH),
+        ran("pgbench -p5432 -U me -nrS --protocol=prepared -c16 -j12 -t 900 -P5 shop", PGBENCH),
         ran("pgbench --builtin select-only -M prepared --client 16 -j 12 -L 5 -d shop", PGBENCH),
         ran(COMMAND.replace("16", "32"), PGBENCH, clients=("clients: 16", "clients: 32")),
         ran(f"{COMMAND} --rate=5000", PGBENCH, paced=PACED),
         ran(COMMAND.replace("12", "1"), PGBENCH, jobs=("threads: 12", "threads: 1")),
-    ) == ["repeats", "repeats", "sweep", "sweep", "comparable"]
+        ran(f"{COMMAND} -h db7", PGBENCH),
+    ) == ["repeats", "repeats", "sweep", "sweep", "comparable", "comparable"]
 
 
 def test_what_changes_the_work_keeps_runs_apart(relations):

@@ -6,7 +6,7 @@ from result_logs import general, head, oltp, sql
 def test_options_of_a_database_test(relations):
     assert relations(
         oltp("--tables=8"),
-        oltp("--tables 8 --mysql-host=db7 --time=600 --report-interval=5 --table_size=10000"),
+        oltp("--tables 8 --mysql-user=me --time=600 --report-interval=5 --table_size=10000"),
         oltp("--tables=8", threads=16),
         oltp("--tables=8 --rate=$r", "Target transaction rate: 100/sec"),
         oltp("--tables=8 --tables=1"),

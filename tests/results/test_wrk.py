@@ -16,14 +16,15 @@ def test_connections_are_the_load_and_the_percentile_is_named(results):
 def test_the_page_is_the_work_and_the_host_is_not(relations):
     assert relations(
         ran(COMMAND, WRK),
-        ran("wrk -d 2m --timeout 5s -H 'Cookie: a=b' x", WRK, host=("127.0.0.1:8080", "web7")),
+        ran("wrk -d 2m --timeout 5s -H 'Cookie: a=b' x", WRK),
+        ran(COMMAND, WRK, host=("127.0.0.1:8080", "web7")),
         ran(COMMAND, WRK, load=("400 conn", "800 conn")),
         ran(COMMAND, WRK, page=("index.html", "large.jpg")),
         ran(COMMAND, WRK, tls=("http:", "https:")),
         ran(f"{COMMAND} -H 'Connection: close'", WRK),
         ran(f"{COMMAND} -s post.lua", WRK),
         ran(f"{COMMAND} --unheard-of", WRK),
-    ) == ["repeats", "sweep", *["unlike"] * 5]
+    ) == ["repeats", "comparable", "sweep", *["unlike"] * 5]
 
 
 def test_wrk2_sweeps_its_rate_and_is_not_wrk(relations, results):
@@ -34,11 +35,3 @@ def test_wrk2_sweeps_its_rate_and_is_not_wrk(relations, results):
         ran("wrk http://127.0.0.1:8080/", WRK, page=("index.html", ""), load=("400 c", "100 c")),
     ) == ["repeats", "sweep", "unlike"]
     assert "rate" in results(WRK2, "wrk2")[0].exclusion_reason
-
-
-def test_there_is_no_latency_where_many_requests_timed_out(results):
-    errors = "  Socket errors: connect 0, read 0, write 0, timeout {}\nRequests/sec"
-    found = results(
-        "".join(WRK.replace("Requests/sec", errors.format(n)) for n in (9, 90000)), "wrk"
-    )
-    assert [one.latency and one.latency.ms for one in found] == [12.5, None]

@@ -70,7 +70,7 @@ def interval_rates(data: Dataset) -> pd.DataFrame:
 
 
 def progress_means(data: Dataset) -> Iterator[Number]:
-    """A run that has no summary gives the mean of its progress lines, which are not repeats."""
+    """The mean of the progress lines of each run that has no summary. They are not repeats."""
     lines = interval_rates(data)
     runs = lines.groupby(RUN)
     seconds = runs["time_s"].diff().groupby(runs.ngroup()).bfill().fillna(lines["time_s"])

@@ -63,7 +63,7 @@ def _workers(rows: list[Row]) -> str:
 
 
 def _once(rows: Iterable[Row]) -> Iterator[Row]:
-    """A run's table and its YAML file are one run: the table has its command, YAML its version."""
+    """The rows, less those of a run's YAML file, which only lends its table the version."""
     alike = grouped(rows, lambda row: (row.machine, row.config, row.stressor, row.bogo_ops))
     for own in alike.values():
         files = [row for row in own if row.form == "yaml"]

@@ -75,7 +75,7 @@ def interval_rates(data: Dataset) -> pd.DataFrame:
 
 
 def interval_means(data: Dataset) -> Iterator[Number]:
-    """A run that has no summary gives the mean of its intervals, which are not repeats."""
+    """The mean of the intervals of each run that has no summary. They are not repeats."""
     intervals = interval_rates(data)
     means = dict.fromkeys(["tps", "events_per_s", "errors_per_s"], "mean")
     for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
@@ -120,7 +120,7 @@ def _with_options(number: Number, options: Options, *last: Setting) -> Number:
 
 
 def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:
-    """A run with --report-checkpoints prints a summary of each part. They are joined into one."""
+    """The rows, with the summaries of the parts of a run under --report-checkpoints as one."""
     parts: list[Row] = []
     for row, following in pairwise([*rows, None]):
         parts.append(row)
@@ -141,7 +141,7 @@ def _goes_on(row: Row, following: Row | None) -> bool:
 
 
 def _joined(parts: list[Row]) -> Row:
-    """Each part counts its own events, but the total time runs from the start."""
+    """One row for the parts. Each counts its own events, but its time runs from the start."""
     ends = [part.total_time_s or 0 for part in parts]
     spans = [end - start for start, end in pairwise([0, *ends])]
     spans = spans if min(spans) > 0 else ends
@@ -240,7 +240,7 @@ def _latency(row: Row, benchmark: str | None = None) -> Latency | None:
 
 
 def _stop_rule(row: Row, options: Options) -> Setting:
-    """sysbench does not print which limit ended a run, but a count that is reached is exact."""
+    """Which limit ended the run. sysbench does not say, but a count that is reached is exact."""
     limit = options.whole("events")
     if limit is None and (row.version or "").startswith("0."):
         limit = _OLD_EVENT_LIMIT
