@@ -7,10 +7,14 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from cpulab_parsers import numbers
+
 _PERIODS = {"hour": "h|hr|hour", "day": "d|day", "month": "mo|mon|month", "year": "y|yr|year|annum"}
 _PER = re.compile(
     rf"(?:/|\bper\b|\ban?\b)\s*({'|'.join(_PERIODS.values())})\b\.?|\b(hour|month|year)ly\b", re.I
 )
+_DIGITS = re.compile(r"[.,]?\d(?:[\d.,]*\d)?")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # nobody types 0,384 for 384
 _PRICE = re.compile(r"(\D*?)\s*([.,]?\d(?:[\d.,\s'’]*\d)?)(?:[.,]-+)?\s*(\D*)", re.I)
 # Everyday names that are not in Babel's data.
 _NICKNAMES = {"rmb": "CNY", "元": "CNY", "yuan": "CNY", "円": "JPY", "руб": "RUB", "euro": "EUR"}
@@ -32,13 +36,8 @@ def numeral(cell: str) -> str:
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The decimal mark that a column's numbers show, else the one that its separator implies."""
-    marks: set[str] = set()
-    for cell in cells:
-        digits = "".join(
-            re.findall(r"[.,]?\d[\d.,]*\d|\d", unicodedata.normalize("NFKC", cell))[:1]
-        )
-        if len(readings := _readings(digits)) == 1:
-            marks |= readings.keys()
+    found = (_DIGITS.search(unicodedata.normalize("NFKC", cell)) for cell in cells)
+    marks = {numbers.decimal_mark(digits[0]) for digits in found if digits} - {None}
     if len(marks) == 1:
         return marks.pop()
     # Spreadsheets separate cells with commas only where the decimal mark is a point.
@@ -47,18 +46,13 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
 
 def number(cell: str, mark: str | None) -> float:
     """A positive number, perhaps with grouped digits. `mark` settles one such as 1,200."""
-    digits = re.sub(r"[\s'’]", "", numeral(cell))
-    readings = _readings(digits)
-    if len(set(readings.values())) > 1:
-        if mark is None:
-            plain = re.sub("[.,]", "", digits)
-            raise ValueError(
-                f"the mark may group thousands or start decimals; write it as {plain} or {digits}0"
-            )
-        return readings[mark]
-    if not any(readings.values()):
+    digits = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell))
+    if mark is None and _EITHER_WAY.fullmatch(digits):
+        either = f"{re.sub('[.,]', '', digits)} or {digits}0"
+        raise ValueError(f"the mark may group thousands or start decimals; write it as {either}")
+    if not (value := numbers.number(digits, mark if _EITHER_WAY.fullmatch(digits) else None)):
         raise ValueError("not a positive number")
-    return readings.popitem()[1]
+    return value
 
 
 def count(cell: str) -> int:
@@ -67,16 +61,6 @@ def count(cell: str) -> int:
     if value % 1:
         raise ValueError("not a whole number, such as 1024")
     return int(value)
-
-
-def _readings(digits: str) -> dict[str, float]:
-    """The value under each decimal mark that fits."""
-    readings = {}
-    for group, mark in (",.", ".,"):
-        whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}"
-        if re.fullmatch(rf"(?:{whole})(?:[{mark}]\d+)?|[{mark}]\d+", digits):
-            readings[mark] = float(digits.replace(group, "").replace(mark, "."))
-    return readings
 
 
 def price(cell: str, mark: str | None) -> Price:

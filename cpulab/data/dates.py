@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 _YEAR, _ANY, _GAP = r"20[0-4]\d", r"[0-3]?\d", "[-_./ ]"
 _FORMS = (
     rf"{_YEAR}{_GAP}[01]?\d{_GAP}{_ANY}",
@@ -30,7 +30,7 @@ def date_in(text: str) -> str | None:
     if date.isdigit():
         is_year_first = re.fullmatch(_FORMS[1], date)
         parts = re.findall(r"^\d{4}|\d\d" if is_year_first else r"\d{4}$|\d\d", date)
-    numbers = [int(part) if part.isdigit() else _MONTHS.index(part[:3]) + 1 for part in parts]
+    numbers = [int(part) if part.isdigit() else MONTHS.index(part[:3]) + 1 for part in parts]
     if len(parts[0]) == 4 and parts[0].isdigit():
         year, month, day = numbers
     elif parts[0].isalpha() or numbers[1] > 12:

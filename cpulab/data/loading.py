@@ -62,6 +62,7 @@ def _read_logs(path: Path, options: Options, names: Template | None, track: Trac
     for name, piece in parsers.stream_many(track(inputs.to_read()), options):
         pieces[name].append(piece)
     parsed = {name: parsers.to_frame(name, pieces.pop(name, ())) for name in parsers.SCHEMAS}
+    parsed = parsers.mask_tables(parsed)
     labels, added = labelling.work_out(parsed, inputs, names)
     tables = {name: labels.apply(name, frame) for name, frame in parsed.items()}
     tables |= {name: parsers.concat([tables[name], rows]) for name, rows in added.items()}

@@ -64,7 +64,9 @@ def _is_factor(contests: list[Rivals], is_shared: bool, is_heading: bool) -> boo
     """
     names = contests[0].keys()
     if factors.look_arbitrary(names):
-        return factors.levels_differ(contests)
+        # As in a/1.log, a/2.log, b/1.log and b/2.log on each machine.
+        repeats = min(len({run.source for run in runs}) for runs in contests[0].values())
+        return (is_shared and repeats > 1 and "" not in names) or factors.levels_differ(contests)
     telling = [" ".join(own) for own in factors.differing(names)]
     files = [{run.source for contest in contests for run in contest[name]} for name in names]
     return (

@@ -64,7 +64,7 @@ def counted(names: Collection[str], *, may_be_hosts: bool) -> dict[str, str]:
     old-1, old-2, new-1 and new-2 are repeats.
     """
     series = defaultdict(list)
-    for match in filter(None, map(_COUNTED.fullmatch, names)):
+    for match in filter(None, map(_COUNTED.fullmatch, sorted(names))):
         series[match[1]].append(match)
     found: dict[str, str] = {}
     for before, matches in series.items():
@@ -75,7 +75,8 @@ def counted(names: Collection[str], *, may_be_hosts: bool) -> dict[str, str]:
             is_count = numbers == {1} and bool(matches[0][2]) and not may_be_hosts
         if before and may_be_hosts:
             is_apart = matches[0][2] or words.SETTING.fullmatch(last_word)
-            is_host = words.HOST.fullmatch(last_word) or matches[0][4].startswith(("00", "01"))
+            is_padded = any(re.match(r"-0\d", match[2] + match[4]) for match in matches)
+            is_host = words.HOST.fullmatch(last_word) or is_padded
             is_count &= bool(is_apart) and not is_host and len(series) > 1
         if is_count:
             found |= {match[0]: before for match in matches}

@@ -32,7 +32,7 @@ def name_by_ids(runs: Sequence[Run], ids: Collection[str]) -> None:
 
 
 def _without(part: str, machine: str) -> str:
-    return words.name_pattern(machine).sub("", part, 1).strip("-_. ")
+    return words.name_pattern(machine).sub("", part, 1).strip("-_., ")
 
 
 def name_by_layout(runs: Sequence[Run], folder: str) -> None:
@@ -77,11 +77,36 @@ def _machine_depth(measured: Sequence[Run], runs: Sequence[Run]) -> int | None:
         is_silent = all(factors.says_nothing(name, own[0]) for name, own in by_name.items())
         if len(by_name) == 1:
             named = depth if named is None and not is_silent else named
-        elif not is_silent or (depth == 0 and _shares_work(by_name)):
-            depth = _below_tests(measured, depth)
-            is_machine = named is None or _are_machines(measured, runs, depth)
-            return depth if is_machine else named
+            continue
+        if _shares_work(by_name):  # test1.log and test2.log are machines for lack of other names
+            is_silent &= depth > 0 or len({_part(run, 1) for run in measured}) > 1
+        else:  # a test in each file, beside one lscpu.txt
+            is_silent |= depth == deepest - 1 and any(_describes_all(run, depth) for run in runs)
+        if not is_silent:
+            depth = _above_hosts(measured, runs, _below_tests(measured, depth))
+            return depth if named is None or _are_machines(measured, runs, depth) else named
     return named
+
+
+def _describes_all(run: Run, depth: int) -> bool:
+    is_beside = run.cpu_model and len(run.parts) == depth + 1
+    return bool(is_beside and re.fullmatch(r"(?i)ls?cpu|(cpu|sys|system|hw)?.?info", run.parts[-1]))
+
+
+def _above_hosts(measured: Sequence[Run], runs: Sequence[Run], depth: int) -> int:
+    """`depth`, or the next if the names there are computers, as in rack1/node11 or aws/m6g."""
+    inner = {_part(run, depth + 1) for run in measured}
+    if len(inner) < 2 or "" in inner or factors.look_arbitrary(inner) or _are_counted(inner):
+        return depth
+    described = [run for run in runs if run.cpu_model]
+    models = [
+        {run.cpu_model for run in own}
+        for own in grouped(described, lambda run: _part(run, depth)).values()
+    ]
+    has_several = any(len(own) > 1 for own in models)
+    is_fleet = len(inner) > 2 and all(map(words.NUMBERED_HOST.fullmatch, inner))
+    pairs = {(_part(run, depth + 1), run.cpu_model) for run in described}
+    return depth + ((has_several or is_fleet) and len(pairs) == len(dict(pairs)))
 
 
 def _shares_work(by_name: dict[str, list[Run]]) -> bool:
@@ -158,7 +183,19 @@ def _machine_names(measured: Sequence[Run], depth: int) -> dict[str, str]:
         following = Counter(head[1] for head in heads if head[1:])
         if max(following.values(), default=0) > 1:
             break  # the next word goes with several machines, so it is none's own
-    return {part: words.rejoined(own[:length], part) for part, own in kept.items()}
+    if len({tuple(own[:length]) for own in kept.values()}) == len(set(map(tuple, kept.values()))):
+        length = max(map(len, kept.values()))  # no config follows, so old_server stays whole
+    names = {}
+    for run in measured:
+        if (part := _part(run, depth)) and part not in names:
+            own = kept[part][:length]
+            telling = [
+                word for word in own if word in varying or not factors.says_nothing(word, run)
+            ]
+            names[part] = words.rejoined(
+                telling if re.search(r"[^\d.]", "".join(telling)) else own, part
+            )
+    return names
 
 
 def _shortened(names: Collection[str]) -> dict[str, str]:

@@ -80,9 +80,10 @@ def template_for(runs: Sequence[Run]) -> str | None:
         return None
     spelt = _with_fields(runs[0], wanted[runs[0].source])
     # A field ends at the first _ that it can, so pg_15 in pg_15_reads takes two.
-    each_word = "_".join(["{machine}"] * (str(runs[0].machine).count("_") + 1))
-    forms = [simplify(spelt) for simplify in (str, _with_stars, _outer_folders)]
-    forms += [text.replace("{machine}", each_word) for text in forms]
+    forms = [simplify(spelt) for simplify in (str, _with_stars, _outer_folders, _word_by_word)]
+    for name, text in wanted[runs[0].source].items():
+        each_word = "_".join([f"{{{name}}}"] * (text.count("_") + 1))
+        forms += [form.replace(f"{{{name}}}", each_word) for form in forms if "_" in text]
     return next((text for text in forms if _gives(text, wanted)), None)
 
 
@@ -107,13 +108,18 @@ def _with_fields(run: Run, fields: dict[str, str]) -> str:
     for name, value in fields.items():
         for piece in [value] if words.has_name(text, value) else value.split("_"):
             text = words.name_pattern(piece).sub(f"{{{name}}}", text, 1)
-    return re.sub(r"(?<![^/])\d+(?=\.\w+$)", "{repeat}", words.MARK.sub(field, text))
+    return re.sub(r"(?<![^-/_.])\d+(?=\.\w+$)", "{repeat}", words.MARK.sub(field, text))
 
 
 def _with_stars(text: str) -> str:
     """All but the fields of the set-up, and the marks beside them, as *."""
-    pieces = re.split(r"([-_.]?\{(?:machine|config|benchmark)\}(?:[-_]|\.(?=.*\.))?|/)", text)
+    fields = r"([-_.]?\{(?:machine|config|benchmark)\}[-_.]?|/)"
+    pieces = re.split(fields, words.stem(text))
     return "".join(piece if at % 2 or not piece else "*" for at, piece in enumerate(pieces))
+
+
+def _word_by_word(text: str) -> str:
+    return re.sub(r"(\{\w+\})|[^-_./{}]+", lambda word: word[1] or "*", words.stem(text))
 
 
 def _outer_folders(text: str) -> str:

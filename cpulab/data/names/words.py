@@ -4,18 +4,24 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from cpulab.data.dates import DATE
+from cpulab.data.dates import DATE, MONTHS
 
-_START = r"(?<![a-z\d])"
+_START = r"(?:(?<![a-z\d])|(?-i:(?<=[a-z])(?=R)))"  # or as in alderRun1
 _REPEAT = "run|rep|repeat|repetition|try|trial|pass|iter|iteration|round|attempt|take|sample|day"
 _CLIENTS = "threads?|thrs?|th|clients?|conns?|connections?|users?"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+# Times that give no date for sure: Unix's, 10:05:00, 261101_0930, 2026-01 and Jan5.
+_STAMP = (
+    r"1[5-9]\d{8}(?:\d{3})?|\d\d?:\d\d(?::\d\d)?|[12]\d[01]\d[0-3]\d[-_T][0-2]\d[0-5]\d(?:\d\d)?"
+    rf"|20[1-4]\d-[01]\d|(?:{'|'.join(MONTHS)})[-_ ]?[0-3]?\d"
+)
+_COPY = r"\(\d\d?\)|(?<= )copy|第?\d+[次轮]"
 _WARM_UP = r"warm(?:ing)?[-_ ]?up|pre-?warm|预热"
 # Each form has one named group, which is the field of a template that stands for it.
 MARK = re.compile(
     rf"(?P<date>{DATE})"
     rf"|{_START}(?:(?:{_REPEAT}|night|week)(?:[-_. =]|: ?)?#?(?P<repeat>\d+(?: ?(?:/|of) ?\d+)?)"
-    rf"|(?P<repeat_>{_WEEKDAY}|1[5-9]\d{{8}}|\d\d?:\d\d(?::\d\d)?|(?:{_WARM_UP})[-_ ]?\d?)"
+    rf"|(?P<repeat_>{_WEEKDAY}|{_STAMP}|{_COPY}|(?:{_WARM_UP})[-_ ]?\d?)"
     rf"|(?:{_CLIENTS}|t|c|j)(?:[-_= ]|: ?)?(?P<threads>\d+)"
     rf"|(?P<threads_>\d+)[-_ ]?(?:{_CLIENTS}|t))"
     r"(?![a-z\d]|\.(?:\d|x*large|medium|small|micro|nano|metal))",  # t3.large is a machine
@@ -44,6 +50,7 @@ HOST = _any_of(
     r"node|host|server|srv|machine|box|vm|vps|instance|worker|compute|cn|web|www|db|app|api|cache"
     r"|rack|blade|pi|pc|gpu|east|west|north|south|offer"
 )
+NUMBERED_HOST = _any_of(r"(node|host|server|srv|vm|web|db)[-_]?0*[1-9]\d*")
 # A number after one of these is a setting, even where it counts from 0.
 NUMBERED_SETTING = _any_of("v|o|smt|ht|nps|numa|node|socket|cpu|level|raid|gen|pool|cache|config")
 SETTING = _any_of(
@@ -51,10 +58,10 @@ SETTING = _any_of(
 )
 # Words that people use for one more file of the same.
 ARBITRARY = _any_of(
-    r"[a-z]|0\d+|\d{5,}|(?=.*\d)[\da-f]{7,}|\(\d\)|first|second|third|fourth|fifth|one|two|three"
+    r"[a-z]|0\d+|\d{5,}|(?=.*\d)[\da-f]{7,}|first|second|third|fourth|fifth|one|two|three"
     r"|again|re-?(run|try|do|peat)|final|last|latest|more|extra|other|copy|backup|bak|morning|noon"
     r"|afternoon|evening|night|am|pm|today|yesterday|mon|tue|wed|thu|fri|sat|sun"
-    r"|\d*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d*"
+    rf"|\d*({'|'.join(MONTHS)})\d*"
 )
 _LETTERED = f"{HOST.pattern}|type|kernel|config|variant|build|option|plan|system|vendor|model|cpu"
 _MACHINE_LABEL = _any_of(r"server|host([ _]?name)?|machine|node|instance([ _]type)?")
@@ -100,9 +107,9 @@ def is_warm_up(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def tokens(name: str) -> list[str]:
-    """A name cut at its underscores, or else at its spaces or hyphens. But type-a is one word."""
+    """A name cut at its underscores, or else at spaces, commas, hyphens or dots; type-a is not."""
     mark = _separator(name)
-    return re.findall(rf"(?i:{_LETTERED}){mark}[A-Za-z](?![^{mark}])|[^{mark}]+", name)
+    return re.findall(rf"(?i:{_LETTERED})[{mark}][A-Za-z](?![^{mark}])|[^{mark}]+", name)
 
 
 def rejoined(kept: list[str], name: str) -> str:
@@ -111,7 +118,8 @@ def rejoined(kept: list[str], name: str) -> str:
 
 
 def _separator(name: str) -> str:
-    return next((mark for mark in "_ " if mark in name), "-")
+    is_dotted = "-" not in name and re.search(r"\.[a-z].*\.[a-z]", name, re.IGNORECASE)
+    return next((mark for mark in "_ ," if mark in name), "." if is_dotted else "-")
 
 
 def has_name(text: str, name: str) -> bool:

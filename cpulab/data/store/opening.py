@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import cpulab_parsers as parsers
 from cpulab.data import labels
 from cpulab.data.dataset import Dataset
-from cpulab.data.store import parts, text, upgrading
+from cpulab.data.store import parts, text
 from cpulab.data.store.marker import Marker, read_marker, unpack_manifest
 from cpulab.data.walking import STORE_MARKER
 from cpulab_parsers import LogError
@@ -25,8 +25,9 @@ def open_store(folder: Path) -> Dataset:
     if marker.state != "complete":
         raise LogError(f"{folder}: cpulab parse was stopped while writing it; run it again")
     tables = {name: _read_table(folder, marker, name) for name in parsers.SCHEMAS}
-    if marker.format_version == 1:
-        tables = upgrading.from_version_1(tables)
+    tables = parsers.mask_tables(tables)  # an older version masked fewer kinds of secret
+    if marker.format_version == 1:  # it kept only the command's text
+        tables["runs"] = parsers.describe_commands(tables["runs"], tables["perf_runs"])
     try:
         return Dataset(tables, unpack_manifest(marker.logs), unpack_manifest(marker.machines))
     except _DAMAGE:
