@@ -73,6 +73,12 @@ LAYOUTS = [
     (spread("{m}-{t}.log", t=("primes", "shop")), {"alder": 2, "birch": 2}),
     (spread("{m}_{t}.log", t=("8th", "16th")), {"alder": 2, "birch": 2}),
     (spread("pg_{m}_run{n}.log", m=(15, 17)), {"pg_15": 3, "pg_17": 3}),
+    (spread("sysbench.{t}.{m}.log", t=("primes", "shop")), {"alder": 2, "birch": 2}),
+    (spread("{m}_run{n}.log", m=("old-server", "new-server")), {"old-server": 3, "new-server": 3}),
+    (
+        spread("{p}/node0{n}.log", p=("before", "after")),
+        dict.fromkeys(spread("node0{n}:{p}", p=("before", "after")), 1),
+    ),
     (spread("logs/node{n}.log"), {"node1": 1, "node2": 1, "node3": 1}),
     # Repeats under arbitrary names.
     (spread("{m}/{n}.log", n=("monday", "tuesday", "friday")), PLAIN),
@@ -84,6 +90,11 @@ LAYOUTS = [
     (spread("alder/{n}.log", n="abc"), {"alder": 3}),
     (spread("alder/2026-11-0{n}.log"), {"alder": 3}),
     (spread("run{n}.log"), {"db7": 3}),
+    (spread("{n}.log", n=(1, 2, "micro")), {"db7": 3}),
+    (spread("{n}.log", n=(1, 2, "tuned")), {"db7": 2, "tuned": 1}),
+    (spread("{m} ({n}).txt"), PLAIN),
+    (spread("test{n}/{m}.log"), PLAIN),
+    (spread("{m}_第{n}次.log"), PLAIN),
     # A plain <machine>.log or <machine>/ stays whole.
     *(
         ([f"{name}{ending}" for name in names], dict.fromkeys(names, 1))
@@ -116,10 +127,11 @@ def test_arbitrary_names_are_split_only_where_their_runs_are_far_apart(load):
 
 
 def test_a_copied_log_is_no_config(load):
-    logs = logs_at(spread("{m}/{n}.log"))
-    logs |= {path.replace("/", "/backup/"): text for path, text in logs.items()}
-    logs["alder/all.log"] = "".join(logs[f"alder/{n}.log"] for n in RUNS)
-    assert set(cpulab.compare.versus(load(logs))["n"]) == {3}
+    logs = logs_at(spread("{m}/{p}/{n}.log"))
+    logs |= {path.replace("/pool", "/for_bo_"): text for path, text in logs.items()}
+    logs["alder/old.log"] = "".join(logs[f"alder/pool4G/{n}.log"] for n in RUNS)
+    data = load(logs)
+    assert setups(data).keys() == POOLS.keys() and set(cpulab.compare.versus(data)["n"]) == {3}
 
 
 def test_a_name_that_only_restates_the_log_is_no_machine(load):

@@ -1,13 +1,14 @@
 """Which of a machine's listings describe a run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from posixpath import dirname
 from typing import Any
 
 import pandas as pd
 
+from cpulab.data.names.runs import stated_values
 from cpulab.data.topology import Listing, Topology, assemble
 from cpulab_parsers import cpulists
 
@@ -30,7 +31,7 @@ class Listings:
 
     def __init__(self, tables: Mapping[str, pd.DataFrame], declared: pd.DataFrame) -> None:
         self._runs = tables["runs"]
-        self._declared = {row["id"]: row for row in _stated_values(declared.reset_index())}
+        self._declared = {row["id"]: row for row in stated_values(declared.reset_index())}
         self._of_machine: dict[str, list[Listing]] = defaultdict(list)
         self._of_log: dict[tuple[str, str | None], list[Listing]] = defaultdict(list)
         # By machine and folder, or None for any: the listings that can stand for each other.
@@ -39,7 +40,7 @@ class Listings:
         self._agreed: dict[str, dict[str, Any]] = {}
         for table in (*_HARDWARE, *_SETTINGS):
             runs = defaultdict(list)
-            for row in _stated_values(tables[table]):
+            for row in stated_values(tables[table]):
                 runs[row["machine"], row.get("config"), row["source"], row["run"]].append(row)
             for (machine, config, source, _), rows in runs.items():
                 listing = Listing(table, config, source, rows)
@@ -120,7 +121,7 @@ class Listings:
         """The CPUs and the nodes that each log's runs were bound to."""
         columns = ["machine", "source", "cpus", "cpu_nodes", "mem_nodes"]
         bindings = defaultdict(set)
-        for row in _stated_values(self._runs[columns].drop_duplicates()):
+        for row in stated_values(self._runs[columns].drop_duplicates()):
             cpus, cpu_nodes, mem_nodes = (ids_in(row.get(column)) for column in columns[2:])
             bindings[row["machine"], row["source"]].add((cpus, cpu_nodes + mem_nodes))
         return bindings
@@ -153,9 +154,3 @@ def _nearest_first(
     if all(len(set(counts) - {None}) <= 1 for counts in zip(*shapes, strict=True)):
         ranked = {listing: (4, 0) for listing in own if listing.table in _HARDWARE} | ranked
     return dict(sorted(ranked.items(), key=lambda pair: (pair[1], pair[0].sums_its_caches)))
-
-
-def _stated_values(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    names = list(frame.columns)
-    for values in frame.to_numpy(object, na_value=None).tolist():
-        yield {name: value for name, value in zip(names, values, strict=True) if value is not None}

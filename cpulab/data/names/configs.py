@@ -12,8 +12,10 @@ from cpulab.data.names.runs import Run, grouped
 _NUMBERED = re.compile(r"[a-z]\W?\d|\d[a-z]", re.IGNORECASE)  # pool4G, gcc-12, 48G
 
 
-def name_configs(runs: Sequence[Run]) -> None:
+def name_configs(everything: Sequence[Run]) -> None:
     """Add to each run's config, from the outermost part of its path to its last heading."""
+    copies = factors.copies_among(everything)
+    runs = [run for run in everything if run not in copies]
     for depth in range(max((len(run.parts) for run in runs), default=0)):
         names = {run: "".join(run.parts[depth : depth + 1]) for run in runs}
         stems = factors.counted(set(names.values()), may_be_hosts=False)
@@ -26,6 +28,8 @@ def name_configs(runs: Sequence[Run]) -> None:
         names = {run: "".join(run.headings[depth : depth + 1]) for run in runs}
         stems = factors.counted(set(names.values()), may_be_hosts=False)
         _split({run: stems.get(name, name) for run, name in names.items()}, None)
+    for copy, original in copies.items():
+        copy.config = original.config  # where `cpulab.results` will find it, and set it aside
 
 
 def _only(name: str, is_arbitrary: bool) -> str:

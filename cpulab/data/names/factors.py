@@ -10,12 +10,29 @@ from cpulab.data.names import words
 from cpulab.data.names.runs import Run, grouped
 
 # Runs under names that look arbitrary are still kept apart if their levels are this far apart.
-# That is twice the noise between two days, at 5% each.
+# A noise of 5% between days seldom opens such a gap.
 MIN_GAP = 1.15
 
 Rivals = dict[str, list[Run]]  # by name, runs of one machine that their logs do not tell apart
 
+_SURE_DIGITS = 5  # two real runs may agree on fewer, as on 40.12 s
 _COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3})", re.IGNORECASE)
+
+
+def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
+    """The runs of each log that only repeats others of its machine, with their originals."""
+    seen: dict[object, Run] = {}
+    copies: dict[Run, Run] = {}
+    logs = grouped((run for run in runs if run.counts and run.level), lambda run: run.source)
+    # An original is shorter than a file that joins several, and has the shorter name.
+    for own in sorted(logs.values(), key=lambda own: (len(own), len(own[0].source))):
+        keys = [(run.machine, run.settings, run.level) for run in own]
+        digits = sum(len(str(run.level).strip("0.")) for run in own)
+        if digits > _SURE_DIGITS and all(key in seen for key in keys):
+            copies |= zip(own, map(seen.__getitem__, keys), strict=True)
+        else:
+            seen |= zip(keys, own, strict=True)
+    return copies
 
 
 def rivals(runs: Sequence[Run], name_of: Callable[[Run], str]) -> list[Rivals]:

@@ -32,7 +32,7 @@ def name_by_ids(runs: Sequence[Run], ids: Collection[str]) -> None:
 
 
 def _without(part: str, machine: str) -> str:
-    return words.name_pattern(machine).sub("", part, 1).strip("-_., ")
+    return "" if part == machine else words.name_pattern(machine).sub("", part, 1).strip("-_., ")
 
 
 def name_by_layout(runs: Sequence[Run], folder: str) -> None:
@@ -42,9 +42,10 @@ def name_by_layout(runs: Sequence[Run], folder: str) -> None:
     ]
     depth = _machine_depth(measured, runs)
     names = _machine_names(measured, depth) if depth is not None else {}
-    if depth is None and len({run.path for run in runs}) > 1 and folder:
-        tops = {words.machine_of(run.path) for run in measured}
-        names = {"": tops.pop() if len(tops) == 1 else folder}
+    # Logs such as 1.log and 2.log, whose names leave nothing, are their folder's.
+    tops = {words.machine_of(run.path) for run in measured if not _part(run, depth)}
+    if tops and folder and len({run.path for run in runs}) > 1:
+        names[""] = tops.pop() if len(tops) == 1 else folder
     machines = {run: names.get(_part(run, depth)) for run in runs}
     if _pools_two_models(machines):
         depth, names = 0, {}
@@ -84,7 +85,10 @@ def _machine_depth(measured: Sequence[Run], runs: Sequence[Run]) -> int | None:
             is_silent |= depth == deepest - 1 and any(_describes_all(run, depth) for run in runs)
         if not is_silent:
             depth = _above_hosts(measured, runs, _below_tests(measured, depth))
-            return depth if named is None or _are_machines(measured, runs, depth) else named
+            # Beside 1.log and 2.log, a micro.log is judged as it would be in a machine's folder.
+            is_flat = named is None and "" in by_name and all("/" not in r.path for r in measured)
+            is_top = named is None and not (is_flat and len(by_name) == 2)
+            return depth if is_top or _are_machines(measured, runs, depth) else named
     return named
 
 
@@ -140,16 +144,21 @@ def _are_machines(measured: Sequence[Run], runs: Sequence[Run], depth: int) -> b
     if len({model for _, model in described}) > 1:
         return True
     home = measured[0].parts[:depth]
-    twins = (run for run in runs if run.parts[:depth] != home and _part(run, depth) in by_name)
-    is_one_of_several = any(run.parts[depth:] and len(run.parts[:depth]) for run in twins)
+    # The same names in another folder, though they gave nothing, show that folder to be a machine.
+    has_twin = any(
+        run.parts[:depth] != home and run.parts[depth:] and run.parts[depth] in by_name
+        for run in runs
+    )
     if described and not any(name in by_name for name, _ in described):
         return False  # one description for all of them
-    if (is_one_of_several and depth == 1) or _are_counted(by_name):
+    if (has_twin and depth == 1) or _are_counted(by_name):
         return False
+    copies = factors.copies_among(measured)
+    measured = [run for run in measured if run not in copies]
     contests = factors.rivals(measured, lambda run: _part(run, depth))
     if factors.look_arbitrary(by_name):
-        return "" not in by_name and factors.levels_differ(contests)
-    if contests or factors.says_nothing(home[-1], measured[0]):
+        return ("" not in by_name or not home) and factors.levels_differ(contests)
+    if contests or not home or factors.says_nothing(home[-1], measured[0]):
         return True
     # Machines of different sizes may share no load. But single.log and multi.log are one's.
     folders = [run for run in measured if f"{_part(run, depth)}/" in run.path]

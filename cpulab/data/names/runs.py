@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -21,11 +22,17 @@ _WORK = (
 )
 _SIZES = ("scale", "warehouses", "target_rate", "stride_bytes")
 _LOADS = ("clients", "connections", "threads", "instances", "processes", "copies", "ranks")
-_LEVEL = re.compile(r".*(_per_s|_mb_s|latency_ns|total_mips)|tps|tpmc|score|(real|elapsed)_s")
+_LEVELS = (
+    *("tps", "events_per_s", "mib_per_s", "requests_per_s", "bogo_ops_per_s", "bandwidth_mb_s"),
+    *("kb_per_s", "latency_ns", "total_mips", "tpmc", "score", "real_s", "elapsed_s"),
+)
 _COMMAND = ("words", "launchers", "environment")
 _BINDING = ("cpus", "cpu_nodes", "mem_nodes")
 # Options that differ between runs of one work: where the server is, how long, with which seed.
-_INCIDENTAL = re.compile(r"-[\w-]*(host|port|socket|user|password|time|seed|output)[= ]\S+")
+_INCIDENTAL = re.compile(
+    r'-(?:[hp]|[\w-]*(?:host|port|socket|user|password|time|seed|output))(?:=|", ")[^"]+|://[^/"]+'
+)
+_SCRIPT = re.compile(r"oltp_\w+")
 
 # The tables with a row or a few for each measuring run. Those of intervals may be huge.
 _SUMMARIES = [
@@ -76,10 +83,11 @@ def runs_in(tables: Mapping[str, pd.DataFrame]) -> list[Run]:
         (row["source"], row["run"]): row
         for name in reversed(TABLES[1:])
         if len(tables[name])
-        for row in _rows(tables[name].drop_duplicates(["source", "run"], keep="last"))
+        for row in stated_values(tables[name].drop_duplicates(["source", "run"], keep="last"))
     }
     return [
-        _run(row, last_rows.get((row["source"], row["run"]), {})) for row in _rows(tables["runs"])
+        _run(row, last_rows.get((row["source"], row["run"]), {}))
+        for row in stated_values(tables["runs"])
     ]
 
 
@@ -92,28 +100,28 @@ def _run(row: dict[str, Any], own: dict[str, Any]) -> Run:
     run.warm_up, run.benchmark = row.get("warm_up", False), row.get("named_benchmark")
     if tool == "numa_maps" or not (tool == "results" or "cpus" in SCHEMAS.get(tool, ())):
         return run
-    command = [_INCIDENTAL.sub("", row.get(column, "")) for column in _COMMAND]
+    command = _essentials(*map(row.get, _COMMAND))
     if tool in ("time", "perf_stat"):
         run.command = row.get("workload", "")
     # Without its script's name, a database test is known by the queries in a transaction.
-    script = re.search(r"oltp_\w+", command[0])
+    script = _SCRIPT.search(command)
     queries = own.get("tps") and round(own.get("qps", 0) / own["tps"])
     test = tuple(own[column] for column in _WORK if column in own)
     run.work = (tool, *test, run.command, script[0] if script else queries)
     run.loads = tuple(own[column] for column in _LOADS if column in own)
     run.binding = tuple(map(row.get, _BINDING))
-    run.settings = (run.work, run.loads, run.binding, *command, *map(own.get, _SIZES))
+    run.settings = (run.work, run.loads, run.binding, command, *map(own.get, _SIZES))
     if row.get("failure") is None:
-        run.level = next((own[name] for name in own if _is_level(name, own)), None)
+        run.level = next(filter(None, map(own.get, _LEVELS)), None)
     return run
 
 
-def _is_level(column: str, row: dict[str, Any]) -> bool:
-    is_set_time = column == "real_s" and "bogo_ops" in row
-    return bool(_LEVEL.fullmatch(column)) and not is_set_time and row[column] > 0
+@lru_cache(maxsize=1024)
+def _essentials(*texts: str | None) -> str:
+    return _INCIDENTAL.sub("", " ".join(filter(None, texts)))
 
 
-def _rows(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def stated_values(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Each row's values by column, less the missing ones."""
     frame = frame.dropna(axis=1, how="all")
     columns = list(frame)
