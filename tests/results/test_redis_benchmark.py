@@ -21,7 +21,10 @@ def test_each_form_gives_its_clients_and_names_its_percentile(results):
 def test_the_address_the_form_and_the_client_do_not_change_the_work(relations):
     assert relations(
         ran("redis-benchmark -q -t set,get", REDIS_QUIET),
-        ran("redis-benchmark -h localhost -p 6379 -a pw --user me -n 9000 -P 1 -d 3 --csv", REDIS_CSV),
+        ran(
+            "redis-benchmark -h localhost -p 6379 -a pw --user me -n 9000 -P 1 -d 3 --csv",
+            REDIS_CSV,
+        ),
         ran("valkey-benchmark -s /run/valkey.sock -q", REDIS_QUIET),
         ran("redis-benchmark -q -c 200", REDIS_QUIET),
     ) == ["repeats", "comparable", "sweep"]

@@ -13,7 +13,10 @@ def test_drivers_are_unlike_even_without_their_commands(results):
 def test_go_tpc_sweeps_its_threads(relations):
     assert relations(
         ran("go-tpc tpcc --warehouses 100 -T 8 run", GO),
-        ran("go-tpc tpcc run -H 127.0.0.1 -P 4000 -D test --warehouses=100 --threads 8 --time 5m", GO),
+        ran(
+            "go-tpc tpcc run -H 127.0.0.1 -P 4000 -D test --warehouses=100 --threads 8 --time 5m",
+            GO,
+        ),
         ran("go-tpc tpcc --warehouses 100 -T 16 run", GO),
         ran("go-tpc tpcc --warehouses 10 -T 8 run", GO),
         ran("go-tpc tpcc --warehouses 100 -T 8 run --wait", GO),
