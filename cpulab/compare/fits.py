@@ -9,7 +9,7 @@ from cpulab import models
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Comparison
 from cpulab.data.dataset import Dataset
-from cpulab.data.rows import RUN, base_ghz
+from cpulab.data.rows import RUN
 from cpulab.results import Extent, Memory, Setup, Subject
 from cpulab.results.groups import grouped
 from cpulab.results.runs import records, with_commands
@@ -129,7 +129,7 @@ def _clocks(data: Dataset, counters: pd.DataFrame) -> pd.DataFrame:
     lscpu = data["lscpu"]
     evidence = {
         "measured by perf": sound["ghz"].groupby(sound["machine"].astype("str")).median(),
-        "label": base_ghz(data),
+        "label": data.machines["nominal_ghz"],
         "lscpu's snapshot": lscpu["mhz"].groupby(lscpu["machine"].astype("str")).median() / 1000,
     }
     clocks = pd.concat(evidence, names=["ghz_basis", "machine"]).dropna().rename("ghz")

@@ -50,8 +50,3 @@ def distinct(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, np.
 def topologies(data: Dataset, rows: pd.DataFrame) -> list[Topology | None]:
     """The topology of each row's log."""
     return [data.topology(*log) for log in rows[[*LABELS, "source"]].itertuples(index=False)]
-
-
-def base_ghz(data: Dataset) -> pd.Series:
-    """Each machine's label clock: `nominal_ghz`, else the "@ 2.50GHz" of its model name."""
-    return data.machines["nominal_ghz"]

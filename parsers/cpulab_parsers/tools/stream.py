@@ -4,11 +4,8 @@ STREAM copy latency: 2.84 nanoseconds            Function  Best Rate MB/s  Avg t
 STREAM copy bandwidth: 5638.21 MB/sec            Copy:            25956.9  0.006271 ...
 """
 
-import re
-
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes
 from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
-from cpulab_parsers.tools.summary import Summary, form
 
 TABLES = {
     "stream": {
@@ -21,7 +18,10 @@ TABLES = {
 _KERNELS_PER_RUN = 4
 
 _LMBENCH_START = r"STREAM2?\s+[a-z]+\s+(?:latency|bandwidth):"
-_LMBENCH = r"STREAM(?P<version>2?)\s+(?P<kernel>[a-z]+)\s+"
+_PROBE = pattern(r"cpulab probe \d+: stream$")
+_LMBENCH = pattern(
+    rf"STREAM(2?)\s+([a-z]+)\s+(?:latency:\s*({DECIMAL})\s+nanos|bandwidth:\s*({DECIMAL})\s+MB)"
+)
 
 
 def in_mb(rate: float, unit: str) -> float:
@@ -29,35 +29,42 @@ def in_mb(rate: float, unit: str) -> float:
     return round(rate * (size_in_bytes(f"1{unit}", base=1000) or 0) / 1e6, 6)
 
 
-class LmbenchStream(Summary):
+class LmbenchStream(Run):
     """Four kernels, each with a "latency" line and a bandwidth line, and no banner."""
 
     TOOL = "stream"
     TABLES = TABLES
-    START = rf"{_LMBENCH_START}|cpulab probe \d+: stream$"
+    START = rf"{_LMBENCH_START}|{_PROBE.pattern}"
     GLUED_START = r"STREAM2? (?:copy|fill) latency: "
     PROGRAM = r"stream\w*"
     RESEMBLES = pattern(_LMBENCH_START)
-    LINES = (
-        pattern(r"(?P<flavor>cpulab) probe \d+: stream$"),
-        form(rf"{_LMBENCH}latency: (?P<ns_per_iteration>{DECIMAL})\s+nanos"),
-        form(rf"{_LMBENCH}bandwidth: (?P<bandwidth_mb_s>{DECIMAL})\s+MB"),
-    )
-    KEY, RESULTS = "kernel", ("ns_per_iteration", "bandwidth_mb_s")
 
-    def admits(self, match: re.Match[str]) -> bool:
-        """A run is of one version, and a kernel's bandwidth is its last line."""
-        if not (printed := match.groupdict()).get("kernel"):
-            return True
-        is_same = self.values.setdefault("version", printed["version"]) == printed["version"]
-        return is_same and "bandwidth_mb_s" not in self.named.get(printed["kernel"], ())
+    def begin(self) -> None:
+        self.flavor = "cpulab" if _PROBE.match(self.log.raw.strip()) else None
+        self.version: str | None = None
+        self.kernels: dict[str, tuple[int, float | None, float | None]] = {}  # line, MB/s and ns
+
+    def feed(self, text: str) -> bool:
+        if not (match := _LMBENCH.match(text)):
+            return self.garbled(text) or (self.log.line == self.first_line and bool(self.flavor))
+        version, kernel, latency, bandwidth = match.groups()
+        line, known_bandwidth, known_latency = self.kernels.get(kernel, (0, None, None))
+        if self.version not in (None, version) or (line and latency) or known_bandwidth is not None:
+            return False
+        self.version = version
+        if latency:
+            self.kernels[kernel] = (self.log.line, None, decimal(latency))
+        else:
+            self.kernels[kernel] = (self.log.line, decimal(bandwidth), known_latency)
+        return True
 
     def close(self) -> None:
-        self.values.setdefault("flavor", f"lmbench{self.values.get('version')}")
-        self.values["threads"] = self.options.whole("P")
-        measured = sum("bandwidth_mb_s" in row for row in self.named.values())
-        self.complete = measured == len(self.named) >= _KERNELS_PER_RUN
-        super().close()
+        flavor, threads = self.flavor or f"lmbench{self.version}", self.options.whole("P")
+        self.complete = len(self.kernels) >= _KERNELS_PER_RUN
+        for kernel, (line, bandwidth, latency) in self.kernels.items():
+            row = (flavor, kernel, bandwidth, latency, None, None, None, threads, None, None)
+            self.add("stream", line, *row)
+            self.complete &= bandwidth is not None
 
 
 _VALUE = rf"({DECIMAL}(?:[eE][-+]\d\d)?|[iI]nf(?:inity)?|\*+)"

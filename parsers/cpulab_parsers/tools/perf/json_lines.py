@@ -45,9 +45,10 @@ class PerfJson(PerfRun):
             return bool(_METRIC.match(text)) or self.garbled(text)
         if not self.intact(text, text.endswith("}")):
             return True
-        self.headed |= not match["time_s"] and bool(self.options.get("summary"))
-        location = self.bulk_text("location", match["location"] or "")
-        return self.add_reading(match.groupdict() | {"location": location})
+        value, status, event, unit, running, stddev, time, cgroup, location = match.groups()
+        self.headed |= not time and bool(self.options.get("summary"))
+        location = self.bulk_text("location", location or "")
+        return self.add_reading(event, value, unit, status, running, stddev, time, location, cgroup)
 
     def layout(self, shape: str) -> Layout | None:
         if match := READING.match(shape):

@@ -1,7 +1,7 @@
 """What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any, ClassVar
 
 from cpulab_parsers.shell import bindings, masking
@@ -20,7 +20,6 @@ READING = {
     "location": TEXT,
     "cgroup": TEXT,
 }
-_NUMBERS = [name for name, dtype in READING.items() if dtype == REAL]
 TIME = r"\d{1,12}\.\d{9}(?!\d)"
 STATUS = r"<(?P<status>not counted|not supported)>"
 CPU = r"CPU-?\d++"
@@ -137,14 +136,15 @@ class PerfRun(Run):
             self.first_key = key
         return True
 
-    def add_reading(self, printed: Mapping[str, Any]) -> bool:
+    def add_reading(self, *printed: str | None) -> bool:
         """Add a row from the texts of READING's columns, unless it begins the next run."""
-        row = {name: text or None for name, text in printed.items()}
-        row |= {name: decimal(printed[name]) for name in _NUMBERS if row.get(name)}
-        key = (row["event"], row.get("location"), row.get("cgroup"))
-        if not self.belongs(row.get("time_s"), key):
+        event, value, unit, status, running, stddev, time, location, cgroup = printed
+        time_s = float(time) if time else None
+        if not self.belongs(time_s, (event, location, cgroup)):
             return False
-        self.add_named("perf_stat", self.log.line, row | {"status": row.get("status") or "counted"})
+        reading = (event, decimal(value) if value else None, unit or None, status or "counted")
+        shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
+        self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
         return True
 
     def _counts_metrics_once(self) -> bool:

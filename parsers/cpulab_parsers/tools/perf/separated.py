@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from cpulab_parsers.shell import commands
 from cpulab_parsers.shell.options import parse_options
+from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.perf import report
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
@@ -81,7 +81,7 @@ def _form(separator: str, with_share: bool) -> Form:
 def _detect(text: str, log: Log) -> Form | None:
     """Return the form that reads a line, if it is a reading."""
     command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
-    asked = _separators_asked(command) if command else []
+    asked = _separators_asked(tuple(command.programs)) if command else []
     seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000]) if match[1].strip(" ")]
     for separator in dict.fromkeys([*asked, *seen[:_MAX_TRIED], " "]):
         match = _form(separator, True).reading.match(text)
@@ -96,9 +96,10 @@ def _detect(text: str, log: Log) -> Form | None:
     return None
 
 
-def _separators_asked(command: commands.Command) -> list[str]:
+@lru_cache(maxsize=64)
+def _separators_asked(programs: tuple[Words, ...]) -> list[str]:
     syntax = replace(PerfRun.SYNTAX, command_after=None)  # perf may stand anywhere in the words
-    typed = (parse_options(words, syntax).get("x") for words in command.programs)
+    typed = (parse_options(words, syntax).get("x") for words in programs)
     short = [text for text in typed if text and len(text) <= _MAX_SEPARATOR]
     return [text.replace("\\t", "\t").removeprefix("\\") or text for text in short[:_MAX_TRIED]]
 
@@ -133,17 +134,15 @@ class PerfSeparated(PerfRun):
         match = self.form.reading.match(text)
         if not match:
             return bool(self.form.metrics.match(text)) or (self.log.cut and self.garbled(text))
-        printed = match.groupdict()
-        if (
-            self.log.cut
-            and not match["running_pct"]
-            and not self.event_is_whole(text, match["event"])
-        ):
+        time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
+            match.groups()
+        )
+        if self.log.cut and not running and not self.event_is_whole(text, event):
             return True
-        is_unmarked = not match["time_s"] and self.options.get("no-csv-summary")
-        self.headed |= bool(match["summary"] or is_unmarked)
-        printed["stddev_pct"] = match["stddev_pct"] or match["late_stddev_pct"]
-        return self.add_reading(printed)
+        if summary or (self.time_s and not time and self.options.get("no-csv-summary")):
+            self.headed = True
+        shares = (running, stddev or late)
+        return self.add_reading(event, value, unit, status, *shares, time, location, cgroup)
 
     def bulk_form(self) -> Hashable | None:
         return super().bulk_form() and self.form

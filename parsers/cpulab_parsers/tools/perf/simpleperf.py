@@ -58,5 +58,5 @@ class Simpleperf(PerfRun):
         places = [f"{printed['thread']}-{printed['tid']}"] if printed["tid"] else []
         places += [f"CPU{printed['cpu']}"] if printed["cpu"] else []
         value = printed["ms"] or printed["count"].replace(",", "")
-        unit = printed["ms"] and "msec"
-        self.add_reading(printed | {"value": value, "unit": unit, "location": " ".join(places)})
+        reading = (printed["event"], value, printed["ms"] and "msec", None, printed["running_pct"])
+        self.add_reading(*reading, None, None, " ".join(places) or None, None)
