@@ -1,14 +1,17 @@
 """The study's scorecard: its published figures, and the user's results of the same tests."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
+
+import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results import Memory, Repeats, Result, Subject, choose
 from cpulab.results.groups import grouped
-from cpulab.results.runs import records
+from cpulab.results.runs import records, run_id
 from cpulab.results.servers import servers_of
 from cpulab.results.work import Row
 from cpulab.study.databases import USUAL_SOFTWARE
@@ -32,10 +35,18 @@ class Test(NamedTuple):
         return "lower" if self.unit in ("s", "ns") else "higher"
 
 
-class Entry(NamedTuple):
+class Score(NamedTuple):
+    """A machine's figure in a test, against those of the study's machines."""
+
     test: Test
-    repeats: Repeats
+    machine: str
+    repeats: Repeats | None  # None for a published figure
     value: float  # in the study's unit
+    against: str  # of the study's machines with this test, the one with the most tests
+    speedup: float
+    beaten: int
+    rivals: int
+    beats_median: bool
 
 
 def _is_select(result: Result, row: Row) -> bool:
@@ -143,20 +154,40 @@ TESTS = (
 )
 
 
-def published(study: Dataset) -> Iterator[tuple[Test, str, float]]:
-    """The figure of each of the study's machines on each test; of several, the worst."""
-    for test in TESTS:
-        table, rows, column = test.published
-        values = study.published[table].query(rows).groupby("machine")[column]
-        worst = values.max() if test.better == "lower" else values.min()
-        yield from ((test, str(machine), value) for machine, value in worst.dropna().items())
+def scores(study: Dataset, data: Dataset, repeats: Sequence[Repeats]) -> Iterator[Score]:
+    """The user's figures, then the published ones, of each test in turn."""
+    published = {test: _published(study, test) for test in TESTS}
+    tests_run = Counter(machine for values in published.values() for machine in values.index)
+    own = _alike(data, repeats)
+    for test, theirs in published.items():
+        against = max(theirs.index, key=tests_run.__getitem__)
+        power = 1 if test.better == "higher" else -1
+        speedups = (theirs / theirs[against]) ** power
+        figures = [(r.setup.machine, r, test.from_median(r.median)) for r in own[test]]
+        for machine, runs, value in (*figures, *((m, None, v) for m, v in theirs.items())):
+            speedup = (value / theirs[against]) ** power
+            place = (speedups < speedup).sum(), len(theirs), speedup > speedups.median()
+            yield Score(test, machine, runs, value, against, speedup, *place)
 
 
-def entries(data: Dataset, all_repeats: Sequence[Repeats]) -> Iterator[Entry]:
+def best_of(rows: Iterable[list[Score]]) -> tuple[list[Score], int]:
+    """The scores of the set-up that most often beats the study's median, and how often it does."""
+    tallies = ((row, sum(score.beats_median for score in row)) for row in rows)
+    return max(tallies, key=lambda tally: (tally[1], len(tally[0])))
+
+
+def _published(study: Dataset, test: Test) -> pd.Series:
+    """The figure of each of the study's machines; of several, the worst."""
+    table, rows, column = test.published
+    values = study.published[table].query(rows).groupby("machine")[column]
+    return (values.max() if test.better == "lower" else values.min()).dropna().astype(float)
+
+
+def _alike(data: Dataset, all_repeats: Sequence[Repeats]) -> dict[Test, list[Repeats]]:
     """Each set-up's result of each test that it ran as the study did."""
     servers = servers_of(data, (repeats.first for repeats in all_repeats))
     tables = (data[table].drop_duplicates(RUN) for table in ("sysbench", "stream", "lat_mem_rd"))
-    rows = {(row.machine, row.source, row.run): row for table in tables for row in records(table)}
+    rows = {run_id(row): row for table in tables for row in records(table)}
 
     def is_alike(test: Test, result: Result) -> bool:
         # A client's binding does not show where its server ran. Only the collector says that.
@@ -165,8 +196,8 @@ def entries(data: Dataset, all_repeats: Sequence[Repeats]) -> Iterator[Entry]:
         is_sound = result.value > 0 and not result.exclusion_reason
         return is_sound and is_placed and test.is_alike(result, rows.get(result.run_id))
 
-    for test in TESTS:
+    def chosen(test: Test) -> list[Repeats]:
         alike = (repeats for repeats in all_repeats if is_alike(test, repeats.first))
-        for own in grouped(alike, lambda repeats: repeats.setup).values():
-            chosen = choose(own).repeats
-            yield Entry(test, chosen, test.from_median(chosen.median))
+        return [choose(own).repeats for own in grouped(alike, lambda r: r.setup).values()]
+
+    return {test: chosen(test) for test in TESTS}
