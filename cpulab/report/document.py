@@ -185,7 +185,8 @@ class Report:
     def _tidy_tables(self) -> list[Table]:
         """The frames behind the page, with column names that a program can rely on."""
         analysis = self._analysis
-        exporting = map(self._section, ("sizing", "fleet", "sweeps", "why", "candidates", "health"))
+        names = ("sizing", "fleet", "sweeps", "why", "candidates", "health")
+        exporting = map(self._section, (*names, "study") if self._with_study else names)
         return [
             Table(
                 "comparison",

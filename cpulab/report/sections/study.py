@@ -93,9 +93,11 @@ def _figure(
     shown += [score for score in theirs if score.test in against]
     reference, *stand_ins = pd.Series(against.values()).value_counts().index
     rows = [_row(analysis, study, score) for score in shown]
+    codes = words.joined_flags(str(row.get("flags", "")) for row in rows)
     for row in rows:
+        row["flags"] = row.get("flags") and codes  # one entry in the legend
         if row["against"] != reference:
-            row["test"] = tr("{test} *", test=row["test"])
+            row["test"] = tr("{test} †", test=row["test"])
     best, wins = scorecard.best_of(own)
     title = tr(
         "{setup} beats the study's median CPU in {wins} of {n} shared tests",
@@ -108,7 +110,7 @@ def _figure(
         cpu=reference,
     )
     if stand_ins:
-        subtitle = join(" ", (subtitle, tr("* Against the {cpu}.", cpu=words.series(stand_ins))))
+        subtitle = join(" ", (subtitle, tr("† Against the {cpu}.", cpu=words.series(stand_ins))))
     look = {"centre": 1, "template": "{:.2f}", "xlabel": "", "ylabel": ""}
     draw = chart("heatmap", rows, "speedup", row="setup", column="test", **look)
     return Plot("study-speeds", title, subtitle, credit, draw)
