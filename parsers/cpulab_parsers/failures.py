@@ -12,7 +12,7 @@ from cpulab_parsers.shell import messages
 from cpulab_parsers.shell.calls import Call, is_timer
 from cpulab_parsers.shell.messages import Message
 from cpulab_parsers.shell.words import name, unquote
-from cpulab_parsers.shell.wrappers import Kind, flatten, layers_of
+from cpulab_parsers.shell.wrappers import Role, flatten, layers_of
 from cpulab_parsers.tools.run import Log, Run
 
 INTERRUPT = Message("interrupted")
@@ -175,4 +175,4 @@ def _is_about(notice: Notice, timer: Run) -> bool:
 
 
 def _words_of(call: Call) -> tuple[str, ...]:
-    return (*flatten(call.statement.layers, *Kind), *call.statement.outputs)
+    return (*flatten(call.statement.layers, *Role), *call.statement.outputs)

@@ -1,12 +1,14 @@
 """Read a log whose lines may come from several hosts, each with a transcript of its own."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from cpulab_parsers.errors import Options
 from cpulab_parsers.fast.repeats import Repeats
 from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
-from cpulab_parsers.shell import prompts
+from cpulab_parsers.shell import prompts, words
+from cpulab_parsers.shell.options import Arguments, parse_options
 from cpulab_parsers.tables.rows import Piece
 from cpulab_parsers.text.parts import Origin, Part
 from cpulab_parsers.text.remembering import remembered
@@ -15,6 +17,7 @@ from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.transcript import Transcript
 
 SHORT_BLOCK = 2**14  # characters; on so few, no shortcut pays
+_FANS_OUT = re.compile(r"\b(?:pdsh|clush)\s")
 MAX_ORIGINS = 10_000  # under one command
 _MAX_DEPTH = 3  # wrappers inside one another, as a container's lines under pdsh
 
@@ -71,6 +74,27 @@ class Reader:
     def command(self) -> str:
         shell = self.log.shell  # an inner one starts with the command that added its prefix
         return shell.command.text if shell.command and shell.changes else ""
+
+    @property
+    def adds_prefixes(self) -> bool:
+        return bool(_FANS_OUT.search(self.command) or self._srun().get("l", "label"))
+
+    @property
+    def ranks_are_hosts(self) -> bool:
+        srun = self._srun()
+        nodes, tasks = srun.get("N", "nodes"), srun.get("n", "ntasks")
+        if each := srun.get("ntasks-per-node"):
+            return each == "1"
+        return nodes is not None and tasks in (None, nodes)
+
+    def _srun(self) -> Arguments:
+        """Return the options that the command gives to srun itself."""
+        statements = (
+            self.log.shell.command.statements if self.log.shell.command and self.command else ()
+        )
+        layers = (layer for statement in statements for layer in statement.layers)
+        sruns = (layer.options for layer in layers if words.name(layer.words[0]) == "srun")
+        return next(sruns, parse_options(()))
 
     def _read(self, block: str, numbers: Sequence[int], in_bulk: bool = True) -> Iterator[Piece]:
         """Read a block, by the shortcuts of `fast` if it is long."""

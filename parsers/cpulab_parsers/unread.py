@@ -4,7 +4,7 @@ from cpulab_parsers.failures import CAUSES, Notice
 from cpulab_parsers.measurements import Line, does_no_work, is_benchmark, measurements
 from cpulab_parsers.shell.commands import Command, Statement
 from cpulab_parsers.shell.words import Words
-from cpulab_parsers.shell.wrappers import Kind, flatten
+from cpulab_parsers.shell.wrappers import Role, flatten
 from cpulab_parsers.tools.run import Log, Run
 
 _MAX_KEPT = 100  # from the start of the output, and as many from its end
@@ -86,5 +86,5 @@ class Unread:
 
 def _program(statement: Statement) -> Words:
     """Return the words of what may print a measurement: a program, a container, `make bench`."""
-    words = flatten(statement.layers, Kind.PROGRAM) or flatten(statement.layers, Kind.LAUNCHER)
+    words = flatten(statement.layers, Role.PROGRAM) or flatten(statement.layers, Role.LAUNCHER)
     return () if statement.is_aside and words[:1] != ("make",) else words

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from cpulab_parsers.shell.words import Words, name, option
-from cpulab_parsers.shell.wrappers import Kind, Layer, Layers, layers_of
+from cpulab_parsers.shell.words import Words, name
+from cpulab_parsers.shell.wrappers import Layer, Layers, Role, layers_of
 from cpulab_parsers.text import cpulists
 from cpulab_parsers.text.patterns import compiled
 from cpulab_parsers.text.remembering import remembered
@@ -30,15 +30,15 @@ class Request(NamedTuple):
     unknown: frozenset[str] = frozenset()  # parts with a value that names no ids, such as `$i`
 
 
-_NUMACTL_SHORT = {"C": "cpus", "N": "cpu_nodes", "c": "cpu_nodes", "m": "bind", "l": "local"}
-_NUMACTL_SHORT |= {"i": "interleave", "w": "interleave", "p": "preferred", "P": "preferred"}
-_NUMACTL_LONG = {
+# The part of a binding, or the memory policy, that each option sets
+_NUMACTL = {
+    **{"C": "cpus", "N": "cpu_nodes", "c": "cpu_nodes", "m": "bind", "l": "local"},
+    **{"i": "interleave", "w": "interleave", "p": "preferred", "P": "preferred"},
     **{"physcpubind": "cpus", "cpunodebind": "cpu_nodes", "cpubind": "cpu_nodes"},
     **{"membind": "bind", "localalloc": "local", "preferred-many": "preferred"},
     **{"interleave": "interleave", "weighted-interleave": "interleave"},
 }
-_CONTAINER = {"--cpuset-cpus": "cpus", "--cpuset-mems": "bind"}
-_SHORT_OPTION = compiled(r"-[ab]*(l(?=[A-Za-z]))?([A-Za-z])=?(.*)")
+_CONTAINER = {"cpuset-cpus": "cpus", "cpuset-mems": "bind"}
 _MASK = compiled(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F,]{0,2400})")
 
 
@@ -67,8 +67,9 @@ def binding_of(words: Words) -> Binding:
 
 def moved_process(layer: Layer) -> tuple[str, str | None] | None:
     """Return the process and the CPUs of `taskset -cp LIST PID`."""
-    cpus, process = _taskset(layer.words[1:]) if name(layer.words[0]) == "taskset" else ("", None)
-    return (process, as_list(cpus)) if process else None
+    if name(layer.words[0]) != "taskset" or not layer.options.get("p", "pid"):
+        return None
+    return (layer.options.command[0], as_list(_taskset(layer))) if layer.options.command else None
 
 
 def in_common(requests: list[Request]) -> Request:
@@ -102,53 +103,21 @@ def mask_as_list(text: str) -> str | None:
 
 def _settings(layer: Layer) -> Iterator[tuple[str, str]]:
     """Yield each part of a binding, or memory policy, that a layer sets, with its value."""
-    if layer.kind is Kind.LAUNCHER:
-        for flag, part in _CONTAINER.items():
-            if value := option(layer.words, flag):
-                yield part, value
-    elif layer.kind is Kind.BINDER and name(layer.words[0]) == "numactl":
-        yield from _numactl(layer.words[1:])
-    elif layer.kind is Kind.BINDER:
-        cpus, process = _taskset(layer.words[1:])
-        if process is None:
-            yield "cpus", cpus
-
-
-def _numactl(words: Words) -> Iterator[tuple[str, str]]:
-    rest = iter(words)
-    for word in rest:
-        part, value = None, ""
-        if word.startswith("--"):
-            flag, _, value = word[2:].partition("=")
+    if layer.role is Role.LAUNCHER:
+        given = layer.options.given
+        yield from ((_CONTAINER[option], value) for option, value in given if option in _CONTAINER)
+    elif layer.role is Role.BINDER and name(layer.words[0]) == "numactl":
+        for option, value in layer.options.given:
             # numactl accepts any unambiguous beginning of a long option.
-            fits = {part for long, part in _NUMACTL_LONG.items() if long.startswith(flag)}
-            part = fits.pop() if len(fits) == 1 else None
-        elif short := _SHORT_OPTION.fullmatch(word):
-            part, value = _NUMACTL_SHORT.get(short[2]), short[3]
-            if short[1]:
-                yield "local", "all"
-        if part:
-            yield part, "all" if part == "local" else value or next(rest, "")
+            fits = {part for long, part in _NUMACTL.items() if long.startswith(option)}
+            if part := _NUMACTL.get(option) or (len(option) > 1 and len(fits) == 1 and fits.pop()):
+                yield part, "all" if part == "local" else value
+    elif layer.role is Role.BINDER and not layer.options.get("p", "pid"):
+        yield "cpus", _taskset(layer)
 
 
-def _taskset(words: Words) -> tuple[str, str | None]:
-    """Return the CPUs, and with -p the process ("" when taskset is only asked about one)."""
-    listed = for_process = False
-    operands: list[str] = []
-    for word in words:
-        if operands and not for_process:
-            break
-        if word.startswith("--"):
-            listed |= word.startswith("--c")
-            for_process |= word.startswith("--p")
-        elif word.startswith("-"):
-            listed |= "c" in word
-            for_process |= "p" in word
-        else:
-            operands.append(word)
-    cpus = "".join(operands[:1])
-    if not listed:
-        cpus = mask_as_list(cpus) or ""
-    if not for_process:
-        return cpus, None
-    return cpus, operands[1] if len(operands) > 1 else ""
+def _taskset(layer: Layer) -> str:
+    """Return the CPUs that taskset is given, as a list."""
+    cpus = "".join(layer.options.operands)
+    is_list = any(option.startswith("c") for option, _ in layer.options.given)
+    return cpus if is_list else mask_as_list(cpus) or ""

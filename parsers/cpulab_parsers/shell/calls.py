@@ -8,9 +8,8 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from cpulab_parsers.shell.commands import Command, Echo, Statement
 from cpulab_parsers.shell.loops import Loop
-from cpulab_parsers.shell.words import Words, name, option
-from cpulab_parsers.shell.wrappers import Kind, Layer, flatten
-from cpulab_parsers.text.numbers import whole
+from cpulab_parsers.shell.words import Words, name
+from cpulab_parsers.shell.wrappers import Layer, Role, flatten
 
 _NOWHERE = "/dev/null"
 _MAX_RUNS = 1000  # of one call
@@ -139,20 +138,20 @@ def _named_in(
         (index, 0)
         for index, layer in reversed(list(enumerate(layers)))
         if index in own
-        and layer.kind not in (Kind.SETTING, Kind.INPUT)
+        and layer.role not in (Role.SETTING, Role.INPUT)
         and program.fullmatch(name(layer.words[0]))
     ]
     if not (places or statement.is_aside or statement.is_group):
         places = [
             (index, at)
             for index, layer in enumerate(layers)
-            if layer.kind in (Kind.PROGRAM, Kind.LAUNCHER)
+            if layer.role in (Role.PROGRAM, Role.LAUNCHER)
             for at, word in enumerate(layer.words)
             if word != "time" and "=" not in word and program.fullmatch(name(word))
         ][-1:]
     for index, at in places:
         arguments = flatten(layers[index:])[at + 1 :]
-        if arguments[-1:] != ("--version",) or layers[index].kind is Kind.TIMER:
+        if arguments[-1:] != ("--version",) or layers[index].role is Role.TIMER:
             runs = tool.runs_per_call(arguments) * max(map(_repeats, layers[:index]), default=1)
             file = _file(statement, layers[index], tool.PRINTS_TO)
             yield Call(statement, position, index, at, min(runs, _MAX_RUNS), file)
@@ -160,14 +159,13 @@ def _named_in(
 
 def _repeats(layer: Layer) -> int:
     """Return how often `perf stat -r` runs what is inside it."""
-    repeats = option(layer.words, "-r", "--repeat") if layer.kind is Kind.TIMER else None
-    return whole(repeats) or 1
+    return (layer.role is Role.TIMER and layer.options.whole("r", "repeat")) or 1
 
 
 def _file(statement: Statement, layer: Layer, stream: int) -> str | None:
     output, errors = statement.outputs
-    if layer.kind is Kind.TIMER:
-        return option(layer.words, "-o", "--output") or errors
+    if layer.role is Role.TIMER:
+        return layer.options.get("o", "output") or errors
     if stream:
         return statement.outputs[stream - 1]
     return output if output == errors else None if _NOWHERE in statement.outputs else output

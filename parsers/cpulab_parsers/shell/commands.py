@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from cpulab_parsers.shell import masking, words
 from cpulab_parsers.shell.loops import Loop, loop_of
 from cpulab_parsers.shell.words import REDIRECTION, SEPARATORS, Words, name, option, unquote
-from cpulab_parsers.shell.wrappers import Kind, Layer, Layers, flatten, layers_of, script_in
+from cpulab_parsers.shell.wrappers import Layer, Layers, Role, flatten, layers_of, script_in
 
 __all__ = ["Command", "Echo", "Statement", "Words", "option", "parse"]
 
@@ -24,7 +24,7 @@ _ASIDES = frozenset(
 )
 _KEYWORDS = frozenset({"do", "if", "then", "elif", "else", "fi", "!"})
 _CLOSERS = {"(": ")", "{": "}", "for": "done", "while": "done", "until": "done"}
-_SURROUNDINGS = (Kind.BINDER, Kind.SETTING)
+_SURROUNDINGS = (Role.BINDER, Role.SETTING)
 _MAX_STATEMENTS = 200
 _DEEPEST = 20
 
@@ -162,7 +162,7 @@ class _Parser:
                 break
             tokens.pop()
         if timer:
-            self._add_timed((Layer(Kind.TIMER, tuple(timer)),), read, first, inner)
+            self._add_timed((Layer(Role.TIMER, tuple(timer)),), read, first, inner)
         return read
 
     def _read_stage(self, tokens: list[str], context: _Context, piped: list[Layer]) -> list[Layer]:
@@ -194,7 +194,7 @@ class _Parser:
             return [_text(tokens.pop())]
         arguments, reads, outputs = _take_words(tokens)
         layers = layers_of(arguments)
-        feed = [Layer(Kind.INPUT, (*workload(piped), "|"))] if piped else []
+        feed = [Layer(Role.INPUT, (*workload(piped), "|"))] if piped else []
         if (script := script_in(layers)) and context.depth <= _DEEPEST:
             return self._read_script(*script, context, outputs) + reads
         if layers:
@@ -202,9 +202,9 @@ class _Parser:
         return [*layers, *reads]
 
     def _add_simple(self, layers: Layers, context: _Context, outputs: tuple[str, str]) -> None:
-        kinds = {layer.kind for layer in layers}
-        program = flatten(layers, Kind.PROGRAM)
-        is_aside = not program or program[0] in _ASIDES or layers[0].kind is Kind.INPUT
+        roles = {layer.role for layer in layers}
+        program = flatten(layers, Role.PROGRAM)
+        is_aside = not program or program[0] in _ASIDES or layers[0].role is Role.INPUT
         statement = Statement(
             (*context.layers, *layers),
             len(context.layers),
@@ -212,7 +212,7 @@ class _Parser:
             context.loops,
             outputs,
             self.command.exports,
-            is_aside and not kinds & {Kind.BINDER, Kind.TIMER, Kind.REMOTE, Kind.LAUNCHER},
+            is_aside and not roles & {Role.BINDER, Role.TIMER, Role.REMOTE, Role.LAUNCHER},
         )
         if program[:1] in (("echo",), ("printf",)):
             self.command.echoes.append(Echo(_echoed(program), len(self.statements), context.loops))
@@ -226,7 +226,7 @@ class _Parser:
         self, outer: Layers, script: str, context: _Context, outputs: tuple[str, str]
     ) -> list[Layer]:
         """Read the command line that is given to `bash -c` or ssh."""
-        is_timed = any(layer.kind is Kind.TIMER for layer in outer)
+        is_timed = any(layer.role is Role.TIMER for layer in outer)
         if is_timed:
             context = self._under_timer(context)
         first, exports = len(self.statements), self.command.exports
@@ -252,7 +252,7 @@ class _Parser:
         surroundings = {flatten(each.layers[each.inherited :], *_SURROUNDINGS) for each in inside}
         looped = any(each.loops != context.loops for each in inside)
         if len(surroundings) > 1 or (looped and "$" in str(surroundings)):
-            read = [_text(*each.words) if each.kind in _SURROUNDINGS else each for each in read]
+            read = [_text(*each.words) if each.role in _SURROUNDINGS else each for each in read]
         layers, number = (*context.layers, *timer, *read), context.number or 0
         timed = Statement(layers, len(context.layers), number, context.loops)
         sizes = {"group_layers": len(timer), "group_size": len(self.statements) - first}
@@ -265,7 +265,7 @@ class _Parser:
 
 def workload(layers: Iterable[Layer]) -> Words:
     """Return the words that say what work is done, whatever binds or times it."""
-    return flatten(layers, Kind.PROGRAM, Kind.INPUT, Kind.LAUNCHER, Kind.REMOTE, Kind.LIMIT)
+    return flatten(layers, Role.PROGRAM, Role.INPUT, Role.LAUNCHER, Role.REMOTE, Role.LIMIT)
 
 
 def _tokens(text: str) -> list[str]:
@@ -273,7 +273,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _text(*words: str) -> Layer:
-    return Layer(Kind.PROGRAM, words)
+    return Layer(Role.PROGRAM, words)
 
 
 def _take_words(tokens: list[str]) -> tuple[Words, list[Layer], tuple[str, str]]:
@@ -286,7 +286,7 @@ def _take_words(tokens: list[str]) -> tuple[Words, list[Layer], tuple[str, str]]
             continue
         target = unquote(tokens.pop()) if tokens and tokens[-1] not in SEPARATORS else ""
         if "<" in token:
-            reads += [Layer(Kind.INPUT, (token, target))] * (target != "/dev/null")
+            reads += [Layer(Role.INPUT, (token, target))] * (target != "/dev/null")
         elif token.startswith("&") or (token == ">&" and not target.isdigit()):
             files = dict.fromkeys(files, target)
         else:

@@ -12,7 +12,7 @@ from cpulab_parsers.shell.bindings import Binding, Request
 from cpulab_parsers.shell.calls import Call
 from cpulab_parsers.shell.invocation import Invocation
 from cpulab_parsers.shell.words import Words, expand, name
-from cpulab_parsers.shell.wrappers import Kind, Layer, Layers, flatten, host_of, layers_of
+from cpulab_parsers.shell.wrappers import Layer, Layers, Role, flatten, host_of, layers_of
 
 COLUMNS = (
     *("words", "workload", "launchers", "environment", "statement"),
@@ -93,7 +93,7 @@ def columns(launch: Launch, binding: Binding, printed: str | None) -> tuple[Any,
         # The typed words keep their quoting and input; the printed ones have every value.
         if " ".join(shown) not in " ".join(work) or "$" in " ".join(work):
             work = shown + _input_of(work)
-        environment = exported(environment + flatten(layers, Kind.SETTING))
+        environment = exported(environment + flatten(layers, Role.SETTING))
         if (own := bindings.request_of(layers)).memory_policy:
             unknown = request.unknown - {"memory_policy", "policy_nodes"}
             request = own._replace(unknown=unknown)
@@ -113,26 +113,26 @@ def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     # A timer around a loop has none of the loop's values.
     inside = {loop.variable for loop in statement.loops}
     values = {variable: values[variable] for variable in values.keys() & inside}
-    layers = tuple(Layer(kind, expand(words, values)) for kind, words in statement.layers)
-    programs = [index for index, layer in enumerate(layers) if layer.kind is Kind.PROGRAM]
+    layers = tuple(Layer(role, expand(words, values)) for role, words in statement.layers)
+    programs = [index for index, layer in enumerate(layers) if layer.role is Role.PROGRAM]
     index = call.layer if call.layer is not None else programs[0] if programs else len(layers)
     outer, inner = layers[:index], layers[index + 1 :]
     own = flatten(layers[index : index + 1])
     start = 0 if own and name(own[0]) == _PROBE else call.word
     words = own[start:]
     work: Words = ()
-    if call.layer is not None and layers[index].kind is Kind.TIMER:
+    if call.layer is not None and layers[index].role is Role.TIMER:
         words = words[:-1] if words[-1] == "--" else words
-        around = [layer for layer in outer if layer.kind in (Kind.INPUT, Kind.LIMIT)]
+        around = [layer for layer in outer if layer.role in (Role.INPUT, Role.LIMIT)]
         # Of `time /usr/bin/time x`, the two reports are not repeats.
         timer = name(words[0])
-        same = [Layer(Kind.PROGRAM if name(its[0]) == timer else kind, its) for kind, its in inner]
+        same = [Layer(Role.PROGRAM if name(its[0]) == timer else role, its) for role, its in inner]
         work = commands.workload((*around, *same)) if inner else ()
     launchers, settings = _launchers(outer)
     # A shell elsewhere does not have this one's variables.
-    if not any(la.kind is Kind.REMOTE or name(la.words[0]) in _CONTAINERS for la in outer):
+    if not any(layer.role is Role.REMOTE or name(layer.words[0]) in _CONTAINERS for layer in outer):
         settings = exports + settings
-    settings += expand(statement.exports, values) + flatten(layers, Kind.SETTING)
+    settings += expand(statement.exports, values) + flatten(layers, Role.SETTING)
     invocation = Invocation(words, work, launchers + own[:start], exported(settings))
     number = statement.number if layers else None
     if call.hides_timer:
@@ -149,15 +149,16 @@ def _launchers(layers: Layers) -> tuple[Words, Words]:
     """Return the launchers' words, less a container's name and binding, and the variables set."""
     kept: list[str] = []
     settings: list[str] = []
-    for layer in layers:
-        words = iter(layer.words if layer.kind is Kind.LAUNCHER else ())
+    for layer in (layer for layer in layers if layer.role is Role.LAUNCHER):
+        is_container = name(layer.words[0]) in _CONTAINERS
+        settings += layer.options.all("e", "env") if is_container else ()
+        words = iter(layer.words)
         for word in words:
-            detail = name(layer.words[0]) in _CONTAINERS and _CONTAINER_DETAIL.fullmatch(word)
+            detail = is_container and _CONTAINER_DETAIL.fullmatch(word)
             if not detail:
                 kept.append(word)
-            elif detail[1]:
-                value = detail[2][1:] if detail[2] else next(words, "")
-                settings += [value] * (detail[1] in ("-e", "--env"))
+            elif detail[1] and not detail[2]:
+                next(words, "")
     return tuple(kept), tuple(settings)
 
 

@@ -16,11 +16,12 @@ ON = "on"  # the value of an option that takes none
 class Syntax:
     """How a program reads its arguments. An option's name has no leading dashes, and - for _.
 
-    `flags`, `valued` and `operands` are regular expressions.
+    `flags`, `valued`, `paired` and `operands` are regular expressions.
     """
 
     flags: str = "(?!)"  # options that take no value
     valued: str | None = None  # if given, the only options that take one, even one such as -5
+    paired: str = "(?!)"  # options that take two words
     operands: str = "(?!)"  # words that are never an option's value
     aliases: str = ""  # "c=client j=jobs": everything else then needs only the second name
     long_with_one_dash: bool = False  # `-multi 4`; otherwise `-P4` and `-SC` are short options
@@ -118,4 +119,6 @@ def _option(word: str, rest: list[str], syntax: Syntax) -> tuple[str, str]:
         is_option = rest[-1].startswith("-") and syntax.valued is None
         if not (is_option or re.fullmatch(syntax.operands, rest[-1])):
             value = rest.pop()
+        if rest and re.fullmatch(syntax.paired, name):
+            value += f" {rest.pop()}"
     return name, value or ON

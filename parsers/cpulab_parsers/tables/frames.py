@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cpulab_parsers.tools.registry import SCHEMAS
 
@@ -19,7 +18,7 @@ _ARROW_TYPES = {
     "bool": pa.bool_(),
     "boolean": pa.bool_(),
 }
-_SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS = 20_000
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -44,65 +43,36 @@ def to_frame(name: str, tables: Iterable[pa.Table]) -> pd.DataFrame:
     pieces = list(tables)
     if not pieces:
         return empty(name)
-    table = pa.concat_tables(pieces)
-    columns = {column: _to_pandas(table[column], dtype) for column, dtype in SCHEMAS[name].items()}
+    table, schema = pa.concat_tables(pieces), SCHEMAS[name]
+    columns = {column: _to_pandas(table[column], dtype) for column, dtype in schema.items()}
     return pd.DataFrame(columns, copy=False)
 
 
 def _to_pandas(column: pa.ChunkedArray, dtype: str) -> Any:
     if dtype == "category":
         return _categorical(column)
-    if dtype == "Int64":
-        return pd.arrays.IntegerArray(_join(column, "int64", 0), _join(column.is_null(), "bool"))
-    if dtype == "boolean":
-        return pd.arrays.BooleanArray(_join(column, "bool", False), _join(column.is_null(), "bool"))
-    return _join(column, dtype, np.nan)
-
-
-def _join(column: pa.ChunkedArray, dtype: str, missing: Any = None) -> np.ndarray:
-    """Copy chunks into one array that NumPy owns: a view of Arrow's memory is read-only."""
-    values = np.empty(len(column), dtype)
-    start = 0
-    for chunk in column.chunks:
-        part = values[start : start + len(chunk)]
-        if chunk.null_count == len(chunk):
-            part[:] = missing if len(chunk) else 0
-        else:
-            needs_filling = chunk.null_count and dtype != "float64"  # NaN comes by itself
-            filled = chunk.fill_null(missing) if needs_filling else chunk
-            part[:] = filled.to_numpy(zero_copy_only=False)
-        start += len(chunk)
-    return values
+    if dtype in ("Int64", "boolean"):
+        return pd.api.types.pandas_dtype(dtype).__from_arrow__(column)
+    return np.require(column.to_numpy(), requirements="W")  # a view of Arrow's memory is read-only
 
 
 def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
+    """Return a column with sorted categories. Arrow's own conversion is far slower."""
     words = [chunk.dictionary.to_pylist() for chunk in column.chunks]
-    categories = sorted(set().union(*words))
+    categories = pd.Index(sorted(set().union(*words)), dtype="str")
     code_of = {word: code for code, word in enumerate(categories)}
-    codes = np.empty(len(column), np.min_scalar_type(-len(categories) - 2))
-    start = 0
+    parts = []
     for chunk, known in zip(column.chunks, words, strict=True):
-        part = codes[start : start + len(chunk)]
-        recode = np.array([*(code_of[word] for word in known), -1], codes.dtype)
+        recode = np.array([*map(code_of.get, known), -1], np.min_scalar_type(-len(code_of) - 2))
         if not known or (len(known) == 1 and not chunk.null_count):
-            part[:] = recode[0]
+            parts.append(np.full(len(chunk), recode[0]))
         else:
-            indices = pc.fill_null(chunk.indices, -1) if chunk.null_count else chunk.indices
-            part[:] = recode.take(indices.to_numpy())
-        start += len(chunk)
-    dtype = pd.CategoricalDtype(pd.Index(categories, dtype="str"))
-    result = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
-    return result if _uses_all(codes, len(categories)) else result.remove_unused_categories()
-
-
-def _uses_all(codes: np.ndarray, count: int) -> bool:
-    """Tell whether each category occurs. In a long log the first rows nearly always show it."""
-    for sample in (codes[:_SAMPLE_ROWS], codes):
-        used = np.zeros(count + 1, bool)  # the last stands for -1, a missing value
-        used[sample] = True
-        if used[:count].all():
-            return True
-    return False
+            parts.append(recode.take(chunk.indices.fill_null(-1).to_numpy()))
+    codes = np.concatenate(parts or [np.empty(0, np.int8)])
+    result = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories), validate=False)
+    # In a long log, the first rows nearly always show that each category occurs.
+    uses_all = np.count_nonzero(np.unique(codes[:_SAMPLE_ROWS]) >= 0) == len(categories)
+    return result if uses_all else result.remove_unused_categories()
 
 
 def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

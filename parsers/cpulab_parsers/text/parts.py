@@ -41,6 +41,14 @@ class Context(Protocol):
     def command(self) -> str:
         """The latest command among the lines that nothing wraps."""
 
+    @property
+    def adds_prefixes(self) -> bool:
+        """Whether that command puts a host or a rank before each line."""
+
+    @property
+    def ranks_are_hosts(self) -> bool:
+        """Whether that command gives each of its ranks a machine of its own."""
+
 
 def part(origin: Origin | None, lines: Sequence[str], numbers: Sequence[int]) -> Part:
     """Join whole lines."""

@@ -50,7 +50,7 @@ _FORMS = {
     "tab": _Form(rf"(?!(?:real|user|sys|\d++\.\d++)\t|\d++\t[\d\t])({_NAME})\t"),  # parallel --tag
     "build": _Form(r"(#\d++) \d++\.\d++(?: |$)"),  # docker build
 }
-KINDS = ["", *_FORMS]  # by the number of the group that PREFIX matches
+_FORM_NAMES = ["", *_FORMS]  # by the number of the group that PREFIX matches
 # Each form has one of these marks in its first two words. Testing that first is much quicker.
 _MARKS = r":\t|>(\[#/-"
 _HAS_MARK = rf"(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
@@ -58,17 +58,13 @@ _ANY_FORM = "|".join(form.expression for form in _FORMS.values())
 PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{_ANY_FORM})")
 # Forms that one program mixes
 _FAMILY = dict.fromkeys(("context", "path", "address", "folded"), "colon") | {"bar": "compose"}
-FAMILIES = [_FAMILY.get(kind, kind) for kind in KINDS]
+FAMILIES = [_FAMILY.get(form, form) for form in _FORM_NAMES]
 
-_HOST_KINDS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
+_HOST_FORMS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
 
-_ADDS_PREFIXES = compiled(r"\b(?:pdsh|clush)\s|\bsrun\s.*(?<!\S)(?:-l|--label)\s")
 MAY_ADD_PREFIXES = ("pdsh", "clush", "srun", "grep", "rg ")
 _GREPS = compiled(r"(?:sudo )?(?:[ezf]?grep|rg)\s")
 _PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
-_NODES = compiled(r"\bsrun\s.*(?<!\S)(?:-N ?|--nodes[= ])(\d++)")
-_TASKS = compiled(r"\bsrun\s.*(?<!\S)(?:-n ?|--ntasks[= ])(\d++)")
-_TASKS_A_NODE = compiled(r"--ntasks-per-node[= ](\d++)")
 _DIGITS = compiled(r"\d++")
 _FOLDED = compiled(r"[\w.-]++[\[,].*")
 _FILE = compiled(rf".*(?:/|{_EXTENSION}$)")
@@ -96,14 +92,14 @@ class Prefixes:
     def may_have(self, matches: Matches, is_announced: bool) -> bool:
         """Tell quickly whether to `separate` a stretch, given if a command may add prefixes."""
         found = [match for match in matches if match]
-        if self.origins or is_announced or any(_FORMS[_kind(each)].is_sure for each in found):
+        if self.origins or is_announced or any(_FORMS[_form(each)].is_sure for each in found):
             return True
         return len(found) > 1 and any(map(self._has_output_behind, found[:_MAX_TRIED]))
 
     def separate(
         self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]
     ) -> Iterator[Part] | None:
-        """Separate a stretch of lines that look as if they had one kind of prefix.
+        """Separate a stretch of lines that look as if they had one form of prefix.
 
         Return None if they have none. Blank lines have no match.
         """
@@ -136,15 +132,15 @@ class Prefixes:
 
     def _learn(self, matches: list[re.Match[str]], is_known: bool) -> bool:
         """Take as prefixes the new names of a stretch that are some; tell whether it has any."""
-        sure = [match for match in matches if _FORMS[_kind(match)].is_sure]
+        sure = [match for match in matches if _FORMS[_form(match)].is_sure]
         shown = {_name(match) for match in sure or self._shown(matches, is_known)}
-        announced = _family(matches[0]) == "colon" and _ADDS_PREFIXES.search(self._command)
+        announced = _family(matches[0]) == "colon" and self._context.adds_prefixes
         if not (shown or is_known or (announced and any(map(self._may_be_a_host, matches)))):
             return False
         numbered = [int(name) for name in map(_name, matches) if name.isdecimal()]
         # `grep -n` numbers lines, and `logger` is a new process for each.
         counts_lines = len(numbered) > 1 and all(a < b for a, b in pairwise([0, *numbered]))
-        if _kind(matches[0]) in ("syslog", "process"):
+        if _form(matches[0]) in ("syslog", "process"):
             self._ignores_processes |= len(shown) > len(matches) / 4 + 1 or any(
                 match.string.startswith(("$ ", "+ "), match.end()) for match in matches
             )
@@ -164,7 +160,7 @@ class Prefixes:
             return []
         begins = self._context.begins_output
         behind = [each for each in matches[:_MAX_TRIED] if self._has_output_behind(each)]
-        if _kind(matches[0]) == "tab":  # perf -x prints such fields itself
+        if _form(matches[0]) == "tab":  # perf -x prints such fields itself
             behind = [each for each in behind if not begins(each.string)]
         if is_known or len(set(map(_name, behind))) > 1 or len(matches) == 1:
             return behind
@@ -173,7 +169,7 @@ class Prefixes:
 
     def _has_output_behind(self, match: re.Match[str]) -> bool:
         inner = PREFIX.match(rest := _rest(match))
-        is_nested = inner and _FORMS[_kind(inner)].is_sure  # as a container's lines under pdsh
+        is_nested = inner and _FORMS[_form(inner)].is_sure  # as a container's lines under pdsh
         return self._context.begins_output(_rest(inner) if inner and is_nested else rest)
 
     def _may_be_a_host(self, match: re.Match[str]) -> bool:
@@ -185,23 +181,23 @@ class Prefixes:
         return bool(spaced) and not (is_word or is_other or self._context.begins_output(line))
 
     def _origin(self, match: re.Match[str]) -> Origin:
-        kind, name = _kind(match), _name(match)
-        if kind == "pod":
+        form, name = _form(match), _name(match)
+        if form == "pod":
             return Origin(name, name.split("/")[1])
-        if kind == "swarm":
+        if form == "swarm":
             return Origin(name, name.partition("@")[2])
-        if kind in ("syslog", "process", "tag", "stern"):
+        if form in ("syslog", "process", "tag", "stern"):
             name = name.partition("[")[0] if self._ignores_processes else name
             return Origin(name, name.split()[0] if " " in name else None)
         if _LEVEL.fullmatch(name):
             return Origin("")
         if name.isdigit():
-            return Origin(name, f"task-{name}" if _one_task_a_node(self._command) else None)
+            return Origin(name, f"task-{name}" if self._context.ranks_are_hosts else None)
         is_file = _FILE.match(name) or _GREPS.match(self._command)
-        is_host = kind in _HOST_KINDS or "--nonall" in self._command
-        is_other = _NO_HOST.fullmatch(name) and not _ADDS_PREFIXES.search(self._command)
+        is_host = form in _HOST_FORMS or "--nonall" in self._command
+        is_other = _NO_HOST.fullmatch(name) and not self._context.adds_prefixes
         if is_host and not (is_file or is_other):
-            host = name.replace("[", "-").replace("]", "") if kind == "terraform" else name
+            host = name.replace("[", "-").replace("]", "") if form == "terraform" else name
             return Origin(name, host.rpartition("@")[2])
         return Origin(name)
 
@@ -216,16 +212,8 @@ def _unfolded(
             yield part(each, lines, places[origin])
 
 
-def _one_task_a_node(command: str) -> bool:
-    """Tell whether each of srun's ranks is a machine of its own."""
-    if stated := _TASKS_A_NODE.search(command):
-        return stated[1] == "1"
-    nodes, tasks = _NODES.search(command), _TASKS.search(command)
-    return bool(nodes and (not tasks or tasks[1] == nodes[1]))
-
-
-def _kind(match: re.Match[str]) -> str:
-    return KINDS[match.lastindex or 0]
+def _form(match: re.Match[str]) -> str:
+    return _FORM_NAMES[match.lastindex or 0]
 
 
 def _family(match: re.Match[str]) -> str:
