@@ -132,11 +132,13 @@ _ASSIGNMENT = compiled(
 _LOOP_VARIABLE = compiled(r"\b(?:for\s*+(?:\(\(\s*+)?|read\s++(?:-r\s++)?)(\w++)")
 _PASSWORD_VARIABLE = compiled(r"(?i:pass(?:word|wd)?|pwd)=$")  # who may ask, and not what
 _NEXT_PROGRAM = compiled(r"""'[^']*+'|"[^"]*+"|\\.|([;|&]|\bperf stat\b|\btaskset\b)""")
+# Quick tests for the texts that one of the above may match
 _HINT = compiled(
-    r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|sql|gs_|pdp|rman|-[pau]|auth|cookie"
-    r"|jwt|signature|session|openssl enc|-C\b|bearer|credential|://|curl|_PAT|gh._|glpat|xox|sk-|hf_|AKIA|eyJ",
-    re.IGNORECASE,
+    r"pass|pw|secret|token|key|@|identified|option p|tpcc|sudo|auth|cookie|jwt|signature|session"
+    r"|bearer|credential|://|_pat|gh._|glpat|xox|sk-|hf_|akia|eyj|hooks"
 )
+_SHORT_HINT = compiled(r"-[paPkKWbuUA]|-[a-z]{1,3}[uUaAP]|ab\s|--(?:proxy-)?user|sql|pdp|rman")
+_VALUE_HINT = compiled(r"(?<![\w-])[A-Za-z_]\w*+=|-H|header|(?i:authorization)")
 _QUOTED = compiled(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.""")
 # Quotes that hold one word, as in `'--password=a b'` and `-e 'NAME=a b'`, and not a command
 _ONE_WORD = compiled(r"-\S*+|(?:(?<= -[ex] .)|(?<=env[ =].)|(?<=export .))\w++=")
@@ -202,7 +204,7 @@ def _secret_spans(text: str, is_command: bool = True) -> list[_Span]:
 
 def _hidden_values(text: str) -> Iterator[_Span]:
     """Yield the values of headers, and of the variables that are not known settings."""
-    if "=" not in text and ":" not in text:
+    if not _VALUE_HINT.search(text):
         return
     found = [match.span(1) for pattern in _TAGGED for match in pattern.finditer(text)]
     for run in _ASSIGNMENTS.finditer(text):
@@ -217,15 +219,13 @@ def _hidden_values(text: str) -> Iterator[_Span]:
 
 
 def _passwords(text: str) -> Iterator[_Span]:
-    if not _HINT.search(text):
-        return
-    searches = [(pattern, 0, len(text)) for pattern in _ANYWHERE]
-    for program, option in _SHORT_OPTIONS:
+    searches = [(pattern, 0, len(text)) for pattern in _ANYWHERE] if _HINT.search(text.lower()) else []
+    for program, option in _SHORT_OPTIONS if _SHORT_HINT.search(text) else ():
         position = 0
         while named := program.search(text, position):
             position = _end_of_command(text, named.end())
             searches.append((option, named.end(), position))
-    quoted = [match.span() for match in _QUOTED.finditer(text)]
+    quoted = [match.span() for match in _QUOTED.finditer(text)] if searches else []
     for pattern, position, end in searches:
         while match := pattern.search(text, position, end):
             start, position = _within_quotes(text, *match.span(1), quoted)
