@@ -10,7 +10,7 @@ from cpulab.pitfalls.evidence import Evidence
 from cpulab.results import Result
 from cpulab.results.result import TIMES_CACHE
 from cpulab.results.work import Row
-from cpulab_parsers import Invocation, masking
+from cpulab_parsers import MASK, Invocation
 
 FEW_EVENTS = "task-clock,cycles,instructions"
 SHOW_TOPOLOGY = "lscpu; numactl -H"
@@ -47,7 +47,7 @@ def as_run(row: Row, words: Sequence[str]) -> str:
 def _assignment(variable: str) -> str:
     """NAME=value for the shell. A masked value must come from the user's own variable."""
     name, _, value = variable.partition("=")
-    is_masked = masking.MASK in value and name.isidentifier()
+    is_masked = MASK in value and name.isidentifier()
     return f'{name}="${{{name}:?}}"' if is_masked else shlex.quote(variable)
 
 

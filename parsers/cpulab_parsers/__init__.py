@@ -1,19 +1,19 @@
 """Log text to tidy frames. This is cpulab's internal lower half: import `cpulab` instead."""
 
 from cpulab_parsers.errors import LogError, Options
-from cpulab_parsers.logs import read, read_many, read_text, stream, stream_many
-from cpulab_parsers.shell import masking
+from cpulab_parsers.logs import read, read_text, stream_many
 from cpulab_parsers.shell.invocation import Invocation
+from cpulab_parsers.shell.masking import MASK
 from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
-from cpulab_parsers.tables.described import describe_commands
 from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame
 from cpulab_parsers.tables.masked import mask_tables
+from cpulab_parsers.tables.version_1 import describe_commands
 from cpulab_parsers.text import cpulists, numbers
 from cpulab_parsers.text.decoding import decode
-from cpulab_parsers.text.numbers import whole
 from cpulab_parsers.tools.registry import SCHEMAS, SYNTAXES, TOOLS
 
 __all__ = [
+    "MASK",
     "SCHEMAS",
     "SYNTAXES",
     "TOOLS",
@@ -30,14 +30,10 @@ __all__ = [
     "describe_commands",
     "empty",
     "mask_tables",
-    "masking",
     "numbers",
     "parse_options",
     "read",
-    "read_many",
     "read_text",
-    "stream",
     "stream_many",
     "to_frame",
-    "whole",
 ]

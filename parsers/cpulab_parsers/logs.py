@@ -81,7 +81,7 @@ def stream(log: FilePath | IO[bytes], source: str, options: Options = _DEFAULTS)
 
 
 def stream_many(
-    logs: Iterable[tuple[FilePath, str]], options: Options = _DEFAULTS
+    logs: Iterable[tuple[FilePath | IO[bytes], str]], options: Options = _DEFAULTS
 ) -> Iterator[Piece]:
     """Yield the rows of pairs of path and source, as `stream` does.
 
@@ -98,19 +98,6 @@ def stream_many(
         if batch.rows > _MAX_ROWS:
             yield from batch.pack()
     yield from batch.pack()
-
-
-def read_many(
-    logs: Iterable[tuple[FilePath, str]], options: Options = _DEFAULTS
-) -> dict[str, pd.DataFrame]:
-    """Read pairs of path and source into one set of frames; an unreadable file is a diagnostic."""
-    tables = _to_frames(stream_many(logs, options))
-    is_unreadable = tables["diagnostics"]["code"] == "unreadable"
-    failed = tables["diagnostics"]["source"][is_unreadable]
-    for name, rows in tables.items() if len(failed) else ():
-        kept = ~rows["source"].isin(failed) | (is_unreadable if name == "diagnostics" else False)
-        tables[name] = frames.conform(name, rows[kept].reset_index(drop=True))
-    return tables
 
 
 class _Batch:

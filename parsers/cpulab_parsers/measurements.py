@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cpulab_parsers.shell.words import Words, name
-from cpulab_parsers.text.remembering import remembered
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.tools.run import pattern
 
 Line = tuple[int, str]  # with its number
@@ -91,6 +91,6 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words], source: str) 
     return found
 
 
-@remembered
+@cached_by_line
 def _has_unit(text: str) -> bool:
     return _UNIT.search(text) is not None

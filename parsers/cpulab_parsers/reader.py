@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from cpulab_parsers.errors import Options
 from cpulab_parsers.fast.repeats import Repeats
 from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
 from cpulab_parsers.shell import prompts, words
 from cpulab_parsers.shell.options import Arguments, parse_options
 from cpulab_parsers.tables.rows import Piece
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.parts import Origin, Part
-from cpulab_parsers.text.remembering import remembered
 from cpulab_parsers.text.separating import Separator
 from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.transcript import Transcript
@@ -41,7 +43,13 @@ class Reader:
     def feed(self, block: str) -> Iterator[Piece]:
         """Read the file's next cleaned block. Rows that are not yielded wait in `take_rows`."""
         first = self.lines + 1
-        self.lines += block.count("\n") + (not block.endswith("\n"))
+        if len(block) > SHORT_BLOCK:  # several times quicker than `count`
+            self.lines += int(
+                np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
+            )
+        else:
+            self.lines += block.count("\n")
+        self.lines += not block.endswith("\n")
         return self._read(block, range(first, self.lines + 1))
 
     def finish(self) -> Iterator[Piece]:
@@ -171,7 +179,7 @@ class Reader:
 _BLANK = Transcript(Output("", Options()))
 
 
-@remembered
+@cached_by_line
 def _begins_output(text: str) -> bool:
     _BLANK.raw = text
     return _BLANK.begins_output(text)

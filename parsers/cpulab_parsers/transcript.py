@@ -10,15 +10,15 @@ from typing import NamedTuple
 from cpulab_parsers import flattened
 from cpulab_parsers.failures import INTERRUPT, Failures
 from cpulab_parsers.headings import Outline, heading_in, may_be_heading
-from cpulab_parsers.listing import ANY_PROGRAM, list_runs
 from cpulab_parsers.mixing import Mixing
+from cpulab_parsers.runs_table import ANY_PROGRAM, add_runs
 from cpulab_parsers.shell import labels, messages, prompts
 from cpulab_parsers.shell.calls import is_timer
 from cpulab_parsers.shell.messages import Message
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.shell.wrappers import flatten
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.parts import Origin
-from cpulab_parsers.text.remembering import remembered
 from cpulab_parsers.tools.registry import TOOLS
 from cpulab_parsers.tools.run import NEVER, Log, Output, Run, pattern
 from cpulab_parsers.unread import Unread
@@ -218,7 +218,7 @@ class Transcript(Log):
             if run.launch.statement == runs[0].launch.statement and run.TOOL not in tools:
                 self._failures.fail(run, failure, text, self.line)
             tools.add(run.TOOL)
-        self._list_runs()
+        self._add_runs()
         return bool(runs)
 
     def _read_shell(self, text: str) -> bool:
@@ -303,7 +303,7 @@ class Transcript(Log):
 
     def _close_all(self) -> None:
         self._close_runs()
-        self._list_runs()
+        self._add_runs()
 
     def _close_runs(self) -> None:
         while self.run:
@@ -316,15 +316,15 @@ class Transcript(Log):
         self.outline.skip_to(run.last_line)
         self._failures.settle(run)
         if len(self._closed) > _MAX_WAITING and not self._paused:
-            self._list_runs()
+            self._add_runs()
         self._closed.append(run)
 
-    def _list_runs(self) -> None:
-        list_runs(self._closed)
+    def _add_runs(self) -> None:
+        add_runs(self._closed)
         self._closed.clear()
 
 
-@remembered
+@cached_by_line
 def _looks_of(text: str) -> _Looks:
     first = _ANY_START.match(text)
     starts = _STARTS[first.lastindex - 1 :] if first and first.lastindex else ()

@@ -10,6 +10,7 @@ from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
 import cpulab_parsers as parsers
 from cpulab_parsers import LogError, Options
+from cpulab_parsers.logs import stream
 from cpulab_parsers.text import files
 from cpulab_parsers.tools.run import Output
 from cpulab_parsers.transcript import Transcript
@@ -78,7 +79,7 @@ def test_bomb_is_refused_before_it_is_parsed(monkeypatch):
     monkeypatch.setattr(Transcript, "feed", lambda self, block, _: fed.append(len(block)))
     bomb = gzip.compress(STREAM.encode() * 30_000) * 5
     with pytest.raises(LogError, match="--max-bytes"):
-        list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=40_000_000)))
+        list(stream(io.BytesIO(bomb), "bomb", Options(max_bytes=40_000_000)))
     assert sum(fed) < 5_000_000
 
 
@@ -155,7 +156,7 @@ def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatc
     monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
     bomb = gzip.compress(b"\n" * 600_000)
     with pytest.raises(LogError, match="more than 500,000 bytes"):
-        list(parsers.stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))
+        list(stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))
 
 
 def test_a_line_too_long_to_read_is_named_and_the_rest_is_read():

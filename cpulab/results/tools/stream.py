@@ -12,7 +12,7 @@ from cpulab.results.options import Options, reader
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
 from cpulab.text import tr
-from cpulab_parsers import Invocation, Syntax, whole
+from cpulab_parsers import Invocation, Syntax, numbers
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
 BYTES_PER_ITERATION |= {"add": 24, "triad": 24, "daxpy": 24}
@@ -106,7 +106,7 @@ def _threads(row: Row) -> int | None:
         if is_plain and not {*map(basename, invocation.launchers)} & {*_MPI_LAUNCHERS}:
             return 1
         asked = dict(word.split("=", 1) for word in invocation.environment).get("OMP_NUM_THREADS")
-        return whole(asked) or (1 if len(ids_in(row.cpus)) == 1 else None)
+        return numbers.whole(asked) or (1 if len(ids_in(row.cpus)) == 1 else None)
     # lmbench sums bandwidth over processes but not "latency", so their product counts them.
     moved = BYTES_PER_ITERATION.get(row.kernel)
     if row.command is None and moved and row.ns_per_iteration and row.bandwidth_mb_s:

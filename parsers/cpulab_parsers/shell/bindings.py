@@ -9,8 +9,8 @@ from typing import NamedTuple
 from cpulab_parsers.shell.words import Words, name
 from cpulab_parsers.shell.wrappers import Layer, Layers, Role, layers_of
 from cpulab_parsers.text import cpulists
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.remembering import remembered
 
 
 class Binding(NamedTuple):
@@ -83,7 +83,7 @@ def in_common(requests: list[Request]) -> Request:
     return Request(Binding(*binding), policy, nodes, unknown)
 
 
-@remembered
+@cached_by_line
 def as_list(text: str) -> str | None:
     """Return a list as it was typed; None for `all`, `$i` and whatever else names no ids."""
     try:

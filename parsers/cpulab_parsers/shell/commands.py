@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 
 from cpulab_parsers.shell import masking, words
 from cpulab_parsers.shell.loops import Loop, loop_of
-from cpulab_parsers.shell.words import REDIRECTION, SEPARATORS, Words, name, option, unquote
+from cpulab_parsers.shell.words import REDIRECTION, SEPARATORS, Words, name, unquote
 from cpulab_parsers.shell.wrappers import Layer, Layers, Role, flatten, layers_of, script_in
-
-__all__ = ["Command", "Echo", "Statement", "Words", "option", "parse"]
 
 # Commands that go with a benchmark, and are not taken for one.
 _ASIDES = frozenset(

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from cpulab_parsers.errors import MASK_KEY
 from cpulab_parsers.shell.words import VARIABLE
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.remembering import remembered
 
 MASK = "***"
 TAGGED = compiled(r"\*\*\*h[0-9a-f]*+")
@@ -180,7 +180,7 @@ def secrets_in(command: str) -> tuple[str, ...]:
     return tuple(secret for secret in quoted if re.search(r"[\s;|&]", secret.strip()))[:10]
 
 
-@remembered
+@cached_by_line
 def secret_variables(command: str) -> dict[str, str]:
     """Return the secrets that a command puts in variables, as perf would print them."""
     assigned = (match for match in _ASSIGNED.finditer(command) if mask(match[0]) != match[0])
@@ -219,7 +219,9 @@ def _hidden_values(text: str) -> Iterator[_Span]:
 
 
 def _passwords(text: str) -> Iterator[_Span]:
-    searches = [(pattern, 0, len(text)) for pattern in _ANYWHERE] if _HINT.search(text.lower()) else []
+    searches = (
+        [(pattern, 0, len(text)) for pattern in _ANYWHERE] if _HINT.search(text.lower()) else []
+    )
     for program, option in _SHORT_OPTIONS if _SHORT_HINT.search(text) else ():
         position = 0
         while named := program.search(text, position):

@@ -9,8 +9,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.remembering import remembered
 
 
 class Message(NamedTuple):
@@ -121,7 +121,7 @@ _MAX_NAME = 100  # of a signal, on a line with no colon
 _MAX_LINE = 2000
 
 
-@remembered
+@cached_by_line
 def message_in(text: str) -> Message | None:
     """Read a line as the report of a failure, if it is one."""
     if len(text) > _MAX_LINE:

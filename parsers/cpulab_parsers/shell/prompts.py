@@ -2,8 +2,8 @@
 
 import re
 
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.remembering import remembered
 
 _WRAPPERS = (
     r"sudo|time|timeout|nohup|nice|env|stdbuf|chrt|setarch|exec|ssh|docker|podman|watch"
@@ -69,7 +69,7 @@ _LONE_WORD = compiled(r"#\s*+([a-z]++\.?)")
 _FILTER = compiled(r"(?:tee|grep|egrep|tail|head|awk|sed|cut|ts)\b")
 
 
-@remembered
+@cached_by_line
 def command_in(text: str) -> str | None:
     """Return the command on a line ("" for a prompt alone), or None if it is no command line."""
     prompt = _PROMPT.match(text)

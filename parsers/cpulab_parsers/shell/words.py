@@ -63,19 +63,3 @@ def _calculate(expression: str, values: Mapping[str, str]) -> str | None:
         if sign:
             result = _OPERATORS[sign](result, int(number))
     return str(result)
-
-
-def option(words: Words, *names: str) -> str | None:
-    """Return an option's value, written `-P 4`, `-P4`, `--threads=4` or `--threads 4`."""
-    value = None
-    for index, word in enumerate(words):
-        if not word.startswith(names):
-            continue
-        for flag in names:
-            if word == flag:
-                value = words[index + 1] if index + 1 < len(words) else None
-            elif word.startswith(flag + "="):
-                value = word[len(flag) + 1 :]
-            elif len(flag) == 2 and word.startswith(flag):
-                value = word[2:]
-    return value

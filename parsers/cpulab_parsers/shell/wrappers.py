@@ -49,9 +49,11 @@ def _wraps(role: Role, valued: str = "(?!)", operands: int = 0, **more: Any) -> 
 
 
 _ANY = r"[A-Za-z][A-Za-z-]*"  # for programs with many options, nearly all of which take a value
-_PERF = (
-    "[eMxoptCGIrD]|event|metrics|field-separator|output|pid|tid|cpu|cgroup|interval-print|repeat"
-    "|delay|pre|post|for-each-cgroup|interval-count|timeout|log-fd|filter|control|cputype|td-level"
+PERF_STAT = Syntax(
+    valued="[eMxoptCGIrD]|output|cgroup|for-each-cgroup|interval(-print|-count)?|repeat|delay"
+    "|timeout|duration|log-fd|pre|post|filter|control|cputype|td-level",
+    aliases="event=e metrics=M field-separator=x pid=p app=p tid=t cpu=C all-cpus=a",
+    command_after=0,
 )
 _NUMACTL_FLAGS = r"[ablHs]|all|local\w*|balancing|hard\w*|show|cpu-c\w*"
 _MPI_FLAGS = (
@@ -68,7 +70,7 @@ _WRAPPERS = {
     "numactl": _wraps(Role.BINDER, _ANY, flags=_NUMACTL_FLAGS),
     "taskset": _wraps(Role.BINDER, operands=1),
     "time": _wraps(Role.TIMER, "[fo]|format|output"),
-    "perf stat": _wraps(Role.TIMER, _PERF),
+    "perf stat": (Role.TIMER, PERF_STAT),
     "sudo": _wraps(Role.PLAIN, "[ugpCDhRrtTU]|user|group|prompt|chdir"),
     "doas": _wraps(Role.PLAIN, "u"),
     "env": _wraps(Role.PLAIN, "[uC]|unset|chdir"),

@@ -19,7 +19,6 @@ _ARROW_TYPES = {
     "boolean": pa.bool_(),
 }
 _SAMPLE_ROWS = 20_000
-_TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 
 @cache
@@ -76,54 +75,19 @@ def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
 
 
 def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Stack frames; a column that is categorical in any of them stays categorical."""
-    text = dict.fromkeys(
-        column
-        for frame in frames
-        for column, dtype in frame.dtypes.items()
-        if isinstance(dtype, pd.CategoricalDtype)
-    )
-    aligned = [frame.copy(deep=False) for frame in frames]
-    order = list(dict.fromkeys(column for frame in frames for column in frame.columns))
-    for column in text:
-        parts = [as_text(_column_or_nulls(frame, column)) for frame in frames]
-        categories = sorted(set().union(*(part.cat.categories for part in parts)))
-        index = pd.Index(categories, dtype="str")
-        for frame, part in zip(aligned, parts, strict=True):
-            frame[column] = part.cat.set_categories(index)
-    return pd.concat(aligned, ignore_index=True)[order]
+    """Return frames stacked. A column that is categorical in any of them stays categorical."""
+    text = {column for frame in frames for column in frame.select_dtypes("category")}
+    stacked = pd.concat(frames, ignore_index=True)
+    return stacked.assign(**{column: as_text(stacked[column]) for column in text})
 
 
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Cast a frame to a table's dtypes, adding missing columns as null and keeping extra ones."""
-    result = frame.copy(deep=False)
+    """Return a frame with a table's dtypes. Missing columns are null, and extra ones stay."""
+    result = frame.reindex(columns=list(dict.fromkeys([*frame, *SCHEMAS[name]])))
     for column, dtype in SCHEMAS[name].items():
-        try:
-            result[column] = _cast(_column_or_nulls(frame, column), dtype)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"column {column} of {name} is not {dtype}: {error}") from None
+        values = result[column]
+        result[column] = as_text(values) if dtype == "category" else values.astype(dtype)
     return result
-
-
-def _column_or_nulls(frame: pd.DataFrame, column: Any) -> pd.Series:
-    return frame[column] if column in frame else pd.Series(np.nan, index=frame.index)
-
-
-def _cast(values: pd.Series, dtype: str) -> pd.Series:
-    if dtype == "category":
-        return as_text(values)
-    if not pd.api.types.is_numeric_dtype(values):
-        text = values.astype("str").str.strip()
-        values = text.mask(text == "")
-        if dtype in ("bool", "boolean"):
-            truth = values.str.lower().map(_TRUTH)
-            if (truth.isna() & values.notna()).any():
-                raise ValueError("it holds a value that is neither true nor false")
-            values = truth
-        else:
-            values = values.astype("float64")
-    # Through the nullable type, so that a missing value is refused and not taken for true.
-    return values.astype("boolean").astype(dtype) if dtype == "bool" else values.astype(dtype)
 
 
 def as_text(values: pd.Series) -> pd.Series:

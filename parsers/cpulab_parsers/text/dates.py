@@ -6,8 +6,8 @@ The time is that of the log's own clock. Its zone is left out, since most logs d
 from collections.abc import Sequence
 from datetime import datetime
 
+from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.remembering import remembered
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}+"
@@ -43,7 +43,7 @@ def is_announced(text: str) -> bool:
     return bool(date and _ANNOUNCES.fullmatch(before))
 
 
-@remembered
+@cached_by_line
 def date_in(text: str) -> str | None:
     """Return the first date in some text."""
     return _find(text)[1]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from cpulab_parsers.shell import bindings, masking
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.wrappers import PERF_STAT
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
 
@@ -72,12 +73,7 @@ class PerfRun(Run):
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
-    SYNTAX = Syntax(
-        valued="[eMxoptCGIrD]|output|cgroup|for-each-cgroup|interval(-print|-count)?|repeat|delay"
-        "|timeout|duration|log-fd|pre|post|filter|control|cputype|td-level",
-        aliases="event=e metrics=M field-separator=x pid=p app=p tid=t cpu=C all-cpus=a",
-        command_after=1,  # after `stat`
-    )
+    SYNTAX = replace(PERF_STAT, command_after=1)  # after `stat`
 
     def begin(self) -> None:
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}

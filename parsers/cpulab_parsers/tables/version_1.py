@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab_parsers.listing import ANY_PROGRAM, count_turns
+from cpulab_parsers.runs_table import ANY_PROGRAM, count_turns
 from cpulab_parsers.shell import commands, launches
 from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.calls import Call, Turns, names

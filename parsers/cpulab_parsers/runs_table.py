@@ -13,7 +13,7 @@ ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
 
 
 def list_runs(runs: list[Run]) -> None:
-    """List closed runs, in the order in which they began."""
+    """Add closed runs, in the order in which they began."""
     inner = []
     if len(runs) > 1:
         inner = _inner_timers(runs)
