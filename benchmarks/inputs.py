@@ -85,6 +85,50 @@ def sysbench_intervals() -> Iterator[str]:
         )
 
 
+def _figures(chance: random.Random, count: int, width: int, decimals: int = 0) -> list[str]:
+    return [f"{10 ** chance.uniform(-1, 5):{width}.{decimals}f}" for _ in range(count)]
+
+
+def iostat() -> Iterator[str]:
+    chance = random.Random(0)
+    heading = "Device     " + "       r/s     rMB/s   r_await       w/s     wMB/s     %util" * 3
+    while True:
+        rows = (f"{disk:11}{''.join(_figures(chance, 18, 10, 2))}\n" for disk in ("nvme0n1", "sda"))
+        yield f"{heading}\n{''.join(rows)}\n\n"
+
+
+def vmstat() -> Iterator[str]:
+    chance = random.Random(0)
+    while True:
+        yield " r  b   swpd   free   buff  cache   si   so    bi    bo   in   cs us sy id wa st\n"
+        yield from (" ".join(_figures(chance, 17, 5)) + "\n" for _ in range(40))
+
+
+def server_counters() -> Iterator[str]:
+    """A wide CSV of a database's status, a row a second."""
+    chance = random.Random(0)
+    for second in itertools.count(1_800_000_000):
+        yield f"{second}.500,{','.join(_figures(chance, 300, 1))}\n"
+
+
+def unrepeated_prose() -> Iterator[str]:
+    """Lines of which no two are worded alike, so that none can be passed over."""
+    chance = random.Random(0)
+    while True:
+        words = ("".join(chance.choices("ghilmnoprstu", k=6)) for _ in range(12))
+        yield " ".join(words) + "\n"
+
+
+def redis_progress() -> Iterator[str]:
+    """Tests of five minutes, with the progress that redis-benchmark redraws four times a second."""
+    chance = random.Random(0)
+    while True:
+        for _ in range(1200):
+            rate, overall = _figures(chance, 2, 1, 1)
+            yield f"SET: rps={rate} (overall: {overall}) avg_msec=0.4 (overall: 0.4)\r{' ' * 70}\r"
+        yield "SET: 96153.84 requests per second, p50=1.527 msec\n"
+
+
 def write(path: Path, pieces: Iterator[str], megabytes: float, newline: str = "\n") -> Path:
     """Write pieces until the file has the size asked for."""
     size = 0
@@ -164,19 +208,19 @@ SMALL_LOGS: dict[str, Callable[[random.Random], str]] = {
 }
 
 
-def many_runs(kind: str, hosts: int = 0) -> Iterator[str]:
+def many_runs(tool: str, hosts: int = 0) -> Iterator[str]:
     """One short run after another, which is read line by line; with `hosts`, as pdsh prints it."""
     chance = random.Random(0)
     for number in itertools.count():
         prefix = f"node{number % hosts}: " if hosts else ""
-        yield "".join(prefix + line for line in SMALL_LOGS[kind](chance).splitlines(keepends=True))
+        yield "".join(prefix + line for line in SMALL_LOGS[tool](chance).splitlines(keepends=True))
 
 
-def write_small_logs(folder: Path, kind: str, files: int) -> Path:
+def write_small_logs(folder: Path, tool: str, files: int) -> Path:
     """Write one run a file, for twenty machines."""
     chance = random.Random(0)
     for number in range(files):
         path = folder / f"host{number % 20}" / f"{number}.log"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(SMALL_LOGS[kind](chance))
+        path.write_text(SMALL_LOGS[tool](chance))
     return folder

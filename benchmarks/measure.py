@@ -64,6 +64,14 @@ def small_loop(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def bare_pass(path: Path) -> None:
+    for log in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if log.is_file():
+            with log.open(errors="replace") as file:
+                for _ in file:
+                    pass
+
+
 def parse_to_parquet(path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(sys.stderr):
         sys.argv = ["cpulab", "parse", str(path), "--format", "parquet", "-o", f"{folder}/out"]
@@ -76,7 +84,16 @@ def parse_to_parquet(path: Path) -> None:
 
 READERS: dict[str, Callable[[Path], object]] = {
     reader.__name__: reader
-    for reader in (pyarrow_csv, pandas_csv, regex_loop, read, small_loop, load, parse_to_parquet)
+    for reader in (
+        pyarrow_csv,
+        pandas_csv,
+        regex_loop,
+        read,
+        small_loop,
+        load,
+        bare_pass,
+        parse_to_parquet,
+    )
 }
 
 

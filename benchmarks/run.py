@@ -87,24 +87,52 @@ def long_logs(folder: Path, scale: float) -> None:
 def line_by_line(folder: Path, scale: float) -> None:
     """Print the speed of logs of many short runs, beside that of the fast path."""
     fast = inputs.write(folder / "fast", inputs.perf_separated(), 20 * scale)
-    kinds = [(kind, 0) for kind in inputs.SMALL_LOGS] + [("sysbench", 100)]
+    tools = [(tool, 0) for tool in inputs.SMALL_LOGS] + [("sysbench", 100)]
     rows = []
-    for kind, hosts in kinds:
-        log = inputs.write(folder / "log", inputs.many_runs(kind, hosts), 2 * scale)
+    for tool, hosts in tools:
+        log = inputs.write(folder / "log", inputs.many_runs(tool, hosts), 2 * scale)
         cost = measure("read", log, "read", fast)
         speeds = megabytes_of(log) / cost.seconds, megabytes_of(fast) / cost.baseline_seconds
-        name = f"{kind}, from {hosts} hosts through pdsh" if hosts else kind
+        name = f"{tool}, from {hosts} hosts through pdsh" if hosts else tool
         rows.append((name, *speeds, speeds[1] / speeds[0]))
     show(rows, "one log of many runs", "MB a CPU s", "fast path, MB a CPU s", "times as slow")
+
+
+def side_files(folder: Path, scale: float) -> None:
+    """Print the cost of what lies in real folders, against a bare pass over the same lines."""
+    rows = []
+
+    def add(name: str, path: Path, target: float | None, reader: str = "read") -> None:
+        cost = measure(reader, path, "bare_pass", path)
+        size = sum(map(megabytes_of, path.iterdir() if path.is_dir() else [path]))
+        rows.append((name, size, size / cost.seconds, cost.ratio, target))
+
+    for name, pieces, megabytes, target in (
+        ("iostat", inputs.iostat(), 20, 10),
+        ("vmstat", inputs.vmstat(), 20, 10),
+        ("a server's counters, as CSV", inputs.server_counters(), 20, 10),
+        ("redis-benchmark's progress", inputs.redis_progress(), 20, 10),
+        ("prose that never repeats", inputs.unrepeated_prose(), 1, None),
+    ):
+        add(name, inputs.write(folder / "log", pieces, megabytes * scale), target)
+    # Runs of a quarter of an hour, each watched by three monitors.
+    sizes = {inputs.sysbench_intervals: 0.12, inputs.iostat: 0.7, inputs.vmstat: 0.1}
+    (runs := folder / "runs").mkdir()
+    for pieces_of, megabytes in (sizes | {inputs.server_counters: 1.4}).items():
+        first = inputs.write(runs / f"run0.{pieces_of.__name__}.txt", pieces_of(), megabytes)
+        for run in range(1, round(100 * scale)):
+            shutil.copy(first, runs / first.name.replace("run0", f"run{run}"))
+    add("cpulab.load: sysbench intervals among those", runs, 10, "load")
+    show(rows, "input", "MB", "MB a CPU s", "x a bare pass", "at most")
 
 
 def small_logs(folder: Path, scale: float) -> None:
     """Print the cost of `cpulab.load` on many files, against a bare loop's."""
     files, rows = max(round(SMALL_FILES * scale), 1), []
-    for kind in inputs.SMALL_LOGS:
-        logs = inputs.write_small_logs(folder / kind, kind, files)
+    for tool in inputs.SMALL_LOGS:
+        logs = inputs.write_small_logs(folder / tool, tool, files)
         cost = measure("load", logs, "small_loop", logs)
-        rows.append((f"{files} {kind} logs", cost.baseline_seconds, cost.seconds, cost.ratio, 3))
+        rows.append((f"{files} {tool} logs", cost.baseline_seconds, cost.seconds, cost.ratio, 3))
     show(rows, "input", "regex loop, CPU s", "cpulab.load, CPU s", "ratio", "at most")
 
 
@@ -126,6 +154,7 @@ def show(rows: list[tuple], *headings: str) -> None:
 PARTS = {
     "long": long_logs,
     "lines": line_by_line,
+    "side": side_files,
     "small": small_logs,
     "parquet": streaming,
     "fleets": fleets.reports,

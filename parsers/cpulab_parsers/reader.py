@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
-
 from cpulab_parsers.errors import Options
+from cpulab_parsers.fast.lines import line_offsets
 from cpulab_parsers.fast.repeats import Repeats
 from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
 from cpulab_parsers.shell import prompts, words
@@ -43,12 +42,8 @@ class Reader:
     def feed(self, block: str) -> Iterator[Piece]:
         """Read the file's next cleaned block. Rows that are not yielded wait in `take_rows`."""
         first = self.lines + 1
-        if len(block) > SHORT_BLOCK:  # several times quicker than `count`
-            self.lines += int(
-                np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
-            )
-        else:
-            self.lines += block.count("\n")
+        is_long = len(block) > SHORT_BLOCK  # NumPy then counts several times as fast
+        self.lines += len(line_offsets(block.encode())) - 1 if is_long else block.count("\n")
         self.lines += not block.endswith("\n")
         return self._read(block, range(first, self.lines + 1))
 

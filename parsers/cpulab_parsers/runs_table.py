@@ -12,7 +12,7 @@ from cpulab_parsers.tools.run import Run, pattern
 ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
 
 
-def list_runs(runs: list[Run]) -> None:
+def add_runs(runs: list[Run]) -> None:
     """Add closed runs, in the order in which they began."""
     inner = []
     if len(runs) > 1:

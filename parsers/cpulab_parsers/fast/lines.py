@@ -24,10 +24,8 @@ class Lines:
 
     def __init__(self, data: bytes, run: Run) -> None:
         self._data = data
-        characters = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(characters == ord("\n")) + 1
-        self._offsets = np.concatenate([[0], ends], dtype=np.int32)
-        zeroed = _view(pa.binary(), self._offsets, _zero_digits(characters)).dictionary_encode()
+        self._offsets = line_offsets(data)
+        zeroed = _view(pa.binary(), self._offsets, _zero_digits(data)).dictionary_encode()
         self._distinct = zeroed.dictionary
         self._shapes = zeroed.indices.to_numpy().astype(np.intp)  # of each line
         described = _described(self._distinct.to_pylist(), run)
@@ -108,6 +106,12 @@ class Lines:
         return bounds
 
 
+def line_offsets(data: bytes) -> np.ndarray:
+    """Return where each line begins, and last where the last newline ends."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+    return np.concatenate([[0], ends], dtype=np.int32)
+
+
 def _described(shapes: list[bytes], run: Run) -> np.ndarray:
     """Return a column for each shape: its role, and then what is known of each of its fields."""
     known = _known_shapes(type(run).__name__, run.bulk_form())
@@ -144,7 +148,8 @@ def _describe(shape: bytes, run: Run) -> bytes:
     return np.array(cells, np.int32).tobytes()
 
 
-def _zero_digits(characters: np.ndarray) -> np.ndarray:
+def _zero_digits(data: bytes) -> np.ndarray:
+    characters = np.frombuffer(data, np.uint8)
     excess = characters - ord("0")  # wraps round, so it is below 10 only for a digit
     excess *= (excess < 10).view(np.uint8)
     return np.subtract(characters, excess, out=excess)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from operator import not_
 
+from cpulab_parsers.fast.lines import line_offsets
 from cpulab_parsers.text.cleaning import wordings_of
 from cpulab_parsers.transcript import Transcript
 
@@ -24,18 +25,21 @@ class Repeats:
 
     def pieces(self, block: str, numbers: Sequence[int]) -> Iterator[tuple[str, int, int]]:
         """Yield the pieces that must be read, each before the next, with their ranges of lines."""
-        lines, wordings = block.split("\n")[:-1], wordings_of(block, b"\n")[:-1]
-        position, step = 0, FIRST_STEP
-        while position < len(lines):
+        data = block.encode()
+        offsets, wordings = line_offsets(data), wordings_of(data, b"\n")[:-1]
+        position, step = 0, FIRST_STEP // 2
+        while position < len(wordings):
             start = position
             if self._ignored and self._progress == self._log.progress and self._may_skip():
-                rest = range(position, len(lines))
+                rest = range(position, len(wordings))
                 known = map(self._ignored.__contains__, map(wordings.__getitem__, rest))
-                start = max(position, next(compress(rest, map(not_, known)), len(lines)) - _CONTEXT)
+                start = max(
+                    position, next(compress(rest, map(not_, known)), len(wordings)) - _CONTEXT
+                )
             step = FIRST_STEP if start > position else min(2 * step, _LAST_STEP)
-            position = min(start + step, len(lines))
+            position = min(start + step, len(wordings))
             self._log.ignored.clear()
-            yield "\n".join(lines[start:position]) + "\n", start, position
+            yield data[offsets[start] : offsets[position]].decode(), start, position
             read = (number for number in self._log.ignored if number >= numbers[0])
             self._learn([wordings[bisect_left(numbers, number)] for number in read])
 

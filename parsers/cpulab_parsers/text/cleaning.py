@@ -91,16 +91,16 @@ def margin_width(line: str) -> int:
     return margin.end() if margin else 0
 
 
-def wordings_of(text: str, separator: bytes) -> list[bytes]:
+def wordings_of(text: bytes, separator: bytes) -> list[bytes]:
     """Return each piece of a text without its spaces, its numbers and their suffixes."""
-    return text.encode().translate(None, _IN_NUMBERS).split(separator)
+    return text.translate(None, _IN_NUMBERS).split(separator)
 
 
 def _without_redrawing(line: str) -> str:
     """Keep only the last of each wording, in a line that a progress display drew over and over."""
     if len(line) < _LONG_LINE or "\r" not in line:
         return line
-    wordings = wordings_of(line, b"\r")
+    wordings = wordings_of(line.encode(), b"\r")
     last = dict(zip(wordings, count()))
     if len(last) > len(wordings) / _MIN_REDRAWS:
         return line
