@@ -36,6 +36,7 @@ _ANY_FORM = compiled(
 _OWN_COMMENT = compiled(r"# (?:cpulab collect:|started on )")  # the second is perf's
 _MAX_COMMENT_WORDS = 6  # a longer comment is prose
 _MAX_DEPTH = 8
+_KEPT_STAMPS = 1000  # for the lines that are held back until the next block
 
 
 class Heading(NamedTuple):
@@ -103,7 +104,7 @@ class Outline:
 
     def read_stamps(self, block: str, numbers: Sequence[int]) -> None:
         """Take the time stamps of the next block, before they are removed from its lines."""
-        self._stamps = self._stamps[-1:] + dates.stamps(block, numbers)
+        self._stamps = self._stamps[-_KEPT_STAMPS:] + dates.stamps(block, numbers)
 
     def skip_to(self, line: int) -> None:
         """Forget the headings above a line of a run that had already begun: they were its own."""

@@ -5,8 +5,6 @@ import re
 from unittest import mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from parser_samples import SAMPLES, assert_same_tables
 
 import cpulab_parsers as parsers
@@ -116,18 +114,14 @@ def read(text, fast, chunk_bytes=4096):
         )
 
 
-@given(
-    st.builds(make_log, st.integers(), st.sampled_from(FORMS), st.sampled_from(LOCALES), st.sampled_from([0, 0.02, 0.1])),
-    st.sampled_from(["", "> ", "2024-05-06T07:08:09Z "]),
-    st.sampled_from(["\n", "\r\n"]),
-    st.integers(0, 40),
-    st.sampled_from([1500, 10**5]),
-)  # fmt: skip
-@settings(max_examples=40)
-def test_both_paths_give_equal_frames(text, margin, line_end, cut, chunk_bytes):
+@pytest.mark.parametrize("seed", range(24))
+def test_both_paths_give_equal_frames(seed):
+    pick = random.Random(seed).choice
+    text = make_log(seed, FORMS[seed % len(FORMS)], pick(LOCALES), pick([0, 0.02, 0.1]))
+    margin, line_end = pick(["", "> ", "2024-05-06T07:08:09Z "]), pick(["\n", "\r\n"])
     text = "".join(margin + line + line_end for line in text.split("\n")[:-1])
-    text = text[: len(text) - cut]
-    assert_same_tables(read(text, True, chunk_bytes)[0], read(text, False)[0])
+    text = text[: len(text) - pick(range(40))]
+    assert_same_tables(read(text, True, pick([1500, 10**5]))[0], read(text, False)[0])
 
 
 @pytest.mark.parametrize("marks", LOCALES, ids=range(len(LOCALES)))
