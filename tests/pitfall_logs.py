@@ -111,4 +111,4 @@ def load_logs(folder, **logs):
     """A dataset with one log for each machine."""
     for machine, text in logs.items():
         (folder / f"{machine}.log").write_text(text)
-    return cpulab.load(folder)
+    return cpulab.load(folder, names="{machine}.log")

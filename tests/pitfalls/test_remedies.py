@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 import pytest
-from cpulab.report.facts import Facts
 from fleet_logs import Server, oltp_intervals, primes, stream, timed, topology, write
 from pitfall_logs import load_logs
 from pitfalls.test_rules import RAISING
@@ -15,7 +14,7 @@ from why_logs import ATTACH, Cpu, database, perf
 
 import cpulab
 from cpulab.pitfalls.findings import PITFALLS
-from cpulab.report.sections import BUILDERS
+from cpulab.report import Report
 
 TOOLS = ("perf", "sysbench", "numactl", "pgrep", "vmstat")
 # Each calls the real tool with the printed words, but ends it sooner or keeps it to this test.
@@ -96,8 +95,9 @@ def test_the_pitfalls_remedies(machine):
 
 
 def gaps(folder, **logs):
-    facts = Facts(cpulab.load(write(folder, {f"{name}.log": log for name, log in logs.items()})))
-    return {gap.subject: gap.command for build in BUILDERS.values() for gap in build(facts).gaps}
+    data = cpulab.load(write(folder, {f"{name}.log": log for name, log in logs.items()}))
+    sections = Report(data)._sections.values()
+    return {gap.subject: gap.command for section in sections for gap in section.gaps}
 
 
 def test_the_commands_for_what_was_not_measured(machine, tmp_path):
