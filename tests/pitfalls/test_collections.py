@@ -46,7 +46,7 @@ def checked(tmp_path_factory):
     files = {f"{name}.log": text for name, text in logs.items()}
     data = cpulab.load(write(tmp_path_factory.mktemp("logs"), files))
     found = pitfalls.find(data)
-    return found, compare.measurements(data, found=found)
+    return found, compare.measurements(data)
 
 
 @pytest.mark.parametrize("name", SIGNS)

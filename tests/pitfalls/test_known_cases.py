@@ -124,7 +124,7 @@ def test_more_busy_cpus_than_an_instance_was_given(tmp_path):
 
 def test_two_configurations_are_mixed_until_the_manifest_parts_them(found, tmp_path):
     copy_logs(tmp_path, "kunpeng-920/lscpu-numa-off.log", "kunpeng-920/numactl-dmidecode.log")
-    mixed = find(cpulab.load(tmp_path)).query("code == 'mixed-configurations'")
+    mixed = find(cpulab.load(tmp_path, names="{machine}/*")).query("code == 'mixed-configurations'")
     assert list(mixed["message"].str.contains("show 1 and 4 NUMA nodes")) == [True, True]
     assert "mixed-configurations" not in set(found["code"])
 

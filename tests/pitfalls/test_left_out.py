@@ -14,7 +14,7 @@ def copies(folder, **logs):
         path = folder / name.replace("_", "/")
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
-    found = cpulab.pitfalls.find(cpulab.load(folder))
+    found = cpulab.pitfalls.find(cpulab.load(folder, names="{machine}/*"))
     return found[found["code"] == "copied-log"]
 
 
