@@ -4,5 +4,6 @@ docs/your-machines.md gives the method and its limits.
 """
 
 from cpulab.compare.frames import measurements, versus
+from cpulab.compare.setup_rows import setups
 
-__all__ = ["measurements", "versus"]
+__all__ = ["measurements", "setups", "versus"]

@@ -13,7 +13,7 @@ from cpulab import models
 from cpulab.compare.decision import Decision, Pair, decide
 from cpulab.compare.options import Options
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Memory, Repeats, choose, sweep_key
+from cpulab.results import Memory, Repeats, Result, choose, sweep_key
 from cpulab.results.groups import grouped
 
 MIN_RUNGS = 3
@@ -34,7 +34,7 @@ class Ladder:
     def counted(self) -> str:
         """What `counts` counts: "cores" if each thread is known to have had its own."""
         places = (rung.first.placement for rung in self.rungs)
-        return "cores" if all(one.threads == one.cores for one in places) else "threads"
+        return "cores" if all(place.threads == place.cores for place in places) else "threads"
 
     @property
     def efficiency(self) -> float:
@@ -64,6 +64,11 @@ class SmtGain(NamedTuple):
     def factor(self) -> float:
         return self.together.median / self.single.median
 
+    @property
+    def assumed(self) -> float | None:
+        """The study's rule of thumb for so many threads."""
+        return models.ASSUMED_SMT.get(self.together.first.placement.threads or 0)
+
 
 def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
     """Threads beyond the cores measure SMT, and those beyond the knee measure a queue."""
@@ -80,23 +85,27 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
             yield Ladder(sweep, rungs)
 
 
+def worst_first(found: Iterable[Ladder]) -> list[Ladder]:
+    """Each set-up's ladder of the test that most ran, a workload's if any; least efficient first."""
+    tests = grouped(found, lambda ladder: ladder.sweep.case).values()
+    usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
+    alike = (own[0] for own in grouped(usual, lambda ladder: ladder.sweep.setup).values())
+    return sorted(alike, key=lambda ladder: ladder.efficiency)
+
+
 def smt_gains(repeats: Iterable[Repeats], options: Options) -> Iterator[SmtGain]:
     """For each benchmark that ran on one core with one thread and with more."""
-    on_one_core = (
-        one
-        for one in repeats
-        if one.first.placement.cores == 1
-        and one.first.work.subject.fills_cpus
-        and one.first.placement.memory in (None, Memory.LOCAL)
-        and one.first.work.better == "higher"
-        and one.first.headline
-        and one.median > 0
-        and not one.first.exclusion_reason
-    )
+    on_one_core = (own for own in repeats if own.median > 0 and _fills_one_core(own.first))
     for alike in grouped(on_one_core, lambda r: (sweep_key(r.first), r.first.work.rate)).values():
-        steps = grouped(alike, lambda one: one.first.placement.threads or 0)
+        steps = grouped(alike, lambda own: own.first.placement.threads or 0)
         if 1 in steps:
             single, *more = (choose(steps[threads]).repeats for threads in sorted(steps))
-            yield from (
-                SmtGain(single, one, decide([Pair(one, single)], options)[0]) for one in more
-            )
+            for own in more:
+                yield SmtGain(single, own, decide([Pair(own, single)], options)[0])
+
+
+def _fills_one_core(result: Result) -> bool:
+    work, placement = result.work, result.placement
+    is_placed = placement.cores == 1 and placement.memory in (None, Memory.LOCAL)
+    is_rate = work.subject.fills_cpus and work.better == "higher"
+    return is_placed and is_rate and result.headline and not result.exclusion_reason

@@ -11,6 +11,7 @@ from cpulab.results.runs import with_first_rate
 
 MAX_POINTS = 240
 
+_MIN_INTERVALS = 3
 _KEYS = ["machine", "config", "source", "run", "table", "quantity"]
 _PERF_QUANTITIES = {"ipc": "instructions per cycle", "busy_cpus": "busy CPUs"}
 
@@ -19,7 +20,8 @@ def intervals(data: Dataset) -> pd.DataFrame:
     """Each interval of each run, with the one `quantity` that says most about that run."""
     parts = [interval_rates(data).rename(columns={"unit": "quantity"})]
     if data["perf_stat"]["time_s"].notna().any():
-        derived = with_first_rate(_one_kind(metrics.perf(data, intervals=True)), _PERF_QUANTITIES)
+        perf = _first_domain(metrics.perf(data, intervals=True))
+        derived = with_first_rate(perf, _PERF_QUANTITIES)
         derived = derived.dropna(subset="time_s").rename(columns={"unit": "quantity"})
         parts += [frame.assign(table="perf_stat") for frame in (derived, _counts(data, derived))]
     columns = [*_KEYS, "line", "time_s", "value"]
@@ -32,12 +34,17 @@ def summarise(series: pd.DataFrame) -> pd.DataFrame:
     runs = series.groupby(_KEYS, dropna=False, sort=False).agg(
         line=("line", "first"),
         intervals=("value", "size"),
-        last_s=("time_s", "max"),
         **{figure: ("value", figure) for figure in ("mean", "min", "max", "std")},
     )
-    return runs.assign(
-        cv_pct=100 * runs.pop("std") / runs["mean"].where(runs["mean"] > 0)
-    ).reset_index()
+    runs["cv_pct"] = 100 * runs.pop("std") / runs["mean"].where(runs["mean"] > 0)
+    return runs[runs["intervals"] >= _MIN_INTERVALS].reset_index()
+
+
+def least_steady(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs of the commonest quantity: each set-up's least steady first, and then the rest."""
+    alike = runs[runs["quantity"] == runs["quantity"].mode()[0]]
+    ranked = alike.sort_values("cv_pct", ascending=False, kind="stable")
+    return ranked.loc[ranked.groupby("setup").cumcount().sort_values(kind="stable").index]
 
 
 def thinned(run: pd.DataFrame) -> pd.DataFrame:
@@ -52,7 +59,7 @@ def thinned(run: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _one_kind(rows: pd.DataFrame) -> pd.DataFrame:
+def _first_domain(rows: pd.DataFrame) -> pd.DataFrame:
     """A run's first type of core, modifiers and cgroup: a line through several would zigzag."""
     kind = rows.groupby([*RUN, "pmu", "modifiers", "cgroup"], dropna=False, sort=False).ngroup()
     return rows[kind == kind.groupby([rows[key] for key in RUN]).transform("first")]

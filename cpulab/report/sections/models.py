@@ -1,105 +1,64 @@
 """The three models, fitted across these machines."""
 
-from functools import partial
-from typing import Any
-
 import pandas as pd
 
-from cpulab import plots
-from cpulab.compare.fits import Attempt, three_models
-from cpulab.models import ProductFit
-from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, Table
+from cpulab.compare import fits, setup_rows
+from cpulab.report.blocks import Gap, Plot, Section, chart, table
 from cpulab.report.labels import LabelledAnalysis
+from cpulab.text import join, tr
 
 _MAX_DOTS = 12  # machines in the figure; the table has them all
-_FITS = {
-    **{"model": "Model", "formula": "Formula", "subject": "Fitted to", "n": "Machines"},
-    **{"k": "k [95% interval]", "loo": "LOO error", "simpler": "Best simpler model"},
+_NEEDS = {
+    "time": "3 machines with perf stat of one single-threaded command; these logs have {n}",
+    "latency": "3 machines with one core's speed, memory latency and a clock; these logs have {n}",
+    "capacity": "3 machines with a run on every core, their cores and a clock; these logs have {n}",
 }
-_ROWS = {
-    **{"model": "Model", "setup": "Set-up", "ghz": "Clock (GHz)", "ghz_basis": "Clock from"},
-    **{"observed": "Observed", "fitted": "Fitted", "unit": "Unit"},
-    **{"residual_pct": "Residual (%)", "flags": "Flags", "where": "Source"},
-}
+_ROWS = "model setup ghz ghz_basis observed fitted unit residual_pct flags where"
 
 
 def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Models")
-    if (
-        analysis.fleet.is_pooled and len(analysis.fleet.groups) < 3
-    ):  # copies of a machine test no model
-        return section
-    attempts = three_models(analysis.data, analysis.comparisons, analysis.counters)
-    section.gaps = [Gap(f"{one.name} model", one.lacks) for one in attempts if one.fit is None]
-    fitted = [(one, one.fit) for one in attempts if one.fit]
-    if not fitted:
-        return section
-    section.intro = (
-        "Each model has one constant, k, fitted across the machines. Its leave-one-out (LOO) error"
-        " says how well it predicts a machine that it has not seen: 0.10 is about 10%. A model"
-        " earns its terms only if it beats the simpler ones."
-    )
-    section.findings = [f"{one.name} model: {note}" for one, fit in fitted for note in fit.notes]
-    rows = pd.concat([_rows(analysis, *pair) for pair in fitted], ignore_index=True)
-    summary = pd.DataFrame(_summary(*pair) for pair in fitted)
-    section.blocks = [
-        Table("model-fits", "What each fit is worth", words.headed(summary, _FITS)),
-        _figure(analysis, rows),
-        Table("model-residuals", "Each machine's residual", words.headed(rows, _ROWS), folded=True),
-    ]
+    section, summaries, fitted = Section("Models"), [], []
+    if analysis.fleet.is_pooled and len(analysis.fleet.groups) < 3:
+        return section  # copies of a machine test no model
+    setups = setup_rows.of_analysis(analysis)
+    for model, needs in _NEEDS.items():
+        name, rows = tr(f"{model.capitalize()} model"), fits.model_rows(setups, model)
+        if fit := fits.fit(rows, model):
+            section.findings += [join(": ", (name, note)) for note in fit.notes]
+            summaries.append(fits.summary(fit) | {"model": name})
+            fitted.append(rows.join(fit.rows[["fitted", "residual_pct"]], how="inner"))
+            fitted[-1]["model"] = pd.Series(name, fitted[-1].index, object)
+        else:
+            section.gaps.append(Gap(name, tr(needs, n=len(rows))))
+    if fitted:
+        section.intro = tr(
+            "Each model has one constant, k, fitted across the machines. Its leave-one-out (LOO)"
+            " error says how well it predicts a machine that it has not seen: 0.10 is about 10%. A"
+            " model earns its terms only if it beats the simpler ones."
+        )
+        rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).rename(columns={"source": "where"})
+        columns = "model formula test machines k loo simpler flags"
+        section.blocks = [
+            table("model-fits", "What each fit is worth", summaries, columns),
+            _figure(analysis, rows),
+            table("model-residuals", "Each machine's residual", rows, _ROWS, folded=True),
+        ]
     return section
 
 
-def _summary(attempt: Attempt, fit: ProductFit) -> dict[str, Any]:
-    simpler = min(fit.baselines, key=fit.baselines.__getitem__)
-    value, low, high = map(words.number, fit.k)
-    return {
-        "model": attempt.name,
-        "formula": fit.formula,
-        "subject": words.shortened(attempt.subject, 120),
-        "n": fit.n,
-        "k": f"{value} [{low} – {high}]",
-        "loo": round(fit.loo, 3),
-        "simpler": plots.join(": ", (simpler, f"{fit.baselines[simpler]:.3f}")),
-    }
-
-
-def _rows(analysis: LabelledAnalysis, attempt: Attempt, fit: ProductFit) -> pd.DataFrame:
-    rows = analysis.in_order(fit.rows)
-    return rows.assign(
-        model=attempt.name,
-        unit=attempt.unit,
-        ghz=rows["ghz"].round(2),
-        residual_pct=rows["residual_pct"].round(1),
-        **{column: words.rounded(rows[column]) for column in ("observed", "fitted")},
-    ).reindex(columns=["machine", "source", *_ROWS])
-
-
 def _figure(analysis: LabelledAnalysis, rows: pd.DataFrame) -> Plot:
-    worst = rows.loc[rows["residual_pct"].abs().idxmax()]
-    title = plots.tr(
-        "The largest miss is {percent:.0f}%, by the {model} on {setup}",
+    ranked = fits.worst_first(rows)
+    worst, setups = ranked.iloc[0], ranked["setup"].unique()
+    title = tr(
+        "{model}: the largest miss is {percent:.0f}%, on {setup}",
         percent=abs(worst["residual_pct"]),
-        model=f"{worst['model'].lower()} model",
-        setup=worst["setup"],
+        **worst[["model", "setup"]],
     )
-    misses = rows["residual_pct"].abs().groupby(rows["setup"]).max()
-    shown = rows[rows["setup"].isin(misses.nlargest(_MAX_DOTS).index)]
-    draw = partial(
-        plots.dots,
-        words.with_doubt(shown).assign(panel=shown["model"] + " model"),
-        "residual_pct",
-        label="setup",
-        flag="doubt",
-        reference={"": 0},
-        template="{:+z.0f}%",
-        xlabel="Observed over fitted (%)",
-        panel="panel",
-        sharex=True,
-    )
-    subtitle = "Each machine against the fit. Nearer to zero is better."
-    if len(misses) > _MAX_DOTS:
-        of_all = plots.tr("The {n} largest misses of {all}.", n=_MAX_DOTS, all=len(misses))
-        subtitle = plots.join(" ", (subtitle, of_all))
-    return Plot("model-residuals", title, subtitle, analysis.source_line(rows["source"]), draw)
+    shown = rows[rows["setup"].isin(setups[:_MAX_DOTS])]
+    look = {"reference": {"": 0}, "template": "{:+z.0f}%", "xlabel": "Observed over fitted (%)"}
+    draw = chart("dots", shown, "residual_pct", label="setup", panel="model", sharex=True, **look)
+    some = tr("The {n} largest misses of {all}.", n=_MAX_DOTS, all=len(setups))
+    subtitle = tr("Each machine against the fit. Nearer to zero is better.")
+    subtitle = join(" ", (subtitle, some if len(setups) > _MAX_DOTS else None))
+    source = analysis.source_line(rows["where"].str.rpartition(":")[0])
+    return Plot("model-residuals", title, subtitle, source, draw)

@@ -1,0 +1,125 @@
+"""The public frame with a row for each set-up. docs/article.md lists its columns."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cpulab.compare import counters, wording
+from cpulab.compare.analysis import Analysis
+from cpulab.compare.comparisons import Comparison
+from cpulab.data.dataset import Dataset
+from cpulab.results import Case, Memory, Repeats, Setup, Subject
+from cpulab.results.groups import grouped
+from cpulab.text import join
+from cpulab.text.language import phrase
+
+_COUNTS = ["sockets", "cores", "threads_per_core", "logical_cpus", "numa_nodes", "memory_gib"]
+_NAMES = ["model_name", "architecture", "hypervisor"]
+_INPUTS = ("elapsed_s", "performance", "rt_ns", "throughput")
+_ABOUT = {"": "float64", "_test": object, "_unit": "str", "_flags": "str", "_source": "str"}
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(["setup", "machine", "config", *_NAMES], "str"),
+    **dict.fromkeys(_COUNTS, "Int64"),
+    **dict.fromkeys(["l1_kib", "l2_kib", "l3_kib", "issue_width", "ghz"], "float64"),
+    **{"ghz_basis": "str", "ipc": "float64", "instructions": "float64"},
+    **{name + suffix: dtype for name in _INPUTS for suffix, dtype in _ABOUT.items()},
+}
+
+
+class Input(NamedTuple):
+    """A set-up's measurement for one of the models."""
+
+    value: float
+    test: str
+    unit: str
+    flags: str
+    source: str
+
+
+def setups(data: Dataset) -> pd.DataFrame:
+    """One row for each set-up: its topology, its clock, and the inputs of the three models.
+
+    `elapsed_s`, `performance`, `rt_ns` and `throughput` each hold one test, the one that most
+    machines ran, and are null for a set-up that did not run it in that way. Each has columns such
+    as `rt_ns_test`, `rt_ns_unit`, `rt_ns_flags` and `rt_ns_source` beside it.
+    """
+    return of_analysis(Analysis(data))
+
+
+def of_analysis(analysis: Analysis) -> pd.DataFrame:
+    rankings = dict.fromkeys([*analysis.hosts.leading, *analysis.hosts.rankings])
+    usable = [own for r in rankings if not r.case.alone for own in r.comparisons]
+    speeds = [own for own in usable if _is_speed(own.case)]
+    latencies = (own for own in usable if own.case.work.subject is Subject.LATENCY)
+    inputs = {
+        "performance": _widest(own for own in speeds if own.case.position.threads == 1),
+        "rt_ns": _widest(own for own in latencies if own.case.position.memory is Memory.LOCAL),
+        "throughput": _widest(
+            own for own in speeds if own.uses_the_machine and not own.repeats.first.usable_cores
+        ),
+    }
+    runs = counters.runs(analysis.data, analysis.found)
+    return frame(analysis.data, analysis.setups, inputs, runs, counters.timed(runs))
+
+
+def frame(
+    data: Dataset,
+    wanted: Iterable[Setup],
+    inputs: Mapping[str, Mapping[Setup, Input]],
+    runs: pd.DataFrame,
+    timed: pd.DataFrame,
+) -> pd.DataFrame:
+    """The rows of these set-ups, with these inputs. `runs` and `timed` come from `counters`."""
+    sound = runs[(runs["scope"] == "command") & (runs["ghz_basis"] != "elapsed")]
+    clocks = timed["ghz"].combine_first(sound.groupby("setup")["ghz"].median()).dropna()
+    rows = []
+    for setup in wanted:
+        row = _described(data, setup, clocks.get(str(setup)))
+        found = {name: own[setup] for name, own in inputs.items() if setup in own}
+        if str(setup) in timed.index:
+            run = timed.loc[str(setup)]
+            row |= {"ipc": run["ipc"], "instructions": run["instructions"]}
+            source = f"{run['source']}:{run['line']}"
+            found["elapsed_s"] = Input(run["elapsed_s"], run["program"], "s", run["flags"], source)
+        for name, measured in found.items():
+            row |= {name + suffix: cell for suffix, cell in zip(_ABOUT, measured, strict=True)}
+        rows.append(row)
+    return pd.DataFrame(rows, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
+
+
+def measured(repeats: Repeats, value: float, test: str, unit: str) -> Input:
+    """An input with the flags and the first line of these runs."""
+    source = f"{repeats.first.trial.source}:{repeats.first.line}"
+    return Input(value, test, unit, wording.flags(repeats.flags), source)
+
+
+def _described(data: Dataset, setup: Setup, counted_ghz: float | None) -> dict[str, Any]:
+    stated = data.machines.reindex([setup.machine]).astype(object).iloc[0].dropna()
+    row = {"setup": str(setup), **setup._asdict(), "issue_width": stated.get("issue_width")}
+    clocks = {"perf": counted_ghz, "label": stated.get("nominal_ghz")}
+    if topology := data.topology(*setup):
+        row |= {name: getattr(topology, name) for name in _NAMES + _COUNTS}
+        row |= {f"{level.lower()}_kib": kib for level, kib in topology.cache_kib.items()}
+        clocks["snapshot"] = topology.mhz and topology.mhz / 1000
+    basis = next(filter(clocks.get, clocks), None)
+    return row | {"ghz": basis and clocks[basis], "ghz_basis": basis}
+
+
+def _is_speed(case: Case) -> bool:
+    work = case.work
+    is_cpu_bound = work.subject.is_compute or work.subject.is_workload
+    return is_cpu_bound and work.better == "higher" and not work.rate
+
+
+def _widest(comparisons: Iterable[Comparison]) -> dict[Setup, Input]:
+    """The results of the case that most machines ran; in a tie, of the first."""
+    cases = grouped((own for own in comparisons if own.repeats.median > 0), lambda own: own.case)
+    case = max(cases, key=lambda c: len({own.setup.machine for own in cases[c]}), default=None)
+    if case is None:
+        return {}
+    test = join(", ", (phrase(wording.name(case)), *wording.parameters(case)))
+    return {
+        own.setup: measured(own.repeats, own.repeats.median, test, case.work.unit)
+        for own in cases[case]
+    }
