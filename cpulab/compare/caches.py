@@ -44,4 +44,6 @@ def curves(analysis: Analysis) -> list[Curve]:
 
     full = (result for result in analysis.results if sizes.get(result.run_id, 0) >= _MIN_SIZES)
     own = grouped(full, lambda result: result.setup)
-    return [curve(max(own[s], key=merit)) for s in [*filter(own.get, analysis.setups)][:_MAX_CURVES]]
+    return [
+        curve(max(own[s], key=merit)) for s in [*filter(own.get, analysis.setups)][:_MAX_CURVES]
+    ]

@@ -86,7 +86,7 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
 
 
 def worst_first(found: Iterable[Ladder]) -> list[Ladder]:
-    """Each set-up's ladder of the test that most ran, a workload's if any; least efficient first."""
+    """Each set-up's ladder of the commonest test, a workload's if any; least efficient first."""
     tests = grouped(found, lambda ladder: ladder.sweep.case).values()
     usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
     alike = (own[0] for own in grouped(usual, lambda ladder: ladder.sweep.setup).values())

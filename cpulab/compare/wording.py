@@ -109,6 +109,11 @@ def flags(codes: Iterable[str]) -> str:
     return ", ".join(sorted(codes))
 
 
+def joined_flags(cells: Iterable[str]) -> str:
+    """The codes that any of several rows has."""
+    return flags({code for codes in cells for code in codes.split(", ") if code})
+
+
 def lines(repeats: Repeats) -> str:
     files = grouped(repeats.results, lambda result: result.trial.source)
     return SEPARATOR.join(

@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from cpulab.text.language import phrase, tr
+
 # The columns in which `measurements` and `metrics.perf` say what work a row measured.
 WORK = ("benchmark", "parameters", "unit", "program")
 
@@ -119,10 +121,11 @@ def assess(
     notes = []
     best = min(baselines, key=baselines.__getitem__)
     if baselines[best] <= loo + 1e-9:
-        notes.append(
-            f"It predicts no better than a simpler model ({best}): "
-            f"leave-one-out error {loo:.3f} against {baselines[best]:.3f}."
+        template = (
+            "It predicts no better than a simpler model ({model}): "
+            "leave-one-out error {loo:.3f} against {simpler:.3f}."
         )
+        notes.append(tr(template, model=phrase(best), loo=loo, simpler=baselines[best]))
     if len(left_out):
         counts = left_out["reason"].value_counts(sort=False).items()
         notes.append(f"Left out: {'; '.join(f'{count} ({why})' for why, count in counts)}.")

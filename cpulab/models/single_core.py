@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cpulab.models.product import ProductFit, fit_product
+from cpulab.text import tr
 
-_IDENTITY = (
+_IDENTITY = tr(
     "Each row is an identity, since its clock and IPC come from its own counters: "
     "the fit only tests whether the runs executed the same number of instructions."
 )

@@ -97,14 +97,9 @@ def place(source: str, line: object) -> str:
     return source if pd.isna(line) else f"{source}:{line}"
 
 
-def joined_flags(flags: Iterable[str]) -> str:
-    """The codes that any of several rows has."""
-    return wording.flags({code for codes in flags for code in codes.split(", ") if code})
-
-
 # TRANSITIONAL: for the sections that are not yet on blocks.table. The last to move deletes these.
 def with_doubt(rows: pd.DataFrame) -> pd.DataFrame:
-    legend = tr("flagged: {codes!s}", codes=joined_flags(rows["flags"].dropna()))
+    legend = tr("flagged: {codes!s}", codes=wording.joined_flags(rows["flags"].dropna()))
     return rows.assign(doubt=pd.Series(legend, rows.index).where(rows["flags"].fillna("") != ""))
 
 

@@ -36,7 +36,9 @@ def build(analysis: LabelledAnalysis) -> Section:
             " error says how well it predicts a machine that it has not seen: 0.10 is about 10%. A"
             " model earns its terms only if it beats the simpler ones."
         )
-        rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).rename(columns={"source": "where"})
+        rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).rename(
+            columns={"source": "where"}
+        )
         columns = "model formula test machines k loo simpler flags"
         section.blocks = [
             table("model-fits", "What each fit is worth", summaries, columns),

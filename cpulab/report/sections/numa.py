@@ -34,7 +34,9 @@ def build(analysis: LabelledAnalysis) -> Section:
         needs = "memory tests bound to each pair of nodes"
         section.gaps.append(Gap("NUMA", needs, "cpulab collect --only memory"))
     if len(maps := analysis.data["numa_maps"]):
-        maps["share_pct"] = 100 * maps["pages"] / maps.groupby(["source", "run"])["pages"].transform("sum")
+        maps["share_pct"] = (
+            100 * maps["pages"] / maps.groupby(["source", "run"])["pages"].transform("sum")
+        )
         title, columns = "Where each process's memory lay", "setup node pages share_pct where"
         section.blocks.append(
             table("numa-pages", title, analysis.in_order(maps), columns, folded=True)
@@ -77,7 +79,10 @@ def _figure(analysis: LabelledAnalysis, name: str, drawn: list[Matrix]) -> Plot:
         rows = [
             analysis.describe(side) | {"memory": label}
             for m in drawn
-            for label, side in ((tr("local memory"), m.local), (tr("slowest remote memory"), m.remote))
+            for label, side in (
+                (tr("local memory"), m.local),
+                (tr("slowest remote memory"), m.remote),
+            )
             if side
         ]
         draw = chart("bars", rows, "median", label="setup", hue="memory", xlabel=work.unit)

@@ -66,7 +66,9 @@ def _scaling(analysis: LabelledAnalysis, ladders: list[Ladder]) -> list[Table | 
     tables = [
         table("scaling-fits", "How each set-up scales", fits, _FITS),
         table("scaling-rungs", "Each rung, and its residual", every, _RUNGS, folded=True),
-        table("scaling-remarks", "Remarks on the fits", remarks, "setup benchmark note", folded=True),
+        table(
+            "scaling-remarks", "Remarks on the fits", remarks, "setup benchmark note", folded=True
+        ),
     ]
     points = [rung for ladder in ladders if ladder in drawn for rung in rungs[ladder]]
     return [_figure(analysis, drawn, points), *(own for own in tables if len(own.frame))]
@@ -103,7 +105,9 @@ def _summary(ladder: Ladder, with_fit: bool) -> dict[str, Any]:
 def _figure(analysis: LabelledAnalysis, drawn: list[Ladder], points: list[dict[str, Any]]) -> Plot:
     worst, rows = drawn[0], pd.DataFrame(points)
     curves = {tr("if it scaled linearly"): rows[["setup", "count"]].assign(median=rows["linear"])}
-    if fits := [f.curve().assign(setup=analysis.label(d.sweep.setup)) for d in drawn if (f := d.fit)]:
+    if fits := [
+        f.curve().assign(setup=analysis.label(d.sweep.setup)) for d in drawn if (f := d.fit)
+    ]:
         curve = pd.concat(fits).rename(columns={"cores": "count", "observed": "median"})
         curves = {tr("fit"): curve} | curves
     labels = {"xlabel": worst.counted.capitalize(), "ylabel": worst.sweep.work.unit}

@@ -42,7 +42,9 @@ def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFr
     template = "{setup} varies by {percent:.1f}% from interval to interval"
     title = tr(template, setup=worst["setup"], percent=worst["cv_pct"])
     tool, is_thinned = worst["table"].partition("_")[0], chosen["intervals"] > series.MAX_POINTS
-    template = "{tool}: the {n} least steady of {all} runs." if len(runs) > 1 else "{tool}: one run."
+    template = (
+        "{tool}: the {n} least steady of {all} runs." if len(runs) > 1 else "{tool}: one run."
+    )
     thinned = tr("Each point is the mean of several intervals; the band spans their extremes.")
     subtitle = tr(template, tool=tool, n=len(chosen), all=len(runs))
     subtitle = join(" ", (subtitle, thinned if is_thinned.any() else None))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cpulab.compare import frames
+from cpulab.compare import frames, wording
 from cpulab.compare.analysis import checked
 from cpulab.compare.pairing import Pairing
 from cpulab.data.dataset import Dataset
@@ -75,7 +75,7 @@ def _finding(analysis: LabelledAnalysis, own: list[Score]) -> str:
         setup=analysis.label(runs[0].setup),
         places=words.series(places, most=len(places)),
     )
-    codes = words.joined_flags(code for repeats in runs for code in repeats.flags)
+    codes = wording.joined_flags(code for repeats in runs for code in repeats.flags)
     return join(
         " ", (ahead, codes and tr("Some of its figures are in doubt ({codes}).", codes=codes))
     )
@@ -93,7 +93,7 @@ def _figure(
     shown += [score for score in theirs if score.test in against]
     reference, *stand_ins = pd.Series(against.values()).value_counts().index
     rows = [_row(analysis, study, score) for score in shown]
-    codes = words.joined_flags(str(row.get("flags", "")) for row in rows)
+    codes = wording.joined_flags(str(row.get("flags", "")) for row in rows)
     for row in rows:
         row["flags"] = row.get("flags") and codes  # one entry in the legend
         if row["against"] != reference:
