@@ -13,8 +13,6 @@ from cpulab.results.runs import records
 from cpulab.results.tools.registry import TIMERS
 from cpulab_parsers import TOOLS
 
-OF_A_SETUP = ("mixed-configurations", "hidden-numa")
-
 
 def beside(
     frame: pd.DataFrame, found: pd.DataFrame, *, table: str | None = None, notes: bool = False
