@@ -61,6 +61,7 @@ LAYOUTS = [
         spread("alder/gcc{p}/{n}.log", p=(12, 13)) + spread("birch/{n}.log"),
         {"alder:gcc12": 3, "alder:gcc13": 3, "birch": 3},
     ),
+    (spread("{m}/mysql57-uniform.{p}/{n}.log"), POOLS),
     # What stands above or beside the machine.
     (spread("results/{m}/{n}.log"), PLAIN),
     (spread("thesis/chapter4/{m}/run{n}.log"), PLAIN),
@@ -150,10 +151,13 @@ def test_logs_csv_outranks_names_and_templates(tmp_path):
 
 
 def test_descriptions_and_empty_logs_go_to_their_machines(load):
-    logs = logs_at(spread("results/{m}/{n}.log")) | {"results/cedar/1.log": ""}
+    logs = logs_at(spread("results/{m}/{n}.log")) | {
+        "results/cedar/1.log": "",
+        "results/db.bin": "",
+    }
     data = load(logs | {"hardware/birch-lscpu.txt": topology(Server(cores=24))})
     assert data.topology("birch").cores == 24 and data.topology("alder") is None
-    assert list(data["diagnostics"]["machine"]) == ["cedar"]
+    assert list(data["diagnostics"]["setup"]) == ["cedar", ""]
 
 
 def test_files_of_different_cpus_never_become_one_machine(load):

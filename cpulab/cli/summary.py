@@ -38,7 +38,7 @@ def load_aloud(logs: str, names: str | None, strict: bool, options: Options) -> 
 
 
 def say_diagnostics(tables: Mapping[str, pd.DataFrame], path_of: Callable[[str], str]) -> None:
-    """Print `file:line: severity: message`, up to a limit. A file with no run is always named.
+    """Print `file:line: severity: message`, up to a limit. An unreadable file is always named.
 
     Several files that hold no benchmark, such as notes and iostat's output, get one line in all.
     """
@@ -49,7 +49,10 @@ def say_diagnostics(tables: Mapping[str, pd.DataFrame], path_of: Callable[[str],
     shown: Counter[str] = Counter()
     for row in rows.to_dict("records"):
         source = row["source"]
-        is_unread = source not in read and not shown[source] and row["code"] != "unlisted"
+        is_whole_file = row["code"] != "unlisted" and (
+            pd.isna(row["line"]) or row["severity"] == "error"
+        )
+        is_unread = is_whole_file and source not in read and not shown[source]
         has_room = shown[source] < _DIAGNOSTICS_A_FILE and shown.total() < _DIAGNOSTICS_IN_ALL
         if is_unread or has_room:
             shown[source] += 1

@@ -9,6 +9,7 @@ from cpulab.data.names import factors, words
 from cpulab.data.names.factors import Rivals
 from cpulab.data.names.runs import Run, grouped
 
+_LONG_NAME = 16  # characters
 _NUMBERED = re.compile(r"[a-z]\W?\d|\d[a-z]", re.IGNORECASE)  # pool4G, gcc-12, 48G
 
 
@@ -24,6 +25,9 @@ def name_configs(everything: Sequence[Run]) -> None:
         for is_arbitrary in (False, True):
             only = cache(partial(_only, is_arbitrary=is_arbitrary))
             _split({run: only(name) for run, name in names.items()}, _setting_in)
+    short = words.shortened({run.config for run in runs if run.config and run.parts}, _LONG_NAME)
+    for run in runs:
+        run.config = short.get(run.config or "", run.config)
     for depth in range(max((len(run.headings) for run in runs), default=0)):
         names = {run: "".join(run.headings[depth : depth + 1]) for run in runs}
         stems = factors.counted(set(names.values()), may_be_hosts=False)

@@ -15,7 +15,6 @@ MIN_GAP = 1.15
 
 Rivals = dict[str, list[Run]]  # by name, runs of one machine that their logs do not tell apart
 
-_SURE_DIGITS = 5  # two real runs may agree on fewer, as on 40.12 s
 _COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3})", re.IGNORECASE)
 
 
@@ -27,12 +26,21 @@ def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
     # An original is shorter than a file that joins several, and has the shorter name.
     for own in sorted(logs.values(), key=lambda own: (len(own), len(own[0].source))):
         keys = [(run.machine, run.settings, run.level) for run in own]
-        digits = sum(len(str(run.level).strip("0.")) for run in own)
-        if digits > _SURE_DIGITS and all(key in seen for key in keys):
-            copies |= zip(own, map(seen.__getitem__, keys), strict=True)
+        originals = {run: seen[key] for run, key in zip(own, keys, strict=True) if key in seen}
+        if len(originals) == len(own) and _agree_on_many_digits(originals):
+            copies |= originals
         else:
             seen |= zip(keys, own, strict=True)
     return copies
+
+
+def _agree_on_many_digits(pairs: dict[Run, Run]) -> bool:
+    """Two real runs may agree on a few, as on 40.12 s."""
+    ours, theirs = (
+        {cell for run in side for cell in run.row.values() if isinstance(cell, float)}
+        for side in (pairs, pairs.values())
+    )
+    return ours == theirs and sum(len(re.sub(r"\D", "", str(v)).strip("0")) for v in ours) > 4
 
 
 def rivals(runs: Sequence[Run], name_of: Callable[[Run], str]) -> list[Rivals]:

@@ -53,6 +53,8 @@ def name_by_layout(runs: Sequence[Run], folder: str) -> None:
     is_documented = all(machines[run] in (None, words.machine_of(run.path)) for run in measured)
     known = sorted(dict.fromkeys(names.values()), key=len)
     telling = dict(zip(known, factors.differing(known), strict=True)) if known else {}
+    read = {run.source for run in runs if run.number is not None}
+    forms = {_form(run, is_documented) for run in measured} | {(".log", 0), (".txt", 0), ("", 0)}
     for run in runs:
         part = _part(run, depth)
         run.machine = machines[run]
@@ -60,9 +62,17 @@ def name_by_layout(runs: Sequence[Run], folder: str) -> None:
             is_aside = run.number is not None and "/" not in run.path
             if is_aside or not is_documented:
                 run.machine = _machine_nearby(run, telling, alone=not is_documented)
-        run.machine = run.machine or part or words.machine_of(run.path)
-        if part and depth is not None:
+        # An empty log is a machine that gave no result. A script or a chart is no machine.
+        if run.source in read or not read or _form(run, is_documented) in forms:
+            run.machine = run.machine or part or words.machine_of(run.path)
+        if run.machine and part and depth is not None:
             run.parts[depth] = _without(part, run.machine)
+
+
+def _form(run: Run, is_documented: bool) -> tuple[str, int]:
+    """A path's ending, and its depth where the layout fixes one."""
+    ending = re.search(r"(\.[a-z]{1,4})?(?:\.(?:gz|xz|bz2))?$", run.path.casefold())
+    return ending[1] or "" if ending else "", 0 if is_documented else run.path.count("/") + 1
 
 
 def _part(run: Run, depth: int | None) -> str:
@@ -186,7 +196,8 @@ def _machine_names(measured: Sequence[Run], depth: int) -> dict[str, str]:
         _part(run, depth) not in words.stem(run.path).split("/") for run in measured if run.parts
     )
     if len(parts) == 1 or not (has_tests or has_marks):
-        return _shortened(parts) if depth else {part: part for part in parts}
+        is_nested = depth or all(len(run.parts) > 2 for run in measured)
+        return words.shortened(parts, _LONG_NAME) if is_nested else {part: part for part in parts}
     for length in range(1, max(map(len, kept.values())) + 1):
         heads = {(tuple(own[:length]), *own[length : length + 1]) for own in kept.values()}
         following = Counter(head[1] for head in heads if head[1:])
@@ -205,18 +216,6 @@ def _machine_names(measured: Sequence[Run], depth: int) -> dict[str, str]:
                 telling if re.search(r"[^\d.]", "".join(telling)) else own, part
             )
     return names
-
-
-def _shortened(names: Collection[str]) -> dict[str, str]:
-    """Each name, and if all are long, less the words that all begin and end with."""
-    if len(names) < 2 or min(map(len, names)) <= _LONG_NAME:
-        return {name: name for name in names}
-    each = [re.split("([-_])", name) for name in names]
-    for end in (0, -1):
-        while min(map(len, each)) > 1 and len({own[end] for own in each}) == 1:
-            for own in each:
-                del own[end]
-    return {name: "".join(own) for name, own in zip(names, each, strict=True)}
 
 
 def _pools_two_models(machines: dict[Run, str | None]) -> bool:

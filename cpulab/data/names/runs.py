@@ -61,6 +61,7 @@ class Run:
     command: str | None = None  # that `time` or perf timed
     loads: tuple[int, ...] = ()
     level: float | None = None
+    row: dict[str, Any] = field(default_factory=dict)  # the last of its tool's table
     cpu_model: str | None = None
     # What its name says:
     path: str = ""
@@ -95,7 +96,7 @@ def _run(row: dict[str, Any], own: dict[str, Any]) -> Run:
     tool = row["tool"]
     run = Run(row["source"], row["run"], tool, row.get("host"), date=row.get("date"))
     run.headings = json.loads(row["heading"]) if "heading" in row else []
-    run.cpu_model = own.get("model_name")
+    run.row, run.cpu_model = own, own.get("model_name")
     run.machine, run.config = row.get("machine"), row.get("config")
     run.warm_up, run.benchmark = row.get("warm_up", False), row.get("named_benchmark")
     if tool == "numa_maps" or not (tool == "results" or "cpus" in SCHEMAS.get(tool, ())):

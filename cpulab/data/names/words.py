@@ -122,13 +122,25 @@ def _separator(name: str) -> str:
     return next((mark for mark in "_ ," if mark in name), "." if is_dotted else "-")
 
 
+def shortened(names: Collection[str], longest: int) -> dict[str, str]:
+    """Each name, and if all are over `longest`, less the words that all begin and end with."""
+    each = [re.split(r"([-_]|\.(?=[A-Za-z]))", name) for name in names]
+    for end in (0, -1) if len(names) > 1 and min(map(len, names)) > longest else ():
+        while min(map(len, each)) > 1 and len({own[end] for own in each}) == 1:
+            if re.fullmatch(r"[\d.]{2,}", each[0][end]):
+                break  # 5.15.0-91 is clearer than 91
+            for own in each:
+                del own[end]
+    return {name: "".join(own) for name, own in zip(names, each, strict=True)}
+
+
 def has_name(text: str, name: str) -> bool:
     """Whether `name` stands in the text as whole words."""
     return name in text and bool(name_pattern(name).search(text))
 
 
 def name_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_])(?<!\w\.){re.escape(name)}(?![^\W_]|\.\d)")
+    return re.compile(rf"(?<![^\W_])(?<!\d\.){re.escape(name)}(?![^\W_]|\.\d)")
 
 
 def machine_in(heading: str) -> str | None:
