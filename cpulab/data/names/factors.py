@@ -27,20 +27,21 @@ def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
     for own in sorted(logs.values(), key=lambda own: (len(own), len(own[0].source))):
         keys = [(run.machine, run.settings, run.level) for run in own]
         originals = {run: seen[key] for run, key in zip(own, keys, strict=True) if key in seen}
-        if len(originals) == len(own) and _agree_on_many_digits(originals):
+        if len(originals) == len(own) and _agree_in_full(originals):
             copies |= originals
         else:
             seen |= zip(keys, own, strict=True)
     return copies
 
 
-def _agree_on_many_digits(pairs: dict[Run, Run]) -> bool:
-    """Two real runs may agree on a few, as on 40.12 s."""
+def _agree_in_full(pairs: dict[Run, Run]) -> bool:
+    """Whether all their figures agree. A mere time, such as 40.12 s, may do so by chance."""
     ours, theirs = (
         {cell for run in side for cell in run.row.values() if isinstance(cell, float)}
         for side in (pairs, pairs.values())
     )
-    return ours == theirs and sum(len(re.sub(r"\D", "", str(v)).strip("0")) for v in ours) > 4
+    digits = sum(len(re.sub(r"\D", "", str(value)).strip("0")) for value in ours)
+    return ours == theirs and (digits > 6 or all(run.command is None for run in pairs))
 
 
 def rivals(runs: Sequence[Run], name_of: Callable[[Run], str]) -> list[Rivals]:
