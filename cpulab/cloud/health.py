@@ -1,107 +1,90 @@
 """Is this machine healthy? Its scores, among those of the public servers with the same CPU."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.cloud import inputs, names, own, public, transfer
+from cpulab.cloud import inputs, names, own, public
 from cpulab.data.dataset import Dataset
-from cpulab.results import Repeats
+from cpulab.results import Repeats, Setup
 
 FAR_BELOW = 0.75  # of the public median; the score must also be in the lowest tenth
-
 # These depend on the C library or the kernel, so a low score does not point to the machine.
-_SOFTWARE = ("sng_qsort", "sng_memcpy", "sng_malloc", "sng_switch", "sng_pipe")
-
-
-class Peers(NamedTuple):
-    """A test's scores on the public servers with one CPU; `low` and `high` hold 80% of them."""
-
-    servers: int
-    median: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, scores: pd.Series) -> "Peers":
-        return cls(len(scores), *scores.quantile([0.5, 0.1, 0.9]))
-
-    def is_far_above(self, score: float) -> bool:
-        return score < min(FAR_BELOW * self.median, self.low)
+SOFTWARE = ("sng_qsort", "sng_memcpy", "sng_malloc", "sng_switch", "sng_pipe")
 
 
 class Check(NamedTuple):
     """One set-up's score at one public test. A score of the whole machine is taken per core."""
 
     repeats: Repeats
-    column: str
-    cpu: str
+    test: str
+    cpu_name: str
     score: float
-    peers: Peers
-
-    @property
-    def ratio(self) -> float:
-        return self.score / self.peers.median
-
-    @property
-    def is_low(self) -> bool:
-        return tests_the_cpu(self.column) and self.peers.is_far_above(self.score)
+    public_servers: int
+    public_median: float
+    public_low: float  # with `public_high`, around 80% of the public servers
+    public_high: float
+    ratio: float
+    far_below: bool
 
 
 class Health(NamedTuple):
-    checks: list[Check]
-    untested: dict[str, str]  # the public CPU of each machine that has no comparable score
+    checks: dict[Setup, list[Check]]  # the worst set-up first, and its worst score first
+    untested: list[Setup]  # these have a public CPU, and no score to compare
     unlike: list[Repeats]  # a public test, but by a version of the tool that counts differently
 
 
-def examine(data: Dataset, repeats: Iterable[Repeats]) -> Health:
+def examine(data: Dataset, repeats: Sequence[Repeats]) -> Health:
     """Every comparable score of every set-up whose CPU some public server has."""
-    repeats = list(repeats)
-    tests, setups = own.public_tests(repeats), list(dict.fromkeys(one.setup for one in repeats))
-    sheets = own.sheets(data, setups)
-    checks, unlike, cpus = [], [], {}
-    described = zip(setups, sheets.itertuples(), transfer.described(sheets)["type"], strict=True)
-    for setup, sheet, named_type in described:
-        if not (cpu := _cpu_of(sheet.cpu_name, named_type)):
-            continue
-        cpus[setup.machine] = cpu
-        for column, runs in tests.get(setup, {}).items():
-            is_whole = column in inputs.WHOLE_MACHINE
-            cores = sheet.cores if is_whole else 1
-            if not own.is_comparable(column, runs):
-                unlike.append(runs)
-            elif pd.notna(cores):
-                peers = _peers(cpu, column, sheet.vcpus / cores if is_whole else None)
-                if peers.servers:
-                    checks.append(Check(runs, column, cpu, own.score(column, runs) / cores, peers))
-    tested = {check.repeats.setup.machine for check in checks}
-    return Health(checks, {key: cpu for key, cpu in cpus.items() if key not in tested}, unlike)
+    tests, setups = own.public_tests(repeats), list(dict.fromkeys(runs.setup for runs in repeats))
+    found: dict[Setup, list[Check]] = {}
+    unlike = []
+    for setup, sheet in zip(setups, own.sheets(data, setups, {}).itertuples(), strict=True):
+        named_type = sheet.like if pd.notna(sheet.like) else setup.machine
+        if cpu := _public_cpu(sheet.cpu_name, named_type):
+            checks = found[setup] = []
+            for test, runs in tests.get(setup, {}).items():
+                cores = sheet.cores if test in inputs.WHOLE_MACHINE else 1
+                peers = peers_of(cpu, test, sheet.vcpus / cores)
+                if not (score := own.score(test, runs)):
+                    unlike.append(runs)
+                elif len(peers):
+                    checks.append(Check(runs, test, cpu, *among_peers(test, score / cores, peers)))
+            checks.sort(key=lambda check: (not check.far_below, check.ratio))
+    tested = [setup for setup in found if found[setup]]
+    tested.sort(key=lambda setup: (not found[setup][0].far_below, typical_ratio(found[setup])))
+    machines = {setup.machine for setup in tested}
+    untested = [setup for setup in found if setup.machine not in machines]
+    return Health({setup: found[setup] for setup in tested}, untested, unlike)
 
 
-def tests_the_cpu(column: str) -> bool:
-    return not column.startswith(_SOFTWARE)
+def typical_ratio(checks: Sequence[Check]) -> float:
+    return median(check.ratio for check in checks)
 
 
-def scores_of(rows: pd.DataFrame, column: str) -> pd.Series:
-    """A test's score on each of these public servers, per core if it is of the whole machine."""
-    return (rows[column] / (rows["cores"] if column in inputs.WHOLE_MACHINE else 1)).dropna()
-
-
-def _cpu_of(name: object, named_type: object) -> str | None:
-    """A type may be sold with several CPUs, so it decides only if no model is named."""
-    if cpu := names.public_cpu(name):
-        return cpu
-    if public.is_type(named_type) and not names.model_key(name):
-        return public.servers(str(named_type))["cpu_name"].item()
-    return None
+def among_peers(
+    test: str, score: float, peers: pd.Series
+) -> tuple[float, int, float, float, float, float, bool]:
+    """The fields of a `Check`, from its `score` on."""
+    middle, low, high = peers.quantile([0.5, 0.1, 0.9])
+    is_far_below = score < min(FAR_BELOW * middle, low) and not test.startswith(SOFTWARE)
+    return score, len(peers), middle, low, high, score / middle, is_far_below
 
 
 @cache
-def _peers(cpu: str, column: str, threads_per_core: float | None) -> Peers:
-    rows = public.sound_servers()
-    rows = rows[rows["cpu_name"] == cpu]
-    if threads_per_core:  # a core does more with two threads than with one
-        rows = rows[rows["threads_per_core"] == threads_per_core]
-    return Peers.of(scores_of(rows, column))
+def peers_of(cpu: str, test: str, threads_per_core: float) -> pd.Series:
+    """The public scores with this CPU. A whole machine's is per core, with as many threads each."""
+    rows = public.sound_servers().query("cpu_name == @cpu")
+    if test not in inputs.WHOLE_MACHINE:
+        return rows[test].dropna()
+    return (rows[test] / rows["cores"])[rows["threads_per_core"] == threads_per_core].dropna()
+
+
+def _public_cpu(name: object, named_type: str) -> str | None:
+    """A type may be sold with several CPUs, so it decides only if no model is named."""
+    if names.model_key(name) or not public.is_type(named_type):
+        return names.public_cpu(name)
+    return public.servers(named_type)["cpu_name"].item()

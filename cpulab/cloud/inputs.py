@@ -9,6 +9,7 @@ import pandas as pd
 from cpulab.cloud import public
 from cpulab.cloud.names import Identity, identify, model_key
 from cpulab.text.language import tr
+from cpulab_parsers import LogError
 
 STRESSORS = ("cpu", "branch", "hash", "qsort", "matrix", "memcpy", "malloc", "switch", "pipe")
 ALGORITHMS = ("sha256", "sha512", "blake2b", "aes256cbc", "sm4")
@@ -142,7 +143,7 @@ def _positive(column: pd.Series) -> np.ndarray:
     for position in np.flatnonzero(~is_sound & pd.notna(cells.to_numpy())):
         [(row, value)] = column.iloc[[position]].items()
         wanted = "a clock in GHz, such as 2.5" if is_clock else "a number above 0"
-        raise ValueError(f"row {row!r}: {name} must be {wanted}, not {value!r}")
+        raise LogError(f"row {row!r}: {name} must be {wanted}, not {value!r}")
     return numbers
 
 
@@ -150,7 +151,7 @@ def _complete_size(rows: pd.DataFrame, labels: pd.Index) -> None:
     """Any two of cores, vcpus and threads_per_core give the third."""
     for row in np.flatnonzero(rows["vcpus"] < rows["cores"]):
         cores, vcpus = rows.loc[row, ["cores", "vcpus"]]
-        raise ValueError(f"row {labels[row]!r}: {cores:g} cores cannot have only {vcpus:g} vcpus")
+        raise LogError(f"row {labels[row]!r}: {cores:g} cores cannot have only {vcpus:g} vcpus")
     rows["cores"] = rows["cores"].fillna(rows["vcpus"] / rows["threads_per_core"])
     rows["threads_per_core"] = (rows["vcpus"] / rows["cores"]).fillna(rows["threads_per_core"])
     rows["vcpus"] = rows["cores"].mul(rows["threads_per_core"]).fillna(rows["vcpus"])

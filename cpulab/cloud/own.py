@@ -10,6 +10,8 @@ from cpulab.data.topology import Topology
 from cpulab.results import Repeats, Result, Setup, choose
 from cpulab.results.groups import grouped
 
+Tests = dict[Setup, dict[str, Repeats]]
+
 _ALGORITHMS = {
     "openssl sha256": "sha256",
     "openssl sha512": "sha512",
@@ -21,31 +23,25 @@ _BLOCK_BYTES = 16384
 _WITHOUT_SM4_INSTRUCTIONS = ("1.", "3.0.")  # the public servers' OpenSSL uses them where they exist
 
 
-def public_tests(repeats: Iterable[Repeats]) -> dict[Setup, dict[str, Repeats]]:
+def public_tests(repeats: Iterable[Repeats]) -> Tests:
     """Each set-up's runs of a test that the public servers ran, by the public column's name."""
-    found: dict[Setup, dict[str, Repeats]] = {}
-    pairs = ((column, one) for one in repeats for column in _columns(one.first))
+    found: Tests = {}
+    pairs = ((column, runs) for runs in repeats for column in _columns(runs.first))
     for (setup, column), own in grouped(pairs, lambda pair: (pair[1].setup, pair[0])).items():
-        options = [one for _, one in own]
-        alike = [one for one in options if is_comparable(column, one)]
+        options = [runs for _, runs in own]
+        alike = [runs for runs in options if score(column, runs)]
         found.setdefault(setup, {})[column] = choose(alike or options).repeats
     return found
 
 
-def is_comparable(column: str, repeats: Repeats) -> bool:
-    """Whether this version of the tool counts as the public servers' version did."""
-    version = repeats.first.version
-    for version_column, scores in inputs.VERSIONS.items():
-        if column in scores:
-            return inputs.is_public_version(version, version_column)
-    return column != "openssl_sm4_mbs" or not (version or "1.").startswith(
-        _WITHOUT_SM4_INSTRUCTIONS
-    )
-
-
-def score(column: str, repeats: Repeats) -> float:
-    """The median in the public column's unit. openssl prints kB/s, and the table has MB/s."""
-    return repeats.median / 1000 if column in inputs.GROUPS["openssl"] else repeats.median
+def score(column: str, repeats: Repeats) -> float | None:
+    """The median in the column's unit; None if this version of the tool counts differently."""
+    version = repeats.first.version or "1."
+    if column in inputs.GROUPS["openssl"]:  # it prints kB/s, and the table has MB/s
+        is_unlike = "sm4" in column and version.startswith(_WITHOUT_SM4_INSTRUCTIONS)
+        return None if is_unlike else repeats.median / 1000
+    is_alike = inputs.is_public_version(version, f"{column.split('_')[0]}_version")
+    return repeats.median if is_alike else None
 
 
 def stated(data: Dataset) -> pd.DataFrame:
@@ -57,7 +53,7 @@ def stated(data: Dataset) -> pd.DataFrame:
     return rows
 
 
-def sheets(data: Dataset, setups: Sequence[Setup]) -> pd.DataFrame:
+def sheets(data: Dataset, setups: Sequence[Setup], tests: Tests) -> pd.DataFrame:
     """A row for each set-up, by machine: machines.csv, with what its logs add or correct."""
     given = stated(data)
     typed = data.declared.reindex(columns=["cpu_name"])["cpu_name"].notna()
@@ -69,13 +65,14 @@ def sheets(data: Dataset, setups: Sequence[Setup]) -> pd.DataFrame:
             beats_label = names.model_key(topology.model_name) and not typed[setup.machine]
             if beats_label or "cpu_name" not in row:
                 row["cpu_name"] = topology.model_name
-        rows.append(row)
+        scores = {column: score(column, runs) for column, runs in tests.get(setup, {}).items()}
+        rows.append(row | {column: value for column, value in scores.items() if value})
     return pd.DataFrame(rows, [setup.machine for setup in setups], given.columns)
 
 
 def _columns(result: Result) -> Iterator[str]:
     work, placement = result.work, result.placement
-    settings = {one.name: one.value for one in work.settings if one.name != "version"}
+    settings = {s.name: s.value for s in work.settings if s.name != "version"}
     if result.exclusion_reason:
         return
     if work.benchmark in _ALGORITHMS:

@@ -6,9 +6,9 @@ their disagreement makes it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from cpulab.cloud import inputs, public
 from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.regression import COVERAGE
 from cpulab.cloud.weighting import cpu_weights, quantile
+from cpulab.text import join, numbers, tr
 
 PROGRAMS = ("redis_rps", "web_rps", "pgbench_tpm")
 
@@ -26,14 +27,20 @@ _UPPER = (1 + COVERAGE) / 2
 _USUAL_WEIGHT = 3
 
 
-@dataclass(frozen=True)
-class Profiles:
+class Profiles(NamedTuple):
     """What the public programs do, or are predicted to do, on each of some machines."""
 
     logs: pd.DataFrame  # the logarithm of throughput, a column for each program
     errors: pd.DataFrame  # its standard error; 0 where it was measured
     # The columns of `inputs.prepare`; `basis`, `extrapolated`; and `model`, a data sheet's hash.
     about: pd.DataFrame
+
+    def ratios(self) -> dict[str, dict[str, Any]]:
+        """Each machine's results over the first one's, and which of them are `guessed`."""
+        ratios = np.exp(self.logs - self.logs.iloc[0]).to_dict("index")
+        for machine, errors in self.errors.rename(columns=public.MAIN_WORKLOADS).iterrows():
+            ratios[machine]["guessed"] = join(", ", map(tr, errors.index[errors > 0]))
+        return ratios
 
 
 def described(machines: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +63,8 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     as_measured = theirs[is_own_size & (theirs["shared_cpu"] == 0)]
     logs = np.log(as_measured[list(programs)]).reindex(about.index)
     errors = logs * 0
-    about = about.assign(type=theirs["server"], basis=about["note"], extrapolated=False)
+    basis = [tr("public results of {type}", type=name) for name in as_measured["server"]]
+    about = about.assign(basis=pd.Series(basis, as_measured.index, object), extrapolated=False)
     for program in programs:
         guess = predict_prepared(about[logs[program].isna()], program)
         logs.loc[guess.index, program] = np.log(guess["value"])
@@ -114,10 +122,10 @@ def expect(measured: pd.Series, known: Profiles, machine: str) -> pd.Series:
 def from_the_others(measured: pd.Series, known: Profiles) -> pd.DataFrame:
     """`expect` for each measured machine, as if it alone had not been measured."""
     rows = {machine: expect(measured.drop(machine), known, machine) for machine in measured.index}
-    table = pd.DataFrame(rows).T.assign(measured=measured)
-    return table.assign(
-        error=table["value"] / measured - 1, inside=measured.between(table["low"], table["high"])
-    )
+    table = pd.DataFrame(rows).T[["value", "low", "high"]].map(numbers.rounded, count=3)
+    table["error_pct"] = 100 * (table["value"] / measured - 1)
+    table["is_inside"] = measured.between(table["low"], table["high"])
+    return table.rename(columns={"value": "predicted"})
 
 
 @cache

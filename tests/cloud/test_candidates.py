@@ -1,15 +1,13 @@
 """Candidates in a report. The measured throughputs are made up."""
 
-from types import SimpleNamespace
+import re
 
 import pandas as pd
 import pytest
-from cpulab.report.facts import Facts
 
 import cpulab
 from cpulab.cloud import candidates, transfer
-from cpulab.compare.sizing import Demand
-from cpulab.report.sections import BUILDERS
+from cpulab.report import Report
 
 PEAKS = {"m5.4xlarge": 160_000, "m5a.4xlarge": 110_000, "m6g.4xlarge": 170_000}
 PRICES = "id,price,like,cores,threads_per_core,nominal_ghz,display_name\n" + "".join(
@@ -37,113 +35,150 @@ def load(tmp_path):
     return load
 
 
-def built(data, *demand):
-    section = BUILDERS["candidates"](Facts(data, demand=Demand(*demand)))
-    return SimpleNamespace(
-        section=section,
-        text=" ".join(section.findings),
-        rows=section.exports[0].frame.set_index("machine") if section.exports else None,
-        tables={table.name: table.frame for table in section.tables},
-    )
+def predicted(data, **options):
+    return Report(data, **options).table("candidates").set_index("machine")
 
 
-def test_a_public_type_is_sized_beside_the_measured_machines(load):
-    found = built(load("m7g.4xlarge,0.5,,,,,\n"), None, 1_000_000, 20)
-    row = found.rows.loc["m7g.4xlarge"]
+def is_predicted(report):
+    try:
+        return len(report.table("candidates")) > 0
+    except ValueError:
+        return False
+
+
+def test_a_public_type_is_sized_as_the_measured_machines_are(load):
+    row = predicted(load("m7g.4xlarge,0.5,,,,,\n"), target=1e6, headroom=20).loc["m7g.4xlarge"]
     assert 170_000 < row.low < row.throughput < row.high < 450_000
     for end, throughput in (("", row.throughput), ("_low", row.high), ("_high", row.low)):
         assert row[f"servers{end}"] == -(-1_000_000 // (0.8 * throughput))
         assert row[f"cost{end}"] == 0.5 * row[f"servers{end}"]
-    names = found.tables["candidates-predicted"]["Machine"]
-    assert sorted(names) == [*PEAKS, "m7g.4xlarge (predicted)"]
-    [headline] = found.section.headline.sentences
-    assert headline.startswith("Predicted, not measured: m7g.4xlarge") and "80%" in headline
-    assert found.section.headline.plot is None  # with one, it would become the answer
-    assert found.tables["candidates-check"]["Measured"].tolist() == sorted(PEAKS.values())
 
 
-def test_a_cheap_candidate_gets_no_verdict(load, tmp_path_factory):
-    report = cpulab.report.Report(load("m7g.4xlarge,0.01,,,,,\n"), target=1e6)
-    out = report.write(tmp_path_factory.mktemp("report") / "out").parent
+def test_a_cheap_candidate_gets_one_short_sentence_and_no_verdict(load):
+    report, without = (Report(load(more), target=1e6) for more in ("m7g.4xlarge,0.01,,,,,\n", ""))
     for name in ("comparison", "sizing", "sweeps", "measurements"):
-        assert "m7g" not in (out / "tables" / f"{name}.csv").read_text(encoding="utf-8")
-    summary = (out / "summary.md").read_text(encoding="utf-8")
-    assert summary.count("m7g") == summary.count("Predicted, not measured: m7g") == 1
-    assert (out / "figures" / "candidates-predicted.png").exists()
+        pd.testing.assert_frame_equal(report.table(name), without.table(name))
+    [sentence] = (said for said in report.answer.split(". ") if "m7g" in said)
+    assert report.answer.replace(f"{sentence}. ", "") == without.answer
+    row = report.table("candidates").iloc[0]
+    assert f"{row.servers_low} to {row.servers_high}" in sentence and len(sentence.split()) < 15
 
 
 def test_a_latency_limit_lowers_the_prediction_as_it_does_the_measurements(load):
     data = load("m7g.4xlarge,0.5,,,,,\n")
-    free, limited = built(data), built(data, 2)
-    assert limited.rows.throughput.item() == pytest.approx(free.rows.throughput.item() / 2, 0.01)
-    assert "No latency is predicted" in limited.text
-    assert free.rows.servers.isna().all()
-    none_within = built(data, 0.5)
-    assert none_within.rows is None and "no point is within the limit" in none_within.text
+    free, limited = predicted(data), predicted(data, max_latency=2)
+    assert limited.throughput.item() == pytest.approx(free.throughput.item() / 2, 0.01)
+    assert free.servers.isna().all()
+    assert not is_predicted(Report(data, max_latency=0.5))
+
+
+def test_the_focus_chooses_the_workload(load):
+    mail = sweeps({machine: peak / 100 for machine, peak in PEAKS.items()}).replace("shop", "mail")
+    data = load("m7g.4xlarge,0.5,,,,,\n", sweeps(PEAKS) + mail)
+    shop, mail = (predicted(data, focus=name).iloc[0] for name in ("shop", "mail"))
+    assert (shop.benchmark, mail.benchmark) == ("shop", "mail")
+    assert shop.throughput == pytest.approx(100 * mail.throughput)
 
 
 def test_data_sheets_and_like(load):
-    found = built(
-        load(
-            "quote,1,,8,2,2.5,\ntwin,1,M6G.4xlarge,,,,\nbig,1,m6g.4xlarge,64,,,\n"
-            "k,1,,16,1,2.6,Offer B (Kunpeng 920)\n"
-        )
-    )
-    rows = found.rows
+    rows = predicted(load("quote,1,,8,2,2.5,\ntwin,1,M6G.4xlarge,,,,\nbig,1,m6g.4xlarge,64,,,\n"))
     assert rows.low["twin"] < 170_000 < rows.high["twin"] < 1.25 * rows.low["twin"]
-    assert rows.high["quote"] > 2 * rows.low["quote"] and "data sheet" in rows.basis["quote"]
+    assert rows.high["quote"] > 2 * rows.low["quote"]
     assert 3 < rows.throughput["big"] / 170_000 < 5.5
-    assert rows.extrapolated.to_dict() == {"quote": False, "twin": False, "big": True, "k": True}
-    assert "Kunpeng" in rows.basis["k"] and "near its size" in rows.basis["big"]
+
+
+def test_extrapolated_candidates_come_last_however_cheap(load):
+    data = load(
+        "big,0.01,m6g.4xlarge,64,,,\nk,0.02,,16,1,2.6,Offer B (Kunpeng 920)\n"
+        "dear,9,m6g.4xlarge,,,,\nfair,1,m6g.4xlarge,,,,\n"
+    )
+    for demand in ({}, {"target": 1e6}):
+        rows = predicted(data, **demand)
+        assert list(rows.extrapolated.items()) == [
+            ("fair", False),
+            ("dear", False),
+            ("big", True),
+            ("k", True),
+        ]
+    assert "fair" in Report(data).answer and "big" not in Report(data).answer
+
+
+def test_starting_from_a_strange_cpu_is_extrapolation_too(load):
+    rows = predicted(load("k,,,16,1,2.6,Kunpeng 920\n", sweeps({"k": 1000})))
+    assert rows.extrapolated.tolist() == [True] * 3
 
 
 def test_what_cannot_be_predicted_says_why(load):
     data = load("m7g.4xlarge,,,,,,\nm7g.4xlarg,1,,,,,\nx,,m7g.4xlrge,,,,\ny,,,8,,,\n")
     reasons = candidates.unlogged(data)
     assert list(reasons) == ["m7g.4xlarge", "m7g.4xlarg", "x", "y"]
-    assert reasons["m7g.4xlarge"] is None
-    assert all("the nearest are m7g.4xlarge" in reasons[key] for key in ("m7g.4xlarg", "x"))
-    assert reasons["y"].startswith("it lacks a speed")
+    assert reasons["m7g.4xlarge"] is None and "nominal_ghz" in reasons["y"]
+    assert all("m7g.4xlarge" in reasons[key] for key in ("m7g.4xlarg", "x"))
 
 
-def test_a_measured_machine_with_no_description_is_left_out(load):
+def test_a_measured_machine_with_no_description_is_left_out(load, shown):
     results = sweeps({"m5.4xlarge": 1000, "rack-7": 90_000, "db": 90_000})
-    found = built(load("m7g.4xlarge,,,,,,\ndb,,m6g.4xlarg,,,,\n", results))
-    assert "db, as no public server type is called 'm6g.4xlarg'" in found.text
-    assert found.rows.high["m7g.4xlarge"] < 4000
-    assert "lack of a size or a clock: rack-7" in found.text
-    assert "candidates-check" not in found.tables
+    report = Report(load("m7g.4xlarge,,,,,,\ndb,,m6g.4xlarg,,,,\n", results))
+    assert report.table("candidates").high.max() < 4000
+    assert all(name in shown(report, "candidates") for name in ("rack-7", "'m6g.4xlarg'"))
 
 
-def test_starting_from_a_strange_cpu_is_extrapolation_too(load):
-    found = built(load("k,,,16,1,2.6,Kunpeng 920\n", sweeps({"k": 1000})))
-    assert found.rows.extrapolated.all() and "starts from Kunpeng 920, unlike" in found.text
-
-
-def test_a_mistyped_id_with_a_data_sheet_is_pointed_out(load):
-    found = built(load("rack7,,,8,2,2.5,\n", sweeps(PEAKS | {"rack-7": 1000})))
-    assert "If rack7 in machines.csv means the logs of rack-7" in found.text
+def test_a_mistyped_id_with_a_data_sheet_is_pointed_out(load, shown):
+    report = Report(load("rack7,,,8,2,2.5,\n", sweeps(PEAKS | {"rack-7": 1000})))
+    lines = shown(report, "candidates").splitlines()
+    assert any("rack7" in line and "rack-7" in line for line in lines)
 
 
 def test_one_client_says_nothing_of_a_whole_machine(load):
-    found = built(load("m7g.4xlarge,,,,,,\n", "m5.4xlarge,,shop,900,orders/s,1,1\n"))
-    assert found.rows is None and "fewer clients than cores: m5.4xlarge" in found.text
+    assert not is_predicted(
+        Report(load("m7g.4xlarge,,,,,,\n", "m5.4xlarge,,shop,9,orders/s,1,1\n"))
+    )
 
 
-def test_one_redis_server_is_not_scaled_to_more_cores(load):
-    redis = "m5.4xlarge,,redis-benchmark SET,90000,requests/s,50,1\n"
-    found = built(load("m6g.8xlarge,,,,,,\n", redis))
-    assert found.rows is None and "one core" in found.section.gaps[0].needs
-    assert "m6g.8xlarge" in found.tables["candidates-programs"]["Machine"].tolist()
+def test_one_redis_server_is_not_scaled_to_more_cores(tmp_path, shown):
+    (tmp_path / "machines.csv").write_text("id,price\nm5.4xlarge,1\nm6g.8xlarge,1\n")
+    (tmp_path / "m5.4xlarge.log").write_text(
+        "$ redis-benchmark -q -c 50 -t set\nSET: 90000.00 requests per second, p50=0.271 msec\n"
+    )
+    report = Report(cpulab.load(tmp_path))
+    assert len(report.table("measurements")) and not is_predicted(report)
+    assert "PostgreSQL" in shown(report, "candidates")  # the public programs still compare them
 
 
 def test_configs_are_not_mixed_and_copies_add_no_certainty(load):
-    plain = built(load("m7g.4xlarge,,,,,,\n")).rows.loc["m7g.4xlarge", ["low", "high"]]
-    copies = {f"db{n}": 160_000 for n in range(5)}
+    plain = predicted(load("m7g.4xlarge,,,,,,\n"))
+    copies = {f"db{n}": 160_000 for n in range(2)}
     listed = "".join(f"{machine},,m5.4xlarge,,,,\n" for machine in copies)
     results = sweeps(PEAKS | copies) + sweeps({"m5.4xlarge": 900_000}, "tuned")
-    crowded = built(load("m7g.4xlarge,,,,,,\n" + listed, results)).rows
-    assert crowded.loc["m7g.4xlarge", ["low", "high"]].tolist() == plain.tolist()
+    crowded = predicted(load("m7g.4xlarge,,,,,,\n" + listed, results))
+    pd.testing.assert_frame_equal(crowded, plain)
+
+
+@pytest.mark.parametrize(("architecture", "is_used"), [("x86_64", False), ("aarch64", True)])
+def test_the_top_clock_is_the_clock_only_without_turbo(load, tmp_path, architecture, is_used):
+    (tmp_path / "db.log").write_text(
+        f"$ lscpu\nArchitecture: {architecture}\nCPU(s): 16\nThread(s) per core: 1\n"
+        "Core(s) per socket: 16\nSocket(s): 1\nCPU max MHz: 3000.0000\n"
+    )
+    assert is_predicted(Report(load("", sweeps({"db": 1000})))) == is_used
+
+
+def test_the_section_in_chinese(load, shown):
+    more = "m7g.4xlarge,0.5,,,,,\nbig,1,m6g.4xlarge,64,,,\nk,1,,16,1,2.6,Kunpeng 920\n"
+    report = Report(load(more, sweeps(PEAKS | {"X1": 1, "X2": 1})), target=1e6, lang="zh")
+    words = set(re.findall(r"\b[a-z]{3,}\b(?![.-]\w)", shown(report, "candidates", figures=1)))
+    assert words <= {
+        "shop",
+        "orders",
+        "big",
+        "cores",
+        "vcpus",
+        "like",
+        "openssl",
+        "lscpu",
+        "csv",
+        "com",
+    }
 
 
 def test_the_interval_carries_the_programs_disagreement():

@@ -1,11 +1,12 @@
 """The health check, on made-up transcripts whose scores are set from the public table."""
 
+import re
+
 import pytest
-from cpulab.report.facts import Facts
 
 import cpulab
-from cpulab.cloud import health, names, own, public
-from cpulab.report.sections import BUILDERS
+from cpulab.cloud import names, public
+from cpulab.report import Report
 
 XEON = "Intel(R) Xeon(R) Platinum 8163 CPU @ 2.50GHz"
 PEERS = public.sound_servers().query("cpu_name == 'Intel Xeon 8163' and threads_per_core == 2")
@@ -19,7 +20,7 @@ def lscpu(model):
 
 
 def sha256(share, processes=8, block=16384):
-    kb_per_s = share * 4 * 1000 * health.scores_of(PEERS, "openssl_sha256_mbs").median()
+    kb_per_s = share * 4 * 1000 * (PEERS.openssl_sha256_mbs / PEERS.cores).median()
     forks = "".join(f"Forked child {n}\n" for n in range(processes))
     return (
         f"$ openssl speed -bytes {block} -multi {processes} -evp sha256\n{forks}"
@@ -28,7 +29,7 @@ def sha256(share, processes=8, block=16384):
 
 
 def stress(stressor, share, version):
-    rate = share * health.scores_of(PEERS, f"sng_{stressor}_1").median()
+    rate = share * PEERS[f"sng_{stressor}_1"].median()
     return (
         f"$ stress-ng --version\nstress-ng, version {version} (gcc 12.2.0, x86_64 Linux 6.1.0)\n"
         f"$ stress-ng --{stressor} 1 --timeout 5 --metrics-brief\n"
@@ -39,7 +40,7 @@ def stress(stressor, share, version):
 
 
 @pytest.fixture(scope="module")
-def facts(tmp_path_factory):
+def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("health")
     logs = {
         "sound": lscpu(XEON) + sha256(0.97) + stress("malloc", 0.3, "0.20.01"),
@@ -51,12 +52,11 @@ def facts(tmp_path_factory):
     for machine, text in logs.items():
         (folder / machine).mkdir()
         (folder / machine / "run.log").write_text(text)
-    return Facts(cpulab.load(folder))
+    return cpulab.load(folder)
 
 
-def test_only_like_scores_are_compared_and_only_the_cpu_is_blamed(facts):
-    section = BUILDERS["health"](facts)
-    rows = section.exports[0].frame.set_index(["machine", "test"])
+def test_only_like_scores_are_compared_and_only_the_cpu_is_blamed(data):
+    rows = Report(data).table("health").set_index(["machine", "test"])
     assert rows.ratio.round(2).to_dict() == {
         ("slow", "openssl_sha256_mbs"): 0.5,
         ("slow", "sng_cpu_1"): 0.5,
@@ -65,17 +65,30 @@ def test_only_like_scores_are_compared_and_only_the_cpu_is_blamed(facts):
         ("old-tool", "openssl_sha256_mbs"): 1.0,
     }
     assert {machine for machine, _ in rows.index[rows.far_below]} == {"slow"}
-    assert section.headline.sentences[0].startswith("Check slow first")
-    assert "in 2 of 2 tests, down to 50%" in section.findings[0]
-    assert "stress-ng 0.15.06" in section.findings[-1]
-    [gap] = section.gaps
-    assert "other-tests" in gap.needs and "private" not in gap.needs
-    assert section.plots[0].figure().axes
+    assert rows.index[0][0] == "slow"
 
 
-def test_lscpu_gives_a_data_sheet(facts):
-    sheet = own.sheets(facts.data, facts.measured).loc["sound"]
-    assert sheet[["cores", "vcpus", "nominal_ghz", "cpu_name"]].tolist() == [4, 8, 2.5, XEON]
+def test_the_section_names_what_it_left_out(data, shown):
+    text = shown(Report(data), "health", figures=1)
+    assert all(part in text for part in ("2 of 2", "50%", "0.15.06", "other-tests"))
+    assert "private" not in text
+
+
+def test_the_section_in_chinese(data, shown):
+    text = shown(Report(data.select(["slow", "sound"]), lang="zh"), "health")
+    words = set(re.findall(r"\b[a-z]{3,}\b(?![.-]\w)", text))
+    assert words <= {"slow", "sound", "openssl", "cpu", "malloc", "com", "bogo", "ops"}
+
+
+def test_a_type_names_the_cpu_only_where_lscpu_hides_it(tmp_path):
+    models = {"hidden": "Intel Xeon Processor", "other": "AMD EPYC 7K62 48-Core Processor"}
+    for machine, model in models.items():
+        (tmp_path / f"{machine}.log").write_text(lscpu(model) + sha256(0.5))
+    listed = "".join(f"{machine},{PEERS.server.iloc[0]}\n" for machine in models)
+    (tmp_path / "machines.csv").write_text("id,like\n" + listed)
+    report = Report(cpulab.load(tmp_path))
+    assert report.table("health").machine.tolist() == ["hidden"]
+    assert "Check hidden" in report.answer
 
 
 @pytest.mark.parametrize(
