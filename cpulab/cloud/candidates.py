@@ -2,6 +2,7 @@
 
 from collections import Counter
 from difflib import get_close_matches
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -21,6 +22,7 @@ from cpulab_parsers import LogError
 _MIN_TO_CHECK = 3  # measured machines, for each to be predicted from the others
 _SIZE_FACTOR = 2  # beyond this many times a measured size, a workload may stop scaling
 _TYPO = 0.8  # two names that are this alike may be meant as one
+_rounded = partial(numbers.rounded, count=3)
 
 
 class Forecast(NamedTuple):
@@ -116,8 +118,8 @@ def _expected(
 ) -> pd.DataFrame:
     """The priced machines' throughput to three figures, sized as a measured machine's is."""
     rows = pd.DataFrame({name: transfer.expect(measured, known, name) for name in prices.index}).T
-    rows = rows.map(numbers.rounded, count=3).rename(columns={"value": "throughput"})
-    rows = rows.assign(price=prices, per_price=rows["throughput"] / prices)
+    rows = rows.map(_rounded).rename(columns={"value": "throughput"})
+    rows = rows.assign(price=prices, per_price=(rows["throughput"] / prices).map(_rounded))
     for end, throughput in (("", "throughput"), ("_low", "high"), ("_high", "low")):
         rows[f"servers{end}"] = rows[throughput].map(demand.servers).astype("Int64")
         rows[f"cost{end}"] = (rows[f"servers{end}"].astype(float) * prices).round(9)

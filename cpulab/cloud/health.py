@@ -62,7 +62,9 @@ def examine(data: Dataset, repeats: Sequence[Repeats]) -> Health:
 
 
 def typical_ratio(checks: Sequence[Check]) -> float:
-    return median(check.ratio for check in checks)
+    """The median ratio, without the tests of software unless there are no others."""
+    of_cpu = [check for check in checks if not check.test.startswith(SOFTWARE)]
+    return median(check.ratio for check in of_cpu or checks)
 
 
 def among_peers(

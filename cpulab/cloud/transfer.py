@@ -58,13 +58,13 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     about = described(machines)
     about.update(_filled_by_cpu(about)[about["type"].isna()])
     types = about.loc[about["problem"] == "", "type"].dropna()
-    theirs = public.servers(types).set_axis(types.index)
-    is_own_size = theirs["vcpus"] == about.loc[theirs.index, "vcpus"]
-    as_measured = theirs[is_own_size & (theirs["shared_cpu"] == 0)]
-    logs = np.log(as_measured[list(programs)]).reindex(about.index)
+    theirs = public.servers(types).set_index(types.index)
+    own_size = theirs.loc[theirs["vcpus"] == about.loc[types.index, "vcpus"], "server"]
+    results = _sound_results().reindex(own_size, columns=programs).set_axis(own_size.index)
+    logs = np.log(results).reindex(about.index)
     errors = logs * 0
-    basis = [tr("public results of {type}", type=name) for name in as_measured["server"]]
-    about = about.assign(basis=pd.Series(basis, as_measured.index, object), extrapolated=False)
+    basis = [tr("public results of {type}", type=name) for name in own_size]
+    about = about.assign(basis=pd.Series(basis, own_size.index, object), extrapolated=False)
     for program in programs:
         guess = predict_prepared(about[logs[program].isna()], program)
         logs.loc[guess.index, program] = np.log(guess["value"])
@@ -75,6 +75,18 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     about["model"] = pd.util.hash_pandas_object(on_paper, index=False)
     about["vcpus"] = about["vcpus"].fillna(about["cores"])
     return Profiles(logs.dropna(), errors.dropna(), about)
+
+
+@cache
+def _sound_results() -> pd.DataFrame:
+    """The programs' results by type, less those under half of what is usual for a vCPU of its CPU.
+
+    On many large types the web test collapses, to less than a far smaller type serves.
+    """
+    rows = public.dedicated().set_index("server")
+    per_vcpu = rows[list(PROGRAMS)].div(rows["vcpus"], axis=0)
+    usual = per_vcpu.groupby([rows["cpu_name"], rows["threads_per_core"]]).transform("median")
+    return rows[list(PROGRAMS)].where(per_vcpu >= usual / 2)
 
 
 def _filled_by_cpu(rows: pd.DataFrame) -> pd.DataFrame:

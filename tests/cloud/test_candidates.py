@@ -218,3 +218,10 @@ def test_an_unnamed_cpu_borrows_nothing():
     unnamed = [sheet | {"cpu_name": None} for sheet in (SHEET, MORE_KNOWN)]
     alone, beside = (transfer.profiles(pd.DataFrame(unnamed[:n])).logs.loc[0] for n in (1, 2))
     assert alone.tolist() == pytest.approx(beside.tolist())
+
+
+def test_a_collapsed_public_result_does_not_make_a_large_type_slow():
+    types = ["m7g.4xlarge", "m7g.16xlarge"]
+    assert cpulab.cloud.servers(types).web_rps.is_monotonic_decreasing
+    known = transfer.profiles(pd.DataFrame(index=types))
+    assert 3 < transfer.expect(pd.Series({types[0]: 1.0}), known, types[1]).value < 4.2

@@ -25,6 +25,9 @@ _INTRO = (
     " mean. It assumes that the CPUs set the limit, and says nothing of latency. Use it to choose"
     " what to benchmark next, and not what to buy."
 )
+_SERVES = "Predicted, not measured: {machine} would serve {interval} {unit}."
+_NEEDS = "Predicted, not measured: {machine} would need {servers_range} servers."
+_EXTRAPOLATED = "{machine} was not measured, and its prediction is only an extrapolation."
 _A_WORKLOAD = "the throughput of a workload that can use every CPU, which one Redis server cannot"
 _A_SHEET = "a size and a clock for {setups}: cores and nominal_ghz, or like, in machines.csv"
 
@@ -61,29 +64,34 @@ def _add_predictions(section: Section, analysis: LabelledAnalysis, found: Foreca
     assert found.ranking
     name, unit = analysis.title(found.ranking), phrase(found.ranking.case.work.unit)
     rows = [_row(analysis, row) for row in found.expected.to_dict("records")]
-    measured = [purchase.row(analysis, s) | {"low": None, "high": None} for s in found.starts]
-    section.headline = _headline(analysis.called(Setup(rows[0]["machine"], None)), rows[0], unit)
+    measured = [purchase.row(analysis, size) for size in found.starts]
+    measured = [row | {"low": None, "high": None, "doubt": row["flags"]} for row in measured]
+    first = rows[0] | {"machine": analysis.called(Setup(rows[0]["machine"], None)), "unit": unit}
+    title = section.headline = tr(_EXTRAPOLATED if first["extrapolated"] else _SERVES, **first)
+    if first["servers_range"] and not first["extrapolated"]:
+        section.headline = tr(_NEEDS, **first)
     if rising := [s.setup for s in found.starts if s.point and s.sweep.is_rising_at(s.point)]:
         template = "More load might have given more on {setups}, so the predictions may be too low."
         section.findings.append(tr(template, setups=analysis.labels(rising)))
     shown = [*rows[: purchase.MAX_BARS], *measured[: purchase.MAX_BARS]]
-    draw = chart("dots", shown, "throughput", label="setup", interval=("low", "high"), xlabel=unit)
+    options = {"label": "setup", "interval": ("low", "high"), "flag": "doubt", "xlabel": unit}
+    draw = chart("dots", shown, "throughput", **options)
     subtitle = tr("{result}. Lines are the predictions' 80% intervals.", result=name)
     source = join(
         " ", (analysis.sources(s.point for s in found.starts if s.point), tr(public.CREDIT))
     )
-    headings = _HEADINGS.copy()
+    headings = {**_HEADINGS, "note": public.CREDIT}
     headings["median"] = words.qualified(tr("Each serves"), [unit])
     headings["cost"] = words.qualified(tr("Cost"), [analysis.price_unit])
     section.blocks += [
-        Plot("candidates-predicted", section.headline, subtitle, source, draw),
+        Plot("candidates-predicted", title, subtitle, source, draw),
         table("candidates-predicted", name, [*rows, *measured], _COLUMNS, **headings),
     ]
     section.exports = [Table("candidates", "Predicted, not measured", found.expected[_TIDY])]
     if len(found.checks):
         checks = [
-            purchase.row(analysis, size) | row | {"interval": _span(row["low"], row["high"])}
-            for size, row in zip(found.starts, found.checks.to_dict("records"), strict=True)
+            start | row | {"interval": _span(row["low"], row["high"])}
+            for start, row in zip(measured, found.checks.to_dict("records"), strict=True)
         ]
         title = "As a check, each measured machine predicted from the others"
         columns = "setup median predicted interval error_pct is_inside"
@@ -95,6 +103,7 @@ def _row(analysis: LabelledAnalysis, row: dict[Any, Any]) -> dict[str, Any]:
         "setup": tr("{machine} (predicted)", machine=analysis.name(row["machine"])),
         "repeats": None,
         "median": row["throughput"],
+        "doubt": tr("extrapolated") if row["extrapolated"] else row["flags"],
         "interval": _span(row["low"], row["high"]),
         "servers_range": _span(row["servers_low"], row["servers_high"]),
         "cost_range": _span(row["cost_low"], row["cost_high"]),
@@ -105,15 +114,6 @@ def _span(low: float | None, high: float) -> str | None:
     if low is None or isnan(low) or low == high:
         return None
     return tr("{low} to {high}", low=figures(low, grouped=True), high=figures(high, grouped=True))
-
-
-def _headline(machine: str, row: dict[str, Any], unit: str) -> str:
-    template = "Predicted, not measured: {machine} would serve {interval} {unit}."
-    if row["extrapolated"]:
-        template = "{machine} was not measured, and its prediction is only an extrapolation."
-    elif row["servers_range"]:
-        template = "Predicted, not measured: {machine} would need {servers_range} servers."
-    return tr(template, **row | {"machine": machine, "unit": unit})
 
 
 def _programs(analysis: LabelledAnalysis, found: Forecast) -> Table:

@@ -39,7 +39,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         section.findings.append(tr(_CAUSES))
     if unlike:
         tests = (join(" ", (runs.first.work.benchmark, runs.first.version)) for runs in unlike)
-        template = "The public servers ran another version of {tests}, so those are left out."
+        template = "{tests} cannot be compared: the public servers ran another version."
         section.findings.append(tr(template, tests=words.series(tests)))
     rows = frame(_row(analysis, check) for own in checks.values() for check in own)
     title, options = "Each score beside the public servers'", {"median": "Score"}
@@ -57,7 +57,7 @@ def _sentence(analysis: LabelledAnalysis, checks: list[Check]) -> str:
         "{setup} is far below public servers with the {cpu} in {low} of {tests}, down to"
         " {ratio:.0%} of their median."
         if low
-        else "{setup} typically scores {typical:.0%} of the public median for the {cpu}.",
+        else "{setup} shows no fault: it typically scores {typical:.0%} of the {cpu}'s median.",
         setup=analysis.called(worst.repeats.setup),
         typical=health.typical_ratio(checks),
         cpu=worst.cpu_name,
