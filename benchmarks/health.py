@@ -21,7 +21,10 @@ def flags(cpu: str, threads_per_core: int, alike: pd.DataFrame) -> pd.DataFrame:
         ran = [(test, s[server], s.drop(server)) for test, s in scores.items() if server in s]
         rows.append(
             [
-                any(health.among_peers(test, speed * own, peers)[-1] for test, own, peers in ran)
+                any(
+                    health.among_peers(test, speed * own, peers)["far_below"]
+                    for test, own, peers in ran
+                )
                 for speed in SPEEDS
             ]
         )

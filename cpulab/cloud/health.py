@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -52,7 +52,7 @@ def examine(data: Dataset, repeats: Sequence[Repeats]) -> Health:
                 if not (score := own.score(test, runs)):
                     unlike.append(runs)
                 elif len(peers):
-                    checks.append(Check(runs, test, cpu, *among_peers(test, score / cores, peers)))
+                    checks.append(Check(runs, test, cpu, **among_peers(test, score / cores, peers)))
             checks.sort(key=lambda check: (not check.far_below, check.ratio))
     tested = [setup for setup in found if found[setup]]
     tested.sort(key=lambda setup: (not found[setup][0].far_below, typical_ratio(found[setup])))
@@ -67,13 +67,13 @@ def typical_ratio(checks: Sequence[Check]) -> float:
     return median(check.ratio for check in of_cpu or checks)
 
 
-def among_peers(
-    test: str, score: float, peers: pd.Series
-) -> tuple[float, int, float, float, float, float, bool]:
+def among_peers(test: str, score: float, peers: pd.Series) -> dict[str, Any]:
     """The fields of a `Check`, from its `score` on."""
     middle, low, high = peers.quantile([0.5, 0.1, 0.9])
     is_far_below = score < min(FAR_BELOW * middle, low) and not test.startswith(SOFTWARE)
-    return score, len(peers), middle, low, high, score / middle, is_far_below
+    theirs = {"public_median": middle, "public_low": low, "public_high": high}
+    ours = {"score": score, "ratio": score / middle, "far_below": is_far_below}
+    return ours | theirs | {"public_servers": len(peers)}
 
 
 @cache
