@@ -190,11 +190,10 @@ def _machine_names(measured: Sequence[Run], depth: int) -> dict[str, str]:
         for part, own in parts.items()
     }
     # A plain `<machine>.log` stays whole, however many words it has.
-    has_tests = len(set(map(tuple, kept.values()))) < len(parts)
+    has_tests = len(set(map(tuple, kept.values()))) <= (len(parts) + 1) / 2
     has_tests &= bool(shared) or not all(token.isdigit() or len(token) == 1 for token in varying)
-    has_marks = any(
-        _part(run, depth) not in words.stem(run.path).split("/") for run in measured if run.parts
-    )
+    marked = [_part(run, depth) not in words.stem(run.path).split("/") for run in measured]
+    has_marks = sum(marked) > len(marked) / 2
     if len(parts) == 1 or not (has_tests or has_marks):
         is_nested = depth or all(len(run.parts) > 2 for run in measured)
         return words.shortened(parts, _LONG_NAME) if is_nested else {part: part for part in parts}
