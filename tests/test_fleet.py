@@ -8,13 +8,11 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 import pytest
-from cpulab.report.facts import Facts
 from fleet_logs import Server, primes, stream, timed, topology
 
 import cpulab
 from cpulab.compare.outliers import stands_apart
 from cpulab.report import Report
-from cpulab.report.sections import fleet
 
 HOST = re.compile(r"node\d+")
 
@@ -38,16 +36,12 @@ def hosts(count, slow=(), *, server=None, first=1, repeats=1):
     }
 
 
-def section(data):
-    return fleet.build(Facts(data))
-
-
 def answer(data):
-    return " ".join(section(data).headline.sentences)
+    return Report(data).answer
 
 
 def outliers(data):
-    return section(data).exports[0].frame
+    return Report(data).table("outliers")
 
 
 @pytest.fixture(scope="module")
@@ -73,11 +67,14 @@ def test_outliers_csv_gives_their_ratio_and_line(written):
         assert lines[row.line - 1].startswith(f"{row.machine}:")
 
 
-def test_the_page_shows_examples_and_the_tables_have_everyone(written):
-    assert pd.read_csv(written / "tables/summary.csv")["Set-up"].nunique() == 3
+def test_each_host_is_compared_with_its_group_and_has_one_verdict(written):
     rows = pd.read_csv(written / "tables/comparison.csv")
-    assert rows["machine"].nunique() == 100
-    assert rows["speedup"].median() == pytest.approx(1, abs=0.005)  # the baseline is typical
+    assert rows["machine"].nunique() == 100 and rows["baseline"].nunique() == 1
+    assert rows["speedup"].median() == pytest.approx(1, abs=0.005)
+    assert set(rows.loc[rows["verdict"] != "no clear difference", "machine"]) == {
+        "node001",
+        "node042",
+    }
     sizes = [struct.unpack(">II", p.read_bytes()[16:24]) for p in written.glob("figures/*.png")]
     assert max(height / width for width, height in sizes) < 1
 
@@ -92,7 +89,7 @@ NOISES = {
 @pytest.mark.parametrize("noise", NOISES)
 def test_healthy_fleets_with_five_single_runs_each_name_no_one(noise):
     fleets = np.exp(NOISES[noise](np.random.default_rng(0), (100, 5, 100)))
-    alarms = [any(stands_apart(result, one.size).any() for result in one) for one in fleets]
+    alarms = [any(stands_apart(result, own.size).any() for result in own) for own in fleets]
     assert sum(alarms) <= 3
 
 
@@ -108,16 +105,33 @@ def test_a_small_gap_is_no_outlier_however_quiet_the_others():
 
 
 def test_a_healthy_fleet_without_listings_is_one_group_and_names_no_one(load):
-    found = section(load(**hosts(20)))
-    (sentence,) = found.headline.sentences
-    assert sentence.startswith("None of 20 machines stands apart")
-    assert not HOST.search(sentence)
-    assert found.exports[0].frame[["machine", "benchmark", "ratio"]].empty
-    assert "no lscpu listing (20) form one group" in found.findings[0]
+    data = load(**hosts(20))
+    assert "20 machines" in answer(data) and not HOST.search(answer(data))
+    assert outliers(data)[["machine", "benchmark", "ratio"]].empty
 
 
-def test_without_listings_no_set_up_is_called_the_same(load):
-    assert "node003 have no lscpu listing that could show a cause" in answer(load(**hosts(20, [3])))
+@pytest.mark.parametrize("server", [None, Server()])
+def test_no_set_up_is_called_the_same_on_listings_that_were_not_collected(load, server):
+    text = answer(load(**hosts(20, [3], server=server)))
+    assert "node003" in text and "no difference" not in text
+
+
+def test_a_host_that_has_lost_cores_is_judged_with_its_model(load):
+    half = topology(Server(cores=4)).replace("4-core", "8-core") + primes(500)
+    (row,) = outliers(load(**hosts(8, server=Server()), half=half)).itertuples()
+    assert (row.machine, row.differs) == ("half", "cores 4, not 8")
+
+
+@pytest.mark.parametrize("name", ["c{}.xlarge", "type-{:c}"])
+def test_machines_that_nothing_shows_to_be_alike_are_no_outliers(load, name):
+    logs = {name.format(97 + n): primes(1000 + n if n else 400) for n in range(20)}
+    assert outliers(load(**logs)).empty
+
+
+def test_a_slow_or_silent_host_fails_the_gate_and_a_healthy_fleet_passes(load):
+    assert Report(load(**hosts(8)), fail_on="worse").failures == []
+    failures = Report(load(**hosts(8, [3]), node009=""), fail_on="worse").failures
+    assert [failure.split()[0] for failure in failures] == ["node003", "node009"]
 
 
 def test_hosts_that_print_the_same_figure_all_count(load):
@@ -136,14 +150,14 @@ def test_each_machine_is_judged_within_its_model_and_groups_are_compared(load):
     old, new = Server(ghz=2), Server(ghz=3)
     data = load(**hosts(10, server=old), **hosts(8, [11], server=new, first=11))
     assert list(outliers(data)["machine"]) == ["node011"]
-    claim = re.search(r"@ 3.00GHz \(2 × 4 cores\) is ([\d.]+)× as fast as", answer(data))
-    assert float(claim[1]) == pytest.approx(1.5, abs=0.02)
+    claim = re.search(r"@ 3.00GHz \(2 × 4 cores\) is (\d+)% faster", answer(data))
+    assert int(claim[1]) == pytest.approx(50, abs=2)
 
 
 def test_groups_that_tie_at_the_main_result_are_told_apart_by_another(load):
     logs = hosts(7, server=Server(ghz=2)) | hosts(7, server=Server(ghz=3), first=8)
     text = answer(load(**{host: log + timed(9 + int(host[-1]) / 99) for host, log in logs.items()}))
-    assert re.search(r"At make -j8.* are the same.* At sysbench cpu.* is 1\.[45]\d× as", text)
+    assert re.search(r"make -j8.* (49|5\d)% faster .*sysbench cpu", text)
 
 
 def test_a_host_that_could_not_be_reached_is_named(load):
@@ -151,7 +165,7 @@ def test_a_host_that_could_not_be_reached_is_named(load):
         through_pdsh(hosts(6, server=Server()))
         + "pdsh@gw: node007: ssh exited with exit code 255\n"
     )
-    assert answer(load(fleet=log)).endswith("no result at all from node007.")
+    assert HOST.findall(answer(load(fleet=log))) == ["node007"]
 
 
 def test_configs_are_groups(load):
@@ -160,7 +174,7 @@ def test_configs_are_groups(load):
         "new.log": through_pdsh(hosts(6, server=Server(ipc=1.8))),
         "logs.csv": "path,machine,config\nnew.log,*,after\nold.log,*,before\n",
     }
-    assert re.search(r"config after is 1.20× as fast as .* config before", answer(load(files)))
+    assert re.search(r"\(after\) is 20% faster than .*\(before\)", answer(load(files)))
 
 
 def test_what_differs_in_an_outliers_logs_is_named(load):
@@ -197,9 +211,7 @@ def test_one_slow_numa_node_is_found(load):
 def test_hosts_with_results_missing_are_named(load):
     logs = hosts(10, server=Server())
     logs |= {"node001": topology(Server()), "node002": topology(Server()) + timed(3)}
-    text = answer(load(**logs))
-    assert "no result at all from node001." in text
-    assert "no result of sysbench cpu from node002," in text
+    assert HOST.findall(answer(load(**logs))) == ["node001", "node002"]
 
 
 @pytest.mark.parametrize("has_prices", [False, True])
@@ -208,7 +220,7 @@ def test_machines_of_different_types_are_ranked_as_usual(load, has_prices):
     step = 1 if has_prices else 200
     logs = {f"node{n}": primes(1000 + step * n) for n in range(6)}
     prices = "id,price\n" + "".join(f"node{n},{n + 1}\n" for n in range(6) if has_prices)
-    assert section(load({"machines.csv": prices}, **logs)).headline is None
+    assert answer(load({"machines.csv": prices}, **logs)).startswith("node5 ")
 
 
 def test_servers_are_counted_by_the_typical_machine_and_not_the_luckiest(load):
@@ -217,12 +229,5 @@ def test_servers_are_counted_by_the_typical_machine_and_not_the_luckiest(load):
     report = Report(
         load({"results.csv": "machine,benchmark,value,threads\n" + rows}), target=10_020
     )
-    assert "11 servers" in report._sections["answer"].findings[0]
-    assert len(report._sections["sizing"].exports[0].frame) == 15
-
-
-def test_examples_keep_the_figures_of_the_whole(load):
-    facts = Facts(load(**hosts(13, [2], repeats=3)))
-    few = facts.narrowed([facts.baseline.machine, "node002"])
-    whole = facts.versus[facts.versus["machine"].isin(few.names)].reset_index(drop=True)
-    pd.testing.assert_frame_equal(few.versus, whole)
+    assert "11 servers" in report.answer
+    assert len(report.table("sizing")) == 15

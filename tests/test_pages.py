@@ -120,3 +120,13 @@ def test_the_report_fits_and_its_first_table_shows_whole_numbers(page, report):
         page.set_viewport_size(screen)
         assert values.count() == 3 and values.evaluate_all(CUT) == []
         assert values.evaluate_all("all => all.map(one => one.getClientRects().length)") == [1] * 3
+
+
+def test_a_number_of_the_answer_leads_to_its_lines_on_a_phone(page, report):
+    page.set_viewport_size(SCREENS[0])
+    page.goto(report.as_uri())
+    page.locator("#answer p a", has_text="2,345,680").click()
+    box = page.locator(":target").bounding_box()
+    assert box["y"] >= 0 and box["y"] + box["height"] <= SCREENS[0]["height"]
+    name, line = page.locator(":target code").first.inner_text().split(":")
+    assert "2345678.00" in (report.parents[1] / name).read_text().splitlines()[int(line) - 1]

@@ -1,8 +1,10 @@
 """Every question that is asked of a dataset, each answered once."""
 
 import math
+import re
 from collections import defaultdict
 from functools import cached_property
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -22,14 +24,6 @@ from cpulab.results.runs import records
 
 _DEFAULTS = Options()
 _EXAMPLES = 4
-_DOCUMENTS = (
-    ".md",
-    ".rst",
-    ".html",
-    ".csv",
-    ".sh",
-    ".py",
-)  # with no result, these are no one's logs
 
 
 def checked(data: Dataset) -> tuple[list[Result], pd.DataFrame]:
@@ -80,8 +74,11 @@ class Analysis:
 
     @cached_property
     def setups(self) -> list[Setup]:
-        """Every set-up that has a log, in the order of every table: the baseline's first."""
-        logged = self._in_order({*self.hosts.setups, *self._logged})
+        """Every set-up with a run or a failed log, in the tables' order: the baseline's first."""
+        runs = self.data["runs"][["machine", "config"]].drop_duplicates()
+        logged = self._in_order(
+            {*self.hosts.setups, *self.silent, *map(Setup._make, records(runs))}
+        )
         return sorted(logged, key=lambda setup: not self.hosts.baseline.holds(setup))
 
     @cached_property
@@ -103,15 +100,23 @@ class Analysis:
 
     @cached_property
     def silent(self) -> list[Setup]:
-        """Set-ups that have logs and no result. One that only describes its machine is none."""
+        """Set-ups with no result, whose files are named like the logs that do have results."""
         measured = {result.run_id[:2] for result in self.results}
-        with_results = {*self.hosts.setups}
-        with_results |= {setup for setup, own in self._logged.items() if own & measured}
-        machines = {setup.machine for setup in with_results}
+        names = {_bare_name(source) for _, source in measured}
+        suffixes = {PurePath(source).suffix for _, source in measured}
+        problems = self.data["diagnostics"]
+        aside = set(problems.loc[problems["code"] == "no-benchmark", "source"])
+
+        def is_a_log(path: str) -> bool:
+            return _bare_name(path) in names if path in aside else PurePath(path).suffix in suffixes
+
+        machines = {machine for machine, _ in measured}
         return [
             setup
-            for setup in self.setups
-            if setup not in with_results and (setup.config or setup.machine not in machines)
+            for setup, paths in self._logged.items()
+            if setup.config or setup.machine not in machines  # else it describes its machine
+            if not any((setup.machine, path) in measured for path in paths)
+            if any(map(is_a_log, paths))
         ]
 
     @cached_property
@@ -174,21 +179,17 @@ class Analysis:
         return repeats.latency
 
     @cached_property
-    def _logged(self) -> dict[Setup, set[tuple[str, str]]]:
-        """The machine and source of each set-up's logs, and of each host that did not answer."""
+    def _logged(self) -> dict[Setup, set[str]]:
+        """The files of each set-up, also of a host that did not answer."""
         data, found = self.data, defaultdict(set)
         problems = data["diagnostics"]
-        is_aside = problems["code"] == "no-benchmark"
-        is_host = problems["host"].astype(object) == problems["machine"].astype(object)
-        elsewhere = {*data["runs"]["source"], *problems.loc[is_aside | is_host, "source"]}
-        logs = data.logs.rename(columns={"path": "source"})
-        logs = logs[~logs["source"].astype("str").str.lower().str.endswith(_DOCUMENTS)]
-        for rows in (logs[~logs["source"].isin(elsewhere)], data["runs"], problems[is_host]):
-            for machine, config, source in records(
-                rows[["machine", "config", "source"]].drop_duplicates()
-            ):
-                if machine in data.machines.index or source not in elsewhere:
-                    found[Setup(machine, config)].add((machine, source))
+        hosts = problems[problems["host"].astype(object) == problems["machine"].astype(object)]
+        logs = data.logs.rename(columns={"path": "source"}).dropna(subset="machine")
+        unread = logs[~logs["source"].isin({*data["runs"]["source"], *hosts["source"]})]
+        for rows in (data["runs"], unread, hosts):
+            distinct = rows[["machine", "config", "source"]].drop_duplicates()
+            for machine, config, source in records(distinct):
+                found[Setup(machine, config)].add(source)
         return found
 
     def _in_order(self, setups: set[Setup]) -> list[Setup]:
@@ -210,3 +211,7 @@ def _can_be_sized(ranking: Ranking) -> bool:
         and not ranking.case.alone
         and (is_served or ranking.uses_the_machine)
     )
+
+
+def _bare_name(path: str) -> str:
+    return re.sub(r"\d+", "", PurePath(path).name)

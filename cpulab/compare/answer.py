@@ -10,7 +10,7 @@ from cpulab.compare.comparisons import Comparison, Lead, Per, Ranking
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.sizing import Doubt, Doubts, Purchase
 from cpulab.compare.why import Explanation
-from cpulab.results import Setup, Subject
+from cpulab.results import Repeats, Setup, Subject
 
 
 class Gap(NamedTuple):
@@ -37,6 +37,7 @@ class Answer:
     exception: Gap | None = None  # of those, the one that tells most against the claim
     explanation: Explanation | None = None  # of the lead, if that is firm and beyond doubt
     is_about_outliers: bool = False  # in a fleet, they come before the lead of its groups
+    levels: list[Repeats] = field(default_factory=list)  # of runs that the claim would have used
     unranked: list[Setup] = field(default_factory=list)  # ran something else, or another way
 
 
@@ -66,8 +67,11 @@ def answer(analysis: Analysis) -> Answer:
         ):
             found.scores, found.explanation, pair, is_firm = scores, None, list(scores)[:2], True
     else:
+        found.levels = next(iter(analysis.levels), [])
         return found
 
+    mixed = (own for own in analysis.levels if own[0].first.work == main.case.work)
+    found.levels = next(mixed, [])
     elsewhere = (ranking.sweeps for ranking in pairing.rankings if ranking.case == main.case)
     ranked = set(main.sweeps).union(*elsewhere) if pairing.baseline.config else main.sweeps
     machines = {setup.machine for setup in ranked}
@@ -75,6 +79,12 @@ def answer(analysis: Analysis) -> Answer:
     found.unranked = [Setup(s.machine, None) for s in pairing.setups if s.machine not in machines]
     found.unranked += [setup for setup in left if setup.machine in machines]
     found.unranked += [c.setup for c in main.comparisons if c not in main.contenders]
+    # Where the same work failed, or fell into levels, the answer says that instead.
+    tried = {
+        r.setup.machine for r in analysis.results if r.work == main.case.work and not r.did_its_work
+    }
+    tried |= {level.setup.machine for level in found.levels}
+    found.unranked = [setup for setup in found.unranked if setup.machine not in tried]
     if len(pair) == 2:
         gaps = [gap for ranking in pairing.focused if (gap := _gap(ranking, main, *pair))]
         found.by_config = [gap for gap in gaps if gap.ranking.case == main.case]

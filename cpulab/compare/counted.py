@@ -73,7 +73,7 @@ def _id(row: Row) -> RunId:
 
 def _single_rates(results: Iterable[Result]) -> Iterator[Result]:
     """The main result of each run that did one thing. Counts over several tests explain none."""
-    rates = (result for result in results if _is_rate(result.work))
+    rates = (result for result in results if _is_rate(result.work) and not result.work.follows)
     for own in grouped(rates, lambda result: result.run_id).values():
         if len({(result.line, result.work.settings) for result in own}) == 1 and own[0].value > 0:
             yield own[0]

@@ -52,16 +52,7 @@ class Decision(NamedTuple):
     p_value: float = math.nan
     p_adjusted: float = math.nan
     trials_needed: int | None = None
-
-    @property
-    def margin(self) -> float:
-        """The smallest speed-up that these trials could have told from noise."""
-        return math.sqrt(self.high / self.low)
-
-    @property
-    def is_lost_among_many(self) -> bool:
-        """Whether the test would have passed alone, and fails for the number of results."""
-        return self.p_value < statistics.ALPHA <= self.p_adjusted
+    threshold: float = math.nan  # a speed-up this large would be firm, among as many results
 
     def reversed(self) -> "Decision":
         """The same decision, as the other side sees it."""
@@ -97,7 +88,11 @@ def decide(pairs: Sequence[Pair], options: Options) -> list[Decision]:
                 outcome = Outcome.WORSE
         trials = len(own.trials), len(base.trials)
         needed = test.trials_needed if outcome is Outcome.UNSURE else None
-        evidence = low, high, test.p_value, p_adjusted, needed
+        stricter = statistics.critical_t(
+            test.freedom, len(pairs) * pair.chances
+        ) - statistics.critical_t(test.freedom)
+        threshold = max(math.exp(min(test.margin + stricter * test.error, _MAX_LOG)), least)
+        evidence = low, high, test.p_value, p_adjusted, needed, threshold
         decisions.append(Decision(outcome, speedup, trials, T_TEST, *evidence))
     return decisions
 

@@ -49,8 +49,8 @@ def failures(analysis: Analysis) -> list[Failure]:
         found += [*_worse(gated), *_over_limit(analysis), *_missing(analysis, gated)]
         found += _unpaired(others, pairing.comparisons)
     elif gated and all(_is_dated(analysis, comparison) for comparison in gated):
-        latest = {step.after: step for step in analysis.steps}
-        steps = (latest[c.repeats] for c in gated if c.repeats in latest)
+        latest = {run: step for step in analysis.steps for run in step.after.results}
+        steps = (latest[c.repeats.first] for c in gated if c.repeats.first in latest)
         falls = dict.fromkeys(step for step in steps if step.decision.outcome is Outcome.WORSE)
         found += [Failure(Cause.STEP, step.after.setup, step=step) for step in falls]
     elif has_sides or not found:
@@ -86,7 +86,7 @@ def _gated(analysis: Analysis) -> list[Comparison]:
 
 def _is_dated(analysis: Analysis, comparison: Comparison) -> bool:
     """Whether the result has been searched for a step."""
-    stepped = (step.after.first.run_id for step in analysis.steps)
+    stepped = (run.run_id for step in analysis.steps for run in step.after.results)
     is_long = len(pooling.dates_of(comparison.repeats)) >= pooling.MIN_DATES
     return is_long or comparison.repeats.first.run_id in stepped
 

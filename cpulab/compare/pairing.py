@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from cpulab.compare import baseline, focus, ordering, sweeps, wording
 from cpulab.compare.comparisons import Comparison, Per, Ranking, Verdict
@@ -31,8 +32,11 @@ class Pairing:
         options: Options,
     ) -> None:
         self._prices, self._limit, self._judge = prices, options.demand.max_latency, Judge(options)
-        self.sweeps = sweeps.sweeps_in(repeats)
-        self.curves = sweeps.curves(self.sweeps)
+        every = sweeps.sweeps_in(repeats)
+        self.curves = sweeps.curves(every)
+        self.sweeps = [
+            self.limited(s) for s in every if self.limited(s).points and not s.work.follows
+        ]
         self.cases = by_case(repeats) | {
             case: self._peaks(row)
             for case, row in self.curves.items()
@@ -82,9 +86,16 @@ class Pairing:
             if any(sweep.points[1:] for sweep in self.curves[case].values())
         }
 
+    def limited(self, sweep: Sweep) -> Sweep:
+        """A workload's sweep less its points beyond the latency limit, which may be all of them."""
+        is_limited = self._limit and sweep.statistics and sweep.work.subject.is_workload
+        return replace(sweep, points=sweep.within(self._limit)) if is_limited else sweep
+
     def winners(self, peak: Ranking) -> dict[Setup, list[float]]:
         """The loads of a sweep at which each set-up is surely ahead of all the others."""
-        sweep_of = {point: sweep for sweep in peak.sweeps.values() for point in sweep.points}
+        sweep_of = {
+            point: sweep for sweep in peak.sweeps.values() for point in self.limited(sweep).points
+        }
         found = defaultdict(list)
         for ranking in self.rankings:
             points = [own.repeats for own in ranking.contenders if own.repeats in sweep_of]
@@ -95,14 +106,19 @@ class Pairing:
         return found
 
     def decide(self) -> None:
-        """Decide every pair: the focused results among themselves, and the rest among all."""
-        main = [comparison for ranking in self.focused for comparison in ranking.comparisons]
-        for per in Per:
-            for family in (main, self.comparisons):
-                pairs = {c: c.against(c.base, per) for c in family if c.base and c.base is not c}
-                known = {c: pair for c, pair in pairs.items() if pair.scale > 0}
-                for comparison, decision in zip(known, self._judge(known.values()), strict=True):
-                    comparison.decisions[per] = decision
+        """Decide every pair: the focused results among themselves, and the rest among all.
+
+        A rate that only restates another, in a second unit, is no further test of anything.
+        """
+        paired = [own for own in self.comparisons if own.base not in (None, own)]
+        focused = {_runs(own) for ranking in self.focused for own in ranking.comparisons}
+        main = [own for own in paired if _runs(own) in focused]
+        for family, per in product((main, paired), Per):
+            for alike in grouped(family, _is_restated).values():
+                pairs = {own: own.against(own.base, per) for own in alike if own.base}
+                known = {own: pair for own, pair in pairs.items() if pair.scale > 0}
+                for own, decision in zip(known, self._judge(known.values()), strict=True):
+                    own.decisions[per] = decision
         self.leading.sort(key=self._priority)
 
     def _priority(self, ranking: Ranking) -> tuple[float, ...]:
@@ -129,6 +145,7 @@ class Pairing:
             not ranking.uses_the_machine,
             case.position.extent is Extent.LITERAL,
             -(case.position.threads or 0),
+            any(own.repeats.flags for own in ranking.comparisons),
             ranking.number,
             -max((abs(math.log(speedup)) for speedup in firm), default=0),
         )
@@ -217,3 +234,14 @@ class Pairing:
         is_extra = not similar or any(own.setup in self.cases[case] for case in similar)
         reason = wording.why_not_compared(own.case, similar)
         return Verdict.NO_BASELINE if is_extra else Verdict.UNLIKE, reason
+
+
+def _is_restated(own: Comparison) -> bool:
+    return own.case.work.follows is not None and not own.case.work.is_latency
+
+
+def _runs(own: Comparison) -> object:
+    """Equal for a comparison and for the one that restates it."""
+    work = own.case.work
+    name = work.follows if _is_restated(own) else work.benchmark
+    return name, work.settings, own.repeats.first.run_id, own.base and own.base.repeats.first.run_id

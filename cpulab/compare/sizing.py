@@ -22,7 +22,7 @@ class Doubt(Enum):
     FLAGGED = auto()
     RISING = auto()  # more load might have given more
     NO_PRICE = auto()
-    ON_THE_EDGE = auto()  # its slowest trial would need so many servers that it is not cheapest
+    ON_THE_EDGE = auto()  # by its worst trial, it would not come first
 
 
 Doubts = dict[Doubt, list[Setup]]
@@ -35,7 +35,8 @@ class Size(NamedTuple):
     point: Repeats | None
     price: float  # of one server; NaN if it is not given
     servers: int | None
-    servers_at_worst: int | None  # if every trial has to keep to the limit and carry the target
+    at_worst: float = 0  # the throughput, if every trial has to reach it and keep to the limit
+    servers_at_worst: int | None = None
 
     @property
     def setup(self) -> Setup:
@@ -133,8 +134,7 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
         level = tuple(o for o in others if not _is_dearer(o, found, decisions[o]))
         rival = (level or others)[0]
         found = found._replace(rival=rival, decision=decisions[rival], level=level)
-        at_worst = (best.servers_at_worst or math.inf) * best.price
-        if per is Per.PRICE and round(at_worst - others[0].cost, 9) > 0:
+        if per is Per.PRICE and not level and _loses_at_worst(best, others[0]):
             lacking[Doubt.ON_THE_EDGE] = [best]
     doubts = {doubt: [size.setup for size in own] for doubt, own in lacking.items() if own}
     return found._replace(doubts=doubts)
@@ -155,10 +155,11 @@ def at_each_limit(first: Purchase, prices: Mapping[str, float]) -> Iterator[Purc
 def _size(sweep: Sweep, demand: Demand, price: float) -> Size:
     point, limit = sweep.best(demand.max_latency), demand.max_latency
     if point is None or not sweep.shows_capacity(point):
-        return Size(sweep, point, price, None, None)
+        return Size(sweep, point, price, None)
     safe = [min(p.trials) for p in sweep.points if limit is None or p.worst_latency_ms <= limit]
-    at_worst = demand.servers(max(safe)) if any(safe) else None
-    return Size(sweep, point, price, demand.servers(point.median), at_worst)
+    worst = max(safe, default=0)
+    servers = demand.servers(point.median)
+    return Size(sweep, point, price, servers, worst, demand.servers(worst) if worst else None)
 
 
 def _as_comparison(size: Size, ranking: Ranking) -> Comparison:
@@ -173,6 +174,12 @@ def _is_dearer(other: Size, found: Purchase, decision: Decision) -> bool:
     best, servers = found.best, found.demand.servers
     if found.per is not Per.PRICE or found.demand.target is None:
         return False
-    slack = math.sqrt(decision.margin)
+    slack = math.sqrt(decision.threshold)
     most, least = servers(best.throughput / slack), servers(other.throughput * slack)
     return bool(most and least and most * best.price < least * other.price)
+
+
+def _loses_at_worst(best: Size, rival: Size) -> bool:
+    if not best.servers:
+        return best.at_worst / best.price < rival.per_price
+    return round((best.servers_at_worst or math.inf) * best.price - rival.cost, 9) > 0

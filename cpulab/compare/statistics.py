@@ -32,6 +32,8 @@ class TTest(NamedTuple):
     gap: float  # between the means of the logarithms
     margin: float  # half of the gap's 95% interval
     p_value: float
+    error: float  # the gap's standard error,
+    freedom: int  # with these degrees of freedom
     trials_needed: int | None  # of each side, to settle a gap of this size
 
 
@@ -66,8 +68,10 @@ def t_test(own: Repeats, base: Repeats, shift: float, noise: float) -> TTest:
     needed = max(needed, min(side.trials for side in sides) + 1)
     return TTest(
         gap,
-        _critical_t(_PRIOR_FREEDOM + freedom) * error + step,
+        critical_t(_PRIOR_FREEDOM + freedom) * error + step,
         p_value,
+        error,
+        _PRIOR_FREEDOM + freedom,
         math.ceil(needed) if needed <= _MAX_TRIALS_NEEDED else None,
     )
 
@@ -82,8 +86,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 @cache
-def _critical_t(freedom: int) -> float:
-    return float(special.stdtrit(freedom, 1 - ALPHA / 2))
+def critical_t(freedom: int, tests: float = 1) -> float:
+    """The least t that is significant in a two-sided test, if it is the largest of so many."""
+    return float(-special.stdtrit(freedom, ALPHA / 2 / tests))
 
 
 @cache

@@ -105,10 +105,13 @@ class Sweep:
 
     def best(self, max_latency: float | None) -> Repeats | None:
         """The fastest measured point among those within a latency limit."""
+        return max(self.within(max_latency), key=lambda point: point.speed, default=None)
+
+    def within(self, max_latency: float | None) -> list[Repeats]:
+        """The points that are shown to keep to a latency limit; with none, all."""
         if max_latency is None:
-            return self.peak
-        within = [p for p in self.points if p.latency and p.latency.ms <= max_latency]
-        return max(within, key=lambda point: point.speed, default=None)
+            return self.points
+        return [point for point in self.points if point.latency and point.latency.ms <= max_latency]
 
     @property
     def quickest(self) -> Repeats | None:

@@ -13,7 +13,8 @@ from cpulab import pitfalls
 from cpulab.compare.comparisons import Comparison, Ranking
 from cpulab.compare.counted import Counts
 from cpulab.data.rows import RUN
-from cpulab.results import Repeats, repeat_key, sweep_key
+from cpulab.results import Repeats, Result, repeat_key, sweep_key
+from cpulab.results.gathering import UNDER_PERF
 from cpulab.results.groups import grouped
 
 FACTORS = ("busy_cpus", "clock", "ipc", "instructions")
@@ -95,7 +96,7 @@ def explain(
     rankings: Iterable[Ranking], counts: list[Counts], pitfalls_found: pd.DataFrame
 ) -> list[Explanation]:
     """One explanation for each set-up and work: at the peak, or else at the most throughput."""
-    of_sweep = grouped(counts, lambda count: sweep_key(count.result))
+    of_sweep = grouped(counts, lambda count: sweep_key(_plain(count.result)))
     rankings = dict.fromkeys(rankings) if counts else ()
     compared = (own for ranking in rankings for own in ranking.comparisons if own.decision)
     found = filter(None, (_explanation(own, of_sweep) for own in compared))
@@ -130,8 +131,9 @@ def _counted(comparison: Comparison, counts: Mapping[Hashable, list[Counts]]) ->
     """The counts of the compared runs. For a peak, those of the load that came nearest to it."""
     chosen = comparison.repeats
     placement = chosen.first.placement
-    points = grouped(counts.get(sweep_key(chosen.first), ()), lambda c: repeat_key(c.result))
-    if own := points.get(repeat_key(chosen.first)):
+    alike_counts = counts.get(sweep_key(_plain(chosen.first)), ())
+    points = grouped(alike_counts, lambda count: repeat_key(_plain(count.result)))
+    if own := points.get(repeat_key(_plain(chosen.first))):
         return own
     if not comparison.is_peak:
         return []
@@ -142,6 +144,11 @@ def _counted(comparison: Comparison, counts: Mapping[Hashable, list[Counts]]) ->
 
     alike = (own for own in points.values() if own[0].result.placement.binding == placement.binding)
     return max((own for own in alike if closeness(own) >= _NEAR_PEAK), key=closeness, default=[])
+
+
+def _plain(result: Result) -> Result:
+    """The result as if perf had not counted it, so that its counts can explain the plain runs."""
+    return replace(result, environment=tuple(e for e in result.environment if e != UNDER_PERF))
 
 
 def _medians(runs: list[Counts]) -> dict[str, float]:

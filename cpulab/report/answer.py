@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cpulab.compare.answer import Gap
-from cpulab.compare.comparisons import Lead
+from cpulab.compare.comparisons import Lead, Per
 from cpulab.compare.decision import Outcome
 from cpulab.compare.sizing import Doubt
 from cpulab.report import claims, gate, pictures, purchase, words
@@ -52,7 +52,10 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
     if bought := found.purchase:
         sentences = [*purchase.sentences(analysis, bought), *_exception(analysis)]
         sentences += outliers[: bool(analysis.fleet.outliers)]
-        evidence = bought.decision and claims.evidence(analysis, bought.decision)
+        point, decision = bought.best.point, bought.decision
+        evidence = (
+            claims.evidence(analysis, point, decision, bought.per) if point and decision else None
+        )
         basis = join(" ", (purchase.demand(analysis, bought), evidence))
         return _Claim(sentences, purchase.figure(analysis, bought), basis)
     claim = _compared(analysis, found.lead) if found.lead else None
@@ -70,14 +73,12 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
 
 def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
     found, title = analysis.answer, claims.leader(analysis, lead)
-    sides = claims.sides(lead)[0]
+    sides, decision = claims.sides(lead)
     if Doubt.RISING in found.doubts or (found.doubts and not lead.level):
-        sides = lead.best.repeats, lead.rival.repeats
+        sides, decision = (lead.best.repeats, lead.rival.repeats), lead.decision
+        names = claims.named(analysis, lead.ranking.case, lead.best.setup, [lead.rival.setup])
         title = tr(
-            "{best} measured faster than {rival} at {result}, but that is not settled",
-            best=analysis.called(lead.best.setup),
-            rival=analysis.called(lead.rival.setup),
-            result=analysis.titles[lead.ranking.case],
+            "{own} measured faster than {other} at {result}, but that is not settled", **names
         )
     sentences = [claims.with_values(title, *sides), *claims.doubts(analysis, found.doubts)]
     if found.scores:
@@ -90,7 +91,7 @@ def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
     sentences += [*_exception(analysis), why.main_cause(analysis)]
     micro = tr("A micro-benchmark is no substitute for your own workload.")
     caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
-    basis = join(" ", (claims.evidence(analysis, lead.decision), caution))
+    basis = join(" ", (claims.evidence(analysis, sides[0], decision, Per.MACHINE), caution))
     return _Claim(sentences, pictures.speedups(analysis, lead.ranking, title), basis)
 
 
@@ -112,30 +113,39 @@ def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
 
 
 def _by_config(analysis: LabelledAnalysis, gaps: list[Gap], is_of_best: bool) -> str:
+    def config(gap: Gap) -> str:
+        return gap.own.setup.config or tr("the default")
+
     def part(gap: Gap) -> str:
         decision = gap.decision if is_of_best else gap.decision.reversed()
         change = numbers.percent(decision.speedup - 1, signed=True)
-        template = "{change} in {config}"
-        if decision.outcome is Outcome.UNSURE:
-            template = "{change} in {config} (which may be noise)"
         cited = Cited(change, gap.own.repeats, gap.other.repeats)
-        return tr(template, change=cited, config=gap.own.setup.config or tr("the default"))
+        return tr("{change} in {config}", change=cited, config=config(gap))
 
-    return tr("In the other configs, the gap is {gaps}.", gaps=words.series(map(part, gaps[1:])))
+    unsure = [config(gap) for gap in gaps if gap.decision.outcome is Outcome.UNSURE]
+    template = "The gap is {gaps}."
+    if unsure:
+        is_all = len(unsure) == len(gaps)
+        template = (
+            "The gap is {gaps}; each may be noise."
+            if is_all
+            else "The gap is {gaps}; in {unsure} it may be noise."
+        )
+    return tr(template, gaps=words.series(map(part, gaps)), unsure=words.series(unsure))
 
 
 def _exception(analysis: LabelledAnalysis) -> list[str]:
     if (gap := analysis.answer.exception) is None:
         return []
-    sides, title = (gap.own.repeats, gap.other.repeats), analysis.titles[gap.ranking.case]
-    return [tr("But {claim}.", claim=claims.difference(analysis, sides, gap.decision, title))]
+    sides, case = (gap.own.repeats, gap.other.repeats), gap.ranking.case
+    return [tr("But {claim}.", claim=claims.difference(analysis, sides, gap.decision, case))]
 
 
 def _not_compared(analysis: LabelledAnalysis) -> _Claim:
     if analysis.steps:
         step = analysis.steps[0]
         sentence = claims.with_values(claims.step(analysis, step), step.after, step.before)
-        basis = claims.evidence(analysis, step.decision)
+        basis = claims.evidence(analysis, step.after, step.decision, Per.MACHINE)
         return _Claim([sentence], pictures.over_time(analysis, step, "answer"), basis)
     if analysis.levels:
         return _Claim([], None)
@@ -159,8 +169,8 @@ def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
     if analysis.steps and (found.lead or found.purchase):
         step = claims.step(analysis, analysis.steps[0])
         yield tr("{claim}, so its earlier runs are left out.", claim=step)
-    if analysis.levels:
-        yield claims.levels(analysis, analysis.levels[0])
+    if found.levels:
+        yield claims.levels(analysis, found.levels)
     lacking = {
         "The ranking leaves out {setups}, which did not run this test in the same way.": (
             found.unranked

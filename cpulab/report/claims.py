@@ -1,5 +1,7 @@
 """The sentence for each kind of claim, which the answer, figures' titles and the gate share."""
 
+from collections.abc import Sequence
+
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Lead, Per
 from cpulab.compare.decision import Decision, Outcome
@@ -8,7 +10,7 @@ from cpulab.compare.sizing import Doubt, Doubts
 from cpulab.report import words
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import Cited
-from cpulab.results import Case, Repeats, comparable_keys
+from cpulab.results import Case, Repeats, Setup, comparable_keys
 from cpulab.text import join, numbers, tr
 
 # By what is divided: ahead by a little, ahead by a lot, behind, the same, and unsure.
@@ -35,6 +37,11 @@ _DIFFERENCES = {
         "For their prices, there is no clear difference between {own} and {other}",
     ),
 }
+_INTERVALS = {
+    Per.MACHINE: "In {trials} against {other}, {setup} is {low} to {high} as fast (95% interval).",
+    Per.PRICE: "In {trials} against {other}, {setup} gives {low} to {high} as much for its price"
+    " (95% interval).",
+}
 _DOUBTS = {
     Doubt.NO_LATENCY: "The logs of {setups} give no latency to hold against the limit.",
     Doubt.NO_CAPACITY: "{setups} ran only a light or fixed load, which does not show what a server"
@@ -42,7 +49,8 @@ _DOUBTS = {
     Doubt.FLAGGED: "Read the warnings on {setups} before you rely on this.",
     Doubt.RISING: "Nothing shows that {setups} reached a limit, so more load might give more.",
     Doubt.NO_PRICE: "machines.csv has no price for {setups}.",
-    Doubt.ON_THE_EDGE: "By its worst trial, {setups} would not be the cheapest.",
+    Doubt.ON_THE_EDGE: "But some trials of {setups} were slower or missed the limit, and by"
+    " those it would not come first.",
 }
 
 
@@ -50,7 +58,7 @@ def difference(
     analysis: LabelledAnalysis,
     sides: tuple[Repeats, Repeats],
     decision: Decision,
-    result: str,
+    case: Case,
     per: Per = Per.MACHINE,
 ) -> str:
     """What a decision says of two set-ups, with no full stop."""
@@ -59,12 +67,20 @@ def difference(
     templates = {Outcome.BETTER: better, Outcome.WORSE: behind, Outcome.SAME: same}
     return tr(
         templates.get(decision.outcome, unsure),
-        own=analysis.called(sides[0].setup),
-        other=analysis.called(sides[1].setup),
-        result=result,
+        **named(analysis, case, sides[0].setup, [sides[1].setup]),
         percent=Cited(numbers.percent(abs(decision.speedup - 1)), *sides),
         times=Cited(numbers.times(decision.speedup), *sides),
     )
+
+
+def named(
+    analysis: LabelledAnalysis, case: Case, own: Setup, others: Sequence[Setup]
+) -> dict[str, str]:
+    """`own`, `other` and `result` for a sentence. A config that all have is the result's."""
+    shared = own.config if all(other.config == own.config for other in others) else None
+    own, *others = (Setup(setup.machine, None) if shared else setup for setup in (own, *others))
+    result = analysis.title_in(case, shared)
+    return {"own": analysis.called(own), "other": analysis.labels(others), "result": result}
 
 
 def sides(lead: Lead) -> tuple[tuple[Repeats, Repeats], Decision]:
@@ -80,22 +96,15 @@ def sides(lead: Lead) -> tuple[tuple[Repeats, Repeats], Decision]:
 
 def leader(analysis: LabelledAnalysis, lead: Lead) -> str:
     """Who is ahead, with no full stop."""
-    result = analysis.titles[lead.ranking.case]
-    if lead.per is Per.MACHINE and len(lead.ranking.contenders) > 2:
-        template = "{best} is the fastest at {result}, {percent} ahead of {rival}"
-        if lead.level:
-            template = (
-                "{best} measured the fastest at {result}, but is not clearly ahead of {rival}"
-            )
-        gap = numbers.percent(lead.decision.speedup - 1)
-        return tr(
-            template,
-            best=analysis.called(lead.best.setup),
-            result=result,
-            percent=Cited(gap, lead.best.repeats, lead.rival.repeats),
-            rival=analysis.labels(other.setup for other in lead.level or [lead.rival]),
-        )
-    return difference(analysis, *sides(lead), result, lead.per)
+    case, best = lead.ranking.case, lead.best.repeats
+    if lead.per is not Per.MACHINE or len(lead.ranking.contenders) == 2:
+        return difference(analysis, *sides(lead), case, lead.per)
+    template = "{own} is the fastest at {result}, {percent} ahead of {other}"
+    if lead.level:
+        template = "{own} measured the fastest at {result}, but is not clearly ahead of {other}"
+    rivals = [other.setup for other in lead.level or [lead.rival]]
+    gap = Cited(numbers.percent(lead.decision.speedup - 1), best, lead.rival.repeats)
+    return tr(template, percent=gap, **named(analysis, case, best.setup, rivals))
 
 
 def with_values(claim: str, own: Repeats, other: Repeats) -> str:
@@ -146,16 +155,22 @@ def doubts(analysis: LabelledAnalysis, found: Doubts) -> list[str]:
     ]
 
 
-def evidence(analysis: LabelledAnalysis, decision: Decision) -> str:
-    """What a decision rests on, with the noise that it assumes."""
-    template = "With {own} trials against {other}, a gap under {margin} may be noise."
-    if decision.is_lost_among_many:
-        template = "Among so many results, this gap may be noise: name what matters with --focus."
+def evidence(analysis: LabelledAnalysis, own: Repeats, decision: Decision, per: Per) -> str:
+    """What a decision about `own` rests on, with the noise that it assumes."""
+    template = "With {trials} against {other}, a gap under {gap} may be noise."
+    if decision.outcome is not Outcome.UNSURE:
+        template = _INTERVALS[per]
     elif decision.trials == (1, 1):
-        template = "Each was measured once, so a gap under {margin} may be noise."
-    own, other = decision.trials
-    margin = numbers.percent(decision.margin - 1)
-    return join(" ", (tr(template, own=own, other=other, margin=margin), assumption(analysis)))
+        template = "Each was measured once, so a gap under {gap} may be noise."
+    values = {
+        "setup": analysis.called(own.setup),
+        "trials": words.count(decision.trials[0], "machine" if own.first.trial.host else "trial"),
+        "other": decision.trials[1],
+        "low": numbers.times(decision.low),
+        "high": numbers.times(decision.high),
+        "gap": numbers.percent(decision.threshold - 1),
+    }
+    return join(" ", (tr(template, **values), assumption(analysis)))
 
 
 def assumption(analysis: LabelledAnalysis) -> str:

@@ -175,9 +175,8 @@ class Report:
 
     @property
     def _heading(self) -> str:
-        names = dict.fromkeys(
-            self._analysis.called(Setup(s.machine, None)) for s in self._analysis.setups
-        )
+        setups = self._analysis.hosts.setups or self._analysis.setups
+        names = dict.fromkeys(self._analysis.called(Setup(s.machine, None)) for s in setups)
         default = words.series(names) if len(names) <= 4 else words.count(len(names), "machine")
         return tr("{title}", title=self._title or default)
 

@@ -39,10 +39,11 @@ class LabelledAnalysis(Analysis):
     @cached_property
     def titles(self) -> dict[Case, str]:
         """Each case's name: short, but with whatever tells it from others that would share it."""
-        return {
-            case: words.qualified(words.benchmark(case), [*self._where(case), *details])
-            for case, details in self._details.items()
-        }
+        return {case: self.title_in(case, None) for case in self._details}
+
+    def title_in(self, case: Case, config: str | None) -> str:
+        parts = [*self._where(case), *self._details[case], config]
+        return words.qualified(words.benchmark(case), parts)
 
     def details(self, ranking: Ranking) -> list[str | None]:
         """What tells a ranking from the others of its benchmark, besides its placement."""
@@ -173,7 +174,9 @@ class LabelledAnalysis(Analysis):
         details: tuple[Callable[[Case], list[str]], ...] = (
             wording.parameters,
             lambda case: [case.work.benchmark, case.work.unit],
-            lambda case: [words.place(firsts[case].trial.source, firsts[case].line)],
+            lambda case: (
+                [words.place(firsts[case].trial.source, firsts[case].line)] if case.alone else []
+            ),
         )
         for detail in details:
             for alike in grouped(firsts, lambda case: (*names[case], *found[case])).values():

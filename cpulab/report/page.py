@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from markupsafe import Markup, escape
 
 from cpulab.compare import wording
@@ -56,8 +57,8 @@ class _Page:
         if "Flags" in frame:
             links["Flags"] = ["#warnings" if codes else None for codes in frame["Flags"].fillna("")]
         if "Command" in frame:
-            code = frame["Command"].astype(object).map(Markup("<code>{}</code>").format)
-            frame = frame.assign(Command=code.astype(object))
+            code = [text and Markup("<code>{}</code>").format(text) for text in frame["Command"]]
+            frame = frame.assign(Command=pd.Series(code, frame.index, object))
         return tables.to_html(frame, None, block.note, links=links)
 
     def picture(self, plot: Plot) -> str:
@@ -115,5 +116,5 @@ def render(
     )
 
 
-def _by_code(found: Any) -> Mapping[str, Iterable[Any]]:
+def _by_code(found: pd.DataFrame) -> Mapping[str, Iterable[Any]]:
     return dict(sorted(grouped(records(found), lambda row: row.code).items()))

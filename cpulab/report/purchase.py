@@ -162,7 +162,7 @@ def _against_the_rest(found: Purchase) -> Iterator[str]:
         yield "That is {saving} less than the next choice, {rival}."
     else:
         yield "{rival} costs the same, and carries less."
-    if best.servers and best.servers_at_worst not in (None, best.servers):
+    if best.servers_at_worst not in (None, best.servers) and Doubt.ON_THE_EDGE not in found.doubts:
         yield "By its worst trial, {best} takes {worst_servers}."
 
 

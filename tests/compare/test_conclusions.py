@@ -1,10 +1,11 @@
-"""What the repeats support once noise, size and the number of results are allowed for."""
+"""What the trials support once noise, size and the number of results are allowed for."""
 
 import pytest
+from experiments import conclusions, dataset, rows
 from fleet_logs import openssl, primes, timed
 
 from cpulab import LogError, compare
-from cpulab.compare.analysis import Analysis
+from cpulab.report import Report
 
 
 def runs(*rates, run=primes, **options):
@@ -15,56 +16,81 @@ def rival(data, **options):
     return compare.versus(data, "a", **options).iloc[-1]
 
 
-def test_three_repeats_settle_a_wide_gap(load):
-    row = rival(load(a=runs(100, 101, 99), b=runs(226, 228, 224)))
-    assert (row.verdict, row.conclusion) == ("better", "better")
-    assert (row.method, row.tested) == ("t test on logarithms", "runs")
+@pytest.mark.parametrize(
+    ("rate", "noise", "conclusion"), [(110, 5, "unsure"), (110, 1, "better"), (130, 5, "better")]
+)
+def test_one_log_a_side_shows_only_a_gap_beyond_the_assumed_noise(load, rate, noise, conclusion):
+    quiet = [n / 100 for n in range(20)]
+    data = load(a=runs(*(100 + n for n in quiet)), b=runs(*(rate + n for n in quiet)))
+    assert rival(data, noise=noise).conclusion == conclusion
 
 
-@pytest.mark.parametrize(("min_effect", "conclusion"), [(2, "same"), (0.1, "better")])
-def test_a_sure_but_tiny_gap_is_the_same(load, min_effect, conclusion):
-    rates = [1000 + n / 10 for n in range(6)]
-    data = load(a=runs(*rates), b=runs(*(rate + 5 for rate in rates)))
+def test_noisy_runs_in_one_log_add_to_the_assumed_noise(load):
+    assert rival(load(a=runs(80, 100, 118), b=runs(105, 130, 152))).conclusion == "unsure"
+
+
+def test_a_single_run_shows_a_twofold_loss(load):
+    assert rival(load(a=primes(100), b=primes(50))).verdict == "worse"
+
+
+@pytest.mark.parametrize(("min_effect", "conclusion"), [(5, "same"), (1, "better")])
+def test_a_sure_but_small_gap_is_the_same(min_effect, conclusion):
+    data = dataset(rows("a", 100, days=[1] * 30), rows("b", 103, days=[1] * 30))
     row = rival(data, min_effect=min_effect)
-    assert (row.verdict, row.conclusion) == ("better", conclusion)
+    assert row.conclusion == conclusion
+    assert (row.verdict == "better") == (conclusion == "better")
 
 
-def test_a_wide_interval_is_not_called_the_same(load):
-    row = rival(load(a=runs(90, 100, 110), b=runs(91, 100.5, 111)))
-    assert (row.verdict, row.conclusion) == ("no clear difference", "unsure")
-
-
-def test_with_several_files_a_side_the_file_is_the_unit(load):
-    days = {"a": (100, 120, 101), "b": (119, 121, 103)}
+def test_with_several_files_a_side_the_file_is_the_trial(load):
+    days = {"a": (100, 119, 101), "b": (119, 121, 103)}
     files = {
         f"{machine}/{day}.log": runs(*(rate + n / 100 + day / 1000 for n in range(8)))
         for machine, rates in days.items()
         for day, rate in enumerate(rates)
     }
     row = rival(load(files))
-    assert (row.n, row.files, row.tested) == (24, 3, "files")
-    assert row.verdict == "no clear difference"
+    assert (row.n, row.trials, row.verdict) == (24, 3, "no clear difference")
 
 
-def test_one_lucky_result_among_twenty_is_not_confirmed(load):
-    def log(lucky):
-        usual = (runs(100, 102, 104, limit=1000 + n) for n in range(19))
-        return "".join(usual) + runs(*lucky, limit=5000)
-
-    alone = load(a=runs(100, 102, 104), b=runs(107, 109, 111))
-    assert rival(alone).conclusion == "better"
-    row = rival(load(a=log((100, 102, 104)), b=log((107, 109, 111))))
-    assert (row.verdict, row.conclusion) == ("better", "unsure")
-    assert row.p_adjusted == pytest.approx(20 * row.p_value)
+@pytest.mark.parametrize(("level", "verdict"), [(110, "no clear difference"), (70, "worse")])
+def test_among_twenty_results_a_lucky_one_is_not_confirmed_and_a_real_loss_is(level, verdict):
+    usual = [rows(machine, 100, f"test-{n}") for n in range(19) for machine in "ab"]
+    odd = rows("a", 100), rows("b", level)
+    assert rival(dataset(*odd)).verdict != "no clear difference"
+    row = rival(dataset(*usual, *odd))
+    assert (row.verdict, row.p_adjusted) == (verdict, pytest.approx(20 * row.p_value))
 
 
-def test_a_verdict_follows_its_interval_and_not_the_medians(load):
-    # Two clusters on each side: b's median is the higher, but it loses most pairs of runs.
-    a = [100 + n / 100 for n in range(11)] + [200 + n / 100 for n in range(10)]
-    b = [50 + n / 100 for n in range(10)] + [101 + n / 100 for n in range(11)]
-    row = rival(load(a=runs(*a), b=runs(*b)))
-    assert row.ratio > 1 > row.ratio_high
-    assert (row.verdict, row.conclusion) == ("worse", "unsure")
+def test_a_focus_is_tested_alone():
+    usual = [rows(machine, 100, f"test-{n}") for n in range(19) for machine in "ab"]
+    assert rival(dataset(*usual, rows("a", 100), rows("b", 110)), focus="api").verdict == "better"
+
+
+GRID = {"stock:small": 10, "stock:large": 50, "tuned:small": 10, "tuned:large": 70}
+
+
+@pytest.mark.parametrize(
+    ("baseline", "pairs"),
+    [
+        (None, {"tuned:small": "stock:small", "tuned:large": "stock:large"}),
+        ("tuned", {"stock:small": "tuned:small", "stock:large": "tuned:large"}),
+        ("small", {"stock:large": "stock:small", "tuned:large": "tuned:small"}),
+        ("stock:small", {"stock:large": "stock:small", "tuned:large": "tuned:small"}),
+    ],
+)
+def test_a_pair_changes_one_thing_which_follows_from_the_baseline(baseline, pairs):
+    found = conclusions(dataset(*map(rows, GRID, GRID.values())), baseline)
+    assert {setup: base for setup, (base, _) in found.items()} == pairs
+
+
+def test_a_config_that_the_baseline_lacks_is_compared_with_nothing():
+    data = dataset(rows("stock:small", 10), rows("tuned:small", 10), rows("tuned:large", 70))
+    assert list(conclusions(data, "stock")) == ["tuned:small"]
+
+
+def test_configs_that_machines_do_not_share_only_label_them():
+    data = dataset(rows("old:centos", 10), rows("new:ubuntu", 20))
+    assert conclusions(data) == {"new:ubuntu": ("old:centos", "better")}
 
 
 @pytest.fixture
@@ -75,28 +101,32 @@ def mixed(load):
     )
 
 
-def benchmarks(kinds):
-    return [kind.work.benchmark.split()[0] for kind in kinds]
+def order(report):
+    lines = [line for line in report.summary().splitlines() if "baseline" in line]
+    return [line.split()[1] for line in lines]
 
 
 def test_real_work_leads_and_primes_come_last(mixed):
-    assert benchmarks(Analysis(mixed).shared) == ["Elapsed", "openssl", "sysbench"]
+    assert order(Report(mixed)) == ["make", "openssl", "sysbench"]
 
 
 def test_a_focus_leads_and_its_weights_make_a_score(mixed):
-    found = Analysis(mixed, "a", wanted=["SYSBENCH_cpu=3", "make"])
-    assert benchmarks(found.shared) == ["sysbench", "Elapsed", "openssl"]
-    assert list(found.scores.values()) == pytest.approx([1, (4**3 * 2) ** (1 / 4)])
-
-
-def test_only_focused_results_can_regress(mixed):
-    assert benchmarks(one.kind for one in Analysis(mixed, "a").regressions) == ["openssl"]
-    assert Analysis(mixed, "a", wanted="make").regressions == []
+    report = Report(mixed, "a", focus=["SYSBENCH_cpu=3", "make"])
+    assert order(report) == ["sysbench", "make", "openssl"]
+    assert f"{(4**3 * 2) ** (1 / 4) - 1:.0%}" in report.answer
 
 
 @pytest.mark.parametrize(
-    ("wanted", "message"), [("redis", "there are sysbench cpu, openssl"), ("make=0", "above 0")]
+    ("options", "message"),
+    [
+        ({"focus": "redis"}, "there are sysbench cpu, openssl"),
+        ({"focus": "make=0"}, "above 0"),
+        ({"noise": -1}, "noise"),
+        ({"headroom": 30}, "target"),
+        ({"max_latency": float("nan")}, "must be"),
+        ({"target": 1, "headroom": 100}, "must be"),
+    ],
 )
-def test_a_wrong_focus_is_refused(mixed, wanted, message):
+def test_an_impossible_option_is_refused(mixed, options, message):
     with pytest.raises(LogError, match=message):
-        Analysis(mixed, wanted=wanted)
+        Report(mixed, **options)

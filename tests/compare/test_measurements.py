@@ -76,7 +76,9 @@ def test_each_tool_gives_its_result(load, log, benchmark, value, unit, better, p
 
 def test_a_value_stands_on_its_line(load):
     log = topology(Server()) + stream(9000) + chase(88.125) + openssl(512345)
-    for row in compare.measurements(load(a=log)).query("table != 'stream'").itertuples():
+    results = compare.measurements(load(a=log))
+    assert set(results["table"]) == {"stream", "lat_mem_rd", "openssl_speed"}
+    for row in results.itertuples():
         assert f"{row.value:g}" in log.splitlines()[row.line - 1]
 
 

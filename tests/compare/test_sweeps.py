@@ -1,95 +1,137 @@
-"""Sweeps as curves, and the servers that a load needs."""
-
-import math
+"""Sweeps as curves, the servers that a load needs, and when one of them is a sure buy."""
 
 import pytest
+from experiments import CURVE, dataset, rows, swept
 from fleet_logs import TWO_SWEEPS, oltp, sweep, write
 
 import cpulab
-from cpulab.compare import sizing, sweeps
-from cpulab.compare.analysis import Analysis
-from cpulab.compare.sizing import Demand
+from cpulab.report import Report
 
-PRICES = {"fast": 1.0, "wide": 0.8}
+DEMAND = {"max_latency": 5, "target": 1e6}
 
 
 @pytest.fixture(scope="module")
 def two(tmp_path_factory):
-    return Analysis(cpulab.load(write(tmp_path_factory.mktemp("sweeps"), TWO_SWEEPS))).sweeps
+    return cpulab.load(write(tmp_path_factory.mktemp("sweeps"), TWO_SWEEPS))
 
 
-def test_a_sweep_has_its_single_thread_its_knee_and_its_peak(two):
-    found = [(one.single.median, one.load(one.knee), one.load(one.peak)) for one in two]
-    assert found == [(1400, 8, 16), (1000, 16, 32)]
-    assert all(one.saturates for one in two)
+def sized(data, **options):
+    return Report(data, **options).table("sizing")
+
+
+def buys(data, **options):
+    """The machine that the answer says to buy."""
+    answer = Report(data, **DEMAND | options).answer
+    return next((m for m in data.machines.index if f"uy {m}" in answer), None)
 
 
 @pytest.mark.parametrize(("last", "saturates"), [(390, False), (240, False), (214, True)])
 def test_a_sweep_saturates_when_twice_the_load_gains_little(load, last, saturates):
-    [one] = Analysis(load(a=sweep({1: (100, 1), 2: (200, 1), 4: (last, 1)}))).sweeps
-    assert one.saturates == saturates
-
-
-def test_the_winner_changes_along_the_sweep(two):
-    found = [(one.setup.machine, one.load) for one in sweeps.leads(two, 2) if one.is_confirmed]
-    assert found == [("fast", 1), ("fast", 2), ("fast", 4), ("fast", 8), ("wide", 16), ("wide", 32)]
-
-
-def test_a_lead_at_one_end_is_not_lost_among_many_loads(load):
-    def runs(single, other):
-        loads = [(qps, 1) for qps in single] + [(qps, 2**n) for n in range(1, 12) for qps in other]
-        return "".join(oltp(qps, threads, 1) for qps, threads in loads)
-
-    data = load(a=runs((117, 120, 123), (290, 300, 340)), b=runs((96, 100, 104), (280, 320, 330)))
-    found = sweeps.leads(Analysis(data).sweeps, 2)
-    assert [(one.setup.machine, one.load) for one in found if one.is_confirmed] == [("a", 1)]
+    data = load(a=sweep({1: (100, 1), 2: (200, 1), 8: (200 + 3 * (last - 200), 1)}))
+    assert sized(data)["saturates"].tolist() == [saturates]
 
 
 def test_offered_rates_make_a_sweep_too(load):
     points = ((1000, 1000, 1), (2000, 1999, 2), (4000, 2500, 90))
-    log = "".join(oltp(qps, 16, ms, f"--rate={rate}") for rate, qps, ms in points)
-    [one] = Analysis(load(a=log)).sweeps
-    assert [one.load(point) for point in one.points] == [1000, 2000, 4000]
-    assert one.best(5).median == 1999
+    data = load(a="".join(oltp(qps, 16, ms, f"--rate={rate}") for rate, qps, ms in points))
+    assert Report(data).table("sweeps")["rate"].tolist() == [1000, 2000, 4000]
+    assert sized(data, max_latency=5)["throughput"].tolist() == [1999]
 
 
 def test_another_option_is_another_sweep(load):
     log = oltp(100, 1, 1) + oltp(200, 2, 1) + oltp(900, 4, 1, "--tables=8")
-    assert sorted(len(one.points) for one in Analysis(load(a=log)).sweeps) == [1, 2]
+    assert Report(load(a=log)).table("sweeps")["throughput"].tolist() == [100, 200]
 
 
 @pytest.mark.parametrize(
     ("limit", "expected"),
     [
-        (None, [("wide", 12400, 12, 9.6), ("fast", 9200, 16, 16)]),
-        (5, [("wide", 12000, 12, 9.6), ("fast", 9200, 16, 16)]),
-        (2.5, [("wide", 12000, 12, 9.6), ("fast", 9000, 16, 16)]),
-        (1.7, [("fast", 9000, 16, 16), ("wide", 3900, 37, 29.6)]),
+        (None, [["wide", 12400, 12, 9.6], ["fast", 9200, 16, 16]]),
+        (5, [["wide", 12000, 12, 9.6], ["fast", 9200, 16, 16]]),
+        (2.5, [["wide", 12000, 12, 9.6], ["fast", 9000, 16, 16]]),
+        (1.7, [["fast", 9000, 16, 16], ["wide", 3900, 37, 29.6]]),
+        (1.2, [["fast", 5200, 28, 28], ["wide", 0, 0, 0]]),
     ],
 )
 def test_sizing_takes_the_best_measured_point_within_the_limit(two, limit, expected):
-    sizes = sizing.size(two, Demand(limit, 100_000, 30), PRICES)
-    found = [(s.sweep.setup.machine, s.throughput, s.servers, round(s.cost, 6)) for s in sizes]
-    assert found == expected
-
-
-def test_a_machine_with_no_point_within_the_limit_is_not_sized(two):
-    last = sizing.size(two, Demand(1.2, 1000), PRICES)[-1]
-    assert (last.sweep.setup.machine, last.point, last.servers) == ("wide", None, None)
-    assert math.isnan(last.cost) and math.isnan(last.per_price)
-
-
-def test_the_best_buy_flips_with_the_limit(two):
-    changes = sizing.best_buys(two, PRICES)
-    assert [(limit, setup.machine) for limit, setup in changes] == [(1, "fast"), (1.8, "wide")]
+    found = sized(two, max_latency=limit, target=100_000, headroom=30)
+    columns = ["machine", "throughput", "servers", "cost"]
+    assert found[columns].round(6).fillna(0).values.tolist() == expected
 
 
 @pytest.mark.parametrize(("target", "servers"), [(700, 10), (700.1, 11), (1, 1)])
 def test_a_target_that_fits_exactly_needs_no_further_server(target, servers):
-    assert Demand(None, target, 30).servers(100) == servers
+    assert sized(dataset(rows("a", 100)), target=target, headroom=30)["servers"].item() == servers
 
 
-@pytest.mark.parametrize("demand", [(0,), (math.nan,), (5, -1), (5, 1, 100)])
-def test_an_impossible_demand_is_refused(demand):
-    with pytest.raises(cpulab.LogError, match="must be"):
-        Demand(*demand)
+def test_a_target_beyond_reason_is_refused():
+    with pytest.raises(cpulab.LogError, match="servers"):
+        sized(dataset(rows("a", 100)), target=1e30)
+
+
+def test_a_clear_margin_is_a_buy_and_noise_is_not():
+    assert buys(dataset(swept("a", 1e4), swept("b", 1.3e4), a=1, b=1)) == "b"
+    assert buys(dataset(swept("a", 1e4), swept("b", 1.03e4), a=1, b=1)) is None
+
+
+def test_whole_servers_can_make_the_worse_value_the_sure_buy():
+    assert buys(dataset(swept("a", 1e4), swept("b", 3e4), a=1, b=2), target=5000) == "a"
+
+
+@pytest.mark.parametrize(
+    ("rival", "price"),
+    [
+        (swept("b", 5e3), ""),
+        (rows("b", 5e3, threads=1, ms=1), 1),
+        (swept("b", 5e3, curve=CURVE[:2]), 1),
+        (swept("b", 5e3, curve=[(n, share, "") for n, share, _ in CURVE]), 1),
+    ],
+    ids=["no price", "one client", "still rising", "no latency"],
+)
+def test_nothing_is_bought_while_a_rival_may_be_better(rival, price):
+    assert buys(dataset(swept("a", 1e4), rival, a=1, b=price)) is None
+
+
+def test_one_client_gives_no_count_of_servers():
+    assert sized(dataset(rows("a", 5e3, threads=1)), target=1e6)["servers"].isna().all()
+
+
+def test_a_count_that_some_trials_miss_is_no_sure_buy():
+    tight = swept("a", 1000, days=(0.95, 1.001, 1.05))
+    assert buys(dataset(tight, swept("b", 1800), a=1, b=1.2), target=1000) is None
+
+
+def test_a_limit_that_some_trials_miss_is_no_sure_buy():
+    edge = "".join(rows("a", 2e4, days=[1], threads=32, ms=ms) for ms in (4.9, 5, 5.2))
+    others = rows("a", 5e3, threads=16, ms=3) + rows("a", 2e4, threads=64, ms=9)
+    assert buys(dataset(edge, others, swept("b", 1e4), a=1, b=1)) is None
+
+
+def test_one_limit_is_not_held_against_two_percentiles(load):
+    other = TWO_SWEEPS["wide.log"].replace("95th percentile", "99th percentile")
+    data = load(TWO_SWEEPS | {"wide.log": other})
+    assert buys(data) is None and buys(data, max_latency=None) == "wide"
+    assert all(text in Report(data, **DEMAND).answer for text in ("p95", "p99"))
+
+
+def test_sizing_follows_the_focus_and_names_the_workload_that_disagrees():
+    reads = swept("a", 1e4, "reads") + swept("b", 2e4, "reads")
+    data = dataset(reads, swept("a", 2e4, "writes"), swept("b", 1e4, "writes"), a=1, b=1)
+    assert (buys(data), buys(data, focus="writes")) == ("b", "a")
+    assert "writes" in Report(data, **DEMAND).answer
+
+
+def test_a_machine_that_ran_something_else_is_named_and_not_ranked():
+    data = dataset(swept("a", 1e4), swept("b", 2e4), swept("odd", 9e4, "other"), a=1, b=1, odd=1)
+    assert buys(data) == "b" and "odd" in Report(data, **DEMAND).answer
+
+
+def test_a_time_is_swept_to_its_least():
+    curve = [(1, 10, ""), (4, 3, ""), (16, 1, ""), (64, 0.99, "")]
+    data = dataset(*(swept(m, s, curve=curve, unit="s") for m, s in (("old", 100), ("new", 50))))
+    assert "49.50 s against 99.00" in Report(data).answer
+
+
+def test_a_sweep_that_stopped_short_does_not_lose_at_the_peak():
+    data = dataset(swept("old", 1e4), swept("new", 1e4, curve=[(4, 0.2, 1), (16, 0.7, 3)]))
+    assert "| worse" not in Report(data).summary()

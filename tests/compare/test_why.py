@@ -7,10 +7,8 @@ from fleet_logs import primes, stream, write
 from why_logs import ATTACH, Cpu, database, perf, wrapped
 
 import cpulab
-from cpulab.compare import standings, sweeps
+from cpulab.compare.analysis import Analysis
 from cpulab.compare.counted import counts_of
-from cpulab.compare.why import explain
-from cpulab.results import Extent, Setup, by_kind, gather, repeats_in
 
 OLD = Cpu(busy=4, ghz=2.5, ipc=1.0, instructions=100_000)
 NEW = Cpu(busy=3, ghz=3.0, ipc=1.5, instructions=125_000, cache_misses=10)
@@ -90,31 +88,26 @@ def read(tmp_path_factory):
     logs = {f"{name}.log": text for name, text in SOMETHING_ELSE.items()}
     for name, (old, new, _) in PAIRS.items():
         logs |= {f"old {name}.log": old, f"new {name}.log": new}
-    data = cpulab.load(write(tmp_path_factory.mktemp("logs"), logs))
-    results = gather(data).results
-    return data, results, counts_of(data, results)
+    logs["logs.csv"] = "path,machine\n*.log,*\n"
+    return cpulab.load(write(tmp_path_factory.mktemp("logs"), logs))
 
 
-def explained(read, name):
-    _, results, counts = read
-    pair = [Setup(f"old {name}", None), Setup(f"new {name}", None)]
-    repeats = repeats_in(one for one in results if one.setup in pair)
-    kinds = by_kind(repeats) | sweeps.peaks(sweeps.curves(sweeps.sweeps_in(repeats)), None)
-    compared = standings.compare(kinds, pair, {one.machine: "" for one in pair}, pair[0].machine)
-    assert any(one.test for one in compared)
-    return explain(compared, counts)
+def explained(data, name):
+    analysis = Analysis(data.select([f"old {name}", f"new {name}"]))
+    assert any(comparison.decision for comparison in analysis.comparisons)
+    return analysis.explanations
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_perf(read, name):
     found, truth = explained(read, name), PAIRS[name][2]
     assert [one.factors for one in found] == ([pytest.approx(truth, rel=1e-3)] if truth else [])
-    assert all(math.prod(o.factors.values()) == pytest.approx(o.standing.speedup) for o in found)
+    assert all(math.prod(o.factors.values()) == pytest.approx(o.comparison.speedup) for o in found)
 
 
 def test_a_sweep_is_explained_at_its_peak(read):
     (one,) = explained(read, "taking turns with the runs")
-    assert one.standing.kind.position.extent is Extent.PEAK
+    assert one.comparison.is_peak
 
 
 def test_events_are_per_operation_and_the_largest_change_leads(read):
@@ -135,6 +128,6 @@ def test_only_a_counted_factor_can_be_the_main_one(read, name, main):
 
 @pytest.mark.parametrize("name", SOMETHING_ELSE)
 def test_counts_of_something_else_explain_nothing(read, name):
-    data, results, counts = read
-    assert name in {*data["perf_runs"]["machine"]} & {one.setup.machine for one in results}
-    assert name not in {one.result.setup.machine for one in counts}
+    analysis = Analysis(read.select(name))
+    assert analysis.results and len(analysis.data["perf_runs"])
+    assert counts_of(analysis.data, analysis.results) == []

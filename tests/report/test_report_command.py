@@ -18,7 +18,7 @@ from cpulab.report import Report
 FORMULA, MARKUP = "=SUM($A$1)|$x_{$", "海光 <script>a/b</script>"
 LOGS = {
     "old.log": topology(Server()) + "".join(primes(rate) for rate in (99, 100, 100, 101)),
-    "海光.log": "".join(primes(rate) for rate in (120, 123.45, 123.45, 125))
+    "海光.log": "".join(primes(rate) for rate in (140, 143.45, 143.45, 145))
     + stream(9000, probe=False, add=1.5),
     "core.bin": "\0\1\2" * 50,
     "machines.csv": f"id,display_name\nold,{FORMULA}\n海光,{MARKUP}\ntypo,\n",
@@ -52,7 +52,7 @@ def page(out):
 
 
 def test_what_was_not_read_is_named_and_the_rest_is_reported(finished, page):
-    assert finished.stdout == ""
+    assert MARKUP in finished.stdout
     for said in (finished.stderr, unescape(page)):
         assert "core.bin" in said
         assert "'typo'" in said
@@ -62,7 +62,7 @@ def test_the_tables_hold_the_comparison_and_the_pitfalls(out):
     compared = pd.read_csv(out / "tables/comparison.csv")
     assert compared[["machine", "median", "verdict"]].head(2).values.tolist() == [
         ["old", 100, "baseline"],
-        ["海光", 123.45, "better"],
+        ["海光", 143.45, "better"],
     ]
     found = pd.read_csv(out / "tables/pitfalls.csv")
     assert list(found)[:6] == ["code", "severity", "machine", "source", "line", "message"]
@@ -80,7 +80,7 @@ def test_the_page_stands_alone_and_its_links_lead_somewhere(out, page):
 
 def test_the_page_leads_with_the_comparison_and_says_what_to_run(page):
     assert re.findall(r'<section id="(\w+)"', page) == [
-        *("answer", "comparison", "warnings", "machines", "gaps", "details", "method")
+        *("answer", "comparison", "warnings", "machines", "gaps", "method", "details")
     ]
     assert "cpulab collect --only memory" in page
     assert re.search(r"海光\.log:\d+, \d+, \d+, \d+", page)
@@ -99,13 +99,13 @@ def test_names_stay_text(out, page):
 def test_the_workbook_has_whole_numbers_under_frozen_headings(out):
     assert {sheet.freeze_panes for sheet in openpyxl.load_workbook(out / "report.xlsx")} == {"A2"}
     assert pd.read_excel(out / "report.xlsx", "comparison")["ratio"][1] == pytest.approx(
-        1.2345, 1e-12
+        1.4345, 1e-12
     )
 
 
 @pytest.mark.filterwarnings("ignore:No installed font")
 def test_a_second_report_is_the_same_bytes_and_does_not_read_the_first(logs, out, tmp_path):
-    Report(cpulab.load(logs)).write(tmp_path)
+    Report(cpulab.load(logs), logs=[str(logs)]).write(tmp_path)
     files = [path.relative_to(out) for path in out.rglob("*") if path.is_file()]
     assert {"svg", "png", "pdf", "csv", "md"} <= {path.suffix[1:] for path in files}
     assert [f for f in files if (out / f).read_bytes() != (tmp_path / f).read_bytes()] == []
@@ -114,7 +114,9 @@ def test_a_second_report_is_the_same_bytes_and_does_not_read_the_first(logs, out
 def test_a_wrong_baseline_is_one_line_and_writes_nothing(logs, tmp_path):
     result = run(logs / "old.log", "-o", tmp_path / "out", "--baseline", "new")
     assert result.returncode == 1
-    assert result.stderr == "cpulab: the baseline 'new' has no results; the choices are old\n"
+    assert result.stderr.endswith(
+        "cpulab: the baseline 'new' has no results; the choices are old\n"
+    )
     assert not (tmp_path / "out").exists()
 
 
@@ -134,7 +136,7 @@ def test_bad_input_is_refused(logs, tmp_path, arguments):
     [
         *(["--decimal", "x"], ["--max-bytes", "lots"], ["--encoding", "?"], ["--lang", "fr"]),
         *(["--target", "1,500"], ["--max-latency", "0"], ["--headroom", "100"]),
-        ["--fail-on", "better"],
+        *(["--fail-on", "better"], ["--headroom", "30"], ["--noise", "lots"]),
     ],
 )
 def test_bad_usage_exits_2(logs, option):
@@ -170,5 +172,24 @@ def test_a_decision_from_the_command_line(tmp_path):
     drawn = {path.stem for path in out.glob("figures/*.png")}
     assert {"answer", "sweep", "sweep-latency", "price-against-limit"} <= drawn
     summary = (out / "summary.md").read_text(encoding="utf-8")
-    assert "Buy wide" in summary and len(summary.splitlines()) < 20
+    assert "fast is worse" in summary.splitlines()[2] and len(summary.splitlines()) < 20
     assert "<h1>Q3 &lt;buy&gt;</h1>" in (out / "report.html").read_text(encoding="utf-8")
+    assert "--max-latency 5 --target 100000 --headroom 30" in (out / "report.html").read_text()
+    limits = pd.read_csv(out / "tables/limits.csv").drop_duplicates("First choice")
+    assert limits.iloc[:, :2].values.tolist() == [[1, "fast"], [1.8, "wide"]]
+
+    sheet = openpyxl.load_workbook(out / "report.xlsx")["sizing"]
+    cells = {heading.value: cell for heading, cell in zip(sheet[1], sheet[3], strict=True)}
+    assert all(cells[name].data_type == "f" for name in ("servers", "cost", "target"))
+    assert cells["price"].coordinate in cells["cost"].value
+    assert pd.read_excel(out / "report.xlsx", "sizing")["servers"].tolist() == [12, 16]
+
+
+def test_a_summary_applies_the_gate_and_loads_no_plotting_library(tmp_path):
+    logs = write(tmp_path / "logs", TWO_SWEEPS)
+    options = ["report", "logs", "--summary", "--baseline", "wide", "--fail-on", "worse"]
+    command = [sys.executable, "-X", "importtime", "-m", "cpulab", *options]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 3 and "matplotlib" not in result.stderr
+    assert result.stdout == Report(cpulab.load(logs), "wide", fail_on="worse").summary()
+    assert list(tmp_path.iterdir()) == [logs]

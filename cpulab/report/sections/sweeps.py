@@ -39,9 +39,9 @@ def build(analysis: LabelledAnalysis) -> Section:
     section.blocks.append(
         table(
             "sweep-points",
-            "One thread, the knee and the peak, at any latency",
+            "One thread, the knee and the peak, within any latency limit",
             rows,
-            "result setup unit single median peak_at knee_at latency_ms saturates flags",
+            "result setup unit single median peak_at knee_at latency_ms saturates flags note",
             note="Loads are threads or clients, or the offered rate where that was raised.",
             median="Peak",
             latency_ms="Latency at the knee (ms)",
@@ -90,15 +90,19 @@ def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> list[str]:
     ]
 
 
-def _summary(analysis: LabelledAnalysis, sweep: Sweep) -> dict[str, Any]:
-    knee, is_served = sweep.knee if sweep.saturates else None, sweep.work.subject.is_workload
+def _summary(analysis: LabelledAnalysis, whole: Sweep) -> dict[str, Any]:
+    sweep, title = analysis.main.limited(whole), analysis.sweep_title(whole.case)
+    if not sweep.points:
+        note = tr("no point is within the limit")
+        return {"result": title, "setup": analysis.label(whole.setup), "note": note}
+    knee, is_served = sweep.knee if whole.saturates else None, sweep.work.subject.is_workload
     return analysis.describe(sweep.peak) | {
-        "result": analysis.sweep_title(sweep.case),
+        "result": title,
         "single": sweep.single and sweep.single.median,
-        "peak_at": sweep.load(sweep.peak) or None,
-        "knee_at": knee and sweep.load(knee),
+        "peak_at": whole.load(sweep.peak) or None,
+        "knee_at": knee and whole.load(knee),
         "latency_ms": knee.latency.ms if knee and knee.latency and is_served else None,
-        "saturates": sweep.saturates,
+        "saturates": whole.saturates,
         "flags": wording.flags({code for point in sweep.points for code in point.flags}),
     }
 
@@ -106,7 +110,12 @@ def _summary(analysis: LabelledAnalysis, sweep: Sweep) -> dict[str, Any]:
 def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Plot]:
     order = dict.fromkeys([*(own.setup for own in ranking.contenders), *ranking.sweeps])
     shown = [ranking.sweeps[setup] for setup in order][:_MAX_LINES]
-    rows = frame(row for row in _points(analysis, shown) if row["load"] > 0)
+    within = {point for sweep in shown for point in analysis.main.limited(sweep).points}
+    rows = frame(
+        row | {"doubt": row["flags"] if row["repeats"] in within else tr("beyond the limit")}
+        for row in _points(analysis, shown)
+        if row["load"] > 0
+    )
     work, by_rate, limit = ranking.case.work, shown[0].by_rate, analysis.demand.max_latency
     result = words.qualified(words.benchmark(ranking.case), analysis.details(ranking))
     title = tr("How {result} responds to load", result=result)
@@ -122,6 +131,7 @@ def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Pl
         "median",
         series="setup",
         interval=("low", "high"),
+        flag="doubt",
         xlabel="Offered rate (a second)" if by_rate else "Threads or clients",
         ylabel=phrase(work.unit),
         logx=2 if not by_rate and rows["load"].max() >= 8 * rows["load"].min() else False,

@@ -90,7 +90,7 @@ def _cause(factor: str, is_faster: bool) -> str:
 def _claim(analysis: LabelledAnalysis, found: Explanation) -> str:
     own = found.comparison
     assert own.decision
-    return claims.difference(analysis, found.sides, own.decision, analysis.titles[own.case])
+    return claims.difference(analysis, found.sides, own.decision, own.case)
 
 
 def _sentences(analysis: LabelledAnalysis, found: Explanation) -> str:
