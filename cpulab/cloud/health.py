@@ -33,7 +33,7 @@ class Check(NamedTuple):
 
 class Health(NamedTuple):
     checks: dict[Setup, list[Check]]  # the worst set-up first, and its worst score first
-    untested: list[Setup]  # these have a public CPU, and no score to compare
+    untested: list[str]  # the machines with a public CPU, and no score to compare
     unlike: list[Repeats]  # a public test, but by a version of the tool that counts differently
 
 
@@ -57,7 +57,7 @@ def examine(data: Dataset, repeats: Sequence[Repeats]) -> Health:
     tested = [setup for setup in found if found[setup]]
     tested.sort(key=lambda setup: (not found[setup][0].far_below, typical_ratio(found[setup])))
     machines = {setup.machine for setup in tested}
-    untested = [setup for setup in found if setup.machine not in machines]
+    untested = [setup.machine for setup in found if setup.machine not in machines]
     return Health({setup: found[setup] for setup in tested}, untested, unlike)
 
 

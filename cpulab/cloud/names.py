@@ -17,9 +17,12 @@ _OTHER_FAMILIES = re.compile(
     r"|\bpower ?(8|9|1\d)\b|鲲鹏|海光|飞腾|龙芯|兆芯|申威",
     re.IGNORECASE,
 )
-_PUBLIC_FAMILIES = re.compile(
-    r"xeon|epyc|graviton|altra|axion|cobalt|yitian|neoverse", re.IGNORECASE
-)
+_PUBLIC_FAMILIES = re.compile(r"xeon|epyc|graviton|altra|axion|cobalt|yitian|neoverse", re.I)
+_MAKERS = {
+    "Intel": r"intel|xeon|(sky|ice|cascade|cooper|rocket) ?lake|rapids|bridge|haswell|broadwell",
+    "AMD": r"amd|epyc|zen",
+    "Arm": r"arm|armv|aarch|ampere|altra|axion|cobalt|cortex|graviton|neoverse|yitian",
+}
 
 
 class Identity(NamedTuple):
@@ -55,9 +58,10 @@ def identify(name: str, maker: str, design: str, vendor: str) -> Identity:
             return Identity(foreign=text)
     if public_cpu(name):
         return _identities()[_key(name)]
-    if not maker and re.search("intel|amd|arm|ampere", vendor, re.IGNORECASE):
-        maker = vendor  # a vendor may also be a cloud or a server's maker, which says nothing
-    stated = _maker_in(maker) or ("Arm" if maker.casefold().startswith(("arm", "aarch")) else None)
+    # A cloud makes only Arm CPUs, but as a vendor it sells any.
+    stated = (
+        "Arm" if maker.casefold() in ("aws", "alibaba", "google") else _maker_in(maker or vendor)
+    )
     # On Arm, lscpu gives the microarchitecture as the model name.
     known = _identities().get(_key(design or name), Identity(None, design or None))
     if re.search(r"[^\W\d]{4}|[^\x00-\x7f]{2}", name) and not _maker_in(name):
@@ -68,22 +72,9 @@ def identify(name: str, maker: str, design: str, vendor: str) -> Identity:
 
 
 def _maker_in(text: str) -> str | None:
-    """The maker of the public CPUs that share a word with this text, such as Xeon or Graviton."""
-    words = re.findall(r"[a-z]+", re.sub("genuine|authentic", "", text.casefold()))
-    return next((maker for word, maker in _family_words().items() if word in words), None)
-
-
-@cache
-def _family_words() -> dict[str, str]:
-    # Arm last: its names hold the clouds', as does "AWS m7i (Xeon)".
-    named = servers().drop_duplicates("cpu_name")
-    named = named.sort_values("cpu_maker", key=lambda makers: makers == "Arm", kind="stable")
-    return {
-        word: cpu.cpu_maker
-        for cpu in named.itertuples()
-        for word in re.findall(r"[a-z]{3,}", f"{cpu.cpu_name} {cpu.microarchitecture}".casefold())
-        if word not in ("unnamed", "ghz", "client")
-    }
+    """The maker of the public CPUs that a word of this text points to, such as Xeon or Graviton."""
+    words = " ".join(re.findall(r"[a-z]+", re.sub("genuine|authentic", "", text.casefold())))
+    return next((name for name, its in _MAKERS.items() if re.search(rf"\b({its})\b", words)), None)
 
 
 @cache

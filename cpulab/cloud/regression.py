@@ -5,8 +5,8 @@ because a few servers were measured on a busy or a changed host. The penalty is 
 lasso part drops the inputs that do not help, so every fit chooses its inputs from its own rows.
 """
 
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,7 @@ _ROUNDS = 8
 _MAX_FOLDS = 24
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     """log(throughput / size) = constant + terms @ exponents + the microarchitecture's offset."""
 
     constant: float
@@ -49,7 +48,6 @@ class Model:
         self._y = np.log(self.rows[workload] / self.rows[self.size]).to_numpy()
         # A server whose host changed is predicted and scored, but nothing is learned from it.
         self._sound = self.rows["host_changed"].ne(1).to_numpy()
-        self._errors: dict[str, np.ndarray] = {}
 
     def terms_of(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The logarithm of each input, with whole-machine scores divided by the size."""
@@ -107,18 +105,16 @@ class Model:
 
         Beyond 24 groups, several are left out at a time, from different microarchitectures.
         """
-        if group not in self._errors:
-            order = ["microarchitecture", group] if group == "cpu_name" else [group]
-            folds = self.rows.groupby(order).ngroup().to_numpy() % _MAX_FOLDS
-            errors = np.full((2, len(folds)), np.nan)
-            for fold in np.unique(folds):
-                test = folds == fold
-                if (train := self._sound & ~test).any():
-                    fit = self._fitted(train)
-                    errors[0, test] = fit.constant + self._x[test] @ fit.exponents - self._y[test]
-                    errors[1, test] = fit.offsets[self._codes[test]]
-            self._errors[group] = errors
-        return self._errors[group]
+        order = ["microarchitecture", group] if group == "cpu_name" else [group]
+        folds = self.rows.groupby(order).ngroup().to_numpy() % _MAX_FOLDS
+        errors = np.full((2, len(folds)), np.nan)
+        for fold in np.unique(folds):
+            test = folds == fold
+            if (train := self._sound & ~test).any():
+                fit = self._fitted(train)
+                errors[0, test] = fit.constant + self._x[test] @ fit.exponents - self._y[test]
+                errors[1, test] = fit.offsets[self._codes[test]]
+        return errors
 
     def _fitted(self, train: np.ndarray) -> Fit:
         x, y, weights = self._x[train], self._y[train], self.weights[train]

@@ -84,6 +84,8 @@ def test_a_frame_as_typed_gives_what_a_clean_one_does():
         ({"cpu_maker": "Intel"}, False),
         ({"cpu_name": "Intel(R) Xeon(R) Gold 6430"}, False),
         ({"vendor": "Dell"}, False),
+        ({"vendor": "AWS", "cpu_name": "EPYC 7R32"}, False),
+        ({"cpu_name": "Ivy Bridge"}, False),
         ({"vendor": "Hygon"}, True),
         ({"cpu_maker": "IBM"}, True),
         ({"cpu_maker": "Phytium"}, True),

@@ -28,7 +28,8 @@ def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Is this machine healthy?", tr(_INTRO, share=health.FAR_BELOW))
     checks, untested, unlike = health.examine(analysis.data, analysis.repeats)
     if untested:
-        needs = tr("the public servers' tests on {setups}", setups=analysis.labels(untested))
+        names = words.series(map(analysis.name, untested))
+        needs = tr("the public servers' tests on {setups}", setups=names)
         section.gaps.append(Gap("A health check", needs, _COMMAND))
     if not checks:
         return section
