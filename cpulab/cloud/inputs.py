@@ -60,8 +60,10 @@ def prepare(machines: pd.DataFrame | pd.Series) -> pd.DataFrame:
     rows = _checked(machines)
     types = rows["type"][_lacks(rows) != ""].dropna()
     known = types[types.map(public.is_type).astype(bool)]
-    theirs = _checked(public.servers(known)).set_axis(known.index)
-    rows.update(filled_from(rows.loc[known.index], theirs))
+    if len(known):
+        theirs = _checked(public.servers(known)).set_axis(known.index)
+        rows = pd.concat([rows.drop(known.index), filled_from(rows.loc[known.index], theirs)])
+        rows = rows.sort_index()
     no_speed = rows[_SPEEDS].isna().all(axis=1)
     for row, cpu in rows.loc[no_speed, "public_cpu"].dropna().items():
         note = tr("the clock is that of the public servers with the {cpu}", cpu=cpu)
@@ -92,7 +94,9 @@ def _checked(machines: pd.DataFrame) -> pd.DataFrame:
     if repeated := list(headings[is_read & headings.duplicated()]):
         raise ValueError(f"there are two columns called {repeated[0]!r}")
     given = machines.set_axis(headings, axis=1).loc[:, is_read].reindex(columns=columns)
-    rows = pd.DataFrame({column: _positive(given[column]) for column in NUMBERS})
+    filled = [column for column in given.columns[given.count() > 0] if column in NUMBERS]
+    rows = pd.DataFrame({column: _positive(given[column]) for column in filled}, range(len(given)))
+    rows = rows.reindex(columns=NUMBERS)
     _complete_size(rows, machines.index)
     text = given[_TEXTS].astype("str").reset_index(drop=True)
     text = text.apply(lambda column: column.str.strip()).replace("", np.nan).astype("str")

@@ -56,7 +56,8 @@ def described(machines: pd.DataFrame) -> pd.DataFrame:
 def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Profiles:
     """The profiles of those machines that can be predicted, or that are a public type."""
     about = described(machines)
-    about.update(_filled_by_cpu(about)[about["type"].isna()])
+    if (is_own := about["type"].isna() & about["cpu"].notna()).any():
+        about.update(_filled_by_cpu(about)[is_own])
     types = about.loc[about["problem"] == "", "type"].dropna()
     theirs = public.servers(types).set_index(types.index)
     own_size = theirs.loc[theirs["vcpus"] == about.loc[types.index, "vcpus"], "server"]
@@ -99,7 +100,7 @@ def _filled_by_cpu(rows: pd.DataFrame) -> pd.DataFrame:
     agree = same_cpu[["clock_ghz", "nominal_ghz"]].transform("nunique").le(1).all(axis=1)
     one_core = same_cpu[list(inputs.NUMBERS)].transform("first")
     return inputs.filled_from(
-        rows, one_core.where(agree & rows["cpu"].notna() & rows["cores"].notna())
+        rows, one_core.where(agree & rows["cores"].notna())
     )
 
 
