@@ -99,9 +99,7 @@ def _filled_by_cpu(rows: pd.DataFrame) -> pd.DataFrame:
     same_cpu = rows.assign(**scores, cores=1).groupby(["cpu", "threads_per_core"], dropna=False)
     agree = same_cpu[["clock_ghz", "nominal_ghz"]].transform("nunique").le(1).all(axis=1)
     one_core = same_cpu[list(inputs.NUMBERS)].transform("first")
-    return inputs.filled_from(
-        rows, one_core.where(agree & rows["cores"].notna())
-    )
+    return inputs.filled_from(rows, one_core.where(agree & rows["cores"].notna()))
 
 
 def expect(measured: pd.Series, known: Profiles, machine: str) -> pd.Series:

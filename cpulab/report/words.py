@@ -1,6 +1,6 @@
 """Numbers, lists and names inside sentences."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import pandas as pd
@@ -95,21 +95,3 @@ def benchmark(case: Case) -> str:
 
 def place(source: str, line: object) -> str:
     return source if pd.isna(line) else f"{source}:{line}"
-
-
-# TRANSITIONAL: for the sections that are not yet on blocks.table. The last to move deletes these.
-def with_doubt(rows: pd.DataFrame) -> pd.DataFrame:
-    legend = tr("flagged: {codes!s}", codes=wording.joined_flags(rows["flags"].dropna()))
-    return rows.assign(doubt=pd.Series(legend, rows.index).where(rows["flags"].fillna("") != ""))
-
-
-def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
-    table = rows.reindex(columns=list(headings)).rename(columns=dict(headings))
-    is_filled = (table.notna() & (table.astype(object) != "")).any()
-    return table.loc[:, is_filled].reset_index(drop=True)
-
-
-def rounded(values: pd.Series) -> pd.Series:
-    from cpulab.report.blocks import _rounded
-
-    return _rounded(values, -1)
