@@ -119,7 +119,7 @@ def test_no_set_up_is_called_the_same_on_listings_that_were_not_collected(load, 
 def test_a_host_that_has_lost_cores_is_judged_with_its_model(load):
     half = topology(Server(cores=4)).replace("4-core", "8-core") + primes(500)
     (row,) = outliers(load(**hosts(8, server=Server()), half=half)).itertuples()
-    assert (row.machine, row.differs) == ("half", "cores 4, not 8")
+    assert (row.machine, row.differs) == ("half", "physical cores 4, not 8")
 
 
 @pytest.mark.parametrize("name", ["c{}.xlarge", "type-{:c}"])
@@ -190,7 +190,7 @@ def test_what_differs_in_an_outliers_logs_is_named(load):
     assert set(differs.split("; ")) == {
         "SMT threads a core 1, not 2",
         "governor powersave, not performance",
-        "kernel 5.4.0, not 6.1.0",
+        "kernel version 5.4.0, not 6.1.0",
     }
 
 

@@ -29,7 +29,7 @@ _TIDY += ["median", "group_median", "unit", "better", "n", "group", "machines", 
 _TIDY += ["source", "line"]
 _TRAITS = {
     "sockets": "sockets",
-    "cores": "cores",
+    "cores": "physical cores",
     "mhz": "clock when listed (MHz)",
     "measured_mhz": "measured clock (MHz)",
     "max_mhz": "clock limit (MHz)",
@@ -41,7 +41,7 @@ _TRAITS = {
     "modules": "memory modules",
     "memory_mt_s": "memory speed (MT/s)",
     "hypervisor": "hypervisor",
-    "kernel": "kernel",
+    "kernel": "kernel version",
 }
 
 
