@@ -75,7 +75,10 @@ def over_time(analysis: LabelledAnalysis, step: Step, name: str) -> Plot:
     rows = [
         {"machine": step.after.setup.machine, "period": period, "median": value}
         | {"day": (pooling.date_of(trial) - first).total_seconds() / 86_400}
-        for period, side in ((tr("before the step"), step.before), (tr("since the step"), step.after))
+        for period, side in (
+            (tr("before the step"), step.before),
+            (tr("since the step"), step.after),
+        )
         for trial, value in zip(side.by_trial, side.trials, strict=True)
     ]
     draw = chart(

@@ -10,7 +10,7 @@ from why_logs import Cpu, wrapped
 
 import cpulab
 from cpulab import compare, report
-from cpulab.text.language import messages, untranslated
+from cpulab.text.language import untranslated
 
 SERVERS = {"A": Server(cores=8), "B": Server(ghz=3.6), "C": Server(cores=4, smt=1, nodes=1)}
 COLLECTED = {f"{name}.log": transcript(server, repeats=2) for name, server in SERVERS.items()}
@@ -39,11 +39,16 @@ def test_the_figures_and_the_pages_sentences_and_headings_are_chinese(tmp_path, 
 
 
 def test_every_template_has_its_chinese_also_those_that_these_logs_do_not_reach():
-    paths = [path for package in (report, compare) for path in Path(package.__path__[0]).rglob("*.py")]
+    paths = [
+        path for package in (report, compare) for path in Path(package.__path__[0]).rglob("*.py")
+    ]
     trees = [ast.parse(path.read_text("utf-8")) for path in paths if path.stem != "workbook"]
     nodes = [node for tree in trees for node in ast.walk(tree)]
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     texts = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
-    templates = [text for text in texts if isinstance(text, str) and re.search(r"\{[a-z].*\}", text)]
+    templates = [
+        text for text in texts if isinstance(text, str) and re.search(r"\{[a-z].*\}", text)
+    ]
     assert len(templates) > 100
-    assert untranslated(messages(templates)) == []
+    worded = [text for text in templates if re.search(r"[a-z]{2}", re.sub(r"\{.*?\}", "", text))]
+    assert untranslated(worded) == []
