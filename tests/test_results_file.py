@@ -103,6 +103,7 @@ def test_a_times_unit_gives_its_direction(load, benchmark, unit, better):
         ("latency_ms", "2.5", [2.5, ""]),
         ("p95_ms", "2.5", [2.5, "p95"]),
         ("P99 latency (ms)", "2.5", [2.5, "p99"]),
+        ("p99 latency （µs）", "2500", [2.5, "p99"]),
         ("latency_p999_us", "2500", [2.5, "p99.9"]),
         ("avg latency (ms),p50_ms,p99_ms", "1,2,3", [3, "p99"]),
         ("avg latency (ms),p99_ms", "1,", [1, "mean"]),
@@ -112,6 +113,12 @@ def test_a_times_unit_gives_its_direction(load, benchmark, unit, better):
 def test_a_latency_keeps_its_statistic(load, headings, typed, expected):
     data = load(f"machine,benchmark,value,{headings}\na,web,4000.5,{typed}\n")
     assert cells(data["results"], "latency_ms", "latency_statistic") == [expected]
+
+
+def test_a_rows_date_is_its_runs_unless_it_reads_two_ways(load):
+    data = load("machine,benchmark,value,date\na,web,4,2026-03-04\na,web,5,3/4/2026\n")
+    assert cells(data["runs"], "date") == [["2026-03-04"], [""]]
+    assert cells(data["diagnostics"], "line", "code") == [[3, "unreadable-cell"]]
 
 
 def test_credit_comes_from_the_rows_and_from_their_machines(load, tmp_path):

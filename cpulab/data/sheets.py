@@ -29,7 +29,8 @@ class NoHeader(LogError):
 
 def spelling(heading: str) -> str:
     """A heading such as `Latency (ms)` as a column's name."""
-    return re.sub(r"[\s()\[\]-]+", "_", heading.casefold()).strip("_")
+    plain = unicodedata.normalize("NFKC", heading).casefold()
+    return re.sub(r"[\s()\[\]-]+", "_", plain).strip("_")
 
 
 class Sheet:
