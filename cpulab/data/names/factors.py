@@ -19,13 +19,13 @@ _COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3})", re.IGNORE
 
 
 def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
-    """The runs of each log that only repeats others of its machine, with their originals."""
+    """The runs of each log that only repeats others of its set-up, with their originals."""
     seen: dict[object, Run] = {}
     copies: dict[Run, Run] = {}
     logs = grouped((run for run in runs if run.counts and run.level), lambda run: run.source)
     # An original is shorter than a file that joins several, and has the shorter name.
     for own in sorted(logs.values(), key=lambda own: (len(own), len(own[0].source))):
-        keys = [(run.machine, run.settings, run.level) for run in own]
+        keys = [(run.machine, run.config, run.settings, run.level) for run in own]
         originals = {run: seen[key] for run, key in zip(own, keys, strict=True) if key in seen}
         if len(originals) == len(own) and _agree_in_full(originals):
             copies |= originals

@@ -151,6 +151,8 @@ def summaries(staging: Path) -> dict[str, pd.DataFrame]:
 
 def to_frame(name: str, table: pa.Table) -> pd.DataFrame:
     """A stored table as a frame. A column that is newer than the table is null."""
+    if not len(table):
+        return empty(name)
     schema = stored_schema(name)
     columns = [
         table[field.name].cast(field.type)
@@ -159,7 +161,7 @@ def to_frame(name: str, table: pa.Table) -> pd.DataFrame:
         for field in schema
     ]
     table = pa.table(columns, names=schema.names)
-    frame = parsers.to_frame(name, [table] if len(table) else [])
+    frame = parsers.to_frame(name, [table])
     labels = table.drop_columns(list(frame)).to_pandas()
     for label, values in labels.select_dtypes("category").items():
         used = values.cat.remove_unused_categories()

@@ -10,7 +10,7 @@ from cpulab.data.inputs import Inputs, list_logs
 from cpulab.data.store import parts
 from cpulab.data.store.marker import FORMAT_VERSION, Marker, is_store, pack_manifest, read_marker
 from cpulab.data.walking import STORE_MARKER
-from cpulab.files.writing import move_into_place, staging_area
+from cpulab.files.writing import move_into_place, not_ours, staging_area
 from cpulab_parsers import LogError, Options
 
 
@@ -54,7 +54,7 @@ def check_destination(folder: Path, file_format: str, table: str | None) -> list
     for file in sorted(_files(folder, [*names, *written])):
         is_part = file.match(parts.PART_PATTERN) or file.name == ".DS_Store"
         if file.parts[0] not in written or (len(file.parts) > 1 and not is_part):
-            raise LogError(f"{folder / file}: cpulab did not write it; move it or change -o")
+            raise not_ours(folder / file)
     return written
 
 
