@@ -20,6 +20,10 @@ class LogError(ValueError):
         super().__init__(f"{place}: {cause}" if place else cause)
 
 
+class NoLogError(LogError):
+    """A sound file of another kind, such as a picture or a database."""
+
+
 @dataclass(frozen=True)
 class Options:
     """Settings for what a log cannot say about itself."""

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from cpulab_parsers.errors import MAX_BYTES, LogError, Options
+from cpulab_parsers.errors import MAX_BYTES, LogError, NoLogError, Options
 from cpulab_parsers.reader import Reader
 from cpulab_parsers.shell import commands, masking
 from cpulab_parsers.tables import frames
@@ -93,7 +93,9 @@ def stream_many(
             yield from _parse(path, Output(_printable(source), options), batch)
         except LogError as error:
             failed = Log(Output(_printable(source), options))
-            failed.report("error", "unreadable", error.cause, error.line)
+            is_side_file = isinstance(error, NoLogError)
+            severity, code = ("note", "no-benchmark") if is_side_file else ("error", "unreadable")
+            failed.report(severity, code, error.cause, error.line)
             batch.add(failed.rows)
         if batch.rows > _MAX_ROWS:
             yield from batch.pack()

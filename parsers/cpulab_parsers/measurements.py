@@ -93,4 +93,4 @@ def measurements(lines: Sequence[Line], programs: Sequence[Words], source: str) 
 
 @cached_by_line
 def _has_unit(text: str) -> bool:
-    return _UNIT.search(text) is not None
+    return text.lower() != text.upper() and _UNIT.search(text) is not None  # letters first

@@ -84,5 +84,11 @@ def test_side_file_gets_a_note_and_no_warning(tmp_path, name, text):
     assert found[["severity", "code"]].values.tolist() == [["note", "no-benchmark"]]
 
 
+def test_a_picture_among_logs_is_a_side_file(tmp_path):
+    (tmp_path / "a.log").write_text(STREAM)
+    (tmp_path / "chart").write_bytes(b"\x89PNG\r\n" + bytes(99))
+    assert cpulab.load(tmp_path)["diagnostics"]["code"].tolist() == ["no-benchmark"]
+
+
 def test_rates_with_no_command_still_get_a_warning():
     assert diagnostics("alder: 120 MB/s\nbirch: 130 MB/s\n", "code") == ["unrecognised"]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
-from cpulab_parsers.errors import MAX_BYTES, LogError, Options
+from cpulab_parsers.errors import MAX_BYTES, LogError, NoLogError, Options
 from cpulab_parsers.text.decoding import Decoder
 
 CHUNK_BYTES = 2**21
@@ -31,6 +31,7 @@ _NOT_READ = {
     re.compile(rb"7z\xbc\xaf"): "7z",
     re.compile(rb"(?s:.{257})ustar(?:\x0000|  \0)"): "tar",
 }
+_OTHER_FILE = re.compile(rb"SQLite format|\x89PNG|\xff\xd8\xff|GIF8|%PDF-|\x7fELF|PERFILE2|PAR1\x15")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
 
@@ -72,6 +73,8 @@ class Content:
         archive = next((name for mark, name in _NOT_READ.items() if mark.match(head)), None)
         if archive:
             raise LogError(f"a {archive} archive; unpack it first", self._name)
+        if _OTHER_FILE.match(head):
+            raise NoLogError("a binary file, not a text log", self._name)
         # A crash leaves zeros at the end.
         sample = (text[:8192].rstrip("\0") or text[:1]).encode(errors="replace")
         if len(sample.translate(None, _TEXT_BYTES)) > len(sample) / 50:
