@@ -125,7 +125,7 @@ def test_doc_lists_exactly_the_diagnostic_codes():
         path.read_text(encoding="utf-8") for path in Path(parsers.__file__).parent.rglob("*.py")
     )
     raised = re.findall(
-        r'(?:warn\(|"warning", |"error", |code(?:, cause)? = )\s*"([a-z-]+)"', source
+        r'(?:warn\(|"warning", |"error", |"note", |code(?:, cause)? = )\s*"([a-z-]+)"', source
     )
     page = DOC.with_name("logs.md").read_text(encoding="utf-8")
     section = page.partition("\n## Diagnostics")[2].partition("\n## ")[0]

@@ -31,7 +31,9 @@ _NOT_READ = {
     re.compile(rb"7z\xbc\xaf"): "7z",
     re.compile(rb"(?s:.{257})ustar(?:\x0000|  \0)"): "tar",
 }
-_OTHER_FILE = re.compile(rb"SQLite format|\x89PNG|\xff\xd8\xff|GIF8|%PDF-|\x7fELF|PERFILE2|PAR1\x15")
+_OTHER_FILE = re.compile(
+    rb"SQLite format|\x89PNG|\xff\xd8\xff|GIF8|%PDF-|\x7fELF|PERFILE2|PAR1\x15"
+)
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
 
