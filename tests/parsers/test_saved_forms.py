@@ -57,7 +57,7 @@ def read(tmp_path_factory):
 @pytest.fixture(scope="module")
 def clean(read):
     tables = read(TRANSCRIPT.encode())
-    assert set(tables) == set(parsers.SCHEMAS) - {"diagnostics", "results", "hpcc_star"}
+    assert set(tables) == set(parsers.SCHEMAS) - {"diagnostics", "results", "hpcc_star", "cpuinfo"}
     return tables
 
 
