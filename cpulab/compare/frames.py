@@ -11,7 +11,7 @@ from cpulab.compare.comparisons import Comparison, Per
 from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT, Demand, Options, Wanted
 from cpulab.compare.pairing import Pairing
 from cpulab.data.dataset import Dataset
-from cpulab.results import Result
+from cpulab.results import Repeats, Result
 
 _MEASUREMENTS = {
     **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
@@ -84,6 +84,13 @@ def comparison_frame(pairing: Pairing) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(_VERSUS)).astype(_VERSUS)
 
 
+def interval(repeats: Repeats) -> dict[str, float]:
+    """The columns `low`, `high` and `confidence` of a median."""
+    return statistics.centre(
+        repeats.trials if repeats.first.trial.host else repeats.values
+    )._asdict()
+
+
 def _of_result(result: Result) -> dict[str, Any]:
     work, placement = result.work, result.placement
     return {
@@ -121,7 +128,7 @@ def _of_result(result: Result) -> dict[str, Any]:
 
 def _of_comparison(own: Comparison) -> dict[str, Any]:
     repeats, base, sign = own.repeats, own.base, own.repeats.sign
-    row = _of_result(repeats.first) | statistics.centre(repeats.values)._asdict()
+    row = _of_result(repeats.first) | interval(repeats)
     row |= {
         "parameters": wording.SEPARATOR.join(wording.parameters(own.case)),
         "placement": wording.placement(own.case),

@@ -1,15 +1,15 @@
 """A section as the output of a notebook cell."""
 
 from cpulab.export.notebook import prose, show
-from cpulab.report.blocks import Plot, Section
+from cpulab.report.blocks import Gap, Plot, Section
 from cpulab.text import join, tr
 from cpulab.text.language import phrase
 
 _PREFIX = "own-"
 
 
-def display_section(section: Section, rows: int, figures: int) -> None:
-    _bullets(section.findings)
+def display_section(section: Section, rows: int, figures: int, is_answer: bool) -> None:
+    _bullets([*section.findings, *([section.intro] if is_answer and section.intro else [])])
     tables = [table for table in section.tables if not table.folded] or section.tables[:1]
     for block in section.blocks:
         if isinstance(block, Plot):
@@ -20,17 +20,12 @@ def display_section(section: Section, rows: int, figures: int) -> None:
             rest = tr("The report has {n} more rows.", n=more) if more > 0 else None
             head, name = block.frame.head(rows), _PREFIX + block.name
             show(head, name, title=block.title, subtitle=block.note, source=rest)
-    _bullets(
-        [
-            tr(
-                "**{subject}** needs {needs}." + " Run: {command:code}" * bool(command),
-                subject=phrase(subject),
-                needs=phrase(needs),
-                command=command,
-            )
-            for subject, needs, command in section.gaps
-        ]
-    )
+    _bullets(list(map(_what_to_run, section.gaps)))
+
+
+def _what_to_run(gap: Gap) -> str:
+    needs = tr("**{subject}** needs {needs}.", subject=phrase(gap.subject), needs=phrase(gap.needs))
+    return join(" ", (needs, gap.command and tr("Run {command:code}.", command=gap.command)))
 
 
 def _bullets(lines: list[str]) -> None:

@@ -115,7 +115,7 @@ class Report:
             raise ValueError(f"no section {section!r}; there are {', '.join(self._sections)}")
         self._use_machines()
         with appearance.using(**self._look):
-            display_section(self._sections[section], rows, figures)
+            display_section(self._sections[section], rows, figures, section == "answer")
 
     def table(self, name: str) -> pd.DataFrame:
         """The frame that `write` saves as tables/NAME.csv: "sweeps", "sizing", "why" and so on."""

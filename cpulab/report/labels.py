@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab import metrics
-from cpulab.compare import statistics, wording
+from cpulab.compare import frames, wording
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.answer import Answer, answer
 from cpulab.compare.comparisons import Ranking
@@ -98,7 +97,7 @@ class LabelledAnalysis(Analysis):
     def describe(self, repeats: Repeats) -> dict[str, Any]:
         """The columns that most tables and figures have for some repeats."""
         first, latency = repeats.first, repeats.latency
-        return statistics.centre(repeats.values)._asdict() | {
+        return frames.interval(repeats) | {
             "repeats": repeats,
             "machine": repeats.setup.machine,
             "config": repeats.setup.config,
@@ -147,10 +146,6 @@ class LabelledAnalysis(Analysis):
     def sources(self, repeats: Iterable[Repeats]) -> str:
         """The source line of a figure that draws these repeats."""
         return self.source_line(result.trial.source for own in repeats for result in own.results)
-
-    @cached_property
-    def counters(self) -> pd.DataFrame:
-        return metrics.perf(self.data)
 
     @cached_property
     def _short_names(self) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -44,7 +43,7 @@ def _strips(ax: Axes, rows: pd.DataFrame, value: str) -> None:
     strips = rows.groupby("strip", sort=False)
     place = strips.ngroup().to_numpy()
     jitter = ((strips.cumcount().to_numpy() * _GOLDEN + 0.5) % 1 - 0.5) * 0.44
-    apart, size = rows["apart"].to_numpy(), np.clip(45 / np.sqrt(strips.size().max()), 2.2, 5)
+    apart, size = rows["apart"].to_numpy(), min(max(45 / strips.size().max() ** 0.5, 2.2), 5)
     with recording(ax, x=value):
         record(ax, "dot", rows, "setup", "strip", value, "apart")
         look: dict[str, Any] = {"marker": "o", "linestyle": "None", "markeredgewidth": 0}

@@ -15,7 +15,7 @@ from cpulab.text.language import phrase
 _MAX_LINES = 8
 _MAX_DRAWN = 3  # sweeps; the tables have them all
 _TIDY = ["machine", "config", "benchmark", "threads", "runs", "throughput", "latency_ms", "unit"]
-_TIDY += ["latency_statistic", "rate", "parameters", "binding", "flags", "lines"]
+_TIDY += ["latency_statistic", "rate", "parameters", "binding", "flags", "lines", "setup"]
 _COLLECT = 'cpulab collect --workload mysql > "$(uname -n)-mysql.log"'
 
 
@@ -64,7 +64,12 @@ def _points(analysis: LabelledAnalysis, sweeps: Sequence[Sweep]) -> list[dict[st
 def _tidy(analysis: LabelledAnalysis) -> Table:
     sweeps = [s for own in analysis.hosts.swept.values() for s in own if s.work.better == "higher"]
     tidy = frame(_points(analysis, sweeps)).reindex(columns=_TIDY).infer_objects()
-    return Table("sweeps", "Each point of each sweep", tidy.astype({"threads": "Int64"}))
+    tidy["setup"] = [str(point.setup) for sweep in sweeps for point in sweep.points]
+    return Table(
+        "sweeps",
+        "Each point of each sweep",
+        tidy.astype({"threads": "Int64", "latency_ms": "float64", "rate": "float64"}),
+    )
 
 
 def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> list[str]:
