@@ -157,6 +157,11 @@ def test_passing_over_repeated_lines_changes_no_row(seed):
     assert by_line < text.count("\n")
 
 
+def test_rows_that_are_parted_by_carriage_returns_are_no_progress():
+    rows = "".join(f"[ {second}s ] 12.50 MiB/sec\r" for second in range(1, 2001))
+    assert len(parsers.read_text(rows + "\n")["sysbench_intervals"]) == 2000
+
+
 def test_a_progress_display_changes_no_row():
     progress = "".join(f"SET: rps={n}.0 (overall: {n}.5)\r{' ' * 40}\r" for n in range(3000))
     result = "SET: 96153.84 requests per second, p50=1.527 msec\n"

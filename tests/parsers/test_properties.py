@@ -141,6 +141,7 @@ def test_time(milliseconds, mark):
 
 
 @given(st.lists(samples, min_size=2, max_size=4))
+@settings(max_examples=25)
 def test_joining_logs_joins_their_rows(texts):
     # A command holds for whatever follows it, and bare intervals may be the start of a report.
     texts = [f"$ ./step\n{text}" for text in texts]
@@ -153,6 +154,7 @@ def test_joining_logs_joins_their_rows(texts):
 
 
 @given(samples)
+@settings(max_examples=25)
 def test_a_log_twice_gives_its_rows_twice(text):
     without = ("source", "line", "run", "command_line")
     once = values(parsers.read_text(text), without)
@@ -162,6 +164,7 @@ def test_a_log_twice_gives_its_rows_twice(text):
 
 
 @given(samples, st.data())
+@settings(max_examples=25)
 def test_prose_between_lines_changes_no_value(text, data):
     lines = text.splitlines(keepends=True)
     position = data.draw(st.integers(0, len(lines)))

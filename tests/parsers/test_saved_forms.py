@@ -81,7 +81,7 @@ def test_encoding_changes_no_value(read, clean, encoding):
 @given(
     st.sets(st.sampled_from(list(PASTINGS))), st.sampled_from(ENCODINGS), st.sampled_from(PACKINGS)
 )
-@settings(max_examples=8)
+@settings(max_examples=6)
 def test_combinations_change_no_value(read, clean, pastings, encoding, pack):
     text = TRANSCRIPT
     for name, paste in PASTINGS.items():

@@ -1,7 +1,7 @@
 """Arrow tables to pandas frames, with the same dtypes by every route."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,7 @@ def _to_pandas(column: pa.ChunkedArray, dtype: str) -> Any:
 def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
     """Return a column with sorted categories. Arrow's own conversion is far slower."""
     words = [chunk.dictionary.to_pylist() for chunk in column.chunks]
-    categories = pd.Index(sorted(set().union(*words)), dtype="str")
+    categories = tuple(sorted(set().union(*words)))
     code_of = {word: code for code, word in enumerate(categories)}
     parts = []
     for chunk, known in zip(column.chunks, words, strict=True):
@@ -68,10 +68,16 @@ def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
         else:
             parts.append(recode.take(chunk.indices.fill_null(-1).to_numpy()))
     codes = np.concatenate(parts or [np.empty(0, np.int8)])
-    result = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories), validate=False)
+    dtype = _dtype(categories) if len(categories) < 10 else _dtype.__wrapped__(categories)
+    result = pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
     # In a long log, the first rows nearly always show that each category occurs.
     uses_all = np.count_nonzero(np.unique(codes[:_SAMPLE_ROWS]) >= 0) == len(categories)
     return result if uses_all else result.remove_unused_categories()
+
+
+@lru_cache(maxsize=256)  # most columns of a small log have no category, or one
+def _dtype(categories: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(categories, dtype="str"))
 
 
 def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

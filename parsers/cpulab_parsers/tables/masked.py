@@ -43,7 +43,7 @@ def mask_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
     result = dict(tables)
     for name, columns in _QUOTING.items():
-        for column in columns:
+        for column in columns if len(result[name]) else ():
             cells = result[name][column]
             texts = {text: masked(text, column) for text in cells.dropna().unique()}
             if any(text != new for text, new in texts.items()):

@@ -25,6 +25,7 @@ _REPLACEMENTS = {
 _ESCAPED_STATUS = compiled(r"&lt;(not counted|not supported)&gt;")  # perf's, from a web page
 _BACKSPACES = compiled(r"(\x08+)")
 _LONE_RETURN = compiled(r"\r[^\n]")
+_ERASED = compiled(r"\r(?: {10,}+\r|\x1b\[2?K)")  # else the returns may be line ends
 _LINE_END = compiled(r"(?<!\r)\r++\n")
 # Readline wraps a long command with a space and a carriage return, in the middle of a word.
 _WRAPPED_COMMAND = compiled(r"^[^\n$#]{0,200}[$#] [^\n]*", re.MULTILINE)
@@ -98,7 +99,7 @@ def wordings_of(text: bytes, separator: bytes) -> list[bytes]:
 
 def _without_redrawing(line: str) -> str:
     """Keep only the last of each wording, in a line that a progress display drew over and over."""
-    if len(line) < _LONG_LINE or "\r" not in line:
+    if len(line) < _LONG_LINE or not _ERASED.search(line, 0, _LONG_LINE):
         return line
     wordings = wordings_of(line.encode(), b"\r")
     last = dict(zip(wordings, count()))
