@@ -1,12 +1,14 @@
 """`cpulab reproduce` and `cpulab init`: the commands that use the bundled study."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.cli.options import DecimalMark, Encoding, Names, reading_options
 from cpulab.files.bundled import notebook_paths
 from cpulab.files.writing import write_whole
 
@@ -38,7 +40,7 @@ def reproduce(
         paths = chosen_notebooks(notebooks or [])
     except NotebookError as error:
         raise typer.BadParameter(str(error), param_hint="NOTEBOOKS") from None
-    study = {path.name: path for path in notebook_paths() if path.name[:2].isdecimal()}
+    study = {path.name: path for path in notebook_paths()}
     posts = [path for path in paths if path in {Path(name).resolve() for name in notebooks or []}]
     others = [path for name, path in study.items() if name not in {p.name for p in paths}]
     site = len(others) < len(study)
@@ -60,8 +62,42 @@ def reproduce(
         say(f"Open {out / name}")
 
 
-def init(folder: Annotated[Path, typer.Argument(help="The folder to copy them into.")]) -> None:
-    """Copy the notebooks out of the package, to work in."""
+def init(
+    folder: Annotated[Path, typer.Argument(help="The folder to write into.")],
+    logs: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Write only article.ipynb, set to these logs and run."),
+    ] = None,
+    names: Names = None,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+) -> None:
+    """Copy the study's notebooks to work in, or start an article on your own logs."""
+    options = reading_options(decimal, encoding, None)
+    given = {"names": names, "decimal": decimal, "encoding": encoding}
+    reading = {name: value for name, value in given.items() if value}
+    if logs == "" or (reading and logs is None):
+        raise typer.BadParameter("give the folder of logs", param_hint="--logs")
+    if logs is None:
+        return _copy_notebooks(folder)
+
+    from cpulab.cli.summary import load_aloud
+    from cpulab.reproduce.article import start_article
+    from cpulab.reproduce.executing import NotebookError
+
+    if os.path.lexists(path := folder / "article.ipynb"):
+        fail(f"{path}: would overwrite your article; choose another folder")
+    if folder.resolve().is_relative_to(Path(logs).resolve()):
+        fail(f"{folder}: is among the logs, where the article would be read as one")
+    load_aloud(logs, names, False, options)
+    try:
+        start_article(path, Path(logs), reading)
+    except NotebookError as error:
+        fail(str(error))
+    return say(f"Wrote {path}. For the post: cpulab reproduce {shlex.quote(str(path))}")
+
+
+def _copy_notebooks(folder: Path) -> None:
     copies = {folder / path.name: path.read_bytes() for path in notebook_paths()}
     for path, content in copies.items():
         if path.exists() and path.read_bytes() != content:

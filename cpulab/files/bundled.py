@@ -17,4 +17,5 @@ def bundled(name: str) -> Path:
 
 
 def notebook_paths() -> list[Path]:
-    return sorted(bundled("notebooks").glob("*.ipynb"))
+    """The numbered notebooks, in order."""
+    return sorted(bundled("notebooks").glob("[0-9]*.ipynb"))

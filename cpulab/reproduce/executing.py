@@ -35,9 +35,9 @@ def read_notebook(path: Path) -> NotebookNode:
         raise NotebookError(f"{path}: is not a Jupyter notebook: {error}") from None
 
 
-def execute(path: Path) -> NotebookNode:
+def execute(path: Path, unsaved: NotebookNode | None = None) -> NotebookNode:
     """The notebook with new outputs. It leaves state behind: give it a process of its own."""
-    notebook = read_notebook(path)
+    notebook = unsaved or read_notebook(path)
     os.chdir(path.parent)
     shell = _Shell.instance(
         config=Config({"HistoryManager": {"enabled": False}}),

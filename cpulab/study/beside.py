@@ -58,6 +58,10 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     runs = counters.runs(study, pitfalls.find(study))
     times = study.published["bc-power"].set_index("machine")["time_s"]  # one log is cut short
     timed = counters.timed(runs.fillna({"elapsed_s": runs["machine"].map(times).astype(float)}))
+    # The articles give an issue width for one CPU of each vendor: its others are taken to share it.
+    stated = study.published["ideal-single-core"].set_index("machine")["peak_ipc"]
+    stated = stated.reindex(study.machines.index).fillna(study.machines["issue_width"])
+    study.machines["issue_width"] = stated.groupby(study.machines["vendor"]).transform("first")
     inputs = {key: theirs[test] for key, test in tests.items()}
     copied = measurements(study).merge(
         measurements(analysis.data), on=["benchmark", "value", "line"]
