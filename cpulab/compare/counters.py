@@ -16,8 +16,9 @@ _MAX_BUSY_CPUS = 1.1  # of a single-threaded program
 
 
 def runs(data: Dataset, found: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `metrics.perf` that did not fail, with their `flags` among those `found`."""
+    """The rows of `metrics.perf` that did not fail, with `flags`, and those on `SPEED` alone."""
     rows = pitfalls.beside(metrics.perf(data), found, table="perf_stat")
+    rows["speed_flags"] = pitfalls.beside(rows[RUN + SPEED], found, table="perf_stat")["flags"]
     return rows[rows["failure"].isna()].astype({"machine": "str", "setup": "str"})
 
 
@@ -28,7 +29,7 @@ def medians(rows: pd.DataFrame) -> pd.DataFrame:
     groups = rows.assign(alone=alone).groupby(keys, dropna=False, sort=False, as_index=False)
     found = groups.agg(
         n=("run", "size"),
-        flags=("flags", wording.joined_flags),
+        **{column: (column, wording.joined_flags) for column in ("flags", "speed_flags")},
         **{column: (column, "first") for column in ("source", "line")},
         **{column: (column, "median") for column in SPEED + MISSES},
     )

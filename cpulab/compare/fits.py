@@ -54,9 +54,8 @@ def fit(rows: pd.DataFrame, model: str) -> models.ProductFit | None:
 def summary(found: models.ProductFit) -> dict[str, Any]:
     """A fit as a row of a table, beside the best of its simpler models."""
     simpler = min(found.baselines, key=found.baselines.__getitem__)
-    has_width = found.rows["issue_width"].ne(1).any().item()
     return {
-        "formula": phrase(found.formula.replace(" × issue width", " × issue width" * has_width)),
+        "formula": phrase(found.formula),
         "test": found.rows["test"].iloc[0],
         "machines": found.n,
         "k": "{} [{} – {}]".format(*map(numbers.number, found.k)),

@@ -19,7 +19,7 @@ _NAMES = ["model_name", "architecture", "hypervisor"]
 _INPUTS = ("elapsed_s", "performance", "rt_ns", "throughput")
 _ABOUT = {"": "float64", "_test": object, "_unit": "str", "_flags": "str", "_source": "str"}
 _COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(["setup", "machine", "config", *_NAMES], "str"),
+    **dict.fromkeys(["setup", "machine", "config", "name", *_NAMES], "str"),
     **dict.fromkeys(_COUNTS, "Int64"),
     **dict.fromkeys(["l1_kib", "l2_kib", "l3_kib", "issue_width", "ghz"], "float64"),
     **{"ghz_basis": "str", "ipc": "float64", "instructions": "float64"},
@@ -60,7 +60,7 @@ def of_analysis(analysis: Analysis) -> pd.DataFrame:
         ),
     }
     runs = counters.runs(analysis.data, analysis.found)
-    return frame(analysis.data, analysis.setups, inputs, runs, counters.timed(runs))
+    return frame(analysis.data, analysis.setups, inputs, runs, runs)
 
 
 def frame(
@@ -68,9 +68,10 @@ def frame(
     wanted: Iterable[Setup],
     inputs: Mapping[str, Mapping[Setup, Input]],
     runs: pd.DataFrame,
-    timed: pd.DataFrame,
+    timeable: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The rows of these set-ups, with these inputs. `runs` and `timed` come from `counters`."""
+    """The rows of these set-ups, with the time model's inputs from the `timeable` of the `runs`."""
+    timed = counters.timed(timeable)
     sound = runs[(runs["scope"] == "command") & (runs["ghz_basis"] != "elapsed")]
     clocks = timed["ghz"].combine_first(sound.groupby("setup")["ghz"].median()).dropna()
     rows = []
@@ -80,8 +81,8 @@ def frame(
         if str(setup) in timed.index:
             run = timed.loc[str(setup)]
             row |= {"ipc": run["ipc"], "instructions": run["instructions"]}
-            source = f"{run['source']}:{run['line']}"
-            found["elapsed_s"] = Input(run["elapsed_s"], run["program"], "s", run["flags"], source)
+            source = f"{run.source}:{run.line}"
+            found["elapsed_s"] = Input(run.elapsed_s, run.program, "s", run.speed_flags, source)
         for name, measured in found.items():
             row |= {name + suffix: cell for suffix, cell in zip(_ABOUT, measured, strict=True)}
         rows.append(row)
@@ -97,11 +98,16 @@ def measured(repeats: Repeats, value: float, test: str, unit: str) -> Input:
 def _described(data: Dataset, setup: Setup, counted_ghz: float | None) -> dict[str, Any]:
     stated = data.machines.reindex([setup.machine]).astype(object).iloc[0].dropna()
     row = {"setup": str(setup), **setup._asdict(), "issue_width": stated.get("issue_width")}
+    row["name"] = join(", ", (stated.get("display_name", setup.machine), setup.config))
     clocks = {"perf": counted_ghz, "label": stated.get("nominal_ghz")}
     if topology := data.topology(*setup):
         row |= {name: getattr(topology, name) for name in _NAMES + _COUNTS}
         row |= {f"{level.lower()}_kib": kib for level, kib in topology.cache_kib.items()}
         clocks["snapshot"] = topology.mhz and topology.mhz / 1000
+        # In a virtual machine, newer versions of lscpu show no other trace of the clock.
+        is_x86 = topology.architecture == "x86_64"
+        clocks["BogoMIPS"] = is_x86 and topology.bogomips and topology.bogomips / 2000
+        clocks["maximum"] = topology.max_mhz and topology.max_mhz / 1000
     basis = next(filter(clocks.get, clocks), None)
     return row | {"ghz": basis and clocks[basis], "ghz_basis": basis}
 

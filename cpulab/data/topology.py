@@ -14,7 +14,7 @@ Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it
 
 # lscpu numbers each kind of core from 0, so a core's number alone does not identify it.
 _CORE = ("socket", "node", "core", "l1d", "max_mhz")
-_AS_LISTED = ("architecture", "logical_cpus", "sockets", "mhz", "max_mhz", "hypervisor")
+_AS_LISTED = ("architecture", "logical_cpus", "sockets", "mhz", "max_mhz", "bogomips", "hypervisor")
 _NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}
 
 
@@ -57,6 +57,7 @@ class Topology:
     nominal_ghz: float | None  # machines.csv's, else the "@ 2.50GHz" of the model's name
     mhz: float | None  # at one moment, perhaps of an idle core
     max_mhz: float | None
+    bogomips: float | None  # on x86, twice the nominal clock in MHz
     hypervisor: str | None
     governor: str | None  # several are joined by " + ", as are kernels
     kernel: str | None

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import median_filter
 
+from cpulab.text.language import join, phrase, tr
 from cpulab.text.numbers import rounded, size
 
 _CACHES = ("L1", "L2", "L3")
@@ -91,26 +92,26 @@ def cache_levels(
 
     notes = [_shape_notes(measured, envelope, level, last=level is levels[-1]) for level in levels]
     if names[0] != "L1" and not from_the_start:
-        notes[0].insert(
-            0, f"the curve starts beyond L1, at {size(1024 * round(2 ** measured.index[0]))}"
-        )
+        start = size(1024 * round(2 ** measured.index[0]))
+        notes[0].insert(0, tr("the curve starts beyond L1, at {size}", size=start))
     if prefetched:
         for name, remarks in zip(names, notes, strict=True):
             if name != "L1":
                 remarks.insert(0, _prefetch_note(name, names, known))
     if names[-1] != "memory":
         doubt = "" if random else ", or prefetching hides it"
-        notes[-1].insert(0, f"the curve ends before memory{doubt}: rerun with -t and a larger size")
+        short = tr(f"the curve ends before memory{doubt}: rerun with -t and a larger size")
+        notes[-1].insert(0, short)
     elif not prefetched:
         present = {*known, "L2"} if "L3" in names else set(known)
         unseen = sorted(present & set(_CACHES) - set(names))
-        notes[-1] += [f"{name} left no plateau" for name in unseen if name > names[0]]
+        notes[-1] += [tr("{level} left no plateau", level=n) for n in unseen if n > names[0]]
     return pd.DataFrame(
         {
             "level": pd.array(names, dtype="str"),
             "size_kib": [*edges, np.nan],
             "latency_ns": latencies,
-            "note": pd.array(["; ".join(remarks) or None for remarks in notes], dtype="str"),
+            "note": pd.Series([join("; ", remarks) or None for remarks in notes], dtype=object),
         }
     )
 
@@ -253,11 +254,11 @@ def _shape_notes(measured: pd.Series, envelope: pd.Series, level: _Level, last: 
     notes = []
     if _widest(level).octaves < _NARROWEST_PLATEAU_OCTAVES:
         bound = "at least" if last else "at most"
-        notes.append(f"the curve is not level here, so the latency is {bound} this")
+        notes.append(tr(f"the curve is not level here, so the latency is {bound} this"))
     readings = _main_readings(measured, level)
     excess = readings / np.interp(readings.index, envelope.index, envelope)
     if (excess > _USUAL.flat).mean() > 0.25:
-        notes.append("the readings are noisy: rerun on an idle machine")
+        notes.append(tr("the readings are noisy: rerun on an idle machine"))
     return notes
 
 
@@ -270,7 +271,8 @@ def _prefetch_note(name: str, names: list[str], known: Mapping[str, float]) -> s
     if name == "memory" and "L3" in hidden and "L3" not in known:
         hidden.remove("L3")  # many machines have none
     if name != "memory" and not hidden:
-        return "prefetching may lower this latency"
-    also = f"{', '.join(hidden)} and " if hidden else ""
+        return tr("prefetching may lower this latency")
+    also = "{hidden} and " if hidden else ""
     doubt = ", unless this is a large cache" if name == "memory" and not known else ""
-    return f"prefetching hides {also}the true latency of {name}{doubt}: rerun with -t"
+    template = f"prefetching hides {also}the true latency of {{level}}{doubt}: rerun with -t"
+    return tr(template, hidden=", ".join(hidden), level=phrase(name))

@@ -48,12 +48,16 @@ def fit_capacity(
         smt = "assumed_smt"
         machines = machines.assign(assumed_smt=machines[threads_per_core].map(dict(ASSUMED_SMT)))
     columns = {"ghz": ghz, "cores": cores, "issue_width": issue_width, "smt": smt}
+    formula = "throughput = k × clock × cores × issue width × SMT factor"
+    baselines = {"cores only": ["cores"], "no width": ["ghz", "cores", "smt"]}
+    if machines[issue_width].eq(1).all():  # as when the widths are not known
+        formula, baselines = formula.replace(" × issue width", ""), {"cores only": ["cores"]}
     return fit_product(
         machines,
         throughput,
         {name: (column, 1) for name, column in columns.items()},
-        formula="throughput = k × clock × cores × issue width × SMT factor",
-        baselines={"cores only": ["cores"], "no width": ["ghz", "cores", "smt"]},
+        formula=formula,
+        baselines=baselines,
     )
 
 

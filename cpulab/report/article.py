@@ -4,16 +4,13 @@ from fnmatch import fnmatch
 
 import pandas as pd
 
-from cpulab.export.notebook import show
 from cpulab.report import claims
 from cpulab.report.blocks import Plot, Section, Table, frame
+from cpulab.report.cells import display_block
 from cpulab.report.document import Report
-from cpulab.report.sections import comparison
-from cpulab.text import join, tr
+from cpulab.report.sections.comparison import in_order, row
 
-_MAX_ROWS = 16
-_RESULTS = "ranking subject result finding is_swept better machine setup median low high unit n"
-_RESULTS += " speedup verdict flags source"
+_RESULTS = "ranking subject result finding is_swept machine setup median low high unit better n"
 
 
 class Article(Report):
@@ -28,8 +25,12 @@ class Article(Report):
             about = {"ranking": number, "subject": work.subject.name.lower(), "better": work.better}
             about |= {"finding": lead and claims.leader(analysis, lead)}
             about |= {"is_swept": ranking.case in analysis.main.swept}
-            rows += [comparison.row(analysis, ranking, c) | about for c in comparison.in_order(ranking)]
-        return frame(rows).reindex(columns=_RESULTS.split())
+            rows += [row(analysis, ranking, own) | about for own in in_order(ranking)]
+        return frame(rows).reindex(columns=[*_RESULTS.split(), "speedup", "verdict", "flags"])
+
+    def source(self, runs: pd.DataFrame) -> str:
+        """The line that credits the logs in this frame's `source` column."""
+        return self._analysis.source_line(runs["source"])
 
     def section(self, name: str) -> Section:
         """A section of the page, with its `intro` and `findings`."""
@@ -41,12 +42,6 @@ class Article(Report):
         return [block for name in names for block in every if fnmatch(block.name, name)]
 
     def exhibit(self, *names: str) -> None:
-        """Display those `parts`. A table goes without its column of files and lines."""
+        """Display those `parts`. The files and lines of a table's rows are left to the page."""
         for part in self.parts(*names):
-            if isinstance(part, Plot):
-                show(part.figure(), part.name, title=part.title)
-                continue
-            rows = part.frame.drop(columns="Source", errors="ignore").head(_MAX_ROWS)
-            some = tr("The first {n} of {all} rows.", n=len(rows), all=len(part.frame))
-            note = join(" ", (part.note, some if len(part.frame) > len(rows) else None))
-            show(rows, part.name, title=part.title, subtitle=note)
+            display_block(part, part.name, rows=20, without=["Source"])

@@ -140,6 +140,8 @@ COLUMNS = {
     "loo": Column("LOO error", 3),
     "loo_linear": Column("LOO if linear", 3),
     "simpler": Column("Best simpler model"),
+    "issue_width": Column("Issue width", 0),
+    "rt_ns": Column("RT (ns)", 2),
     "ghz_basis": Column("Clock from"),
     "observed": Column("Observed", READING),
     "fitted": Column("Fitted", READING),

@@ -5,24 +5,23 @@ from collections import defaultdict
 import pandas as pd
 
 import cpulab
-from cpulab import pitfalls
-from cpulab.compare import counters, measurements, setup_rows
-from cpulab.compare.analysis import Analysis
+from cpulab.compare import counters, setup_rows
+from cpulab.compare.analysis import Analysis, checked
 from cpulab.compare.setup_rows import Input
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results import Setup
 from cpulab.study import scorecard
-from cpulab.text.language import phrase
+from cpulab.text import tr
 
-_BC = "bc, one thread"
+_BC = tr("bc, one thread")
 # The scorecard's tests for each input: the study's own choice, then what may stand in for it.
 _TESTS = {
-    "performance": ("Point select, one core", "Primes to 10,000, one thread"),
-    "rt_ns": ("Memory bandwidth, worst node", "Memory latency, local"),
+    "performance": ("Point select, one core", "Primes to 10,000, one thread", "AES, one process"),
+    "rt_ns": ("Memory bandwidth, worst node", "Memory latency, local", "Memory bandwidth, local"),
     "throughput": ("AES, whole machine",),
 }
-_COPY_BYTES = 16  # stream prints the time to copy one element as its "latency"
+_COPIED_BYTES = 16  # the study's RT is the time that stream takes to copy one element
 
 
 def setups(data: Dataset | None = None) -> pd.DataFrame:
@@ -32,44 +31,39 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     left out, so that no machine is compared with itself.
     """
     study = cpulab.load()
-    analysis = Analysis(data or study.select([]))
+    analysis, (logged, found) = Analysis(data or study.select([])), checked(study)
     own: dict[str, dict[Setup, Input]] = defaultdict(dict)
-    theirs: dict[str, dict[Setup, Input]] = defaultdict(dict)
-    ran_bc = set()
+    theirs, ran_bc = own.copy(), set()
     for score in scorecard.scores(study, analysis.data, analysis.repeats):
-        name, value, unit = phrase(score.test.name), score.value, score.test.unit
-        if unit == "MB/s":
-            name, value, unit = phrase(f"1 / {name}"), 1000 * _COPY_BYTES / value, "ns"
+        test, about = score.test, (score.value, tr(score.test.name), score.test.unit)
+        if test.unit == "MB/s":
+            inverse = tr("{test}, as the time to copy an element", test=about[1])
+            about = 1000 * _COPIED_BYTES / score.value, inverse, "ns"
         if repeats := score.repeats:
-            own[score.test.name][repeats.setup] = setup_rows.measured(repeats, value, name, unit)
-            ran_bc |= {result.run_id for result in repeats.results if name == _BC}
+            own[test.name][repeats.setup] = setup_rows.measured(repeats, *about)
+            ran_bc |= {result.run_id for result in repeats.results if test.name == _BC}
         else:
-            source = f"tables/{score.test.published[0]}.csv"
-            theirs[score.test.name][Setup(score.machine, None)] = Input(
-                value, name, unit, "", source
-            )
+            source = f"tables/{test.published[0]}.csv"
+            theirs[test.name][Setup(score.machine, None)] = Input(*about, "", source)
     tests = {key: max(names, key=lambda name: len(own[name])) for key, names in _TESTS.items()}
 
     runs = counters.runs(analysis.data, analysis.found)
-    timed = counters.timed(runs[runs.set_index(RUN).index.isin(ran_bc)])
     inputs = {key: own[test] for key, test in tests.items()}
-    mine = setup_rows.frame(analysis.data, analysis.setups, inputs, runs, timed)
+    of_bc = runs[runs.set_index(RUN).index.isin(ran_bc)]
+    ours = setup_rows.frame(analysis.data, analysis.setups, inputs, runs, of_bc)
 
-    runs = counters.runs(study, pitfalls.find(study))
-    times = study.published["bc-power"].set_index("machine")["time_s"]  # one log is cut short
-    timed = counters.timed(runs.fillna({"elapsed_s": runs["machine"].map(times).astype(float)}))
-    # The articles give an issue width for one CPU of each vendor: its others are taken to share it.
-    stated = study.published["ideal-single-core"].set_index("machine")["peak_ipc"]
-    stated = stated.reindex(study.machines.index).fillna(study.machines["issue_width"])
-    study.machines["issue_width"] = stated.groupby(study.machines["vendor"]).transform("first")
-    inputs = {key: theirs[test] for key, test in tests.items()}
-    copied = measurements(study).merge(
-        measurements(analysis.data), on=["benchmark", "value", "line"]
-    )
-    is_new = ~study.machines.index.isin(copied["machine_x"])
-    tested = {setup for rows in theirs.values() for setup in rows}
-    wanted = [s for m in study.machines.index[is_new] if (s := Setup(m, None)) in tested]
-    rows = setup_rows.frame(study, wanted, inputs, runs, timed).assign(in_study=True)
+    figures = {(result.work, result.value, result.line) for result in analysis.results}
+    copied = {r.setup.machine for r in logged if (r.work, r.value, r.line) in figures}
+    wanted = {s: None for test in theirs.values() for s in test if s.machine not in copied}
+    runs, times = counters.runs(study, found), study.published["bc-power"].set_index("machine")
+    runs["elapsed_s"] = runs["elapsed_s"].fillna(runs["machine"].map(times["time_s"]))  # a cut log
+    # The articles give an issue width for one CPU of a vendor, which its others are taken to share.
+    ideal = study.published["ideal-single-core"].set_index("machine")["peak_ipc"]
+    widths = ideal.reindex(study.machines.index).fillna(study.machines["issue_width"])
+    study.machines["issue_width"] = widths.groupby(study.machines["vendor"]).transform("first")
+    rows = setup_rows.frame(study, wanted, {k: theirs[t] for k, t in tests.items()}, runs, runs)
     rows[["setup", "machine"]] = "study/" + rows[["setup", "machine"]]
-    rows = pd.concat([mine.assign(in_study=False), rows], ignore_index=True)
-    return rows.assign(elapsed_s_test=rows["elapsed_s_test"].map(lambda _: phrase(_BC), "ignore"))
+
+    rows = pd.concat([ours.assign(in_study=False), rows.assign(in_study=True)], ignore_index=True)
+    rows.loc[rows["elapsed_s"].notna(), "elapsed_s_test"] = pd.Series(_BC, rows.index, object)
+    return rows

@@ -27,10 +27,11 @@ def build(analysis: LabelledAnalysis) -> Section:
         needs = "perf stat with cycles and instructions, which most virtual machines lack"
         section.gaps.append(Gap("Hardware counters", needs, _COMMAND))
     rows["counted"] = pd.Series(map(_counted, records(rows)), rows.index, object)
-    rows = rows.sort_values("counted", kind="stable")
+    rows = rows.sort_values("program", key=lambda names: names.astype("str"), kind="stable")
     if len(rows):
         columns = f"setup counted n {' '.join(counters.SPEED)} flags where"
-        section.blocks.append(table("perf-metrics", "Medians of perf's metrics", rows, columns))
+        speeds = rows.assign(flags=rows["speed_flags"])
+        section.blocks.append(table("perf-metrics", "Medians of perf's metrics", speeds, columns))
     if len(misses := rows.dropna(subset=counters.MISSES, how="all")):
         columns = f"setup counted {' '.join(counters.MISSES)} flags where"
         note = "MPKI is misses per thousand instructions."

@@ -22,7 +22,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         rows += [row | {"setup": analysis.name(machine)} for row in listed[:1]] + listed[1:]
         lacking += [] if any(row["cores"] for row in listed) else [analysis.name(machine)]
     if rows := [row for row in rows if row["model_name"] or row["cores"]]:
-        title, columns = "The machines, as they describe themselves", f"{_COLUMNS} hypervisor where"
+        title, columns = "Cores, clocks, caches and memory", f"{_COLUMNS} hypervisor where"
         section.blocks.append(table("machine-facts", title, rows, columns))
     if lacking:
         needs = tr("the topology of {machines}", machines=words.series(lacking))

@@ -39,6 +39,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).rename(
             columns={"source": "where"}
         )
+        rows["ghz_basis"] = pd.Series(map(tr, rows["ghz_basis"]), dtype=object)
         columns = "model formula test machines k loo simpler flags"
         section.blocks = [
             table("model-fits", "What each fit is worth", summaries, columns),
