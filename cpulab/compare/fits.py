@@ -35,6 +35,9 @@ def model_rows(setups: pd.DataFrame, model: str) -> pd.DataFrame:
     rows = rows.dropna(subset=measured + terms)
     shared = rows.groupby("config", dropna=False)["machine"].transform("size")
     rows = rows.loc[sorted(shared.groupby(rows["machine"]).idxmax())]
+    if not rows["ghz_basis"].eq("perf").all():  # turbo would count for some machines only
+        rows["ghz"] = rows["nominal_ghz"].fillna(rows["ghz"])
+        rows["ghz_basis"] = rows["ghz_basis"].where(rows["nominal_ghz"].isna(), "label")
     return rows.assign(
         issue_width=rows["issue_width"] if rows["issue_width"].notna().all() else 1.0,
         observed=rows[measured[0]],

@@ -21,7 +21,7 @@ _ABOUT = {"": "float64", "_test": object, "_unit": "str", "_flags": "str", "_sou
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["setup", "machine", "config", "name", *_NAMES], "str"),
     **dict.fromkeys(_COUNTS, "Int64"),
-    **dict.fromkeys(["l1_kib", "l2_kib", "l3_kib", "issue_width", "ghz"], "float64"),
+    **dict.fromkeys(["l1_kib", "l2_kib", "l3_kib", "issue_width", "nominal_ghz", "ghz"], "float64"),
     **{"ghz_basis": "str", "ipc": "float64", "instructions": "float64"},
     **{name + suffix: dtype for name in _INPUTS for suffix, dtype in _ABOUT.items()},
 }
@@ -97,7 +97,7 @@ def measured(repeats: Repeats, value: float, test: str, unit: str) -> Input:
 
 def _described(data: Dataset, setup: Setup, counted_ghz: float | None) -> dict[str, Any]:
     stated = data.machines.reindex([setup.machine]).astype(object).iloc[0].dropna()
-    row = {"setup": str(setup), **setup._asdict(), "issue_width": stated.get("issue_width")}
+    row = {"setup": str(setup), **setup._asdict(), **stated.filter(["issue_width", "nominal_ghz"])}
     row["name"] = join(", ", (stated.get("display_name", setup.machine), setup.config))
     clocks = {"perf": counted_ghz, "label": stated.get("nominal_ghz")}
     if topology := data.topology(*setup):

@@ -8,6 +8,7 @@ from cpulab.results.groups import grouped
 from cpulab.results.placement import Binding
 from cpulab.results.work import Setting, Style
 from cpulab.text import join, numbers, tr
+from cpulab.text.language import phrase
 
 if TYPE_CHECKING:
     from cpulab.compare.comparisons import Comparison
@@ -36,13 +37,13 @@ def name(case: Case) -> str:
 
 
 def setting(given: Setting) -> str:
-    name, value = given.name, given.value
+    name, value = phrase(given.name), given.value
     if value is None:
-        return f"{name} not stated"
-    if given.style is Style.SIZE:
-        return f"{name} {numbers.size(float(value))}"
-    forms = {Style.NAMED: f"{name} {value}", Style.OPTION: f"{name}={value}"}
-    return forms.get(given.style, str(value))
+        return tr("{name} not stated", name=name)
+    if given.style in (Style.SIZE, Style.NAMED):
+        text = numbers.size(float(value)) if given.style is Style.SIZE else str(value)
+        return join(" ", (name, text))
+    return f"{name}={value}" if given.style is Style.OPTION else str(value)
 
 
 def settings(work: Work) -> list[str]:
@@ -53,7 +54,7 @@ def parameters(case: Case) -> list[str]:
     """The phrases that tell a case from others of its benchmark, besides its placement."""
     phrases = settings(case.work)
     if case.beyond_cache:
-        return [*phrases, "working set beyond the cache"]
+        return [*phrases, tr("working set beyond the cache")]
     if case.working_set_mib or case.work.subject in (Subject.BANDWIDTH, Subject.LATENCY):
         size = case.working_set_mib and case.working_set_mib * 2**20
         return [*phrases, setting(Setting("working set", size, Style.SIZE))]
@@ -171,8 +172,8 @@ def why_not_compared(case: Case, of_baseline: Sequence[Case]) -> str:
         template = "the baseline has no run placed as “{placement}” (it has {has})"
         return tr(template, placement=placement(case), has=has)
     there = _phrases(nearest)
-    only_here = ", ".join(phrase for phrase in here if phrase not in there) or tr("the default")
-    only_there = ", ".join(phrase for phrase in there if phrase not in here) or tr("the default")
+    only_here = ", ".join(part for part in here if part not in there) or tr("the default")
+    only_there = ", ".join(part for part in there if part not in here) or tr("the default")
     if only_here == only_there:
         return tr("the baseline's log does not show what it ran")
     return tr("{own} here, but {base} in the baseline", own=only_here, base=only_there)

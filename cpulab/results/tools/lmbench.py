@@ -7,11 +7,12 @@ from cpulab.results.options import reader
 from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Number, Setting, Style, Subject, Work
+from cpulab.text import tr
 from cpulab_parsers import SYNTAXES, Syntax
 
 _curve_options = reader(SYNTAXES["LatMemRd"], neutral="[tPWN]")
 _options = reader(Syntax(), neutral="[MPWN]")
-_ORDERS = {True: "random order", False: "sequential order", None: None}
+_ORDERS = {True: tr("random order"), False: tr("sequential order"), None: None}
 
 
 def latencies(data: Dataset) -> Iterator[Number]:
