@@ -16,7 +16,7 @@ from cpulab_parsers.tools.run import FLAG, INTEGER, REAL, TEXT, Log, Run, patter
 
 _TEXTS = ("architecture", "vendor", "model_name")
 _COUNTS = ("logical_cpus", "threads_per_core", "cores_per_socket", "sockets", "numa_nodes")
-_CLOCKS = ("mhz", "max_mhz")
+_CLOCKS = ("mhz", "max_mhz", "bogomips")
 _CACHES = {"L1d": "l1d", "L1i": "l1i", "L2": "l2", "L3": "l3"}
 # Other programs have these labels too, so alone they do not show that a line is lscpu's.
 _COMMON = ("architecture", "vendor", "logical_cpus", "sockets", "mhz", "other")
