@@ -22,6 +22,7 @@ lab: $(READY)
 renew: $(READY)
 	$(BIN)/cpulab parse data/raw -o data/parsed
 	$(BIN)/python -m cpulab.reproduce.renew
+	$(BIN)/python -m cpulab.reproduce.renew notebooks/article.ipynb
 	$(BIN)/pytest -q tests/golden --renew
 
 lint: $(READY)

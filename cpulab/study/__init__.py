@@ -1,6 +1,6 @@
 """The bundled study: the only code that names a particular CPU, article or claim.
 
-It serves the notebooks that ship with it and changes with them; it is not a stable interface.
+It serves the notebooks that ship with it and changes with them; only `setups` is stable.
 """
 
 from cpulab.study.beside import setups

@@ -19,7 +19,7 @@ _COUNTS = ("logical_cpus", "threads_per_core", "cores_per_socket", "sockets", "n
 _CLOCKS = ("mhz", "max_mhz", "bogomips")
 _CACHES = {"L1d": "l1d", "L1i": "l1i", "L2": "l2", "L3": "l3"}
 # Other programs have these labels too, so alone they do not show that a line is lscpu's.
-_COMMON = ("architecture", "vendor", "logical_cpus", "sockets", "mhz", "other")
+_COMMON = ("architecture", "vendor", "logical_cpus", "sockets", "mhz", "bogomips", "other")
 # Where cores are of several kinds, each kind has its own block of these.
 _PER_KIND = ("vendor", "model_name", "threads_per_core", "cores_per_socket", "sockets", *_CLOCKS)
 
