@@ -22,6 +22,8 @@ from cpulab_parsers import LogError
 _MIN_TO_CHECK = 3  # measured machines, for each to be predicted from the others
 _SIZE_FACTOR = 2  # beyond this many times a measured size, a workload may stop scaling
 _TYPO = 0.8  # two names that are this alike may be meant as one
+_FAR_SIZE = "extrapolated: no measured machine is near its size"
+_ODD_START = "extrapolated: a measured machine is unlike any public server"
 _rounded = partial(numbers.rounded, count=3)
 
 
@@ -67,7 +69,7 @@ def forecast(analysis: Analysis, candidates: list[str]) -> Forecast:
     setups = list(ranking.sweeps if ranking else analysis.hosts.setups)
     uses = Counter(setup.config for setup in setups)
     by_machine = grouped(setups, lambda setup: setup.machine).values()
-    setups = [max(its, key=lambda setup: uses[setup.config]) for its in by_machine]
+    setups = [max(configs, key=lambda setup: uses[setup.config]) for configs in by_machine]
     sheets = own.sheets(analysis.data, setups, own.public_tests(analysis.repeats))
     known = transfer.profiles(pd.concat([sheets, own.stated(analysis.data).loc[candidates]]))
 
@@ -125,20 +127,12 @@ def _expected(
         rows[f"cost{end}"] = (rows[f"servers{end}"].astype(float) * prices).round(9)
     starts, about = known.about.loc[measured.index], known.about.loc[rows.index]
     near = starts["vcpus"].min() / _SIZE_FACTOR, starts["vcpus"].max() * _SIZE_FACTOR
-    doubts = {
-        "extrapolated: no measured machine is near its size": ~about["vcpus"].between(*near),
-        "extrapolated: a measured machine is unlike any public server": starts[
-            "extrapolated"
-        ].any(),
-    }
-    has = pd.DataFrame(doubts)
-    basis = [
-        join("; ", [about["basis"][name], *map(tr, has.columns[has.loc[name]])])
-        for name in has.index
-    ]
-    rows["basis"] = pd.Series(basis, has.index, dtype=object)
-    rows["extrapolated"] = about["extrapolated"] | has.any(axis=1)
-    order = ["extrapolated", "cost", "per_price", "throughput"]
-    return rows.sort_values(order, ascending=[True, True, False, False]).reset_index(
-        names="machine"
+    is_far, odd_start = ~about["vcpus"].between(*near), starts["extrapolated"].any()
+    basis = (
+        join("; ", [text, far and tr(_FAR_SIZE), odd_start and tr(_ODD_START)])
+        for text, far in zip(about["basis"], is_far, strict=True)
     )
+    rows["basis"] = pd.Series(basis, rows.index, dtype=object)
+    rows["extrapolated"] = about["extrapolated"] | is_far | odd_start
+    order = {"extrapolated": True, "cost": True, "per_price": False, "throughput": False}
+    return rows.sort_values([*order], ascending=[*order.values()]).reset_index(names="machine")

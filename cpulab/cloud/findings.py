@@ -1,15 +1,11 @@
 """Rules of thumb, tested on the public servers. Every CPU name counts once in each result."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from cpulab.cloud import inputs, public
 from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.public import sound_servers
-from cpulab.cloud.regression import public_model
 from cpulab.cloud.weighting import cpu_weights, typical
 from cpulab.files.bundled import bundled
 
@@ -36,12 +32,13 @@ GENERATIONS = {
     "Arm": ["Neoverse N1", "Neoverse V1", "Neoverse V2", "Neoverse V3"],
 }
 
-_LEFT_OUT = {"cpu_error": "cpu_name", "design_error": "microarchitecture"}
-# Each test's result on all threads, and on one thread of each core.
-_SMT_TESTS = {
-    "Division": ("div16_all", "div16_1 * cores"),
-    "PostgreSQL": ("pgbench_vcpus_tpm", "pgbench_half_tpm"),
-    "Mixed compute": ("sng_cpu_all", "sng_cpu_1 * cores"),
+# What each of the two held-out errors leaves out of the fit.
+LEFT_OUT = {"cpu_error": "cpu_name", "design_error": "microarchitecture"}
+# Each test's result on all threads, over its result on one thread of each core.
+_SMT_GAINS = {
+    "Division": "div16_all / (div16_1 * cores)",
+    "PostgreSQL": "pgbench_vcpus_tpm / pgbench_half_tpm",
+    "Mixed compute": "sng_cpu_all / (sng_cpu_1 * cores)",
 }
 
 
@@ -77,7 +74,7 @@ def score_rules(
         for name, rule in rules.items():
             errors = {
                 error: typical(rule_errors(tested, workload, rule, group).abs(), tested)
-                for error, group in _LEFT_OUT.items()
+                for error, group in LEFT_OUT.items()
             }
             scores.append({"workload": WORKLOADS[workload], "rule": name} | errors | size)
     return pd.DataFrame(scores)
@@ -89,37 +86,6 @@ def spread(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
     shares = {"median": 0.5, "low": 0.1, "high": 0.9}
     ends = {name: typical(values, rows, share) for name, share in shares.items()}
     return pd.Series(ends | {"servers": len(cpus), "cpus": cpus.nunique()})
-
-
-def exponent(
-    y: pd.Series, x: pd.Series, rows: pd.DataFrame, within: str | list[str] | None = None
-) -> pd.Series:
-    """b in y = k × x^b, with `low` and `high` around it (95%, taking each CPU as one observation).
-
-    With `within`, each group of those columns has a k of its own, so only its members are compared.
-    """
-    logs = np.log(pd.DataFrame({"x": x, "y": y})).dropna()
-    rows = rows.loc[logs.index]
-    weights = cpu_weights(rows["cpu_name"])
-    groups = rows.groupby(within).ngroup() if within else np.zeros(len(rows))
-    totals = logs.mul(weights, axis=0).groupby(groups).transform("sum")
-    logs -= totals.div(weights.groupby(groups).transform("sum"), axis=0)
-    leverage = weights @ logs["x"] ** 2
-    slope = weights @ (logs["x"] * logs["y"]) / leverage
-    by_cpu = (weights * logs["x"] * (logs["y"] - slope * logs["x"])).groupby(rows["cpu_name"]).sum()
-    error = np.sqrt(by_cpu.var() * len(by_cpu)) / leverage
-    margin = stdtrit(len(by_cpu) - 1, 0.975) * error
-    return pd.Series({"exponent": slope, "low": slope - margin, "high": slope + margin})
-
-
-def score_model(workload: str, columns: Iterable[str]) -> pd.Series:
-    """The median held-out errors of `predict` from these inputs, as `score_rules` gives them."""
-    model = public_model(workload, tuple(columns))
-    errors = {
-        name: typical(np.expm1(model.held_out(group)).abs(), model.rows)
-        for name, group in _LEFT_OUT.items()
-    }
-    return pd.Series(errors | {"cpus": model.rows["cpu_name"].nunique()})
 
 
 def predict_hidden(hidden: pd.DataFrame, workload: str) -> pd.DataFrame:
@@ -144,10 +110,7 @@ def rules(clock: str = "estimated", smt: float = 1.3) -> pd.DataFrame:
 def smt_gains() -> pd.DataFrame:
     """The `spread` of what a core's second thread adds, as a ratio, by test."""
     rows = sound_servers().query("threads_per_core == 2")
-    gains = {
-        test: spread(rows.eval(both) / rows.eval(one), rows)
-        for test, (both, one) in _SMT_TESTS.items()
-    }
+    gains = {test: spread(rows.eval(formula), rows) for test, formula in _SMT_GAINS.items()}
     return pd.DataFrame(gains).T.astype({"servers": int, "cpus": int}).rename_axis("test")
 
 

@@ -61,13 +61,14 @@ def prepare(machines: pd.DataFrame | pd.Series) -> pd.DataFrame:
     types = rows["type"][_lacks(rows) != ""].dropna()
     known = types[types.map(public.is_type).astype(bool)]
     if len(known):
-        theirs = _checked(public.servers(known)).set_axis(known.index)
-        rows = pd.concat([rows.drop(known.index), filled_from(rows.loc[known.index], theirs)])
+        of_types = _checked(public.servers(known)).set_axis(known.index)
+        rows = pd.concat([rows.drop(known.index), filled_from(rows.loc[known.index], of_types)])
         rows = rows.sort_index()
     no_speed = rows[_SPEEDS].isna().all(axis=1)
+    clocks = public.servers().groupby("cpu_name")["clock_ghz"].median()
     for row, cpu in rows.loc[no_speed, "public_cpu"].dropna().items():
         note = tr("the clock is that of the public servers with the {cpu}", cpu=cpu)
-        rows.loc[row, ["clock_ghz", "note"]] = _public_clocks()[cpu], note
+        rows.loc[row, ["clock_ghz", "note"]] = clocks[cpu], note
     rows["problem"] = _lacks(rows)
     for row, name in types.drop(known.index).loc[rows["problem"] != ""].items():
         rows.loc[row, "problem"] = public.no_such_type(name)
@@ -82,9 +83,10 @@ def filled_from(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
     return rows.fillna(others.assign(**scaled, cores=cores, vcpus=cores * threads))
 
 
-def is_public_version(version: object, column: str) -> bool:
+@cache
+def is_public_version(version: str, column: str) -> bool:
     """Whether a public server ran this version. stress-ng's 0.20.01 is also written 0.20.1."""
-    return _version_parts(version) in _public_versions(column)
+    return _version_parts(version) in map(_version_parts, set(public.servers()[column].dropna()))
 
 
 def _checked(machines: pd.DataFrame) -> pd.DataFrame:
@@ -119,16 +121,6 @@ def _checked(machines: pd.DataFrame) -> pd.DataFrame:
 def _lacks(rows: pd.DataFrame) -> pd.Series:
     has = zip(rows[["cores", "vcpus"]].any(axis=1), rows[_SPEEDS].any(axis=1), strict=True)
     return pd.Series([tr(_LACKS[pair]) for pair in has], rows.index, dtype=object)
-
-
-@cache
-def _public_versions(column: str) -> list[list[int]]:
-    return [_version_parts(version) for version in public.servers()[column].dropna().unique()]
-
-
-@cache
-def _public_clocks() -> pd.Series:
-    return public.servers().groupby("cpu_name")["clock_ghz"].median()
 
 
 def _version_parts(version: object) -> list[int]:

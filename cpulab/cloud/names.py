@@ -74,7 +74,9 @@ def identify(name: str, maker: str, design: str, vendor: str) -> Identity:
 def _maker_in(text: str) -> str | None:
     """The maker of the public CPUs that a word of this text points to, such as Xeon or Graviton."""
     words = " ".join(re.findall(r"[a-z]+", re.sub("genuine|authentic", "", text.casefold())))
-    return next((name for name, its in _MAKERS.items() if re.search(rf"\b({its})\b", words)), None)
+    return next(
+        (name for name, cues in _MAKERS.items() if re.search(rf"\b({cues})\b", words)), None
+    )
 
 
 @cache

@@ -80,8 +80,8 @@ class Model:
         """The absolute log error that 80% of left-out servers stay within, by what was new.
 
         `cpu`: a new CPU of a public microarchitecture. `unknown`: its microarchitecture is not
-        given, so it may be new too. Then a new `microarchitecture`, and a new `maker`. A stranger
-        machine never gets a narrower margin.
+        given, so it may be new too. Then a new `microarchitecture`, and a new `maker`. Each margin
+        is at least as wide as the one before.
         """
         unnamed, offsets = self._left_out("cpu_name")
         new_design = self._left_out("microarchitecture")[0]
@@ -122,18 +122,18 @@ class Model:
         spread = np.sqrt(np.average((x - centre) ** 2, axis=0, weights=weights))
         spread[self.terms.columns.isin(MAKERS) | (spread < 1e-6)] = 1
         scaled = np.column_stack([np.ones(len(x)), (x - centre) / spread])
-        trust, penalty = weights, np.full(scaled.shape[1], _RIDGE)
+        robust, penalty = weights, np.full(scaled.shape[1], _RIDGE)
         for _ in range(_ROUNDS):  # reweighted least squares solves both Huber's loss and the lasso
             penalty[0] = 0
-            weighted = scaled * np.sqrt(trust)[:, None]
-            slopes = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), trust * y @ scaled)
-            trust = weights * _HUBER / np.maximum(np.abs(y - scaled @ slopes), _HUBER)
+            weighted = scaled * np.sqrt(robust)[:, None]
+            slopes = np.linalg.solve(weighted.T @ weighted + np.diag(penalty), robust * y @ scaled)
+            robust = weights * _HUBER / np.maximum(np.abs(y - scaled @ slopes), _HUBER)
             penalty = _RIDGE + _LASSO / np.maximum(np.abs(slopes), 1e-6)
         exponents = np.where(np.abs(slopes[1:]) < _DROPPED, 0, slopes[1:] / spread)
         constant = slopes[0] - centre @ exponents
         codes, count = self._codes[train], len(self.designs) + 1
-        missed = np.bincount(codes, trust * (y - constant - x @ exponents), count)
-        return Fit(constant, exponents, missed / (np.bincount(codes, trust, count) + _SHRINK))
+        missed = np.bincount(codes, robust * (y - constant - x @ exponents), count)
+        return Fit(constant, exponents, missed / (np.bincount(codes, robust, count) + _SHRINK))
 
 
 @lru_cache(maxsize=32)

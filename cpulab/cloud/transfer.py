@@ -59,8 +59,8 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
     if (is_own := about["type"].isna() & about["cpu"].notna()).any():
         about.update(_filled_by_cpu(about)[is_own])
     types = about.loc[about["problem"] == "", "type"].dropna()
-    theirs = public.servers(types).set_index(types.index)
-    own_size = theirs.loc[theirs["vcpus"] == about.loc[types.index, "vcpus"], "server"]
+    servers = public.servers(types).set_index(types.index)
+    own_size = servers.loc[servers["vcpus"] == about.loc[types.index, "vcpus"], "server"]
     results = _sound_results().reindex(own_size, columns=programs).set_axis(own_size.index)
     logs = np.log(results).reindex(about.index)
     errors = logs * 0
@@ -72,8 +72,8 @@ def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Prof
         errors.loc[guess.index, program] = np.log(guess["high"] / guess["value"]) / ndtri(_UPPER)
         if program == programs[0]:  # the best-covered program speaks for the machine
             about.update(guess[["basis", "extrapolated"]])
-    on_paper = about[[*inputs.SHEET, "cpu", "cpu_maker", "microarchitecture"]]
-    about["model"] = pd.util.hash_pandas_object(on_paper, index=False)
+    sheets = about[[*inputs.SHEET, "cpu", "cpu_maker", "microarchitecture"]]
+    about["model"] = pd.util.hash_pandas_object(sheets, index=False)
     about["vcpus"] = about["vcpus"].fillna(about["cores"])
     return Profiles(logs.dropna(), errors.dropna(), about)
 
@@ -154,11 +154,11 @@ def usual_disagreement() -> np.ndarray:
         # A quantile, so that a few broken runs do not widen every interval.
         margins = [
             quantile(
-                (some["gap_x"] - some["gap_y"]).abs(),
-                cpu_weights(some["cpu_name_x"] + some["cpu_name_y"]),
+                (alike["gap_x"] - alike["gap_y"]).abs(),
+                cpu_weights(alike["cpu_name_x"] + alike["cpu_name_y"]),
                 COVERAGE,
             )
-            for _, some in pairs.groupby(pairs["cpu_name_x"] == pairs["cpu_name_y"])
+            for _, alike in pairs.groupby(pairs["cpu_name_x"] == pairs["cpu_name_y"])
         ]
         variances.append((np.array(margins) / ndtri(_UPPER)) ** 2 / 2)
     return np.sqrt(np.mean(variances, axis=0))

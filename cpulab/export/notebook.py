@@ -15,8 +15,7 @@ from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from cpulab.export import saving as export
-from cpulab.export import tables
+from cpulab.export import saving, tables
 from cpulab.plots import audit, caption
 from cpulab.plots.colours import machine_names
 from cpulab.plots.parts import Parts
@@ -28,7 +27,7 @@ _SCREEN_DPI = 125
 
 
 def show(
-    figure_or_table: export.Exportable,
+    figure_or_table: saving.Exportable,
     name: str,
     covers: Iterable[str] = (),
     *,
@@ -84,7 +83,7 @@ def _table_bundle(
     mark |= {"kind": "table", "messages": _messages([title or "", note, *tables.labels(table)])}
     mark["csv"] = tables.to_csv(table)
     if folder := os.environ.get(EXPORT_VARIABLE):
-        export.save_every_format(table, Path(folder), mark["name"], title, note)
+        saving.save_every_format(table, Path(folder), mark["name"], title, note)
         link = f"[CSV](tables/{mark['name']}.csv)"
         mark["markdown"] = f"{tables.to_markdown(table, title, note)}\n{link}"
     return {
@@ -99,20 +98,20 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
     digest = f"{heading}\n{audit.digest(figure)}"
     mark |= {"kind": "figure", "messages": _messages(Parts(figure).words())}
     if mark["covers"]:
-        mark["csv"] = export.figure_csv(figure)
+        mark["csv"] = saving.figure_csv(figure)
     # At one resolution, the layout, the picture and the audit measure each text once.
     figure.set_dpi(_SCREEN_DPI)
     if folder := os.environ.get(EXPORT_VARIABLE):
-        export.save_every_format(figure, Path(folder), mark["name"])
+        saving.save_every_format(figure, Path(folder), mark["name"])
         picture = Path(folder, "figures", f"{mark['name']}.png").read_bytes()
         alt = tables.escape_markdown(translated_data(mark["title"] or mark["name"]))
         mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
     else:
-        with export.laid_out(figure) as ready:
-            picture = export.render(ready, "png", _SCREEN_DPI)
+        with saving.laid_out(figure) as ready:
+            picture = saving.render(ready, "png", _SCREEN_DPI)
             mark["label_faults"] = audit.label_faults(ready)
     dots = struct.unpack(">II", picture[16:24])  # a PNG's width and height
-    mark["size"] = [round(96 * n / (export.PRINT_DPI if folder else _SCREEN_DPI)) for n in dots]
+    mark["size"] = [round(96 * n / (saving.PRINT_DPI if folder else _SCREEN_DPI)) for n in dots]
     return {"image/png": base64.b64encode(picture).decode(), "text/plain": digest}
 
 
@@ -130,8 +129,8 @@ def _messages(texts: list[str]) -> list[str]:
 def shorten_errors() -> None:
     """In a notebook, let an error show its message alone. `%tb` then shows the traceback."""
 
-    def message_alone(shell: Any, *error: Any, **_: Any) -> None:
+    def show_message(shell: Any, *error: Any, **_: Any) -> None:
         shell.showtraceback(error, exception_only=True)
 
     if shell := get_ipython():
-        shell.set_custom_exc((Exception,), message_alone)
+        shell.set_custom_exc((Exception,), show_message)

@@ -30,7 +30,7 @@ _PICTURE_FORMATS: dict[str, dict[str, Any]] = {
 }
 _TABLE_FORMATS = {"csv": tables.to_csv, "md": tables.to_markdown}
 PRINT_DPI = 300
-_NARROWEST, _WIDEST = 3, 30  # inches
+_MIN_WIDTH, _MAX_WIDTH = 3, 30  # inches
 
 
 def save(
@@ -48,11 +48,15 @@ def save(
     """
     path = Path(path).expanduser()
     suffix = path.suffix.lower().removeprefix(".")
-    formats = _formats(figure_or_table)
+    is_table = isinstance(figure_or_table, pd.DataFrame | pd.Series)
+    if not is_table and not isinstance(getattr(figure_or_table, "figure", None), FigureBase):
+        name = type(figure_or_table).__name__
+        raise TypeError(f"expected a figure, an Axes or a DataFrame, not {name}")
+    formats = list(_TABLE_FORMATS) if is_table else [*_PICTURE_FORMATS, "csv"]
     if suffix not in formats:
         raise ValueError(f"{path}: the name must end in .{' or .'.join(formats)}")
-    if width is not None and not _NARROWEST <= width <= _WIDEST:
-        raise ValueError(f"width is in inches, from {_NARROWEST} to {_WIDEST}, not {width}")
+    if width is not None and not _MIN_WIDTH <= width <= _MAX_WIDTH:
+        raise ValueError(f"width is in inches, from {_MIN_WIDTH} to {_MAX_WIDTH}, not {width}")
     with using(style=style, lang=lang):
         if isinstance(figure_or_table, pd.DataFrame | pd.Series):
             content = _TABLE_FORMATS[suffix](figure_or_table).encode()
@@ -138,11 +142,3 @@ def _one_font_warning() -> Iterator[None]:
         )
     for message in sorted(messages - glyphs):
         warnings.warn(message, stacklevel=1)
-
-
-def _formats(thing: object) -> list[str]:
-    if isinstance(thing, pd.DataFrame | pd.Series):
-        return list(_TABLE_FORMATS)
-    if isinstance(getattr(thing, "figure", None), FigureBase):
-        return [*_PICTURE_FORMATS, "csv"]
-    raise TypeError(f"expected a figure, an Axes or a DataFrame, not {type(thing).__name__}")

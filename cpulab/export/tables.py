@@ -115,19 +115,19 @@ def as_cells(
     cells = frame.astype(object).to_numpy(copy=True)
     is_number = np.vectorize(_is_number, otypes=[bool])(cells)
     is_missing = pd.isna(cells)
-    # A table turned on its side, as `Dataset.across` turns it, has one quantity in each row.
-    on_its_side = isinstance(table, pd.DataFrame) and (table.dtypes == "object").all()
+    # A transposed table, such as `Dataset.across` gives, has one quantity in each row.
+    is_transposed = isinstance(table, pd.DataFrame) and (table.dtypes == "object").all()
     for line, numbers in zip(
-        *((cells, is_number) if on_its_side else (cells.T, is_number.T)), strict=True
+        *((cells, is_number) if is_transposed else (cells.T, is_number.T)), strict=True
     ):
         line[numbers] = rounded_alike(list(line[numbers]), for_reading)
     words = ~is_number & ~is_missing
-    say = translated_data if for_reading else str
-    texts = (v if isinstance(v, Markup) else say(_word(v, for_reading)) for v in cells[words])
+    translate = translated_data if for_reading else str
+    texts = (v if isinstance(v, Markup) else translate(_word(v, for_reading)) for v in cells[words])
     cells[words] = [escape(text) for text in texts]
     cells[is_missing] = MISSING if for_reading else ""
     numeric = is_number.sum(axis=0) >= words.sum(axis=0)
-    return [escape(say(name)) for name in frame.columns], cells.tolist(), numeric.tolist()
+    return [escape(translate(name)) for name in frame.columns], cells.tolist(), numeric.tolist()
 
 
 def _word(value: object, for_reading: bool) -> str:

@@ -13,7 +13,8 @@ from cpulab.text import numbers
 from cpulab.text.language import tr
 
 _UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
-_LADDERS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+# The ticks within a decade, from the most to the fewest.
+_LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
 class _RoundTicks(MaxNLocator):
@@ -49,9 +50,9 @@ class _RoundLogTicks(Locator):
         # matplotlib reckons with labels of three characters, and "512 KiB" has seven.
         room = max(3, int(self.axis.get_tick_space() * (0.65 if self.base == 2 else 1)))
         first, last = (math.floor(math.log(end, self.base)) for end in (low, high))
-        for ladder in _LADDERS if self.base == 10 else ((1,),):
-            rungs = np.outer(float(self.base) ** np.arange(first, last + 1), ladder).ravel()
-            ticks = [value for value in rungs if low <= value <= high]
+        for steps in _LOG_STEPS if self.base == 10 else ((1,),):
+            candidates = np.outer(float(self.base) ** np.arange(first, last + 1), steps).ravel()
+            ticks = [value for value in candidates if low <= value <= high]
             if len(ticks) <= room:
                 break
         if len(ticks) < 2:
@@ -86,10 +87,10 @@ def scale(ax: Axes, which: str, log: bool | int = False, whole: bool = False) ->
     axis.grid(True)
 
 
-def name_rows(ax: Axes, names: list[str], pitch: float, offset: float = 0) -> str:
-    """A note, if only some rows had room to be named here; they are `pitch` inches apart."""
+def name_rows(ax: Axes, names: list[str], row_height: float, offset: float = 0) -> str:
+    """A note for the axis, if rows of this many inches cannot all be named; else empty."""
     text_lines = max(name.count("\n") + 1 for name in names)
-    step = math.ceil(0.9 * LINE_HEIGHT * text_lines / pitch)
+    step = math.ceil(0.9 * LINE_HEIGHT * text_lines / row_height)
     ax.set_yticks(np.arange(len(names))[::step] + offset, names[::step])
     return tr("One row in {step} is named", step=step) if step > 1 else ""
 

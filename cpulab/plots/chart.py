@@ -45,30 +45,30 @@ class Chart(Figure):
         self.words = {"title": "", "subtitle": "", "source": ""}
         self.keys: dict[str, Key] = {}
         self.body_height = self.get_figheight()
-        self.furniture: list[Artist] = []
+        self.captions: list[Artist] = []  # the texts and the legend that `arrange` made
 
     @styled()
     def arrange(
         self,
-        say: Callable[[str], str] = str,
+        translate: Callable[[str], str] = str,
         scale: float = 1,
         body_height: float | None = None,
         min_height: float = 0,
     ) -> None:
         """Stack title, subtitle and legend above the panels, and the source line below.
 
-        `say` translates the words and `scale` enlarges them. By default the panels keep the
-        height that they were made with.
+        `translate` is applied to the words, and `scale` enlarges them. By default the panels keep
+        the height that they were made with.
         """
         # Not `artist.remove()`: in a copy of the chart, that would empty the original's lists.
-        self.texts[:] = [text for text in self.texts if text not in self.furniture]
-        self.legends[:] = [legend for legend in self.legends if legend not in self.furniture]
+        self.texts[:] = [text for text in self.texts if text not in self.captions]
+        self.legends[:] = [legend for legend in self.legends if legend not in self.captions]
         above = [
-            self._paragraph(say(self.words["title"]), 13 * scale, INK, "bold"),
-            self._paragraph(say(self.words["subtitle"]), 9.5 * scale, MUTED),
-            self._key(say, 9 * scale),
+            self._paragraph(translate(self.words["title"]), 13 * scale, INK, "bold"),
+            self._paragraph(translate(self.words["subtitle"]), 9.5 * scale, MUTED),
+            self._fitted_legend(translate, 9 * scale),
         ]
-        below = self._paragraph(say(self.words["source"]), 7.5 * scale, MUTED)
+        below = self._paragraph(translate(self.words["source"]), 7.5 * scale, MUTED)
         header = [(artist, self._height(artist) + _GAP * scale) for artist in above if artist]
         footer = self._height(below) + _MARGIN if below else 0
         words = footer + sum(height for _, height in header) + _MARGIN
@@ -79,7 +79,7 @@ class Chart(Figure):
             top -= height
         if below:
             self._place(below, footer - _MARGIN / 3)
-        self.furniture = [artist for artist in (*above, below) if artist]
+        self.captions = [artist for artist in (*above, below) if artist]
         body = (0, footer / self.get_figheight(), 1, (top - footer) / self.get_figheight())
         self.set_layout_engine(ConstrainedLayoutEngine(rect=body))
 
@@ -90,12 +90,12 @@ class Chart(Figure):
         text = wrap(words, self.get_figwidth() * 0.97 - 2 * _MARGIN, size, weight)
         return self.text(0, 0, text, size=size, color=colour, weight=weight, va="top")
 
-    def _key(self, say: Callable[[str], str], size: float) -> Any:
+    def _fitted_legend(self, translate: Callable[[str], str], size: float) -> Any:
         """The legend, in as many columns as fit."""
         room = self.get_figwidth() - 2 * _MARGIN
 
         def fitted(label: str) -> str:
-            return wrap(say(label), room - size / 12, size)
+            return wrap(translate(label), room - size / 12, size)
 
         for columns in range(min(len(self.keys), 6), 0, -1):
             legend = _legend(
@@ -131,12 +131,10 @@ def panels(
     rows = math.ceil(count / columns)
     size = (WIDTH, min(rows * height, max(PAGE_HEIGHT, rows * _MIN_PANEL)))
     chart = plt.figure(figsize=size, FigureClass=Chart, layout="constrained")
-    grid: dict[str, Any] = {
-        "sharex": sharex,
-        "sharey": sharey,
-        "subplot_kw": {"axes_class": _Panel},
-    }
-    axes = list(chart.subplots(rows, columns, squeeze=False, **grid).flat)
+    grid = chart.add_gridspec(rows, columns).subplots(
+        sharex=sharex, sharey=sharey, squeeze=False, subplot_kw={"axes_class": _Panel}
+    )
+    axes = list(grid.flat)
     for position in range(count, len(axes)):
         axes[position].remove()
         axes[position - columns].tick_params(labelbottom=True)
@@ -172,7 +170,7 @@ def figure_of(thing: Figure | Axes) -> Figure:
     return thing.figure.get_figure(root=True)
 
 
-def tier_height(axes: Sequence[Axes]) -> float:
+def panel_height(axes: Sequence[Axes]) -> float:
     """The inches that each row of these panels gets."""
     return figure_of(axes[0]).get_figheight() / len({ax.get_position().y0 for ax in axes})
 
@@ -187,23 +185,23 @@ def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
         _legend(ax, keys, plain)
 
 
-def doubt_key(frame: pd.DataFrame, swatch: Callable[..., Artist], *looks: str) -> dict[str, Key]:
-    """One key for all the reasons in `_flag`, with a `swatch` for each value of the `looks`."""
+def flag_key(frame: pd.DataFrame, swatch: Callable[..., Artist], *looks: str) -> dict[str, Key]:
+    """The legend's entry for all reasons in `_flag`: a `swatch` for each value of the `looks`."""
     doubtful = frame[frame["_flag"] != ""]
     distinct = doubtful[list(looks)].drop_duplicates().head(_MAX_SWATCHES).to_numpy()
     swatches = tuple(swatch(*look) for look in distinct)
     return {join("; ", doubtful["_flag"].unique()): swatches} if swatches else {}
 
 
-def _legend(owner: Any, keys: Mapping[str, Key], say: Callable[[str], str], **look: Any) -> Legend:
-    """A key may be several swatches, which stand side by side."""
+def _legend(owner: Any, keys: Mapping[str, Key], fit: Callable[[str], str], **look: Any) -> Legend:
+    """A legend in which an entry may have several swatches, side by side."""
     shown = dict(list(keys.items())[:_MAX_KEYS])
     if len(keys) > len(shown):
         shown[tr("and {count} more", count=len(keys) - len(shown))] = Line2D([], [], ls="None")
     swatches = max(len(key) if isinstance(key, tuple) else 1 for key in shown.values())
     return owner.legend(
         list(shown.values()),
-        [say(label) for label in shown],
+        [fit(label) for label in shown],
         handler_map={tuple: HandlerTuple(ndivide=None, pad=0.15)},
         handlelength=max(1.6, 0.8 * swatches),
         **look,

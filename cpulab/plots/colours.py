@@ -9,22 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import is_color_like, to_hex, to_rgb
 
-# Okabe and Ito's colour-blind-safe set, less yellow and black, then Paul Tol's muted set.
-PALETTE = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#332288",
-    "#882255",
-    "#999933",
-    "#44AA99",
-    "#117733",
-    "#AA4499",
-    "#CC6677",
-)
+# Two colour-blind-safe sets. Okabe and Ito's is without its yellow and black.
+_OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_TOL_MUTED = ("#332288", "#882255", "#999933", "#44AA99", "#117733", "#AA4499", "#CC6677")
+PALETTE = _OKABE_ITO + _TOL_MUTED
 NEUTRAL = "#5b6b7a"
 # For series that are not machines. They differ in lightness too, so they survive grey print.
 _SERIES = ("#2B4A6F", "#E0A43B", "#6FB1A0", "#A8434B", "#B3A6D4", "#7A7A52", "#8C8C8C")

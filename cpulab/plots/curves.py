@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from cpulab.plots.axes import scale, size_label
-from cpulab.plots.chart import Key, add_legend, doubt_key, facets
+from cpulab.plots.chart import Key, add_legend, facets, flag_key
 from cpulab.plots.colours import NEUTRAL, colour_of, machine_rank, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.labels import EdgeLabels, Label, PointLabels
@@ -64,14 +64,14 @@ def lines(
     xlabel, ylabel: the quantity and its unit; by default from the column's name.
     logx, logy: true, or 2 for ticks at powers of two.
     zero: whether a linear y axis starts at zero (it does).
-    panel, columns, sharey: small multiples, how many stand abreast, and whether on one scale.
+    panel, columns, sharey: small multiples, how many in a row, and whether on one scale.
     ax: an Axes to draw on.
     """
     along, panel = order or x, options.get("panel")
     frame = labelled(frame, x, y, series, interval, order, panel)
     names = _series_columns(frame, along, series, panel)
     frame = labelled(frame, series=names, flag=flag)
-    looks = _looks(_in_series_order(frame, names), markers)
+    looks = _line_styles(_in_series_order(frame, names), markers)
     grid = _grid(frame, x, y, options)
     named: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
     for ax, rows in grid:
@@ -81,7 +81,7 @@ def lines(
             for name, points in ((name, by_series[name]) for name in looks if name in by_series):
                 look = looks[name] if names else looks[name] | {"color": colour_of(points)}
                 record(ax, "line", points, names, x, y, interval, flag)
-                _draw_line(ax, points, x, y, interval, look)
+                _draw_line(ax, points[[x, y, *(interval or ())]], points["_flag"] != "", look)
                 for end in points[y].dropna().astype(float).tail(1):
                     if text := join(": ", [name, template and value_label(end, template)]):
                         ends.append((wrap(text, 2.4, SMALL), 0, end, look["color"]))
@@ -200,22 +200,15 @@ def _draw_points(ax: Axes, rows: pd.DataFrame, x: str, y: str) -> list[Label]:
     return names
 
 
-def _draw_line(
-    ax: Axes,
-    points: pd.DataFrame,
-    x: str,
-    y: str,
-    interval: tuple[str, str] | None,
-    look: dict[str, Any],
-) -> None:
-    xs, ys = points[x].astype(float), points[y].astype(float)
+def _draw_line(ax: Axes, points: pd.DataFrame, flagged: pd.Series, look: dict[str, Any]) -> None:
+    """`points` has the columns x and y, and perhaps the two bounds of a band."""
+    xs, ys, *band = points.astype(float).to_numpy().T
     size = 0 if len(points) > _MAX_MARKERS else 4.5 if len(points) < 15 else 3
     ax.plot(xs, ys, markersize=size, **look)
-    if interval:
-        low, high = (points[end].astype(float) for end in interval)
-        ax.fill_between(xs, low, high, color=look["color"], alpha=0.18, linewidth=0)
-    if (doubtful := points["_flag"] != "").any():
-        ax.plot(xs[doubtful], ys[doubtful], color=look["color"], mfc="white", **_POINT)
+    if band:
+        ax.fill_between(xs, *band, color=look["color"], alpha=0.18, linewidth=0)
+    if flagged.any():
+        ax.plot(xs[flagged], ys[flagged], color=look["color"], mfc="white", **_POINT)
 
 
 def _extremes(labels: list[Label], most: int) -> list[Label]:
@@ -227,7 +220,7 @@ def _extremes(labels: list[Label], most: int) -> list[Label]:
 def _series_columns(
     frame: pd.DataFrame, along: str, series: Columns | None, panel: str | None
 ) -> list[str]:
-    """`series`, after whatever else keeps one line from running to and fro between machines."""
+    """The columns that tell lines apart: `series`, after `machine` and `config` where needed."""
     added: list[str] = []
     for column in frame.columns.intersection(["machine", "config"]).sort_values(ascending=False):
         rows = frame.assign(_all=0).groupby(listed("_all", added, series, panel), dropna=False)
@@ -247,7 +240,7 @@ def _in_series_order(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     def rank(column: pd.Series) -> pd.Series:
         if column.name != "machine" and not pd.api.types.is_string_dtype(column.dtype):
             return column
-        names = sorted(column.dropna().unique(), key=lambda name: _padded(str(name)))
+        names = sorted(column.dropna().unique(), key=lambda name: _natural_key(str(name)))
         if column.name == "machine":
             names.sort(key=machine_rank)
         return column.astype(object).map({name: place for place, name in enumerate(names)})
@@ -255,11 +248,11 @@ def _in_series_order(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return frame.sort_values(columns, key=rank, kind="stable", na_position="first")
 
 
-def _padded(text: str) -> str:
+def _natural_key(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
 
 
-def _looks(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]]:
+def _line_styles(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]]:
     """The look of each series: colour tells machines apart; shade, dashes and marker the rest."""
     colours = series_colours(frame, "_series", lightest=0.4)
     machines = row_colours(frame).groupby(frame["_series"], sort=False)
@@ -311,7 +304,7 @@ def _finish(
         if len(grid) == 1 or (spec and spec.is_first_col()):
             ax.set_ylabel(wrap(ylabel, max(1.7, ax.bbox.height / ax.figure.dpi), 9.5))
     coloured = frame.assign(_colour=row_colours(frame))
-    doubts = doubt_key(
+    doubts = flag_key(
         coloured, lambda colour: Line2D([], [], color=colour, mfc="white", **_POINT), "_colour"
     )
     add_legend(grid[0][0], keys | doubts)

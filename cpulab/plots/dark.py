@@ -22,7 +22,7 @@ def darken(artists: Iterable[Artist]) -> None:
     for artist in artists:
         if isinstance(artist, Text):
             if artist.get_label() != ON_FILL["label"] and brightness(artist.get_color()) < 0.95:
-                artist.set_color(*_on_dark(artist.get_color(), least=0.62))
+                artist.set_color(*_on_dark(artist.get_color(), floor=0.62))
         elif isinstance(artist, Line2D):
             parts = ("color", "markerfacecolor", "markeredgecolor")
             colours = {part: _on_dark(getattr(artist, f"get_{part}")()) for part in parts}
@@ -38,12 +38,12 @@ def darken(artists: Iterable[Artist]) -> None:
                 )
 
 
-def _on_dark(colours: Any, least: float = 0.45, is_fill: bool = False) -> list[Any]:
-    """The colours for a dark page: greys are reversed, and dark hues get lighter."""
+def _on_dark(colours: Any, floor: float = 0.45, is_fill: bool = False) -> list[Any]:
+    """The colours for a dark page: greys are reversed, and hues are lightened to `floor`."""
     rgb, alpha = np.hsplit(to_rgba_array(colours), [3])
     light = rgb @ np.reshape(LUMA, (3, 1))
     is_grey = np.ptp(rgb, axis=1, keepdims=True) < 0.04
-    lighter = rgb + (1 - rgb) * (least - light).clip(0) / (1 - light.clip(0, least))
+    lighter = rgb + (1 - rgb) * (floor - light).clip(0) / (1 - light.clip(0, floor))
     changed = np.where(is_grey, 1 + (_PAGE - 1) * light, lighter)
     stays = is_fill & is_grey & (light > 0.5) & (light < 0.9)  # a light grey bar is data
     return list(map(tuple, np.hstack([np.where(stays, rgb, changed), alpha])))

@@ -1,4 +1,4 @@
-"""The one walk through a finished figure, for all that restyles, checks or exports it."""
+"""The artists of a finished figure, for restyling, checking and exporting it."""
 
 from collections.abc import Sequence
 
@@ -37,7 +37,7 @@ class Parts:
                 None, (text.get_bbox_patch(), getattr(text, "arrow_patch", None))
             )
         written = [text for text in self.texts if text.get_text().strip()]
-        rewritten = set(_within([*ticks, *getattr(figure, "furniture", [])]))
+        rewritten = set(_within([*ticks, *getattr(figure, "captions", [])]))
         self.free_texts = [text for text in written if text not in rewritten]
         in_view = [tick for axis in self.axes for tick in _ticks_in_view(axis)]
         spare = set(_within(ticks)) - set(_within(in_view))

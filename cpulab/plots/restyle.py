@@ -34,12 +34,12 @@ def restyled(figure: Figure, width: float | None = None) -> Figure:
     """A copy in the style and language in use, or the figure itself if nothing would change."""
     style, lang = current()
     on_slide = style == "slides"
-    usual = _SLIDE_WIDTH if on_slide else figure.get_figwidth()
-    width = width or usual
+    normal = _SLIDE_WIDTH if on_slide else figure.get_figwidth()
+    width = width or normal
     # A figure that was not drawn in cpulab's style has no font for Chinese names.
     words = [] if isinstance(figure, Chart) else Parts(figure).words()
     needs_font = lang != "en" or any(map(_CJK.search, words))
-    if (style, width) == ("paper", usual) and not needs_font:
+    if (style, width) == ("paper", normal) and not needs_font:
         return figure
     dpi, stretch = figure.dpi, width / figure.get_figwidth()
     figure = copy.deepcopy(figure)
@@ -47,7 +47,9 @@ def restyled(figure: Figure, width: float | None = None) -> Figure:
     FigureCanvasAgg(figure)
     figure.set_dpi(dpi)  # copying and closing both forget a changed resolution
     # On paper, type keeps its size as far as there is room; a slide is enlarged as a whole.
-    scale = _SLIDE_SCALE * width / usual if on_slide else np.clip(width / usual, _SMALLEST_SCALE, 1)
+    scale = (
+        _SLIDE_SCALE * width / normal if on_slide else np.clip(width / normal, _SMALLEST_SCALE, 1)
+    )
     figure.set_size_inches(width, figure.get_figheight() * stretch)
     with styled():
         parts = Parts(figure)
@@ -98,14 +100,14 @@ def _arrange(chart: Chart, named_rows: list[YAxis], scale: float, on_slide: bool
     if scale / width > 1.01 / WIDTH:  # less room for each letter than it was drawn with
         body *= _rewrap(chart, named_rows)
     # Curves can be drawn flatter to fit a slide; named rows need their room.
-    least = body * (0.85 if named_rows or len(chart.axes) > 1 else 0.55)
+    min_body = body * (0.85 if named_rows or len(chart.axes) > 1 else 0.55)
     chart.arrange(
-        translated_data, scale, least if on_slide else body, on_slide * width * _SLIDE_SHAPE
+        translated_data, scale, min_body if on_slide else body, on_slide * width * _SLIDE_SHAPE
     )
 
 
 def _rewrap(chart: Chart, named_rows: list[YAxis]) -> float:
-    """How much taller the rows must be, once this has broken long labels into shorter lines."""
+    """The factor by which the rows must grow, after long labels are wrapped to the new width."""
 
     def rewrapped(words: str, like: Text, share: float) -> str:
         size, weight = float(like.get_fontsize()), str(like.get_fontweight())

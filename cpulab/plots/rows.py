@@ -14,7 +14,7 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Annotation
 
 from cpulab.plots.axes import name_rows, scale
-from cpulab.plots.chart import PAGE_HEIGHT, Key, add_legend, doubt_key, facets, panels, tier_height
+from cpulab.plots.chart import PAGE_HEIGHT, Key, add_legend, facets, flag_key, panel_height, panels
 from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
@@ -40,7 +40,7 @@ def bars(frame: pd.DataFrame, value: str, *, label: Columns = "machine", **optio
     reference: `{"what it is": value}`, drawn as upright lines.
     template: for the values, such as "{:.2f}×".
     xlabel: the quantity and its unit; by default from the column's name.
-    panel, columns, sharex: small multiples, how many stand abreast, and whether on one scale.
+    panel, columns, sharex: small multiples, how many in a row, and whether on one scale.
     ax: an Axes to draw on.
 
     A chart stays within a page. A long list continues in a second column; when that is too little,
@@ -76,7 +76,7 @@ def stacked(
     _refuse_repeats(frame, ["_row", "_part"])
     names, parts = _wrapped(frame["_row"], 2.9), frame["_part"].unique()
     [(ax, _)] = facets(frame, None, ax, height=0.8 + 0.42 * len(names))
-    pitch = min(0.42, (PAGE_HEIGHT - 0.8) / len(names))
+    row_height = min(0.42, (PAGE_HEIGHT - 0.8) / len(names))
     widths = frame.pivot(index="_row", columns="_part", values=value).loc[list(names), parts]
     widths = widths.astype(float).fillna(0)
     starts, longest = widths.cumsum(axis=1) - widths, widths.sum(axis=1).max()
@@ -90,14 +90,14 @@ def stacked(
             ax.barh(range(len(names)), widths[name], 0.7, starts[name], **look)
             ink = "white" if brightness(colour) < 0.55 else INK
             # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
-            for y, width in enumerate(widths[name] if pitch >= LINE_HEIGHT else ()):
+            for y, width in enumerate(widths[name] if row_height >= LINE_HEIGHT else ()):
                 text = value_label(width, template) if width > 0.045 * longest else ""
                 middle = starts[name].iloc[y] + width / 2
                 ax.text(middle, y, text, ha="center", va="center", size=SMALL, c=ink, **ON_FILL)
             keys[name] = Patch(color=colour)
     scale(ax, "x")
-    _label_axes(ax, list(names.values()), pitch, axis_label(value, xlabel))
-    doubts = doubt_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
+    _label_axes(ax, list(names.values()), row_height, axis_label(value, xlabel))
+    doubts = flag_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
     add_legend(ax, keys | doubts)
     return ax
 
@@ -106,7 +106,7 @@ def _row_chart(
     frame: pd.DataFrame,
     value: str,
     label: Columns,
-    kind: str,
+    mark: str,
     *,
     hue: str | None = None,
     interval: tuple[str, str] | None = None,
@@ -124,15 +124,15 @@ def _row_chart(
     hues = series_colours(frame, "_hue") if hue else {"": colour_of(frame)}
     frame["_colour"] = frame["_hue"].map(hues) if hue else row_colours(frame)
     frame["_place"] = frame["_hue"].map(list(hues).index)  # among those under one label
-    grid, pitch = _grid(frame, len(hues), panel, ax, columns=columns, sharex=sharex)
-    is_dot, levels = kind == "dot", reference or {}
+    grid, row_height = _grid(frame, len(hues), panel, ax, columns=columns, sharex=sharex)
+    is_dot, levels = mark == "dot", reference or {}
     swatch = _dot if is_dot else _bar_key
     thickness = (0.68 if len(hues) == 1 else 0.82) / len(hues)
     origin = min(levels.values(), default=0) if is_dot else 0
     keys: dict[str, Key] = {
         name: swatch(hues[name], n, False) for n, name in enumerate(hues) if name
     }
-    keys |= doubt_key(frame, swatch, "_colour", "_place")
+    keys |= flag_key(frame, swatch, "_colour", "_place")
     for axis, rows, names in grid:
         _refuse_repeats(rows, ["_row", "_hue"])
         scale(axis, "x", log)
@@ -141,7 +141,7 @@ def _row_chart(
         values = rows[[value, *(interval or ())]].astype(float).to_numpy()
         looks = zip(rows["_colour"], rows["_place"], rows["_flag"] != "", strict=True)
         with recording(axis, x=value):
-            record(axis, kind, rows, label, hue, value, interval, flag)
+            record(axis, mark, rows, label, hue, value, interval, flag)
             record_levels(axis, "reference", value, levels)
             notes = []
             for y, (x, *ends), (colour, place, flagged) in zip(ys, values, looks, strict=True):
@@ -153,7 +153,7 @@ def _row_chart(
                     axis.add_line(_dot(colour, place, flagged, [x], [y]))
                 elif not np.isnan(x):
                     axis.barh(y, x, thickness * 0.94, color=colour, **_HATCH if flagged else {})
-                if pitch / len(hues) >= LINE_HEIGHT * 0.85:
+                if row_height / len(hues) >= LINE_HEIGHT * 0.85:
                     notes.append(_write_value(axis, [x, *ends], y, template, origin))
             # Only the outermost values can stick out, and measuring the rest is slow.
             for note in sorted(notes, key=lambda note: note.xy[0])[3:-3]:
@@ -162,11 +162,11 @@ def _row_chart(
                 line = axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
                 keys |= {name: line} if name else {}
             # With no bar to follow, a stripe leads the eye from name to dot.
-            for y in range(0, len(names), 2) if is_dot and pitch >= LINE_HEIGHT else ():
+            for y in range(0, len(names), 2) if is_dot and row_height >= LINE_HEIGHT else ():
                 across = axis.get_yaxis_transform()
                 axis.add_artist(Rectangle((0, y - 0.5), 1, 1, transform=across, **_STRIPE))
         axis.margins(x=0.14 if len(grid) == 1 else 0.3)
-        _label_axes(axis, list(names.values()), pitch, axis_label(value, xlabel))
+        _label_axes(axis, list(names.values()), row_height, axis_label(value, xlabel))
     add_legend(grid[0][0], keys)
     return grid[0][0]
 
@@ -177,24 +177,24 @@ def _grid(
     """Each Axes with its rows and their names, and the inches that a row gets."""
     names = _wrapped(frame["_row"], 2.9)
     text_lines = max((name.count("\n") + 1 for name in names.values()), default=1)
-    ample = max(0.13 + 0.17 * hues, 0.1 + LINE_HEIGHT * text_lines)
-    least = LINE_HEIGHT * 1.1 * max(hues, text_lines)
+    roomy_height = max(0.13 + 0.17 * hues, 0.1 + LINE_HEIGHT * text_lines)
+    min_height = LINE_HEIGHT * 1.1 * max(hues, text_lines)
     margin = 0.75 + 0.3 * bool(panel)
-    if panel is None and ax is None and margin + least * len(names) > PAGE_HEIGHT:
+    if panel is None and ax is None and margin + min_height * len(names) > PAGE_HEIGHT:
         half = math.ceil(len(names) / 2)
-        left, right = panels(2, height=margin + ample * half, sharex=True)
+        left, right = panels(2, height=margin + roomy_height * half, sharex=True)
         is_left = frame["_row"].isin(list(names)[:half])
         halves = [(left, frame[is_left]), (right, frame[~is_left])]
         grid = [(axis, rows, _wrapped(rows["_row"], 2.0)) for axis, rows in halves]
     else:
-        height = margin + ample * len(names)
+        height = margin + roomy_height * len(names)
         grid = [
             (*pair, names)
             for pair in facets(frame, panel, ax, height=height, sharey=True, **options)
         ]
     if ax is not None:
-        return grid, ample
-    return grid, (tier_height([axis for axis, _, _ in grid]) - margin) / len(grid[0][2])
+        return grid, roomy_height
+    return grid, (panel_height([axis for axis, _, _ in grid]) - margin) / len(grid[0][2])
 
 
 def _bar_key(colour: str, _place: int, flagged: bool = True) -> Artist:
@@ -223,13 +223,13 @@ def _wrapped(labels: pd.Series, inches: float) -> dict[str, str]:
     return {label: wrap(label, inches, 9) for label in labels.unique()}
 
 
-def _label_axes(ax: Axes, names: list[str], pitch: float, xlabel: str) -> None:
-    thinned = name_rows(ax, names, pitch)
+def _label_axes(ax: Axes, names: list[str], row_height: float, xlabel: str) -> None:
+    note = name_rows(ax, names, row_height)
     ax.set_ylim(len(names) - 0.45, -0.55)
     ax.tick_params(axis="y", length=0, pad=6)
     ax.tick_params(axis="x", labelbottom=True)
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel(plain(join("\n", [xlabel, thinned])))
+    ax.set_xlabel(plain(join("\n", [xlabel, note])))
 
 
 def _refuse_repeats(rows: pd.DataFrame, keys: list[str]) -> None:

@@ -18,20 +18,10 @@ LINE_HEIGHT = 0.15  # inches that a line of text needs
 # Marks a text that stands on a bar or a cell, so that it keeps its colour in the dark style.
 ON_FILL: dict[str, Any] = {"label": "_on fill"}
 
-_SHEET = Path(__file__).with_name("cpulab.mplstyle")
-_CJK_FAMILIES = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "WenQuanYi Zen Hei",
-    "WenQuanYi Micro Hei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Microsoft YaHei",
-    "Arial Unicode MS",
-    "Droid Sans Fallback",
+_SHEET = matplotlib.rc_params_from_file(
+    Path(__file__).with_name("cpulab.mplstyle"), use_default_template=False
 )
+_LATIN_FAMILY, *_CJK_FAMILIES = _SHEET["font.family"]
 _CJK_FILES = ("notosanscjk-regular", "notosanscjk-bold", "sourcehansans", "wqy-")
 
 
@@ -40,8 +30,8 @@ def styled() -> Iterator[None]:
     """Draw in cpulab's style; also a decorator."""
     # Not `rc_context`. The first figure loads the backend, and that would undo its settings too:
     # a notebook would then show no later figure by itself.
-    before = {name: matplotlib.rcParams[name] for name in _settings()}
-    matplotlib.rcParams.update(_settings())
+    before = {name: matplotlib.rcParams[name] for name in _SHEET}
+    matplotlib.rcParams.update({**_SHEET, "font.family": font_families()})
     try:
         with warnings.catch_warnings():
             # Measuring text repeats this for every glyph; saving the figure says it once.
@@ -52,25 +42,19 @@ def styled() -> Iterator[None]:
 
 
 @cache
-def _settings() -> dict[Any, Any]:
-    sheet = matplotlib.rc_params_from_file(_SHEET, use_default_template=False)
-    return {**sheet, "font.family": font_families()}
-
-
-@cache
 def font_families() -> list[str]:
     """DejaVu Sans, then a font for Chinese if there is one."""
-    logging.getLogger(font_manager.__name__).addFilter(_is_worth_saying)
+    logging.getLogger(font_manager.__name__).addFilter(_is_worth_logging)
     if not _installed_cjk():
         # matplotlib's list of fonts is a cache, which misses any installed since it was made.
         for path in sorted(font_manager.findSystemFonts()):
             if Path(path).name.lower().startswith(_CJK_FILES):
                 font_manager.fontManager.addfont(path)
-    return ["DejaVu Sans", *_installed_cjk()[:1]]
+    return [_LATIN_FAMILY, *_installed_cjk()[:1]]
 
 
-def _is_worth_saying(record: logging.LogRecord) -> bool:
-    """Many Chinese fonts have no bold. matplotlib would say so for each, even of English text."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """False for the warning that a Chinese font has no bold, which even English text would get."""
     message = record.getMessage()
     return not ("font weight" in message and any(name in message for name in _CJK_FAMILIES))
 

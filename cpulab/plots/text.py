@@ -19,17 +19,9 @@ FLAGS = "flags"
 
 # A word, or one Chinese character, with the punctuation that must stay on its line.
 _UNBROKEN = re.compile(r" ?[（“]*(?:[\u3400-\u9fff]|[^ （\u3400-\u9fff]+|.)[，。；：、）”？]*")
-_UNITS = {
-    "_mb_s": "MB/s",
-    "_ns": "ns",
-    "_ms": "ms",
-    "_kib": "KiB",
-    "_mib": "MiB",
-    "_ghz": "GHz",
-    "_pct": "%",
-    "_per_s": "per second",
-    "_s": "s",
-}
+# A column's name ends with its unit, in lower case or spelt out.
+_UNITS = {f"_{unit.lower()}": unit for unit in ("ns", "ms", "KiB", "MiB", "GHz")}
+_UNITS |= {"_mb_s": "MB/s", "_pct": "%", "_per_s": "per second", "_s": "s"}
 _WHOLE_LABELS = {
     "ghz": "Clock (GHz)",
     "ipc": "Instructions per cycle",
@@ -135,15 +127,10 @@ def _wrapped(text: str, inches: float, size: float, weight: str) -> str:
     if "\n" not in text and fits(text):
         return _escaped(text)
     lines = [""]
-    for piece in _UNBROKEN.findall(" ".join(text.split())):
-        if fits(joined := (lines[-1] + piece).lstrip()):
-            lines[-1] = joined
-        elif fits(word := piece.lstrip()):
-            lines.append(word)
-        else:
-            lines.append("")
-            for character in word:
-                if not fits(lines[-1] + character):
-                    lines.append("")
-                lines[-1] += character
-    return _escaped("\n".join(line for line in lines if line))
+    for word in _UNBROKEN.findall(" ".join(text.split())):
+        # A word that is longer than a line is broken between any two letters.
+        for piece in [word] if fits(word.lstrip()) else word:
+            if not fits(lines[-1] + piece):
+                lines.append("")
+            lines[-1] = (lines[-1] + piece).lstrip()
+    return _escaped("\n".join(filter(None, lines)))

@@ -20,11 +20,11 @@ from cpulab.files.signals import start_worker
 from cpulab.reproduce.executing import NotebookError, execute
 from cpulab.text.appearance import use
 
-_MAX_AT_ONCE = 4
+_MAX_WORKERS = 4
 _MARKS = ["notebook", "kind", "name", "title", "note", "covers", "label_faults", "messages", "csv"]
 # A forked process starts with all that its parent has loaded. Elsewhere than Linux it is not safe.
 _FORKS = sys.platform == "linux"
-_USED_BY_MOST = (
+_PRELOADED = (
     "cpulab.cloud.findings",
     "cpulab.compare",
     "cpulab.models",
@@ -59,7 +59,7 @@ def run_all(
     """Each notebook as it finishes. Several run at once, each in a process of its own."""
     context: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
     if _FORKS and len(paths) > 1:  # do once what each notebook would do again
-        for module in _USED_BY_MOST:
+        for module in _PRELOADED:
             import_module(module)
         new_notebook()  # compiles nbformat's schema
         import_module("cpulab.study").load()
@@ -67,13 +67,13 @@ def run_all(
     running: dict[Any, tuple[Path, Any]] = {}
     try:
         while waiting or running:
-            while waiting and len(running) < min(os.cpu_count() or 1, _MAX_AT_ONCE):
-                path, (ours, theirs) = waiting.pop(), context.Pipe(duplex=False)
-                task = (path.resolve(), style, lang, export_to, theirs, os.getpid())
+            while waiting and len(running) < min(os.cpu_count() or 1, _MAX_WORKERS):
+                path, (receiver, sender) = waiting.pop(), context.Pipe(duplex=False)
+                task = (path.resolve(), style, lang, export_to, sender, os.getpid())
                 process = context.Process(target=_run, args=task)
                 process.start()
-                running[ours] = path, process
-                theirs.close()
+                running[receiver] = path, process
+                sender.close()
             for finished in wait(list(running)):
                 path, process = running[finished]
                 notebook = _receive(finished, path)

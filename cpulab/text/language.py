@@ -130,7 +130,7 @@ def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:
     return [message for message in lacking if not all(map(is_known, message.split(", ")))]
 
 
-class _Signed(Formatter):
+class _MessageFormatter(Formatter):
     """Writes a negative number with a minus sign, as the axes do, and not with a hyphen."""
 
     def format_field(self, value: object, format_spec: str) -> str:
@@ -143,7 +143,7 @@ class _Signed(Formatter):
 
 
 def _fill(template: str, values: dict[str, Any]) -> str:
-    return _Signed().vformat(template, list(values.values()), values)
+    return _MessageFormatter().vformat(template, list(values.values()), values)
 
 
 def _words(message: str) -> list[str]:
