@@ -231,3 +231,13 @@ def test_servers_are_counted_by_the_typical_machine_and_not_the_luckiest(load):
     )
     assert "11 servers" in report.answer
     assert len(report.table("sizing")) == 15
+
+
+def test_a_loss_that_only_the_whole_group_shows_fails_the_gate(load):
+    files = {
+        "old.log": through_pdsh(hosts(8, server=Server())),
+        "new.log": through_pdsh(hosts(8, server=Server(ipc=1.35))),
+        "logs.csv": "path,machine,config\nnew.log,*,after\nold.log,*,before\n",
+    }
+    [failure] = Report(load(files), fail_on="worse").failures
+    assert "10%" in failure and not HOST.search(failure)

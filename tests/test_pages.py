@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlparse
 
 import pandas as pd
 import pytest
-from fleet_logs import Server, primes, topology, write
+from fleet_logs import Server, openssl, topology, write
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
@@ -52,7 +52,7 @@ def site(tmp_path_factory):
 def report(tmp_path_factory):
     rates = {"a-long-name-of-a-server-in-rack-17": 1_234_567, "old": 987_654, "新机器": 2_345_678}
     logs = {
-        f"{name}.log": topology(Server()) + "".join(primes(rate + step) for step in range(4))
+        f"{name}.log": topology(Server()) + "".join(openssl(rate + step) for step in range(4))
         for name, rate in rates.items()
     }
     folder = write(tmp_path_factory.mktemp("logs"), logs)

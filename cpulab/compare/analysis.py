@@ -3,13 +3,14 @@
 import math
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 
 import pandas as pd
 
 from cpulab.compare import pooling, sizing, why
-from cpulab.compare.comparisons import Comparison, Ranking
+from cpulab.compare.comparisons import Comparison, Per, Ranking
 from cpulab.compare.counted import counts_of
 from cpulab.compare.fleet import Fleet, Member
 from cpulab.compare.options import Demand, Options
@@ -19,7 +20,8 @@ from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.flags import flagged
 from cpulab.pitfalls.rules import find_in
-from cpulab.results import Latency, Repeats, Result, Setup, repeats_in
+from cpulab.results import Extent, Latency, Repeats, Result, Setup, repeats_in
+from cpulab.results.groups import grouped
 from cpulab.results.runs import records
 
 _DEFAULTS = Options()
@@ -84,14 +86,27 @@ class Analysis:
     @cached_property
     def purchase(self) -> Purchase | None:
         """The sizing of the main throughput that could use a whole machine."""
-        ranking = next(filter(_can_be_sized, self.main.focused), None)
-        return sizing.purchase(ranking, self.demand, self.prices) if ranking else None
+        return next(iter(self.purchases), None)
+
+    @cached_property
+    def purchases(self) -> list[Purchase]:
+        """The same in each config that the machines share, the best first."""
+        rankings = _to_size(self.main.focused, self.main)
+        alike = [ranking for ranking in rankings if ranking.case == rankings[0].case]
+        found = [sizing.purchase(ranking, self.demand, self.prices) for ranking in alike]
+        is_priced = all(each.per is Per.PRICE for each in found)
+        return sorted(found, key=lambda each: each.best.order(is_priced))
 
     @cached_property
     def sizes(self) -> dict[Ranking, list[Size]]:
         """Every machine's sizing in each main throughput. The target is in the first one's unit."""
-        rankings = list(filter(_can_be_sized, self.hosts.leading))
-        return {r: sizing.size(r, self.demand_on(r), self.prices) for r in rankings}
+        first = [found.ranking for found in self.purchases if self.main is self.hosts]
+        rest = (
+            r
+            for r in _to_size(self.hosts.leading, self.hosts)
+            if not first or r.case != first[0].case
+        )
+        return {r: sizing.size(r, self.demand_on(r), self.prices) for r in (*first, *rest)}
 
     def demand_on(self, ranking: Ranking) -> Demand:
         """The demand, less its target if that is in another unit."""
@@ -99,51 +114,47 @@ class Analysis:
         return self.demand if ranking.case.work.unit == unit else Demand(self.demand.max_latency)
 
     @cached_property
-    def silent(self) -> list[Setup]:
-        """Set-ups with no result, whose files are named like the logs that do have results."""
-        measured = {result.run_id[:2] for result in self.results}
-        names = {_bare_name(source) for _, source in measured}
-        suffixes = {PurePath(source).suffix for _, source in measured}
+    def logs(self) -> dict[Setup, set[str]]:
+        """Each set-up's logs: those with results, and those that are named like them."""
+        measured = {result.trial.source for result in self.results}
+        names, suffixes = set(map(_bare_name, measured)), {PurePath(p).suffix for p in measured}
         problems = self.data["diagnostics"]
         aside = set(problems.loc[problems["code"] == "no-benchmark", "source"])
 
         def is_a_log(path: str) -> bool:
             return _bare_name(path) in names if path in aside else PurePath(path).suffix in suffixes
 
+        return {setup: set(filter(is_a_log, paths)) for setup, paths in self._files.items()}
+
+    @cached_property
+    def silent(self) -> list[Setup]:
+        """Set-ups that have logs and no result. Logs with no config may only describe a machine."""
+        measured = {result.run_id[:2] for result in self.results}
         machines = {machine for machine, _ in measured}
         return [
             setup
-            for setup, paths in self._logged.items()
-            if setup.config or setup.machine not in machines  # else it describes its machine
+            for setup, paths in self.logs.items()
+            if paths and (setup.config or setup.machine not in machines)
             if not any((setup.machine, path) in measured for path in paths)
-            if any(map(is_a_log, paths))
         ]
 
     @cached_property
-    def failed_programs(self) -> list[tuple[Setup, str]]:
-        """Each tool that failed on a set-up and gave no result there, though others did."""
-        runs = self.data["runs"]
-        sound = {result.run_id for result in self.results}
-        worked, failed = set(), []
-        for run in records(
-            runs[runs["machine"].isin(runs.loc[runs["failure"].notna(), "machine"])]
+    def failed_logs(self) -> dict[Setup, set[str]]:
+        """The logs that are empty, or in which a run failed, of the set-ups that have results."""
+        runs, problems = self.data["runs"], self.data["diagnostics"]
+        failed = {result.run_id[:2] for result in self.results if not result.did_its_work}
+        for rows in (
+            self.found.query("code == 'failed-run'"),
+            problems.query("code == 'tool-error'"),
         ):
-            key = Setup(run.machine, run.config), run.tool
-            if (run.machine, run.source, run.run) in sound or run.failure is None:
-                worked.add(key)
-            else:
-                failed.append(key)
-        return [
-            key for key in dict.fromkeys(failed) if key not in worked and key[0] not in self.silent
-        ]
-
-    @cached_property
-    def with_failed_runs(self) -> list[Setup]:
-        """The set-ups that have results, and also runs that failed."""
-        rows = self.found[self.found["code"] == "failed-run"]
-        failed = [*map(Setup.of, rows["machine"], rows["config"])]
-        failed += [result.setup for result in self.results if not result.did_its_work]
-        return [setup for setup in dict.fromkeys(failed) if setup not in self.silent]
+            failed |= set(zip(rows["machine"], rows["source"], strict=True))
+        read = set(runs["source"])
+        found = {
+            setup: {path for path in paths if (setup.machine, path) in failed or path not in read}
+            for setup, paths in self.logs.items()
+            if setup not in self.silent
+        }
+        return {setup: paths for setup, paths in found.items() if paths}
 
     @cached_property
     def telling_results(self) -> dict[Setup, Member]:
@@ -179,7 +190,7 @@ class Analysis:
         return repeats.latency
 
     @cached_property
-    def _logged(self) -> dict[Setup, set[str]]:
+    def _files(self) -> dict[Setup, set[str]]:
         """The files of each set-up, also of a host that did not answer."""
         data, found = self.data, defaultdict(set)
         problems = data["diagnostics"]
@@ -195,22 +206,32 @@ class Analysis:
     def _in_order(self, setups: set[Setup]) -> list[Setup]:
         """Machines as machines.csv has them, and configs as the logs do, after the plain one."""
         machines = {machine: place for place, machine in enumerate(self.data.machines.index)}
-        seen = dict.fromkeys([*self._logged, *(result.setup for result in self.results)])
+        seen = dict.fromkeys([*self._files, *(result.setup for result in self.results)])
         return sorted(
             (setup for setup in seen if setup in setups),
             key=lambda setup: (machines.get(setup.machine, len(machines)), bool(setup.config)),
         )
 
 
-def _can_be_sized(ranking: Ranking) -> bool:
-    work = ranking.case.work
-    is_served = work.subject.is_workload and any(c.is_peak for c in ranking.comparisons)
-    is_served |= work.subject.is_workload and not ranking.comparisons
-    return (
-        work.better == "higher"
-        and not ranking.case.alone
-        and (is_served or ranking.uses_the_machine)
-    )
+def _to_size(rankings: list[Ranking], pairing: Pairing) -> list[Ranking]:
+    """The throughputs of whole machines. Where configs are the options, all set-ups compete."""
+
+    def is_sized(ranking: Ranking) -> bool:
+        case = ranking.case
+        is_served = case.work.subject.is_workload and case.position.extent is Extent.PEAK
+        return (
+            case.work.better == "higher"
+            and not case.alone
+            and (is_served or ranking.uses_the_machine)
+        )
+
+    found = list(filter(is_sized, rankings))
+    if not pairing.baseline.config:
+        return found
+    return [
+        replace(alike[0], sweeps={setup: s for own in alike for setup, s in own.sweeps.items()})
+        for alike in grouped(found, lambda ranking: ranking.case).values()
+    ]
 
 
 def _bare_name(path: str) -> str:

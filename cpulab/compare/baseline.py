@@ -10,9 +10,11 @@ from cpulab.results import Setup
 from cpulab.results.groups import grouped
 from cpulab_parsers import LogError
 
-_SOUNDS_LIKE_ONE = re.compile(
-    r"(?<![a-z])(base(line)?|before|old|current|stock|main|master)(?![a-z])", re.IGNORECASE
-)
+# A word at either end of a name. What is "current" is the baseline only of what is to come.
+_WORDS = "base(line)?|before|old|prev(ious)?|stock|main|master|trunk"
+_SOUNDS_LIKE_ONE = re.compile(rf"^({_WORDS})(?![a-z])|(?<![a-z])({_WORDS})[^a-z]*$", re.IGNORECASE)
+_CURRENT = re.compile(r"(?<![a-z])current(?![a-z])", re.IGNORECASE)
+_TO_COME = re.compile(r"(?<![a-z])(new|next|candidate|proposed)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,18 @@ def default(shared: Mapping[Setup, float]) -> Baseline:
         totals[setup.machine] += count
     ranked = sorted(totals, key=lambda machine: -round(totals[machine], 6))
     fit = [machine for machine in ranked if 2 * totals[machine] >= totals[ranked[0]]]
-    if len(totals) > 1 and (machines := list(filter(_SOUNDS_LIKE_ONE.search, fit))):
+    if len(totals) > 1 and (machines := _called_like_one(fit)):
         return Baseline(machines[0], None, setups, len(machines) > 1)
     varied = (own for own in grouped(setups, lambda setup: setup.machine).values() if own[1:])
     configs = dict.fromkeys(setup.config for own in varied for setup in own if setup.config)
-    if found := list(filter(_SOUNDS_LIKE_ONE.search, configs)):
+    if found := _called_like_one(configs):
         return Baseline(None, found[0], setups, len(found) > 1)
     return _of_machine(Baseline(next(iter(fit), None), None, setups, is_guessed=True))
+
+
+def _called_like_one(names: Collection[str]) -> list[str]:
+    current = filter(_CURRENT.search, names) if any(map(_TO_COME.search, names)) else ()
+    return list(filter(_SOUNDS_LIKE_ONE.search, names)) or list(current)
 
 
 def _of_machine(baseline: Baseline) -> Baseline:

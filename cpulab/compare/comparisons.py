@@ -41,6 +41,10 @@ class Comparison:
     unpaired: Verdict = Verdict.NO_BASELINE  # the verdict if it has no base,
     reason: str | None = None  # and why
 
+    @classmethod
+    def of(cls, case: Case, point: Repeats, sweep: Sweep | None = None) -> "Comparison":
+        return cls(case, Choice(point, [point], 0), sweep or Sweep([point]), math.nan)
+
     @property
     def repeats(self) -> Repeats:
         return self.choice.repeats

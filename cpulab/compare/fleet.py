@@ -16,9 +16,8 @@ from cpulab.compare.comparisons import Comparison, Per, Verdict
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Options
 from cpulab.compare.outliers import MIN_MACHINES, stands_apart
-from cpulab.compare.sweeps import Sweep
 from cpulab.data.dataset import Dataset
-from cpulab.results import Case, Choice, Repeats, Result, Setup, choose, comparable_keys
+from cpulab.results import Case, Repeats, Result, Setup, choose, comparable_keys
 from cpulab.results.groups import Cases, grouped
 from cpulab.text import tr
 
@@ -47,10 +46,15 @@ class Member(NamedTuple):
         return self.repeats.speed / self.peers.speed
 
     @property
-    def decision(self) -> Decision:
+    def comparison(self) -> Comparison:
+        """The machine against its group, which is firm just if it stands apart."""
         firm = Outcome.BETTER if self.speedup > 1 else Outcome.WORSE
         trials = 1, len(self.peers.trials)
-        return Decision(firm if self.is_apart else Outcome.UNSURE, self.speedup, trials, _METHOD)
+        decision = Decision(
+            firm if self.is_apart else Outcome.UNSURE, self.speedup, trials, _METHOD
+        )
+        own, group = (Comparison.of(self.case, side) for side in (self.repeats, self.peers))
+        return replace(own, base=group, decisions={Per.MACHINE: decision})
 
 
 class Fleet:
@@ -160,9 +164,8 @@ class Fleet:
         reason = tr("fewer than {n} machines of its group ran this test", n=MIN_MACHINES)
         for own in comparisons:
             if member := members.get(own.repeats):
-                peers = member.peers
-                own.base = Comparison(own.case, Choice(peers, [], 0), Sweep([peers]), math.nan)
-                own.decisions, own.reason = {Per.MACHINE: member.decision}, None
+                found = member.comparison
+                own.base, own.decisions, own.reason = found.base, found.decisions, None
             elif not own.case.alone:
                 own.base, own.unpaired, own.reason = None, Verdict.NO_BASELINE, reason
 

@@ -8,18 +8,26 @@ from cpulab.compare import pooling
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.comparisons import Comparison
 from cpulab.compare.decision import Outcome
+from cpulab.compare.pairing import Pairing
 from cpulab.compare.pooling import Step
 from cpulab.results import Case, Setup
+from cpulab.results.groups import grouped
+
+# An unsure result has not passed if it seems slower by this many times the assumed noise, or if
+# its trials cannot rule out this speed-up.
+_TIMES_NOISE, _HALF = 5, 0.5
 
 
 class Cause(Enum):
     WORSE = auto()
     STEP = auto()  # a dated series has stepped down
     NO_RESULT = auto()  # a set-up has logs, and none gave a result
-    FAILED = auto()  # a program failed every time
+    FAILED = auto()  # runs failed in half of a set-up's logs, or in the last of a series
     OVER_LIMIT = auto()  # no point is within the latency limit
-    MISSING = auto()  # the baseline has a result that this set-up lacks
+    MISSING = auto()  # the baseline, or the set-up's past, has a result that it now lacks
     UNPAIRED = auto()  # nothing of the baseline's is like this result
+    UNSETTLED = auto()  # the trials leave a large loss open
+    TOO_NEW = auto()  # a dated series is too short to be searched for a step
     NO_BASELINE = auto()  # neither an option nor a name says which is the baseline
     NOTHING = auto()  # there is nothing to compare
 
@@ -30,45 +38,50 @@ class Failure(NamedTuple):
     case: Case | None = None
     comparison: Comparison | None = None
     step: Step | None = None
-    program: str | None = None
 
 
 def failures(analysis: Analysis) -> list[Failure]:
     """What fails the gate, the gravest first. It passes only what it has tested."""
-    pairing, is_fleet = analysis.hosts, analysis.is_against_groups
+    pairing, gated = analysis.hosts, _gated(analysis, analysis.hosts)
+    baseline = pairing.baseline
+    has_sides = len(set(map(baseline.side, pairing.setups))) > 1
     found = [Failure(Cause.NO_RESULT, setup) for setup in analysis.silent]
+    found += [*_worse(analysis, gated), *_falls(analysis), *_over_limit(analysis)]
     if not pairing.focus:
-        found += [Failure(Cause.FAILED, s, program=name) for s, name in analysis.failed_programs]
-    gated = _gated(analysis)
-    has_sides = len(set(map(pairing.baseline.side, pairing.setups))) > 1
-    if is_fleet:
-        found += [Failure(Cause.MISSING, *lacking) for lacking in analysis.fleet.lacking.items()]
-        found += [*_worse(gated), *_unpaired(gated, gated)]
-    elif has_sides and not pairing.baseline.is_guessed:
-        others = [c for c in gated if not pairing.baseline.holds(c.setup) and c.base is not c]
-        found += [*_worse(gated), *_over_limit(analysis), *_missing(analysis, gated)]
-        found += _unpaired(others, pairing.comparisons)
-    elif gated and all(_is_dated(analysis, comparison) for comparison in gated):
-        latest = {run: step for step in analysis.steps for run in step.after.results}
-        steps = (latest[c.repeats.first] for c in gated if c.repeats.first in latest)
-        falls = dict.fromkeys(step for step in steps if step.decision.outcome is Outcome.WORSE)
-        found += [Failure(Cause.STEP, step.after.setup, step=step) for step in falls]
-    elif has_sides or not found:
-        found.append(Failure(Cause.NO_BASELINE if has_sides else Cause.NOTHING))
+        failing = (
+            s for s, own in analysis.failed_logs.items() if 2 * len(own) >= len(analysis.logs[s])
+        )
+        found += [Failure(Cause.FAILED, setup) for setup in failing]
+    if analysis.is_about_groups:
+        found += _of_a_fleet(analysis)
+
+    if analysis.is_against_groups:
+        found += _unpaired(gated, gated)
+        if len({setup.config for setup in pairing.setups}) > 1:
+            found.append(Failure(Cause.NO_BASELINE))
+    elif has_sides and not baseline.is_guessed:
+        others = [own for own in gated if not baseline.holds(own.setup) and own.base is not own]
+        found += [*_missing(analysis, gated), *_unpaired(others, pairing.comparisons)]
+    else:  # a guess is no baseline, so each set-up can be held only against its own past
+        found = [failure for failure in found if not failure.comparison]
+        if any(_is_dated(analysis, own) for own in gated):
+            found += _out_of_date(analysis, gated)
+        elif has_sides or not found:
+            found.append(Failure(Cause.NO_BASELINE if has_sides else Cause.NOTHING))
 
     # One cause in one work of one set-up is one failure, however many loads show it.
     distinct: dict[object, Failure] = {}
     for failure in sorted(found, key=lambda failure: failure.cause.value):
-        work = failure.case and failure.case.work
+        work = failure.step.after.first.work if failure.step else failure.case and failure.case.work
         name = work and (work.follows or work.benchmark, work.settings)
-        key = failure.cause is Cause.WORSE, failure.setup, name or failure
+        key = failure.setup, name or failure
         distinct.setdefault(key, failure)
     return list(distinct.values())
 
 
-def _gated(analysis: Analysis) -> list[Comparison]:
+def _gated(analysis: Analysis, pairing: Pairing) -> list[Comparison]:
     """The focused results or else all, the main ones first, less loads that no side may run at."""
-    pairing, limit = analysis.hosts, analysis.demand.max_latency
+    limit = analysis.demand.max_latency
     focused = {case for part in pairing.focus for case in part.cases}
 
     def is_over_limit(comparison: Comparison) -> bool:
@@ -91,10 +104,61 @@ def _is_dated(analysis: Analysis, comparison: Comparison) -> bool:
     return is_long or comparison.repeats.first.run_id in stepped
 
 
-def _worse(gated: list[Comparison]) -> Iterator[Failure]:
-    for comparison in gated:
-        if comparison.outcome is Outcome.WORSE:
-            yield Failure(Cause.WORSE, comparison.setup, comparison.case, comparison)
+def _worse(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
+    options = analysis.options
+    least = 1 / (1 + max(_TIMES_NOISE * options.noise, options.min_effect) / 100)
+    for own in gated:
+        is_open = own.decision and own.decision.low > 0 and own.outcome is Outcome.UNSURE
+        if own.outcome is Outcome.WORSE:
+            yield Failure(Cause.WORSE, own.setup, own.case, own)
+        elif is_open and own.decision and (own.speedup < least or own.decision.low < _HALF):
+            yield Failure(Cause.UNSETTLED, own.setup, own.case, own)
+
+
+def _falls(analysis: Analysis) -> Iterator[Failure]:
+    """The series whose latest step was down, unless they are the baseline of other set-ups."""
+    baseline = analysis.hosts.baseline
+    works = {case.work.benchmark for part in analysis.hosts.focus for case in part.cases}
+    current = {run for repeats in analysis.repeats for run in repeats.results}
+    is_compared = not baseline.is_guessed and not all(map(baseline.holds, analysis.hosts.setups))
+    for step in analysis.steps:
+        run, is_down = step.after.first, step.decision.outcome is Outcome.WORSE
+        is_gated = not works or not works.isdisjoint((run.work.benchmark, run.work.follows))
+        if (
+            is_down
+            and is_gated
+            and run in current
+            and not (is_compared and baseline.holds(run.setup))
+        ):
+            yield Failure(Cause.STEP, run.setup, step=step)
+
+
+def _of_a_fleet(analysis: Analysis) -> Iterator[Failure]:
+    """Groups that are worse than the baseline's, and hosts that are slow or lack a result."""
+    if not analysis.main.baseline.is_guessed:
+        yield from _worse(analysis, _gated(analysis, analysis.main))
+    works = {case.work for part in analysis.hosts.focus for case in part.cases}
+    for setup, case in analysis.fleet.lacking.items():
+        if not works or case.work in works:
+            yield Failure(Cause.MISSING, setup, case)
+    for setup, members in analysis.fleet.outliers.items():
+        for member in members:
+            if member.speedup < 1 and (not works or member.case.work in works):
+                yield Failure(Cause.WORSE, setup, member.case, member.comparison)
+
+
+def _out_of_date(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
+    """Series that lack their set-up's latest date, or have too few; and last logs that failed."""
+    for setup, own in grouped(gated, lambda comparison: comparison.setup).items():
+        runs = (run for run in analysis.results if run.setup == setup and run.trial.date)
+        latest = max(runs, key=lambda run: pooling.date_of([run]), default=None)
+        for comparison in own:
+            if not (latest and _is_dated(analysis, comparison)):
+                yield Failure(Cause.TOO_NEW, setup, comparison.case)
+            elif pooling.dates_of(comparison.repeats)[-1].date() < pooling.date_of([latest]).date():
+                yield Failure(Cause.MISSING, setup, comparison.case)
+        if max(analysis.logs.get(setup, [""])) in analysis.failed_logs.get(setup, ()):
+            yield Failure(Cause.FAILED, setup)
 
 
 def _over_limit(analysis: Analysis) -> Iterator[Failure]:

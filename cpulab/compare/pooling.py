@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,11 +46,12 @@ def pool(results: Sequence[Result], options: Options) -> Pooled:
     """The results as repeats, less those that a step has outdated or whose levels disagree."""
     results = _with_configs(results)
     series = repeats_in(results)
-    steps = _steps([repeats for repeats in series if _is_tested(repeats)], options)
+    steps = _steps(filter(_is_tested, series), options)
     outdated = {_run(result) for step in steps for result in step.before.results}
     if outdated:
         series = repeats_in(result for result in results if _run(result) not in outdated)
-    levels = [found for each in filter(_is_tested, series) if (found := _levels(each, options))]
+    main = (each for each in series if _is_tested(each) and not each.first.work.is_latency)
+    levels = [found for each in main if (found := _levels(each, options))]
     if not levels:
         return Pooled(results, series, steps, levels)
     reason = tr("its runs fall into levels far apart, so they are no repeats")
@@ -77,7 +78,12 @@ def _run(result: Result) -> tuple[object, ...]:
 
 
 def _is_tested(repeats: Repeats) -> bool:
-    return len(repeats.values) > 1 and min(repeats.values) > 0 and not repeats.first.work.follows
+    work = repeats.first.work
+    return (
+        len(repeats.values) > 1
+        and min(repeats.values) > 0
+        and (work.is_latency or not work.follows)
+    )
 
 
 def _with_configs(results: Sequence[Result]) -> list[Result]:
@@ -111,7 +117,9 @@ def _steps(series: Iterable[Repeats], options: Options) -> list[Step]:
     decisions = decide([pair for _, pair in cuts], options)
     steps = []
     for (date, pair), decision in zip(cuts, decisions, strict=True):
-        if decision.outcome.is_firm:
+        if not decision.outcome.is_firm:
+            steps += _there_and_back(Repeats([*pair.base.results, *pair.own.results]), options)
+        else:
             later, earlier = _steps([pair.own], options), _steps([pair.base], options)
             before = earlier[0].after if earlier else pair.base
             after = later[-1].before if later else pair.own
@@ -119,6 +127,23 @@ def _steps(series: Iterable[Repeats], options: Options) -> list[Step]:
                 [decision] = decide([Pair(after, before)], options)
             steps += [*later, Step(date, before, after, decision), *earlier]
     return steps
+
+
+def _there_and_back(repeats: Repeats, options: Options) -> list[Step]:
+    """The two steps of a series that left its level and came back, which no one cut shows."""
+    levels = [] if repeats.first.work.is_latency else _levels(repeats, options)
+    level_of = {result: n for n, level in enumerate(levels) for result in level.results}
+    in_order = [result for trial in sorted(repeats.by_trial, key=date_of) for result in trial]
+    spells = [Repeats(list(runs)) for _, runs in groupby(in_order, level_of.get)]
+    if len(spells) != 3 or sum(len(spell.trials) for spell in spells) > len(repeats.trials):
+        return []
+    pairs = [Pair(spells[2], spells[1]), Pair(spells[1], spells[0])]
+    found = zip(pairs, decide(pairs, options), strict=True)
+    return [
+        Step(date_of(pair.own.results), pair.base, pair.own, d)
+        for pair, d in found
+        if d.outcome.is_firm
+    ]
 
 
 def _widest_cut(repeats: Repeats) -> tuple[datetime, Pair] | None:

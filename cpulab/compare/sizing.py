@@ -10,7 +10,7 @@ from cpulab.compare.comparisons import Comparison, Per, Ranking
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Demand
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Choice, Repeats, Setup
+from cpulab.results import Repeats, Setup
 
 
 class Doubt(Enum):
@@ -21,6 +21,7 @@ class Doubt(Enum):
     NO_CAPACITY = auto()  # one client, or an offered rate that was met
     FLAGGED = auto()
     RISING = auto()  # more load might have given more
+    NO_LIGHT_LOAD = auto()  # it is over the limit, but never ran as little load as the best
     NO_PRICE = auto()
     ON_THE_EDGE = auto()  # by its worst trial, it would not come first
 
@@ -57,6 +58,16 @@ class Size(NamedTuple):
     @property
     def per_price(self) -> float:
         return self.throughput / self.price if self.shows_capacity else math.nan
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether its worst trial would need a tenth more servers, or more."""
+        return bool(self.servers and (self.servers_at_worst or 0) >= 1.1 * self.servers)
+
+    def order(self, is_priced: bool) -> tuple[float, ...]:
+        """A key that puts the best first, and what is unknown last."""
+        figures = (round(self.cost, 9), -self.per_price) if is_priced else ()
+        return tuple(math.inf if math.isnan(x) else x for x in (*figures, -self.throughput))
 
 
 class Purchase(NamedTuple):
@@ -100,11 +111,7 @@ def size(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> list[
     sizes = [_size(sweep, demand, prices[setup.machine]) for setup, sweep in ranking.sweeps.items()]
     is_priced = all(size.price > 0 for size in sizes if size.point)
 
-    def order(size: Size) -> tuple[float, ...]:
-        figures = (round(size.cost, 9), -size.per_price) if is_priced else ()
-        return tuple(math.inf if math.isnan(x) else x for x in (*figures, -size.throughput))
-
-    return sorted(sizes, key=order)
+    return sorted(sizes, key=lambda size: size.order(is_priced))
 
 
 def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> Purchase:
@@ -118,18 +125,15 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
         Doubt.NO_CAPACITY: [size for size in fit if not size.shows_capacity],
         Doubt.FLAGGED: [size for size in fit[:2] if size.point and size.point.flags],
         Doubt.RISING: [s for s in fit if s.point and s.sweep.is_rising_at(s.point)],
+        Doubt.NO_LIGHT_LOAD: [size for size in sizes if fit and _is_overloaded(size, fit[0])],
         Doubt.NO_PRICE: unpriced if len(unpriced) < len(fit) else [],
     }
     found = Purchase(ranking, demand, sizes, per)
     if fit[1:] and not (lacking[Doubt.UNLIKE_LATENCY] or lacking[Doubt.NO_CAPACITY]):
         best, *others = fit
-        own = _as_comparison(best, ranking)
-        pairs = (
-            own.against(_as_comparison(other, ranking))._replace(
-                scale=other.price / best.price if per is Per.PRICE else 1
-            )
-            for other in others
-        )
+        own, *rest = (Comparison.of(ranking.case, s.point, s.sweep) for s in fit if s.point)
+        scales = (other.price / best.price if per is Per.PRICE else 1 for other in others)
+        pairs = (own.against(o)._replace(scale=k) for o, k in zip(rest, scales, strict=True))
         decisions = dict(zip(others, ranking.judge(pairs), strict=True))
         level = tuple(o for o in others if not _is_dearer(o, found, decisions[o]))
         rival = (level or others)[0]
@@ -162,9 +166,10 @@ def _size(sweep: Sweep, demand: Demand, price: float) -> Size:
     return Size(sweep, point, price, servers, worst, demand.servers(worst) if worst else None)
 
 
-def _as_comparison(size: Size, ranking: Ranking) -> Comparison:
-    assert size.point
-    return Comparison(ranking.case, Choice(size.point, [size.point], 0), size.sweep, size.price)
+def _is_overloaded(size: Size, best: Size) -> bool:
+    assert best.point
+    is_over = size.point is None and bool(size.sweep.statistics)
+    return is_over and size.sweep.load(size.sweep.points[0]) > best.sweep.load(best.point)
 
 
 def _is_dearer(other: Size, found: Purchase, decision: Decision) -> bool:

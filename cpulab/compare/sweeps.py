@@ -91,7 +91,10 @@ class Sweep:
         if top.first.work.rate:
             return top.median < _MISSED * top.first.work.rate and not _is_light(top)
         if self.points[1:]:
-            return bool(self.plateau)
+            cores = top.first.placement.cores_allowed or 0
+            return bool(self.plateau) and not (
+                _is_light(top) and self.load(top) < min(cores, _MIN_CLIENTS)
+            )
         is_known = top.first.placement.cores_allowed or top.first.trial.row is not None
         return not _is_light(top) and bool(is_known or not top.first.placement.threads)
 

@@ -166,7 +166,7 @@ def _not_compared(analysis: LabelledAnalysis) -> _Claim:
 def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
     """What the claim does not cover."""
     found = analysis.answer
-    if analysis.steps and (found.lead or found.purchase):
+    if analysis.steps and (found.lead or found.purchase or found.is_about_outliers):
         step = claims.step(analysis, analysis.steps[0])
         yield tr("{claim}, so its earlier runs are left out.", claim=step)
     if found.levels:
@@ -176,7 +176,7 @@ def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
             found.unranked
         ),
         "There is no result from {setups}.": analysis.silent,
-        "Some runs on {setups} failed, and are left out.": analysis.with_failed_runs,
+        "Some runs on {setups} failed, and are left out.": list(analysis.failed_logs),
         "{setups} did not run a test that the rest of the group did.": list(analysis.fleet.lacking),
     }
     yield from (tr(text, setups=analysis.labels(own)) for text, own in lacking.items() if own)

@@ -48,6 +48,8 @@ _DOUBTS = {
     " can carry. Run a sweep of rising load.",
     Doubt.FLAGGED: "Read the warnings on {setups} before you rely on this.",
     Doubt.RISING: "Nothing shows that {setups} reached a limit, so more load might give more.",
+    Doubt.NO_LIGHT_LOAD: "{setups} ran only heavier loads, and might keep to the limit at a"
+    " lighter one.",
     Doubt.NO_PRICE: "machines.csv has no price for {setups}.",
     Doubt.ON_THE_EDGE: "But some trials of {setups} were slower or missed the limit, and by"
     " those it would not come first.",
@@ -121,6 +123,8 @@ def step(analysis: LabelledAnalysis, found: Step) -> str:
     template = "{setup} has been {percent} slower at {result} since {date}"
     if found.decision.outcome is Outcome.BETTER:
         template = "{setup} has been {percent} faster at {result} since {date}"
+    if found.after.sign < 0:
+        template = "On {setup}, {result} has been {change} since {date}"
     is_that_day = found.date.date() in {
         r.trial.date.date() for r in found.before.results if r.trial.date
     }
@@ -128,6 +132,7 @@ def step(analysis: LabelledAnalysis, found: Step) -> str:
         template,
         setup=analysis.called(found.after.setup),
         percent=Cited(numbers.percent(abs(found.decision.speedup - 1)), found.after, found.before),
+        change=words.change(found.after.median / found.before.median),
         result=title_of(analysis, found.after),
         date=found.date.strftime("%Y-%m-%d %H:%M" if is_that_day else "%Y-%m-%d"),
     )

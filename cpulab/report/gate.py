@@ -10,10 +10,12 @@ MAX_SHOWN = 3  # in the answer
 
 _UNTESTED = {
     Cause.NO_RESULT: "{setup} could not be tested: its logs hold no result.",
-    Cause.FAILED: "{setup} could not be tested: every run of {program} failed.",
+    Cause.FAILED: "{setup} could not be tested in full: runs failed, or a log is empty.",
     Cause.OVER_LIMIT: "{setup} could not be tested at {result}: no point is within the limit.",
     Cause.MISSING: "{setup} could not be tested at {result}: it has no such result.",
     Cause.UNPAIRED: "{setup} could not be tested at {result}: {reason}.",
+    Cause.UNSETTLED: "{setup} may be much worse at {result}, and the trials cannot settle it.",
+    Cause.TOO_NEW: "{setup} could not be tested at {result}: it has fewer than four dates.",
     Cause.NO_BASELINE: "Nothing says which is the baseline: name it with --baseline.",
     Cause.NOTHING: "Nothing could be tested: that takes two set-ups, or one on four dates.",
 }
@@ -26,7 +28,6 @@ def sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
     values = {
         "setup": failure.setup and analysis.called(failure.setup),
         "result": failure.case and analysis.titles[failure.case],
-        "program": failure.program,
     }
     if failure.cause is not Cause.WORSE:
         reason = (own and own.reason) or tr("no other set-up has this result")

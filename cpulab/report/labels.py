@@ -46,9 +46,10 @@ class LabelledAnalysis(Analysis):
 
     def details(self, ranking: Ranking) -> list[str | None]:
         """What tells a ranking from the others of its benchmark, besides its placement."""
-        first = next(iter(ranking.sweeps))
-        own = self.name(first.machine) if self.main.baseline.config else first.config
-        return [*self._details[ranking.case], own if self._rankings_of[ranking.case] > 1 else None]
+        by_machine = bool(self.main.baseline.config)
+        own = {self.name(s.machine) if by_machine else s.config for s in ranking.sweeps}
+        is_telling = len(own) == 1 and self._rankings_of[ranking.case] > 1
+        return [*self._details[ranking.case], own.pop() if is_telling else None]
 
     def title(self, ranking: Ranking) -> str:
         """A ranking's name, with its config or machine where its case has several rankings."""

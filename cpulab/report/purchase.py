@@ -32,7 +32,11 @@ def sentences(analysis: LabelledAnalysis, found: Purchase) -> list[str]:
         return [tr(template, ms=ms, setup=analysis.called(nearest.setup))]
     values = _values(analysis, found)
     claim, rest = _claim(analysis, found), _against_the_rest(found)
-    return [*(join(" ", (tr(text, **values) for text in part)) for part in (claim, rest)), *doubts]
+    return [
+        *(join(" ", (tr(text, **values) for text in part)) for part in (claim, rest)),
+        *doubts,
+        *_in_other_configs(analysis),
+    ]
 
 
 def title(analysis: LabelledAnalysis, found: Purchase) -> str:
@@ -124,6 +128,22 @@ def figure(analysis: LabelledAnalysis, found: Purchase) -> Plot | None:
     return Plot("answer", title(analysis, found), subtitle, source, draw)
 
 
+def _in_other_configs(analysis: LabelledAnalysis) -> list[str]:
+    def best(found: Purchase) -> str:
+        servers = found.best.servers and words.count(found.best.servers, "server")
+        assert found.best.point
+        return join(
+            ": ", (analysis.called(found.best.setup), servers or words.median(found.best.point))
+        )
+
+    others = [best(found) for found in analysis.purchases[1:] if found.best.point]
+    return (
+        [tr("In other configs, the first choice is {others}.", others=join("; ", others[:3]))]
+        if others
+        else []
+    )
+
+
 def _claim(analysis: LabelledAnalysis, found: Purchase) -> Iterator[str]:
     """The templates that say what the best set-up takes, and whether to buy it."""
     is_priced, is_counted = found.per is Per.PRICE, bool(found.best.servers)
@@ -162,7 +182,7 @@ def _against_the_rest(found: Purchase) -> Iterator[str]:
         yield "That is {saving} less than the next choice, {rival}."
     else:
         yield "{rival} costs the same, and carries less."
-    if best.servers_at_worst not in (None, best.servers) and Doubt.ON_THE_EDGE not in found.doubts:
+    if best.is_tight and Doubt.ON_THE_EDGE not in found.doubts:
         yield "By its worst trial, {best} takes {worst_servers}."
 
 

@@ -73,3 +73,24 @@ def test_a_machine_with_no_after_fails():
 
 def test_a_lone_set_up_fails():
     assert gate(dataset(rows("db", 100)))
+
+
+@pytest.mark.parametrize("days", [(0.5, 0.5, 0.1), (1, 1.1, 0.1)])
+def test_trials_too_erratic_to_rule_out_a_large_loss_fail(days):
+    assert gate(dataset(rows("before", 100), rows("after", 100, days=days)))
+
+
+@pytest.mark.parametrize(("failed", "fails"), [(1, False), (2, True)])
+def test_a_tool_that_cannot_connect_in_half_the_logs_fails(load, failed, fails):
+    refused = "$ pgbench -S\npgbench: error: connection to server on socket failed: FATAL: down\n"
+    logs = {f"{side}/{n}.log": timed(10 + n / 10) for side in ("before", "after") for n in range(3)}
+    logs |= {f"after/{n}.log": logs[f"after/{n}.log"] + refused for n in range(failed)}
+    assert bool(gate(load(logs))) == fails
+
+
+@pytest.mark.parametrize(
+    ("base", "other"),
+    [("previous", "current"), ("current", "candidate"), ("trunk", "feature-base-image")],
+)
+def test_the_baseline_is_known_by_its_name(base, other):
+    assert gate(dataset(rows(other, 50), rows(base, 100)))[0].startswith(f"{other} is worse")

@@ -67,7 +67,20 @@ def test_of_two_steps_the_latest_leads():
 
 @pytest.mark.parametrize(
     ("levels", "fails"),
-    [([1000] * 8, False), ([1000] * 7 + [500], True), ([500] * 4 + [1000] * 4, False), ([500] + [1000] * 7, False)],
+    [([1000] * 8, False), ([1000] * 7 + [500], True), ([500] * 4 + [1000] * 4, False), ([500] + [1000] * 7, False),
+     ([1000] * 4 + [500] * 3 + [1000] * 4, False), ([1000] * 4 + [1600] * 3 + [1000] * 4, True)],
 )  # fmt: skip
 def test_the_gate_holds_a_dated_series_against_its_past(levels, fails):
     assert bool(gate(nights(*levels))) == fails
+
+
+@pytest.mark.parametrize(
+    ("last", "fails"),
+    [(oltp(1000.5, 16, 2) + primes(9), False), (oltp(1000.5, 16, 20) + primes(9), True), (primes(9), True), ("", True)],
+    ids=["as usual", "its latency rose", "a test is gone", "an empty log"],
+)  # fmt: skip
+def test_the_last_night_must_be_there_and_be_as_good(load, last, fails):
+    logs = {
+        f"db/2026-12-0{n}.log": oltp(1000 + n, 16, 2) + primes(9 + n / 100) for n in range(1, 7)
+    }
+    assert bool(gate(load(logs | {"db/2026-12-07.log": last}))) == fails

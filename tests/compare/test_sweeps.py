@@ -135,3 +135,19 @@ def test_a_time_is_swept_to_its_least():
 def test_a_sweep_that_stopped_short_does_not_lose_at_the_peak():
     data = dataset(swept("old", 1e4), swept("new", 1e4, curve=[(4, 0.2, 1), (16, 0.7, 3)]))
     assert "| worse" not in Report(data).summary()
+
+
+def test_a_rival_that_never_ran_a_light_load_may_be_the_better():
+    heavy = swept("b", 3e4, curve=[(256, 1, 20), (512, 1, 40)])
+    assert buys(dataset(swept("a", 1e4), heavy, a=1, b=1)) is None
+
+
+@pytest.mark.parametrize("configs", [("small", "big"), ("stock", "tuned")])
+def test_the_cheapest_of_all_configs_is_bought(configs):
+    levels = {"a": (1e4, 2e4), "b": (0.5e4, 4e4)}
+    data = dataset(
+        *(swept(f"{m}:{c}", x) for m in levels for c, x in zip(configs, levels[m], strict=True)),
+        a=1,
+        b=1,
+    )
+    assert buys(data) == "b" == sized(data, **DEMAND)["machine"][0]

@@ -47,7 +47,9 @@ def build(analysis: LabelledAnalysis) -> Section:
         )
         title = "Why these have no ratio"
         section.blocks.append(table("not-compared", title, unlike, columns, folded=is_detail))
-    is_in_answer = not (analysis.answer.lead or analysis.answer.purchase)
+    is_in_answer = not (
+        analysis.answer.lead or analysis.answer.purchase or analysis.answer.is_about_outliers
+    )
     for position, step in enumerate(analysis.steps[:_MAX_STEPS], 1):
         section.findings.append(
             claims.with_values(claims.step(analysis, step), step.after, step.before)
