@@ -16,6 +16,7 @@ from cpulab.compare.fleet import Fleet, Member
 from cpulab.compare.options import Demand, Options
 from cpulab.compare.pairing import Pairing
 from cpulab.compare.sizing import Purchase, Size
+from cpulab.compare.sweeps import is_rate
 from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.flags import flagged
@@ -219,11 +220,7 @@ def _to_size(rankings: list[Ranking], pairing: Pairing) -> list[Ranking]:
     def is_sized(ranking: Ranking) -> bool:
         case = ranking.case
         is_served = case.work.subject.is_workload and case.position.extent is Extent.PEAK
-        return (
-            case.work.better == "higher"
-            and not case.alone
-            and (is_served or ranking.uses_the_machine)
-        )
+        return is_rate(case.work) and not case.alone and (is_served or ranking.uses_the_machine)
 
     found = list(filter(is_sized, rankings))
     if not pairing.baseline.config:

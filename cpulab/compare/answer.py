@@ -40,6 +40,14 @@ class Answer:
     levels: list[Repeats] = field(default_factory=list)  # of runs that the claim would have used
     unranked: list[Setup] = field(default_factory=list)  # ran something else, or another way
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the lead is wide enough to claim, and only its doubts stand against that."""
+        decision = self.lead.decision if self.lead and self.doubts else None
+        return bool(
+            decision and (decision.outcome.is_firm or decision.speedup > decision.threshold)
+        )
+
 
 def answer(analysis: Analysis) -> Answer:
     pairing = analysis.main
@@ -89,7 +97,10 @@ def answer(analysis: Analysis) -> Answer:
         gaps = [gap for ranking in pairing.focused if (gap := _gap(ranking, main, *pair))]
         found.by_config = [gap for gap in gaps if gap.ranking.case == main.case]
         found.others = [gap for gap in gaps if gap.ranking.case != main.case]
-        found.exception = _exception(found, is_firm)
+        # A third set-up may beat the winner elsewhere, too.
+        others = (r for r in pairing.focused if r.case != main.case and r.contenders and is_firm)
+        thirds = (_gap(ranking, main, pair[0], ranking.contenders[0].setup) for ranking in others)
+        found.exception = _exception(found, [*found.others, *filter(None, thirds)], is_firm)
     return found
 
 
@@ -107,17 +118,17 @@ def _gap(ranking: Ranking, main: Ranking, best: Setup, rival: Setup) -> Gap | No
     if not (own and other) and best.config == rival.config:
         config = next(iter(ranking.sweeps)).config
         own, other = (ranking.of(Setup(setup.machine, config)) for setup in (best, rival))
-    if not (own and other and own.base and other.base):
+    if not (own and other and own.base and other.base) or own is other:
         return None
     [decision] = ranking.judge([own.against(other)._replace(chances=len(main.sweeps))])
     return Gap(ranking, own, other, decision)
 
 
-def _exception(found: Answer, is_firm: bool) -> Gap | None:
+def _exception(found: Answer, others: list[Gap], is_firm: bool) -> Gap | None:
     """The widest firm loss of the winner; if there is no winner, the widest firm gap."""
     gaps = [
         gap
-        for gap in found.others
+        for gap in others
         if gap.decision.outcome is Outcome.WORSE or (gap.decision.outcome.is_firm and not is_firm)
         if not found.purchase or gap.ranking.case.work != found.purchase.ranking.case.work
     ]

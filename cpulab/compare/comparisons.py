@@ -79,6 +79,11 @@ class Comparison:
         """Whether it is the end of a sweep that did not find the machine's limit."""
         return self.is_peak and self.sweep.is_rising_at(self.repeats)
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether it or its baseline stopped, still rising, at a lighter load than the other."""
+        return bool(self.base and self.against(self.base).understated)
+
     @cached_property
     def uses_the_machine(self) -> bool:
         if not self.is_peak or self.case.work.subject.fills_cpus:

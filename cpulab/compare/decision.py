@@ -101,7 +101,7 @@ class Judge:
     """Decides each pair once, so that no two outputs can disagree about it."""
 
     def __init__(self, options: Options) -> None:
-        self._options = options
+        self.options = options
         self._decided: dict[tuple[Repeats, Repeats, float], Decision] = {}
 
     def __call__(self, pairs: Iterable[Pair]) -> list[Decision]:
@@ -109,7 +109,7 @@ class Judge:
         pairs = list(pairs)
         distinct = {_key(pair): pair for pair in pairs}
         if distinct.keys() - self._decided.keys():
-            decisions = decide(list(distinct.values()), self._options)
+            decisions = decide(list(distinct.values()), self.options)
             for (own, base, shift), decision in zip(distinct, decisions, strict=True):
                 self._decided.setdefault((own, base, shift), decision)
                 self._decided.setdefault((base, own, -shift), decision.reversed())

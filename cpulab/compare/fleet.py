@@ -26,7 +26,6 @@ _FEW = 12  # machines, which can still be told apart by name
 _MAX_SHOWN = 24  # machines of different types that a report shows one by one
 # With no listing, machines are taken for one model only if their quartiles are this near.
 _ALIKE_IF_FEW, _ALIKE_IF_MANY = 1.08, 1.25
-_NEARLY_ALL = 0.8  # the share of a group that ran a test, for the others' silence to be news
 # The name of a type of cloud server is no host's: c7g.xlarge, n2-standard-4, Standard_D4s_v5.
 _TYPE = re.compile(
     r"[\w.-]+\.(\d*x?large|metal|medium|small|micro|nano)\S*|\w+-(standard|high\w+)-\d+|Standard_\w+"
@@ -125,13 +124,13 @@ class Fleet:
 
     @cached_property
     def lacking(self) -> dict[Setup, Case]:
-        """Set-ups that lack a result which nearly all of their group has, with the first such."""
+        """Set-ups that lack a result which most of their group has, with the first such."""
         lacking: dict[Setup, Case] = {}
         for (group, _), own in grouped(
             self.members, lambda m: (m.peers.setup, m.case.work)
         ).items():
             ran = {member.repeats.setup for member in own}
-            if len(ran) >= _NEARLY_ALL * len(self.groups[group]):
+            if 2 * len(ran) > len(self.groups[group]):
                 lacking = {s: own[0].case for s in self.groups[group] if s not in ran} | lacking
         return lacking
 

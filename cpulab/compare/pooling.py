@@ -38,7 +38,7 @@ class Step(NamedTuple):
 class Pooled(NamedTuple):
     results: list[Result]  # every run's, with its config and any reason to leave it out
     repeats: list[Repeats]
-    steps: list[Step]  # the latest of each series first
+    steps: list[Step]  # the heaviest load first, and of one series the latest
     levels: list[list[Repeats]]  # runs that are no repeats, by level
 
 
@@ -47,6 +47,9 @@ def pool(results: Sequence[Result], options: Options) -> Pooled:
     results = _with_configs(results)
     series = repeats_in(results)
     steps = _steps(filter(_is_tested, series), options)
+    steps.sort(
+        key=lambda s: (s.after.first.work.is_latency, -(s.after.first.placement.threads or 0))
+    )
     outdated = {_run(result) for step in steps for result in step.before.results}
     if outdated:
         series = repeats_in(result for result in results if _run(result) not in outdated)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
+from statistics import median
 from typing import NamedTuple
 
 from cpulab.compare.comparisons import Comparison, Per, Ranking
@@ -108,7 +109,11 @@ class Purchase(NamedTuple):
 
 def size(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> list[Size]:
     """The set-ups of a ranking, the best first: by cost, else by price, else by throughput."""
-    sizes = [_size(sweep, demand, prices[setup.machine]) for setup, sweep in ranking.sweeps.items()]
+    noise = ranking.judge.options.noise / 100
+    sizes = [
+        _size(sweep, demand, prices[setup.machine], noise)
+        for setup, sweep in ranking.sweeps.items()
+    ]
     is_priced = all(size.price > 0 for size in sizes if size.point)
 
     return sorted(sizes, key=lambda size: size.order(is_priced))
@@ -156,14 +161,24 @@ def at_each_limit(first: Purchase, prices: Mapping[str, float]) -> Iterator[Purc
             yield purchase(first.ranking, demand, prices)
 
 
-def _size(sweep: Sweep, demand: Demand, price: float) -> Size:
+def _size(sweep: Sweep, demand: Demand, price: float, noise: float) -> Size:
     point, limit = sweep.best(demand.max_latency), demand.max_latency
     if point is None or not sweep.shows_capacity(point):
         return Size(sweep, point, price, None)
-    safe = [min(p.trials) for p in sweep.points if limit is None or p.worst_latency_ms <= limit]
-    worst = max(safe, default=0)
+    worst = max(_at_worst(each, limit, noise) for each in sweep.points)
     servers = demand.servers(point.median)
     return Size(sweep, point, price, servers, worst, demand.servers(worst) if worst else None)
+
+
+def _at_worst(point: Repeats, limit: float | None, noise: float) -> float:
+    """The throughput of a point's worst trial, or 0 if a trial may have missed the limit.
+
+    Of many trials, the worst tenth are passed over. One trial's latency is given the assumed noise.
+    """
+    runs = ([run.latency.ms if run.latency else math.inf for run in own] for own in point.by_trial)
+    latencies, strays = sorted(map(median, runs)), len(point.trials) // 10
+    slowest = latencies[-1 - strays] * (1 if latencies[1:] else 1 + noise)
+    return sorted(point.trials)[strays] if slowest <= (limit or math.inf) else 0
 
 
 def _is_overloaded(size: Size, best: Size) -> bool:

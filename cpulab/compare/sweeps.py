@@ -1,6 +1,7 @@
 """Sweeps: runs that differ only in their threads, clients or offered rate, taken as one curve."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,8 @@ _FLAT = 0.1  # at the end of a sweep that saturates, load gains under this share
 _MIN_PINNED = 3
 _MIN_CLIENTS = 8  # to load a machine whose cores are not known
 _MISSED = 0.9  # a run that served less than this share of its offered rate found the limit
+
+_RATE = re.compile(r"/|\bper\b|ps$|pm\w?$|ph$|hz$", re.IGNORECASE)  # req/s, qps, tpmC
 
 Curves = dict[Case, dict[Setup, "Sweep"]]
 
@@ -126,6 +129,11 @@ class Sweep:
     def statistics(self) -> set[str | None]:
         """What the latencies of its points are, such as "p95"; empty if it has none."""
         return {point.latency.statistic for point in self.points if point.latency}
+
+
+def is_rate(work: Work) -> bool:
+    """Whether a result is a throughput, by its unit. One with no unit is taken for one."""
+    return work.better == "higher" and bool(not work.unit or _RATE.search(work.unit))
 
 
 def uses_the_machine(repeats: Repeats) -> bool:

@@ -132,7 +132,7 @@ def reason(own: "Comparison") -> str | None:
     template = (
         "trials: {own} against {base}, adjusted p = {p:.2f}; about {n} of each would settle it"
     )
-    if own.base and own.against(own.base).understated:
+    if own.is_cut_short:
         template = "one of the two was still rising at its highest load"
     elif decision.trials_needed is None:
         template = "trials: {own} against {base}; any difference is small beside the noise"
@@ -175,7 +175,7 @@ def why_not_compared(case: Case, of_baseline: Sequence[Case]) -> str:
     only_here = ", ".join(part for part in here if part not in there) or tr("the default")
     only_there = ", ".join(part for part in there if part not in here) or tr("the default")
     if only_here == only_there:
-        return tr("the baseline's log does not show what it ran")
+        return tr("the baseline's runs of this test can be compared with nothing")
     return tr("{own} here, but {base} in the baseline", own=only_here, base=only_there)
 
 

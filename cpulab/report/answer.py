@@ -6,7 +6,6 @@ from typing import NamedTuple
 from cpulab.compare.answer import Gap
 from cpulab.compare.comparisons import Lead, Per
 from cpulab.compare.decision import Outcome
-from cpulab.compare.sizing import Doubt
 from cpulab.report import claims, gate, pictures, purchase, words
 from cpulab.report.blocks import Plot, Section
 from cpulab.report.labels import LabelledAnalysis
@@ -52,10 +51,7 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
     if bought := found.purchase:
         sentences = [*purchase.sentences(analysis, bought), *_exception(analysis)]
         sentences += outliers[: bool(analysis.fleet.outliers)]
-        point, decision = bought.best.point, bought.decision
-        evidence = (
-            claims.evidence(analysis, point, decision, bought.per) if point and decision else None
-        )
+        evidence = purchase.evidence(analysis, bought)
         basis = join(" ", (purchase.demand(analysis, bought), evidence))
         return _Claim(sentences, purchase.figure(analysis, bought), basis)
     claim = _compared(analysis, found.lead) if found.lead else None
@@ -74,7 +70,7 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
 def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
     found, title = analysis.answer, claims.leader(analysis, lead)
     sides, decision = claims.sides(lead)
-    if Doubt.RISING in found.doubts or (found.doubts and not lead.level):
+    if found.is_in_doubt:
         sides, decision = (lead.best.repeats, lead.rival.repeats), lead.decision
         names = claims.named(analysis, lead.ranking.case, lead.best.setup, [lead.rival.setup])
         title = tr(

@@ -7,6 +7,7 @@ from cpulab.compare.comparisons import Lead, Per
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.pooling import Step
 from cpulab.compare.sizing import Doubt, Doubts
+from cpulab.compare.sweeps import is_rate
 from cpulab.report import words
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import Cited
@@ -37,10 +38,10 @@ _DIFFERENCES = {
         "For their prices, there is no clear difference between {own} and {other}",
     ),
 }
+_TIMES = ("s", "ms", "us", "ns", "min", "h")
 _INTERVALS = {
-    Per.MACHINE: "In {trials} against {other}, {setup} is {low} to {high} as fast (95% interval).",
-    Per.PRICE: "In {trials} against {other}, {setup} gives {low} to {high} as much for its price"
-    " (95% interval).",
+    Per.MACHINE: "In {trials}, {setup} is {low} to {high} as fast (95% interval).",
+    Per.PRICE: "In {trials}, {setup} gives {low} to {high} as much for its price (95% interval).",
 }
 _DOUBTS = {
     Doubt.NO_LATENCY: "The logs of {setups} give no latency to hold against the limit.",
@@ -51,8 +52,8 @@ _DOUBTS = {
     Doubt.NO_LIGHT_LOAD: "{setups} ran only heavier loads, and might keep to the limit at a"
     " lighter one.",
     Doubt.NO_PRICE: "machines.csv has no price for {setups}.",
-    Doubt.ON_THE_EDGE: "But some trials of {setups} were slower or missed the limit, and by"
-    " those it would not come first.",
+    Doubt.ON_THE_EDGE: "But {setups} is so near the limit, or its worst trial so slow, that it may"
+    " not come first.",
 }
 
 
@@ -65,6 +66,9 @@ def difference(
 ) -> str:
     """What a decision says of two set-ups, with no full stop."""
     ahead, far_ahead, behind, same, unsure = _DIFFERENCES[per]
+    if per is Per.MACHINE and not (is_rate(case.work) or case.work.unit in _TIMES):
+        ahead = far_ahead = "{own} is {percent} better than {other} at {result}"
+        behind = "{own} is {percent} worse than {other} at {result}"
     better = far_ahead if decision.speedup >= 2 else ahead
     templates = {Outcome.BETTER: better, Outcome.WORSE: behind, Outcome.SAME: same}
     return tr(
@@ -162,15 +166,14 @@ def doubts(analysis: LabelledAnalysis, found: Doubts) -> list[str]:
 
 def evidence(analysis: LabelledAnalysis, own: Repeats, decision: Decision, per: Per) -> str:
     """What a decision about `own` rests on, with the noise that it assumes."""
-    template = "With {trials} against {other}, a gap under {gap} may be noise."
+    template = "With {trials}, a gap under {gap} may be noise."
     if decision.outcome is not Outcome.UNSURE:
         template = _INTERVALS[per]
-    elif decision.trials == (1, 1):
-        template = "Each was measured once, so a gap under {gap} may be noise."
+    counted = words.count(decision.trials[0], "machine" if own.first.trial.host else "trial")
+    trials = tr("{counted} against {other}", counted=counted, other=decision.trials[1])
     values = {
         "setup": analysis.called(own.setup),
-        "trials": words.count(decision.trials[0], "machine" if own.first.trial.host else "trial"),
-        "other": decision.trials[1],
+        "trials": tr("one trial each") if decision.trials == (1, 1) else trials,
         "low": numbers.times(decision.low),
         "high": numbers.times(decision.high),
         "gap": numbers.percent(decision.threshold - 1),

@@ -9,7 +9,7 @@ from cpulab.text import numbers, tr
 MAX_SHOWN = 3  # in the answer
 
 _UNTESTED = {
-    Cause.NO_RESULT: "{setup} could not be tested: its logs hold no result.",
+    Cause.NO_RESULT: "{setup} could not be tested: no run in its logs gave a result.",
     Cause.FAILED: "{setup} could not be tested in full: runs failed, or a log is empty.",
     Cause.OVER_LIMIT: "{setup} could not be tested at {result}: no point is within the limit.",
     Cause.MISSING: "{setup} could not be tested at {result}: it has no such result.",
@@ -37,7 +37,7 @@ def sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
     return tr(
         "{setup} is worse than {base} at {result} by {percent}: {own} against {other}.",
         base=analysis.called(own.base.setup),
-        percent=Cited(numbers.percent(abs(sides[0].median / sides[1].median - 1)), *sides),
+        percent=Cited(numbers.percent(1 - own.speedup), *sides),
         own=words.median(sides[0]),
         other=words.median(sides[1], with_unit=False),
         **values,

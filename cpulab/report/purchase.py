@@ -5,6 +5,7 @@ from typing import Any
 
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Per
+from cpulab.compare.decision import Outcome
 from cpulab.compare.sizing import Doubt, Purchase, Size
 from cpulab.report import claims, words
 from cpulab.report.blocks import Plot, chart
@@ -70,8 +71,17 @@ def demand(analysis: LabelledAnalysis, found: Purchase) -> str:
     name = words.qualified(words.benchmark(case), analysis.details(found.ranking))
     needs = join(", ", (part or None for part in parts))
     return (
-        tr("Sized for {name}: {needs}.", name=name, needs=needs) if needs else claims.sentence(name)
+        tr("Asked of {name}: {needs}.", name=name, needs=needs) if needs else claims.sentence(name)
     )
+
+
+def evidence(analysis: LabelledAnalysis, found: Purchase) -> str | None:
+    """What the choice of the first over the next rests on."""
+    if not (found.best.point and found.decision):
+        return None
+    if not found.level and found.decision.outcome is not Outcome.BETTER:
+        return tr("It costs less only because servers come whole.")
+    return claims.evidence(analysis, found.best.point, found.decision, found.per)
 
 
 def row(analysis: LabelledAnalysis, size: Size) -> dict[str, Any]:

@@ -48,6 +48,8 @@ def verdict(comparison: Comparison, per: Per = Per.MACHINE) -> str:
     decision = comparison.decisions.get(per)
     if decision and decision.outcome is Outcome.SAME:
         return tr("the same, for practical purposes")
+    if comparison.is_cut_short and decision and decision.outcome is Outcome.UNSURE:
+        return tr("not settled: still rising")
     return phrase(comparison.verdict(per).value)
 
 

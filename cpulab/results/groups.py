@@ -85,14 +85,6 @@ class Repeats:
         return max(result.resolution for result in self.results)
 
     @cached_property
-    def worst_latency_ms(self) -> float:
-        """The highest of the trials' median latencies; infinite if a run has none."""
-        of_trials = (
-            [r.latency.ms if r.latency else math.inf for r in own] for own in self.by_trial
-        )
-        return max(map(median, of_trials))
-
-    @cached_property
     def latency(self) -> Latency | None:
         """The median of the runs' latencies, of the statistic that most of them printed."""
         stated = grouped(filter(None, (r.latency for r in self.results)), lambda ms: ms.statistic)

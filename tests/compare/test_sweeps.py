@@ -151,3 +151,23 @@ def test_the_cheapest_of_all_configs_is_bought(configs):
         b=1,
     )
     assert buys(data) == "b" == sized(data, **DEMAND)["machine"][0]
+
+
+def test_one_trial_just_within_the_limit_is_no_sure_buy():
+    curves = {m: [CURVE[0], (32, 2, ms), (64, 2, 9)] for m, ms in (("a", 4.99), ("b", 5.01))}
+    assert (
+        buys(dataset(*(swept(m, 1e4, curve=c, days=[1]) for m, c in curves.items()), a=1, b=1))
+        is None
+    )
+
+
+def test_a_figure_that_is_no_rate_is_not_sized():
+    assert sized(dataset(rows("a", 90, unit="%"), rows("b", 50, unit="%")), target=1e5).empty
+
+
+def test_a_third_machine_that_wins_another_workload_is_named():
+    levels = {"a": (2e4, 1e4), "b": (1e4, 1e4), "c": (5e3, 4e4)}
+    results = (
+        swept(m, x, w) for m in levels for w, x in zip(("reads", "writes"), levels[m], strict=True)
+    )
+    assert "than c at writes" in Report(dataset(*results, a=1, b=1, c=1), **DEMAND).answer

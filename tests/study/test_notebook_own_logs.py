@@ -23,7 +23,7 @@ def test_the_example_is_the_readmes_purchase(pytestconfig):
     notebook = run("14")
     assert_sums_agree(notebook)
     assert notebook["best"].loc["m6g.4xlarge", ["servers", "cost"]].tolist() == [9, 9 * 0.616]
-    claim = notebook["report"].answer.partition(" Sized")[0]
+    claim = notebook["report"].answer.partition(" Asked")[0]
     assert claim in " ".join((pytestconfig.rootpath / "README.md").read_text().split())
 
 
