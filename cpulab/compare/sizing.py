@@ -201,5 +201,6 @@ def _is_dearer(other: Size, found: Purchase, decision: Decision) -> bool:
 
 def _loses_at_worst(best: Size, rival: Size) -> bool:
     if not best.servers:
-        return best.at_worst / best.price < rival.per_price
-    return round((best.servers_at_worst or math.inf) * best.price - rival.cost, 9) > 0
+        return best.at_worst / best.price <= rival.per_price
+    at_worst = (best.servers_at_worst or math.inf) * best.price
+    return at_worst > best.cost and round(at_worst - rival.cost, 9) >= 0
