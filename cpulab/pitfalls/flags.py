@@ -80,7 +80,8 @@ def _relevant(
         if table not in parsers.SCHEMAS:
             raise ValueError(f"no table {table!r}; the tables are {', '.join(parsers.SCHEMAS)}")
         # A run's summary and its readings are in two tables, and share their pitfalls.
-        tables = next((set(tool.TABLES) for tool in TOOLS if table in tool.TABLES), {table})
+        of_tools = ({tool.TOOL, *tool.OTHER_TABLES} for tool in TOOLS)
+        tables = next((tables for tables in of_tools if table in tables), {table})
         found = found[found["table"].isin(tables)]
     if "kernel" not in columns:
         found = found[found["kernel"].isna() | found["kernel"].isin(columns)]

@@ -10,7 +10,8 @@ from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.tables.version_1 import describe_commands
 from cpulab_parsers.text import cpulists, numbers
 from cpulab_parsers.text.decoding import decode
-from cpulab_parsers.tools.registry import SCHEMAS, SYNTAXES, TOOLS
+from cpulab_parsers.tools.registry import SYNTAXES, TOOLS
+from cpulab_parsers.tools.schemas import SCHEMAS
 
 __all__ = [
     "MASK",

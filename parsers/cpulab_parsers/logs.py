@@ -17,8 +17,8 @@ from cpulab_parsers.tables import frames
 from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.tables.rows import Piece, cells_of, to_table
 from cpulab_parsers.text import cleaning, files
-from cpulab_parsers.tools.registry import SCHEMAS
 from cpulab_parsers.tools.run import Log, Output, Rows
+from cpulab_parsers.tools.schemas import SCHEMAS
 
 FilePath = str | os.PathLike[str]
 

@@ -6,6 +6,7 @@ from cpulab_parsers.shell.commands import Command, Statement
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.shell.wrappers import Role, flatten
 from cpulab_parsers.tools.run import Log, Run
+from cpulab_parsers.tools.schemas import BOUND_TABLES
 
 _MAX_KEPT = 100  # from the start of the output, and as many from its end
 
@@ -34,7 +35,7 @@ class Unread:
     def note_run(self, run: Run) -> None:
         """Take a run that has begun under the command."""
         self._statements.update(call.statement.number for call in run.launch.calls)
-        if any("cpus" in columns for columns in run.TABLES.values()):
+        if run.TOOL in BOUND_TABLES:
             self._runs[1:] = [run]
 
     def report(self, notices: list[Notice]) -> None:

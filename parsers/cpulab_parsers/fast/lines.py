@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cpulab_parsers.text import cleaning
 from cpulab_parsers.tools.run import Layout, Role, Run
+from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
 NO_LAYOUT = -1  # in place of a role: only the line parser can read this line
 
@@ -31,7 +32,7 @@ class Lines:
         described = _described(self._distinct.to_pylist(), run)
         self._shape_roles = described[0]
         fields = described[1:].reshape(-1, 3, len(self._distinct))
-        self._fields = dict(zip(run.TABLES[run.BULK_TABLE], fields, strict=True))
+        self._fields = dict(zip(OWN_COLUMNS[run.BULK_TABLE], fields, strict=True))
         self.roles = self._shape_roles.take(self._shapes)
         self.rows = np.flatnonzero(self.roles == int(Role.ROW))
         self._row_starts = self._offsets.take(self.rows)
@@ -135,7 +136,7 @@ def _describe(shape: bytes, run: Run) -> bytes:
     if text and "\r" not in text and len(text) < _MAX_SHAPE:
         layout = run.layout(text)
     cells = [layout.role if layout else NO_LAYOUT]
-    for column in run.TABLES[run.BULK_TABLE]:
+    for column in OWN_COLUMNS[run.BULK_TABLE]:
         if not layout or column not in layout.spans:
             cells += (0, 0, 0)
             continue

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cpulab_parsers.tools.registry import SCHEMAS
+from cpulab_parsers.tools.schemas import SCHEMAS
 
 _ARROW_TYPES = {
     "category": pa.dictionary(pa.int32(), pa.string()),

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.tables.frames import arrow_schema
-from cpulab_parsers.tools.run import BINDING
 
 Piece = tuple[str, pa.Table]  # some rows of the table of that name
 
-SHARED_COLUMNS = ("source", "run", *BINDING)
+SHARED_COLUMNS = ("source", "run", *Binding._fields)
 
 
 def cells_of(rows: list[Any]) -> list[Any]:

@@ -10,7 +10,8 @@ from cpulab_parsers.shell import commands, launches
 from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.calls import Call, Turns, names
 from cpulab_parsers.tables.frames import conform
-from cpulab_parsers.tools.registry import SCHEMAS, TOOLS
+from cpulab_parsers.tools.registry import TOOLS
+from cpulab_parsers.tools.schemas import SCHEMAS
 
 
 def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None) -> pd.DataFrame:

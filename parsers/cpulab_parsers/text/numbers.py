@@ -15,6 +15,9 @@ _ONE_MARK = compiled(r"\d+([.,])\d+", re.ASCII)
 _EITHER_WAY = compiled(r"\d{1,3}[.,]\d{3}|\d{1,4},\d{4}", re.ASCII)
 _UNGROUPED = compiled(r"(?:\d+(?:[.,]\d*)?|[.,]\d+)[eE][-+]?\d\d?|0?[.,]\d+|\d+\.", re.ASCII)
 _SIZE = compiled(rf"({DECIMAL})\s?(?:([KMGTkmgt])(i?))?[Bb]?", re.ASCII)
+_SECONDS = {"micros": 1e-6, "millis": 1e-3, "secs": 1, "mins": 60}
+_SECONDS |= {"us": 1e-6, "ms": 1e-3, "h": 3600, "m": 60, "s": 1}
+_TIME_PARTS = compiled(rf"({DECIMAL})\s*({'|'.join(_SECONDS)})", re.ASCII)
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -82,6 +85,30 @@ def size_in_bytes(text: str, base: int = 1024) -> float | None:
         return None
     power = "KMGT".index(match[2].upper()) + 1 if match[2] else 0
     return decimal(match[1]) * (1024 if match[3] else base) ** power
+
+
+def duration(text: str, unit: str = "s") -> float | None:
+    """Return a time such as 1m3.472s, 1:25:56 or 5.25 millis in `unit`, as a bare number is."""
+    if not text[:1].isdigit():
+        return None
+    if text[-1].isalpha():
+        total = sum(decimal(part) * _SECONDS[name] for part, name in _TIME_PARTS.findall(text))
+    elif ":" in text:
+        total = sum(decimal(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
+    else:
+        return decimal(text)
+    return round(total / _SECONDS[unit], 9)  # 180 + 12.14 should be 192.14 to the last bit
+
+
+def milliseconds(text: str) -> float | None:
+    """Return a `duration` in milliseconds."""
+    return duration(text, "ms")
+
+
+def mebibytes(text: str) -> float | None:
+    """Return a size such as 16 GB in MiB."""
+    size = size_in_bytes(text)
+    return None if size is None else size / 2**20
 
 
 def whole(text: str | None) -> int | None:

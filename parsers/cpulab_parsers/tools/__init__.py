@@ -1,1 +1,1 @@
-"""One module for each tool, holding its grammar and the columns of its tables."""
+"""One module for each tool, holding its grammar."""

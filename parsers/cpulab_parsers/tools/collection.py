@@ -4,10 +4,8 @@
 # cpulab collect: sharing of 16 CPUs: load beforehand 0.08, other programs 0.3%, stolen 0.0%
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.shell.session import Shell
-from cpulab_parsers.tools.run import INTEGER, NEVER, REAL, TEXT
+from cpulab_parsers.tools.run import NEVER
 from cpulab_parsers.tools.summary import Summary, form
 
 
@@ -25,9 +23,6 @@ class _Remark(Summary):
 
 class CollectionServer(_Remark):
     TOOL = "collection_servers"
-    TABLES: ClassVar = {
-        TOOL: {"product": TEXT, "version": TEXT, "process": INTEGER, "server_cpus": TEXT}
-    }
     START = r"# cpulab collect: server "
     LINES = (
         form(
@@ -40,9 +35,6 @@ class CollectionServer(_Remark):
 
 class CollectionSharing(_Remark):
     TOOL = "collection_sharing"
-    TABLES: ClassVar = {
-        TOOL: {"cpu_count": INTEGER, "load": REAL, "others_pct": REAL, "stolen_pct": REAL}
-    }
     START = r"# cpulab collect: sharing of "
     LINES = (
         form(

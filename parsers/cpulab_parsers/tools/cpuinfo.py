@@ -6,11 +6,9 @@ model name  : AMD EPYC 7R32         CPU part    : 0xd0c         cpu         : PO
 
 from collections import Counter
 from statistics import median
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal, size_in_bytes, whole
-from cpulab_parsers.tools.lscpu import Lscpu
-from cpulab_parsers.tools.lscpu_cpus import LscpuCpus
 from cpulab_parsers.tools.run import Run, pattern
 
 _FIELD = pattern(
@@ -29,20 +27,13 @@ _ARM_CORES = {
     "0x70": {"0x662": "FTC662", "0x663": "FTC663"},
     "0xc0": {"0xac3": "Ampere-1", "0xac4": "Ampere-1a"},
 }
-_COLUMNS = (
-    *("vendor", "model_name", "logical_cpus", "threads_per_core", "cores_per_socket", "sockets"),
-    *("mhz", "l3_kib", "hypervisor"),
-)
 
 
 class Cpuinfo(Run):
     """One machine, in lscpu's terms. Its CPUs are counted only if the listing is whole."""
 
     TOOL = "cpuinfo"
-    TABLES: ClassVar = {
-        "cpuinfo": {column: Lscpu.TABLES["lscpu"][column] for column in _COLUMNS},
-        **LscpuCpus.TABLES,
-    }
+    OTHER_TABLES = ("lscpu_cpus",)
     START = r"processor\s++: \d++$|model name\s++: \S"
     PROGRAM = r"cpuinfo"
 

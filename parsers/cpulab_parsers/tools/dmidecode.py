@@ -5,10 +5,11 @@ Processor Information
         Socket Designation: CPU01
 """
 
-from typing import Any, ClassVar
+from typing import Any
 
-from cpulab_parsers.text.numbers import WHOLE, size_in_bytes, whole
-from cpulab_parsers.tools.run import INTEGER, REAL, TEXT, Run, pattern
+from cpulab_parsers.text.numbers import WHOLE, mebibytes, whole
+from cpulab_parsers.tools.run import Run, pattern
+from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
 _BANNER = pattern(r"# dmidecode \d+\.\d+$")
 _HANDLE = pattern(r"Handle 0x[0-9A-Fa-f]{4}\b")
@@ -17,26 +18,26 @@ _TABLE_OF |= {"DMI type 4": "dmidecode", "DMI type 17": "memory_modules"}
 _OTHER_TITLE = pattern(r"[A-Z][A-Za-z ]{2,40} (?:Information|Device|Array)$")
 _ANY_TITLE = pattern(r"[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){1,5}$")  # if a blank line precedes it
 _SPEED = pattern(rf"({WHOLE})\s*(?:MHz|MT/s)")  # before 3.1, transfers were called MHz too
-_FIELDS = {  # each label's column and its type
+_FIELDS = {  # each label's column
     "dmidecode": {
-        "Socket Designation": ("socket", TEXT),
-        "Manufacturer": ("manufacturer", TEXT),
-        "Version": ("version", TEXT),
-        "Max Speed": ("max_mhz", REAL),
-        "Current Speed": ("current_mhz", REAL),
-        "Core Count": ("cores", INTEGER),
-        "Thread Count": ("threads", INTEGER),
+        "Socket Designation": "socket",
+        "Manufacturer": "manufacturer",
+        "Version": "version",
+        "Max Speed": "max_mhz",
+        "Current Speed": "current_mhz",
+        "Core Count": "cores",
+        "Thread Count": "threads",
     },
     "memory_modules": {
-        "Locator": ("locator", TEXT),
-        "Size": ("size_mib", REAL),
-        "Type": ("type", TEXT),
-        "Speed": ("speed_mt_s", REAL),
-        "Configured Memory Speed": ("configured_mt_s", REAL),
-        "Configured Clock Speed": ("configured_mt_s", REAL),
-        "Rank": ("ranks", INTEGER),
-        "Manufacturer": ("manufacturer", TEXT),
-        "Part Number": ("part_number", TEXT),
+        "Locator": "locator",
+        "Size": "size_mib",
+        "Type": "type",
+        "Speed": "speed_mt_s",
+        "Configured Memory Speed": "configured_mt_s",
+        "Configured Clock Speed": "configured_mt_s",
+        "Rank": "ranks",
+        "Manufacturer": "manufacturer",
+        "Part Number": "part_number",
     },
 }
 _PLACEHOLDERS = ("", "Unknown", "Not Specified", "<BAD INDEX>", "NO DIMM")
@@ -46,7 +47,7 @@ class Dmidecode(Run):
     """One listing, with a row for each processor and each memory slot."""
 
     TOOL = "dmidecode"
-    TABLES: ClassVar = {table: dict(fields.values()) for table, fields in _FIELDS.items()}
+    OTHER_TABLES = ("memory_modules",)
     START = (
         rf"{_BANNER.pattern}|Handle 0x[0-9A-Fa-f]{{4}}, DMI type (?:4|17),"
         r"|(?:Processor Information|Memory Device)$"
@@ -82,19 +83,20 @@ class Dmidecode(Run):
 
     def _read_field(self, text: str, label: str, value: str) -> bool:
         record = self.record
-        column, dtype = _FIELDS[self.table].get(label, ("", ""))
+        column = _FIELDS[self.table].get(label)
         if record is None or not column or column in record:
             return False
         record[column] = None
         if value in _PLACEHOLDERS or not self.intact(text, value.endswith(("MHz", "MT/s", "B"))):
             return True
-        if dtype == TEXT:
+        dtype = OWN_COLUMNS[self.table][column]
+        if dtype == "category":
             record[column] = value
-        elif dtype == INTEGER:
+        elif dtype == "Int64":
             record[column] = whole(value.split()[0])
         elif column == "size_mib":
-            size = 0 if value.startswith(("No Module", "Not Installed")) else size_in_bytes(value)
-            record[column] = None if size is None else size / 2**20
+            is_empty = value.startswith(("No Module", "Not Installed"))
+            record[column] = 0.0 if is_empty else mebibytes(value)
         elif speed := _SPEED.match(value):
             record[column] = float(speed[1])
         return record[column] is not None or self.unreadable(text)

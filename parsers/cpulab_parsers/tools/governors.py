@@ -4,10 +4,8 @@
 The governor "powersave" may decide which speed to use
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.text.numbers import whole
-from cpulab_parsers.tools.run import INTEGER, TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import Log, Run, pattern
 
 _NAME = r"(?:performance|powersave|ondemand|conservative|schedutil|userspace|interactive)"
 _FILE = pattern(
@@ -22,7 +20,6 @@ class Governors(Run):
     """One listing. A bare name counts only under a command that reads `scaling_governor`."""
 
     TOOL = "governors"
-    TABLES: ClassVar = {"governors": {"cpu": INTEGER, "governor": TEXT}}
     START = (
         rf'The governor "\w++" may decide|(?:\d++\s++)?{_NAME}$'
         rf"|[^\s:]{{0,200}}scaling_governor\s*+[:=]\s*+{_NAME}$"

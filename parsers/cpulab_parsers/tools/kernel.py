@@ -3,13 +3,10 @@
 Linux db7 6.1.0-18-amd64 #1 SMP PREEMPT_DYNAMIC Debian 6.1.76-1 (2024-02-01) x86_64 GNU/Linux
 """
 
-from typing import ClassVar
-
-from cpulab_parsers.tools.run import TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 
 _RELEASE = r"\d{1,2}\.\d{1,3}\.\d[\w.+~-]{0,100}+"
 _ARCHITECTURE = r"x86_64|i[3-6]86|aarch64|armv\w++|ppc\w*+|s390x|riscv64|loongarch64|mips\w*+|sw_64"
-_FULL = pattern(rf"Linux \S++ {_RELEASE} (?:#\d|\(\S+@)")  # after a host, or "version"
 _LINE = pattern(
     rf"(?:Linux\s++)?(?:(?:version|(?P<host>[\w.-]++))\s++)??(?P<release>{_RELEASE})"
     rf"(?:(?:\s.*?)??\s(?P<architecture>{_ARCHITECTURE})(?:\s|$)|\s|$)"
@@ -20,13 +17,9 @@ class Kernel(Run):
     """One line. A release alone counts only under `uname`, since anything has a version."""
 
     TOOL = "kernel"
-    TABLES: ClassVar = {"kernel": {"release": TEXT, "host": TEXT, "architecture": TEXT}}
     START = rf"Linux (?:\S++ )?{_RELEASE}(?:\s|$)|{_RELEASE}(?: (?:{_ARCHITECTURE}))?$"
     PROGRAM = r"uname"
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        return bool(_FULL.match(text)) or log.shell.runs_program(cls)
+    AMBIGUOUS_START = rf"(?!Linux \S++ {_RELEASE} (?:#\d|\(\S+@))"  # all but the full forms
 
     def feed(self, text: str) -> bool:
         match = _LINE.match(text)

@@ -5,12 +5,11 @@
 """
 
 import math
-from typing import ClassVar
 
 from cpulab_parsers.shell.commands import Words
 from cpulab_parsers.shell.options import Syntax, parse_options
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import REMARK, Log, Run, pattern
 
 _TITLE = pattern(r"(Memory|Random) load latency$|(cpulab) probe \d+: lat_mem_rd$")
 _STRIDE = pattern(rf"[\"“”]?stride=({WHOLE})\"?$")
@@ -24,16 +23,6 @@ class LatMemRd(Run):
     """One curve: the rows of one stride."""
 
     TOOL = "lat_mem_rd"
-    TABLES: ClassVar = {
-        "lat_mem_rd": {
-            **BINDING,
-            "flavor": TEXT,
-            "size_mib": REAL,
-            "latency_ns": REAL,
-            "stride_bytes": INTEGER,
-            "random": FLAG,
-        }
-    }
     START = (
         r"[\"“”]?stride=\d+\"?$|(?:Memory|Random) load latency$|cpulab probe \d+: lat_mem_rd$"
         rf"|\d++[.,]\d{{1,5}}\s++{DECIMAL}{REMARK}$"

@@ -6,7 +6,7 @@ int64 div: 3.85 nanoseconds
 from typing import ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal
-from cpulab_parsers.tools.run import BINDING, REAL, TEXT, pattern
+from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary
 
 _OPERATION = r"(?:integer|u?int64|float|double)\s+(?:bit|add|mul|div|mod|bogomflops)"
@@ -16,7 +16,6 @@ class LatOps(Summary):
     """Each operation once."""
 
     TOOL = "lat_ops"
-    TABLES: ClassVar = {"lat_ops": {**BINDING, "operation": TEXT, "latency_ns": REAL}}
     START = rf"{_OPERATION}:"
     PROGRAM = r"lat_ops"
     RESEMBLES = pattern(START)

@@ -6,15 +6,14 @@ L1d cache:             1 MiB (32 instances)
 
 import unicodedata
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.shell import bindings
 from cpulab_parsers.text import cpulists
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, size_in_bytes, whole
 from cpulab_parsers.tools.lscpu_labels import meaning, split
-from cpulab_parsers.tools.run import FLAG, INTEGER, REAL, TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import Log, Run, pattern
 
-_TEXTS = ("architecture", "vendor", "model_name")
 _COUNTS = ("logical_cpus", "threads_per_core", "cores_per_socket", "sockets", "numa_nodes")
 _CLOCKS = ("mhz", "max_mhz", "bogomips")
 _CACHES = {"L1d": "l1d", "L1i": "l1i", "L2": "l2", "L3": "l3"}
@@ -52,19 +51,7 @@ class Lscpu(Run):
     """One machine."""
 
     TOOL = "lscpu"
-    TABLES: ClassVar = {
-        "lscpu": {
-            **dict.fromkeys(_TEXTS, TEXT),
-            **dict.fromkeys(_COUNTS, INTEGER),
-            **dict.fromkeys(_CLOCKS, REAL),
-            **{f"{cache}_kib": REAL for cache in _CACHES.values()},
-            "hypervisor": TEXT,
-            "online_cpus": TEXT,
-            "caches_summed": FLAG,
-            **{f"{cache}_instances": INTEGER for cache in ("l1d", "l2", "l3")},
-        },
-        "lscpu_nodes": {"node": INTEGER, "node_cpus": TEXT},
-    }
+    OTHER_TABLES = ("lscpu_nodes",)
     START = r"[^:：]{1,80}+[:：]|[^ ]{1,40}+(?: [^ ]{1,40}+){0,9}+   "
     RANK = 3
     PROGRAM = r"lscpu"

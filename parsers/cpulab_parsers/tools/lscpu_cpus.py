@@ -4,10 +4,8 @@
 0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.text.numbers import DECIMAL, decimal, whole
-from cpulab_parsers.tools.run import INTEGER, REAL, Log, Run, pattern
+from cpulab_parsers.tools.run import Log, Run, pattern
 
 _COLUMNS = ("cpu", "core", "socket", "node")
 _NAME = (
@@ -23,9 +21,6 @@ class LscpuCpus(Run):
     """One machine."""
 
     TOOL = "lscpu_cpus"
-    TABLES: ClassVar = {
-        "lscpu_cpus": dict.fromkeys((*_COLUMNS, "l1d"), INTEGER) | {"max_mhz": REAL}
-    }
     START = _HEADING
     PROGRAM = r"lscpu"
 

@@ -5,10 +5,9 @@ N0        :      5085548 ( 19.40 GB)
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 
 _ADDRESS = r"[0-9a-f]{8,16}"
 _POLICY = r"\s+(?:default|bind|interleave|prefer|local|weighted interleave)\b"
@@ -34,9 +33,6 @@ class NumaMaps(Run):
     """One process at one moment."""
 
     TOOL = "numa_maps"
-    TABLES: ClassVar = {
-        "numa_maps": {**BINDING, "node": INTEGER, "pages": INTEGER, "size_mib": REAL}
-    }
     START = rf"{_ADDRESS}{_POLICY}|N\d++\s*+:\s*+\d++\s*+\("
     PROGRAM = r"numa[-_]maps.*"
     RESEMBLES = pattern(r"N\d+\s*:\s*\d|.*\bN\d++=\d")

@@ -7,11 +7,11 @@ node   0   1
   0:  10  21
 """
 
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.shell import bindings
 from cpulab_parsers.text import cpulists
-from cpulab_parsers.tools.run import INTEGER, REAL, REMARK, TEXT, Run, pattern
+from cpulab_parsers.tools.run import REMARK, Run, pattern
 
 _ID = r"\d{1,5}"
 _IDS = rf"(?:\s++{_ID}(?!\d))"
@@ -34,10 +34,7 @@ class Numactl(Run):
     """One machine."""
 
     TOOL = "numa_nodes"
-    TABLES: ClassVar = {
-        "numa_nodes": {"node": INTEGER, "node_cpus": TEXT, "size_mib": REAL, "free_mib": REAL},
-        "numa_distances": {"from_node": INTEGER, "to_node": INTEGER, "distance": INTEGER},
-    }
+    OTHER_TABLES = ("numa_distances",)
     START = (
         rf"available:\s+{_ID} nodes|node\s+{_ID}\s+(?:cpus|size|free):|{_TITLE}$"
         rf"|node\s+0{_IDS}++$"

@@ -4,11 +4,9 @@ type             16 bytes     64 bytes    256 bytes
 sha256          98952.23k   300483.21k   717624.35k
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.shell.options import Syntax
 from cpulab_parsers.text.numbers import WHOLE, decimal
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import REMARK, Log, Run, pattern
 
 _VALUE = r"\d{1,15}[.,]\d\d"
 _NAME = r"[A-Za-z][\w()/.+-]{0,60}+(?: (?!infk|nan\b)[A-Za-z(][\w()/.+-]{0,30}+){0,2}+"
@@ -38,18 +36,6 @@ class OpensslSpeed(Run):
     """One invocation: progress lines, the build, then the tables."""
 
     TOOL = "openssl_speed"
-    TABLES: ClassVar = {
-        "openssl_speed": {
-            **BINDING,
-            "algorithm": TEXT,
-            "block_bytes": INTEGER,
-            "kb_per_s": REAL,
-            "processes": INTEGER,
-            "version": TEXT,
-            "engine": TEXT,
-            "elapsed": FLAG,
-        }
-    }
     START = (
         r"Doing .{1,80} for \d+s(?: on \d+ size blocks|: )"
         r"|Forked child \d+$|(?:Got: )?\+(?:DT|H|F):"

@@ -3,10 +3,8 @@
 0.065536 5.31
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab_parsers.tools.run import BINDING, REAL, Log, Run, pattern
+from cpulab_parsers.tools.run import Log, Run, pattern
 
 _TITLE = "Memory load parallelism"  # in a results file
 _ROW = pattern(rf"(\d{{1,9}}[.,]\d{{6}})\s+({DECIMAL})$")
@@ -18,7 +16,6 @@ class ParMem(Run):
     """One curve."""
 
     TOOL = "par_mem"
-    TABLES: ClassVar = {"par_mem": {**BINDING, "size_mb": REAL, "parallelism": REAL}}
     START = rf"{_TITLE}$|\d{{1,9}}[.,]\d{{6}}\s++\d++[.,]\d\d$"
     PROGRAM = r"par_mem"
     RESEMBLES = pattern(r"\d+[.,]\d{6}\s+\S*$")

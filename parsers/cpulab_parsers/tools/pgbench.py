@@ -6,10 +6,9 @@ tps = 789.355437 (without initial connection time)
 """
 
 import re
-from typing import ClassVar
 
 from cpulab_parsers.text.numbers import has_decimals, whole
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, pattern
+from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, form, typed
 
 _BANNER = r"pgbench \((?:PostgreSQL\) )?\d|starting vacuum\.\.\."
@@ -32,41 +31,7 @@ class Pgbench(Summary):
     """One run. Its settings are printed with the summary, after the progress lines."""
 
     TOOL = "pgbench"
-    TABLES: ClassVar = {
-        "pgbench": {
-            **BINDING,
-            "version": TEXT,
-            "script": TEXT,
-            "scale": INTEGER,
-            "query_mode": TEXT,
-            "clients": INTEGER,
-            "threads": INTEGER,
-            "duration_s": REAL,
-            "transactions": INTEGER,
-            "failed": INTEGER,
-            "tps": REAL,
-            "tps_with_connections": REAL,
-            "latency_avg_ms": REAL,
-            "latency_stddev_ms": REAL,
-            "lag_ms": REAL,
-            "partitions": INTEGER,
-            "skipped": INTEGER,
-            "scripts": TEXT,
-            "server_version": TEXT,
-            "tps_with_connections_line": INTEGER,
-            "latency_avg_ms_line": INTEGER,
-        },
-        "pgbench_progress": {
-            **BINDING,
-            "time_s": REAL,
-            "tps": REAL,
-            "latency_avg_ms": REAL,
-            "latency_stddev_ms": REAL,
-            "failed": INTEGER,
-            "lag_ms": REAL,
-            "skipped": INTEGER,
-        },
-    }
+    OTHER_TABLES = ("pgbench_progress",)
     SETTINGS_START = _BANNER
     START = (
         rf"{_BANNER}|{_PROGRESS_START}|{_CLIENT_ABORTED}|transaction type: \S|scaling factor: \d"
@@ -105,7 +70,6 @@ class Pgbench(Summary):
 
     def begin(self) -> None:
         super().begin()
-        self.time_s: float | None = None
         self.scripts: list[tuple[str, int | None]] = []  # of a mix, with their weights
 
     def feed(self, text: str) -> bool:
@@ -132,7 +96,7 @@ class Pgbench(Summary):
         match = _PROGRESS.match(text)
         if not match:
             return self.garbled(text)
-        row = typed(match.groupdict(), self.TABLES["pgbench_progress"])
+        row = typed(match, "pgbench_progress")
         if self.time_s is not None and row["time_s"] < self.time_s:
             return False
         self.time_s = row["time_s"]

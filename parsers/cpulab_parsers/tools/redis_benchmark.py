@@ -7,33 +7,13 @@ SET: 96153.84 requests per second, p50=1.527 msec
 """
 
 import re
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.shell.options import Syntax
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import ends_whole, form, typed
 
 _LATENCIES = [f"latency_{name}_ms" for name in ("avg", "min", "p50", "p95", "p99", "max")]
-_COLUMNS = {
-    **BINDING,
-    "flavor": TEXT,
-    "test": TEXT,
-    "clients": INTEGER,
-    "threads": INTEGER,
-    "payload_bytes": INTEGER,
-    "pipeline": INTEGER,
-    "requests": INTEGER,
-    "duration_s": REAL,
-    "requests_per_s": REAL,
-    **dict.fromkeys(_LATENCIES, REAL),
-    "latency_p99_bound_ms": REAL,
-    "keep_alive": INTEGER,
-    "masters": INTEGER,
-    "save": TEXT,
-    "appendonly": TEXT,
-    "latency_p99_ms_line": INTEGER,
-    "latency_p99_bound_ms_line": INTEGER,
-}
 _FROM_COMMAND = ("clients", "threads", "payload_bytes", "pipeline", "requests")
 _USUAL_TEST = (
     r"(?:PING_\w++|[MGH]?SET|M?GET|INCR|[LR]P(?:USH|OP)|[SZX]ADD|SPOP|ZPOPMIN|LRANGE_\d++)"
@@ -41,7 +21,6 @@ _USUAL_TEST = (
 )
 _TITLE = pattern(r"====== (?P<test>.{1,500}) ======")
 _USUAL_TITLE = pattern(f"====== {_USUAL_TEST} ======")
-_USUAL_CSV = pattern(f'"(?:{_USUAL_TEST}|test)",')
 _FLAVOR = pattern(r"(redis|valkey|keydb)-benchmark")
 _QUIET = form(
     r"(?P<test>.{1,500}?):\s <requests_per_s> requests per second(?:, p50=<latency_p50_ms> msec)?"
@@ -72,19 +51,18 @@ _OVERWRITTEN = pattern(
     r".*avg_msec=\S++ \(overall: [^)]{1,20}\)(?: \d++ requests)?+\s*+(?=[=A-Za-z])"
 )
 _DETAIL = pattern(r"[\d.]++% <[ =]|(?:Summary|multi-thread):|avg\s++min\s|[\d.\s]++$")
-_ERROR = r"Error from server|Could not connect to (?:Redis|Valkey|server)|All clients disconnected"
 
 
 class RedisBenchmark(Run):
     """One invocation, with a row for each test. A test that comes again begins the next run."""
 
     TOOL = "redis_benchmark"
-    TABLES: ClassVar = {"redis_benchmark": _COLUMNS}
     START = (
-        rf'====== .{{1,500}} ======|{_CSV_HEADING}|".{{1,500}}?","\d++\.\d\d"'
+        rf'{_USUAL_TITLE.pattern}|{_CSV_HEADING}|".{{1,500}}?","\d++\.\d\d"'
         r"|\d++ requests completed in \d|throughput summary: \d"
         r"|[A-Za-z].{0,500}?: (?:rps=\d|\d++\.\d\d requests per second)"
     )
+    AMBIGUOUS_START = f'"(?!(?:{_USUAL_TEST}|test)",)'  # anybody may print a line of CSV
     RANK = 2
     PROGRAM = r"(?:redis|valkey|keydb)-benchmark"
     SYNTAX = Syntax(
@@ -92,16 +70,8 @@ class RedisBenchmark(Run):
         aliases="h=host p=port s=socket u=url c=clients d=payload_bytes n=requests P=pipeline"
         " k=keepalive r=keyspace",
     )
-    FATAL = _ERROR
+    FATAL = r"Error from server|Could not connect to (Redis|Valkey|server)|All clients disconnected"
     RESEMBLES = pattern(rf'.{{0,500}}\d requests per second|"{_USUAL_TEST}",')
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        if text.startswith("="):
-            return bool(_USUAL_TITLE.match(text))
-        if text.startswith('"'):  # anybody may print a line of CSV
-            return bool(_USUAL_CSV.match(text)) or log.shell.runs_program(cls)
-        return True
 
     def begin(self) -> None:
         self.complete = False
@@ -169,7 +139,7 @@ class RedisBenchmark(Run):
         )
 
     def _read_field(self, match: re.Match[str]) -> bool:
-        values = typed(match.groupdict(), _COLUMNS)
+        values = typed(match, self.TOOL)
         if values.keys() & self.row.keys():
             return False
         if "requests" in values and "test" not in self.row:

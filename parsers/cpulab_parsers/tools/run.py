@@ -6,34 +6,23 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from itertools import islice
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 from cpulab_parsers.errors import Options
-from cpulab_parsers.shell import launches, masking
+from cpulab_parsers.shell import masking
 from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.parts import Origin
 from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
 Rows = defaultdict[str, list[Any]]
 
-TEXT, INTEGER, REAL, FLAG = "category", "Int64", "float64", "boolean"
 NEVER = "(?!)"  # an expression that matches nothing
 REMARK = r"(?:\s++(?:\(|#|//|<[-=]).*)?"  # what somebody added at the end of a line
-BINDING = dict.fromkeys(Binding._fields, TEXT)
-RUNS = {
-    **{**BINDING, "tool": TEXT, "command": TEXT, "complete": "bool"},
-    **{"command_line": INTEGER, "loop_iterations": INTEGER},
-    **dict.fromkeys((*launches.COLUMNS, "failure", "host", "prefix"), TEXT)
-    | {"statement": INTEGER},
-    **{"heading": TEXT, "date": TEXT},
-}
-DIAGNOSTICS = {"source": TEXT, "line": INTEGER, "run": INTEGER}  # some concern a whole file
-DIAGNOSTICS |= dict.fromkeys(("severity", "code", "message", "host"), TEXT)
 _FAILURES = {"invalid": ("error", "tool-error"), "mixed": ("warning", "mixed-output")}
 _MAX_DIAGNOSTICS = 100  # of one kind in one log
 
@@ -137,8 +126,9 @@ class Run:
     """One run of one tool. It is fed the lines from its first until another run or command."""
 
     TOOL: ClassVar[str]  # the name of its main table
-    TABLES: ClassVar[dict[str, dict[str, str]]]  # their columns after source, line and run
+    OTHER_TABLES: ClassVar[tuple[str, ...]] = ()
     START: ClassVar[str]  # an expression without groups for lines that may be a run's first
+    AMBIGUOUS_START: ClassVar[str] = ""  # those that begin a run only under the tool's command
     RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
@@ -158,6 +148,7 @@ class Run:
     elapsed_s: float | None = None  # of a timer, once it is closed
     attached = False  # it watches what it did not start, so Ctrl-C is how it ends
     last_line = 0  # the latest that it took
+    time_s: float | None = None  # of its latest interval
     last_row = 0  # the line of the latest row in BULK_TABLE
     interleaves = False  # more of it may follow another tool's output
 
@@ -176,7 +167,8 @@ class Run:
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         """Confirm that a line which matches START begins a run, where it could be anything."""
-        return True
+        is_ambiguous = cls.AMBIGUOUS_START and re.match(cls.AMBIGUOUS_START, text)
+        return not is_ambiguous or log.shell.runs_program(cls)
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int:
@@ -237,9 +229,7 @@ class Run:
 
     def add_named(self, table: str, line: int, values: dict[str, Any]) -> None:
         """Add a row from the values that were found; the others are null."""
-        columns = self.TABLES[table]
-        own = islice(columns, len(BINDING), None) if "cpus" in columns else columns
-        self.add(table, line, *map(values.get, own))
+        self.log.rows[table].append((self.shared, line, *map(values.get, OWN_COLUMNS[table])))
 
     def warn(self, code: str, message: str, line: int | None = None) -> None:
         """Add a warning about this run."""
@@ -251,6 +241,11 @@ class Run:
             self.failure = failure
             severity, code = _FAILURES.get(failure, ("warning", "failed-run"))
             self.log.report(severity, code, message, line or self.log.line, self.number)
+
+    def invalid(self, text: str) -> bool:
+        """Mark the run as rejected by the tool's own check in this line, and claim the line."""
+        self.fail("invalid", self.log.quote(text))
+        return True
 
     def unreadable(self, text: str) -> bool:
         """Report a line as this run's but unreadable; `feed` can return the result."""

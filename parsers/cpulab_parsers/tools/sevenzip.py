@@ -6,9 +6,7 @@ Avr:             290   1062   3083  |              391   1597   6246
 Tot:             340   1330   4664
 """
 
-from typing import ClassVar
-
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Log, pattern
+from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, form
 
 _VERSION = pattern(r"7-Zip (?:[\[(]\w{1,3}[\])] ){0,2}(\d++\.\d++)")
@@ -26,25 +24,12 @@ class SevenZip(Summary):
     """One run. The banner does not begin it, since 7-Zip prints that for every archive too."""
 
     TOOL = "sevenzip"
-    TABLES: ClassVar = {
-        "sevenzip": {
-            **BINDING,
-            "version": TEXT,
-            "threads": INTEGER,
-            "dictionaries": TEXT,
-            "compress_mips": REAL,
-            "decompress_mips": REAL,
-            "total_mips": REAL,
-            "usage_pct": REAL,
-            "assembler": FLAG,
-            "compress_mips_line": INTEGER,
-        }
-    }
     SETTINGS_START = _THREADS
     START = (
         rf"{_THREADS}|Compressing\s++\|\s++Decompressing$"
         rf"|Avr:(?:\s++\d++){{3}}|Tot:(?:\s++\d++){{3}}$"
     )
+    AMBIGUOUS_START = "Tot:"
     PROGRAM = r"7z[azr]?s?(?:\.exe)?"
     FATAL = r"Decoding ERROR|ERROR: Can't allocate required memory"
     RESEMBLES = pattern(r"(?:Avr|Tot):\s++\d")
@@ -55,10 +40,6 @@ class SevenZip(Summary):
         form(r"Tot: <usage_pct>\s \d++\s <total_mips>$"),
     )
     RESULTS = ("compress_mips", "total_mips")
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        return not text.startswith("Tot:") or log.shell.runs_program(cls)
 
     def begin(self) -> None:
         super().begin()

@@ -5,16 +5,8 @@ STREAM copy bandwidth: 5638.21 MB/sec            Copy:            25956.9  0.006
 """
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, REMARK, TEXT, Run, pattern
+from cpulab_parsers.tools.run import REMARK, Run, pattern
 
-TABLES = {
-    "stream": {
-        **BINDING,
-        **dict.fromkeys(("flavor", "kernel"), TEXT),
-        **dict.fromkeys(("bandwidth_mb_s", "ns_per_iteration", "avg_s", "min_s", "max_s"), REAL),
-        **dict.fromkeys(("threads", "array_bytes", "ranks"), INTEGER),
-    }
-}
 _KERNELS_PER_RUN = 4
 
 _LMBENCH_START = r"STREAM2?\s+[a-z]+\s+(?:latency|bandwidth):"
@@ -33,7 +25,6 @@ class LmbenchStream(Run):
     """Four kernels, each with a "latency" line and a bandwidth line, and no banner."""
 
     TOOL = "stream"
-    TABLES = TABLES
     START = rf"{_LMBENCH_START}|{_PROBE.pattern}"
     GLUED_START = r"STREAM2? (?:copy|fill) latency: "
     PROGRAM = r"stream\w*"
@@ -94,7 +85,6 @@ class McCalpinStream(Run):
     """A preamble and a table of four kernels; people often keep only the table's rows."""
 
     TOOL = "stream"
-    TABLES = TABLES
     SETTINGS_START = (
         r"STREAM [vV]ersion|(?:This system uses|Assuming)\s+\d+ bytes per|Array size = +\d+.*Offset"
         r"|Number of Threads (?:counted |requested )?(?:=|for )|Data is distributed across \d"
@@ -136,8 +126,7 @@ class McCalpinStream(Run):
                     self.unit = unit[0] if (unit := _OTHER_UNIT.search(text)) else "MB"
                 return True
         if text.startswith("Failed Validation"):
-            self.fail("invalid", self.log.quote(text))
-            return True
+            return self.invalid(text)
         return self.garbled(text)
 
     @staticmethod

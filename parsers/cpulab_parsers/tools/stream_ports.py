@@ -8,8 +8,8 @@ import re
 from typing import ClassVar
 
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
-from cpulab_parsers.tools.stream import TABLES, McCalpinStream, in_mb
+from cpulab_parsers.tools.run import Run, pattern
+from cpulab_parsers.tools.stream import McCalpinStream, in_mb
 from cpulab_parsers.tools.summary import Summary, form
 
 _SECTION = pattern(r"Begin of (Star|Single)STREAM section")
@@ -37,8 +37,7 @@ class HpccStream(McCalpinStream):
         if single := _SINGLE.match(text):
             return self._read_single(text, single[1], single[2])
         if _ERRORS.match(text):
-            self.fail("invalid", self.log.quote(text))
-            return True
+            return self.invalid(text)
         self.ended = text.startswith("End of")
         return self.ended or (not self.restates and super().feed(text))
 
@@ -66,11 +65,7 @@ class HpccSummary(Run):
     """
 
     TOOL = "stream"
-    TABLES: ClassVar = {
-        **TABLES,
-        "hpcc_star": {**BINDING, "kernel": TEXT, "rank_mb_s": REAL}
-        | dict.fromkeys(("ranks", "threads", "array_bytes"), INTEGER),
-    }
+    OTHER_TABLES = ("hpcc_star",)
     START = r"(?:Star|Single)STREAM_(?:Copy|Scale|Add|Triad)=\d|CommWorldProcs=\d"
     PROGRAM = HpccStream.PROGRAM
 
@@ -130,7 +125,6 @@ class BabelStream(Summary):
     """One run. The flavor names the programming model, as in `babelstream-openmp`."""
 
     TOOL = "stream"
-    TABLES = TABLES
     SETTINGS_START = r"BabelStream$|GPU-STREAM$"
     START = (
         rf"{SETTINGS_START}|Function\s++{_UNIT}(?:ytes/sec|/s)\s++Min \(sec\)"
@@ -155,9 +149,7 @@ class BabelStream(Summary):
         return (not self.named and self._notice_invalid(text)) or super().feed(text)
 
     def _notice_invalid(self, text: str) -> bool:
-        if is_invalid := text.startswith(_INVALID):  # it validates before it prints the table
-            self.fail("invalid", self.log.quote(text))
-        return is_invalid
+        return text.startswith(_INVALID) and self.invalid(text)  # it validates before the table
 
     def admits(self, match: re.Match[str]) -> bool:
         return "kernel" not in match.re.groupindex or bool({"unit", "csv_unit"} & {*self.values})

@@ -5,28 +5,14 @@ stress-ng: metrc: [7307] cpu       492      1.00      0.70      0.01       491.6
 """
 
 import re
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.shell import bindings
 from cpulab_parsers.shell.options import Syntax
 from cpulab_parsers.text.numbers import decimal
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import NUMBER, Summary, form
 
-_COLUMNS = {
-    **BINDING,
-    "form": TEXT,
-    "version": TEXT,
-    "stressor": TEXT,
-    "instances": INTEGER,
-    "bogo_ops": INTEGER,
-    "real_s": REAL,
-    "user_s": REAL,
-    "sys_s": REAL,
-    "bogo_ops_per_s": REAL,
-    "bogo_ops_per_cpu_s": REAL,
-    "log_level": TEXT,
-}
 _PROGRAM = r"stress-ng"
 # --log-brief leaves out the prefix, and --timestamp adds the time to it.
 _PREFIX = r"stress-ng(?:-[\w-]++)?: (?:[\d:.]++ )?[a-z]{4,5}+:\s++\[\d++\]\s*+"
@@ -50,7 +36,6 @@ class StressNg(Summary):
     """One invocation, with a row for each stressor."""
 
     TOOL = "stress_ng"
-    TABLES: ClassVar = {"stress_ng": _COLUMNS}
     SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})|{_PREFIX}stress-ng {_VERSION}"
     START = rf"{SETTINGS_START}|(?:{_PREFIX})?{_HEADING}|{_PREFIX}{_ROW_START}"
     PROGRAM = _PROGRAM
@@ -85,7 +70,7 @@ class StressNg(Summary):
                 self.fail("invalid", f"stress-ng found fault with its run: {self.log.quote(fault)}")
             self.complete |= not fault
             return True
-        is_remark = _PREFIXED.match(text) and not self.form_of(text)
+        is_remark = _PREFIXED.match(text) and not self.has_form(text)
         return super().feed(text) or bool(is_remark)
 
     def admits(self, match: re.Match[str]) -> bool:
@@ -106,7 +91,6 @@ class StressNgVersion(Run):
     """What `stress-ng --version` prints. It gives no row, but holds for the runs that follow."""
 
     TOOL = "stress_ng"
-    TABLES = StressNg.TABLES
     START = rf"stress-ng, version {_VERSION}"
     PROGRAM = _PROGRAM
 
@@ -133,7 +117,6 @@ class StressNgYaml(Summary):
     """One YAML document, with a row for each stressor."""
 
     TOOL = "stress_ng"
-    TABLES = StressNg.TABLES
     START = r"stress-ng-version: |- stressor: [\w-]++$"
     PROGRAM = _PROGRAM
     LINES = (
@@ -153,7 +136,7 @@ class StressNgYaml(Summary):
         if text.endswith(":"):  # the single instances or another section, which repeat the keys
             self.stressor = ""
         elif self.stressor or not self.named or text.startswith("- stressor"):
-            return super().feed(text) or not self.form_of(text)
+            return super().feed(text) or not self.has_form(text)
         return text.endswith(":")
 
     def resembles(self, text: str) -> bool:

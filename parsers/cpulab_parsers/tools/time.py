@@ -7,39 +7,25 @@ real    0m3.472s
 import re
 from typing import ClassVar
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, REMARK, Log, pattern
+from cpulab_parsers.text.numbers import DECIMAL, duration
+from cpulab_parsers.tools.run import REMARK, pattern
 from cpulab_parsers.tools.summary import Summary, form
 
 _TIMES = ("real_s", "user_s", "sys_s")
 _CLOCK = rf"(?:\d{{1,9}}:){{0,2}}{DECIMAL}"
 _SPAN = rf"(?:\d{{1,9}}h\s?)?(?:\d{{1,9}}m\s?)?{DECIMAL}s|\d{{1,9}}h\s\d\d?m"
-_SECONDS = {"micros": 1e-6, "millis": 1e-3, "secs": 1, "mins": 60, "h": 3600, "m": 60, "s": 1}
-_PARTS = pattern(rf"({DECIMAL}) ?({'|'.join(_SECONDS)})")
-_ZSH = pattern(rf"(?<!\S){DECIMAL}s\s+user\s")
-
-
-def _seconds(text: str) -> float | None:
-    """Return the seconds in 1m3.472s, 1:25:56 or 5.25 millis."""
-    if not text[0].isdigit():
-        return None
-    if text[-1].isalpha():
-        total = sum(decimal(number) * _SECONDS[unit] for number, unit in _PARTS.findall(text))
-    else:
-        total = sum(decimal(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
-    return round(total, 9)  # 180 + 12.14 should be 192.14 to the last bit
 
 
 class Time(Summary):
     """One report."""
 
     TOOL = "time"
-    TABLES: ClassVar = {"time": {**BINDING, **dict.fromkeys(_TIMES, REAL), "real_s_line": INTEGER}}
     START = (
         r"real\s++\d++(?:[hm] ?\d|[.,:]\d++(?:s|$|[.,:]))|User time \(seconds\):"
         r"|Executed in\s++\d++[.,]\d\d (?:micros|millis|secs|mins)"
         r"|Elapsed \(wall clock\)|(?:\d++m)?\d++\.\d++s\s++real\s++\d"
-        r"|\d++[.,]\d++(?: ?user\s++\d|\s++real\s++\d|u\s++\d)|.*\stotal$"
+        r"|\d++[.,]\d++(?: ?user\s++\d|\s++real\s++\d|u\s++\d)"
+        rf"|(?=.*\stotal$)(?:.*?\s)??{DECIMAL}s\s+user\s"
     )
     GLUED_START = r"(?<![\d.])\d{1,9}\.\d\duser \d"
     PRINTS_TO = 2
@@ -61,12 +47,8 @@ class Time(Summary):
         form(rf"<user_s>u <sys_s>s (?P<real_s>{_CLOCK})\s [\d.]++%"),
     )
     ORDERED = False
-    READERS: ClassVar = dict.fromkeys(_TIMES, _seconds)
+    READERS: ClassVar = dict.fromkeys(_TIMES, duration)
     RESULTS = _TIMES
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        return not text.endswith("total") or bool(_ZSH.search(text))
 
     def admits(self, match: re.Match[str]) -> bool:
         return self.values.keys().isdisjoint(match.re.groupindex)

@@ -5,9 +5,9 @@ block size : single random read / dual random read, [MADV_NOHUGEPAGE]
   67108864 :   98.2 ns          /   131.5 ns
 """
 
-from typing import Any, ClassVar
+from typing import Any
 
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import form, typed
 
 _BANNER = r"tinymembench v\d"
@@ -21,16 +21,7 @@ class Tinymembench(Run):
     """One run."""
 
     TOOL = "tinymembench"
-    TABLES: ClassVar = {
-        "tinymembench": {**BINDING, "test": TEXT, "bandwidth_mb_s": REAL, "stddev_pct": REAL},
-        "tinymembench_latency": {
-            **BINDING,
-            "block_bytes": INTEGER,
-            "single_ns": REAL,
-            "dual_ns": REAL,
-            "huge_pages": FLAG,
-        },
-    }
+    OTHER_TABLES = ("tinymembench_latency",)
     SETTINGS_START = _BANNER
     START = rf"{_BANNER}|{_HEADING}|{_USUAL_TEST}[^:]{{1,80}}+:\s++\d++\.\d MB/s"
     PROGRAM = r"tinymembench[\w.-]*"
@@ -59,11 +50,9 @@ class Tinymembench(Run):
             row: dict[str, Any] = {"test": test}
         elif self.heading and (match := _LATENCY.match(text)):
             table = "tinymembench_latency"
-            row = (
-                {"huge_pages": "NOHUGEPAGE" not in self.heading} if "MADV_" in self.heading else {}
-            )
+            row = {"huge_pages": "NOHUGE" not in self.heading if "MADV_" in self.heading else None}
         else:
             return self.garbled(text)
-        self.add_named(table, self.log.line, typed(match.groupdict(), self.TABLES[table]) | row)
+        self.add_named(table, self.log.line, typed(match, table) | row)
         self.complete = True
         return True

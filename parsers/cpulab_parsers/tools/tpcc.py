@@ -12,23 +12,9 @@ from typing import ClassVar
 
 from cpulab_parsers.shell.options import Syntax
 from cpulab_parsers.text.numbers import DECIMAL, decimal
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, pattern
+from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, form
 
-_COLUMNS = {
-    **BINDING,
-    "tpmc": REAL,
-    "warehouses": INTEGER,
-    "driver": TEXT,
-    "database": TEXT,
-    "clients": INTEGER,
-    "latency_p99_ms": REAL,
-    "server": TEXT,
-    "analytical_clients": INTEGER,
-    "transactions": INTEGER,
-    "failed": INTEGER,
-    "latency_p99_ms_line": INTEGER,
-}
 _LOGGED = r"(?:.{0,200}?(?:Term-00|main),\s )"  # what BenchmarkSQL puts before a setting
 _GO_COUNT = pattern(r"\[Summary\] [A-Z_]+?(_ERR)? - Takes\(s\): [\d.]++, Count: (\d{1,15}),")
 _JAVA_NUMBER = rf"{DECIMAL}(?:E\d)?+(?![.,\dE])"
@@ -40,11 +26,11 @@ class Tpcc(Summary):
     """One measurement of tpcc-mysql or BenchmarkSQL, from the driver's banner to its tpmC."""
 
     TOOL = "tpcc"
-    TABLES: ClassVar = {"tpcc": _COLUMNS}
     START = (
         r"\*\*\* .{0,20}TPC-C (?:Load Generator|Data Loader)|\[warehouse\]:|<TpmC>"
         r"|\d++[.,]\d++\s++TpmC|Measured tpmC|Overall NOPM:"
-        r"|.{0,200}, ++(?:Measured tpmC|Overall NOPM:|warehouses=|BenchmarkSQL v\d)"
+        r"|.{0,200}, ++(?:Measured tpmC|Overall NOPM:)"
+        r"|.{0,200}(?:Term-00|main), ++(?:warehouses=|BenchmarkSQL v\d)"
     )
     RANK = 2
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
@@ -72,12 +58,6 @@ class Tpcc(Summary):
         "nopm": lambda grouped: float(re.sub(r"\D", "", grouped)),  # of BenchmarkSQL 6
     }
     RESULTS = ("tpmc", "nopm")
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        # Anybody may write "..., warehouses=", or name the driver in a sentence.
-        is_setting = "warehouses=" in text or "BenchmarkSQL v" in text
-        return not is_setting or "Term-00, " in text or "main, " in text
 
     def admits(self, match: re.Match[str]) -> bool:
         # tpcc_load echoes the same settings, and measures nothing.
@@ -108,7 +88,6 @@ class HammerDB(Summary):
     """One timed TPROC-C test. NOPM counts new orders a minute, as tpmC does; TPM does not."""
 
     TOOL = "tpcc"
-    TABLES = Tpcc.TABLES
     _USER = r"(?:Vuser \d++:)?"
     START = (
         rf"{_USER}(?:Beginning rampup time|\d++ (?:Active )?Virtual Users configured"
@@ -137,7 +116,6 @@ class GoTpc(Summary):
     """One run of go-tpc, which `tiup bench tpcc` also starts."""
 
     TOOL = "tpcc"
-    TABLES = Tpcc.TABLES
     START = (
         r"\[(?:Current|Summary)\] [A-Z_]++ - Takes|tpmC: \d++\.\d(?:, (?:tpmTotal|efficiency)|$)"
         r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":|Finished: \d++ OLTP'

@@ -5,10 +5,8 @@ Execl Throughput                                 43.0       4735.8   1101.4
 System Benchmarks Index Score                                        1825.8
 """
 
-from typing import ClassVar
-
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 
 _COPIES = pattern(rf"(?:\d+|[Uu]nknown) CPUs? in system; running ({WHOLE}) parallel cop")
 _NAME = r"(\S++(?: ++\S++){0,12}?)\s++"
@@ -28,9 +26,6 @@ class UnixBench(Run):
     """One pass, with one number of copies."""
 
     TOOL = "unixbench"
-    TABLES: ClassVar = {
-        "unixbench": {**BINDING, "copies": INTEGER, "test": TEXT, "result": REAL, "score": REAL}
-    }
     START = (
         r"\w++ CPUs? in system; running \d"
         r"|.{0,60}(?:BASELINE\s++RESULT\s++INDEX$| Index Score[^\d]{1,99}\d)"

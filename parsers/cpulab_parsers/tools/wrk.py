@@ -6,15 +6,19 @@ Running 30s test @ http://127.0.0.1:8080/
 Requests/sec:   2000.15
 """
 
-from functools import partial
 from typing import ClassVar
 
 from cpulab_parsers.shell.options import Syntax
-from cpulab_parsers.text.numbers import DECIMAL, decimal, size_in_bytes, whole
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, TEXT, Log, pattern
+from cpulab_parsers.text.numbers import (
+    DECIMAL,
+    duration,
+    milliseconds,
+    size_in_bytes,
+    whole,
+)
+from cpulab_parsers.tools.run import Log, pattern
 from cpulab_parsers.tools.summary import Summary, form
 
-_MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
 _TIME = rf"(?:{DECIMAL}|-?nan)(?:us|ms|s|m|h)"
 _PERCENTILES = {"50": "p50", "75": "p75", "90": "p90", "99": "p99", r"99\.900": "p999"}
 _LATENCIES = [f"latency_{name}_ms" for name in ("avg", "stddev", "max", *_PERCENTILES.values())]
@@ -32,37 +36,10 @@ def _time(column: str) -> str:
     return f"(?P<{column}>{_TIME})"
 
 
-def _converted(time: str, unit_ms: int = 1) -> float | None:
-    """Return a time such as 1.50ms, in a unit of so many milliseconds."""
-    number = time.rstrip("umsh")
-    if not number[0].isdigit():
-        return None
-    return round(decimal(number) * _MILLISECONDS[time[len(number) :]] / unit_ms, 9)
-
-
 class Wrk(Summary):
     """One run."""
 
     TOOL = "wrk"
-    TABLES: ClassVar = {
-        "wrk": {
-            **BINDING,
-            "flavor": TEXT,
-            "url": TEXT,
-            "threads": INTEGER,
-            "connections": INTEGER,
-            "target_rate": REAL,
-            "duration_s": REAL,
-            "requests": INTEGER,
-            "requests_per_s": REAL,
-            **dict.fromkeys(_LATENCIES, REAL),
-            "socket_errors": INTEGER,
-            "timeouts": INTEGER,
-            "bad_responses": INTEGER,
-            "latency_avg_ms_line": INTEGER,
-            "latency_p99_ms_line": INTEGER,
-        }
-    }
     SETTINGS_START = rf"{_BANNER}|\d++ threads and \d++ connections$"
     START = (
         rf"{SETTINGS_START}|Thread Stats\s++Avg|Latency\s++{_TIME}\s++{_TIME}\s"
@@ -91,9 +68,9 @@ class Wrk(Summary):
         form("Requests/sec: <requests_per_s>"),
     )
     READERS: ClassVar = {
-        **dict.fromkeys(_LATENCIES, _converted),
+        **dict.fromkeys(_LATENCIES, milliseconds),
         **dict.fromkeys(_SOCKET_ERRORS, whole),
-        "duration_s": partial(_converted, unit_ms=1000),
+        "duration_s": duration,
     }
     RESULTS = ("requests_per_s",)
 

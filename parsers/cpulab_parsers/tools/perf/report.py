@@ -1,26 +1,15 @@
-"""What all forms of perf stat's output share: the tables, the run's scope, and its bounds."""
+"""What all forms of perf stat's output share: the run's scope, and where it begins and ends."""
 
 import re
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 from cpulab_parsers.shell import bindings, masking
 from cpulab_parsers.shell.wrappers import PERF_STAT
 from cpulab_parsers.text.numbers import decimal
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, TEXT, Run, pattern
+from cpulab_parsers.tools.run import Run, pattern
 
-READING = {
-    "event": TEXT,
-    "value": REAL,
-    "unit": TEXT,
-    "status": TEXT,
-    "running_pct": REAL,
-    "stddev_pct": REAL,
-    "time_s": REAL,
-    "location": TEXT,
-    "cgroup": TEXT,
-}
 TIME = r"\d{1,12}\.\d{9}(?!\d)"
 STATUS = r"<(?P<status>not counted|not supported)>"
 CPU = r"CPU-?\d++"
@@ -48,21 +37,7 @@ class PerfRun(Run):
     """One `perf stat`. A subclass reads its form's lines and adds its readings."""
 
     TOOL = "perf_stat"
-    TABLES: ClassVar = {
-        "perf_stat": BINDING | READING,
-        "perf_runs": {
-            **BINDING,
-            "scope": TEXT,
-            "target": TEXT,
-            "repeats": INTEGER,
-            "elapsed_s": REAL,
-            "user_s": REAL,
-            "sys_s": REAL,
-            "elapsed_line": INTEGER,
-            "flavor": TEXT,
-            "delayed": FLAG,
-        },
-    }
+    OTHER_TABLES = ("perf_runs",)
     FATAL = (
         r"event syntax error: |Workload failed: |Access to performance monitoring and observability"
         r"|No permission to enable |You may not have permission to collect|The sys_perf_event_open"
@@ -81,7 +56,6 @@ class PerfRun(Run):
             self.summary["delayed"] = True
         self.headed = False
         self.ended = False
-        self.time_s: float | None = None
         self.first_key: tuple[Any, ...] | None = None
         self.first_repeats = 0
         self._bind_to_process(self.options.get("p", "t"))
@@ -133,7 +107,7 @@ class PerfRun(Run):
         return True
 
     def add_reading(self, *printed: str | None) -> bool:
-        """Add a row from the texts of READING's columns, unless it begins the next run."""
+        """Add a row from the texts of the columns of `perf_stat`, unless it begins the next run."""
         event, value, unit, status, running, stddev, time, location, cgroup = printed
         time_s = float(time) if time else None
         if not self.belongs(time_s, (event, location, cgroup)):

@@ -8,34 +8,19 @@ import re
 from collections.abc import Hashable
 from typing import Any
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals
-from cpulab_parsers.tools.run import BINDING, INTEGER, REAL, Layout, Role, pattern, spans_of
-from cpulab_parsers.tools.summary import Summary
+from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, milliseconds
+from cpulab_parsers.tools.run import Layout, Role, pattern, spans_of
+from cpulab_parsers.tools.summary import Summary, form
 
-_COLUMNS = {
-    "time_s": REAL,
-    "threads": INTEGER,
-    **dict.fromkeys(("events_per_s", "tps", "qps", "reads_per_s", "writes_per_s"), REAL),
-    **dict.fromkeys(("mib_per_s", "percentile", "latency_percentile_ms", "errors_per_s"), REAL),
-    **dict.fromkeys(("read_mib_per_s", "written_mib_per_s"), REAL),
-}
-TABLE = BINDING | _COLUMNS
 BRACKETED = r"\[\s*+\d++(?:\.\d++)?s\s*+\]\s*+(?:thds:|threads:|reads:|[\d.,]++\s++Mi?B/s)"
 _CHECKPOINT = pattern(r"\[\s*+\d++s\s*+\] Checkpoint report:")  # heads a summary in mid-run
 _QUEUE = pattern(r"\[[^\]]{1,20}\] queue length: ")  # follows each interval under --rate
 START = rf'{BRACKETED}|{_CHECKPOINT.pattern}|"time":\s++\d++,$|\d++,\d++(?:,\d++\.\d\d){{8}}$'
-_CSV_COMMAS = 9
-_PER_MILLISECOND = {"s": 0.001, "us": 1000}
 
 
-def _form(template: str) -> re.Pattern[str]:
-    """Return a `form` whose numbers are plain digits, as the fast path needs."""
-
-    def number(name: re.Match[str]) -> str:
-        digits = r"\d{1,9}" if _COLUMNS[name[1]] == INTEGER else DECIMAL
-        return f"(?P<{name[1]}>{digits})"
-
-    return pattern(re.sub(r"(?<!P)<(\w+)>", number, template).replace(" ", r"\s*+"))
+def _digits(column: str) -> str:
+    """Return the expression for a column's number, in plain digits as the fast path needs."""
+    return r"\d{1,9}" if column == "threads" else DECIMAL
 
 
 _TIME = r"\[ <time_s>s \] "
@@ -46,7 +31,7 @@ _FILE_RATES = (
     r"reads: <read_mib_per_s> Mi?B/s writes: <written_mib_per_s> Mi?B/s fsyncs: [\d.,]++/s "
 )
 _FORMS = [
-    _form(_TIME + template)
+    form(_TIME + template, _digits)
     for template in (
         r"thds: <threads> tps: <tps> qps: <qps> \(r/w/o: <reads_per_s>/<writes_per_s>/[\d.,]++\) "
         rf"{_LATENCY}(?: lat[^:]{{1,20}}: [\d.]++)*+(?: err/s:? <errors_per_s>{_REST}|$)",
@@ -59,12 +44,12 @@ _FORMS = [
     )
 ]
 # sysbench-tpcc's report_csv, in which a comma is never a decimal mark.
-_CSV = pattern(
-    _form(
-        r"<time_s>,<threads>,<tps>,<qps>,<reads_per_s>,<writes_per_s>,[\d.]++,"
-        r"<latency_percentile_ms>,<errors_per_s>,[\d.]++$"
-    ).pattern.replace("[.,]", r"\.")
+_CSV = form(
+    r"<time_s>,<threads>,<tps>,<qps>,<reads_per_s>,<writes_per_s>,[\d.]++,"
+    r"<latency_percentile_ms>,<errors_per_s>,[\d.]++$",
+    lambda column: _digits(column).replace("[.,]", r"\."),
 )
+_CSV_COMMAS = 9
 
 # The report_json hook prints an object for each interval, a key a line.
 _JSON_PAIR = pattern(r'"(\w++)":\s*+(\d{1,9}+(?:\.\d++)?)\s*+(,?)$')
@@ -73,22 +58,11 @@ _JSON_COLUMNS |= {name: f"{name}_per_s" for name in ("reads", "writes", "errors"
 _JSON_COLUMNS |= {"latency": "latency_percentile_ms"}
 
 
-def is_csv(text: str) -> bool:
-    return text[0].isdigit() and text.count(",") == _CSV_COMMAS
-
-
-def milliseconds(text: str) -> float:
-    """Return a latency such as 9.1us in milliseconds, which one with no unit is in."""
-    number = text.rstrip("mus")
-    scale = _PER_MILLISECOND.get(text[len(number) :])
-    return round(decimal(number) / scale, 9) if scale else decimal(number)
-
-
 def _match(text: str) -> re.Match[str] | None:
     if not text.startswith("["):
         return _CSV.match(text)
-    for form in _FORMS:
-        if found := form.match(text):
+    for line in _FORMS:
+        if found := line.match(text):
             return found
     return None
 
@@ -100,14 +74,13 @@ class Intervals(Summary):
 
     def begin(self) -> None:
         super().begin()
-        self.time_s: float | None = None
         self.json_row: dict[str, Any] = {}
         self.at_checkpoint = False
 
     def feed(self, text: str) -> bool:
         if text[0] == '"':
             return not self.result_lines and self._read_json(text)
-        if text[0].isalpha() or not (text[0] == "[" or is_csv(text)):
+        if not (text[0] == "[" or (text[0].isdigit() and text.count(",") == _CSV_COMMAS)):
             return super().feed(text)
         if match := _match(text):
             return not self.result_lines and self._read_interval(match)
@@ -136,7 +109,7 @@ class Intervals(Summary):
             del row["percentile"], row["latency_percentile_ms"]
         elif unit:
             row["latency_percentile_ms"] = milliseconds(printed["latency_percentile_ms"] + unit)
-        self.add(self.BULK_TABLE, self.log.line, *map(row.get, _COLUMNS))
+        self.add_named(self.BULK_TABLE, self.log.line, row)
         return True
 
     def _read_json(self, text: str) -> bool:

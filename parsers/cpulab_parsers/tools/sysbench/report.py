@@ -12,39 +12,20 @@ from typing import Any, ClassVar
 
 from cpulab_parsers.shell.options import Syntax, parse_options
 from cpulab_parsers.shell.words import Words
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, size_in_bytes, whole
-from cpulab_parsers.tools.run import BINDING, FLAG, INTEGER, REAL, REMARK, TEXT, Log, pattern
+from cpulab_parsers.text.numbers import (
+    DECIMAL,
+    decimal,
+    has_decimals,
+    mebibytes,
+    milliseconds,
+    size_in_bytes,
+    whole,
+)
+from cpulab_parsers.tools.run import REMARK, pattern
 from cpulab_parsers.tools.summary import form
 from cpulab_parsers.tools.sysbench import intervals
 
 _RATES = ("events_per_s", "tps", "qps", "mib_per_s")
-_CITED = ("total_time_s", "events", "qps", "written_mib_per_s", "latency_percentile_ms")
-_COLUMNS = {
-    **BINDING,
-    "version": TEXT,
-    "test": TEXT,
-    "threads": INTEGER,
-    "prime_limit": INTEGER,
-    "total_time_s": REAL,
-    "events": INTEGER,
-    **dict.fromkeys(_RATES, REAL),
-    **dict.fromkeys(("latency_min_ms", "latency_avg_ms", "latency_max_ms"), REAL),
-    "percentile": REAL,
-    "latency_percentile_ms": REAL,
-    "script": TEXT,
-    "block_bytes": INTEGER,
-    "operation": TEXT,
-    "total_size_mib": REAL,
-    "file_mode": TEXT,
-    "read_mib_per_s": REAL,
-    "written_mib_per_s": REAL,
-    "checkpoint": FLAG,
-    "target_rate": INTEGER,
-    **dict.fromkeys(("memory_scope", "file_flags", "file_io_mode"), TEXT),
-    "errors": INTEGER,
-    "reconnects": INTEGER,
-    **{f"{column}_line": INTEGER for column in _CITED},
-}
 _TESTS = ("cpu", "memory", "fileio", "threads", "mutex", "oltp")
 # An empty group marks a line that only one test prints.
 _CPU, _MEMORY, _FILEIO, _THREADS, _MUTEX, _OLTP = (f"(?P<is_{test}>)" for test in _TESTS)
@@ -120,11 +101,6 @@ def _bytes(text: str) -> int | None:
     return None if size is None or size >= 2**62 else round(size)
 
 
-def _mebibytes(text: str) -> float | None:
-    size = size_in_bytes(text)
-    return None if size is None else size / 2**20
-
-
 def _file_flags(text: str) -> str:
     """Return the flags as --file-extra-flags spells them; old versions print a number."""
     flags = text.replace("directio", "direct").split()
@@ -135,7 +111,7 @@ _FROM_COMMAND: dict[str, tuple[tuple[str, ...], Callable[[str], Any]]] = {
     "threads": (("threads",), whole),
     "prime_limit": (("cpu-max-prime",), whole),
     "block_bytes": (("memory-block-size", "file-block-size"), _bytes),
-    "total_size_mib": (("memory-total-size", "file-total-size"), _mebibytes),
+    "total_size_mib": (("memory-total-size", "file-total-size"), mebibytes),
     "operation": (("memory-oper",), str),
     "file_mode": (("file-test-mode",), str),
 }
@@ -145,7 +121,7 @@ class Sysbench(intervals.Intervals):
     """One invocation, or as much of one as somebody kept."""
 
     TOOL = "sysbench"
-    TABLES: ClassVar = {"sysbench": _COLUMNS, "sysbench_intervals": intervals.TABLE}
+    OTHER_TABLES = ("sysbench_intervals",)
     SETTINGS_START = (
         rf"{_BANNER.replace('?P<version>', '?:')}|{_RUNNING}|Running memory speed test"
         r"|Primer? numbers limit:\s*\d|Number of threads:\s+\d+$"
@@ -158,6 +134,7 @@ class Sysbench(intervals.Intervals):
         r"|(?:transactions|queries):\s+\d+\s*\(.{1,20} per sec"
         r"|Total operations: \d+ \(|[\d.]++ Mi?B transferred \("
     )
+    AMBIGUOUS_START = r'Number|"(?!time":  )|\d++,\d++,'  # other JSON does not pad its numbers
     FATAL = r"(?:FATAL|PANIC): |invalid option: "
     GLUED_START = r"sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)"
     PRINTS_TO = 1
@@ -180,8 +157,8 @@ class Sysbench(intervals.Intervals):
         form(f"{_PERCENTILE}: (?P<latency_percentile_ms>{_LATENCY}){_END}"),
     )
     READERS: ClassVar = {
-        **{column: intervals.milliseconds for column in _COLUMNS if column.endswith("_ms")},
-        **dict.fromkeys(("total_size_mib", "mib_per_s"), _mebibytes),
+        **{f"latency_{name}_ms": milliseconds for name in ("min", "avg", "max", "percentile")},
+        **dict.fromkeys(("total_size_mib", "mib_per_s"), mebibytes),
         "block_bytes": _bytes,
         "moved_mib": decimal,
         "file_flags": _file_flags,
@@ -189,12 +166,6 @@ class Sysbench(intervals.Intervals):
         "file_io_mode": _IO_MODES.get,
     }
     RESULTS = ("total_time_s", "events", *_RATES, "read_mib_per_s", "written_mib_per_s")
-
-    @classmethod
-    def opens(cls, text: str, log: Log) -> bool:
-        anybodys = text.startswith(("Number", '"')) or intervals.is_csv(text)
-        anybodys &= not text.startswith('"time":  ')  # other JSON does not pad its numbers
-        return not anybodys or log.shell.runs_program(cls)
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int:
@@ -250,7 +221,7 @@ class Sysbench(intervals.Intervals):
             return text.endswith("s") or has_decimals(text, 4)
         return text.endswith(("s", ")", "B", "b", "read", "write")) or super().is_whole(match)
 
-    def take(self, match: re.Match[str]) -> None:
+    def take(self, match: re.Match[str], name: str = "") -> None:
         values, first_line = self.values, self.result_lines.get("")
         if match.lastgroup == "version":
             values.clear()
