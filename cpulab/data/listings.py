@@ -55,12 +55,12 @@ class Listings:
         """The `FACTS` of a machine on which all of its listings agree, in every config."""
         if machine not in self._agreed:
             own = self._of_machine[machine]
-            each = [assemble([listing], {}) for listing in own if listing.table in _MAIN]
-            facts = {name: {getattr(topology, name) for topology in each} for name in FACTS}
+            shown = [assemble([listing], {}) for listing in own if listing.table in _MAIN]
+            facts = {name: {getattr(topology, name) for topology in shown} for name in FACTS}
             if not any(facts["model_name"]):  # older lscpu names no Arm processor
-                firmware = (row for each in own if each.table == "dmidecode" for row in each.rows)
-                facts["model_name"] = {row.get("version") for row in firmware}
-            if any(topology.architecture and not topology.hypervisor for topology in each):
+                firmware = (listing.rows for listing in own if listing.table == "dmidecode")
+                facts["model_name"] = {row.get("version") for rows in firmware for row in rows}
+            if any(topology.architecture and not topology.hypervisor for topology in shown):
                 del facts["hypervisor"]  # it also ran without one
             elif len(facts["hypervisor"] - {None}) > 1:
                 facts["hypervisor"].discard("unnamed")  # cpuinfo's word for what lscpu names

@@ -9,8 +9,9 @@ from cpulab.data.rows import LABELS, RUN, Tables, as_dataset, is_labelled
 from cpulab.metrics.clocks import clock_and_load
 from cpulab.metrics.events import Domain
 from cpulab.metrics.readings import Readings
+from cpulab.results.options import Options
 from cpulab.results.runs import records, with_commands
-from cpulab.results.tools.timers import perf_arguments, perf_program
+from cpulab.results.tools.timers import perf_program
 
 # For each unit, its counters of misses and of accesses; the first pair that was counted is used.
 MISSES = {
@@ -73,11 +74,11 @@ def measure(data: Dataset, readings: Readings, intervals: bool = False) -> pd.Da
 def _runs(data: Dataset) -> pd.DataFrame:
     runs = with_commands(data, data["perf_runs"])
     rows = list(records(runs))
-    asked = [perf_arguments(row) for row in rows]
+    asked = [Options.of(row, "perf") for row in rows]
     # Old versions head a system-wide count with the name of the program.
-    with_a = pd.Series([each.get("a") is not None for each in asked], dtype=bool)
+    with_a = pd.Series([options.get("a") is not None for options in asked], dtype=bool)
     mislabelled = (runs["scope"] == "command") & with_a
-    delayed = [each.get("D", "delay", "control") not in (None, "0") for each in asked]
+    delayed = [options.get("D", "delay", "control") not in (None, "0") for options in asked]
     return runs.assign(
         program=pd.Series(map(perf_program, rows), dtype="str"),
         is_delayed=runs["delayed"].fillna(False).astype(bool) | pd.Series(delayed, dtype=bool),

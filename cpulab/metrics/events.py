@@ -1,43 +1,12 @@
 """Which counter an event's printed name stands for."""
 
 import re
+import tomllib
+from importlib.resources import files
 from typing import NamedTuple
 
-# perf's generic names first, then those of Arm's PMUv3, Intel and AMD.
-_SPELLINGS = {
-    "cycles": "cycles cpu-cycles cpu_cycles cpu_clk_unhalted.thread cpu_clk_unhalted.thread_p"
-    " cpu_clk_unhalted.core cpu_clk_unhalted.core_p ls_not_halted_cyc",
-    "instructions": "instructions inst_retired inst_retired.any inst_retired.any_p ex_ret_instr",
-    "ref_cycles": "ref-cycles cpu_clk_unhalted.ref_tsc",
-    "frontend_stalls": "stalled-cycles-frontend idle-cycles-frontend stall_frontend",
-    "backend_stalls": "stalled-cycles-backend idle-cycles-backend stall_backend",
-    "branches": "branches branch-instructions br_retired br_inst_retired.all_branches ex_ret_brn",
-    "branch_misses": "branch-misses br_mis_pred_retired br_misp_retired.all_branches"
-    " ex_ret_brn_misp",
-    "branch_loads": "branch-loads br_pred",
-    "branch_load_misses": "branch-load-misses br_mis_pred",
-    "cache_references": "cache-references",
-    "cache_misses": "cache-misses",
-    "l1d_loads": "L1-dcache-loads l1d_cache",
-    "l1d_misses": "L1-dcache-load-misses l1d_cache_refill",
-    "l1d_stores": "L1-dcache-stores",
-    "l1i_loads": "L1-icache-loads l1i_cache",
-    "l1i_misses": "L1-icache-load-misses l1i_cache_refill",
-    "llc_loads": "LLC-loads ll_cache_rd",
-    "llc_misses": "LLC-load-misses ll_cache_miss_rd",
-    "dtlb_loads": "dTLB-loads l1d_tlb",
-    "dtlb_misses": "dTLB-load-misses l1d_tlb_refill",
-    "itlb_loads": "iTLB-loads l1i_tlb",
-    "itlb_misses": "iTLB-load-misses l1i_tlb_refill",
-    "task_clock": "task-clock task-clock-msecs",
-    "cpu_clock": "cpu-clock cpu-clock-msecs",
-    "duration": "duration_time",
-    "user_time": "user_time",
-    "system_time": "system_time",
-}
-_COUNTERS = {
-    name.lower(): counter for counter, names in _SPELLINGS.items() for name in names.split()
-}
+_SPELLINGS = tomllib.loads(files(__package__).joinpath("events.toml").read_text("utf-8"))
+_COUNTERS = {name.lower(): counter for counter, names in _SPELLINGS.items() for name in names}
 TIMERS = ("task_clock", "cpu_clock", "duration", "user_time", "system_time")
 
 _ONLY_PMU = re.compile(r"cpu|cpum_cf|armv\d_pmuv3(_0)?")
@@ -74,7 +43,7 @@ def identify(printed: str) -> Event | None:
 
 def perf_name(counter: str) -> str:
     """The generic name by which perf knows a counter."""
-    return _SPELLINGS[counter].split()[0]
+    return _SPELLINGS[counter][0]
 
 
 def _split(printed: str) -> tuple[str, str, str]:

@@ -6,8 +6,8 @@ from cpulab.data.labels import with_setup
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS, Tables, as_dataset, distinct, is_labelled, topologies
 from cpulab.results.placement import Located, locate
+from cpulab.results.runs import BINDING
 
-BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
 _COLUMNS = list(Located._fields)
 
 

@@ -7,12 +7,11 @@ import pandas as pd
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS, RUN, distinct, topologies
 from cpulab.data.topology import Topology
-from cpulab.metrics.placements import BINDING
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
 from cpulab.pitfalls.remedies import COLLECT, IN_A_SHELL, SHOW_TOPOLOGY
 from cpulab.results import Result
-from cpulab.results.runs import records, with_commands
+from cpulab.results.runs import BINDING, records, with_commands
 from cpulab.results.work import Row
 from cpulab_parsers import cpulists
 

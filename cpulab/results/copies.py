@@ -15,7 +15,7 @@ import cpulab_parsers as parsers
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN
 from cpulab.results.groups import grouped
-from cpulab.results.runs import records
+from cpulab.results.runs import records, run_id
 from cpulab.results.tools.registry import COARSE
 from cpulab.results.work import Row
 from cpulab.text.numbers import rounded
@@ -24,28 +24,16 @@ SURE_DIGITS = 9
 SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
 
 RunId = tuple[str, str, int]
-_Values = dict[int, set[float]]  # the measured values of each run, by the hash of its rows
+_Values = dict[int, set[float]]  # the measured values of each run, by their hash `figures`
 
 _MAX_ROWS_COUNTED = 20
 _NEAR = 20  # runs
-_MAX_CANDIDATES = 20  # earlier runs with the same figures that a run is held against
+_MAX_CANDIDATES = 20  # earlier runs with the same figures that a run is compared with
 
 
 class Copy(NamedTuple):
     table: str
     original: str  # the source that has the run first
-
-
-class _Run(NamedTuple):
-    id: RunId
-    table: str
-    figures: int  # a hash of its measured values
-    settings: int | None  # a hash of its whole rows; None if the log lacks its command
-    command_line: int | None
-
-    def repeats(self, other: "_Run") -> bool:
-        settings = self.settings, other.settings
-        return self.figures == other.figures and (None in settings or settings[0] == settings[1])
 
 
 def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
@@ -64,34 +52,32 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
         suspects = runs[runs.duplicated([*LABELS, "figures"], keep=False)]
         if suspects.empty:
             continue
-        logs_of_suspects = suspects[["machine", "source"]].drop_duplicates()
-        rows = rows.merge(logs_of_suspects)
+        rows = rows.merge(suspects[["machine", "source"]].drop_duplicates())
         for column in COARSE.get(table, ()):
             rows[column] = rows[column].map(partial(rounded, count=3), na_action="ignore")
-        values = _values(rows, measured, runs.merge(logs_of_suspects))
+        values = _values(rows.groupby(RUN).head(_MAX_ROWS_COUNTED), measured, runs)
         runs = runs.merge(data["runs"][[*RUN, "command_line", "words"]], "left", RUN)
         for of_setup in grouped(records(runs), lambda row: (row.machine, row.config)).values():
             logs = grouped(of_setup, lambda row: row.source).values()
             # An original has its commands, and is shorter than a file that joins several logs.
             in_order = sorted(logs, key=lambda log: (not any(row.words for row in log), len(log)))
-            typed = [[_run(table, row) for row in log] for log in in_order]
-            copies.update(_copies_among(typed, values))
+            for row, original in _copies_among(in_order, values):
+                copies[run_id(row)] = Copy(table, original)
     return copies
 
 
-def _run(table: str, row: Row) -> _Run:
-    settings = row.settings if row.words else None
-    return _Run((row.machine, row.source, row.run), table, row.figures, settings, row.command_line)
-
-
-def _values(rows: pd.DataFrame, columns: list[str], runs: pd.DataFrame) -> _Values:
-    rows = rows.groupby(RUN).head(_MAX_ROWS_COUNTED)
-    measured = rows[columns].to_numpy().tolist()
-    figures = dict(zip(runs[RUN].itertuples(index=False, name=None), runs["figures"], strict=True))
+def _values(rows: pd.DataFrame, measured: list[str], runs: pd.DataFrame) -> _Values:
+    figures = rows[RUN].merge(runs, "left", RUN)["figures"]
     values: _Values = defaultdict(set)
-    for run, row in zip(rows[RUN].itertuples(index=False, name=None), measured, strict=True):
-        values[figures[run]].update(value for value in row if value > 0)
+    for key, row in zip(figures, rows[measured].to_numpy().tolist(), strict=True):
+        values[key].update(value for value in row if value > 0)
     return values
+
+
+def _agree(run: Row, other: Row) -> bool:
+    """Whether two runs have the same figures, and the same settings if both show a command."""
+    same_settings = run.settings == other.settings or not (run.words and other.words)
+    return bool(run.figures == other.figures and same_settings)
 
 
 def _digits(values: Iterable[float]) -> int:
@@ -100,32 +86,33 @@ def _digits(values: Iterable[float]) -> int:
     return sum(len(text.rstrip("0")) for text in texts)
 
 
-def _copies_among(logs: list[list[_Run]], values: _Values) -> Iterator[tuple[RunId, Copy]]:
-    seen: dict[int, list[tuple[list[_Run], int]]] = defaultdict(list)
+def _copies_among(logs: list[list[Row]], values: _Values) -> Iterator[tuple[Row, str]]:
+    """Each run that is a copy, with the source that has it first."""
+    seen: dict[int, list[tuple[list[Row], int]]] = defaultdict(list)
     for log in logs:
         position = 0
         while position < len(log):
             matches = (
-                (_copied_length(log, position, *earlier, values), earlier[0][0].id[1])
+                (_copied_length(log, position, *earlier, values), earlier[0][0].source)
                 for earlier in seen[log[position].figures][:_MAX_CANDIDATES]
             )
             length, original = max(matches, key=lambda match: match[0], default=(0, ""))
             for run in log[position : position + length]:
-                yield run.id, Copy(run.table, original)
+                yield run, original
             if not length:
                 seen[log[position].figures].append((log, position))
             position += length or 1
 
 
 def _copied_length(
-    log: list[_Run], start: int, other: list[_Run], other_start: int, values: _Values
+    log: list[Row], start: int, other: list[Row], other_start: int, values: _Values
 ) -> int:
     """How many runs from `start` on are copies of the other log's from `other_start`."""
     line = log[start].command_line
     if log is other and line is not None and line == other[other_start].command_line:
         return 0  # the turns of one loop
     most = min(len(log) - start, (start if log is other else len(other)) - other_start)
-    same = (log[start + n].repeats(other[other_start + n]) for n in range(most))
+    same = (_agree(log[start + n], other[other_start + n]) for n in range(most))
     length = next((n for n, agrees in enumerate(same) if not agrees), most)
     matched = {run.figures for run in log[start : start + length]}
     evidence = sum(_digits(values[key]) for key in matched)

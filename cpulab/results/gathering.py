@@ -18,11 +18,11 @@ from cpulab.results.options import not_shown
 from cpulab.results.placement import Binding, Placement, place
 from cpulab.results.result import Footprint, Result, Setup, Trial
 from cpulab.results.runs import rows_of, run_id
-from cpulab.results.scripts import told_apart
+from cpulab.results.scripts import with_script_folders
 from cpulab.results.servers import server_finder
-from cpulab.results.tools.registry import READERS, TIMERS, TYPED_IN
+from cpulab.results.tools.registry import READERS, TIMERS, USER_RESULTS
 from cpulab.results.work import Facts, Number, Row, Subject, stated
-from cpulab.results.worth import judged
+from cpulab.results.worth import apply_rules
 from cpulab.text import tr
 from cpulab_parsers import Invocation
 
@@ -43,15 +43,15 @@ class Gathered(NamedTuple):
 
 def gather(data: Dataset) -> Gathered:
     """The results of a dataset, in the order of the tools and then of the logs."""
-    copies = copies_in(data, (table for table in READERS if table != TYPED_IN))
+    copies = copies_in(data, (table for table in READERS if table != USER_RESULTS))
     context = _Context(data)
     results = [
         result
         for table, read in READERS.items()
         if len(data[table])
-        for number in told_apart(list(read(data)))
+        for number in with_script_folders(list(read(data)))
         if run_id(number.row) not in copies and _is_measurement(table, number, context)
-        for result in judged(_result(table, _as_named(table, number), context))
+        for result in apply_rules(_result(table, _with_file_name(table, number), context))
     ]
     # A run that is there for its counters does not lead where the same benchmark also ran plain.
     plain = {(r.setup, r.work.benchmark) for r in results if UNDER_PERF not in r.environment}
@@ -104,7 +104,7 @@ def _is_measurement(table: str, number: Number, context: _Context) -> bool:
     return row.failure is None and not better & context.tools_beside(row)
 
 
-def _as_named(table: str, number: Number) -> Number:
+def _with_file_name(table: str, number: Number) -> Number:
     """The number, with what the file's name says of its work and threads."""
     row, work, latency = number.row, number.work, number.latency
     name = row.named_benchmark
@@ -143,7 +143,7 @@ def _result(table: str, number: Number, context: _Context) -> Result:
             shape=(topology.numa_nodes, topology.logical_cpus) if topology else (None, None),
             is_ambiguous=len(topologies) > 1,
             date=row.date and datetime.fromisoformat(row.date),
-            row=row.line if table == TYPED_IN else None,
+            row=row.line if table == USER_RESULTS else None,
             cpu_model=topology.model_name if topology else None,
         ),
         table=table,

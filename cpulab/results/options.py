@@ -1,12 +1,12 @@
 """Which of a run's options change its work, and which name the server that it ran against."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Self
 
 from cpulab.results.work import Row, Setting, Style
 from cpulab.text import tr
-from cpulab_parsers import Arguments, Invocation, Syntax, parse_options
+from cpulab_parsers import SYNTAXES, Arguments, Invocation, parse_options
 
 # A folder from mktemp, which has another name in each repeat.
 TEMPORARY = re.compile(r"/tmp/(?:[^/]+/)*?[\w-]+[._]\w{6,10}(?:/|$)")
@@ -14,21 +14,24 @@ TEMPORARY = re.compile(r"/tmp/(?:[^/]+/)*?[\w-]+[._]\w{6,10}(?:/|$)")
 _OF_SERVER = ("host", "port", "socket", "url", "database")  # a tool's aliases lead to these names
 
 
-@dataclass(frozen=True)
 class Options(Arguments):
-    neutral: str = (
-        ""  # an expression for those that leave the work alone, or that the output states
-    )
-    defaults: str = ""  # "name=value ...", each the same as leaving the option out
+    """The options of a run's command."""
+
+    @classmethod
+    def of(cls, row: Row, program: str) -> Self:
+        """The options in a row's command, as a program in `SYNTAXES` reads them."""
+        parsed = parse_options(Invocation.of(row).words[1:], SYNTAXES[program])
+        return cls(parsed.syntax, parsed.given, parsed.operands)
 
     def settings(self) -> tuple[Setting, ...]:
         """Every option that is not known to be neutral, so that an unknown one keeps runs apart."""
         # The values of a repeated option keep their order, since the last one may win.
         given = sorted(dict.fromkeys(self.given), key=lambda option: option[0])
+        neutral = self.syntax.neutral
         return tuple(
             Setting(name, value, Style.OPTION)
             for name, value in given
-            if self._is_set(name) and not (name in _OF_SERVER or re.fullmatch(self.neutral, name))
+            if self._is_set(name) and not (name in _OF_SERVER or re.fullmatch(neutral, name))
         )
 
     def against(self) -> tuple[Setting, ...]:
@@ -49,17 +52,7 @@ class Options(Arguments):
         return None
 
     def _is_set(self, name: str) -> bool:
-        return f"{name}={self.get(name)}" not in self.defaults.split()
-
-
-def reader(syntax: Syntax, neutral: str, defaults: str = "") -> Callable[[Row], Options]:
-    """A function that returns the options of a row's command."""
-
-    def read(row: Row) -> Options:
-        parsed = parse_options(Invocation.of(row).words[1:], syntax)
-        return Options(syntax, parsed.given, parsed.operands, neutral=neutral, defaults=defaults)
-
-    return read
+        return f"{name}={self.get(name)}" not in self.syntax.defaults.split()
 
 
 def hidden_variable(texts: Iterable[str]) -> str | None:

@@ -15,7 +15,7 @@ COMMAND = [
     *("memory_policy", "policy_nodes", "unknown_binding", "failure", "complete"),
     *("date", "warm_up", "named_benchmark", "named_threads"),
 ]
-_BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
+BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
 
 
 def rows_of(data: Dataset, table: pd.DataFrame) -> Iterator[Row]:
@@ -25,7 +25,7 @@ def rows_of(data: Dataset, table: pd.DataFrame) -> Iterator[Row]:
 
 def with_commands(data: Dataset, table: pd.DataFrame) -> pd.DataFrame:
     """The table with the columns of `runs` that describe each row's command."""
-    wanted = [column for column in (*COMMAND, *_BINDING) if column not in table]
+    wanted = [column for column in (*COMMAND, *BINDING) if column not in table]
     return table.merge(data["runs"][[*RUN, *wanted]], on=RUN, how="left")
 
 
@@ -61,7 +61,7 @@ def unsummarised(
     data: Dataset, summaries: str, intervals: pd.DataFrame, **of: str
 ) -> Iterator[Row]:
     """A row for each run that has only intervals, with these aggregates of their columns."""
-    kept = dict.fromkeys(["config", "line", "unit", *_BINDING], "first") | {"value": "mean"}
+    kept = dict.fromkeys(["config", "line", "unit", *BINDING], "first") | {"value": "mean"}
     runs = intervals.groupby(RUN, sort=False, as_index=False).agg(kept | of)
     summarised = set(data[summaries][RUN].itertuples(index=False, name=None))
     return (row for row in rows_of(data, runs) if run_id(row) not in summarised)
@@ -71,6 +71,7 @@ def run_id(row: Row) -> tuple[str, str, int]:
     return row.machine, row.source, row.run
 
 
-def at_largest(curves: pd.DataFrame, size: str) -> pd.DataFrame:
-    """Each curve's row with the largest size."""
-    return curves.sort_values(size, kind="stable").drop_duplicates(RUN, keep="last").sort_index()
+def at_largest(curves: pd.DataFrame, size: str, *within: str) -> pd.DataFrame:
+    """Each curve's row with the largest size. A curve is a run, parted by the columns `within`."""
+    by_size = curves.sort_values(size, kind="stable")
+    return by_size.drop_duplicates([*RUN, *within], keep="last").sort_index()

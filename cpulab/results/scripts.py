@@ -1,4 +1,4 @@
-"""Scripts of one name. A work knows a script by its name, since its folder varies by machine."""
+"""Tell apart scripts of one name. Otherwise a script's folder, which varies, is ignored."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -9,7 +9,7 @@ from cpulab.results.options import TEMPORARY
 from cpulab.results.work import Number, Setting
 
 
-def told_apart(numbers: list[Number]) -> list[Number]:
+def with_script_folders(numbers: list[Number]) -> list[Number]:
     """The numbers, with a script's folder in their work where its name stands for two files."""
     users: dict[str, dict[PurePosixPath, set[object]]] = defaultdict(lambda: defaultdict(set))
     for number in numbers:

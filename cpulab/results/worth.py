@@ -1,4 +1,4 @@
-"""What a result is worth: one rule on each of its typed fields, whatever the tool."""
+"""The rules that exclude a result or drop its latency, whatever the tool."""
 
 import re
 from collections.abc import Iterator
@@ -13,15 +13,15 @@ MAX_OMITTED = 0.01  # of the attempts, from a mean
 MAX_UNDERSTATED = 0.05  # of a mean, by what it omits
 
 
-def judged(result: Result) -> Iterator[Result]:
+def apply_rules(result: Result) -> Iterator[Result]:
     """The result, excluded if it did not do its work; then its latency, if that can be trusted."""
     if result.is_impossible:
         result = replace(result, exclusion_reason=tr("no machine can do this work so fast"))
     elif not result.did_its_work:
         reason = tr("{share} of its attempts failed", share=percent(result.failed_share))
         result = replace(result, exclusion_reason=reason)
-    if result.latency and (doubt := _doubt(result.latency)):
-        result = replace(result, latency=None, dropped_latency=doubt)
+    if result.latency and (dropped := _reason_to_drop(result.latency)):
+        result = replace(result, latency=None, dropped_latency=dropped)
     yield result
     latency, work = result.latency, result.work
     if latency and work.subject.is_workload and not work.follows:
@@ -38,10 +38,10 @@ def judged(result: Result) -> Iterator[Result]:
         )
 
 
-def _doubt(latency: Latency) -> str | None:
+def _reason_to_drop(latency: Latency) -> str | None:
     if latency.ms >= latency.top_ms:
         return tr("{ms} ms is where the tool's histogram ends", ms=number(latency.ms))
-    # An attempt that failed met no limit. With more of them than its tail, a percentile is one.
+    # A failed attempt counts as slowest, so the failures must all fit in a percentile's tail.
     if percentile := re.match(r"p(\d+(?:\.\d+)?)", latency.statistic or ""):
         is_sound = latency.omitted <= 1 - float(percentile[1]) / 100
     else:

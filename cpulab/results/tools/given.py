@@ -9,12 +9,6 @@ from cpulab.results.work import Latency, Number, Subject, Work
 
 def values(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["results"]):
-        yield Number(
-            row,
-            row.value,
-            Work(row.benchmark, row.unit or "", Subject.PROGRAM, better=row.better or "higher"),
-            threads=row.threads,
-            latency=None
-            if row.latency_ms is None
-            else Latency(row.latency_ms, row.latency_statistic),
-        )
+        work = Work(row.benchmark, row.unit or "", Subject.PROGRAM, better=row.better or "higher")
+        latency = None if row.latency_ms is None else Latency(row.latency_ms, row.latency_statistic)
+        yield Number(row, row.value, work, threads=row.threads, latency=latency)

@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Number, Setting, Style, Subject, Work
 from cpulab.text import tr
-from cpulab_parsers import SYNTAXES, Syntax
 
-_curve_options = reader(SYNTAXES["LatMemRd"], neutral="[tPWN]")
-_options = reader(Syntax(), neutral="[MPWN]")
 _ORDERS = {True: tr("random order"), False: tr("sequential order"), None: None}
 
 
 def latencies(data: Dataset) -> Iterator[Number]:
     """A curve's result is its latency at the largest size."""
     for row in rows_of(data, at_largest(data["lat_mem_rd"], "size_mib")):
-        options = _curve_options(row)
+        options = Options.of(row, "lat_mem_rd")
         settings = (
             Setting("program", PROGRAMS.get(row.flavor, row.flavor), Style.BARE),
             Setting("order", _ORDERS[row.random], Style.BARE),
@@ -39,7 +36,7 @@ def latencies(data: Dataset) -> Iterator[Number]:
 
 def parallelisms(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, at_largest(data["par_mem"], "size_mb")):
-        options = _options(row)
+        options = Options.of(row, "lmbench")
         yield Number(
             row,
             row.parallelism,
@@ -52,7 +49,7 @@ def parallelisms(data: Dataset) -> Iterator[Number]:
 
 def operations(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["lat_ops"]):
-        options = _options(row)
+        options = Options.of(row, "lmbench")
         yield Number(
             row,
             row.latency_ns,

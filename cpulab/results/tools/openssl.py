@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
 from cpulab.text import tr
-from cpulab_parsers import SYNTAXES
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
-_options = reader(SYNTAXES["OpensslSpeed"], neutral="seconds|bytes|multi|mr|evp|hmac|cmac|decrypt")
 
 
 def speeds(data: Dataset) -> Iterator[Number]:
@@ -22,7 +20,7 @@ def speeds(data: Dataset) -> Iterator[Number]:
     table["has_heading"] = table["line_of_run"] < table.groupby(RUN)["line"].transform("min")
     for row in rows_of(data, table):
         printed = {"engine": row.engine, "elapsed": "on" if row.elapsed else None}
-        options = _options(row).as_printed(printed)
+        options = Options.of(row, "openssl").as_printed(printed)
         if options.get("multi"):  # it then always goes by elapsed time
             options = options.without({"elapsed"})
         # With -multi, older versions print "evp" for the cipher, and newer ones use capitals.

@@ -10,28 +10,12 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.options import Options, hidden_variable, reader
+from cpulab.results.options import Options, hidden_variable
 from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings, share, stated
 from cpulab.text import tr
-from cpulab_parsers import Invocation, Syntax
+from cpulab_parsers import Invocation
 
-_SYNTAX = Syntax(
-    flags="select-only|skip-some-updates|connect|no-vacuum|vacuum-all|log|report-.*|debug"
-    "|progress-timestamp|failures-detailed|verbose-errors|exit-on-abort|continue-on-error",
-    aliases="b=builtin c=client C=connect d=database dbname=database D=define f=file h=host j=jobs"
-    " l=log L=latency-limit M=protocol n=no-vacuum N=skip-some-updates p=port P=progress"
-    " r=report-per-command R=rate s=scale S=select-only t=transactions T=time U=username"
-    " v=vacuum-all",
-)
-_options = reader(
-    _SYNTAX,
-    neutral="username|debug|client|jobs|time|transactions|rate|latency-limit|builtin|file"
-    "|select-only|skip-some-updates|protocol|scale|connect|no-vacuum|vacuum-all|progress.*"
-    "|report-.*|log.*|aggregate-interval|sampling-rate|random-seed|failures-detailed"
-    "|verbose-errors|exit-on-abort",
-    defaults="max-tries=1 port=5432",
-)
 # The names that -b takes, for the titles that each version prints.
 _BUILTIN = {
     "TPC-B (sort of)": "tpcb-like",
@@ -47,7 +31,7 @@ _LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["pgbench"]):
         reconnects = row.tps is not None and row.tps == row.tps_with_connections
-        options = _options(row).as_printed({"connect": reconnects or None})
+        options = Options.of(row, "pgbench").as_printed({"connect": reconnects or None})
         column = "tps_with_connections" if options.get("connect") or row.tps is None else "tps"
         scripts = row.scripts.split(" + ") if row.scripts else [row.script]
         if not row.scripts and row.script in _UNNAMED:
@@ -78,7 +62,7 @@ def progress_means(data: Dataset) -> Iterator[Number]:
     lines["latency_avg_ms"] *= lines["tps"] / runs["tps"].transform("sum")
     summed = dict.fromkeys(["transactions", "failed", "skipped", "latency_avg_ms"], "sum")
     for row in unsummarised(data, "pgbench", lines, lag_ms="mean", **summed):
-        options, is_typed = _options(row), bool(Invocation.of(row).words)
+        options, is_typed = Options.of(row, "pgbench"), bool(Invocation.of(row).words)
         asked = (
             Setting("figure", tr("mean of progress lines"), Style.BARE),
             Setting("scale", None),

@@ -4,17 +4,11 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import latency_in, rows_of, run_id
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, stated
-from cpulab_parsers import SYNTAXES, Invocation
+from cpulab_parsers import Invocation
 
-_options = reader(
-    SYNTAXES["RedisBenchmark"],
-    neutral="[atqle]|clients|requests|payload_bytes|user|dbnum|threads|precision|csv|seed|duration"
-    "|warmup|rps|sni|cacert(dir)?|insecure|cert|key",
-    defaults="pipeline=1 keepalive=1 host=127.0.0.1 host=localhost port=6379",
-)
 _DEFAULTS = {"clients": 50, "payload_bytes": 3, "requests": 100_000}
 _MAIN_TESTS = {"GET", "SET"}  # of the twenty or so that it runs by default
 _RENAMED = {"PING_BULK": "PING_MBULK"}
@@ -32,7 +26,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 def _number(row: Row, is_main: bool) -> Number:
     printed = {name: getattr(row, name) for name in _DEFAULTS} | {"keepalive": row.keep_alive}
-    options = _options(row).as_printed(printed)
+    options = Options.of(row, "redis-benchmark").as_printed(printed)
     # -q and --csv print none of these, so only the command shows that they have their defaults.
     is_typed = Invocation.of(row).words and row.flavor
     clients, payload, requests = (

@@ -54,7 +54,7 @@ TIMERS = ("time", "perf_runs")
 # These rates are a round count over a coarse time, so that real repeats share all their digits.
 COARSE = {"redis_benchmark": ["requests_per_s"]}
 # Each of its rows is a run by the user's word, so equal ones are not taken for copies.
-TYPED_IN = "results"
+USER_RESULTS = "results"
 
 # They describe a machine or a run, and hold no result.
 WITHOUT_RESULTS = (

@@ -3,20 +3,14 @@
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import line_of, rows_of
 from cpulab.results.work import Number, Setting, Subject, Work
-from cpulab_parsers import Syntax
-
-# A switch runs into its value, as in -mmt4. The table shows the threads and the dictionaries.
-_options = reader(
-    Syntax(flags=".*", long_with_one_dash=True), neutral=r"mmt.*|md([0-9$].*)?|b[bdst].*|y"
-)
 
 
 def ratings(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["sevenzip"]):
-        options = _options(row)
+        options = Options.of(row, "7z")
         work = (
             Setting("dictionary bits", row.dictionaries),
             *options.settings(),

@@ -8,22 +8,17 @@ from posixpath import basename
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS
-from cpulab.results.options import Options, reader
+from cpulab.results.options import Options
 from cpulab.results.runs import rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings
 from cpulab.text import tr
-from cpulab_parsers import Invocation, Syntax, numbers
+from cpulab_parsers import Invocation, numbers
 
 BYTES_PER_ITERATION = {"fill": 8, "sum": 8, "copy": 16, "scale": 16}
 BYTES_PER_ITERATION |= {"add": 24, "triad": 24, "daxpy": 24}
 PROGRAMS = {"mccalpin": "McCalpin", "cpulab": "cpulab probe"}
 
 _LIKE_LMBENCH = ("lmbench", "lmbench2", "cpulab")  # each process has arrays of its own
-_options = reader(Syntax(), neutral="[MPWNv]")
-_babel_options = reader(
-    Syntax(flags="csv|float|.*bytes|.*-only"),
-    neutral="s|arraysize|n|numtimes|csv|float|[kmgt](ibi|ilo|ega|iga|ebi|era)bytes",
-)
 _LMBENCH_DEFAULT_BYTES = 24_000_000
 _MPI_LAUNCHERS = ("mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun")
 _MPI_COUNTS = ("-n", "-np", "--np", "--ntasks")
@@ -62,19 +57,19 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
         if is_share and has_total:
             continue
         words = Invocation.of(row).words
-        arguments = _babel_options(row) if "babel" in row.flavor else _options(row)
+        options = Options.of(row, "babelstream" if "babel" in row.flavor else "stream")
         program = PROGRAMS.get(row.flavor, row.flavor) + (" with MPI" if row.ranks else "")
         ranks = None if row.ranks or row.flavor == "hpcc-single" else _ranks_started(row)
         work = settings(
             Setting("program", program, Style.BARE),
             ranks is not None and Setting("MPI ranks", ranks),
-            *arguments.settings(),
+            *options.settings(),
         )
         is_other = is_share or _ON_A_GPU.fullmatch(row.flavor)
         subject = Subject.MEMORY if is_other else Subject.BANDWIDTH
         # Such a rate may be one rank's or the sum, and the threads that it prints are one rank's.
         threads = None if ranks or is_share else row.threads or _threads(row)
-        size = row.array_bytes or _asked_array_bytes(row, words, arguments)
+        size = row.array_bytes or _asked_array_bytes(row, words, options)
         copies = threads if threads and row.flavor in _LIKE_LMBENCH else 1
         yield Number(
             row,
@@ -84,7 +79,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
             working_set_mib=size / 2**20 if size else None,
             footprint_mib=copies * size / 2**20 if size else None,
             headline=row.kernel == "triad" and not has_total,
-            exclusion_reason=_ONE_RANK if is_share else arguments.hidden_value("M", "P"),
+            exclusion_reason=_ONE_RANK if is_share else options.hidden_value("M", "P"),
         )
 
 
@@ -114,10 +109,10 @@ def _threads(row: Row) -> int | None:
     return 1
 
 
-def _asked_array_bytes(row: Row, words: tuple[str, ...], arguments: Options) -> float | None:
+def _asked_array_bytes(row: Row, words: tuple[str, ...], options: Options) -> float | None:
     """lmbench does not print the size of an array, which is a third of -M."""
     if row.flavor not in _LIKE_LMBENCH or "stream" not in map(basename, words):
         return None
-    if arguments.get("M") is None and row.flavor != "cpulab":
+    if options.get("M") is None and row.flavor != "cpulab":
         return _LMBENCH_DEFAULT_BYTES / 3
-    return (arguments.size("M") or 0) / 3
+    return (options.size("M") or 0) / 3

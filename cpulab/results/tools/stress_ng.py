@@ -4,19 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import rows_of, run_id
 from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
-from cpulab_parsers import SYNTAXES
 
-_options = reader(
-    SYNTAXES["StressNg"],
-    neutral="timeout|.*-ops|metrics.*|yaml|log-.*|syslog|stdout|stderr|verbose|quiet|times(tamp)?"
-    "|tz|sn|(vm|io|therm(al)?|rapl)stat|rapl|c-states|interrupts|status|progress|perf|seed"
-    "|no-rand-seed|temp-path|keep-name|skip-silent|klog-check|abort"
-    "|all|parallel|seq(uential)?|class|exclude|with",
-    defaults="cpu-method=all cpu-load=100 matrix-method=all vm-method=all",
-)
 # Any other stressor is taken to wait for the kernel or a disk.
 _SUBJECTS = {
     Subject.COMPUTE: "bitops branch bsearch cpu crypt fma fp funccall hash heapsort hsearch intmath"
@@ -26,14 +17,14 @@ _SUBJECTS = {
 }
 _SUBJECT_OF = {name: subject for subject, names in _SUBJECTS.items() for name in names.split()}
 # The table states no version, but the word in front of its rows has changed once.
-_AGES = {"info": "not stated (before 0.15.05)", "metrc": "not stated (0.15.05 or later)"}
+_VERSION_RANGES = {"info": "not stated (before 0.15.05)", "metrc": "not stated (0.15.05 or later)"}
 _MAX_NAMED = 3
 
 
 def rates(data: Dataset) -> Iterator[Number]:
-    rows = _once(rows_of(data, data["stress_ng"]))
+    rows = _without_yaml_copies(rows_of(data, data["stress_ng"]))
     for own in grouped(rows, run_id).values():
-        options = _options(own[0])
+        options = Options.of(own[0], "stress-ng")
         in_turn = options.get("seq", "sequential")
         shown = {row.stressor for row in own} | ({"taskset"} if own[0].cpus else set())
         options = options.without(shown)
@@ -42,7 +33,7 @@ def rates(data: Dataset) -> Iterator[Number]:
             work = settings(
                 bool(others) and Setting("beside", _workers(others)),
                 *options.settings(),
-                Setting("version", row.version or _AGES.get(row.log_level)),
+                Setting("version", row.version or _VERSION_RANGES.get(row.log_level)),
             )
             subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
             yield Number(
@@ -62,7 +53,7 @@ def _workers(rows: list[Row]) -> str:
     return " and ".join(sorted(f"{row.instances or 'some'} {row.stressor}" for row in rows))
 
 
-def _once(rows: Iterable[Row]) -> Iterator[Row]:
+def _without_yaml_copies(rows: Iterable[Row]) -> Iterator[Row]:
     """The rows, less those of a run's YAML file, which only lends its table the version."""
     alike = grouped(rows, lambda row: (row.machine, row.config, row.stressor, row.bogo_ops))
     for own in alike.values():

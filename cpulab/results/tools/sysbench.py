@@ -10,11 +10,11 @@ from posixpath import basename
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import Options, reader
+from cpulab.results.options import Options
 from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
 from cpulab.text import tr
-from cpulab_parsers import SYNTAXES, Invocation
+from cpulab_parsers import Invocation
 
 # Version 0.5 prints no qps, and a tps of 0 for a workload without transactions.
 _RATES = {
@@ -26,19 +26,9 @@ _RATES = {
 }
 STOP_RULE = "stopped by"
 
-_PRINTED = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper")
-_PRINTED_TOO = {"rate": "target_rate", "memory-scope": "memory_scope"}
-_PRINTED_TOO |= {"file-extra-flags": "file_flags", "file-io-mode": "file_io_mode"}
-_options = reader(
-    SYNTAXES["Sysbench"],
-    neutral=r"threads|(warmup-)?time|events|test|report-.*|percentile|histogram|verbosity|debug"
-    r"|rand-(seed|init)|forced-shutdown|thread-init-timeout|db-driver|rate|init-rng"
-    r"|(mysql|pgsql)-(user|password|ignore-errors)|memory-total-size|file-(block-size|total-size)"
-    rf"|{'|'.join(_PRINTED)}",
-    defaults="memory-access-mode=seq memory-scope=global memory-hugetlb=off tables=1"
-    " table-size=10000 file-extra-flags=none file-io-mode=sync"
-    " host=localhost port=3306 port=5432 database=sbtest",
-)
+_SUMMARY_OPTIONS = ("cpu-max-prime", "file-test-mode", "memory-block-size", "memory-oper")
+_PRINTED_COLUMNS = {"rate": "target_rate", "memory-scope": "memory_scope"}
+_PRINTED_COLUMNS |= {"file-extra-flags": "file_flags", "file-io-mode": "file_io_mode"}
 _OLD_EVENT_LIMIT = 10_000
 _AVERAGED = ("events_per_s", "tps", "qps", "mib_per_s", "read_mib_per_s", "written_mib_per_s")
 # Numbers that one thread tests for primes in a second. Each takes a square root and divisions,
@@ -50,14 +40,14 @@ _TOP_MS = 100_000
 
 def summaries(data: Dataset) -> Iterator[Number]:
     for row in _whole_runs(rows_of(data, data["sysbench"])):
-        options = _options(row).as_printed(
-            {option: getattr(row, column) for option, column in _PRINTED_TOO.items()}
+        options = Options.of(row, "sysbench").as_printed(
+            {option: getattr(row, column) for option, column in _PRINTED_COLUMNS.items()}
         )
         series = re.match(r"\d+\.\d+", row.version or "")
         # An error restarts a transaction, and so does a lost connection unless one was asked for.
         failed = (row.errors or 0) + (0 if options.whole("reconnect") else row.reconnects or 0)
         events = row.events or (row.tps and row.total_time_s and row.tps * row.total_time_s)
-        for number in _of_test(row, options):
+        for number in _test_numbers(row, options):
             yield replace(
                 _with_options(number, options, Setting("version", series and series[0])),
                 version=row.version,
@@ -79,11 +69,15 @@ def interval_means(data: Dataset) -> Iterator[Number]:
     intervals = interval_rates(data)
     means = dict.fromkeys(["tps", "events_per_s", "errors_per_s"], "mean")
     for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
-        options, test = _options(row), _test_named(row)
+        options, test = Options.of(row, "sysbench"), _test_named(row)
         work = settings(
             Setting("figure", tr("mean of intervals"), Style.BARE),
             not test and Setting("test", None),
-            *(Setting(*given, Style.OPTION) for given in options.given if given[0] in _PRINTED),
+            *(
+                Setting(*given, Style.OPTION)
+                for given in options.given
+                if given[0] in _SUMMARY_OPTIONS
+            ),
         )
         subject = Subject.SYSTEM if row.tps is None else Subject.SERVICE
         number = Number(
@@ -124,12 +118,12 @@ def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:
     parts: list[Row] = []
     for row, following in pairwise([*rows, None]):
         parts.append(row)
-        if not _goes_on(row, following):
+        if not _continues(row, following):
             yield _joined(parts) if len(parts) > 1 else row
             parts = []
 
 
-def _goes_on(row: Row, following: Row | None) -> bool:
+def _continues(row: Row, following: Row | None) -> bool:
     if following is None or (following.machine, following.source) != (row.machine, row.source):
         return False
     if following.command_line != row.command_line or not (row.total_time_s and row.events):
@@ -137,7 +131,9 @@ def _goes_on(row: Row, following: Row | None) -> bool:
     if row.checkpoint is not None:
         return row.checkpoint
     # Tables stored in format 1 do not mark the checkpoints.
-    return f"{row.total_time_s:.0f}" in (_options(row).get("report-checkpoints") or "").split(",")
+    return f"{row.total_time_s:.0f}" in (
+        Options.of(row, "sysbench").get("report-checkpoints") or ""
+    ).split(",")
 
 
 def _joined(parts: list[Row]) -> Row:
@@ -165,7 +161,7 @@ def _event_rate(row: Row) -> float | None:
     return row.events_per_s
 
 
-def _of_test(row: Row, options: Options) -> Iterator[Number]:
+def _test_numbers(row: Row, options: Options) -> Iterator[Number]:
     name, rate = f"sysbench {row.test or 'run'}", _event_rate(row)
     line = line_of(row, "events_per_s" if row.events_per_s else "events")
     block = Setting("block", row.block_bytes or None, Style.SIZE)
@@ -190,7 +186,7 @@ def _of_test(row: Row, options: Options) -> Iterator[Number]:
             footprint_mib=row.block_bytes and blocks * row.block_bytes / 2**20,
         )
     elif row.test == "oltp":
-        yield from _of_database(row, options)
+        yield from _database_numbers(row, options)
     elif row.test == "mutex":
         of_time = Work(name, "s", Subject.SYSTEM, better="lower")
         yield Number(row, row.total_time_s, of_time, line=line_of(row, "total_time_s"))
@@ -208,7 +204,7 @@ def _of_test(row: Row, options: Options) -> Iterator[Number]:
         yield Number(row, rate, of_script, line=line, latency=_latency(row))
 
 
-def _of_database(row: Row, options: Options) -> Iterator[Number]:
+def _database_numbers(row: Row, options: Options) -> Iterator[Number]:
     script = row.script or _test_named(row)
     name = f"sysbench {script or 'oltp'}"
     work: tuple[Setting, ...] = ()
@@ -250,20 +246,21 @@ def _stop_rule(row: Row, options: Options) -> Setting:
     return Setting(STOP_RULE, tr("event count") if counted else tr("time"))
 
 
-def _is_wrapped(row: Row) -> bool:
+def _is_users_script(row: Row) -> bool:
     """Whether the command is the user's own script, whose arguments are not sysbench's."""
     programs = map(basename, Invocation.of(row).words[:1])
     return not any("sysbench" in name or name.endswith(".lua") for name in programs)
 
 
 def _script_arguments(row: Row) -> list[str]:
-    return [word for word in _options(row).operands if word != str(row.threads)] * _is_wrapped(row)
+    operands = Options.of(row, "sysbench").operands if _is_users_script(row) else []
+    return [word for word in operands if word != str(row.threads)]
 
 
 def _test_named(row: Row) -> str | None:
-    if _is_wrapped(row):
+    if _is_users_script(row):
         return None
-    options = _options(row)
+    options = Options.of(row, "sysbench")
     for name in filter(None, (options.get("test"), *options.operands)):
         if name != "run" and not name.startswith("$"):
             return basename(name).removesuffix(".lua")

@@ -5,17 +5,12 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import hidden_variable, reader
+from cpulab.results.options import Options, hidden_variable
 from cpulab.results.runs import line_of, rows_of
 from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
 from cpulab.text import tr
-from cpulab_parsers import SYNTAXES, Invocation
+from cpulab_parsers import Invocation
 
-perf_arguments = reader(
-    SYNTAXES["PerfText"],
-    # All of perf's options only choose what is counted and printed, but these few.
-    neutral="(?!(?:D|delay|timeout|duration|pre|control)$).*",
-)
 _NOT_WORK = ("sleep", "timeout", "perf")  # two run for a set time, and perf times its own program
 
 
@@ -43,9 +38,8 @@ def time(data: Dataset) -> Iterator[Number]:
 def perf_stat(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["perf_runs"]):
         if (program := perf_program(row)) and _is_work(program):
-            work = _work(
-                row, f"{row.flavor or 'perf'} stat", program, *perf_arguments(row).settings()
-            )
+            settings = Options.of(row, "perf").settings()
+            work = _work(row, f"{row.flavor or 'perf'} stat", program, *settings)
             yield Number(row, row.elapsed_s, work, line=row.elapsed_line)
 
 

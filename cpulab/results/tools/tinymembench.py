@@ -7,8 +7,7 @@ So its figures are `Subject.MEMORY`, and stand in for no other tool's bandwidth 
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.data.rows import RUN
-from cpulab.results.runs import rows_of
+from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
 
 _BUFFER_MIB = 32  # fixed in its source
@@ -29,8 +28,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
 
 def latencies(data: Dataset) -> Iterator[Number]:
     """Each curve's result is its latency at the largest block."""
-    curves = data["tinymembench_latency"].sort_values("block_bytes", kind="stable")
-    largest = curves.drop_duplicates([*RUN, "huge_pages"], keep="last").sort_index()
+    largest = at_largest(data["tinymembench_latency"], "block_bytes", "huge_pages")
     for row in rows_of(data, largest):
         pages = _PAGES.get(row.huge_pages)
         work = settings(pages is not None and Setting("pages", pages, Style.BARE))

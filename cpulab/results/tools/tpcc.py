@@ -4,21 +4,14 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import latency_in, rows_of
 from cpulab.results.work import Number, Setting, Style, Subject, Work, settings, share
-from cpulab_parsers import SYNTAXES, Invocation
+from cpulab_parsers import Invocation
 
 _NAMES = {"benchmarksql": "BenchmarkSQL", "hammerdb": "HammerDB"}
 # Tables stored in format 1 have no column for the driver, nor for the clients.
 _OF_PROGRAM = {"tpcc_start": "tpcc-mysql", "runBenchmark.sh": "benchmarksql"}
-_options = reader(SYNTAXES["Tpcc"], neutral="[uprlift]|clients|warehouses", defaults="port=3306")
-_go_options = reader(
-    SYNTAXES["GoTpc"],
-    neutral="[UpS]|user|password|threads|warehouses|time|count|interval|output|silence|pprof"
-    "|metrics-addr|max-measure-latency|statusPort",
-    defaults="driver=mysql host=127.0.0.1 port=4000 database=test",
-)
 _GO_TOP_MS = 16_000  # where its histogram ends, unless --max-measure-latency is given
 _GO_STEP = 1 / 16  # of the histogram's buckets, at their widest
 
@@ -27,7 +20,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["tpcc"]):
         words = Invocation.of(row).words
         driver = row.driver or next(filter(None, map(_OF_PROGRAM.get, map(basename, words))), None)
-        options = _go_options(row) if driver == "go-tpc" else _options(row)
+        options = Options.of(row, "go-tpc" if driver == "go-tpc" else "tpcc_start")
         clients = row.clients or (options.whole("clients") if driver == "tpcc-mysql" else None)
         analysts = row.analytical_clients
         work = settings(

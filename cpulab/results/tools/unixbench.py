@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
-from cpulab.results.options import reader
+from cpulab.results.options import Options
 from cpulab.results.runs import rows_of, run_id
 from cpulab.results.work import Number, Setting, Subject, Work, settings
-from cpulab_parsers import Syntax
 
 _ALL_TESTS = 12
-_options = reader(Syntax(flags="[qv]"), neutral="[ciqv]")
 
 
 def indexes(data: Dataset) -> Iterator[Number]:
@@ -19,7 +17,7 @@ def indexes(data: Dataset) -> Iterator[Number]:
         # An index over some of the tests is not the index over all of them.
         tests = sorted(row.test for row in own if row.test != "index")
         subset = 0 < len(tests) < _ALL_TESTS and Setting("only", ", ".join(tests))
-        options = _options(own[0])
+        options = Options.of(own[0], "unixbench")
         for row in own:
             work = settings(row.test == "index" and subset, *options.settings())
             yield Number(

@@ -5,23 +5,19 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import hidden_variable, reader
+from cpulab.results.options import Options, hidden_variable
 from cpulab.results.runs import latency_in, rows_of
 from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
 from cpulab.text import tr
-from cpulab_parsers import SYNTAXES
+from cpulab_parsers import numbers
 
-_options = reader(
-    SYNTAXES["Wrk"], neutral="connections|threads|duration|timeout|(u-)?latency|rate|script|header"
-)
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
-_TIMEOUT = re.compile(r"([0-9]{1,9})([smh]?)")
-_MS_IN = {"": 1000, "s": 1000, "m": 60_000, "h": 3_600_000}
+_TIMEOUT = re.compile(r"[0-9]{1,9}[smh]?")
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
     for row in rows_of(data, data["wrk"]):
-        options = _options(row)
+        options = Options.of(row, "wrk")
         scripts = options.all("script")[-1:]
         given = sorted(options.all("header"))
         headers = [header for header in given if not header.lower().startswith(_NEUTRAL_HEADERS)]
@@ -59,8 +55,8 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 
 def _latency(row: Row, lost: float, late: float) -> Latency | None:
-    timeout = _TIMEOUT.fullmatch(_options(row).get("timeout") or "2s")
-    timeout_ms = int(timeout[1]) * _MS_IN[timeout[2]] if timeout else _MS_IN["s"]
+    timeout = _TIMEOUT.fullmatch(Options.of(row, "wrk").get("timeout") or "2s")
+    timeout_ms = 1000 * (numbers.duration(timeout[0] if timeout else "") or 1)
     facts = {"omitted": lost, "omitted_ms": lost and timeout_ms * late / lost}
     p99 = latency_in(row, "latency_p99_ms", "p99", **facts)
     return p99 or latency_in(row, "latency_avg_ms", "mean", **facts)

@@ -1,9 +1,11 @@
 """A program's arguments, as options and operands."""
 
 import re
+import tomllib
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from importlib.resources import files
 from typing import Self
 
 from cpulab_parsers.shell.words import Words
@@ -16,7 +18,7 @@ ON = "on"  # the value of an option that takes none
 class Syntax:
     """How a program reads its arguments. An option's name has no leading dashes, and - for _.
 
-    `flags`, `valued`, `paired` and `operands` are regular expressions.
+    `flags`, `valued`, `paired`, `operands` and `neutral` are regular expressions.
     """
 
     flags: str = "(?!)"  # options that take no value
@@ -26,6 +28,8 @@ class Syntax:
     aliases: str = ""  # "c=client j=jobs": everything else then needs only the second name
     long_with_one_dash: bool = False  # `-multi 4`; otherwise `-P4` and `-SC` are short options
     command_after: int | None = None  # of a wrapper: how many operands precede its command
+    neutral: str = ""  # options that leave a benchmark's work alone, or that its output states
+    defaults: str = ""  # "name=value ...", each the same as leaving the option out
 
     def name(self, given: str) -> str:
         """Return the name that an option is known by."""
@@ -79,6 +83,8 @@ class Arguments:
 
 
 _USUAL = Syntax()
+_PROGRAMS = tomllib.loads(files(__package__).joinpath("programs.toml").read_text("utf-8"))
+SYNTAXES = {program: Syntax(**fields) for program, fields in _PROGRAMS.items()}
 
 
 def parse_options(words: Sequence[str] | None, syntax: Syntax = _USUAL) -> Arguments:

@@ -5,10 +5,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
+from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
 from cpulab_parsers.shell.words import ASSIGNMENT, Words, name
 from cpulab_parsers.text.patterns import compiled
 
@@ -49,12 +50,6 @@ def _wraps(role: Role, valued: str = "(?!)", operands: int = 0, **more: Any) -> 
 
 
 _ANY = r"[A-Za-z][A-Za-z-]*"  # for programs with many options, nearly all of which take a value
-PERF_STAT = Syntax(
-    valued="[eMxoptCGIrD]|output|cgroup|for-each-cgroup|interval(-print|-count)?|repeat|delay"
-    "|timeout|duration|log-fd|pre|post|filter|control|cputype|td-level",
-    aliases="event=e metrics=M field-separator=x pid=p app=p tid=t cpu=C all-cpus=a",
-    command_after=0,
-)
 _NUMACTL_FLAGS = r"[ablHs]|all|local\w*|balancing|hard\w*|show|cpu-c\w*"
 _MPI_FLAGS = (
     r"[qvl]|allow-run-as-root|(?:no)?oversubscribe|use-hwthread-cpus|report-bindings|quiet|verbose"
@@ -70,7 +65,7 @@ _WRAPPERS = {
     "numactl": _wraps(Role.BINDER, _ANY, flags=_NUMACTL_FLAGS),
     "taskset": _wraps(Role.BINDER, operands=1),
     "time": _wraps(Role.TIMER, "[fo]|format|output"),
-    "perf stat": (Role.TIMER, PERF_STAT),
+    "perf stat": (Role.TIMER, replace(SYNTAXES["perf"], command_after=0)),
     "sudo": _wraps(Role.PLAIN, "[ugpCDhRrtTU]|user|group|prompt|chdir"),
     "doas": _wraps(Role.PLAIN, "u"),
     "env": _wraps(Role.PLAIN, "[uC]|unset|chdir"),

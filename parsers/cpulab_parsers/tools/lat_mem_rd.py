@@ -7,7 +7,7 @@
 import math
 
 from cpulab_parsers.shell.commands import Words
-from cpulab_parsers.shell.options import Syntax, parse_options
+from cpulab_parsers.shell.options import SYNTAXES, parse_options
 from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals, whole
 from cpulab_parsers.tools.run import REMARK, Log, Run, pattern
 
@@ -29,7 +29,7 @@ class LatMemRd(Run):
     )
     GLUED_START = r'"stride=\d'
     PROGRAM = r"lat_mem_rd[\w.-]*"
-    SYNTAX = Syntax(valued="[PWN]")  # the operands are the largest size, and the strides
+    SYNTAX = SYNTAXES["lat_mem_rd"]
     RESEMBLES = pattern(r"\d+[.,]\d{5}(?:\s|$)")
 
     @classmethod
@@ -39,8 +39,8 @@ class LatMemRd(Run):
             return not text[0].isdigit()
         command = log.shell.command
         if command and log.shell.runs_program(cls):
-            nobody_elses = log.run is None and "bw_mem" not in command.text
-            return bool(_AS_PRINTED.match(text)) or nobody_elses
+            is_unclaimed = log.run is None and "bw_mem" not in command.text
+            return bool(_AS_PRINTED.match(text)) or is_unclaimed
         # lmbench prints three decimals of latency, which tells a row from any two numbers.
         return bool(_AS_PRINTED.match(text)) and not has_decimals(row[2], 4)
 
@@ -69,14 +69,14 @@ class LatMemRd(Run):
         if stride := _STRIDE.match(text):
             self.stride = int(stride[1]) if self.intact(text) else None
             if self.title is None and self.inherited in ("Memory", "Random"):
-                self._entitle(self.inherited)
+                self._take_title(self.inherited)
             return True
         if self.title is None and (title := _TITLE.match(text)):
-            self._entitle(title[1] or title[2])
+            self._take_title(title[1] or title[2])
             return True
         return False
 
-    def _entitle(self, title: str) -> None:
+    def _take_title(self, title: str) -> None:
         self.title = title
         self.random = title != "Memory"
         self.flavor = "cpulab" if title == "cpulab" else "lmbench"

@@ -4,7 +4,7 @@ type             16 bytes     64 bytes    256 bytes
 sha256          98952.23k   300483.21k   717624.35k
 """
 
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import WHOLE, decimal
 from cpulab_parsers.tools.run import REMARK, Log, Run, pattern
 
@@ -44,7 +44,7 @@ class OpensslSpeed(Run):
     )
     RANK = 2
     PROGRAM = r"openssl[\w.-]*"
-    SYNTAX = Syntax(flags="mr|decrypt|elapsed|aead|mb|mlock|testmode", long_with_one_dash=True)
+    SYNTAX = SYNTAXES["openssl"]
     FATAL = r"speed: "
     RESEMBLES = pattern(rf"\+F:|.{{0,80}}\s{_VALUE}k\s|\d*+[.,]\d\dk(?:\s|$)")
 

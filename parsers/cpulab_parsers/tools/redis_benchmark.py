@@ -9,7 +9,7 @@ SET: 96153.84 requests per second, p50=1.527 msec
 import re
 from typing import Any
 
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import ends_whole, form, typed
 
@@ -65,11 +65,7 @@ class RedisBenchmark(Run):
     AMBIGUOUS_START = f'"(?!(?:{_USUAL_TEST}|test)",)'  # anybody may print a line of CSV
     RANK = 2
     PROGRAM = r"(?:redis|valkey|keydb)-benchmark"
-    SYNTAX = Syntax(
-        flags="[qlexI3]|csv|cluster|enable-tracking|tls|insecure|sequential|rdma|mptcp",
-        aliases="h=host p=port s=socket u=url c=clients d=payload_bytes n=requests P=pipeline"
-        " k=keepalive r=keyspace",
-    )
+    SYNTAX = SYNTAXES["redis-benchmark"]
     FATAL = r"Error from server|Could not connect to (Redis|Valkey|server)|All clients disconnected"
     RESEMBLES = pattern(rf'.{{0,500}}\d requests per second|"{_USUAL_TEST}",')
 

@@ -16,4 +16,3 @@ _GRAMMARS: list[type[Run]] = [
 ]
 # The order in which a line is offered to them: by rank, and then as their tables are declared.
 TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: (tool.RANK, list(SCHEMAS).index(tool.TOOL))))
-SYNTAXES = {tool.__name__: tool.SYNTAX for tool in TOOLS}

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from cpulab_parsers.shell import bindings
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import NUMBER, Summary, form
@@ -39,12 +39,7 @@ class StressNg(Summary):
     SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})|{_PREFIX}stress-ng {_VERSION}"
     START = rf"{SETTINGS_START}|(?:{_PREFIX})?{_HEADING}|{_PREFIX}{_ROW_START}"
     PROGRAM = _PROGRAM
-    SYNTAX = Syntax(
-        flags="metrics|verbose|quiet|keep-name",
-        aliases="a=all B=bigheap c=cpu C=cache d=hdd D=dentry f=fork i=io k=keep-name l=cpu-load"
-        " m=vm M=metrics o=open p=pipe P=poll q=quiet s=switch S=sock t=timeout T=timer v=verbose"
-        " x=exclude y=yield Y=yaml",
-    )
+    SYNTAX = SYNTAXES["stress-ng"]
     FATAL = r"stress-ng: (?:unrecognized|invalid) option|No stress workers invoked"
     RESEMBLES = pattern(rf"(?:{_PREFIX})?[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)")
     _MESSAGES = (

@@ -10,7 +10,7 @@ tpmC: 21430.4, tpmTotal: 47611.9, efficiency: 1666.4%
 import re
 from typing import ClassVar
 
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import DECIMAL, decimal
 from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, form
@@ -34,7 +34,7 @@ class Tpcc(Summary):
     )
     RANK = 2
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
-    SYNTAX = Syntax(aliases="h=host P=port S=socket d=database c=clients w=warehouses")
+    SYNTAX = SYNTAXES["tpcc_start"]
     # A lock wait that timed out (1205) and a deadlock (1213) are routine: the driver tries again.
     FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |(?!1205|1213)\d{4}, \w{5}, "
     RESEMBLES = pattern(r".{0,200}(?:Measured tpmC|Overall NOPM:)|\S+\s+TpmC$")
@@ -121,9 +121,7 @@ class GoTpc(Summary):
         r'|\| *+TPMC *+\| *+TPMTOTAL |\[\{"efficiency":"[^"]{1,20}","tpmC":|Finished: \d++ OLTP'
     )
     PROGRAM = r"go-tpc|tiup(?:-bench)?"
-    SYNTAX = Syntax(
-        operands="tpcc|ch|run", aliases="H=host P=port D=database db=database T=threads d=driver"
-    )
+    SYNTAX = SYNTAXES["go-tpc"]
     RESEMBLES = pattern(r"tpmC: ")
     LINES = (
         form("Finished: <clients> OLTP workers, <analytical_clients> OLAP workers"),

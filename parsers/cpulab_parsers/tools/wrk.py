@@ -8,7 +8,7 @@ Requests/sec:   2000.15
 
 from typing import ClassVar
 
-from cpulab_parsers.shell.options import Syntax
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import (
     DECIMAL,
     duration,
@@ -46,11 +46,7 @@ class Wrk(Summary):
         rf"|\d++ requests in {_TIME}, |Requests/sec:\s*+\d++\.\d\d$"
     )
     PROGRAM = r"wrk2?"
-    SYNTAX = Syntax(
-        flags="(u-|batch-)?latency",
-        aliases="c=connections t=threads d=duration T=timeout L=latency U=u-latency B=batch-latency"
-        " R=rate s=script H=header",
-    )
+    SYNTAX = SYNTAXES["wrk"]
     FATAL = r"unable to (?:connect to|resolve|create thread) |invalid URL: "
     RESEMBLES = pattern(r"Requests/sec:|\d++ requests in |Latency\s++\d|(?:50|75|90|99)%\s++\d")
     LINES = (
@@ -77,8 +73,8 @@ class Wrk(Summary):
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         # Other load generators, such as hey, also print Requests/sec.
-        is_anybodys = text.startswith("Requests") and log.shell.command is not None
-        return not is_anybodys or log.shell.runs_program(cls)
+        is_ambiguous = text.startswith("Requests") and log.shell.command is not None
+        return not is_ambiguous or log.shell.runs_program(cls)
 
     def begin(self) -> None:
         super().begin()

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 from cpulab_parsers.shell import bindings, masking
-from cpulab_parsers.shell.wrappers import PERF_STAT
+from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import Run, pattern
 
@@ -48,7 +47,7 @@ class PerfRun(Run):
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
-    SYNTAX = replace(PERF_STAT, command_after=1)  # after `stat`
+    SYNTAX = SYNTAXES["perf"]
 
     def begin(self) -> None:
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}

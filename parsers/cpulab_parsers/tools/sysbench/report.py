@@ -10,7 +10,7 @@ from collections.abc import Callable
 from math import log2
 from typing import Any, ClassVar
 
-from cpulab_parsers.shell.options import Syntax, parse_options
+from cpulab_parsers.shell.options import SYNTAXES, parse_options
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.numbers import (
     DECIMAL,
@@ -139,12 +139,7 @@ class Sysbench(intervals.Intervals):
     GLUED_START = r"sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)"
     PRINTS_TO = 1
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
-    SYNTAX = Syntax(
-        operands=r"run|prepare|cleanup|help|cpu|memory|threads|mutex|fileio|tpcc|oltp_\w+|.*\.lua",
-        aliases="num-threads=threads max-time=time max-requests=events tx-rate=rate"
-        " mysql-host=host mysql-port=port mysql-socket=socket mysql-db=database"
-        " pgsql-host=host pgsql-port=port pgsql-db=database",
-    )
+    SYNTAX = SYNTAXES["sysbench"]
     RESEMBLES = pattern(rf"{intervals.BRACKETED}|[\d.]+ Mi?B transferred|Read \S++\s++Written ")
     LINES = (
         pattern(_BANNER),
