@@ -111,8 +111,8 @@ def test_doc_lists_exactly_the_tables_and_their_columns():
     documented = {}
     for section in DOC.read_text(encoding="utf-8").split("\n### `")[1:]:
         body = section.split("\n## ")[0]
-        cells = re.findall(r"^\| (`.*?) \|", body, flags=re.MULTILINE)
-        bound = shared if "with its binding" in body else shared[:3]
+        cells = re.findall(r"^- (`.*?)(?::|$)", body, flags=re.MULTILINE)
+        bound = shared if "` (bound)" in body else shared[:3]
         documented[section.partition("`")[0]] = bound + re.findall(r"`(\w+)`", " ".join(cells))
     for name, columns in parsers.SCHEMAS.items():  # one sentence covers every `x_line`
         own = [c for c in columns if not (c.endswith("_line") and c[:-5] in columns)]

@@ -12,9 +12,9 @@ def test_the_example_in_the_manual_is_the_real_code(pytestconfig):
     root = pytestconfig.rootpath
     page = (root / "docs/adding-a-parser.md").read_text(encoding="utf-8")
     blocks = re.findall(
-        r"`((?:cpulab|parsers)/\S+\.py)`[^\n]*\n\n```python\n(.*?)```", page, re.DOTALL
+        r"`((?:cpulab|parsers)/\S+\.\w+)`[^\n]*\n\n```\w+\n(.*?)```", page, re.DOTALL
     )
-    assert len(blocks) == 3
+    assert len(blocks) == 4
     for path, block in blocks:
         lines = {line.strip() for line in (root / path).read_text(encoding="utf-8").splitlines()}
         assert {line.strip() for line in block.splitlines()} - lines <= {"# ..."}
