@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cpulab_parsers.shell.options import SYNTAXES, parse_options
 from cpulab_parsers.shell.words import Words, name
 from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.tools.run import pattern
@@ -60,7 +61,9 @@ def is_benchmark(words: Words) -> bool:
 
 def does_no_work(words: Words) -> bool:
     """Tell whether a command only prepares or describes something."""
-    if _NO_WORK.intersection(words[1:4]) or (name(words[0]) == "pgbench" and "-i" in words):
+    syntax = SYNTAXES.get(name(words[0]))
+    initialises = syntax and parse_options(words[1:], syntax).get("initialize")
+    if initialises or _NO_WORK.intersection(words[1:4]):
         return True
     return bool(_HOUSEKEEPING.fullmatch(name(words[0]))) and not is_benchmark(words)
 
