@@ -11,14 +11,14 @@ def ran(command, output, **changes):
     return f"$ {command}\n{output}"
 
 
-def likeness(one, other):
+def likeness(result, other):
     """The closest relation of two results: repeats, comparable, sweep or unlike."""
-    if repeat_key(one) == repeat_key(other):
+    if repeat_key(result) == repeat_key(other):
         return "repeats"
-    if set(comparable_keys(one)) & set(comparable_keys(other)):
+    if set(comparable_keys(result)) & set(comparable_keys(other)):
         return "comparable"
-    is_sound = not (one.exclusion_reason or other.exclusion_reason)
-    return "sweep" if is_sound and sweep_key(one) == sweep_key(other) else "unlike"
+    is_sound = not (result.exclusion_reason or other.exclusion_reason)
+    return "sweep" if is_sound and sweep_key(result) == sweep_key(other) else "unlike"
 
 
 HEAD = """\

@@ -18,7 +18,7 @@ def results(tmp_path, monkeypatch):
         log.parent.mkdir()
         log.write_text(text)
         found = gather(cpulab.load(log)).results
-        return [one for one in found if benchmark in (None, one.work.benchmark)]
+        return [result for result in found if benchmark in (None, result.work.benchmark)]
 
     return results
 
@@ -29,8 +29,8 @@ def relations(results):
 
     def relations(*runs):
         firsts = {}
-        for one in sorted(results("".join(runs)), key=lambda one: one.run):
-            firsts.setdefault(one.run, one)
+        for result in sorted(results("".join(runs)), key=lambda result: result.run):
+            firsts.setdefault(result.run, result)
         first, *others = firsts.values()
         return [likeness(first, other) for other in others]
 

@@ -65,7 +65,7 @@ def test_old_versions_count_connecting_only_when_it_is_the_work(results):
     found = results(
         ran("pgbench -c 10", OLD_PGBENCH) + ran("pgbench -C", OLD_PGBENCH, n=("= 500", "= 9"))
     )
-    assert [(one.work.benchmark, one.value) for one in found] == [
+    assert [(result.work.benchmark, result.value) for result in found] == [
         ("pgbench tpcb-like", 510.75),
         ("pgbench tpcb-like", 9.25),
     ]

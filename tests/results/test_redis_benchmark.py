@@ -10,7 +10,8 @@ def test_each_form_gives_its_clients_and_names_its_percentile(results):
         "redis-benchmark SET",
     )
     assert [
-        (one.value, one.placement.threads, one.latency[:2], one.work.rate) for one in found
+        (result.value, result.placement.threads, result.latency[:2], result.work.rate)
+        for result in found
     ] == [
         (80000.25, 20, (0.735, "p99"), None),
         (90000.25, 50, (0.311, "p50"), None),
@@ -37,12 +38,12 @@ def test_what_changes_the_work_keeps_runs_apart(relations):
 
 
 def test_without_a_command_quiet_output_has_no_clients(results):
-    assert {one.placement.threads for one in results(REDIS_QUIET)} == {None}
+    assert {result.placement.threads for result in results(REDIS_QUIET)} == {None}
 
 
 def test_get_and_set_lead_where_they_ran(results):
     more = results(REDIS_QUIET + "INCR: 91000.25 requests per second\n", "redis-benchmark INCR")
-    assert [one.headline for one in more + results(OLD_REDIS)[:1]] == [False, True]
+    assert [result.headline for result in more + results(OLD_REDIS)[:1]] == [False, True]
 
 
 def test_old_versions_bound_the_percentile_and_print_reconnecting(results):

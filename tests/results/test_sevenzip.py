@@ -4,7 +4,7 @@ from tool_samples import SEVENZIP
 
 def test_the_total_leads(results):
     found = results(SEVENZIP)
-    assert [(one.work.benchmark, one.value, one.headline) for one in found] == [
+    assert [(result.work.benchmark, result.value, result.headline) for result in found] == [
         ("7-Zip total", 60500, True),
         ("7-Zip compression", 60000, False),
         ("7-Zip decompression", 61000, False),

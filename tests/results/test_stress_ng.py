@@ -8,7 +8,9 @@ ALONE = "".join(
 
 def test_each_stressor_gives_its_rate_in_real_time(results):
     found = results(ran("stress-ng --cpu 16 --vm-rw 2 -t 60 -M", STRESS_NG))
-    assert [(one.work.benchmark, one.value, one.placement.threads) for one in found] == [
+    assert [
+        (result.work.benchmark, result.value, result.placement.threads) for result in found
+    ] == [
         ("stress-ng cpu", 16000.25, 16),
         ("stress-ng vm-rw", 200.75, 2),
     ]
@@ -41,15 +43,15 @@ def test_a_table_has_the_version_that_its_log_shows(relations, results):
         "stress-ng -c 16 -Mv", "stress-ng: debug: [812] stress-ng 0.17.06 g01ab\n" + ALONE
     )
     found = results(run + version("0.15.06") + run + verbose + version("0.18.01") + run)
-    assert [one.version for one in found] == [None, "0.15.06", "0.17.06", "0.18.01"]
+    assert [result.version for result in found] == [None, "0.15.06", "0.17.06", "0.18.01"]
     assert relations(run, run.replace("metrc:", "info: ")) == ["unlike"]
 
 
 def test_taskset_is_a_binding(results):
-    (one,) = results(ran("stress-ng -c 16 --taskset 0-3 -M", ALONE))
-    assert (one.placement.position.cpus, one.work.setting("taskset")) == (4, None)
+    (result,) = results(ran("stress-ng -c 16 --taskset 0-3 -M", ALONE))
+    assert (result.placement.position.cpus, result.work.setting("taskset")) == (4, None)
 
 
 def test_a_table_and_its_yaml_file_are_one_run(results):
-    (one,) = results(ran("stress-ng -c 16 -M -Y y", ALONE) + ran("cat y", STRESS_NG_YAML))
-    assert (one.value, one.version, one.program) == (16000.25, "0.17.06", "stress-ng")
+    (result,) = results(ran("stress-ng -c 16 -M -Y y", ALONE) + ran("cat y", STRESS_NG_YAML))
+    assert (result.value, result.version, result.program) == (16000.25, "0.17.06", "stress-ng")

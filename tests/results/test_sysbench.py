@@ -34,7 +34,7 @@ def test_errors_that_sysbench_ignored_do_not_fail_a_run(results):
     retried += "DEBUG: Ignoring error 1062 Duplicate entry '7' for key 'PRIMARY', "
     fatal = "FATAL: mysql_stmt_execute() returned error 2013 (Lost connection)"
     text = oltp("--mysql-ignore-errors=all", retried) + oltp("", fatal) + oltp()
-    assert [(one.run, one.value) for one in results(text, "sysbench oltp_read_write")] == [
+    assert [(result.run, result.value) for result in results(text, "sysbench oltp_read_write")] == [
         (0, 2000),
         (2, 2000),
     ]
@@ -46,18 +46,18 @@ def test_errors_that_sysbench_ignored_do_not_fail_a_run(results):
 def test_checkpoints_are_parts_of_one_run_weighted_by_their_length(results, command):
     run = head() + "[ 10s ] Checkpoint report:\n" + sql(100, 10, seconds=10, p95=9)
     run += "[ 40s ] Checkpoint report:\n" + sql(200, 30, seconds=40) + sql(300, 10, seconds=50)
-    found = [one for one in results((command + run) * 2) if one.work.unit == "queries/s"]
-    assert [(one.value, one.placement.threads, one.latency.ms) for one in found] == [
+    found = [result for result in results((command + run) * 2) if result.work.unit == "queries/s"]
+    assert [(result.value, result.placement.threads, result.latency.ms) for result in found] == [
         (4000, 4, 9)
     ] * 2
 
 
 def test_runs_that_overlap_in_a_chain_are_all_set_aside(results):
-    one, eight, two = (sql(threads=count) for count in (1, 8, 2))
-    text = head(threads=1) + head(threads=8) + one + eight + head(threads=4) + two
+    single, eight, two = (sql(threads=count) for count in (1, 8, 2))
+    text = head(threads=1) + head(threads=8) + single + eight + head(threads=4) + two
     assert results(text) == []
 
 
 def test_runs_in_a_row_are_not_mixed_whatever_their_fairness_lines_say(results):
     text = "".join(primes(rate, threads=threads) for rate in (1000, 3506) for threads in (1, 4))
-    assert [one.placement.threads for one in results(text)] == [1, 4, 1, 4]
+    assert [result.placement.threads for result in results(text)] == [1, 4, 1, 4]

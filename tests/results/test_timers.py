@@ -19,4 +19,4 @@ def test_watching_a_process_times_nothing(results):
     watched = perf_text({"cycles": 4e9}, target="process id '120'")
     text = ran("perf stat -p 120 ./client", watched)
     text += ran("simpleperf stat --app com.shop --duration 2", SIMPLEPERF)
-    assert [one.value for one in results(text + ran("time ./app", FISH))] == [90]
+    assert [result.value for result in results(text + ran("time ./app", FISH))] == [90]

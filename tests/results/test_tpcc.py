@@ -7,7 +7,7 @@ MYSQL = "<TpmC>\n   9000.500 TpmC\n"
 
 def test_drivers_are_unlike_even_without_their_commands(results):
     found = results(GO + MYSQL + HAMMER + "Measured tpmC (NewOrders) = 9000.55\n", "TPC-C")
-    assert len({one.work for one in found}) == 4
+    assert len({result.work for result in found}) == 4
 
 
 def test_go_tpc_sweeps_its_threads(relations):

@@ -7,7 +7,7 @@ COMMAND = "wrk -t12 -c400 -d30s --latency http://127.0.0.1:8080/index.html"
 def test_connections_are_the_load_and_the_percentile_is_named(results):
     without = "".join(line for line in WRK.splitlines(True) if line.strip()[2:3] != "%")
     found = results(ran(COMMAND, WRK) + ran("wrk -c400 http://a/", without, n=("122", "9")), "wrk")
-    assert [(one.value, one.placement.threads, one.latency[:2]) for one in found] == [
+    assert [(result.value, result.placement.threads, result.latency[:2]) for result in found] == [
         (122591.36, 400, (12.5, "p99")),
         (9591.36, 400, (0.75025, "mean")),
     ]

@@ -273,5 +273,6 @@ class Sysbench(intervals.Intervals):
 
 
 def _test_in(match: re.Match[str]) -> str | None:
+    """Return the only test that prints a line, if its form's first group marks one."""
     mark = next(iter(match.re.groupindex), "")
     return mark[3:] if mark.startswith("is_") and match[mark] is not None else None
