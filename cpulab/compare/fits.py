@@ -1,7 +1,7 @@
 """The three models on the frame of set-ups."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -10,17 +10,11 @@ from cpulab.compare import wording
 from cpulab.text import join, numbers
 from cpulab.text.language import phrase
 
-
-class Model(NamedTuple):
-    function: Callable[[pd.DataFrame], models.ProductFit]
-    measured: list[str]  # the columns that come from runs, the predicted one first
-    terms: list[str]
-
-
-MODELS = {
-    "time": Model(models.fit_time, ["elapsed_s"], ["ghz", "ipc"]),
-    "latency": Model(models.fit_latency, ["performance", "rt_ns"], ["ghz"]),
-    "capacity": Model(models.fit_capacity, ["throughput"], ["ghz", "cores", "smt"]),
+# Each model's fit; its columns that come from runs, the predicted one first; and its other terms.
+MODELS: dict[str, tuple[Callable[..., models.ProductFit], list[str], list[str]]] = {
+    "time": (models.fit_time, ["elapsed_s"], ["ghz", "ipc"]),
+    "latency": (models.fit_latency, ["performance", "rt_ns"], ["ghz"]),
+    "capacity": (models.fit_capacity, ["throughput"], ["ghz", "cores", "smt"]),
 }
 
 
@@ -49,7 +43,7 @@ def model_rows(setups: pd.DataFrame, model: str) -> pd.DataFrame:
 def fit(rows: pd.DataFrame, model: str) -> models.ProductFit | None:
     """A model's fit to its `model_rows`, or None if they are too few."""
     try:
-        return MODELS[model].function(rows.drop(columns="unit"))
+        return MODELS[model][0](rows.drop(columns="unit"))
     except models.TooLittleData:
         return None
 

@@ -1,7 +1,7 @@
 """The public frame with a row for each set-up. docs/article.md lists its columns."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -26,15 +26,7 @@ _COLUMNS: dict[str, Any] = {
     **{name + suffix: dtype for name in _INPUTS for suffix, dtype in _ABOUT.items()},
 }
 
-
-class Input(NamedTuple):
-    """A set-up's measurement for one of the models."""
-
-    value: float
-    test: str
-    unit: str
-    flags: str
-    source: str
+Input = tuple[float, str, str, str, str]  # a measurement for a model, in the order of `_ABOUT`
 
 
 def setups(data: Dataset) -> pd.DataFrame:
@@ -82,7 +74,7 @@ def frame(
             run = timed.loc[str(setup)]
             row |= {"ipc": run["ipc"], "instructions": run["instructions"]}
             source = f"{run.source}:{run.line}"
-            found["elapsed_s"] = Input(run.elapsed_s, run.program, "s", run.speed_flags, source)
+            found["elapsed_s"] = run.elapsed_s, run.program, "s", run.speed_flags, source
         for name, measured in found.items():
             row |= {name + suffix: cell for suffix, cell in zip(_ABOUT, measured, strict=True)}
         rows.append(row)
@@ -92,7 +84,7 @@ def frame(
 def measured(repeats: Repeats, value: float, test: str, unit: str) -> Input:
     """An input with the flags and the first line of these runs."""
     source = f"{repeats.first.trial.source}:{repeats.first.line}"
-    return Input(value, test, unit, wording.flags(repeats.flags), source)
+    return value, test, unit, wording.flags(repeats.flags), source
 
 
 def _described(data: Dataset, setup: Setup, counted_ghz: float | None) -> dict[str, Any]:

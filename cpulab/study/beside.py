@@ -44,7 +44,7 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
             ran_bc |= {result.run_id for result in repeats.results if test.name == _BC}
         else:
             source = f"tables/{test.published[0]}.csv"
-            theirs[test.name][Setup(score.machine, None)] = Input(*about, "", source)
+            theirs[test.name][Setup(score.machine, None)] = (*about, "", source)
     tests = {key: max(names, key=lambda name: len(own[name])) for key, names in _TESTS.items()}
 
     runs = counters.runs(analysis.data, analysis.found)

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.compare import caches, wording
-from cpulab.compare.caches import Curve
+from cpulab.compare import memory, wording
+from cpulab.compare.memory import Curve
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, chart, table
 from cpulab.report.labels import LabelledAnalysis
@@ -17,7 +17,7 @@ from cpulab.text.language import phrase
 
 def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Caches and memory latency")
-    if not (curves := caches.curves(analysis)):
+    if not (curves := memory.curves(analysis)):
         needs = "a latency curve from L1 to memory"
         section.gaps.append(Gap("Cache levels", needs, "cpulab collect --only memory"))
         return section

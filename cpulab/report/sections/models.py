@@ -36,9 +36,7 @@ def build(analysis: LabelledAnalysis) -> Section:
             " error says how well it predicts a machine that it has not seen: 0.10 is about 10%. A"
             " model earns its terms only if it beats the simpler ones."
         )
-        rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).rename(
-            columns={"source": "where"}
-        )
+        rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).eval("where = source")
         rows["ghz_basis"] = pd.Series(map(tr, rows["ghz_basis"]), dtype=object)
         columns = "model formula test machines k loo simpler flags"
         section.blocks = [
@@ -52,11 +50,8 @@ def build(analysis: LabelledAnalysis) -> Section:
 def _figure(analysis: LabelledAnalysis, rows: pd.DataFrame) -> Plot:
     ranked = fits.worst_first(rows)
     worst, setups = ranked.iloc[0], ranked["setup"].unique()
-    title = tr(
-        "{model}: the largest miss is {percent:.0f}%, on {setup}",
-        percent=abs(worst["residual_pct"]),
-        **worst[["model", "setup"]],
-    )
+    template = "{model}: the largest miss is {percent:.0f}%, on {setup}"
+    title = tr(template, percent=abs(worst["residual_pct"]), **worst[["model", "setup"]])
     shown = rows[rows["setup"].isin(setups[:_MAX_DOTS])]
     look = {"reference": {"": 0}, "template": "{:+z.0f}%", "xlabel": "Observed over fitted (%)"}
     draw = chart("dots", shown, "residual_pct", label="setup", panel="model", sharex=True, **look)

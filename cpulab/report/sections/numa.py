@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cpulab.compare import numa, wording
-from cpulab.compare.numa import Matrix
+from cpulab.compare import memory, wording
+from cpulab.compare.memory import Matrix
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, chart, frame, table
 from cpulab.report.labels import LabelledAnalysis
@@ -20,12 +20,12 @@ _PAIRS = "setup benchmark cpu_node mem_node median unit n flags where"
 def build(analysis: LabelledAnalysis) -> Section:
     section = Section("NUMA", "What it costs when a thread's memory is on another node.")
     for name, subject in _SUBJECTS.items():
-        found = numa.matrices(analysis.hosts.cases, subject)
+        found = memory.matrices(analysis.hosts.cases, subject)
         if matrices := [found[setup] for setup in analysis.setups if setup in found]:
             rows, pairs = [_penalty(analysis, m) for m in matrices], _pairs(analysis, matrices)
             titles = f"Remote against local {name}", f"The {name} of every pair of nodes"
             section.blocks += [
-                _figure(analysis, name, numa.worst_first(matrices)[:_MAX_DRAWN]),
+                _figure(analysis, name, memory.worst_first(matrices)[:_MAX_DRAWN]),
                 table(f"numa-{name}", titles[0], rows, _PENALTY),
                 table(f"numa-{name}-pairs", titles[1], pairs, _PAIRS, folded=True),
             ]
@@ -34,23 +34,16 @@ def build(analysis: LabelledAnalysis) -> Section:
         needs = "memory tests bound to each pair of nodes"
         section.gaps.append(Gap("NUMA", needs, "cpulab collect --only memory"))
     if len(maps := analysis.data["numa_maps"]):
-        maps["share_pct"] = (
-            100 * maps["pages"] / maps.groupby(["source", "run"])["pages"].transform("sum")
-        )
+        total = maps.groupby(["source", "run"])["pages"].transform("sum")
+        shares = analysis.in_order(maps.assign(share_pct=100 * maps["pages"] / total))
         title, columns = "Where each process's memory lay", "setup node pages share_pct where"
-        section.blocks.append(
-            table("numa-pages", title, analysis.in_order(maps), columns, folded=True)
-        )
+        section.blocks.append(table("numa-pages", title, shares, columns, folded=True))
     return section
 
 
 def _pairs(analysis: LabelledAnalysis, matrices: list[Matrix]) -> list[dict[str, Any]]:
-    return [
-        analysis.describe(pair)
-        | {"cpu_node": pair.first.placement.cpu_node, "mem_node": pair.first.placement.mem_node}
-        for matrix in matrices
-        for pair in matrix.pairs
-    ]
+    pairs = (pair for matrix in matrices for pair in matrix.pairs)
+    return [vars(pair.first.placement) | analysis.describe(pair) for pair in pairs]
 
 
 def _penalty(analysis: LabelledAnalysis, matrix: Matrix) -> dict[str, Any]:
@@ -76,15 +69,9 @@ def _figure(analysis: LabelledAnalysis, name: str, drawn: list[Matrix]) -> Plot:
         grid |= {"ylabel": "CPU node", "template": "{:,.0f}", "panel": "setup"}
         draw = chart("heatmap", cells, "median", columns=1 + (nodes.max(axis=None) <= 6), **grid)
     else:  # a single row or column of a matrix reads better as bars
-        rows = [
-            analysis.describe(side) | {"memory": label}
-            for m in drawn
-            for label, side in (
-                (tr("local memory"), m.local),
-                (tr("slowest remote memory"), m.remote),
-            )
-            if side
-        ]
+        sides = [(m.local, tr("local memory")) for m in drawn]
+        sides += [(m.remote, tr("slowest remote memory")) for m in drawn]
+        rows = [analysis.describe(side) | {"memory": label} for side, label in sides if side]
         draw = chart("bars", rows, "median", label="setup", hue="memory", xlabel=work.unit)
     template = f"{{name}}: medians, in {{unit}}. {work.better.capitalize()} is better."
     subtitle = tr(template, name=phrase(work.benchmark), unit=work.unit)

@@ -10,7 +10,6 @@ from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
 
 _MAX_PANELS = 6
 _MAX_FITTED = 24  # ladders; a fit takes a tenth of a second
@@ -62,16 +61,11 @@ def _scaling(analysis: LabelledAnalysis, ladders: list[Ladder]) -> list[Table | 
     rungs = {ladder: _rungs(analysis, ladder, ladder in fitted) for ladder in ladders}
     fits = [own[-1] | _summary(ladder, ladder in fitted) for ladder, own in rungs.items()]
     every = [rung for own in rungs.values() for rung in own]
-    remarks = [row | {"note": note} for row in fits for note in row.get("notes", ())]
-    tables = [
+    return [
+        _figure(analysis, drawn, [row for own in ladders if own in drawn for row in rungs[own]]),
         table("scaling-fits", "How each set-up scales", fits, _FITS),
         table("scaling-rungs", "Each rung, and its residual", every, _RUNGS, folded=True),
-        table(
-            "scaling-remarks", "Remarks on the fits", remarks, "setup benchmark note", folded=True
-        ),
     ]
-    points = [rung for ladder in ladders if ladder in drawn for rung in rungs[ladder]]
-    return [_figure(analysis, drawn, points), *(own for own in tables if len(own.frame))]
 
 
 def _rungs(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool) -> list[dict[str, Any]]:
@@ -87,38 +81,33 @@ def _rungs(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool) -> list[d
 
 def _summary(ladder: Ladder, with_fit: bool) -> dict[str, Any]:
     ends = {"first": ladder.counts[0], "last": ladder.counts[-1]}
-    row = {"range": tr("{first}–{last} " + ladder.counted, **ends)}
+    row: dict[str, Any] = {"range": tr("{first}–{last} " + ladder.counted, **ends)}
     row |= {"flags": wording.flags({code for rung in ladder.rungs for code in rung.flags})}
+    row |= {"efficiency_pct": 100 * ladder.efficiency}
     if not (with_fit and (fit := ladder.fit)):
-        return row | {"efficiency_pct": 100 * ladder.efficiency}
+        return row
     return row | {
-        "efficiency_pct": 100 * ladder.efficiency,
         "law": {"usl": "USL", "amdahl": "Amdahl"}[fit.law],
         "sigma": f"{fit.sigma.value:.4f} ± {fit.sigma.high - fit.sigma.value:.4f}",
         "kappa": numbers.figures(fit.kappa.value, 2) if fit.law == "usl" else None,
         "loo": fit.loo,
         "loo_linear": fit.baselines["linear"],
-        "notes": fit.notes,
     }
 
 
 def _figure(analysis: LabelledAnalysis, drawn: list[Ladder], points: list[dict[str, Any]]) -> Plot:
     worst, rows = drawn[0], pd.DataFrame(points)
     curves = {tr("if it scaled linearly"): rows[["setup", "count"]].assign(median=rows["linear"])}
-    if fits := [
-        f.curve().assign(setup=analysis.label(d.sweep.setup)) for d in drawn if (f := d.fit)
-    ]:
-        curve = pd.concat(fits).rename(columns={"cores": "count", "observed": "median"})
+    if fits := {analysis.label(own.sweep.setup): own.fit.curve() for own in drawn if own.fit}:
+        curve = pd.concat(fits, names=["setup"]).reset_index("setup")
+        curve = curve.rename(columns={"cores": "count", "observed": "median"})
         curves = {tr("fit"): curve} | curves
     labels = {"xlabel": worst.counted.capitalize(), "ylabel": worst.sweep.work.unit}
     panel = "setup" if drawn[1:] else None
     draw = chart("scatter", points, "count", "median", curves=curves, panel=panel, **labels)
-    title = tr(
-        "{setup} reaches {share:.0%} of linear scaling at {n} " + worst.counted,
-        setup=analysis.called(worst.sweep.setup),
-        share=worst.efficiency,
-        n=worst.counts[-1],
-    )
+    template = "{setup} reaches {share:.0%} of linear scaling at {n} " + worst.counted
+    setup = analysis.called(worst.sweep.setup)
+    title = tr(template, setup=setup, share=worst.efficiency, n=worst.counts[-1])
     subtitle = tr("{result}: medians. Higher is better.", result=words.benchmark(worst.sweep.case))
-    subtitle = join(" ", (subtitle, panel and phrase("The title names the lowest share.")))
+    subtitle = join(" ", (subtitle, panel and tr("The title names the lowest share.")))
     return Plot("scaling", title, subtitle, analysis.sources(rows["repeats"]), draw)

@@ -1,5 +1,7 @@
 """Interval logs: how steady each run was."""
 
+import os
+
 import pandas as pd
 
 from cpulab import pitfalls
@@ -31,7 +33,8 @@ def build(analysis: LabelledAnalysis) -> Section:
 def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
     chosen = series.least_steady(runs).head(_MAX_PANELS)
     worst, is_repeated = chosen.iloc[0], chosen["setup"].duplicated(keep=False)
-    chosen["panel"] = chosen["setup"].mask(is_repeated, chosen["setup"] + ", " + chosen["where"])
+    places = chosen["where"].str.removeprefix(os.path.commonpath(chosen["source"]) + "/")
+    chosen["panel"] = chosen["setup"].mask(is_repeated, chosen["setup"] + ", " + places)
     by_run = intervals.groupby(["machine", "source", "run"])
     points = pd.concat(
         series.thinned(by_run.get_group((run.machine, run.source, run.run))).assign(
@@ -42,13 +45,11 @@ def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFr
     template = "{setup} varies by {percent:.1f}% from interval to interval"
     title = tr(template, setup=worst["setup"], percent=worst["cv_pct"])
     tool, is_thinned = worst["table"].partition("_")[0], chosen["intervals"] > series.MAX_POINTS
-    template = (
-        "{tool}: the {n} least steady of {all} runs." if len(runs) > 1 else "{tool}: one run."
-    )
+    template = "{tool}: every run." if len(chosen) == len(runs) else "{tool}: {n} of {all} runs."
     thinned = tr("Each point is the mean of several intervals; the band spans their extremes.")
     subtitle = tr(template, tool=tool, n=len(chosen), all=len(runs))
     subtitle = join(" ", (subtitle, thinned if is_thinned.any() else None))
     labels = {"xlabel": "Time since the first interval (s)", "ylabel": worst["quantity"]}
-    grid = {"panel": "panel" if len(chosen) > 1 else None, "columns": 2}
+    grid = {"panel": "panel" if len(chosen) > 1 else None, "columns": 2, "sharey": False}
     draw = chart("lines", points, "time_s", "value", interval=("low", "high"), **labels, **grid)
     return Plot(f"{tool}-over-time", title, subtitle, analysis.source_line(chosen["source"]), draw)
