@@ -2,7 +2,7 @@
 
 import matplotlib.pyplot as plt
 import pytest
-from fleet_logs import Server, oltp_intervals, transcript, write
+from fleet_logs import Server, oltp_intervals, topology, transcript, write
 
 import cpulab
 from cpulab.export import saving
@@ -69,6 +69,21 @@ def test_a_full_collection_fills_a_section_legibly_and_in_chinese_too(report, na
             assert label_faults(figure) == [], plot.name
         plt.close(figure)
     assert untranslated(messages(texts)) == []
+
+
+def test_the_studys_own_folder_is_credited_and_flagged(study):
+    report = Article(study.select(["phytium-ft2500", "hygon-5280"]))
+    plots = [plot for name in SECTIONS for plot in report.section(name).plots]
+    assert plots and all("plantegg" in plot.source for plot in plots)
+    assert "system-wide-counts" in {*report.parts("perf-metrics")[0].frame["Flags"]}
+    sources = {*report.parts("cache-levels")[0].frame["Source"]}
+    assert "logs/phytium-ft2500/lat-mem-rd-cpu7-node0.log:56 (model-transcribed)" in sources
+
+
+def test_a_listing_alone_gives_each_section_something_to_run(load):
+    report = Article(load(a=topology(Server())))
+    assert [name for name in SECTIONS if report.section(name).has_data] == ["machines"]
+    assert all(report.section(name).gaps for name in SECTIONS[1:])
 
 
 def test_curves_that_were_measured_differently_get_figures_of_their_own(load):

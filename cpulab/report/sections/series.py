@@ -33,7 +33,7 @@ def build(analysis: LabelledAnalysis) -> Section:
 def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:
     chosen = series.least_steady(runs).head(_MAX_PANELS)
     worst, is_repeated = chosen.iloc[0], chosen["setup"].duplicated(keep=False)
-    places = chosen["where"].str.removeprefix(os.path.commonpath(chosen["source"]) + "/")
+    places = chosen["where"].str.removeprefix(os.path.commonpath([*chosen["source"]]) + "/")
     chosen["panel"] = chosen["setup"].mask(is_repeated, chosen["setup"] + ", " + places)
     by_run = intervals.groupby(["machine", "source", "run"])
     points = pd.concat(
