@@ -21,8 +21,8 @@ lab: $(READY)
 # After an intended change to a log or to the code: read the diff before you commit it.
 renew: $(READY)
 	$(BIN)/cpulab parse data/raw -o data/parsed
-	$(BIN)/python -m cpulab.reproduce.renew
-	$(BIN)/python -m cpulab.reproduce.renew notebooks/article.ipynb
+	$(BIN)/python tests/renew.py
+	$(BIN)/python tests/renew.py notebooks/article.ipynb
 	$(BIN)/pytest -q tests/golden --renew
 
 lint: $(READY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 
 import pandas as pd
 
@@ -50,7 +50,8 @@ def is_type(name: object) -> bool:
     return _folded(name) in _rows_by_type()
 
 
-def nearest_types(name: object, cutoff: float = 0) -> list[str]:
+@lru_cache  # it compares the name with every type, and a report asks several times
+def nearest_types(name: str, cutoff: float = 0) -> list[str]:
     """Up to three public types, spelt at least `cutoff` (0 to 1) like this name."""
     nearest = get_close_matches(_folded(name), _rows_by_type(), cutoff=cutoff)
     return list(servers(nearest)["server"])
@@ -58,7 +59,7 @@ def nearest_types(name: object, cutoff: float = 0) -> list[str]:
 
 def no_such_type(name: object) -> str:
     template = "no public server type is called {name!r}; the nearest are {types}"
-    return tr(template, name=name, types=", ".join(nearest_types(name)))
+    return tr(template, name=name, types=", ".join(nearest_types(str(name))))
 
 
 def check_workload(workload: str) -> None:

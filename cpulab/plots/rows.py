@@ -1,7 +1,7 @@
-"""Charts with one named row for each thing compared: bars, dots and stacked bars."""
+"""Charts with one named row for each thing compared: bars, dots, stacked bars and strips."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -12,16 +12,27 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Annotation
+from matplotlib.ticker import PercentFormatter
 
 from cpulab.plots.axes import name_rows, scale
 from cpulab.plots.chart import PAGE_HEIGHT, Key, add_legend, facets, flag_key, panel_height, panels
-from cpulab.plots.colours import PALETTE, brightness, colour_of, row_colours, series_colours
+from cpulab.plots.colours import (
+    NEUTRAL,
+    PALETTE,
+    brightness,
+    colour_of,
+    readable,
+    row_colours,
+    series_colours,
+)
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, labelled, plain, value_label, wrap
 from cpulab.text.language import join, tr
 
 MARKERS = "osD^vPX"
+_APART = PALETTE[1]
+_GOLDEN = 0.6180339887  # steps of this size spread any number of dots evenly across a strip
 _REFERENCE_DASHES: tuple[Any, ...] = ("--", ":", "-.")
 _HATCH: dict[str, Any] = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
 _WHISKER: dict[str, Any] = {"color": INK, "linewidth": 1, "marker": "|"}
@@ -99,6 +110,38 @@ def stacked(
     _label_axes(ax, list(names.values()), row_height, axis_label(value, xlabel))
     doubts = flag_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
     add_legend(ax, keys | doubts)
+    return ax
+
+
+@styled()
+def strips(rows: pd.DataFrame, name_outliers: Callable[[pd.Series], str]) -> Axes:
+    """A row of dots for each `strip` of a fleet: its `setup`s, at their `speed` over the median.
+
+    Those that stand `apart` get one label on each side, since their dots often touch.
+    """
+    by_strip, speed, apart = rows.groupby("strip", sort=False), rows["speed"], rows["apart"]
+    (ax,) = panels(1, height=0.9 + 0.58 * len(by_strip))
+    place, jitter = by_strip.ngroup(), ((by_strip.cumcount() * _GOLDEN + 0.5) % 1 - 0.5) * 0.44
+    ys = place + jitter.mask(apart, jitter / 2 + 0.06)
+    size = np.clip(45 / np.sqrt(by_strip.size().max()), 2.2, 5)
+    with recording(ax, x="speed"):
+        record(ax, "dot", rows, "setup", "strip", "speed", "apart")
+        ax.plot(speed[~apart], ys[~apart], "o", color=NEUTRAL, alpha=0.55, ms=size, mew=0)
+        ax.plot(speed[apart], ys[apart], "o", color=_APART, ms=6.5, mew=0, zorder=3)
+    look: dict[str, Any] = {"size": SMALL, "c": readable(_APART), "textcoords": "offset points"}
+    for (y, is_slow), side in rows[apart].sort_values("speed").groupby([place, speed < 1]):
+        end, offset, align = (0, -4, "left") if is_slow else (-1, 4, "right")
+        text, corner = plain(name_outliers(side["setup"])), (side["speed"].iloc[end], y - 0.2)
+        ax.annotate(text, corner, (offset, 0), ha=align, va="bottom", **look)
+    scale(ax, "x")
+    ax.axvline(1, color=INK, linewidth=0.8, zorder=1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    low, high = min(speed.min(), 0.92), max(speed.max(), 1.08)
+    ax.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+    names = list(_wrapped(rows["strip"], 2.7).values())
+    _label_axes(ax, names, 0.58, tr("Speed, against the median of its group"))
+    colours = {"A machine": NEUTRAL} | ({"Stands apart": _APART} if apart.any() else {})
+    add_legend(ax, {tr(name): _dot(colour, 0, False) for name, colour in colours.items()})
     return ax
 
 

@@ -1,6 +1,7 @@
 """Candidates in a report. The measured throughputs are made up."""
 
 import re
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -24,15 +25,16 @@ def sweeps(peaks, config=""):
     )
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(more_machines, results=None):
-        (tmp_path / "machines.csv").write_text(PRICES + more_machines, encoding="utf-8")
-        heading = "machine,config,benchmark,value,unit,threads,latency_ms\n"
-        (tmp_path / "results.csv").write_text(heading + (results or sweeps(PEAKS)))
-        return cpulab.load(tmp_path)
+def write_and_load(folder, more_machines, results=None):
+    (folder / "machines.csv").write_text(PRICES + more_machines, encoding="utf-8")
+    heading = "machine,config,benchmark,value,unit,threads,latency_ms\n"
+    (folder / "results.csv").write_text(heading + (results or sweeps(PEAKS)))
+    return cpulab.load(folder)
 
-    return load
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    return cache(lambda *files: write_and_load(tmp_path_factory.mktemp("candidates"), *files))
 
 
 def predicted(data, **options):
@@ -92,15 +94,12 @@ def test_extrapolated_candidates_come_last_however_cheap(load):
         "big,0.01,m6g.4xlarge,64,,,\nk,0.02,,16,1,2.6,Offer B (Kunpeng 920)\n"
         "dear,9,m6g.4xlarge,,,,\nfair,1,m6g.4xlarge,,,,\n"
     )
-    for demand in ({}, {"target": 1e6}):
-        rows = predicted(data, **demand)
-        assert list(rows.extrapolated.items()) == [
-            ("fair", False),
-            ("dear", False),
-            ("big", True),
-            ("k", True),
-        ]
-    assert "fair" in Report(data).answer and "big" not in Report(data).answer
+    reports = Report(data), Report(data, target=1e6)
+    for report in reports:
+        rows = report.table("candidates")
+        assert rows.machine.tolist() == ["fair", "dear", "big", "k"]
+        assert rows.extrapolated.tolist() == [False, False, True, True]
+    assert "fair" in reports[0].answer and "big" not in reports[0].answer
 
 
 def test_starting_from_a_strange_cpu_is_extrapolation_too(load):
@@ -146,21 +145,21 @@ def test_one_redis_server_is_not_scaled_to_more_cores(tmp_path, shown):
 
 
 def test_configs_are_not_mixed_and_copies_add_no_certainty(load):
-    plain = predicted(load("m7g.4xlarge,,,,,,\n"))
+    plain = predicted(load("m7g.4xlarge,0.5,,,,,\n"))
     copies = {f"db{n}": 160_000 for n in range(2)}
     listed = "".join(f"{machine},,m5.4xlarge,,,,\n" for machine in copies)
     results = sweeps(PEAKS | copies) + sweeps({"m5.4xlarge": 900_000}, "tuned")
-    crowded = predicted(load("m7g.4xlarge,,,,,,\n" + listed, results))
+    crowded = predicted(load("m7g.4xlarge,0.5,,,,,\n" + listed, results))
     pd.testing.assert_frame_equal(crowded, plain)
 
 
 @pytest.mark.parametrize(("architecture", "is_used"), [("x86_64", False), ("aarch64", True)])
-def test_the_top_clock_is_the_clock_only_without_turbo(load, tmp_path, architecture, is_used):
+def test_the_top_clock_is_the_clock_only_without_turbo(tmp_path, architecture, is_used):
     (tmp_path / "db.log").write_text(
         f"$ lscpu\nArchitecture: {architecture}\nCPU(s): 16\nThread(s) per core: 1\n"
         "Core(s) per socket: 16\nSocket(s): 1\nCPU max MHz: 3000.0000\n"
     )
-    assert is_predicted(Report(load("", sweeps({"db": 1000})))) == is_used
+    assert is_predicted(Report(write_and_load(tmp_path, "", sweeps({"db": 1000})))) == is_used
 
 
 def test_the_section_in_chinese(load, shown):

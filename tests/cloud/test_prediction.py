@@ -1,3 +1,5 @@
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,28 +80,28 @@ def test_a_frame_as_typed_gives_what_a_clean_one_does():
     pd.testing.assert_frame_equal(predict(typed), predict(SHEET | {"cpu_maker": "Intel"}))
 
 
-@pytest.mark.parametrize(
-    ("more", "is_extrapolated"),
-    [
-        ({"cpu_maker": "Intel"}, False),
-        ({"cpu_name": "Intel(R) Xeon(R) Gold 6430"}, False),
-        ({"vendor": "Dell"}, False),
-        ({"vendor": "AWS", "cpu_name": "EPYC 7R32"}, False),
-        ({"cpu_name": "Ivy Bridge"}, False),
-        ({"vendor": "Hygon"}, True),
-        ({"cpu_maker": "IBM"}, True),
-        ({"cpu_maker": "Phytium"}, True),
-        ({"cpu_name": "Kunpeng 920", "cpu_maker": "Arm"}, True),
-        ({"cpu_name": "Hygon C86 7280 (AMD Zen)", "microarchitecture": "Zen"}, True),
-        ({"cpu_name": "鲲鹏920"}, True),
-        ({"cpu_maker": "Intel", "microarchitecture": "Nehalem"}, True),
-        ({"threads_per_core": 4}, True),
-        ({"clock_ghz": 0.8}, True),
-    ],
-)
-def test_it_says_when_it_extrapolates(more, is_extrapolated):
-    found = predict(SHEET | more).iloc[0]
-    assert found["extrapolated"] == ("extrapolated: " in found["basis"]) == is_extrapolated
+def test_it_says_when_it_extrapolates():
+    familiar = [
+        {"cpu_maker": "Intel"},
+        {"cpu_name": "Intel(R) Xeon(R) Gold 6430"},
+        {"vendor": "Dell"},
+        {"vendor": "AWS", "cpu_name": "EPYC 7R32"},
+        {"cpu_name": "Ivy Bridge"},
+    ]
+    strange = [
+        {"vendor": "Hygon"},
+        {"cpu_maker": "IBM"},
+        {"cpu_maker": "Phytium"},
+        {"cpu_name": "Kunpeng 920", "cpu_maker": "Arm"},
+        {"cpu_name": "Hygon C86 7280 (AMD Zen)", "microarchitecture": "Zen"},
+        {"cpu_name": "鲲鹏920"},
+        {"cpu_maker": "Intel", "microarchitecture": "Nehalem"},
+        {"threads_per_core": 4},
+        {"clock_ghz": 0.8},
+    ]
+    found = predict(*(SHEET | more for more in familiar + strange))
+    for is_marked in (found["extrapolated"], found["basis"].str.contains("extrapolated: ")):
+        assert list(compress(familiar + strange, is_marked)) == strange
 
 
 def test_another_version_of_stress_ng_is_not_used():

@@ -1,5 +1,6 @@
 """Many machines: their groups, and which ones stand apart from theirs."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from cpulab.compare import wording
@@ -126,10 +127,13 @@ def spread(analysis: LabelledAnalysis, name: str) -> Plot:
         for m in members
     ]
 
-    def draw() -> "Axes":
-        from cpulab.report import strips
+    def named(setups: Iterable[str]) -> str:
+        return words.series((words.shortened(setup, 24) for setup in setups), most=3)
 
-        return strips.spread(frame(rows))
+    def draw() -> "Axes":
+        from cpulab.plots.rows import strips
+
+        return strips(frame(rows), named)
 
     source = analysis.sources(member.repeats for member in members)
     return Plot(name, _claim(analysis), "Each dot is one machine's median.", source, draw)

@@ -1,4 +1,4 @@
-"""`python -m cpulab.reproduce.renew [05 11]`: run notebooks and store their new outputs."""
+"""`python tests/renew.py [05 11]`: run notebooks and store their new outputs."""
 
 import base64
 import sys
