@@ -36,7 +36,7 @@ def test_one_changed_value_in_each_tools_log_fails_the_figure_that_draws_it(tmp_
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", NOTEBOOK],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT / 'parsers'}"},
         capture_output=True,
         text=True,
     )
