@@ -30,7 +30,7 @@ import cpulab, pandas
 rows = pandas.DataFrame({"machine": ["memory"], "Threads": [1]})
 print("workings")
 cpulab.prose("to {size}", size="*memory*")
-cpulab.prose("Run {command:code}.", command="a_b *")
+cpulab.prose("Ours was {command:code}.", command="a_b *")
 cpulab.show(cpulab.plots.bars(rows, "Threads"), "speed", title=cpulab.plots.tr("Latency (ns)"))
 cpulab.show(rows, "speed", title="T")
 rows.plot()
@@ -136,7 +136,7 @@ def test_a_notebook_of_ones_own_becomes_a_post(built, tmp_path):
         "工作集",
         "My own words.",
         r"至 \*memory\*",
-        "Run `a_b *`.",
+        "Ours was `a_b *`.",
         "![延迟（ns）](figures/speed.png)",
         "**T**",
         tables.to_markdown(pd.DataFrame({"机器": ["memory"], "线程数": [1]})).strip(),
