@@ -127,6 +127,10 @@ def test_arbitrary_names_are_split_only_where_their_runs_are_far_apart(load):
     assert set(setups(load(logs))) == set(spread("{m}:{n}", n="ab"))
 
 
+def test_a_count_of_repeats_may_pass_a_thousand(load):
+    assert setups(load(logs_at(spread("{m}/{n}.log", n=range(1010))))) == dict.fromkeys(TWO, 1010)
+
+
 def test_a_copied_log_is_no_config(load):
     logs = logs_at(spread("{m}/{p}/{n}.log"))
     logs |= {path.replace("/pool", "/for_bo_"): text for path, text in logs.items()}

@@ -10,8 +10,11 @@ import cpulab_parsers as parsers
 from cpulab.data import labels, manifests
 from cpulab.data.listings import FACTS, Listings
 from cpulab.data.names.layout import Layout
+from cpulab.data.names.runs import stated_values
 from cpulab.data.topology import Topology
 from cpulab_parsers import LogError
+
+_FILLED = {name.replace("logical_cpus", "vcpus"): dtype for name, dtype in FACTS.items()}
 
 
 class Dataset(Mapping[str, pd.DataFrame]):
@@ -32,7 +35,8 @@ class Dataset(Mapping[str, pd.DataFrame]):
     ) -> None:
         """`machines` has an `id` column; machines that only the logs name are added to it."""
         self._tables = dict(tables)
-        self._tables["runs"] = labels.with_run_labels(self._tables["runs"])
+        if "warm_up" not in tables["runs"]:
+            self._tables["runs"] = labels.with_run_labels(tables["runs"])
         self._with_setup: dict[str, pd.DataFrame] = {}
         self.logs = logs
         self.published = {
@@ -46,17 +50,17 @@ class Dataset(Mapping[str, pd.DataFrame]):
     @cached_property
     def machines(self) -> pd.DataFrame:
         """machines.csv by id, with its gaps filled where all of a machine's listings agree."""
-        ids = self.declared.index
-        shown = pd.DataFrame(map(self.listings.agreed, ids), ids, list(FACTS)).astype(FACTS)
-        shown = shown.rename(columns={"logical_cpus": "vcpus"})
-        given = self.declared.reindex(columns=shown.columns).astype(object)
-        filled = given.where(given.notna(), shown.astype(object))
+        rows = []
+        for machine, given in zip(self.declared.index, stated_values(self.declared), strict=True):
+            shown = self.listings.agreed(machine)
+            rows.append(shown | {"vcpus": shown.get("logical_cpus")} | given)
+        filled = pd.DataFrame(rows, self.declared.index, list(_FILLED), dtype=object)
         # A column that cpulab does not check may hold anything, such as "2 of 4".
-        return self.declared.assign(**filled.astype(shown.dtypes, errors="ignore"))
+        return self.declared.assign(**filled.astype(_FILLED, errors="ignore"))
 
     def _manifest(self) -> pd.DataFrame:
         """`machines` with any changes that a caller made, less what the listings filled in."""
-        filled = self.machines.columns.intersection([*FACTS, "vcpus"])
+        filled = self.machines.columns.intersection(list(_FILLED))
         return self.machines.assign(**self.declared.reindex(columns=filled))
 
     def __getitem__(self, name: str) -> pd.DataFrame:

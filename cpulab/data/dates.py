@@ -19,11 +19,12 @@ _TIME = r"[-_.T ]?(?:(?:[01]\d|2[0-3])[-_.:h]?|\d:)[0-5]\d(?:[-_.:m]?[0-5]\d)?Z?
 DATE = rf"(?<!\d)((?:{'|'.join(_FORMS)}))({_TIME})?(?!\d)"
 
 _DATE = re.compile(DATE, re.IGNORECASE)
+_HAS_YEAR = re.compile(_YEAR)  # which is far quicker to rule out
 
 
 def date_in(text: str) -> str | None:
     """The last date in the text, in ISO form with any time, or None where it is ambiguous."""
-    if not (found := _DATE.findall(text)):
+    if not (found := _HAS_YEAR.search(text) and _DATE.findall(text)):
         return None
     date, time = found[-1]
     parts = re.findall(r"\d+|[a-z]+", date.casefold())

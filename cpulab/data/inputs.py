@@ -12,16 +12,12 @@ from cpulab.data import amounts, manifests, walking
 from cpulab.data.listed_logs import listed_logs
 from cpulab.data.names.words import machine_of
 from cpulab.data.results_file import read_results
-from cpulab.data.sheets import Note, Sheet
+from cpulab.data.sheets import Note, Sheet, warning
 from cpulab_parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _DEFAULTS = Options()
-_UNLISTED = {
-    "severity": "warning",
-    "code": "unlisted",
-    "message": "logs.csv omits it, so it was not read",
-}
+_UNLISTED = "logs.csv omits it, so it was not read"
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class Inputs:
     paths: Mapping[str, str]  # each source's file, as the user would name it
     # Of each source that no logs.csv lists: its folder's name, and its path within that.
     homes: Mapping[str, tuple[str, str]]
-    machines: pd.DataFrame = field(default_factory=lambda: manifests.typed_machines(pd.DataFrame()))
+    machines: pd.DataFrame = field(default_factory=manifests.NO_MACHINES.copy)
     notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
     results: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["source", "run"]))
 
@@ -71,7 +67,7 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
             del on_disk[name]
             logs, sheets = logs[logs["path"] != name], [results]
     folder = as_source(Path(os.path.abspath(root)).name)  # noqa: PTH100 (a link keeps its name)
-    homes = {source: (folder, source) for source in logs["path"]}
+    homes = {source: (folder, source) for source in logs["path"].tolist()}
     omitted: list[Note] = []
     if "logs.csv" in described:
         sheets.append(manifests.read_logs(described["logs.csv"], options.encoding, on_disk))
@@ -79,20 +75,20 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
         homes = {}
         if results:
             logs = logs[logs["path"] != results.path.name]
-        omitted = [{"source": name, **_UNLISTED} for name in _omitted(root, on_disk, logs)]
-    machines = pd.DataFrame()
+        omitted = [warning(name, "unlisted", _UNLISTED) for name in _omitted(root, on_disk, logs)]
+    machines = manifests.NO_MACHINES
     if "machines.csv" in described:
         logged = set(logs["machine"])
         sheets.append(manifests.read_machines(described["machines.csv"], options, logged))
-        machines = sheets[-1].rows.reset_index(drop=True)
+        machines = manifests.typed_machines(sheets[-1].rows.reset_index(drop=True))
 
     prefix = os.path.join(root, "") if root.parts else ""  # noqa: PTH118 (many Paths are slow)
-    sources = [*logs["path"], *on_disk, *(sheet.path.name for sheet in sheets)]
+    sources = [*logs["path"].tolist(), *on_disk, *(sheet.path.name for sheet in sheets)]
     return Inputs(
         logs.reset_index(drop=True),
         {source: prefix + on_disk.get(source, source) for source in sources},
         homes,
-        manifests.typed_machines(machines),
+        machines,
         [*omitted, *(note for sheet in sheets for note in sheet.notes)],
         _numbered(results) if results else pd.DataFrame(columns=["source", "run"]),
     )
@@ -154,5 +150,5 @@ def as_source(name: str) -> str:
 
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:
     """The manifest that `<machine>/**/any-name` and `<machine>.log` imply."""
-    logs = pd.DataFrame({"path": sources, "machine": list(map(machine_of, sources))})
-    return logs.reindex(columns=manifests.LOG_COLUMNS).astype("str")
+    logs = {"path": sources, "machine": list(map(machine_of, sources))}
+    return pd.DataFrame(dict.fromkeys(manifests.LOG_COLUMNS) | logs, dtype="str")

@@ -1,21 +1,29 @@
-"""Whose each row is: the `machine` and `config` columns."""
+"""Whose each row is: the `machine` and `config` columns, which `load` and `parse` add alike."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import cpulab_parsers as parsers
-from cpulab.data.names.runs import Run
+from cpulab.data.inputs import Inputs
+from cpulab.data.names.reading import read_names
+from cpulab.data.names.runs import Run, runs_in, stated_values
+from cpulab.data.names.templates import Template
 
 LABELS = ["machine", "config"]
 # What a run's name says of it, beyond whose it is. Only `runs` has these columns.
 RUN_LABELS = {"warm_up": "bool", "named_benchmark": "category", "named_threads": "Int64"}
 
-_NO_LABELS = pd.DataFrame(columns=["machine", "config"], dtype="str").astype("category")
+
+def category(values: Any) -> pd.Categorical:
+    """Texts, or None, as a column of labels."""
+    return pd.Categorical(pd.array(values, "str"))
+
+
+_NO_ROWS = category([])
 
 
 def setup_name(machine: str, config: object) -> str:
@@ -30,24 +38,35 @@ def with_setup(frame: pd.DataFrame) -> pd.DataFrame:
     """
     if "machine" not in frame or "config" not in frame:
         return frame
-    machines, configs = (frame[label].astype("category").cat for label in ("machine", "config"))
+    result = frame.drop(columns="setup") if "setup" in frame else frame.copy(deep=False)
+    after = result.columns.tolist().index("config") + 1
+    result.insert(after, "setup", _setups(frame) if len(frame) else _NO_ROWS)
+    return result
+
+
+def _setups(frame: pd.DataFrame) -> pd.Categorical:
+    machines, configs = (pd.Categorical(frame[label]) for label in LABELS)
     # Each distinct pair is spelt once, as a table may have millions of rows.
     width = len(configs.categories) + 1
     codes, pairs = pd.factorize((machines.codes.astype("int64") + 1) * width + configs.codes + 1)
     machine_of, config_of = ["", *machines.categories], [None, *configs.categories]
     names = [setup_name(machine_of[pair // width], config_of[pair % width]) for pair in pairs]
-    setups = pd.Categorical(pd.Index(names, dtype="str")).take(np.asarray(codes))
-    result = frame.drop(columns="setup", errors="ignore")
-    result.insert(list(result).index("config") + 1, "setup", setups)
-    return result
+    return category(names).take(codes)
 
 
 def with_run_labels(runs: pd.DataFrame) -> pd.DataFrame:
     """The table `runs` with every column of `RUN_LABELS`, at its end."""
-    blank = {"warm_up": None, "named_benchmark": pd.Series(dtype="str"), "named_threads": None}
-    runs = runs.assign(**{column: blank[column] for column in RUN_LABELS if column not in runs})
-    runs = runs.assign(warm_up=runs["warm_up"].eq(True)).astype(RUN_LABELS)
-    return runs[[*runs.columns.drop(list(RUN_LABELS)), *RUN_LABELS]]
+    runs = runs.reindex(columns=[*(name for name in runs if name not in RUN_LABELS), *RUN_LABELS])
+    benchmarks = category(runs["named_benchmark"])
+    runs = runs.assign(warm_up=runs["warm_up"].eq(True), named_benchmark=benchmarks)
+    return runs.astype(RUN_LABELS)
+
+
+def distinct(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
+    """The distinct rows of these columns, in order, and which of them each row has."""
+    ids = frame.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+    first = ~pd.Series(ids).duplicated().to_numpy()
+    return frame.loc[first, columns].reset_index(drop=True), ids
 
 
 def empty(name: str) -> pd.DataFrame:
@@ -57,86 +76,100 @@ def empty(name: str) -> pd.DataFrame:
 
 @cache  # most tables are empty, and labelling one costs as much as parsing twenty logs
 def _empty(name: str) -> pd.DataFrame:
-    frame = pd.concat([_NO_LABELS, parsers.empty(name)], axis=1)
+    frame = pd.concat([pd.DataFrame(dict.fromkeys(LABELS, _NO_ROWS)), parsers.empty(name)], axis=1)
     return with_run_labels(frame) if name == "runs" else frame
 
 
-@dataclass(frozen=True)
 class Labels:
-    """The machine and config of each log, and of the runs that differ from their log."""
+    """The machine and config of each log, and of the runs that differ from their log.
 
-    logs: pd.DataFrame
-    runs: Sequence[Run] = ()
-    unreadable: Collection[str] = ()  # the rows that these logs gave before they failed go
+    The rows that an `unreadable` log gave before it failed are dropped.
+    """
+
+    def __init__(
+        self, logs: pd.DataFrame, runs: Sequence[Run] = (), unreadable: Collection[str] = ()
+    ) -> None:
+        self.logs, self._unreadable = logs, unreadable
+        self._stated = {row["path"]: row for row in stated_values(logs)}
+        self._bindings = [name for name in ("cpus", "mem_nodes") if logs[name].notna().any()]
+        self._runs = {(run.source, run.number): run for run in runs}
+        self._hosted = {run.source for run in runs if run.host}
+        # The runs whose set-up is not their log's: those of several hosts or headings.
+        self._apart = {
+            key: {"machine": run.machine, "config": run.config}
+            for key, run in self._runs.items()
+            if [run.machine, run.config] != list(map(self._stated[run.source].get, LABELS))
+        }
 
     def apply(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
         """A parsed table, with `machine` and `config` before its columns.
 
         A binding that logs.csv states fills in for one that the log does not show.
         """
-        if self.unreadable:
-            is_kept = ~frame["source"].isin(self.unreadable)
+        if self._unreadable and len(frame):
+            is_kept = ~frame["source"].isin(self._unreadable)
             is_kept |= frame["code"] == "unreadable" if name == "diagnostics" else False
             frame = parsers.conform(name, frame[is_kept].reset_index(drop=True))
         if frame.empty:
             return empty(name)
-        sources = frame["source"].cat
-        stated = self.logs.set_index("path").reindex(sources.categories)
-
-        def of_its_log(column: str) -> pd.Series:
-            values = pd.Categorical(stated[column]).take(sources.codes.to_numpy(), allow_fill=True)
-            return pd.Series(values, frame.index, name=column)
-
-        labelled = pd.concat([*map(of_its_log, LABELS), frame[list(parsers.SCHEMAS[name])]], axis=1)
-        for column in ("cpus", "mem_nodes"):
-            if column in frame and stated[column].notna().any():
-                printed = frame[column].astype("str")
-                labelled[column] = _category(printed.fillna(of_its_log(column).astype("str")))
-        if len(self._apart):
-            labelled = self._relabel(name, labelled)
+        sources = frame["source"].array
+        logs = [self._stated.get(source, {}) for source in sources.categories.tolist()]
+        owners, ids = self._owners(name, frame) if self._apart else (logs, sources.codes)
+        labels = {label: category([row.get(label) for row in owners]).take(ids) for label in LABELS}
+        columns = [pd.DataFrame(labels, frame.index), frame[list(parsers.SCHEMAS[name])]]
+        labelled = pd.concat(columns, axis=1)
+        for column in filter(frame.__contains__, self._bindings):
+            stated = np.array([row.get(column) for row in logs], object)[sources.codes]
+            labelled[column] = category(frame[column].astype(object).where(pd.notna, stated))
         return self._describe(labelled) if name == "runs" else labelled
 
     def changes(self, before: "Labels") -> set[str]:
         """The sources whose rows these labels and those `before` do not label alike."""
-        now, then = (labels.logs[LABELS].fillna("") for labels in (self, before))
-        moved = self.logs.loc[(now != then).any(axis=1), "path"]
-        return {*moved, *self._apart["source"], *self.unreadable}
+        moved = (path for path, row in self._stated.items() if row != before._stated[path])
+        return {*moved, *(source for source, _ in self._apart), *self._unreadable}
 
-    @cached_property
-    def _apart(self) -> pd.DataFrame:
-        """The runs whose set-up is not their log's: those of several hosts or headings."""
-        logs = self.logs[["path", *LABELS]].to_numpy(object, na_value=None).tolist()
-        setups = {path: (machine, config) for path, machine, config in logs}
-        rows = [
-            (run.source, run.number, run.machine, run.config)
-            for run in self.runs
-            if (run.machine, run.config) != setups[run.source]
-        ]
-        columns = {"source": "str", "run": "Int64", "machine": "str", "config": "str"}
-        return pd.DataFrame(rows, columns=list(columns)).astype(columns)
+    def _owners(self, name: str, frame: pd.DataFrame) -> tuple[list[dict[str, Any]], np.ndarray]:
+        """The set-up of each run in a table, and which of them each row has."""
 
-    def _relabel(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
-        keys = frame[["source", "run"]].astype({"source": "str", "run": "Int64"})
-        own = keys.merge(self._apart, how="left").set_axis(frame.index)
-        if name == "diagnostics":  # some concern a host that gave no run
-            hosted = frame["source"].isin([run.source for run in self.runs if run.host])
-            own["machine"] = own["machine"].fillna(frame["host"].astype("str").where(hosted))
-        labels = own[LABELS].where(own["machine"].notna(), frame[LABELS].astype("str"), axis=0)
-        return frame.assign(**{label: _category(labels[label]) for label in LABELS})
+        def owner(source: str, run: int | None, host: str | None = None) -> dict[str, Any]:
+            is_hosts = host and source in self._hosted  # a diagnostic of a host that gave no run
+            usual = {"machine": host} if is_hosts else self._stated.get(source, {})
+            return self._apart.get((source, run), usual)
+
+        keys, ids = distinct(frame, ["source", "run", *["host"] * (name == "diagnostics")])
+        return [owner(*key) for key in keys.astype(object).to_numpy(na_value=None).tolist()], ids
 
     def _describe(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The table `runs` with what their names say of them."""
-        if not self.runs:
+        if not self._runs:
             return with_run_labels(runs)
-        known = {(run.source, run.number): run for run in self.runs}
-        named = [known[key] for key in zip(runs["source"], runs["run"], strict=True)]
+        keys = zip(runs["source"].tolist(), runs["run"].tolist(), strict=True)
+        named = [self._runs[key] for key in keys]
         return runs.assign(
-            date=_category([run.date for run in named]),
+            date=category([run.date for run in named]),
             warm_up=[run.warm_up for run in named],
-            named_benchmark=_category([run.benchmark for run in named]),
+            named_benchmark=category([run.benchmark for run in named]),
             named_threads=pd.array([run.threads for run in named], "Int64"),
         )
 
 
-def _category(values: Any) -> pd.Categorical:
-    return pd.Categorical(pd.array(values, "str"))
+def work_out(
+    parsed: Mapping[str, pd.DataFrame], inputs: Inputs, names: Template | None
+) -> tuple[Labels, dict[str, pd.DataFrame]]:
+    """The labels of these tables, and by table, the labelled rows that come from no log."""
+    diagnostics = parsed["diagnostics"]
+    unreadable = set(diagnostics["source"][diagnostics["code"] == "unreadable"])
+    readable = [run for run in runs_in(parsed) if run.source not in unreadable]
+    ids = set(inputs.machines["id"])
+    logs, misfits = read_names(readable, inputs.logs, inputs.homes, ids, names)
+    added = {}
+    if notes := [*inputs.notes, *misfits]:
+        rows = parsers.conform("diagnostics", pd.DataFrame(notes))
+        added["diagnostics"] = Labels(logs).apply("diagnostics", rows)
+    if len(inputs.results):
+        typed_in = inputs.results.astype(dict.fromkeys(LABELS, "category"))
+        added["results"] = parsers.conform("results", typed_in)
+        runs = parsers.conform("runs", typed_in.assign(tool="results", complete=True))
+        added["runs"] = with_run_labels(runs)
+    added = {name: rows[list(empty(name))] for name, rows in added.items()}
+    return Labels(logs, readable, unreadable), added

@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 import cpulab_parsers as parsers
-from cpulab.data import labelling, manifests, store
+from cpulab.data import manifests, store
 from cpulab.data.dataset import Dataset
 from cpulab.data.inputs import list_logs
+from cpulab.data.labels import work_out
 from cpulab.data.names.templates import Template
 from cpulab.files.bundled import bundled
 from cpulab_parsers import LogError, Options
@@ -52,7 +53,7 @@ def load(
     diagnostics = data["diagnostics"]
     nothing_read = data["runs"].empty and not data.published
     if len(diagnostics) and (strict or nothing_read):
-        raise LogError(_first_of(diagnostics, path if path.is_dir() else path.parent))
+        raise _first_of(diagnostics, path if path.is_dir() else path.parent)
     if nothing_read:
         raise LogError(f"{path}: holds no logs")
     return data
@@ -76,7 +77,7 @@ def _read_logs(path: Path, options: Options, names: Template | None, track: Trac
         pieces[name].append(piece)
     parsed = {name: parsers.to_frame(name, pieces.pop(name, ())) for name in parsers.SCHEMAS}
     parsed = parsers.mask_tables(parsed)
-    labels, added = labelling.work_out(parsed, inputs, names)
+    labels, added = work_out(parsed, inputs, names)
     tables = {name: labels.apply(name, frame) for name, frame in parsed.items()}
     tables |= {name: parsers.concat([tables[name], rows]) for name, rows in added.items()}
     files = manifests.published_files(path, options.encoding)
@@ -92,8 +93,8 @@ def _read_table(path: Path) -> pd.DataFrame:
         raise LogError(f"{path}: tables.csv lists it, but it cannot be read: {error}") from None
 
 
-def _first_of(diagnostics: pd.DataFrame, root: Path) -> str:
+def _first_of(diagnostics: pd.DataFrame, root: Path) -> LogError:
     first = diagnostics.iloc[0]
-    line = "" if pd.isna(first["line"]) else f":{first['line']}"
     more = f" (and {len(diagnostics) - 1} more)" if len(diagnostics) > 1 else ""
-    return f"{root / first['source']}{line}: {first['message']}{more}"
+    line = None if pd.isna(first["line"]) else int(first["line"])
+    return LogError(first["message"] + more, root / first["source"], line)

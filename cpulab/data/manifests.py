@@ -18,6 +18,7 @@ MACHINE_COLUMNS = {
     **dict.fromkeys(("currency", "price_per", "like"), "str"),
     **dict.fromkeys(("cores", "threads_per_core"), "Int64"),
 }
+NO_MACHINES = pd.DataFrame(columns=list(MACHINE_COLUMNS)).astype(MACHINE_COLUMNS)
 # The other inputs of a prediction, named as in the table of public servers. A frame has only
 # those that its file has.
 _COUNTS = ("cores", "threads_per_core", "vcpus", "numa_nodes")
@@ -86,8 +87,9 @@ def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
     """Add the columns that a frame of machines lacks, and give them their dtypes."""
     others = [column for column in machines if column not in MACHINE_COLUMNS]
     machines = machines.reindex(columns=[*MACHINE_COLUMNS, *others])
-    for column in machines:
-        values, dtype = machines[column], _dtype(column)
+    for column, values in machines.items():
+        if values.dtype.name == (dtype := _dtype(str(column))):
+            continue
         if dtype in ("Int64", "float64"):  # version 1 stored the newer of these as it found them
             values = pd.to_numeric(values, errors="coerce")
             values = values.where(values % 1 == 0) if dtype == "Int64" else values

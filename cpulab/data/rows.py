@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.labels import LABELS as LABELS
+from cpulab.data.labels import category
+from cpulab.data.labels import distinct as distinct
 from cpulab.data.topology import Topology
 
 Tables = Mapping[str, pd.DataFrame]
@@ -27,24 +28,12 @@ def as_dataset(data: Tables) -> Dataset:
     if isinstance(data, Dataset):
         return data
     if not is_labelled(data):
-        data = {name: _with_labels(frame) for name, frame in data.items()}
+        machine, config = category(["machine"]), category([None])
+        data = {
+            name: frame.assign(machine=machine.repeat(len(frame)), config=config.repeat(len(frame)))
+            for name, frame in data.items()
+        }
     return Dataset(data, pd.DataFrame({"path": []}), pd.DataFrame({"id": []}, dtype="str"))
-
-
-def _with_labels(frame: pd.DataFrame) -> pd.DataFrame:
-    first = np.zeros(len(frame), "int8")
-    dtype = pd.CategoricalDtype(pd.Index(["machine"], dtype="str"))
-    return frame.assign(
-        machine=pd.Categorical.from_codes(first, dtype=dtype),
-        config=pd.Categorical.from_codes(first - 1, dtype=dtype),
-    )
-
-
-def distinct(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """The distinct rows of these columns, in order, and which of them each row has."""
-    ids = frame.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
-    first = ~pd.Series(ids).duplicated().to_numpy()
-    return frame.loc[first, columns].reset_index(drop=True), ids
 
 
 def topologies(data: Dataset, rows: pd.DataFrame) -> list[Topology | None]:

@@ -27,6 +27,10 @@ class NoHeader(LogError):
     most_found = 0  # how many of them the best row names
 
 
+def warning(source: str, code: str, message: str, line: object = None) -> Note:
+    return {"source": source, "line": line, "severity": "warning", "code": code, "message": message}
+
+
 def spelling(heading: str) -> str:
     """A heading such as `Latency (ms)` as a column's name."""
     plain = unicodedata.normalize("NFKC", heading).casefold()
@@ -88,8 +92,7 @@ class Sheet:
         )
 
     def warn(self, line: object, code: str, message: str) -> None:
-        note = {"source": self.path.name, "line": line, "severity": "warning"}
-        self.notes.append(note | {"code": code, "message": message})
+        self.notes.append(warning(self.path.name, code, message, line))
 
     def convert(self, column: str, read: Callable[[str], object], needed: bool = True) -> None:
         """Replace each cell by what `read` makes of it. Unless `needed`, a bad one only warns."""

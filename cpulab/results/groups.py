@@ -2,19 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from cpulab.data.names.runs import grouped as grouped
 from cpulab.results.keys import Case, comparable_keys, repeat_key
 from cpulab.results.placement import UNBOUND, Memory
 from cpulab.results.result import Result, Setup
 from cpulab.results.work import Latency
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 
 
 class Spread(NamedTuple):
@@ -107,13 +105,6 @@ class Choice(NamedTuple):
 
 
 Cases = dict[Case, dict[Setup, Choice]]
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def _variance(values: Sequence[float]) -> float:

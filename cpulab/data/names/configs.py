@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import zip_longest
 
 from cpulab.data.names import factors, words
 from cpulab.data.names.factors import Rivals
@@ -15,12 +16,11 @@ _NUMBERED = re.compile(r"[a-z]\W?\d|\d[a-z]", re.IGNORECASE)  # pool4G, gcc-12, 
 
 def name_configs(everything: Sequence[Run]) -> None:
     """Add to each run's config, from the outermost part of its path to its last heading."""
+    if not any(any(run.parts) or run.headings for run in everything):
+        return
     copies = factors.copies_among(everything)
     runs = [run for run in everything if run not in copies]
-    for depth in range(max((len(run.parts) for run in runs), default=0)):
-        names = {run: "".join(run.parts[depth : depth + 1]) for run in runs}
-        stems = factors.counted(set(names.values()), may_be_hosts=False)
-        names = {run: stems.get(name, name) for run, name in names.items()}
+    for names in _by_depth({run: run.parts for run in runs}):
         # In pool4G_a and pool48G_b, the pools are one factor, and the letters may be none.
         for is_arbitrary in (False, True):
             only = cache(partial(_only, is_arbitrary=is_arbitrary))
@@ -28,12 +28,18 @@ def name_configs(everything: Sequence[Run]) -> None:
     short = words.shortened({run.config for run in runs if run.config and run.parts}, _LONG_NAME)
     for run in runs:
         run.config = short.get(run.config or "", run.config)
-    for depth in range(max((len(run.headings) for run in runs), default=0)):
-        names = {run: "".join(run.headings[depth : depth + 1]) for run in runs}
-        stems = factors.counted(set(names.values()), may_be_hosts=False)
-        _split({run: stems.get(name, name) for run, name in names.items()}, None)
+    for names in _by_depth({run: run.headings for run in runs}):
+        _split(names, None)
     for copy, original in copies.items():
         copy.config = original.config  # where `cpulab.results` will find it, and set it aside
+
+
+def _by_depth(paths: dict[Run, list[str]]) -> Iterator[dict[Run, str]]:
+    """Each run's name, less any count of repeats, at each depth where those differ."""
+    for names in zip_longest(*paths.values(), fillvalue=""):
+        if len(set(names)) > 1:
+            stems = factors.counted(set(names), may_be_hosts=False)
+            yield {run: stems.get(name, name) for run, name in zip(paths, names, strict=True)}
 
 
 def _only(name: str, is_arbitrary: bool) -> str:

@@ -15,7 +15,7 @@ MIN_GAP = 1.15
 
 Rivals = dict[str, list[Run]]  # by name, runs of one machine that their logs do not tell apart
 
-_COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3})", re.IGNORECASE)
+_COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3}|[1-9]\d{3,5})", re.IGNORECASE)
 
 
 def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
@@ -91,7 +91,8 @@ def counted(names: Collection[str], *, may_be_hosts: bool) -> dict[str, str]:
     """
     series = defaultdict(list)
     for match in filter(None, map(_COUNTED.fullmatch, sorted(names))):
-        series[match[1]].append(match)
+        if int(match[4]) < max(1000, 2 * len(names)):  # else a year, a size or a job's id
+            series[match[1]].append(match)
     found: dict[str, str] = {}
     for before, matches in series.items():
         numbers = {int(match[4]) for match in matches}

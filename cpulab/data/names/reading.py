@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,15 +9,8 @@ from cpulab.data.dates import date_in
 from cpulab.data.names import configs, factors, machines, words
 from cpulab.data.names.runs import Run, grouped
 from cpulab.data.names.templates import Template
-from cpulab.data.sheets import Note
+from cpulab.data.sheets import Note, warning
 from cpulab_parsers import LogError
-
-
-class Names(NamedTuple):
-    """What the names say."""
-
-    logs: pd.DataFrame  # the manifest, with each file's machine and config
-    notes: list[Note]  # diagnostics
 
 
 def read_names(
@@ -27,13 +19,13 @@ def read_names(
     homes: Mapping[str, tuple[str, str]],
     ids: Collection[str],
     template: Template | None,
-) -> Names:
-    """Fill in what the names say of these runs, and return what they say of the `logs`.
+) -> tuple[pd.DataFrame, list[Note]]:
+    """The `logs` with their machines and configs, and any warnings. The `runs` are filled in too.
 
     `homes` has the folder and the path of each log that no logs.csv lists, and `ids` are those of
     machines.csv.
     """
-    files = {source: Run(source) for source in logs["path"]}
+    files = {source: Run(source) for source in logs["path"].tolist()}
     everything = [*files.values(), *runs]
     rows = logs[["path", "machine", "config"]].to_numpy(object, na_value=None).tolist()
     stated = {path: (machine, config) for path, machine, config in rows if path not in homes}
@@ -58,10 +50,8 @@ def read_names(
     _promote_headings([run for run in unnamed if run.number is not None])
     _name_files(files, runs)
 
-    setups = pd.DataFrame(
-        [(file.machine, file.config) for file in files.values()], logs.index, ["machine", "config"]
-    )
-    return Names(logs.assign(**setups.astype("str")), notes)
+    setups = [(file.machine, file.config) for file in files.values()]
+    return logs.assign(**pd.DataFrame(setups, logs.index, ["machine", "config"], "str")), notes
 
 
 def _read_marks(everything: Sequence[Run], runs: Sequence[Run]) -> None:
@@ -163,9 +153,8 @@ def _apply(template: Template, runs: Sequence[Run]) -> list[Note]:
     if misfits and not fitted:
         raise LogError(f"--names fits no log. For {misfits[0]}: {template.why_not(misfits[0])}")
     _join_commands([run for run in fitted if run.command is not None], "*" in template.text)
-    warning: Note = {"severity": "warning", "code": "misfit-name"}
     causes = {source: f"{template.why_not(source)}; it was named as usual" for source in misfits}
-    return [warning | {"source": source, "message": cause} for source, cause in causes.items()]
+    return [warning(source, "misfit-name", cause) for source, cause in causes.items()]
 
 
 def _join_commands(timed: Sequence[Run], has_ignored_parts: bool) -> None:

@@ -124,9 +124,8 @@ def _essentials(*texts: str | None) -> str:
 
 def stated_values(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Each row's values by column, less the missing ones."""
-    frame = frame.dropna(axis=1, how="all")
-    columns = list(frame)
-    for values in frame.to_numpy(object, na_value=None).tolist():
+    columns = frame.columns.tolist()
+    for values in frame.to_numpy(object, na_value=None).tolist() if len(frame) else ():
         yield {name: cell for name, cell in zip(columns, values, strict=True) if cell is not None}
 
 
@@ -135,4 +134,4 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
-    return dict(groups)
+    return groups

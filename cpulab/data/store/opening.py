@@ -27,7 +27,8 @@ def open_store(folder: Path) -> Dataset:
     tables = {name: _read_table(folder, marker, name) for name in parsers.SCHEMAS}
     tables = parsers.mask_tables(tables)  # an older version masked fewer kinds of secret
     if marker.format_version == 1:  # it kept only the command's text
-        tables["runs"] = parsers.describe_commands(tables["runs"], tables["perf_runs"])
+        runs = parsers.describe_commands(tables["runs"], tables["perf_runs"])
+        tables["runs"] = labels.with_run_labels(runs)
     try:
         return Dataset(tables, unpack_manifest(marker.logs), unpack_manifest(marker.machines))
     except _DAMAGE:

@@ -16,9 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import cpulab_parsers as parsers
-from cpulab.data import labelling
 from cpulab.data.inputs import Inputs
-from cpulab.data.labels import Labels, empty, with_run_labels
+from cpulab.data.labels import Labels, empty, with_run_labels, work_out
 from cpulab.data.names import runs
 from cpulab.data.names.templates import Template
 from cpulab.data.store import text
@@ -81,7 +80,7 @@ def parse_into(
         for count in results:
             advance(count)
     # What the names mean is known only now, so the parts whose labels were wrong are rewritten.
-    labels, added = labelling.work_out(summaries(staging), inputs, names)
+    labels, added = work_out(summaries(staging), inputs, names)
     changed = labels.changes(Labels(inputs.logs))
     for task, name in product(tasks, parsers.SCHEMAS):
         part = _part(staging, name, task.number)
@@ -162,10 +161,7 @@ def to_frame(name: str, table: pa.Table) -> pd.DataFrame:
     ]
     table = pa.table(columns, names=schema.names)
     frame = parsers.to_frame(name, [table])
-    labels = table.drop_columns(list(frame)).to_pandas()
-    for label, values in labels.select_dtypes("category").items():
-        used = values.cat.remove_unused_categories()
-        labels[label] = used.cat.set_categories(used.cat.categories.astype("str").sort_values())
+    labels = parsers.concat([table.drop_columns(list(frame)).to_pandas()])  # which sorts categories
     frame = pd.concat([labels, frame], axis=1)[schema.names]
     return with_run_labels(frame) if name == "runs" else frame
 
