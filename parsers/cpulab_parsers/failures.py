@@ -77,7 +77,7 @@ class Failures:
             notice.is_past = True
 
     def may_have_lost(self, tool: type[Run]) -> bool:
-        """Tell whether a call of a tool may have failed, or been skipped, and printed nothing."""
+        """Return whether a call of a tool may have failed, or been skipped, and printed nothing."""
         notices = [notice for notice in self.notices if not notice.is_past]
         if not is_timer(tool):
             explained = [n for n in notices if n.during and n.during.TOOL == tool.TOOL]
@@ -120,7 +120,7 @@ def _stopped_short(notice: Notice, run: Run) -> bool:
 
 
 def _is_meant_to_be_stopped(run: Run) -> bool:
-    """Tell whether a run only watches, or prints rates that hold however soon it is stopped."""
+    """Return whether a run only watches, or prints rates that hold however soon it is stopped."""
     if not is_timer(type(run)):
         return bool(run.last_row)
     work = run.launch.invocation.workload
@@ -144,7 +144,7 @@ def _is_bare_signal(notice: Notice) -> bool:
 
 
 def _encloses(outer: Run, inner: Run) -> bool:
-    """Tell whether one timer stands around another."""
+    """Return whether one timer stands around another."""
     [first, *others], [second, *_] = outer.launch.calls, inner.launch.calls
     if others or first.layer is None or second.layer is None:
         return outer.TOOL != inner.TOOL and outer.number == inner.number + 1
@@ -154,7 +154,7 @@ def _encloses(outer: Run, inner: Run) -> bool:
 
 
 def _is_about(notice: Notice, timer: Run) -> bool:
-    """Tell whether a message names the command that a timer ran, or no other."""
+    """Return whether a message names the command that a timer ran, or no other."""
     launch, command = timer.launch, timer.command
     subject, script = notice.message.subject, notice.message.script
     words = {word for call in launch.calls for word in _words_of(call)}

@@ -1,72 +1,17 @@
-"""Restore the lines of a listing that a web page ran together."""
+"""Restore the lines of output that a web page ran together."""
 
 import re
 
 from cpulab_parsers.shell.prompts import BENCHMARKS
-from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import compiled, read_patterns
 from cpulab_parsers.tools.lscpu_labels import label_pattern
 
 # Such a page numbers the lines in a gutter, which ends up in front of the text.
 _GUTTER = compiled(r"(?:\d{1,5} +){2,}+", re.ASCII)
-_SHORTEST = 60  # characters in a listing without one
-_RUN_TOGETHER = compiled(
-    r"nanoseconds +STREAM|Performance counter stats for .{1,2000}?: +[\d<SCN]"
-    r"|node \d+ free: .{3,20} node"
-    r"|Architecture: +\S+ +(?:CPU|Byte)|Processor Information +Socket|stride=\d+ +\d+\.\d{5} "
-    r"|total time: +\S+ +total number|%\).{0,60}\[ *\d+s ?\] th|Copy: [\d. ]{9,80}Scale:"
-)
-_DMIDECODE = (
-    "Socket Designation|Type|Family|Manufacturer|ID|Signature|Version|Voltage|External Clock"
-    "|Max Speed|Current Speed|Status|Upgrade|L[123] Cache Handle|Serial Number|Asset Tag"
-    "|Part Number|Core Count|Core Enabled|Thread Count|Characteristics"
-)
-_SYSBENCH = (
-    r"Number of threads|Primer? numbers limit|Maximum prime number checked in CPU test|CPU speed"
-    r"|events per second|events/s \(eps\)|time elapsed|total time(?: taken by event execution)?"
-    r"|total number of events|Latency \(ms\)|response time(?=: +min)|per-request statistics"
-    r"|(?:General|SQL|OLTP test) statistics|Test execution summary|Threads fairness|Throughput"
-    r"|min|avg|max|sum|approx\. +\d+ percentile|\d+th percentile|transactions|queries"
-    r"|queries performed|deadlocks|read/write requests|ignored errors|Total operations"
-    r"|Operations performed|block size|total size|operation|scope|Memory [a-z]+ (?:size|type)"
-    r"|read, MiB/s|written, MiB/s|File operations|Extra file open flags|Number of IO requests"
-    r"|(?:read|write|fsync)(?=: +IOPS=)"
-)
-_UNIXBENCH = (
-    r"Dhrystone 2|Double-Precision Whetstone|Execl Throughput|File Copy \d|Pipe Throughput"
-    r"|Pipe-based Context|Process Creation|Shell Scripts \(|System Call Overhead"
-    r"|(?:System|[23]D Graphics) Benchmarks|[23]D graphics: |\d++ CPUs? in system|={8,}+"
-)
-# Where a line begins. Each match is passed over whole, so "Vendor ID:" hides dmidecode's "ID:".
-_BEGINNINGS = (
-    r"\[[\w.-]{1,64}@[^\]]{1,200}\](?: ?[#$] ?\S+)?|[\w.-]{1,64}@[\w.-]{1,64}:\S{0,200}[#$] \S+",
-    # In a loop, `$i` is no prompt.
-    rf"(?:# ?|\$ |\$(?=[./]|(?:{BENCHMARKS}|perf|openssl|time|sudo|for) ))"
-    r"(?!nan|inf)[A-Za-z./]\S*+",
-    r"\^C|//|(?<=: )(?:numactl|taskset) +-",
-    r"(?:(?:core|CPU|cpu|node):? ?|(?<=done )|(?<=sec )|(?<=\.\d{3} ))"  # a loop's label
-    r"\d++(?= +(?:STREAM2? (?:copy|fill) lat|\"stride=|sysbench \d|Performance counter))",
-    r"STREAM2? [a-z]+ (?:latency|bandwidth):|Function +(?:Best )?Rate",
-    r"STREAM [vV]ersion(?: \$Revision: \S++ \$)?",
-    r"(?:Copy|Scale|Add|Triad):|Number of Threads|Array size =|This system uses|-{20,}+",
-    r"\"stride=|\d++\.\d{5,6} +\d++\.\d{2,3}(?!\S)",
-    r"(?:integer|u?int64|float|double) [a-z]+: +[\d.]++ nanoseconds",
-    r"Performance counter stats for",
-    r"(?:real|user|sys)\s++\d++m|[\d.]++user ",
-    r"sysbench \d|Running (?:the test|memory speed test)|Threads started!|Initializing ",
-    r"Report intermediate|Block size \d|[\d.]++[KMGT]i?[Bb] total file size|Read/Write ratio",
-    # perf's -x and -j, and sysbench-tpcc's CSV
-    r"[\d<SNC](?:\S|(?<=<not) ){0,200}?[,;]\d++[,;]\d++\.\d\d[,;]|\{(?=\"[\w-]++\" : )",
-    rf"\[ *+\d++s ?\]|[\d.]++ Mi?B transferred|(?:{_SYSBENCH}):",
-    r"available: \d|node \d++ (?:cpus|size|free):|node distances:|node(?= +\d++ +\d)|\d{1,4}:(?= )",
-    r"N\d++ *+: |(?:active|anon|dirty|kernelpagesize_kB|mapmax|mapped) *+: ",
-    r"[0-9a-f]{8,16} (?:default|bind|interleave|prefer|local)",
-    rf"Handle 0x|Processor Information|(?:{_DMIDECODE}):",
-    r"Doing |Forked child|Got: |OpenSSL \d|version: |built on: |The 'numbers'|type +\d++ b",
-    r"options: ?bn|compiler: |CPUINFO: |\+(?:DT|H|[FR]\d?):",
-    r"Vulnerability |Machine type:",
-    _UNIXBENCH,
-)
-_BEGINNING = r"(?<!\S)(?:{labels}|" + "|".join(_BEGINNINGS) + ")"
+_SHORTEST = 60  # characters in such a line without a gutter
+_DECLARED = read_patterns(__package__, "flattened.toml")
+_RUN_TOGETHER = compiled("|".join(_DECLARED["signs"]))
+_BEGINNINGS = "|".join(_DECLARED["beginnings"]).replace("{BENCHMARKS}", BENCHMARKS)
 # Where the page also collapsed the gaps between columns, three spaces were a blank line.
 _ALIGNED = compiled(r"\S(?:  ){1,40}\S")
 _ROW_END = compiled(  # of openssl, lat_mem_rd and perf's --table
@@ -93,7 +38,7 @@ def restore_lines(text: str) -> list[str] | None:
     gutter = _gutter_width(text)
     if not gutter and not _RUN_TOGETHER.search(text):
         return None
-    beginning = compiled(_BEGINNING.replace("{labels}", label_pattern()), re.ASCII)
+    beginning = compiled(rf"(?<!\S)(?:{label_pattern()}|{_BEGINNINGS})", re.ASCII)
     lines = []
     for piece in _split_before(beginning, text[gutter:]):
         if heading := _PERF_HEADING.match(piece):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cpulab_parsers.shell import masking
 from cpulab_parsers.text import dates
-from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import any_of, compiled
 
 _MACHINE = r"server|host(?:[ _]?name)?|machine|node|instance(?:[ _]type)?"
 _SUBJECT = (
@@ -30,9 +30,7 @@ _MACHINE_KEY = compiled(_MACHINE)
 _RULE = compiled(r"([-=*#~])\1{3,}+")
 # Tools rule off their sentences and tables too.
 _PLAIN_TITLE = compiled(r"(?!.* = )\w\S{0,40}+(?: \S{1,40}+){0,6}+(?<!\.)")
-_ANY_FORM = compiled(
-    "|".join([_RULE.pattern, *(re.sub(r"\?P<\w+>", "?:", form.pattern) for form in _FORMS)])
-)
+_ANY_FORM = any_of([_RULE, *_FORMS])
 _OWN_COMMENT = compiled(r"# (?:cpulab collect:|started on )")  # the second is perf's
 _MAX_COMMENT_WORDS = 6  # a longer comment is prose
 _MAX_DEPTH = 8
@@ -74,7 +72,7 @@ def heading_in(text: str, above: Sequence[str] = ()) -> Heading | None:
         return None
     marks, title = match["marks"].lower(), " ".join(match["title"].split())
     is_prose = marks == "#" and title.count(" ") >= _MAX_COMMENT_WORDS
-    if is_prose or (is_indented and marks[0].isalpha()):  # a field of some listing
+    if is_prose or (is_indented and marks[0].isalpha()):  # a field of some tool's output
         return None
     # A rule that is padded to a width has no fixed length.
     return Heading(marks if marks[0].isalpha() else marks[:6], title)

@@ -1,24 +1,18 @@
 """Read a log whose lines may come from several hosts, each with a transcript of its own."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from cpulab_parsers.errors import Options
 from cpulab_parsers.fast.lines import line_offsets
 from cpulab_parsers.fast.repeats import Repeats
 from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
-from cpulab_parsers.shell import prompts, words
-from cpulab_parsers.shell.options import Arguments, parse_options
+from cpulab_parsers.hosts.separating import Separator
 from cpulab_parsers.tables.rows import Piece
-from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.parts import Origin, Part
-from cpulab_parsers.text.separating import Separator
 from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.transcript import Transcript
 
 SHORT_BLOCK = 2**14  # characters; on so few, no shortcut pays
-_FANS_OUT = re.compile(r"\b(?:pdsh|clush)\s")
 MAX_ORIGINS = 10_000  # under one command
 _MAX_DEPTH = 3  # wrappers inside one another, as a container's lines under pdsh
 
@@ -33,7 +27,7 @@ class Reader:
         self.lines = 0  # of the file, so far
         self._depth: int = outer._depth + 1 if outer else 0
         self._repeats: Repeats | None = None
-        self._separator = Separator(self)
+        self._separator = Separator(self.log.shell)
         self._inner: dict[str, Reader] = {}
         self._changes = 0  # of the shell, when the inner readers took their command from it
         self._has_origins = False
@@ -66,39 +60,6 @@ class Reader:
             rows.sort(key=lambda row: row[1] or 0)
         return self.log.rows
 
-    # What the separator asks
-    def begins_output(self, text: str) -> bool:
-        return _begins_output(text.strip())
-
-    def command_on(self, text: str) -> str | None:
-        return prompts.command_in(text)
-
-    @property
-    def command(self) -> str:
-        shell = self.log.shell  # an inner one starts with the command that added its prefix
-        return shell.command.text if shell.command and shell.changes else ""
-
-    @property
-    def adds_prefixes(self) -> bool:
-        return bool(_FANS_OUT.search(self.command) or self._srun().get("l", "label"))
-
-    @property
-    def ranks_are_hosts(self) -> bool:
-        srun = self._srun()
-        nodes, tasks = srun.get("N", "nodes"), srun.get("n", "ntasks")
-        if each := srun.get("ntasks-per-node"):
-            return each == "1"
-        return nodes is not None and tasks in (None, nodes)
-
-    def _srun(self) -> Arguments:
-        """Return the options that the command gives to srun itself."""
-        statements = (
-            self.log.shell.command.statements if self.log.shell.command and self.command else ()
-        )
-        layers = (layer for statement in statements for layer in statement.layers)
-        sruns = (layer.options for layer in layers if words.name(layer.words[0]) == "srun")
-        return next(sruns, parse_options(()))
-
     def _read(self, block: str, numbers: Sequence[int], in_bulk: bool = True) -> Iterator[Piece]:
         """Read a block, by the shortcuts of `fast` if it is long."""
         if len(block) <= SHORT_BLOCK or not block.endswith("\n"):
@@ -118,14 +79,14 @@ class Reader:
     def _is_among_rows(self) -> bool:
         return not self._separator.is_inside and bulk_form(self.log) is not None
 
-    def _read_lines(
-        self, block: str, numbers: Sequence[int], is_last: bool = False
-    ) -> Iterator[Piece]:
+    def _read_lines(self, block: str, numbers: Sequence[int]) -> Iterator[Piece]:
         self.log.outline.read_stamps(block, numbers)
         if self._depth == _MAX_DEPTH:
-            self.log.feed(block, numbers)
-            return
-        for part in self._separator.split(block, numbers, is_last):
+            return self._read_parts([Part(None, block, numbers)])
+        return self._read_parts(self._separator.split(block, numbers))
+
+    def _read_parts(self, parts: Iterable[Part]) -> Iterator[Piece]:
+        for part in parts:
             if part.origin is None:
                 self.log.feed(part.text, part.numbers)
             else:
@@ -147,7 +108,7 @@ class Reader:
         if part.text:
             yield from inner._read(part.text, part.numbers)
         if part.status:
-            yield from inner._read_lines("", (), is_last=True)
+            yield from inner._read_parts(inner._separator.finish())
             inner.log.end_with_status(part.status, part.numbers[-1])
         if part.is_unreachable:
             message = f"{origin.name} could not be reached, so it has no results"
@@ -162,19 +123,10 @@ class Reader:
         return inner
 
     def _close(self) -> Iterator[Piece]:
-        yield from self._read_lines("", (), is_last=True)
+        yield from self._read_parts(self._separator.finish())
         yield from self._close_inner(*self._inner)
         self.log.finish()
 
     def _close_inner(self, *names: str) -> Iterator[Piece]:
         for name in names:
             yield from self._inner.pop(name)._close()
-
-
-_BLANK = Transcript(Output("", Options()))
-
-
-@cached_by_line
-def _begins_output(text: str) -> bool:
-    _BLANK.raw = text
-    return _BLANK.begins_output(text)

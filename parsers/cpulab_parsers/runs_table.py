@@ -6,6 +6,7 @@ from math import prod
 
 from cpulab_parsers.shell import launches
 from cpulab_parsers.shell.launches import Launch
+from cpulab_parsers.shell.words import name
 from cpulab_parsers.tools.registry import TOOLS
 from cpulab_parsers.tools.run import Run, pattern
 
@@ -24,8 +25,7 @@ def add_runs(runs: list[Run]) -> None:
             for run, launch in zip(own, counted, strict=True):
                 run.launch = launch
     for run in runs:
-        if run in inner or launches.is_foreign(run.launch, ANY_PROGRAM):
-            run.launch = launches.without_command(run.launch)
+        run.launch = without_foreign_command(run.launch, is_foreign=run in inner)
         command = run.command
         text, iterations = (command.text, command.iterations) if command else (None, None)
         row = (run.TOOL, text, run.complete, run.command_line, iterations)
@@ -33,6 +33,14 @@ def add_runs(runs: list[Run]) -> None:
         host = run.log.host or run.launch.host
         place = (host, run.log.prefix, *run.heading_and_date)
         run.add("runs", run.first_line, *row, *started, run.failure, *place)
+
+
+def without_foreign_command(launch: Launch, is_foreign: bool = False) -> Launch:
+    """Return only the binding and environment, if the command is known to be another tool's."""
+    words = launch.invocation.words
+    if is_foreign or (launch.arguments is None and words and ANY_PROGRAM.fullmatch(name(words[0]))):
+        return launch._replace(invocation=launch.invocation._replace(words=(), workload=()))
+    return launch
 
 
 def count_turns(started: list[Launch], complete: list[bool]) -> list[Launch]:

@@ -3,11 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from cpulab_parsers import flattened
+from cpulab_parsers.errors import Options
 from cpulab_parsers.failures import INTERRUPT, Failures
 from cpulab_parsers.headings import Outline, heading_in, may_be_heading
 from cpulab_parsers.mixing import Mixing
@@ -15,7 +15,7 @@ from cpulab_parsers.runs_table import ANY_PROGRAM, add_runs
 from cpulab_parsers.shell import labels, messages, prompts
 from cpulab_parsers.shell.calls import is_timer
 from cpulab_parsers.shell.messages import Message
-from cpulab_parsers.shell.session import Shell
+from cpulab_parsers.shell.session import OWN_REMARK
 from cpulab_parsers.shell.wrappers import flatten
 from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.parts import Origin
@@ -37,13 +37,13 @@ _CANNOT_BEGIN = pattern(
 _OPEN_ECHO = pattern(r"\becho +-e?n|\bprintf ")  # its label may share a line with the output
 _LABEL_END = pattern(r"[:=]\s*+|\s++")
 _MAX_LABEL_WORDS = 6
-_MAX_READ = 2**18  # no tool prints a longer line, and no page flattens a longer listing
+_MAX_READ = 2**18  # no tool prints a longer line, and no page flattens more output
 _MAX_WAITING = 1000  # closed runs that are not yet listed
 _MAX_IGNORED = 2**14
 _MAX_PASSED = 100  # unclaimed lines that a run may look back on
 
 
-class _Looks(NamedTuple):
+class _Candidates(NamedTuple):
     """What a line may be, by its text alone."""
 
     flattened: list[str] | None  # the lines that were run together into it
@@ -60,7 +60,7 @@ class Transcript(Log):
     ) -> None:
         super().__init__(output, origin)
         self.outline = Outline(outer)
-        self.shell = Shell(_TOOL_COMMANDS)
+        self.shell.tool_commands = _TOOL_COMMANDS
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self.ignored: deque[int] = deque(maxlen=_MAX_IGNORED)  # lines that told nothing
         self._paused: Run | None = None
@@ -103,22 +103,17 @@ class Transcript(Log):
         """Close what is open, as at the end of the log or of a command's output."""
         self._close_all()
         self._unread.report(self._failures.notices)
+        self._unread = Unread(self)
         self._failures.notices.clear()
 
     def end_with_status(self, status: int, line: int, text: str = "") -> None:
         """Take an exit status other than 0, as from `echo $?`, pdsh or Ansible."""
         self.line = line
         failure = messages.failure_of_status(status)
-        text = text if self.shell.is_own_remark(text) else f"exit status {status}"
+        text = text if text.startswith(OWN_REMARK) else f"exit status {status}"
         if not self._fail_last_statement(failure, text):
             self._failures.add(Message(failure), text)
             self._unread.note(text)
-
-    def begins_output(self, text: str) -> bool:
-        """Tell whether a line would begin a run, or is a command at a plain prompt."""
-        is_traced = text.startswith("+ ") and prompts.command_in(text)
-        is_command = is_traced or (text.startswith("$ ") and text[2:3].isalpha())
-        return bool(is_command) or self._tool_opened_by(text) is not None
 
     def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
         """Read printed lines that share one line of the file."""
@@ -130,8 +125,8 @@ class Transcript(Log):
                 message = f"a line of more than {_MAX_READ // 1024} KiB was not read"
                 self.report("warning", "long-line", message, self.line)
                 continue
-            ends_so = text.endswith("^C") and not prompts.command_in(text)
-            if ends_so or text.startswith(("^C", "^\\")):
+            is_interrupted = text.endswith("^C") and not prompts.command_in(text)
+            if is_interrupted or text.startswith(("^C", "^\\")):
                 self._failures.add(INTERRUPT, "^C")
                 self.raw = _INTERRUPTS.sub("", self.raw)
                 text = self.raw.strip()
@@ -149,14 +144,14 @@ class Transcript(Log):
         """Place a line that the open run did not take."""
         if self._paused is not None and self._paused.feed(text):
             self._resume()
-        elif (looks := _looks_of(text)).flattened and not restored:
-            self._read_pieces(looks.flattened, self.cut, restored=True)
-        elif looks.tools and self._start_run(text):
+        elif (candidates := _candidates(text)).flattened and not restored:
+            self._read_pieces(candidates.flattened, self.cut, restored=True)
+        elif candidates.tools and self._start_run(text):
             pass
-        elif looks.glued_at:
-            self._read_glued(text[: looks.glued_at], text[looks.glued_at :])
+        elif candidates.glued_at:
+            self._read_glued(text, candidates.glued_at)
         elif not (self._read_shell(text) or self._read_labelled(text) or self._read_row(text)):
-            self._pass_over(text, looks.may_be_fatal)
+            self._pass_over(text, candidates.may_be_fatal)
             return
         self._passed.clear()
 
@@ -211,7 +206,7 @@ class Transcript(Log):
         """Mark the runs of the command whose exit status a line gives; tell whether it has any."""
         self._close_runs()
         runs = sorted(self._closed, key=lambda run: -run.number)
-        if runs and not (self.shell.is_own_remark(text) or _ends_its_command(runs[0])):
+        if runs and not (text.startswith(OWN_REMARK) or _ends_its_command(runs[0])):
             runs = []
         tools = set()
         for run in runs:  # one of each tool: the others are earlier turns of a loop
@@ -235,8 +230,9 @@ class Transcript(Log):
             return False
         return True
 
-    def _read_glued(self, head: str, text: str) -> None:
-        is_shell = self._read_shell(head.strip())
+    def _read_glued(self, line: str, start: int) -> None:
+        """Read a tool's first line that has a command, a label or a prefix in front of it."""
+        is_shell, text = self._read_shell(line[:start].strip()), line[start:]
         margin = "" if is_shell else self.raw[: self.raw.find(text)].rstrip()
         if (self.run is not None and self.run.feed(text)) or self._start_run(text, margin):
             self.margin = margin
@@ -244,7 +240,7 @@ class Transcript(Log):
     def _read_labelled(self, text: str) -> bool:
         """Read a loop's label and the first line of a run, which `echo -n` put side by side."""
         command = self.shell.command
-        if not (command and command.variables and _echoes_openly(command.text)):
+        if not (command and command.variables and _OPEN_ECHO.search(command.text)):
             return False
         for end in islice(_LABEL_END.finditer(text), _MAX_LABEL_WORDS):
             label, rest = text[: end.end()].strip(), text[end.end() :]
@@ -260,10 +256,7 @@ class Transcript(Log):
         return row is not None and self.run.feed(text[row.start() :].strip())
 
     def _tool_opened_by(self, text: str) -> type[Run] | None:
-        for tool in _looks_of(text).tools:
-            if tool.opens(text, self):
-                return tool
-        return None
+        return next((tool for tool in _candidates(text).tools if tool.opens(text, self)), None)
 
     def _start_run(self, text: str, margin: str = "") -> bool:
         tool = self._tool_opened_by(text)
@@ -324,12 +317,24 @@ class Transcript(Log):
         self._closed.clear()
 
 
+_BLANK = Transcript(Output("", Options()))
+
+
 @cached_by_line
-def _looks_of(text: str) -> _Looks:
+def begins_output(line: str) -> bool:
+    """Return whether a line would begin a run in any log, or is a command at a plain prompt."""
+    _BLANK.raw = text = line.strip()
+    is_traced = text.startswith("+ ") and prompts.command_in(text)
+    is_command = is_traced or (text.startswith("$ ") and text[2:3].isalpha())
+    return bool(is_command) or _BLANK._tool_opened_by(text) is not None
+
+
+@cached_by_line
+def _candidates(text: str) -> _Candidates:
     first = _ANY_START.match(text)
     starts = _STARTS[first.lastindex - 1 :] if first and first.lastindex else ()
     glued = _GLUED.search(text, 1)
-    return _Looks(
+    return _Candidates(
         flattened.restore_lines(text),
         [tool for tool, start in starts if start.match(text)],
         glued.start() if glued else 0,
@@ -338,15 +343,10 @@ def _looks_of(text: str) -> _Looks:
 
 
 def _ends_its_command(run: Run) -> bool:
-    """Tell whether an exit status that follows a run is that of the run's own program."""
+    """Return whether an exit status that follows a run is that of the run's own program."""
     [call, *others] = run.launch.calls
     if others or call.layer is None or run.command is None:  # a script may have gone on
         return is_timer(type(run)) or not run.complete
     later = run.command.statements[call.position + 1 :]
     following = next((each for each in later if each.number != call.statement.number), None)
     return following is None or "$?" in " ".join(flatten(following.layers))
-
-
-@lru_cache(maxsize=64)
-def _echoes_openly(command: str) -> bool:
-    return _OPEN_ECHO.search(command) is not None

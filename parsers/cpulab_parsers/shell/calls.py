@@ -91,17 +91,22 @@ def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator
 
 
 def is_timer(tool: type[Tool]) -> bool:
-    """Tell whether a tool measures another command."""
-    return bool(re.fullmatch(tool.PROGRAM, "time") or re.fullmatch(tool.PROGRAM, "perf"))
+    """Return whether a tool measures another command."""
+    return _names_a_timer(tool.PROGRAM)
+
+
+@lru_cache
+def _names_a_timer(program: str) -> bool:
+    return bool(re.fullmatch(program, "time") or re.fullmatch(program, "perf"))
 
 
 def names(command: Command, tool: type[Tool]) -> bool:
-    """Tell whether a command names a tool's program."""
+    """Return whether a command names a tool's program."""
     return _calls(tool, command)[0].layer is not None
 
 
 def prints_from_background(command: Command, tool: type[Tool]) -> bool:
-    """Tell whether a command starts a tool with `&`, and lets it print to the terminal."""
+    """Return whether a command starts a tool with `&`, and lets it print to the terminal."""
     named = (call for call in _calls(tool, command) if call.layer is not None)
     return any(call.statement.in_background and call.file == "" for call in named)
 

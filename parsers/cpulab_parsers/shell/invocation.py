@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from cpulab_parsers.shell.words import Words
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     """The list columns of a `runs` row. A part that the log does not show is empty."""
 
     words: Words = ()  # the program and its arguments; for a timer, its own options only
@@ -21,11 +19,9 @@ class Invocation:
     @staticmethod
     def of(row: Any) -> "Invocation":
         """Decode a row of `runs`: a mapping, a Series, or anything with its columns as fields."""
-        cells = (row[part] if isinstance(row, Mapping) else getattr(row, part) for part in _PARTS)
+        is_mapping = isinstance(row, Mapping)
+        cells = (row[part] if is_mapping else getattr(row, part) for part in Invocation._fields)
         return _decode(*(cell if isinstance(cell, str) else "[]" for cell in cells))
-
-
-_PARTS = [part.name for part in fields(Invocation)]
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from cpulab_parsers.shell.commands import Command, Echo
 from cpulab_parsers.shell.words import VARIABLE
@@ -35,21 +34,16 @@ def cpus_in(text: str) -> str | None:
     return "" if _SPECIFICATION.search(text) else label["value"]
 
 
-class Label(NamedTuple):
-    values: dict[str, str]  # of the loops' variables
-    echo: Echo | None  # None where the command does not show what printed it
-
-
-def label_in(text: str, command: Command) -> Label | None:
-    """Read a line as the label of a turn of the command's loops."""
+def label_in(text: str, command: Command) -> tuple[dict[str, str], Echo | None] | None:
+    """Return the loop variables' values in a label, and the `echo` that printed it, if shown."""
     patterns = _patterns(command)
     for pattern, names, echo in patterns:
         if match := pattern.fullmatch(text):
-            return Label(dict(zip(names, match.groups(), strict=True)), echo)
+            return dict(zip(names, match.groups(), strict=True)), echo
     if not patterns and len(command.variables) == 1:
         label = _LABEL.fullmatch(text)
         if label and not _COUNTER.match(label["word"] or ""):
-            return Label({command.variables[0]: label["value"]}, None)
+            return {command.variables[0]: label["value"]}, None
     return None
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -51,28 +50,16 @@ def launch_of(
     if len(launches) == 1:
         return launches[0]
     requests, invocations, arguments, statements, hosts, _ = zip(*launches, strict=True)
-    parts = zip(*(vars(invocation).values() for invocation in invocations), strict=True)
-    invocation = Invocation(*(_agreed(part) or () for part in parts))
+    invocation = Invocation(*(_agreed(part) or () for part in zip(*invocations, strict=True)))
     request = bindings.in_common(list(requests))
     return Launch(
         request, invocation, _agreed(arguments), _agreed(statements), _agreed(hosts), calls
     )
 
 
-def is_foreign(launch: Launch, programs: re.Pattern[str]) -> bool:
-    """Tell whether a run was given a command that is known to be another tool's."""
-    words = launch.invocation.words
-    return launch.arguments is None and bool(words and programs.fullmatch(name(words[0])))
-
-
-def without_command(launch: Launch) -> Launch:
-    """Keep only the binding and environment, for a run that the command line does not show."""
-    return launch._replace(invocation=replace(launch.invocation, words=(), workload=()))
-
-
 def with_values(launch: Launch, values: dict[str, str]) -> Launch:
     """Put a loop's values into a run's words. Its binding stays, as its rows already have that."""
-    parts = (expand(words, values) for words in vars(launch.invocation).values())
+    parts = (expand(words, values) for words in launch.invocation)
     return launch._replace(invocation=Invocation(*parts))
 
 
@@ -136,7 +123,7 @@ def _launch(call: Call, values: dict[str, str], exports: Words) -> Launch:
     invocation = Invocation(words, work, launchers + own[:start], exported(settings))
     number = statement.number if layers else None
     if call.hides_timer:
-        invocation = replace(invocation, words=())
+        invocation = invocation._replace(words=())
     if own and (_VIEWERS.fullmatch(name(own[0])) or own[1:2] == ("logs",)):
         invocation, number = Invocation(), None
     arguments = None if call.layer is None else flatten(layers[index:])[call.word + 1 :]

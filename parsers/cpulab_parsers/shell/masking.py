@@ -14,116 +14,21 @@ from typing import NamedTuple
 from cpulab_parsers.errors import MASK_KEY
 from cpulab_parsers.shell.words import VARIABLE
 from cpulab_parsers.text.cache import cached_by_line
-from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import compiled, read_patterns
 
 MASK = "***"
 TAGGED = compiled(r"\*\*\*h[0-9a-f]*+")
 key = MASK_KEY  # a worker takes that of the process that it works for
 
-_VALUE = (
-    r"""((?:\$\([^()]*+\)|`[^`]*+`|\{[^{}\s]*+\}|'[^']*+'|"[^"]*+"|\\.|[^\s;|&'"])++|['"]\S*+)"""
-)
-_NAME = (
-    r"(?:password|passwd|passphrase|pass|pwd|pw|secret|token|credentials?|bearer|authenticate"
-    r"|requirepass|masterauth|jwt|cookie|signature|session[-_]?id"
-    r"|(?:api|access|account|auth|private|secret|license|master|encryption|app)[-_]?key)"
-)
-# Where the name alone leaves a doubt, these values are settings: TOKEN_COUNT=512.
-_NO_SETTING = r"(?!(?:\d{1,9}|on|off|true|false|yes|no|none)(?![\w-]))"
-# An encoder's `-pass 1`, a model's `--max_token=512`
-_NO_COUNT = r"(?!(?:(?<=-pass.)\d|(?<=token.)\d{1,5})(?![\w-]))"
-_IN_URL = r"([^\s&#'\"]++)"
-_ASKS = (
-    r"(?:sudo(?:\s++[^\s;|]++){0,4}?\s++(?-i:-[a-zA-Z]{0,3}S)|[^;|]{0,200}?--(?:password-)?stdin)"
-)
-# In each pattern, the one group is the secret.
-_ANYWHERE = [
-    compiled(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"{_NAME}(?<!bypass)\d?(?:=|%3D){_NO_COUNT}" + _VALUE,  # --mysql-password=, PGPASSWORD=
-        rf"(?<!\S)--?(?:[a-z]{{1,20}}[-_]){{0,3}}{_NAME}\s++(?!--){_NO_COUNT}" + _VALUE,
-        rf"\b(?:setenv|set\s++-\w++|diset\s++\w++)\s++\w{{0,40}}{_NAME}\s++" + _VALUE,
-        r"(?<![\w-])(?:--)?key[= ](?=\S{16})" + _VALUE,  # a short one is a field or a size
-        r"--auth\s++[^\s:]++:" + _VALUE,
-        # A space after the sign is a slip, unless the password is empty and more arguments follow.
-        rf"-{_NAME}=\s++(?!-|(?:run|prepare|cleanup)\b|oltp|\S{{1,200}}\.lua)" + _VALUE,
-        rf"\b(?:echo|printf)\s++(?:(?:-[ne]++|['\"]?%s\S*+)\s++)?{_VALUE}\s*+\|\s*+{_ASKS}",
-        r"sudo\s[^<;|]{0,300}+<<<\s*+" + _VALUE,
-        rf"(?<![a-z]){_NAME}[-_.](?!file|path|dir)[\w.-]{{1,40}}+={_NO_SETTING}" + _VALUE,
-        rf"(?-i:(?:_|\b)(?:KEY|AUTH)|_PAT|--auth)={_NO_SETTING}" + _VALUE,
-        rf"(?<![a-z]){_NAME}(?:\s++=|\\?['\"]\s*+(?::|=>?))\s*+" + _VALUE,  # conninfo and JSON
-        rf"(?<![\w-])password=\s++(?!-|\w++=){_VALUE}",
-        r"(?:password(?=\s++')|secret_access_key|-pass(?:in|out)|--cookie)\s++" + _VALUE,
-        # Headers that are given without -H
-        rf"(?<![\w-])(?:[a-z]++[-_]){{0,4}}(?:{_NAME}|(?<=-)(?:key|auth))"
-        r"(?<!pass)(?<!(?<!-)signature):[ \t]*+"
-        r"(?!YES\)|NO\))" + _VALUE,
-        r"cookie:\s*+((?:[^\s;'\"]++;\s*+(?=[^\s=]++=))*+[^\s;'\"]++)",
-        r"\bbearer\s++" + _VALUE,
-        # URLs and connection strings
-        r"://[^\s:/]{0,200}+:(?!\d++[/?,])([^\s'\"]{1,300})@",
-        r"(?<![a-z])(?!postgres|mysql|maria|ssh|s?ftp|rsync)[a-z]++://([^\s:/@'\"]{1,300}+)@(?![^\s/@]*+@)",
-        r"(?<![^\s='\"])[\w.-]{1,64}+:(?!//)([^\s'\"]{1,300})@(?!sha256)[\w(\[/]",
-        rf"[?&][\w-]{{0,20}}(?:key|sig|signature|auth|jwt|session(?:id)?)={_NO_SETTING}{_IN_URL}",
-        r"(?<![^\s=:'\"])\w{1,64}+/([^\s/@'\"]{1,300}+)@(?!sha256|v?\d++(?:\.\d++){0,2}(?!\S))\w",
-        r"hooks\.slack\.com/services/" + _IN_URL,
-        r"\b((?-i:(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|hf_|AKIA|eyJ)[\w.-]{16,}+))",
-        r"identified\s++(?:with \w++ )?by\s++" + _VALUE,
-        r"(?:password|\[pass\]):[ \t]*+(?!YES\)|NO\))" + _VALUE,
-        r"option p with value " + _VALUE,
-        r"tpcc_(?:load|start)(?:\s++[^-\s]\S*+){3}\s++" + _VALUE,  # server, database, user
-    )
-]
-# Short options are passwords only for some programs: perf's -p is a process.
+_DECLARED = read_patterns(__package__, "masking.toml")
+_VALUE, _SETTING = _DECLARED["pieces"]["VALUE"], _DECLARED["pieces"]["SETTING"]
+_PASSWORDS = [compiled(pattern, re.IGNORECASE) for pattern in _DECLARED["passwords"]]
 _SHORT_OPTIONS = [
     (compiled(program, re.IGNORECASE), compiled(option + _VALUE))
-    for program, option in (
-        (
-            r"sql|maria|obclient|sysbench|mydumper|myloader|pt-|(?<!\S)-u",
-            r"(?<!\S)-p(?![\s=]|\d++(?!\S))",
-        ),
-        (r"mysql|maria|obclient", r"(?<!\S)-p(?=\S)"),
-        (r"tpcc|go-tpc|tiup|sshpass|mongo|cqlsh|mydumper|myloader| login ", r"(?<!\S)-p\s*+"),
-        (r"(?<!\S)(?:-u|--user(?:name)?)[ =]", r"(?<!\S)-p\s++(?![\d,]++(?!\S)|[-$`])"),
-        (r"redis|valkey|memtier|\w-(?:benchmark|cli)\s", r"(?<!\S)-a\s++(?!-)"),
-        (r"\b7z[ar]?\s|\brar\s", r"(?<!\S)-p(?=\S)"),
-        (r"openssl enc", r"(?<!\S)-[kK]\s++"),
-        (r"\bab\s", r"(?<!\S)-C\s*+"),
-        (r"sqlcmd|ipmitool|\b(?:un)?zip\s", r"(?<!\S)-P\s*+"),
-        (r"gsql|gs_(?:dump|restore)", r"(?<!\S)-W\s*+(?!-)"),
-        (r"sqlplus|sqlldr|\b(?:expdp|impdp|rman)\b", r"[\s=]['\"]?\w{1,64}+/(?!\S{0,200}\.sql)"),
-        (
-            r"curl|\b(?:ab|hey|https?|oha)\s",
-            r"(?<!\S)(?:-[a-z]{0,3}[uUaAP]|--(?:proxy-)?user|--auth)[\s=]*+[^\s:]{0,200}+:(?!//)",
-        ),
-        (r"curl", r"(?<!\S)-b\s++"),
-        (r"smbclient", r"(?<!\S)-U\s*+[^\s%]{1,200}+%"),
-    )
+    for program, option in _DECLARED["short_options"]
 ]
-# Variables that are known to set how a program performs, or where it connects
-_SETTING = (
-    r"(?:(?:G?OMP|KMP|MKL|OPENBLAS|BLIS|(?:TC|MI|JE)?MALLOC|GLIBC|LD|HUGETLB|I_MPI|OMPI_MCA|UCX|LC)_\w++"
-    r"|GO(?:MAXPROCS|GC|AMD64|MEMLIMIT|DEBUG)|OPENSSL_\w++cap|\w++_VISIBLE_DEVICES|C(?:C|XX)"
-    r"|(?:C|CXX|F|LD|RUST)FLAGS|LANG|LANGUAGE|TZ|PATH|TMPDIR|TIME(?:FORMAT)?|(?:LOOP|TIMING)_O|ENOUGH"
-    r"|PG(?:HOST|PORT|DATABASE|USER|OPTIONS|SSLMODE)|MYSQL_(?:HOST|TCP_PORT))="
-    r"|\w*?(?i:THREADS?|PROCS|WORKERS|CPUS?|CORES|NODES?|JOBS|CLIENTS|CONNECTIONS|SIZE|COUNT|LIMIT"
-    r"|ITERATIONS|DURATION)=[\d,.-]{1,20}+[A-Za-z]{0,3}+(?![^\s;|&)'\"])"
-)
-# perf prints a header without its quotes. It then ends at the next option or URL.
-_UNQUOTED = r"""(\S(?:(?!\s++(?:--?[A-Za-z]|\w++://|[;|&>]|\d>))[^'"])*+)"""
-_HEADER = r"(?<![^\s'])(?:-H\s*+|--(?:proxy-)?headers?[\s=]++)"
+_TAGGED = list(map(compiled, _DECLARED["tagged"]))
 _ASSIGNS = r"(?:^|[;&|]|(?<!\()\(|\b(?:export|env|sudo|time|do|then)\s|\s(?:-e|--env)[ =])\s*+"
-_TAGGED = [
-    compiled(pattern)
-    for pattern in (
-        rf"{_HEADER}'[\w-]++\s*+:\s*+([^']++)",
-        rf"""{_HEADER}"[\w-]++\s*+:\s*+((?:[^"\\]|\\.)++)""",
-        rf"{_HEADER}[\w-]++:\s++{_UNQUOTED}",
-        rf"{_HEADER}[\w-]++:(?![\d/]){_VALUE}",  # mpirun's and docker's -H name hosts
-        rf"(?i:authorization)\s*+[:=]\s*+{_UNQUOTED}",
-        rf"(?:(?<![^\s;&|('\"])(?<!\(\()|(?<=--env=))(?!{_SETTING})[A-Z_][A-Z\d_]*+={_VALUE}",
-    )
-]
 # A name in small letters may be an operand, as in `dd bs=1M`, unless it stands before a command.
 _ASSIGNMENTS = compiled(rf"{_ASSIGNS}(?:[A-Za-z_]\w*+={_VALUE}?\s*+)++")
 _ASSIGNMENT = compiled(
@@ -220,7 +125,7 @@ def _hidden_values(text: str) -> Iterator[_Span]:
 
 def _passwords(text: str) -> Iterator[_Span]:
     searches = (
-        [(pattern, 0, len(text)) for pattern in _ANYWHERE] if _HINT.search(text.lower()) else []
+        [(pattern, 0, len(text)) for pattern in _PASSWORDS] if _HINT.search(text.lower()) else []
     )
     for program, option in _SHORT_OPTIONS if _SHORT_HINT.search(text) else ():
         position = 0

@@ -93,7 +93,7 @@ def tool_commands(programs: str) -> re.Pattern[str]:
 
 
 def may_be_heading(text: str) -> bool:
-    """Tell whether a line is like `# output`: a comment, or an unknown program at root's prompt."""
+    """Return whether a line, as `# output`, may be a comment or a command at root's prompt."""
     word = _LONE_WORD.fullmatch(text)
     return word is not None and not _EVIDENT.match(word[1]) and not _FAMILIAR.match(word[1])
 

@@ -18,7 +18,7 @@ _FILTERS = compiled(r"\|\s*+(?:e?grep|head|tail|awk|sed)\b")
 _MAX_JOBS = 20
 _MAX_COMMAND = 2**16
 _MAX_COMMAND_LINES = 100
-_OWN_REMARK = "# cpulab collect: "
+OWN_REMARK = "# cpulab collect: "
 _ASKS_STATUS = compiled(r"echo [^;|&#()<>]*\$\?[^;|&()<>]*")
 _OWN_STATUS = compiled(r"the command above failed with exit status (\d{1,3})$")
 
@@ -26,8 +26,8 @@ _OWN_STATUS = compiled(r"the command above failed with exit status (\d{1,3})$")
 class Shell:
     """Follows the lines that no tool printed, and knows how each run was started."""
 
-    def __init__(self, tool_commands: re.Pattern[str] | None = None) -> None:
-        self._tool_commands = tool_commands
+    def __init__(self) -> None:
+        self.tool_commands: re.Pattern[str] | None = None  # lines that are commands with no prompt
         self.command: Command | None = None
         self.command_line: int | None = None
         self.changes = 0  # how many commands and labels have been read
@@ -46,15 +46,20 @@ class Shell:
         self._jobs: list[Command] = []  # earlier commands with `&`, until a `wait` or `kill`
 
     @property
+    def own_command(self) -> str:
+        """The text of the latest command, unless that came from an outer shell by `follow`."""
+        return self.command.text if self.command and self.changes else ""
+
+    @property
     def awaits_number(self) -> bool:
         """Whether a bare number may be a loop's label or an exit status."""
         return bool(self._status_echoes or (self.command and self.command.variables))
 
     def read_command(self, text: str, line: int) -> bool:
         """Take a line as a new command, or as more of the last one, if it is either."""
-        typed = None if text.startswith(_OWN_REMARK) else prompts.command_in(text)
-        if typed is None and " -" in text and self._tool_commands:
-            typed = text if self._tool_commands.match(text) else None
+        typed = None if text.startswith(OWN_REMARK) else prompts.command_in(text)
+        if typed is None and " -" in text and self.tool_commands:
+            typed = text if self.tool_commands.match(text) else None
         if typed and typed != text and messages.message_in(text):
             return False  # as in `zsh: exec format error: ./app`
         if self.continued and (typed is None or typed == text):
@@ -87,18 +92,18 @@ class Shell:
             self._jobs = [] if _ENDS_JOBS.search(self.command.text) else jobs
 
     def has_job(self, tool: type[Tool]) -> bool:
-        """Tell whether an earlier command may still be running a tool in the background."""
+        """Return whether an earlier command may still be running a tool in the background."""
         return any(prints_from_background(job, tool) for job in self._jobs)
 
     def runs_at_once(self, tool: type[Tool]) -> bool:
-        """Tell whether the command may run several copies of a tool that print unfiltered."""
+        """Return whether the command may run several copies of a tool that print unfiltered."""
         command = self.command
         if command is None or _FILTERS.search(command.text):
             return False
         return prints_from_background(command, tool) or bool(_PARALLEL.search(command.text))
 
     def _shows_loops_output(self, typed: str) -> bool:
-        """Tell whether a command prints the file that the loop before it wrote."""
+        """Return whether a command prints the file that the loop before it wrote."""
         if not typed.startswith("cat ") or not self.command or self._typed.count("done") != 1:
             return False
         written = _LOOP_TO_FILE.search(self._typed)
@@ -127,9 +132,9 @@ class Shell:
             label = labels.label_in(text, command)
             if not label:
                 return False
-            for name in label.values.keys() - labels.echoed_late(command):
-                self._values[name] = masking.mask(label.values[name])
-            self._echo = label.echo
+            values, self._echo = label
+            for name in values.keys() - labels.echoed_late(command):
+                self._values[name] = masking.mask(values[name])
         else:
             cpus = labels.cpus_in(text)
             if cpus is None:
@@ -147,7 +152,7 @@ class Shell:
             self.processes[match[1]] = as_list(match[3])
 
     def runs_program(self, tool: type[Tool]) -> bool:
-        """Tell whether the current command names a tool's program."""
+        """Return whether the current command names a tool's program."""
         return self.command is not None and names(self.command, tool)
 
     def turns(self, tool: type[Tool]) -> Turns:
@@ -158,23 +163,15 @@ class Shell:
 
     def follow(self, outer: "Shell") -> None:
         """Start from the command that ran pdsh or its like, and from that loop's turn."""
-        self.command, self.command_line, self._typed = (
-            outer.command,
-            outer.command_line,
-            outer._typed,
-        )
+        self.command, self.command_line = outer.command, outer.command_line
+        self._typed = outer._typed
         self._values, self._echo = dict(outer._values), outer._echo
         self._labelled_cpus, self._status_echoes = outer._labelled_cpus, outer._status_echoes
         self._secrets, self._exports = dict(outer._secrets), outer._exports
 
-    @staticmethod
-    def is_own_remark(text: str) -> bool:
-        """Tell whether `cpulab collect` printed a line."""
-        return text.startswith(_OWN_REMARK)
-
     def status_in(self, text: str) -> int | None:
         """Return the exit status on a line that `echo $?` printed."""
-        if text.startswith(_OWN_REMARK):
+        if text.startswith(OWN_REMARK):
             remark = _OWN_STATUS.search(text)
             return int(remark[1]) if remark else None
         for before, after in self._status_echoes:

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
 from cpulab_parsers.shell.words import ASSIGNMENT, Words, name
-from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import compiled, read_patterns
 
 
 class Role(Enum):
@@ -43,60 +43,14 @@ class Layer(NamedTuple):
 
 Layers = tuple[Layer, ...]
 
-
-def _wraps(role: Role, valued: str = "(?!)", operands: int = 0, **more: Any) -> tuple[Role, Syntax]:
-    """Return a wrapper's role and syntax, from the options that take a value."""
-    return role, Syntax(valued=valued, command_after=operands, **more)
-
-
-_ANY = r"[A-Za-z][A-Za-z-]*"  # for programs with many options, nearly all of which take a value
-_NUMACTL_FLAGS = r"[ablHs]|all|local\w*|balancing|hard\w*|show|cpu-c\w*"
-_MPI_FLAGS = (
-    r"[qvl]|allow-run-as-root|(?:no)?oversubscribe|use-hwthread-cpus|report-bindings|quiet|verbose"
-    r"|(?:tag|timestamp)-output|display-\w+|prepend-rank|print-rank-map|by\w+|bind-to-\w+|genvall"
-)
-_SRUN_FLAGS = r"[lOQuvKsE]|label|exclusive|overlap|exact|overcommit|pty|unbuffered|quiet|verbose"
-_CONTAINER_FLAGS = r"[ditqPT]|rm|privileged|init|interactive|tty|detach|read-only|stdin|quiet"
-_KUBECTL = _wraps(Role.REMOTE, _ANY, 1, flags=_CONTAINER_FLAGS)
-_MPI = _wraps(
-    Role.LAUNCHER, _ANY, flags=_MPI_FLAGS, paired="g?(?:mca|env)", long_with_one_dash=True
-)
 _WRAPPERS = {
-    "numactl": _wraps(Role.BINDER, _ANY, flags=_NUMACTL_FLAGS),
-    "taskset": _wraps(Role.BINDER, operands=1),
-    "time": _wraps(Role.TIMER, "[fo]|format|output"),
-    "perf stat": (Role.TIMER, replace(SYNTAXES["perf"], command_after=0)),
-    "sudo": _wraps(Role.PLAIN, "[ugpCDhRrtTU]|user|group|prompt|chdir"),
-    "doas": _wraps(Role.PLAIN, "u"),
-    "env": _wraps(Role.PLAIN, "[uC]|unset|chdir"),
-    "stdbuf": _wraps(Role.PLAIN, "[ioe]"),
-    "sshpass": _wraps(Role.PLAIN, "[pfdP]"),
-    "watch": _wraps(Role.PLAIN, "n|interval"),
-    **dict.fromkeys(("nohup", "exec", "command", "setsid", "unbuffer"), _wraps(Role.PLAIN)),
-    "timeout": _wraps(Role.LIMIT, "[sk]|signal|kill-after", 1),
-    "ssh": _wraps(Role.REMOTE, "[BbcDEeFIiJLlmOopQRSWw]", 1),
-    "pdsh": _wraps(Role.REMOTE, "[wxgXlRtufM]"),
-    "clush": _wraps(Role.REMOTE, "[wxgXlftuoRO]|hostfile|user|group"),
-    **dict.fromkeys(("kubectl exec", "oc exec"), _KUBECTL),
-    "adb shell": _wraps(Role.REMOTE),
-    "nice": _wraps(Role.LAUNCHER, "n|adjustment"),
-    "ionice": _wraps(Role.LAUNCHER, "[cn]|class|classdata"),
-    "chrt": _wraps(Role.LAUNCHER, "[TPD]", 1),
-    "setarch": _wraps(Role.LAUNCHER, operands=1),
-    "cgexec": _wraps(Role.LAUNCHER, "g"),
-    "likwid-pin": _wraps(Role.LAUNCHER, "[cCsdV]"),
-    "systemd-run": _wraps(Role.LAUNCHER, "[puE]|property|unit|slice|setenv|uid"),
-    "strace": _wraps(Role.LAUNCHER, "[eosp]"),
-    "valgrind": _wraps(Role.LAUNCHER),
-    "perf record": _wraps(Role.LAUNCHER, "[eFcoCpm]|call-graph|event|freq"),
-    **dict.fromkeys(("mpirun", "mpiexec", "orterun"), _MPI),
-    "srun": _wraps(Role.LAUNCHER, _ANY, flags=_SRUN_FLAGS),
-    **{
-        f"{engine} {action}": _wraps(Role.LAUNCHER, _ANY, 1, flags=_CONTAINER_FLAGS)
-        for engine in ("docker", "podman", "nerdctl")
-        for action in ("run", "exec")
-    },
+    program: (Role[role], Syntax(**{"valued": "(?!)", "command_after": 0, **fields}))
+    for role, entries in read_patterns(__package__, "wrappers.toml").items()
+    if role != "pieces"
+    for programs, fields in entries.items()
+    for program in programs.split("|")
 }
+_WRAPPERS["perf stat"] = Role.TIMER, replace(SYNTAXES["perf"], command_after=0)
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "su", "runuser"})
 _TAKES_SCRIPT = frozenset({"ssh", "pdsh", "clush", "adb", "watch", "ansible"}) | _SHELLS
 _SCRIPT_OPTION = compiled(r"-[a-z]*c|--command")

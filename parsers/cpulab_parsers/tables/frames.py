@@ -34,7 +34,13 @@ def empty(name: str) -> pd.DataFrame:
 
 @cache
 def _empty(name: str) -> pd.DataFrame:
-    return to_frame(name, [arrow_schema(name).empty_table()])
+    columns = {column: _empty_column(dtype) for column, dtype in SCHEMAS[name].items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+@cache
+def _empty_column(dtype: str) -> Any:
+    return _to_pandas(pa.chunked_array([], _ARROW_TYPES[dtype]), dtype)
 
 
 def to_frame(name: str, tables: Iterable[pa.Table]) -> pd.DataFrame:
@@ -89,15 +95,18 @@ def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def conform(name: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Return a frame with a table's dtypes. Missing columns are null, and extra ones stay."""
-    result = frame.reindex(columns=list(dict.fromkeys([*frame, *SCHEMAS[name]])))
+    columns: dict[Any, pd.Series] = dict(frame.items())
     for column, dtype in SCHEMAS[name].items():
-        values = result[column]
-        result[column] = as_text(values) if dtype == "category" else values.astype(dtype)
-    return result
+        values = columns.get(column)
+        if values is None:
+            values = pd.Series(index=frame.index, dtype=float)
+        columns[column] = as_text(values) if dtype == "category" else values.astype(dtype)
+    return pd.DataFrame(columns, copy=False)
 
 
 def as_text(values: pd.Series) -> pd.Series:
     """Return a categorical of exactly the strings in use, sorted."""
-    used = values.astype("category").cat.remove_unused_categories()
-    named = used.cat.rename_categories(used.cat.categories.astype("str")).cat.as_unordered()
-    return named.cat.set_categories(pd.Index(sorted(named.cat.categories), dtype="str"))
+    codes, used = pd.factorize(values)
+    names = list(map(str, used.tolist()))
+    text = pd.Categorical(names, dtype=pd.CategoricalDtype(pd.Index(sorted(names), dtype="str")))
+    return pd.Series(text.take(codes, allow_fill=True), values.index, name=values.name)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab_parsers.runs_table import ANY_PROGRAM, count_turns
+from cpulab_parsers.runs_table import count_turns, without_foreign_command
 from cpulab_parsers.shell import commands, launches
 from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.calls import Call, Turns, names
@@ -40,8 +40,7 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
         started = [_with_loop_values(turns.take(), command.variables, each) for each in bindings]
         started = count_turns(started, [rows[index]["complete"] for index in own])
         for index, launch, binding in zip(own, started, bindings, strict=True):
-            if launches.is_foreign(launch, ANY_PROGRAM):
-                launch = launches.without_command(launch)
+            launch = without_foreign_command(launch)
             columns = launches.columns(launch, binding, printed.get(_run_of(rows[index])))
             described[index] = (command.text or None, *columns)
     added = pd.DataFrame(described, runs.index, ["command", *launches.COLUMNS], dtype=object)

@@ -27,7 +27,7 @@ def decimal(text: str) -> float:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Tell whether the one mark in a number may be either kind, as in 162.032."""
+    """Return whether the one mark in a number may be either kind, as in 162.032."""
     return not text.startswith("0") and _EITHER_WAY.fullmatch(text) is not None
 
 
@@ -73,7 +73,7 @@ def number(text: str, mark: str | None = None) -> float | None:
 
 
 def has_decimals(text: str, count: int) -> bool:
-    """Tell whether text ends in a number with at least so many decimals."""
+    """Return whether text ends in a number with at least so many decimals."""
     whole, _, decimals = text.replace(",", ".").rpartition(".")
     return bool(whole) and decimals.isdigit() and len(decimals) >= count
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 _MAX_HOSTS = 4096
 _HOSTS = re.compile(r"(?:[^,\[]|\[[^\]]*\])+")
@@ -26,28 +26,6 @@ class Part(NamedTuple):
     is_new: bool = False  # the output of another command than the origin's earlier lines
     status: int = 0  # with which that command then ended
     is_unreachable: bool = False
-
-
-class Context(Protocol):
-    """What separating needs to know from those who read the lines."""
-
-    def begins_output(self, text: str) -> bool:
-        """Tell whether a line, as it stands, is the first of some tool's output."""
-
-    def command_on(self, text: str) -> str | None:
-        """Return the command on a line, if it is a command line."""
-
-    @property
-    def command(self) -> str:
-        """The latest command among the lines that nothing wraps."""
-
-    @property
-    def adds_prefixes(self) -> bool:
-        """Whether that command puts a host or a rank before each line."""
-
-    @property
-    def ranks_are_hosts(self) -> bool:
-        """Whether that command gives each of its ranks a machine of its own."""
 
 
 def part(origin: Origin | None, lines: Sequence[str], numbers: Sequence[int]) -> Part:

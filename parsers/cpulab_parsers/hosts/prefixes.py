@@ -8,61 +8,55 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
-from cpulab_parsers.text.parts import Context, Origin, Part, hosts_in, part
+from cpulab_parsers.shell import words
+from cpulab_parsers.shell.options import Arguments, parse_options
+from cpulab_parsers.shell.session import Shell
+from cpulab_parsers.text.parts import Origin, Part, hosts_in, part
 from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.transcript import begins_output
 
 _NAME = r"[^\W_][\w.-]{0,99}+"
 _PROCESS = r"[\w.@/-]{1,64}+\[\d{1,9}\]"
 _EXTENSION = r"\.(?:log|txt|out|err|csv|md|dat|res|results?|stdout|gz|xz|json)"
 
-
-class _Form(NamedTuple):
-    expression: str  # with one group, the name
-    is_sure: bool = False
-
-
-_FORMS = {
-    "pod": _Form(r"\[(pod/[\w.-]++/[\w.-]++)\](?: |$)", True),  # kubectl logs --prefix
-    "mpi": _Form(r"\[(?:[\w.:@-]++,)?(\d++)\]<std(?:out|err)>: ?", True),
-    "fabric": _Form(rf"\[(?:\w++@)?({_NAME})(?::\d++)?\] (?:out|err):(?: |$)", True),
-    "compose": _Form(r"([a-z][\w.-]{0,60}[_-]\d{1,3}) {1,40}\|(?: |$)", True),
-    "swarm": _Form(rf"([\w-]++\.\w++\.\w++@{_NAME}) {{1,40}}\|(?: |$)", True),
-    "terraform": _Form(r"([\w.\[\]\"-]{1,200}+) \((?:remote|local)-exec\):(?: |$)", True),
-    "syslog": _Form(rf"({_NAME} {_PROCESS}):(?: |$)", True),
-    "process": _Form(rf"({_PROCESS}):(?: |$)"),  # ksh begins its errors so too
-    "tag": _Form(r"([a-z][\w.-]{0,63}+ [a-z][\w.-]{0,63}+):(?: |$)"),  # syslog's, with no process
-    "context": _Form(rf"([\w./~+-]{{1,200}}{_EXTENSION})(?:-(?:\d++-)?|:\d++:(?!\d\d:))"),  # grep's
-    "path": _Form(rf"((?:\.?/)[\w./~+ -]{{1,200}}{_EXTENSION}):"),  # grep's, with spaces
-    "address": _Form(rf"({_NAME}:\d{{2,5}}|[\da-f]{{1,4}}(?::[\da-f]{{0,4}}){{2,7}}):(?: |$)"),
-    "folded": _Form(r"([\w.-]++(?:,[\w.-]++|\[[\d,/-]++\][\w.-]*+){1,40}+):(?: |$)"),  # clush -L
+_END = r"(?: |$)"
+# Each form has one group, which holds the name and is called after the form.
+_FORMS = (
+    rf"\[(?P<pod>pod/[\w.-]++/[\w.-]++)\]{_END}",  # kubectl logs --prefix
+    r"\[(?:[\w.:@-]++,)?(?P<mpi>\d++)\]<std(?:out|err)>: ?",
+    rf"\[(?:\w++@)?(?P<fabric>{_NAME})(?::\d++)?\] (?:out|err):{_END}",
+    rf"(?P<compose>[a-z][\w.-]{{0,60}}[_-]\d{{1,3}}) {{1,40}}\|{_END}",
+    rf"(?P<swarm>[\w-]++\.\w++\.\w++@{_NAME}) {{1,40}}\|{_END}",
+    rf"(?P<terraform>[\w.\[\]\"-]{{1,200}}+) \((?:remote|local)-exec\):{_END}",
+    rf"(?P<syslog>{_NAME} {_PROCESS}):{_END}",
+    rf"(?P<process>{_PROCESS}):{_END}",  # ksh begins its errors so too
+    rf"(?P<tag>[a-z][\w.-]{{0,63}}+ [a-z][\w.-]{{0,63}}+):{_END}",  # syslog's, with no process
+    rf"(?P<context>[\w./~+-]{{1,200}}{_EXTENSION})(?:-(?:\d++-)?|:\d++:(?!\d\d:))",  # grep's
+    rf"(?P<path>(?:\.?/)[\w./~+ -]{{1,200}}{_EXTENSION}):",  # grep's, with spaces
+    rf"(?P<address>{_NAME}:\d{{2,5}}|[\da-f]{{1,4}}(?::[\da-f]{{0,4}}){{2,7}}):{_END}",
+    rf"(?P<folded>[\w.-]++(?:,[\w.-]++|\[[\d,/-]++\][\w.-]*+){{1,40}}+):{_END}",  # clush -L
     # Not a prompt, a row of NUMA distances, or a file of the kernel's, whose name is data.
-    "colon": _Form(
-        r"(?:==> )?(?!/sys/|/proc/)((?:\w++@)?[\w./~+-]{1,200}+):"
-        r"(?![~/]\S*\s?[$#>%]|//|\S++ [\w.-]++\$ |  [ \d]++$) ?"
-    ),
-    "bar": _Form(rf"({_NAME}) {{0,40}}[|>](?: |$)"),
-    "brackets": _Form(r"\[([a-z0-9][\w.-]{0,99}+)\]:?(?: |$)"),
-    "stern": _Form(  # namespace, pod and container
-        r"(?:[a-z]++ )?([a-z][a-z0-9]*+(?:-[a-z0-9]++)++ [a-z][a-z0-9-]*+)(?: |$)"
-    ),
-    "tab": _Form(rf"(?!(?:real|user|sys|\d++\.\d++)\t|\d++\t[\d\t])({_NAME})\t"),  # parallel --tag
-    "build": _Form(r"(#\d++) \d++\.\d++(?: |$)"),  # docker build
-}
-_FORM_NAMES = ["", *_FORMS]  # by the number of the group that PREFIX matches
+    r"(?:==> )?(?!/sys/|/proc/)(?P<colon>(?:\w++@)?[\w./~+-]{1,200}+):"
+    r"(?![~/]\S*\s?[$#>%]|//|\S++ [\w.-]++\$ |  [ \d]++$) ?",
+    rf"(?P<bar>{_NAME}) {{0,40}}[|>]{_END}",
+    rf"\[(?P<brackets>[a-z0-9][\w.-]{{0,99}}+)\]:?{_END}",
+    # A namespace, a pod and a container
+    rf"(?:[a-z]++ )?(?P<stern>[a-z][a-z0-9]*+(?:-[a-z0-9]++)++ [a-z][a-z0-9-]*+){_END}",
+    rf"(?!(?:real|user|sys|\d++\.\d++)\t|\d++\t[\d\t])(?P<tab>{_NAME})\t",  # parallel --tag
+    rf"(?P<build>#\d++) \d++\.\d++{_END}",  # docker build
+)
+_SURE_FORMS = ("pod", "mpi", "fabric", "compose", "swarm", "terraform", "syslog")
 # Each form has one of these marks in its first two words. Testing that first is much quicker.
 _MARKS = r":\t|>(\[#/-"
-_HAS_MARK = rf"(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
-_ANY_FORM = "|".join(form.expression for form in _FORMS.values())
-PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{_ANY_FORM})")
+_HAS_MARK = rf"(?! )(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
+PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{'|'.join(_FORMS)})")
 # Forms that one program mixes
 _FAMILY = dict.fromkeys(("context", "path", "address", "folded"), "colon") | {"bar": "compose"}
-FAMILIES = [_FAMILY.get(form, form) for form in _FORM_NAMES]
-
 _HOST_FORMS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
 
 MAY_ADD_PREFIXES = ("pdsh", "clush", "srun", "grep", "rg ")
+_FANS_OUT = compiled(r"\b(?:pdsh|clush)\s")
 _GREPS = compiled(r"(?:sudo )?(?:[ezf]?grep|rg)\s")
 _PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
 _DIGITS = compiled(r"\d++")
@@ -82,8 +76,8 @@ Matches = Sequence[re.Match[str] | None]
 class Prefixes:
     """The prefixes that have been found since the last command."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
         self._command = ""
         self.origins: dict[str, Origin] = {}
         self._stems: set[str] = set()  # their names, less the digits
@@ -92,9 +86,9 @@ class Prefixes:
     def may_have(self, matches: Matches, is_announced: bool) -> bool:
         """Tell quickly whether to `separate` a stretch, given if a command may add prefixes."""
         found = [match for match in matches if match]
-        if self.origins or is_announced or any(_FORMS[_form(each)].is_sure for each in found):
+        if self.origins or is_announced or any(each.lastgroup in _SURE_FORMS for each in found):
             return True
-        return len(found) > 1 and any(map(self._has_output_behind, found[:_MAX_TRIED]))
+        return len(found) > 1 and any(map(_has_output_behind, found[:_MAX_TRIED]))
 
     def separate(
         self, lines: Sequence[str], matches: Matches, numbers: Sequence[int]
@@ -103,10 +97,10 @@ class Prefixes:
 
         Return None if they have none. Blank lines have no match.
         """
-        if self._command != self._context.command:
-            self._command, self.origins, self._stems = self._context.command, {}, set()
+        if self._command != self._shell.own_command:
+            self._command, self.origins, self._stems = self._shell.own_command, {}, set()
         found = [match for match in matches if match]
-        new = [match for match in found if match[match.lastindex or 0] not in self.origins]
+        new = [match for match in found if _name(match) not in self.origins]
         # node17 goes with node16, though a message or the end of a block stands between them.
         is_known = len(new) < len(found) or _DIGITS.sub("", _name(new[0])) in self._stems
         if new and not self._learn(new, is_known):
@@ -132,15 +126,15 @@ class Prefixes:
 
     def _learn(self, matches: list[re.Match[str]], is_known: bool) -> bool:
         """Take as prefixes the new names of a stretch that are some; tell whether it has any."""
-        sure = [match for match in matches if _FORMS[_form(match)].is_sure]
+        sure = [match for match in matches if match.lastgroup in _SURE_FORMS]
         shown = {_name(match) for match in sure or self._shown(matches, is_known)}
-        announced = _family(matches[0]) == "colon" and self._context.adds_prefixes
+        announced = family_of(matches[0]) == "colon" and self._adds_prefixes()
         if not (shown or is_known or (announced and any(map(self._may_be_a_host, matches)))):
             return False
         numbered = [int(name) for name in map(_name, matches) if name.isdecimal()]
         # `grep -n` numbers lines, and `logger` is a new process for each.
         counts_lines = len(numbered) > 1 and all(a < b for a, b in pairwise([0, *numbered]))
-        if _form(matches[0]) in ("syslog", "process"):
+        if matches[0].lastgroup in ("syslog", "process"):
             self._ignores_processes |= len(shown) > len(matches) / 4 + 1 or any(
                 match.string.startswith(("$ ", "+ "), match.end()) for match in matches
             )
@@ -158,19 +152,14 @@ class Prefixes:
         alone = len(matches) == 1 and not (is_known or _GREPS.match(self._command))
         if alone or (len(set(names)) == len(names) and _PRINTS_LABELS.search(self._command)):
             return []
-        begins = self._context.begins_output
-        behind = [each for each in matches[:_MAX_TRIED] if self._has_output_behind(each)]
-        if _form(matches[0]) == "tab":  # perf -x prints such fields itself
-            behind = [each for each in behind if not begins(each.string)]
+        behind = [each for each in matches[:_MAX_TRIED] if _has_output_behind(each)]
+        if matches[0].lastgroup == "tab":  # perf -x prints such fields itself
+            behind = [each for each in behind if not begins_output(each.string)]
         if is_known or len(set(map(_name, behind))) > 1 or len(matches) == 1:
             return behind
         # One line may as well be a label that has no line end, or a tool's own.
-        return [each for each in behind if names.count(_name(each)) > 1 and not begins(each.string)]
-
-    def _has_output_behind(self, match: re.Match[str]) -> bool:
-        inner = PREFIX.match(rest := _rest(match))
-        is_nested = inner and _FORMS[_form(inner)].is_sure  # as a container's lines under pdsh
-        return self._context.begins_output(_rest(inner) if inner and is_nested else rest)
+        repeated = (each for each in behind if names.count(_name(each)) > 1)
+        return [each for each in repeated if not begins_output(each.string)]
 
     def _may_be_a_host(self, match: re.Match[str]) -> bool:
         """Judge a name that stands among prefixes, and has printed no tool's output so far."""
@@ -178,10 +167,10 @@ class Prefixes:
         spaced = match[0].endswith(" ") or match.end() == len(line) or _FILE.match(name)
         is_word = name.isalpha() and (name.istitle() or line.startswith(" "))
         is_other = _LEVEL.fullmatch(name) or (_NO_HOST.fullmatch(name) and not name[-1].isdigit())
-        return bool(spaced) and not (is_word or is_other or self._context.begins_output(line))
+        return bool(spaced) and not (is_word or is_other or begins_output(line))
 
     def _origin(self, match: re.Match[str]) -> Origin:
-        form, name = _form(match), _name(match)
+        form, name = match.lastgroup, _name(match)
         if form == "pod":
             return Origin(name, name.split("/")[1])
         if form == "swarm":
@@ -192,14 +181,33 @@ class Prefixes:
         if _LEVEL.fullmatch(name):
             return Origin("")
         if name.isdigit():
-            return Origin(name, f"task-{name}" if self._context.ranks_are_hosts else None)
+            return Origin(name, f"task-{name}" if self._ranks_are_hosts() else None)
         is_file = _FILE.match(name) or _GREPS.match(self._command)
         is_host = form in _HOST_FORMS or "--nonall" in self._command
-        is_other = _NO_HOST.fullmatch(name) and not self._context.adds_prefixes
+        is_other = _NO_HOST.fullmatch(name) and not self._adds_prefixes()
         if is_host and not (is_file or is_other):
             host = name.replace("[", "-").replace("]", "") if form == "terraform" else name
             return Origin(name, host.rpartition("@")[2])
         return Origin(name)
+
+    def _adds_prefixes(self) -> bool:
+        """Return whether the command puts a host or a rank before each line."""
+        return bool(_FANS_OUT.search(self._command) or self._srun().get("l", "label"))
+
+    def _ranks_are_hosts(self) -> bool:
+        """Return whether the command gives each of its ranks a machine of its own."""
+        srun = self._srun()
+        nodes, tasks = srun.get("N", "nodes"), srun.get("n", "ntasks")
+        if per_node := srun.get("ntasks-per-node"):
+            return per_node == "1"
+        return nodes is not None and tasks in (None, nodes)
+
+    def _srun(self) -> Arguments:
+        """Return the options that the command gives to srun itself."""
+        statements = self._shell.command.statements if self._shell.command and self._command else ()
+        layers = (layer for statement in statements for layer in statement.layers)
+        sruns = (layer.options for layer in layers if words.name(layer.words[0]) == "srun")
+        return next(sruns, parse_options(()))
 
 
 def _unfolded(
@@ -212,17 +220,17 @@ def _unfolded(
             yield part(each, lines, places[origin])
 
 
-def _form(match: re.Match[str]) -> str:
-    return _FORM_NAMES[match.lastindex or 0]
-
-
-def _family(match: re.Match[str]) -> str:
-    return FAMILIES[match.lastindex or 0]
+def family_of(match: re.Match[str]) -> str | None:
+    """Return a prefix's form, or the form that one program mixes it with."""
+    return _FAMILY.get(match.lastgroup or "", match.lastgroup)
 
 
 def _name(match: re.Match[str]) -> str:
     return match[match.lastindex or 0]
 
 
-def _rest(match: re.Match[str]) -> str:
-    return match.string[match.end() :]
+def _has_output_behind(match: re.Match[str]) -> bool:
+    rest = match.string[match.end() :]
+    if (inner := PREFIX.match(rest)) and inner.lastgroup in _SURE_FORMS:
+        rest = rest[inner.end() :]  # as of a container under pdsh
+    return begins_output(rest)

@@ -8,11 +8,13 @@ from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import compress, count
 
+from cpulab_parsers.hosts.prefixes import MAY_ADD_PREFIXES, PREFIX, Matches, Prefixes, family_of
+from cpulab_parsers.hosts.quoted import Quoted
+from cpulab_parsers.shell import prompts
+from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.text import cleaning
-from cpulab_parsers.text.parts import Context, Origin, Part, hosts_in, part
+from cpulab_parsers.text.parts import Origin, Part, hosts_in, part
 from cpulab_parsers.text.patterns import compiled
-from cpulab_parsers.text.prefixes import FAMILIES, MAY_ADD_PREFIXES, PREFIX, Matches, Prefixes
-from cpulab_parsers.text.quoted import Quoted
 
 _HOST = r"[\w.:@-]{1,100}+"
 _RULE = compiled(r"-{15,16}")  # above and below a heading of clush -b or dshbak
@@ -57,15 +59,14 @@ _MAX_HELD = 300  # lines
 class Separator:
     """Separates one log's blocks, in order."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._prefixes = Prefixes(context)
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._prefixes = Prefixes(shell)
         self._quoted = Quoted()
         self._last_result: str | None = None  # the host of Ansible's latest
         self._section: list[Origin] = []  # the hosts of the last heading
         self._status = 0  # of the section's command
         self._heading_line = 0
-        self._is_announced = False  # the block, or the command above it, may add prefixes
         self._cut_line = 0  # the last, if it has no line end
         self._has_prompts: bool | None = None  # the section is a transcript itself
         self._held: tuple[list[str], list[int]] = ([], [])  # until more shows what they are
@@ -75,29 +76,29 @@ class Separator:
         """Whether the next line is under a host's heading, or in a document."""
         return bool(self._section) or self._quoted.is_open
 
-    def split(self, block: str, numbers: Sequence[int], is_last: bool) -> Iterator[Part]:
-        """Yield a block's parts. Each must have been read before the next is asked for."""
-        if not (block or self.is_inside or self._held[0]):
-            return
+    def split(self, block: str, numbers: Sequence[int], is_last: bool = False) -> Iterator[Part]:
+        """Return a block's parts. Each must have been read before the next is asked for."""
         lines = cleaning.without_margins(block).split("\n")
-        is_last |= bool(lines[-1])
         if lines[-1]:
-            self._cut_line = numbers[len(lines) - 1]
+            self._cut_line, is_last = numbers[len(lines) - 1], True
         else:
             lines.pop()
         if self._held[0]:
             lines, numbers = self._held[0] + lines, [*self._held[1], *numbers]
             self._held = ([], [])
-        seen = self._context.command + block
-        self._is_announced = any(program in seen for program in MAY_ADD_PREFIXES)
-        yield from self._parts(lines, numbers, is_last)
-        if is_last:
-            yield from map(self._as_cut, self._quoted.end())
-            yield from self._end_section()
+        parts = self._parts(lines, numbers, self._shell.own_command + block, is_last)
+        return map(self._as_cut, parts) if self._cut_line else parts
 
-    def _parts(self, lines: list[str], numbers: Sequence[int], is_last: bool) -> Iterator[Part]:
+    def finish(self) -> Iterable[Part]:
+        """Return the parts that were waiting for more lines."""
+        return self.split("", (), is_last=True) if self.is_inside or self._held[0] else ()
+
+    def _parts(
+        self, lines: list[str], numbers: Sequence[int], seen: str, is_last: bool
+    ) -> Iterator[Part]:
         prefixes = list(map(PREFIX.match, lines))
         notable = list(map(_NOTABLE.match, lines))
+        is_announced = any(prefixes) and any(map(seen.__contains__, MAY_ADD_PREFIXES))
         start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
         marked = sorted({*compress(count(), prefixes), *compress(count(), notable), len(lines)})
         while (at := end) < len(lines):
@@ -125,19 +126,21 @@ class Separator:
                 found, end = self._end_section(), at
             elif found is None and prefixes[at] and not self._section:
                 end = _end_of_stretch(lines, prefixes, notable, at)
-                if self._prefixes.may_have(matches := prefixes[at:end], self._is_announced):
+                if self._prefixes.may_have(matches := prefixes[at:end], is_announced):
                     yield from self._plain(lines[start:at], numbers[start:at])
                     start = at
                     found = self._prefixes.separate(lines[at:end], matches, numbers[at:end])
                 if found is None and end == len(lines) and end - at < _MAX_HELD and not is_last:
                     self._held = (lines[at:], list(numbers[at:end]))
                     break
-                found = found and map(self._as_cut, found)
             if found is not None:
                 yield from self._plain(lines[start:at], numbers[start:at])
                 yield from found
                 start = end
         yield from self._plain(lines[start:at], numbers[start:at])
+        if is_last:
+            yield from self._quoted.end()
+            yield from self._end_section()
 
     def _plain(self, lines: list[str], numbers: Sequence[int]) -> Iterator[Part]:
         """Yield lines as the log's own, or as those of each host of the heading above them."""
@@ -145,16 +148,16 @@ class Separator:
             lines = [line.removesuffix("non-zero return code") for line in lines]
         origins: Sequence[Origin | None] = self._section or (None,)
         for origin in origins if lines else ():
-            yield self._as_cut(part(origin, lines, numbers))
+            yield part(origin, lines, numbers)
 
     def _as_cut(self, whole: Part) -> Part:
-        is_cut = whole.numbers[-1] == self._cut_line and not self._quoted.has_output
+        is_cut = whole.text and whole.numbers[-1] == self._cut_line and not self._quoted.has_output
         return whole._replace(text=whole.text[:-1]) if is_cut else whole
 
     def _unwrap(self, line: str, number: int) -> Generator[Part, None, bool]:
         """Read a heading or a line of quoted output. Return False if it is neither."""
         if self._quoted.is_open and self._quoted.goes_on(line):
-            yield from map(self._as_cut, self._quoted.add(line, number))
+            yield from self._quoted.add(line, number)
             return True
         yield from self._quoted.end()
         if lost := _UNREACHABLE.match(line):
@@ -187,7 +190,7 @@ class Separator:
         elif _TASK.match(line):
             yield from self._end_section()
         elif not self._section and _JSON_START.match(line):
-            yield from map(self._as_cut, self._quoted.begin(line, number))
+            yield from self._quoted.begin(line, number)
         else:
             return False
         return True
@@ -205,13 +208,13 @@ class Separator:
             yield Part(origin, numbers=[self._heading_line], status=status)
 
     def _ends_section(self, line: str) -> bool:
-        """Tell whether a line is the next command at the prompt where the log was made."""
+        """Return whether a line is the next command at the prompt where the log was made."""
         text = line.strip()
         if self._has_prompts is None and text:
             self._has_prompts = text.startswith(("$ ", "# ", "+ "))
         if "$" not in text and "#" not in text and "%" not in text and "❯" not in text:
             return False
-        command = self._context.command_on(text)
+        command = prompts.command_in(text)
         if not command or command == text:
             return False
         is_inner = self._has_prompts and text.startswith(("$ ", "# ", "+ "))
@@ -220,7 +223,7 @@ class Separator:
     def _hosts_between_rules(self, lines: list[str]) -> list[str]:
         listed = len(lines) == 3 and lines[0] == lines[2] and _HOST_LIST.fullmatch(lines[1])
         is_title = listed and _TITLE.fullmatch(listed[1])
-        if not listed or (is_title and not _FANS_OUT.search(self._context.command)):
+        if not listed or (is_title and not _FANS_OUT.search(self._shell.own_command)):
             return []
         return hosts_in(listed[1])
 
@@ -230,7 +233,7 @@ def _end_of_stretch(lines: list[str], prefixes: Matches, notable: Matches, start
     family = None
     for end in range(start, len(lines)):
         if match := prefixes[end]:
-            own = FAMILIES[match.lastindex or 0]
+            own = family_of(match)
             if family and (own != family or (notable[end] and own == "colon")):
                 return end
             family = own
