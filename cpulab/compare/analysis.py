@@ -159,13 +159,17 @@ class Analysis:
 
     @cached_property
     def telling_results(self) -> dict[Setup, Member]:
-        """For each outlier, the first leading result of those in which it is furthest behind."""
+        """For each outlier, the main result of those in which it is furthest behind."""
         rank = {ranking.case: place for place, ranking in enumerate(self.hosts.leading)}
+
+        def order(member: Member) -> tuple[int, bool, int]:
+            case = member.case
+            return rank.get(case, len(rank)), bool(case.work.follows), -(case.position.threads or 0)
 
         def telling(own: list[Member]) -> Member:
             gaps = {m: abs(math.log(m.speedup)) for m in [m for m in own if m.speedup < 1] or own}
             wide = (member for member, gap in gaps.items() if gap > max(gaps.values()) / 2)
-            return min(wide, key=lambda member: rank.get(member.case, len(rank)))
+            return min(wide, key=order)
 
         return {setup: telling(own) for setup, own in self.fleet.outliers.items()}
 

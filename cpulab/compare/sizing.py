@@ -1,9 +1,11 @@
 """How many servers a load needs, what they cost, and whether the cheapest is a sure buy."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum, auto
+from heapq import nsmallest
+from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Demand
 from cpulab.compare.sweeps import Sweep
 from cpulab.results import Repeats, Setup
+from cpulab.results.groups import grouped
 
 
 class Doubt(Enum):
@@ -149,16 +152,20 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
     return found._replace(doubts=doubts)
 
 
-def at_each_limit(first: Purchase, prices: Mapping[str, float]) -> Iterator[Purchase]:
-    """The purchase at each latency limit at which the best set-up or its servers change."""
-    points = (point for sweep in first.ranking.sweeps.values() for point in sweep.points)
-    previous = None
-    for limit in sorted({point.latency.ms for point in points if point.latency} - {0}):
-        demand = replace(first.demand, max_latency=limit)
-        best = size(first.ranking, demand, prices)[0]
-        if (best.setup, best.servers or best.point) != previous:
-            previous = best.setup, best.servers or best.point
-            yield purchase(first.ranking, demand, prices)
+def at_each_limit(found: Purchase) -> dict[float, list[Size]]:
+    """The first two sizes within each latency limit at which the first, or its servers, change."""
+    timed = [(p.latency.ms, size) for size in found.sizes for p in size.sweep.points if p.latency]
+    is_priced = all(size.price > 0 for size in found.sizes)
+    within: dict[Setup, tuple[tuple[float, ...], Size]] = {}
+    changes, previous = {}, None
+    for limit, reached in sorted(grouped(timed, itemgetter(0)).items()):
+        for _, size in reached if limit else ():
+            own = _size(size.sweep, replace(found.demand, max_latency=limit), size.price, 0)
+            within[size.setup] = own.order(is_priced), own
+        best = [size for _, size in nsmallest(2, within.values(), key=itemgetter(0))]
+        if best and (first := (best[0].setup, best[0].servers or best[0].point)) != previous:
+            changes[limit], previous = best, first
+    return changes
 
 
 def _size(sweep: Sweep, demand: Demand, price: float, noise: float) -> Size:

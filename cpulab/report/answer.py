@@ -56,8 +56,8 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
         return _Claim(sentences, purchase.figure(analysis, bought), basis)
     claim = _compared(analysis, found.lead) if found.lead else None
     if analysis.answer.is_about_outliers:
-        groups = claim.sentences if claim else []
-        claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"))
+        groups, basis = (claim.sentences, claim.basis) if claim else ([], "")
+        claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"), basis)
     elif claim and (analysis.fleet.outliers or analysis.is_about_groups):
         claim = claim._replace(sentences=[*claim.sentences, *outliers[:1]])
     claim = claim or _not_compared(analysis)

@@ -59,7 +59,6 @@ COLUMNS = {
     "limit_ms": Column("From a limit of (ms)", READING),
     "rival": Column("Next choice"),
     "rival_cost": Column("Its cost", READING),
-    "is_sure": Column("A sure choice"),
     # Predictions, and the public servers
     "predicted": Column("Predicted", READING),
     "servers_range": Column("Servers, range"),

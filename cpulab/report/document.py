@@ -202,8 +202,9 @@ class Report:
 
         analysis = self._analysis
         machines = analysis.data.machines.assign(display_name=pd.Series(analysis.names))
-        first = analysis.examples if analysis.fleet.is_large else []  # for the clearest colours
-        plots.use_machines(machines.loc[list(dict.fromkeys([*first, *machines.index]))])
+        first = [setup.machine for setup in analysis.main.setups if analysis.is_about_groups]
+        first += analysis.examples if analysis.fleet.is_large else []  # for the clearest colours
+        plots.use_machines(machines.reindex(list(dict.fromkeys([*first, *machines.index]))))
 
 
 def _command(

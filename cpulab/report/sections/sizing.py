@@ -3,8 +3,7 @@
 from itertools import pairwise
 
 from cpulab.compare import sizing, wording
-from cpulab.compare.comparisons import Per
-from cpulab.compare.sizing import Doubt, Purchase
+from cpulab.compare.sizing import Doubt, Purchase, Size
 from cpulab.report import purchase
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
 from cpulab.report.labels import LabelledAnalysis
@@ -54,11 +53,11 @@ def build(analysis: LabelledAnalysis) -> Section:
         and not found.ranking.has_unlike_latencies
         and Doubt.NO_CAPACITY not in found.doubts
     ):
-        changes = list(sizing.at_each_limit(found, analysis.prices))
+        changes = sizing.at_each_limit(found)
         if len(changes) > 1:
             section.blocks.append(_at_each_limit(analysis, changes))
         if len(changes) > 1 and all(size.price > 0 for size in found.sizes):
-            section.blocks.append(_against_limit(analysis, found, changes))
+            section.blocks.append(_against_limit(analysis, found))
     return section
 
 
@@ -92,24 +91,22 @@ def _tidy(analysis: LabelledAnalysis) -> Table:
     return Table("sizing", "The best point of each sweep within the limit", tidy)
 
 
-def _at_each_limit(analysis: LabelledAnalysis, changes: list[Purchase]) -> Table:
+def _at_each_limit(analysis: LabelledAnalysis, changes: dict[float, list[Size]]) -> Table:
     rows = [
-        purchase.row(analysis, found.best)
-        | {"limit_ms": found.demand.max_latency, "is_sure": found.is_sure}
-        | {"rival": found.rival and analysis.label(found.rival.setup)}
-        | {"rival_cost": found.rival and found.rival.cost}
-        for found in changes
+        purchase.row(analysis, first)
+        | {"limit_ms": limit}
+        | ({"rival": analysis.label(rest[0].setup), "rival_cost": rest[0].cost} if rest else {})
+        for limit, (first, *rest) in changes.items()
     ]
-    measure = "servers cost" if changes[0].demand.target else "median per_price"
-    columns = f"limit_ms setup {measure}" + " rival rival_cost is_sure" * (
-        len(changes[0].sizes) > 1
-    )
+    measure = "servers cost" if analysis.demand.target else "median per_price"
     cost = qualified(tr("Cost"), [analysis.price_unit])
     title = "The first choice, at each latency limit where it or its size changes"
-    return table("limits", title, rows, columns, setup="First choice", cost=cost)
+    note = "By the medians alone. Give a limit to see whether its choice is sure."
+    columns = f"limit_ms setup {measure} rival rival_cost"
+    return table("limits", title, rows, columns, note=note, setup="First choice", cost=cost)
 
 
-def _against_limit(analysis: LabelledAnalysis, found: Purchase, changes: list[Purchase]) -> Plot:
+def _against_limit(analysis: LabelledAnalysis, found: Purchase) -> Plot:
     """Steps, because a looser limit helps only when it lets in another measured point."""
     sizes, limit = found.sizes[: purchase.MAX_BARS], found.demand.max_latency
     points = [point for size in sizes for point in size.sweep.points if point.latency]
@@ -122,8 +119,6 @@ def _against_limit(analysis: LabelledAnalysis, found: Purchase, changes: list[Pu
                 row = analysis.describe(point) | {"per_price": point.median / size.price}
                 steps += [row | {"limit_ms": start}, row | {"limit_ms": end}]
     title = tr("What each set-up gives for its price, at each latency limit")
-    if len({change.best.setup for change in changes if change.per is Per.PRICE}) > 1:
-        title = tr("The first choice depends on the latency limit")
     draw = chart(
         "lines",
         steps,
