@@ -18,7 +18,8 @@ def say(message: str) -> None:
 
 def answer(text: str) -> None:
     """Print a command's result, which may quote a log, on standard output."""
-    print(_CONTROL.sub("?", text.rstrip("\n")), flush=True)
+    sys.stdout.buffer.write(_CONTROL.sub("?", text.rstrip("\n") + "\n").encode(errors="replace"))
+    sys.stdout.flush()
 
 
 def fail(message: str) -> NoReturn:

@@ -82,6 +82,7 @@ class Report:
         options = Options(baseline, focus or (), demand, min_effect, noise, bool(fail_on))
         self._analysis = LabelledAnalysis(data, options)
         self._with_study, self._title = with_study, title
+        self._names = ["answer", *_SECTIONS, *["study"] * with_study]
         self._built: dict[str, Section] = {}
         given = {"baseline": baseline, **vars(demand), "min_effect": min_effect, "noise": noise}
         given |= {"fail_on": fail_on, "title": title, **self._look}
@@ -111,11 +112,11 @@ class Report:
         """
         from cpulab.report.cells import display_section  # IPython is slow to import
 
-        if section not in self._sections:
-            raise ValueError(f"no section {section!r}; there are {', '.join(self._sections)}")
+        if section not in self._names:
+            raise ValueError(f"no section {section!r}; there are {', '.join(self._names)}")
         self._use_machines()
         with appearance.using(**self._look):
-            display_section(self._sections[section], rows, figures, section == "answer")
+            display_section(self._section(section), rows, figures, section == "answer")
 
     def table(self, name: str) -> pd.DataFrame:
         """The frame that `write` saves as tables/NAME.csv: "sweeps", "sizing", "why" and so on."""
@@ -129,7 +130,10 @@ class Report:
         from cpulab.export import saving
         from cpulab.report import page, workbook
 
-        folder, sections = Path(folder).expanduser(), self._sections
+        folder, sections = (
+            Path(folder).expanduser(),
+            {name: self._section(name) for name in self._names},
+        )
         shown = [table for section in sections.values() for table in section.tables]
         self._use_machines()
         with appearance.using(**self._look), publishing(folder, "report") as staging:
@@ -151,12 +155,9 @@ class Report:
             found.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
         return found
 
-    @cached_property
-    def _sections(self) -> dict[str, Section]:
-        names = (*_SECTIONS, "study") if self._with_study else _SECTIONS
-        return {"answer": self._answer} | {name: self._section(name) for name in names}
-
     def _section(self, name: str) -> Section:
+        if name == "answer":
+            return self._answer
         if name not in self._built:
             fleet, analysis = self._analysis.fleet, self._analysis
             if fleet.is_large and name in _BY_EXAMPLE[: None if fleet.is_pooled else -2]:
