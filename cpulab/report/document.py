@@ -130,10 +130,7 @@ class Report:
         from cpulab.export import saving
         from cpulab.report import page, workbook
 
-        folder, sections = (
-            Path(folder).expanduser(),
-            {name: self._section(name) for name in self._names},
-        )
+        folder, sections = Path(folder).expanduser(), self._sections
         shown = [table for section in sections.values() for table in section.tables]
         self._use_machines()
         with appearance.using(**self._look), publishing(folder, "report") as staging:
@@ -154,6 +151,10 @@ class Report:
         if not (self.failures or self._analysis.answer.is_about_outliers):
             found.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
         return found
+
+    @property
+    def _sections(self) -> dict[str, Section]:
+        return {name: self._section(name) for name in self._names}
 
     def _section(self, name: str) -> Section:
         if name == "answer":
