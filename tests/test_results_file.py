@@ -84,6 +84,11 @@ def test_doubtful_rows_are_reported(load):
     ]
 
 
+def test_a_row_without_a_value_is_reported_under_its_setup(load):
+    data = load("machine,config,benchmark,value\na,before,web,40\na,after,web,0\nb,,web,\n")
+    assert list(data["diagnostics"]["setup"]) == ["a:after", "b"]
+
+
 @pytest.mark.parametrize(
     ("benchmark", "unit", "better"),
     [

@@ -10,20 +10,8 @@ import typer
 from cpulab.cli.messages import fail
 from cpulab.collect import script
 
-
-class Workload(StrEnum):
-    MYSQL = "mysql"
-    POSTGRES = "postgres"
-    REDIS = "redis"
-
-
-class Part(StrEnum):
-    PRIMES = "primes"
-    OPENSSL = "openssl"
-    BC = "bc"
-    STRESS_NG = "stress-ng"
-    MEMORY = "memory"
-    WORKLOAD = "workload"
+Workload = StrEnum("Workload", ["mysql", "postgres", "redis"])
+Part = StrEnum("Part", ["primes", "openssl", "bc", "stress-ng", "memory", "workload"])
 
 
 def collect(
@@ -55,7 +43,7 @@ def collect(
     Over ssh:  cpulab collect --print | ssh host sh > logs/host.log
     Database:  cpulab collect --workload mysql > logs/here.log
     """
-    if Part.WORKLOAD in (only or ()) and not workload:
+    if Part.workload in (only or ()) and not workload:
         raise typer.BadParameter("name the workload with --workload", param_hint="--only workload")
     text = script(quick=quick, workloads=workload or (), only=only or ())
     if print_script:

@@ -5,10 +5,9 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,11 +15,7 @@ from cpulab.cli.messages import fail, progress_bar, say
 from cpulab.cli.options import DecimalMark, Encoding, MaxBytes, Names, Strict, reading_options
 from cpulab.files.writing import FULL_DISK, staging_area
 
-
-class Format(StrEnum):
-    csv = "csv"
-    json = "json"
-    parquet = "parquet"
+Format = Literal["csv", "json", "parquet"]
 
 
 def parse(
@@ -59,17 +54,27 @@ def parse(
     Store them all:     cpulab parse logs -o parsed --format parquet
     """
     from cpulab.cli import arguments, summary
-    from cpulab.data.labels import with_setup
     from cpulab.data.names.layout import Layout
     from cpulab.data.names.templates import Template
-    from cpulab.data.store import parts, writing
+    from cpulab.data.store import folder, parts
+    from cpulab_parsers import SCHEMAS
 
     options = reading_options(decimal, encoding, max_bytes)
     template = None if names is None else Template(names)
-    _check_usage(paths, out, table, file_format, jobs, scheduler)
+    is_binary_on_screen = file_format == "parquet" and out is None and sys.stdout.isatty()
+    no_table = f"no table {table!r}; the tables are {', '.join(SCHEMAS)}"
+    for is_wrong, option, cause in (
+        ("" in paths, "PATH", "a path is empty"),
+        (table not in (None, *SCHEMAS), "--table", no_table),
+        (scheduler is not None and not out, "--scheduler", "it needs -o, where the workers write"),
+        (scheduler is not None and jobs > 1, "--jobs", "a cluster has its own workers"),
+        (is_binary_on_screen, "--format", "Parquet is binary: add -o DIR or > FILE"),
+    ):
+        if is_wrong:
+            raise typer.BadParameter(cause, param_hint=option)
     if out and out.exists() and not out.is_dir():
         fail(f"{out}: is a file, and -o names a folder")
-    chosen = (file_format or Format.csv).value
+    chosen = file_format or "csv"
 
     with staging_area(out) if out else _temporary_folder() as staging:
         inputs, named = arguments.gather(paths, staging, options)
@@ -77,7 +82,7 @@ def parse(
         if not logs and inputs.results.empty and not inputs.notes:
             fail(f"{', '.join(paths)}: holds no logs")
         if out:
-            writing.check_inputs(out, writing.check_destination(out, chosen, table), inputs, named)
+            folder.check_inputs(out, folder.check_destination(out, chosen, table), inputs, named)
         with progress_bar() as bar:
             advance = partial(bar.advance, bar.add_task("Parsing logs", total=len(logs)))
             inputs = parts.parse_into(staging, inputs, options, template, jobs, scheduler, advance)
@@ -94,14 +99,12 @@ def parse(
         if out or not (table or file_format):
             say(Layout.of(tables).text)
         if out:
-            writing.publish(staging, out, inputs, chosen, table)
+            folder.publish(staging, out, inputs, chosen, table)
             say(f"Parsed {len(read)} of {len(read.union(logs))} logs into {out}")
         elif table or file_format:
             _print_tables(staging, table, chosen, sorted(set(tables["runs"]["tool"])))
         else:
-            print(
-                summary.overview(with_setup(tables["runs"]), parts.count_rows(staging)), flush=True
-            )
+            print(summary.overview(tables["runs"], parts.count_rows(staging)), flush=True)
     if named.intersection(logs) - read:
         raise typer.Exit(1)
 
@@ -118,35 +121,11 @@ def _temporary_folder() -> Iterator[Path]:
         fail(f"{cause}, in {tempfile.gettempdir()} (TMPDIR) or on standard output")
 
 
-def _check_usage(
-    paths: list[str],
-    out: Path | None,
-    table: str | None,
-    file_format: Format | None,
-    jobs: int,
-    scheduler: str | None,
-) -> None:
-    from cpulab_parsers import SCHEMAS
-
-    if "" in paths:
-        raise typer.BadParameter("a path is empty", param_hint="PATH")
-    if table is not None and table not in SCHEMAS:
-        raise typer.BadParameter(
-            f"no table {table!r}; the tables are {', '.join(SCHEMAS)}", param_hint="--table"
-        )
-    if scheduler is not None and out is None:
-        raise typer.BadParameter("it needs -o, where the workers write", param_hint="--scheduler")
-    if scheduler is not None and jobs > 1:
-        raise typer.BadParameter("a cluster has its own workers", param_hint="--jobs")
-    if file_format == Format.parquet and out is None and sys.stdout.isatty():
-        raise typer.BadParameter("Parquet is binary: add -o DIR or > FILE", param_hint="--format")
-
-
 def _print_tables(staging: Path, table: str | None, file_format: str, tools: list[str]) -> None:
     """Print `table`. Without one, JSON holds every table, and the others the only tool's table."""
     from cpulab.data.store import parts
 
-    if table is None and file_format == Format.json:
+    if table is None and file_format == "json":
         parts.export_all_as_json(staging, sys.stdout.buffer)
     elif table is None and len(tools) > 1:
         advice = f"it holds one table, so add --table ({', '.join(tools)}) or -o DIR"

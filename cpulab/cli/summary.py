@@ -8,6 +8,7 @@ import pandas as pd
 
 from cpulab.cli.messages import fail, progress_bar, say
 from cpulab.data.dataset import Dataset
+from cpulab.data.labels import with_setup
 from cpulab.data.loading import load
 from cpulab_parsers import Options
 
@@ -72,7 +73,7 @@ def overview(runs: pd.DataFrame, rows: Mapping[str, int]) -> str:
     sources = runs["source"].unique()
     logs = []
     for source in sources[:_LOGS_LISTED]:
-        own = runs[runs["source"] == source]
+        own = with_setup(runs[runs["source"] == source])
         setups = sorted(set(own["setup"]))
         whose = ", ".join(setups) if len(setups) <= _NAMED else f"{len(setups)} set-ups"
         tools = ", ".join(f"{count} {tool}" for tool, count in Counter(own["tool"]).items())

@@ -13,7 +13,6 @@ _PERIODS = {"hour": "h|hr|hour", "day": "d|day", "month": "mo|mon|month", "year"
 _PER = re.compile(
     rf"(?:/|\bper\b|\ban?\b)\s*({'|'.join(_PERIODS.values())})\b\.?|\b(hour|month|year)ly\b", re.I
 )
-_DIGITS = re.compile(r"[.,]?\d(?:[\d.,]*\d)?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # nobody types 0,384 for 384
 _PRICE = re.compile(r"(\D*?)\s*([.,]?\d(?:[\d.,\s'’]*\d)?)(?:[.,]-+)?\s*(\D*)", re.I)
 # Everyday names that are not in Babel's data.
@@ -32,16 +31,6 @@ def numeral(cell: str) -> str:
     if re.fullmatch(r"\d([.,]\d+)?e[+-]?\d\d?", cell, re.IGNORECASE):
         return f"{float(cell.replace(',', '.')):.12f}"
     return cell
-
-
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """The decimal mark that a column's numbers show, else the one that its separator implies."""
-    found = (_DIGITS.search(unicodedata.normalize("NFKC", cell)) for cell in cells)
-    marks = {numbers.decimal_mark(digits[0]) for digits in found if digits} - {None}
-    if len(marks) == 1:
-        return marks.pop()
-    # Spreadsheets separate cells with commas only where the decimal mark is a point.
-    return "." if separator == "," and not marks else None
 
 
 def number(cell: str, mark: str | None) -> float:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cpulab.data import amounts, manifests, walking
-from cpulab.data.listed_logs import listed_logs
+from cpulab.data import amounts, listed_logs, manifests, walking
 from cpulab.data.names.words import machine_of
 from cpulab.data.results_file import read_results
 from cpulab.data.sheets import Note, Sheet, warning
@@ -17,6 +16,7 @@ from cpulab_parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
 _DEFAULTS = Options()
+_NO_RESULTS = pd.DataFrame(columns=["source", "run"]).astype({"source": "str", "run": "int64"})
 _UNLISTED = "logs.csv omits it, so it was not read"
 
 
@@ -24,13 +24,13 @@ _UNLISTED = "logs.csv omits it, so it was not read"
 class Inputs:
     """What a folder or a command line holds."""
 
-    logs: pd.DataFrame  # `manifests.LOG_COLUMNS`; `path` is the `source` of its rows
+    logs: pd.DataFrame  # `listed_logs.COLUMNS`; `path` is the `source` of its rows
     paths: Mapping[str, str]  # each source's file, as the user would name it
     # Of each source that no logs.csv lists: its folder's name, and its path within that.
     homes: Mapping[str, tuple[str, str]]
     machines: pd.DataFrame = field(default_factory=manifests.NO_MACHINES.copy)
     notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
-    results: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["source", "run"]))
+    results: pd.DataFrame = field(default_factory=_NO_RESULTS.copy)
 
     def to_read(self) -> list[tuple[str, str]]:
         """The path and `source` of each log that counts."""
@@ -60,19 +60,18 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
     beside = sorted(path.glob("*.[cC][sS][vV]")) if is_folder else []
     described = {file.name.casefold(): file for file in beside}
 
-    results = None
-    logs, sheets = logs_by_layout(sorted(on_disk)), []
+    results, sheets = None, []
     for name in [name for name in on_disk if name.casefold() == "results.csv"][:1]:
         if (root / name).is_file() and (results := read_results(root / name, options)):
             del on_disk[name]
-            logs, sheets = logs[logs["path"] != name], [results]
+            sheets.append(results)
+    logs = logs_by_layout(sorted(on_disk))
     folder = as_source(Path(os.path.abspath(root)).name)  # noqa: PTH100 (a link keeps its name)
     homes = {source: (folder, source) for source in logs["path"].tolist()}
     omitted: list[Note] = []
     if "logs.csv" in described:
-        sheets.append(manifests.read_logs(described["logs.csv"], options.encoding, on_disk))
-        logs = listed_logs(sheets[-1], on_disk)
-        homes = {}
+        sheets.append(listed_logs.read_logs(described["logs.csv"], options.encoding, on_disk))
+        logs, homes = sheets[-1].rows, {}
         if results:
             logs = logs[logs["path"] != results.path.name]
         omitted = [warning(name, "unlisted", _UNLISTED) for name in _omitted(root, on_disk, logs)]
@@ -90,7 +89,7 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
         homes,
         machines,
         [*omitted, *(note for sheet in sheets for note in sheet.notes)],
-        _numbered(results) if results else pd.DataFrame(columns=["source", "run"]),
+        _numbered(results) if results else _NO_RESULTS,
     )
 
 
@@ -117,30 +116,24 @@ def merge(several: Sequence[Inputs]) -> Inputs:
     """Several inputs as one. A file that two of them have counts once."""
     paths = {source: path for part in several for source, path in part.paths.items()}
     notes = [note for part in several for note in part.notes]
-    logs = [part.logs for part in several]
-    listed = pd.concat(logs).drop_duplicates("path").reset_index(drop=True)
+    listed = pd.concat(part.logs for part in several).drop_duplicates("path", ignore_index=True)
     read = set(listed["path"])
     if len(several) > 1:
         counted = listed[listed["same_as"].isna()]
         again = counted["path"].map(paths).map(os.path.realpath).duplicated()
         listed = listed.drop(counted.index[again]).reset_index(drop=True)
     notes = [note for note in notes if note["code"] != "unlisted" or note["source"] not in read]
-    described = [part.machines for part in several if len(part.machines)]
-    machines = manifests.typed_machines(
-        pd.concat(described).drop_duplicates(ignore_index=True) if described else pd.DataFrame()
-    )
+    machines = pd.concat(part.machines for part in several).drop_duplicates(ignore_index=True)
     for machine in machines.loc[machines["id"].duplicated(), "id"]:
         raise LogError(f"two machines.csv files disagree about the machine {machine!r}")
     try:
         amounts.one_currency(machines["currency"].dropna())
     except ValueError as error:
         raise LogError(f"in the machines.csv files, {error}") from None
-    results = pd.concat(
-        [part.results for part in several if len(part.results)] or [several[0].results]
-    )
+    results = pd.concat(part.results for part in several)
     results = results.drop_duplicates(["source", "run"], ignore_index=True)
     homes = {source: home for part in several for source, home in part.homes.items()}
-    return Inputs(listed, paths, homes, machines, notes, results)
+    return Inputs(listed, paths, homes, manifests.typed_machines(machines), notes, results)
 
 
 def as_source(name: str) -> str:
@@ -151,4 +144,4 @@ def as_source(name: str) -> str:
 def logs_by_layout(sources: list[str]) -> pd.DataFrame:
     """The manifest that `<machine>/**/any-name` and `<machine>.log` imply."""
     logs = {"path": sources, "machine": list(map(machine_of, sources))}
-    return pd.DataFrame(dict.fromkeys(manifests.LOG_COLUMNS) | logs, dtype="str")
+    return pd.DataFrame(dict.fromkeys(listed_logs.COLUMNS) | logs, dtype="str")

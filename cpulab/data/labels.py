@@ -96,10 +96,14 @@ class Labels:
         self._hosted = {run.source for run in runs if run.host}
         # The runs whose set-up is not their log's: those of several hosts or headings.
         self._apart = {
-            key: {"machine": run.machine, "config": run.config}
+            key: setup
             for key, run in self._runs.items()
-            if [run.machine, run.config] != list(map(self._stated[run.source].get, LABELS))
+            if (setup := {"machine": run.machine, "config": run.config}) != self.of_log(run.source)
         }
+
+    def of_log(self, source: str) -> dict[str, Any]:
+        """A log's machine and config."""
+        return {label: self._stated.get(source, {}).get(label) for label in LABELS}
 
     def apply(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
         """A parsed table, with `machine` and `config` before its columns.
@@ -125,7 +129,7 @@ class Labels:
 
     def changes(self, before: "Labels") -> set[str]:
         """The sources whose rows these labels and those `before` do not label alike."""
-        moved = (path for path, row in self._stated.items() if row != before._stated[path])
+        moved = (path for path in self._stated if self.of_log(path) != before.of_log(path))
         return {*moved, *(source for source, _ in self._apart), *self._unreadable}
 
     def _owners(self, name: str, frame: pd.DataFrame) -> tuple[list[dict[str, Any]], np.ndarray]:
@@ -133,7 +137,7 @@ class Labels:
 
         def owner(source: str, run: int | None, host: str | None = None) -> dict[str, Any]:
             is_hosts = host and source in self._hosted  # a diagnostic of a host that gave no run
-            usual = {"machine": host} if is_hosts else self._stated.get(source, {})
+            usual = {"machine": host} if is_hosts else self.of_log(source)
             return self._apart.get((source, run), usual)
 
         keys, ids = distinct(frame, ["source", "run", *["host"] * (name == "diagnostics")])
@@ -162,14 +166,13 @@ def work_out(
     readable = [run for run in runs_in(parsed) if run.source not in unreadable]
     ids = set(inputs.machines["id"])
     logs, misfits = read_names(readable, inputs.logs, inputs.homes, ids, names)
-    added = {}
-    if notes := [*inputs.notes, *misfits]:
-        rows = parsers.conform("diagnostics", pd.DataFrame(notes))
-        added["diagnostics"] = Labels(logs).apply("diagnostics", rows)
+    labels, added = Labels(logs, readable, unreadable), {}
+    if notes := [labels.of_log(str(note["source"])) | note for note in (*inputs.notes, *misfits)]:
+        added["diagnostics"] = pd.DataFrame(notes)
     if len(inputs.results):
-        typed_in = inputs.results.astype(dict.fromkeys(LABELS, "category"))
-        added["results"] = parsers.conform("results", typed_in)
-        runs = parsers.conform("runs", typed_in.assign(tool="results", complete=True))
-        added["runs"] = with_run_labels(runs)
-    added = {name: rows[list(empty(name))] for name, rows in added.items()}
-    return Labels(logs, readable, unreadable), added
+        added["results"] = inputs.results
+        added["runs"] = with_run_labels(inputs.results.assign(tool="results", complete=True))
+    for name, rows in added.items():
+        rows = rows.assign(**{label: category(rows[label]) for label in LABELS})
+        added[name] = parsers.conform(name, rows)[list(empty(name))]
+    return labels, added

@@ -9,18 +9,30 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.data import walking
+from cpulab.data import amounts, walking
 from cpulab.data.names.words import machine_of
 from cpulab.data.sheets import Sheet
+from cpulab_parsers import cpulists
+
+COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
 
 _WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[[^]/]+\])")
 
 
-def listed_logs(sheet: Sheet, files: Collection[str]) -> pd.DataFrame:
-    """One row for each log that the sheet lists. `files` are the folder's."""
-    root = sheet.path.parent
+def read_logs(path: Path, encoding: str | None, files: Collection[str]) -> Sheet:
+    """One row a log, with `COLUMNS` and any others, all as text. `files` are the folder's."""
+    sheet, root = Sheet(path, COLUMNS, ("path", "machine"), encoding, files), path.parent
     for column in ("path", "same_as"):
-        sheet.convert(column, lambda path: _relative(path, root))
+        sheet.convert(column, lambda cell: _relative(cell, root))
+    for column in ("cpus", "mem_nodes"):
+        sheet.convert(column, _cpu_list)
+    sheet.require("path")
+    sheet.report_respellings("machine", "config")
+    sheet.rows = _expanded(sheet, root, files)
+    return sheet
+
+
+def _expanded(sheet: Sheet, root: Path, files: Collection[str]) -> pd.DataFrame:
     rows = sheet.rows.to_dict("index")
     plain = {
         row["path"]
@@ -79,7 +91,18 @@ def _refuse_doubles(sheet: Sheet, listed: list[tuple[Any, dict[Any, Any]]]) -> N
             raise sheet.error(line, f"same_as is {original!r}, which is not a counted log")
 
 
-def _relative(path: str, root: Path) -> str:
-    if "\0" in path:
+def _relative(cell: str, root: Path) -> str:
+    if "\0" in cell:
         raise ValueError("not a file's name")
-    return Path(os.path.relpath(path, root)).as_posix() if Path(path).is_absolute() else path
+    path = Path(cell.replace("\\", "/"))
+    return (Path(os.path.relpath(path, root)) if path.is_absolute() else path).as_posix()
+
+
+def _cpu_list(cell: str) -> str:
+    plain = re.sub(r" |^(\d+)\.0+$", r"\1", amounts.numeral(cell))
+    try:
+        return cpulists.render(cpulists.parse(plain))
+    except ValueError:
+        raise ValueError(
+            "not a list such as 0-7,32 (format the column as text, or Excel makes it a date)"
+        ) from None

@@ -1,17 +1,16 @@
-"""What the columns of `logs.csv`, `machines.csv` and `tables.csv` mean."""
+"""What the columns of `machines.csv` and `tables.csv` mean."""
 
 import re
 from collections.abc import Container
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
 from cpulab.data import amounts
 from cpulab.data.sheets import Sheet, spelling
-from cpulab_parsers import Options, cpulists
+from cpulab_parsers import Options
 
-LOG_COLUMNS = ("path", "machine", "config", "cpus", "mem_nodes", "same_as")
 MACHINE_COLUMNS = {
     **dict.fromkeys(("id", "display_name"), "str"),
     **dict.fromkeys(("nominal_ghz", "issue_width", "price"), "float64"),
@@ -28,32 +27,17 @@ _MEASURES = re.compile(
 )
 _NAMES = re.compile(r"credit|cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version")
 
-MACHINE_HEADINGS = ("machine", "machine_id", "id", "host", "hostname", "server")
-_OTHER_NAMES = {"id": MACHINE_HEADINGS, "machine": MACHINE_HEADINGS, "path": ("file", "log")}
-
-
-def read_logs(path: Path, encoding: str | None, files: Container[str]) -> Sheet:
-    """One row a log, with every column of `LOG_COLUMNS` and any others, all as text."""
-    sheet = Sheet(path, _spellings(*LOG_COLUMNS), ("path", "machine"), encoding, files)
-    for column in ("path", "same_as"):
-        sheet.convert(column, _posix)
-    for column in ("cpus", "mem_nodes"):
-        sheet.convert(column, _cpu_list)
-    sheet.require("path")
-    sheet.report_respellings("machine", "config")
-    return sheet
-
 
 def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet:
     """One row a machine, with every column of `MACHINE_COLUMNS` and any others."""
-    sheet = Sheet(path, _spellings(*MACHINE_COLUMNS), ("id",), options.encoding, logged)
+    sheet = Sheet(path, MACHINE_COLUMNS, ("id",), options.encoding, logged)
     sheet.require("id")
     rows = sheet.rows
     for line, machine in rows.loc[rows["id"].duplicated(), "id"].items():
         raise sheet.error(line, f"id {machine!r} is listed twice")
     _read_prices(sheet, options.decimal)
     sheet.convert("nominal_ghz", _clock)
-    sheet.convert("issue_width", partial(amounts.number, mark=_mark(sheet, "issue_width")))
+    sheet.convert("issue_width", partial(amounts.number, mark=sheet.decimal_mark("issue_width")))
     sheet.convert("like", str)
     for heading in list(rows):
         column = spelling(heading)
@@ -64,7 +48,7 @@ def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet
         elif column == "clock_ghz":
             sheet.convert(column, _clock, needed=False)
         elif _MEASURES.fullmatch(column):
-            mark = _mark(sheet, column) or options.decimal
+            mark = sheet.decimal_mark(column) or options.decimal
             sheet.convert(column, partial(amounts.number, mark=mark), needed=False)
         elif not _dtype(column):
             numbers = pd.to_numeric(rows[heading], errors="coerce")
@@ -77,8 +61,8 @@ def published_files(folder: Path, encoding: str | None) -> dict[str, str]:
     """The name and relative path of each table that the folder's `tables.csv` lists."""
     if not (folder / "tables.csv").is_file():
         return {}
-    sheet = Sheet(folder / "tables.csv", {"file": ()}, ("file",), encoding)
-    sheet.convert("file", _posix)
+    sheet = Sheet(folder / "tables.csv", ["file"], ("file",), encoding)
+    sheet.convert("file", lambda cell: PureWindowsPath(cell).as_posix())
     sheet.require("file")
     return {Path(file).stem: file for file in sheet.rows["file"]}
 
@@ -106,21 +90,13 @@ def _dtype(column: str) -> str | None:
     return "str" if _NAMES.fullmatch(column) else MACHINE_COLUMNS.get(column)
 
 
-def _spellings(*columns: str) -> dict[str, tuple[str, ...]]:
-    return {column: _OTHER_NAMES.get(column, ()) for column in columns}
-
-
-def _mark(sheet: Sheet, column: str) -> str | None:
-    return amounts.decimal_mark(sheet.rows[column].dropna(), sheet.separator)
-
-
 def _read_prices(sheet: Sheet, decimal: str | None) -> None:
     """Fill `price`, and give `currency` and `price_per` the one value that the column has."""
     rows = sheet.rows
     heading, sign, period = _price_heading(sheet)
     rows["price"] = rows[heading]
     sheet.check_unquoted_commas(heading)
-    sheet.convert("price", partial(amounts.price, mark=_mark(sheet, "price") or decimal))
+    sheet.convert("price", partial(amounts.price, mark=sheet.decimal_mark("price") or decimal))
     sheet.convert("currency", amounts.currency, needed=False)
     sheet.convert("price_per", amounts.period, needed=False)
     signs, periods = {sign}, {period}
@@ -152,9 +128,8 @@ def _refuse_lost_thousands(sheet: Sheet, heading: str, prices: pd.Series) -> Non
     for line, text in suspects.items():
         if prices.drop(list(suspects)).min() > 50 * prices[line]:
             read = f"{text} reads as a price of {prices[line]:g}, far below the others"
-            raise sheet.error(
-                line, f"{read}; write it as {re.sub('[.,]', '', text)} if that is meant"
-            )
+            whole = re.sub("[.,]", "", text)
+            raise sheet.error(line, f"{read}; write it as {whole} if that is meant")
 
 
 def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
@@ -176,20 +151,6 @@ def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
     if found or any("cost" in spelling(heading).split("_") for heading in sheet.header):
         sheet.warn(None, "no-price", "no prices were read; name their column price")
     return "price", None, None
-
-
-def _posix(cell: str) -> str:
-    return Path(cell.replace("\\", "/")).as_posix()
-
-
-def _cpu_list(cell: str) -> str:
-    plain = re.sub(r" |^(\d+)\.0+$", r"\1", amounts.numeral(cell))
-    try:
-        return cpulists.render(cpulists.parse(plain))
-    except ValueError:
-        raise ValueError(
-            "not a list such as 0-7,32 (format the column as text, or Excel makes it a date)"
-        ) from None
 
 
 def _clock(cell: str) -> float:

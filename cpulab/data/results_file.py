@@ -4,24 +4,15 @@ import re
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from cpulab.data import amounts
 from cpulab.data.dates import date_in
-from cpulab.data.manifests import MACHINE_HEADINGS
 from cpulab.data.sheets import NoHeader, Sheet, spelling
 from cpulab_parsers import Options
 
-_COLUMNS = {
-    "machine": MACHINE_HEADINGS,
-    "config": (),
-    "benchmark": ("test", "workload"),
-    "value": ("result", "score"),
-    "unit": ("units",),
-    "better": (),
-    "threads": ("clients", "concurrency"),
-    **dict.fromkeys(("latency_ms", "latency_statistic", "date", "credit"), ()),
-}
+_COLUMNS = (
+    *("machine", "config", "benchmark", "value", "unit", "better", "threads"),
+    *("latency_ms", "latency_statistic", "date", "credit"),
+)
 _BETTER = {
     "higher": r"high(er)?|more|larger|bigger|up|max|↑",
     "lower": r"low(er)?|less|fewer|smaller|down|min|↓",
@@ -37,6 +28,7 @@ _STATISTIC = r"p\d\d[\d.]*|\d\d[\d.]*(?:th|%)(?:_percentile)?|mean|avg|average|m
 _LATENCY = re.compile(rf"(?:lat(?:ency)?_)?({_STATISTIC})(?:_lat(?:ency)?)?_(?:in_)?(ms|[uμ]s|s)")
 _IN_MS = {"ms": 1, "us": 1e-3, "μs": 1e-3, "s": 1e3}
 _WITH_UNIT = re.compile(r"(.*\d)\s*([^\W\d_].*|%)")
+_NO_UNIT = re.compile(r"e[+-]?\d+|[kmg万]", re.I)  # an exponent, or a multiple such as 12k
 
 
 def read_results(path: Path, options: Options) -> Sheet | None:
@@ -53,18 +45,18 @@ def read_results(path: Path, options: Options) -> Sheet | None:
     units = rows["unit"].fillna("").to_dict()
     for line, cell in rows["value"].dropna().items():
         parts = _WITH_UNIT.fullmatch(cell)
-        if parts and units[line] in (parts[2], "") and _is_unit(parts[2]):
+        if parts and units[line] in (parts[2], "") and not _NO_UNIT.fullmatch(parts[2]):
             rows.loc[line, ["value", "unit"]] = parts.groups()
     latencies = {name: found for name in rows if (found := _LATENCY.fullmatch(spelling(name)))}
-    numbers = pd.concat([rows[name] for name in ("value", "latency_ms", *latencies)]).dropna()
-    mark = options.decimal or amounts.decimal_mark(numbers, sheet.separator)
+    mark = options.decimal or sheet.decimal_mark("value", "latency_ms", *latencies)
     sheet.convert("value", partial(_measured, mark=mark))
     _read_latencies(sheet, latencies, mark)
     sheet.convert("date", _date, needed=False)
     sheet.convert("threads", amounts.count)
     sheet.convert("better", _better)
-    for line in rows.index[rows["value"].isna()]:
+    for line, setup in rows.loc[rows["value"].isna(), ["machine", "config"]].iterrows():
         sheet.warn(line, "no-value", "this row's value is empty or 0, so it is no result")
+        sheet.notes[-1].update(setup.to_dict())  # the gate must hear of a set-up with no result
     sheet.rows = rows[rows["value"].notna()].copy()
     _settle_directions(sheet)
     sheet.report_respellings("machine", "config", "benchmark", "unit")
@@ -96,11 +88,6 @@ def _date(cell: str) -> str:
     if date := date_in(cell):
         return date
     raise ValueError("not a date that can be read in one way only, such as 2026-03-04")
-
-
-def _is_unit(text: str) -> bool:
-    """Whether what follows a number is a unit, and not its exponent or a multiple such as 12k."""
-    return not re.fullmatch(r"e[+-]?\d+|[kmg万]", text, re.IGNORECASE)
 
 
 def _measured(cell: str, mark: str | None) -> float | None:

@@ -4,20 +4,33 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from cpulab.files.writing import unguard_formula
-from cpulab_parsers import LogError, decode
+from cpulab_parsers import LogError, decode, numbers
 
 Note = dict[str, object]  # a row of the `diagnostics` table
 
+# The headings that stand for a column where its own is absent.
+_MACHINE = ("machine", "machine_id", "id", "host", "hostname", "server")
+_OTHER_HEADINGS = {
+    "id": _MACHINE,
+    "machine": _MACHINE,
+    "path": ("file", "log"),
+    "benchmark": ("test", "workload"),
+    "value": ("result", "score"),
+    "unit": ("units",),
+    "threads": ("clients", "concurrency"),
+}
 _HEADER_LINES = 1000  # how far down a header is looked for
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 _NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan"}
+_DIGITS = re.compile(r"[.,]?\d(?:[\d.,]*\d)?")
+_TEXT_COLUMN = re.compile(r"display_name|unit|better|notes?|comments?|remarks?", re.I)
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|итого|[合总總小][计計]):?", re.I)
 
 
@@ -40,14 +53,14 @@ def spelling(heading: str) -> str:
 class Sheet:
     """The cells below a file's header, as text in `rows`, which is indexed by line number.
 
-    `columns` maps each known column to its other names, which count only if its own is absent.
+    It has each of the known `columns`, and its header is the first row with the `required` ones.
     A `Total` row is left out, unless that word is one of the `names` of real things.
     """
 
     def __init__(
         self,
         path: Path,
-        columns: Mapping[str, Sequence[str]],
+        columns: Collection[str],
         required: Sequence[str],
         encoding: str | None,
         names: Container[str] = (),
@@ -57,9 +70,7 @@ class Sheet:
         self._columns = columns
         content = path.read_bytes()
         if content.startswith(_WORKBOOKS):
-            raise LogError(
-                f"{path}: is a spreadsheet's workbook; use Save As to make it a CSV file"
-            )
+            raise LogError("is a spreadsheet's workbook; use Save As to make it a CSV file", path)
         text, doubt = decode(content, encoding)
         if doubt:
             advice = "if its names look wrong, save it as UTF-8 or give --encoding"
@@ -76,20 +87,14 @@ class Sheet:
             if cells == header or is_remark or (_TOTAL.fullmatch(label) and label not in names):
                 continue
             if any(cells[len(header) :]):
-                raise self.too_many_cells(line)
+                advice = 'put quotes around a value that holds the separator, as in "1,53"'
+                raise self.error(line, f"{len(cells)} cells under {len(header)} columns; {advice}")
             rows[line] = row
         everything = list(filter(None, dict.fromkeys([*columns, *self.header])))
         self.rows = pd.DataFrame(list(rows.values()), list(rows), everything, dtype=object)
 
     def error(self, line: object, cause: str) -> LogError:
         return LogError(f"{self.path}:{line}: {cause}")
-
-    def too_many_cells(self, line: int) -> LogError:
-        return self.error(
-            line,
-            f"{len(self.records[line])} cells under {len(self.header)} columns; "
-            'put quotes around a value that holds the separator, as in "1,53"',
-        )
 
     def warn(self, line: object, code: str, message: str) -> None:
         self.notes.append(warning(self.path.name, code, message, line))
@@ -105,6 +110,16 @@ class Sheet:
                     raise self.error(line, f"{column} is {cell!r}: {error}") from None
                 self.warn(line, "unreadable-cell", f"{column} is {cell!r}: {error}; left empty")
         self.rows[column] = pd.Series(values, self.rows.index, dtype=object)
+
+    def decimal_mark(self, *columns: str) -> str | None:
+        """The decimal mark that these columns' numbers show, else the separator's."""
+        cells = (cell for column in columns for cell in self.rows[column].dropna())
+        found = (_DIGITS.search(unicodedata.normalize("NFKC", cell)) for cell in cells)
+        marks = {numbers.decimal_mark(digits[0]) for digits in found if digits} - {None}
+        if len(marks) == 1:
+            return marks.pop()
+        # Spreadsheets separate cells with commas only where the decimal mark is a point.
+        return "." if self.separator == "," and not marks else None
 
     def require(self, *columns: str) -> None:
         for column in columns:
@@ -135,22 +150,17 @@ class Sheet:
         # Another row's number in that column shows that numbers belong there.
         takes_numbers = any(pairs[line][1][:1].isdigit() for line in typed.keys() - doubtful)
         shortest = max(min(map(len, self.records.values()), default=0), len(self.header))
+        following = "".join(self.header[place + 1 : place + 2])
         for line, text in split.items():
-            if len(self.records[line]) > shortest or not any(self.header[place + 1 : place + 2]):
-                raise self.error(
-                    line, f'{heading} is split at its comma; put it in quotes: "{text}"'
-                )
+            advice = f'put it in quotes: "{text}"'
+            if len(self.records[line]) > shortest or not following:
+                raise self.error(line, f"{heading} is split at its comma; {advice}")
             if line in doubtful and not takes_numbers:
-                first, second = pairs[line]
-                read = f"{heading} is {first} and {self.header[place + 1]} is {second}"
-                advice = f'if it is {text}, put it in quotes: "{text}"'
-                if re.fullmatch(
-                    r"display_name|unit|better|notes?|comments?|remarks?",
-                    self.header[place + 1],
-                    re.I,
-                ):
-                    raise self.error(line, f"{read}; {advice}")
-                self.warn(line, "split-number", f"{read}; {advice}")
+                read = f"{heading} is {pairs[line][0]} and {following} is {pairs[line][1]}"
+                doubt = f"{read}; if it is {text}, {advice}"
+                if _TEXT_COLUMN.fullmatch(following):
+                    raise self.error(line, doubt)
+                self.warn(line, "split-number", doubt)
 
     def _find_table(
         self, text: str, required: Sequence[str]
@@ -191,7 +201,8 @@ class Sheet:
         """Known columns under their own names, however they are spelt; the others as they are."""
         spelt = list(map(spelling, header))
         names = list(header)
-        for column, others in self._columns.items():
-            found = next((name for name in (column, *others) if name in spelt), None)
+        for column in self._columns:
+            headings = (column, *_OTHER_HEADINGS.get(column, ()))
+            found = next((name for name in headings if name in spelt), None)
             names = [column if own == found else n for own, n in zip(spelt, names, strict=True)]
         return names

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import cpulab
 import cpulab_parsers as parsers
 from cpulab.data.inputs import list_logs
-from cpulab.data.store import parts, text, writing
+from cpulab.data.store import folder as stored
+from cpulab.data.store import parts, text
 from cpulab.files.bundled import bundled
 from cpulab.files.writing import staging_area
 
@@ -44,7 +45,7 @@ def test_so_does_the_study(study, tmp_path):
     listing = parts.parse_into(tmp_path, listing, parsers.Options())
     for file_format in FORMATS:
         with staging_area(tmp_path / file_format):
-            writing.publish(tmp_path, tmp_path / file_format, listing, file_format, None)
+            stored.publish(tmp_path, tmp_path / file_format, listing, file_format, None)
         shutil.rmtree(tmp_path / "ready")
         assert_same(cpulab.load(tmp_path / file_format), study)
 

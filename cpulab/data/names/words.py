@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from cpulab.data.dates import DATE, MONTHS
 
@@ -34,11 +34,7 @@ _NO_WARM_UP = re.compile(
 )
 _ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.IGNORECASE)
 _LABEL = re.compile(r"([a-z][a-z _-]*?) ?[:=] ?(.+)", re.IGNORECASE)
-
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(words, re.IGNORECASE)
-
+_any_of = partial(re.compile, flags=re.IGNORECASE)
 
 # Folders and files that could hold anything.
 GENERIC = _any_of(

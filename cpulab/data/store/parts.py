@@ -5,8 +5,8 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import BinaryIO
@@ -26,21 +26,15 @@ from cpulab_parsers import LogError, Options
 
 PART_PATTERN = "part-*.parquet"
 
+# Its number, its logs' paths by source, and their rows of the manifest.
+Task = tuple[int, dict[str, Path], pd.DataFrame]
+
 # Small logs share a task, and so a part. How they are grouped depends on the logs alone, so that
 # every executor writes the same parts.
 _TASK_BYTES = 4 * 2**20
 _TASK_LOGS = 100
 _ROW_GROUP = 2**17
 _TEXT_BATCH = 2**14
-
-
-@dataclass(frozen=True)
-class Task:
-    number: int
-    paths: dict[str, Path]  # by source; absolute, as a worker may be in another folder
-    logs: pd.DataFrame  # their rows of the manifest
-    options: Options
-    staging: Path
 
 
 @cache
@@ -72,19 +66,17 @@ def parse_into(
     for name in parsers.SCHEMAS:
         (staging / f"{name}.parquet").mkdir()
     logs = inputs.logs.set_index("path", drop=False)
-    tasks = [
-        Task(number, paths, logs.loc[list(paths)], options, staging)
-        for number, paths in enumerate(_group(inputs))
-    ]
-    with closing(run_tasks(parse_logs, tasks, jobs, scheduler)) as results:
+    tasks = [(at, paths, logs.loc[list(paths)]) for at, paths in enumerate(_group(inputs))]
+    parse = partial(_parse_logs, staging, options)
+    with closing(run_tasks(parse, tasks, jobs, scheduler)) as results:
         for count in results:
             advance(count)
     # What the names mean is known only now, so the parts whose labels were wrong are rewritten.
     labels, added = work_out(summaries(staging), inputs, names)
     changed = labels.changes(Labels(inputs.logs))
-    for task, name in product(tasks, parsers.SCHEMAS):
-        part = _part(staging, name, task.number)
-        if (name == "runs" or not changed.isdisjoint(task.paths)) and part.exists():
+    for (number, paths, _), name in product(tasks, parsers.SCHEMAS):
+        part = _part(staging, name, number)
+        if (name == "runs" or not changed.isdisjoint(paths)) and part.exists():
             with pq.ParquetFile(part.replace(staging / "before")) as old:
                 groups = map(old.read_row_group, range(old.num_row_groups))
                 _write_parts({name: part}, ((name, group) for group in groups), labels)
@@ -96,20 +88,21 @@ def parse_into(
     return replace(inputs, logs=labels.logs)
 
 
-def parse_logs(task: Task) -> int:
+def _parse_logs(staging: Path, options: Options, task: Task) -> int:
     """Write the task's part of each table that it has rows for, and say how many logs it had.
 
     A cluster may run a task twice, even at once, so parts are written aside and then moved.
     """
-    if not task.staging.is_dir():
-        raise LogError(f"a worker cannot see {task.staging.parent}: it must share this file system")
-    pieces = parsers.stream_many(((path, name) for name, path in task.paths.items()), task.options)
-    with tempfile.TemporaryDirectory(dir=task.staging) as aside:
+    number, paths, logs = task
+    if not staging.is_dir():
+        raise LogError(f"a worker cannot see {staging.parent}: it must share this file system")
+    pieces = parsers.stream_many(((path, name) for name, path in paths.items()), options)
+    with tempfile.TemporaryDirectory(dir=staging) as aside:
         files = {name: Path(aside, name) for name in parsers.SCHEMAS}
-        _write_parts(files, pieces, Labels(task.logs))
+        _write_parts(files, pieces, Labels(logs))
         for written in list(Path(aside).iterdir()):
-            written.replace(_part(task.staging, written.name, task.number))
-    return len(task.paths)
+            written.replace(_part(staging, written.name, number))
+    return len(paths)
 
 
 def _write_parts(
@@ -215,7 +208,7 @@ def _group(inputs: Inputs) -> list[dict[str, Path]]:
         if not groups or group_bytes + size > _TASK_BYTES or len(groups[-1]) == _TASK_LOGS:
             groups.append({})
             group_bytes = 0
-        groups[-1][source] = Path(path).absolute()
+        groups[-1][source] = Path(path).absolute()  # a worker may be in another folder
         group_bytes += size
     return groups
 

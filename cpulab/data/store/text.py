@@ -47,13 +47,7 @@ def read_csv(path: Path, schema: pa.Schema) -> pa.Table:
             quoted_strings_can_be_null=False,
         ),
     )
-    columns = [
-        pa.chunked_array(map(_unguard, column.chunks), column.type)
-        if pa.types.is_dictionary(column.type)
-        else column
-        for column in table.columns
-    ]
-    return pa.table(columns, names=table.column_names)
+    return pa.table(list(map(_unguarded, table.columns)), names=table.column_names)
 
 
 def read_json(path: Path, schema: pa.Schema) -> pa.Table:
@@ -87,9 +81,12 @@ def _spell_floats(numbers: pa.Array) -> pa.Array:
     return pc.replace_with_mask(numbers.cast(pa.string()), whole, in_full)
 
 
-def _unguard(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
-    words = [unguard_formula(word) for word in chunk.dictionary.to_pylist()]
-    return pa.DictionaryArray.from_arrays(chunk.indices, pa.array(words, pa.string()))
+def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    whole = column.combine_chunks()
+    words = [unguard_formula(word) for word in whole.dictionary.to_pylist()]
+    return pa.DictionaryArray.from_arrays(whole.indices, pa.array(words, pa.string()))
 
 
 def _json_string(text: str) -> str:
