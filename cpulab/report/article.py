@@ -28,6 +28,12 @@ class Article(Report):
             rows += [row(analysis, ranking, own) | about for own in in_order(ranking)]
         return frame(rows).reindex(columns=[*_RESULTS.split(), "speedup", "verdict", "flags"])
 
+    @property
+    def machines(self) -> list[str]:
+        """The ids of the machines to show one by one: all, or a large fleet's examples."""
+        analysis = self._analysis
+        return analysis.examples if analysis.fleet.is_large else list(analysis.names)
+
     def source(self, runs: pd.DataFrame) -> str:
         """The line that credits the logs in this frame's `source` column."""
         return self._analysis.source_line(runs["source"])

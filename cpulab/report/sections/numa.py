@@ -48,6 +48,7 @@ def _pairs(analysis: LabelledAnalysis, matrices: list[Matrix]) -> list[dict[str,
 
 def _penalty(analysis: LabelledAnalysis, matrix: Matrix) -> dict[str, Any]:
     return analysis.describe(matrix.pairs[0]) | {
+        "benchmark": phrase(matrix.pairs[0].first.work.benchmark),
         "pairs": len(matrix.pairs),
         "local": matrix.local and matrix.local.median,
         "remote": matrix.remote and matrix.remote.median,
