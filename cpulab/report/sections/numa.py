@@ -11,7 +11,10 @@ from cpulab.results import Subject
 from cpulab.text import tr
 from cpulab.text.language import phrase
 
-_SUBJECTS = {"latency": Subject.LATENCY, "bandwidth": Subject.BANDWIDTH}
+_CLAIMS = {
+    "latency": "On {setup}, latency to the slowest remote memory is {change}",
+    "bandwidth": "On {setup}, bandwidth to the slowest remote memory is {change}",
+}
 _MAX_DRAWN = 4
 _PENALTY = "setup benchmark unit pairs local remote remote_ratio flags"
 _PAIRS = "setup benchmark cpu_node mem_node median unit n flags where"
@@ -19,15 +22,14 @@ _PAIRS = "setup benchmark cpu_node mem_node median unit n flags where"
 
 def build(analysis: LabelledAnalysis) -> Section:
     section = Section("NUMA", "What it costs when a thread's memory is on another node.")
-    for name, subject in _SUBJECTS.items():
-        found = memory.matrices(analysis.hosts.cases, subject)
+    for name in _CLAIMS:
+        found = memory.matrices(analysis.hosts.cases, Subject[name.upper()])
         if matrices := [found[setup] for setup in analysis.setups if setup in found]:
             rows, pairs = [_penalty(analysis, m) for m in matrices], _pairs(analysis, matrices)
-            titles = f"Remote against local {name}", f"The {name} of every pair of nodes"
             section.blocks += [
                 _figure(analysis, name, memory.worst_first(matrices)[:_MAX_DRAWN]),
-                table(f"numa-{name}", titles[0], rows, _PENALTY),
-                table(f"numa-{name}-pairs", titles[1], pairs, _PAIRS, folded=True),
+                table(f"numa-{name}", "Remote against local memory", rows, _PENALTY),
+                table(f"numa-{name}-pairs", "Every pair of nodes", pairs, _PAIRS, folded=True),
             ]
     shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
     if not section.blocks and not all(shape and shape.numa_nodes == 1 for shape in shapes):
@@ -60,10 +62,9 @@ def _penalty(analysis: LabelledAnalysis, matrix: Matrix) -> dict[str, Any]:
 def _figure(analysis: LabelledAnalysis, name: str, drawn: list[Matrix]) -> Plot:
     cells, worst = frame(_pairs(analysis, drawn)), drawn[0].pairs[0]
     setup, work = analysis.called(worst.setup), worst.first.work
-    title = tr(f"Memory {name} between the nodes of {{setup}}", setup=setup)
+    title = tr("Memory between the nodes of {setup}", setup=setup)
     if drawn[0].factor > 0:
-        template = f"On {{setup}}, {name} to the slowest remote memory is {{change}}"
-        title = tr(template, setup=setup, change=words.change(drawn[0].factor))
+        title = tr(_CLAIMS[name], setup=setup, change=words.change(drawn[0].factor))
     nodes = cells.groupby("setup")[["cpu_node", "mem_node"]].nunique()
     if (nodes > 1).all(axis=None):
         grid = {"row": "cpu_node", "column": "mem_node", "xlabel": "Memory node"}
@@ -74,6 +75,5 @@ def _figure(analysis: LabelledAnalysis, name: str, drawn: list[Matrix]) -> Plot:
         sides += [(m.remote, tr("slowest remote memory")) for m in drawn]
         rows = [analysis.describe(side) | {"memory": label} for side, label in sides if side]
         draw = chart("bars", rows, "median", label="setup", hue="memory", xlabel=work.unit)
-    template = f"{{name}}: medians, in {{unit}}. {work.better.capitalize()} is better."
-    subtitle = tr(template, name=phrase(work.benchmark), unit=work.unit)
+    subtitle = tr("{result}: medians, in {unit}.", result=phrase(work.benchmark), unit=work.unit)
     return Plot(f"numa-{name}", title, subtitle, analysis.sources(cells["repeats"]), draw)

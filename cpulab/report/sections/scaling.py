@@ -15,6 +15,7 @@ _MAX_PANELS = 6
 _MAX_FITTED = 24  # ladders; a fit takes a tenth of a second
 _FITS = "setup benchmark range efficiency_pct law sigma kappa loo loo_linear environment flags"
 _RUNGS = "setup benchmark count median unit n fitted residual_pct environment flags where"
+_COUNTS = {"cores": "{n} cores", "threads": "{n} threads"}
 _LADDER = "for n in 1 2 4 8; do sysbench cpu --threads=$n run; done"
 
 
@@ -80,8 +81,8 @@ def _rungs(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool) -> list[d
 
 
 def _summary(ladder: Ladder, with_fit: bool) -> dict[str, Any]:
-    ends = {"first": ladder.counts[0], "last": ladder.counts[-1]}
-    row: dict[str, Any] = {"range": tr("{first}–{last} " + ladder.counted, **ends)}
+    ends = f"{ladder.counts[0]}–{ladder.counts[-1]}"
+    row: dict[str, Any] = {"range": tr(_COUNTS[ladder.counted], n=ends)}
     row |= {"flags": wording.flags({code for rung in ladder.rungs for code in rung.flags})}
     row |= {"efficiency_pct": 100 * ladder.efficiency}
     if not (with_fit and (fit := ladder.fit)):
@@ -105,9 +106,9 @@ def _figure(analysis: LabelledAnalysis, drawn: list[Ladder], points: list[dict[s
     labels = {"xlabel": worst.counted.capitalize(), "ylabel": worst.sweep.work.unit}
     panel = "setup" if drawn[1:] else None
     draw = chart("scatter", points, "count", "median", curves=curves, panel=panel, **labels)
-    template = "{setup} reaches {share:.0%} of linear scaling at {n} " + worst.counted
-    setup = analysis.called(worst.sweep.setup)
-    title = tr(template, setup=setup, share=worst.efficiency, n=worst.counts[-1])
+    template = "{setup} reaches {share:.0%} of linear scaling at {top}"
+    top = tr(_COUNTS[worst.counted], n=worst.counts[-1])
+    title = tr(template, setup=analysis.called(worst.sweep.setup), share=worst.efficiency, top=top)
     subtitle = tr("{result}: medians. Higher is better.", result=words.benchmark(worst.sweep.case))
     subtitle = join(" ", (subtitle, panel and tr("The title names the lowest share.")))
     return Plot("scaling", title, subtitle, analysis.sources(rows["repeats"]), draw)
