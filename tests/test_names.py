@@ -80,6 +80,7 @@ LAYOUTS = [
         spread("{p}/node0{n}.log", p=("before", "after")),
         dict.fromkeys(spread("node0{n}:{p}", p=("before", "after")), 1),
     ),
+    (spread("rack{r}/node{r}{n}.log", r=(1, 2)), dict.fromkeys(spread("node{r}{n}", r=(1, 2)), 1)),
     (spread("logs/node{n}.log"), {"node1": 1, "node2": 1, "node3": 1}),
     # Repeats under arbitrary names.
     (spread("{m}/{n}.log", n=("monday", "tuesday", "friday")), PLAIN),
@@ -89,6 +90,7 @@ LAYOUTS = [
     (spread("{m}/{n}.log", n=("out", "out (copy)", "out-again")), PLAIN),
     (["alder/ann.log", "alder/bo.log", "birch/cy.log", "birch/di.log"], {"alder": 2, "birch": 2}),
     (spread("alder/{n}.log", n="abc"), {"alder": 3}),
+    (spread("alder/wrk{n}.log"), {"alder": 3}),
     (spread("alder/2026-11-0{n}.log"), {"alder": 3}),
     (spread("run{n}.log"), {"db7": 3}),
     (spread("{n}.log", n=(1, 2, "micro")), {"db7": 3}),
@@ -142,6 +144,18 @@ def test_a_copied_log_is_no_config(load):
 def test_a_name_that_only_restates_the_log_is_no_machine(load):
     logs = {"db1/near.log": primes(900, cpus="0"), "db1/far.log": primes(700, cpus="8")}
     assert setups(load(logs)) == {"db1": 2}
+
+
+def test_a_bare_number_that_is_each_logs_load_is_no_machine(load):
+    logs = {
+        f"{m}_{n}.log": oltp(900 * n + len(m), n, 2.5) for m in ("old", "newer") for n in (8, 16)
+    }
+    assert setups(load(logs)) == {"old": 2, "newer": 2}
+
+
+def test_tests_beside_one_lscpu_are_one_machine(load):
+    logs = logs_at(["primes.log", "shop.log"]) | {"lscpu.txt": topology(Server())}
+    assert load(logs)["runs"]["machine"].nunique() == 1
 
 
 def test_ids_settle_which_part_is_the_machine(load):

@@ -1,6 +1,5 @@
 """The options that every command which reads logs has."""
 
-import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -48,15 +47,12 @@ MaxBytes = Annotated[
 
 
 def reading_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
-    from cpulab_parsers import Options
+    from cpulab_parsers import Options, numbers
 
-    limit = Options().max_bytes
-    if max_bytes is not None:
-        size = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", max_bytes.upper())
-        if not size:
-            raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
-        limit = int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+    limit = Options().max_bytes if max_bytes is None else numbers.size_in_bytes(max_bytes.lower())
+    if limit is None:
+        raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
     try:
-        return Options(decimal=decimal, encoding=encoding, max_bytes=limit)
+        return Options(decimal=decimal, encoding=encoding, max_bytes=int(limit))
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None

@@ -12,6 +12,8 @@ from cpulab.data.names.templates import Template
 from cpulab.data.sheets import Note, warning
 from cpulab_parsers import LogError
 
+_BARE_NUMBER = re.compile(r"(?:^|([^\W_]*)[-_.])(\d+)(?![^-_.])")  # with the word before it
+
 
 def read_names(
     runs: Sequence[Run],
@@ -64,10 +66,11 @@ def _read_marks(everything: Sequence[Run], runs: Sequence[Run]) -> None:
     measured = {run.source for run in runs if run.work}
     for source, own in grouped(everything, lambda run: run.source).items():
         path = own[0].path
-        parts = _marked_parts(own[0], loads[source] if source in measured else any_load)
+        shown = loads[source] if source in measured else any_load
+        parts = [words.unmarked(part, shown) for part in words.stem(path).split("/")]
         date, is_warm_up = date_in(path), any(map(words.is_warm_up, path.split("/")))
         for run in own:
-            run.parts = list(parts)
+            run.parts = list(filter(None, parts))
             run.date = run.date or date_in(" ".join(run.headings)) or date
             if run.work:
                 run.warm_up = is_warm_up or any(map(words.is_warm_up, run.headings))
@@ -81,40 +84,29 @@ def _read_marks(everything: Sequence[Run], runs: Sequence[Run]) -> None:
             run.parts[depth : depth + 1] = [part] if part else []
 
 
-def _marked_parts(run: Run, loads: frozenset[int]) -> list[str]:
-    parts = (words.unmarked(part, loads) for part in words.stem(run.path).split("/"))
-    return list(filter(None, parts))
-
-
 def _keep_some_results(runs: Sequence[Run]) -> None:
     """A heading holds until the next. If a log has no other, only its first run warmed up."""
-    measured = [run for run in runs if run.work]
-    if any(run.counts for run in measured) and not any(run.warm_up for run in measured):
-        return
-    for own in grouped(measured, lambda run: (run.source, run.host)).values():
-        is_by_heading = not words.is_warm_up(own[0].path)
-        if is_by_heading and all(run.warm_up and run.headings == own[0].headings for run in own):
-            for run in own[1:]:
-                run.warm_up = False
+    for own in grouped((run for run in runs if run.work), lambda r: (r.source, r.host)).values():
+        is_all_warm_up = all(run.warm_up and run.headings == own[0].headings for run in own)
+        for run in own[1:] if is_all_warm_up and not words.is_warm_up(own[0].path) else ():
+            run.warm_up = False
 
 
 def _drop_bare_loads(everything: Sequence[Run], loads: dict[str, frozenset[int]]) -> None:
     """Remove the 8 of oltp_8.log, if every measured log's name has its load, and those vary."""
 
-    def place(run: Run) -> tuple[int, re.Match[str]] | None:
+    def without_load(run: Run) -> list[str]:
         for depth, part in reversed(list(enumerate(run.parts))):
-            for match in reversed(list(re.finditer(r"(?:^|([^\W_]*)[-_.])(\d+)(?![^-_.])", part))):
+            for match in reversed(list(_BARE_NUMBER.finditer(part))):
                 if int(match[2]) in loads[run.source] and not words.HOST.fullmatch(match[1] or ""):
-                    return depth, match
-        return None
+                    rest = part[: max(match.start(2) - 1, 0)] + part[match.end() :]
+                    return [*run.parts[:depth], rest.strip("-_."), *run.parts[depth + 1 :]]
+        return []
 
     runs = [run for run in everything if loads.get(run.source)]
-    if len(set(loads.values())) > 1 and all(map(place, runs)):
+    if len(set(loads.values())) > 1 and all(map(without_load, runs)):
         for run in runs:
-            depth, match = place(run)  # type: ignore[misc]
-            part = run.parts[depth]
-            rest = (part[: max(match.start(2) - 1, 0)] + part[match.end() :]).strip("-_.")
-            run.parts[depth : depth + 1] = [rest] if rest else []
+            run.parts = list(filter(None, without_load(run)))
 
 
 def _find_hosts(runs: Sequence[Run], stated: Mapping[str, object], ids: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """`--names`: a template that says what the parts of a log's path mean."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cpulab.data.names import words
 from cpulab.data.names.runs import Run
@@ -10,7 +10,7 @@ from cpulab_parsers import LogError
 FIELDS = ("machine", "config", "benchmark", "threads", "date", "repeat")
 
 _PIECE = re.compile(r"(\{[^{}]*\}|\*\*/?|\*)")
-_WILDCARDS = {"*": "[^/]*?", "**": ".*", "**/": "(?:.*/)?"}
+_WILDCARDS = {"*": "[^/]*?", "**": ".*", "**/": "(?:.*/)?", "{threads}": r"(\d{1,9})"}
 _MAX_WILD = 12  # the time to find that a path does not fit grows steeply with these
 
 
@@ -27,11 +27,13 @@ class Template:
                 raise LogError(f"--names has {piece!r}; its fields are {known} and *")
         if not 0 < len(_PIECE.findall(text)) <= _MAX_WILD or not self._fields:
             raise LogError(f"--names needs 1 to {_MAX_WILD} fields, as in '{{machine}}/*.log'")
-        self._pattern = re.compile(self._expression(len(self._pieces)) + r"(?:\.(?:gz|xz|bz2))?")
+        self._expressions = list(map(_expression, self._pieces))
+        self._pattern = re.compile("".join(self._expressions) + r"(?:\.(?:gz|xz|bz2))?")
 
     def fit(self, path: str) -> dict[str, str] | None:
         """The fields of a path, or None. A field that occurs twice joins its texts with _."""
-        for tail in _tails(path):
+        parts = path.split("/")
+        for tail in ("/".join(parts[start:]) for start in range(len(parts))):
             if match := self._pattern.fullmatch(words.stem(tail)) or self._pattern.fullmatch(tail):
                 found: dict[str, list[str]] = {}
                 for name, text in zip(self._fields, match.groups(), strict=True):
@@ -47,7 +49,7 @@ class Template:
                 return f"--names has {depth + 1} levels, and this path has {path.count('/') + 1}"
             path = "/".join(path.split("/")[-depth - 1 :])
         for count in reversed(range(len(self._pieces) + 1)):
-            if match := re.match(self._expression(count), path):
+            if match := re.match("".join(self._expressions[:count]), path):
                 break
         assert match  # no pieces fit anything
         fitting, wanted = "".join(self._pieces[:count]), "".join(self._pieces[count : count + 1])
@@ -56,19 +58,9 @@ class Template:
         place = f"after {fitting!r}" if fitting else "at the start"
         return f"--names expects {wanted!r} {place}, which {path!r} lacks"
 
-    def _expression(self, count: int) -> str:
-        return "".join(map(_expression, self._pieces[:count]))
-
 
 def _expression(piece: str) -> str:
-    if piece == "{threads}":
-        return r"(\d{1,9})"
-    return "([^/]+?)" if piece[0] == "{" else _WILDCARDS.get(piece) or re.escape(piece)
-
-
-def _tails(path: str) -> Iterator[str]:
-    parts = path.split("/")
-    return ("/".join(parts[start:]) for start in range(len(parts)))
+    return _WILDCARDS.get(piece) or ("([^/]+?)" if piece[0] == "{" else re.escape(piece))
 
 
 def template_for(runs: Sequence[Run]) -> str | None:

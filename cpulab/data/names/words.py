@@ -32,7 +32,8 @@ _NO_WARM_UP = re.compile(
     rf"|(?:{_WARM_UP})(?:[-_: ]*(?:done|complete|finished|over|on|off|yes|no|time)|[-_]?\d\d| ?=)",
     re.IGNORECASE,
 )
-_ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.IGNORECASE)
+_COMPRESSED = ("gz", "xz", "bz2")
+_ENDINGS = ("log", "txt", "out", "csv", "json", "md")
 _LABEL = re.compile(r"([a-z][a-z _-]*?) ?[:=] ?(.+)", re.IGNORECASE)
 _any_of = partial(re.compile, flags=re.IGNORECASE)
 
@@ -65,7 +66,10 @@ _MACHINE_LABEL = _any_of(r"server|host([ _]?name)?|machine|node|instance([ _]typ
 
 def stem(path: str) -> str:
     """A path without endings such as .log and .gz."""
-    return _ENDINGS.sub("", path, count=1)
+    for endings in (_COMPRESSED, _ENDINGS):
+        before, _, ending = path.rpartition(".")
+        path = before if before and ending.lower() in endings else path
+    return path
 
 
 def machine_of(path: str) -> str:
