@@ -27,8 +27,8 @@ CAUSES = {
 _STOPPED = ("interrupted", "killed")
 _JOINS = frozenset({";", "|", "&&", "||", "&"})
 # What a dying program prints after the line that says so.
-_AFTERMATH = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b|Caused by|note: |Stack backtrace")
-_GOES_ON = ("usage:", "thread 'main'")  # messages of several lines
+_TRACEBACK = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b|Caused by|note: |Stack backtrace")
+_MULTILINE = ("usage:", "thread 'main'")  # messages of several lines
 _MAX_NOTICES = 20
 
 
@@ -66,9 +66,9 @@ class Failures:
         """Take a line that no run has claimed, and tell whether it reports a failure."""
         if message := messages.message_in(text):
             self.add(message, text)
-        elif self.notices and not (self._log.raw[:1].isspace() or _AFTERMATH.match(text)):
+        elif self.notices and not (self._log.raw[:1].isspace() or _TRACEBACK.match(text)):
             for notice in self.notices:
-                notice.is_last &= notice.text.lower().startswith(_GOES_ON)
+                notice.is_last &= notice.text.lower().startswith(_MULTILINE)
         return message is not None
 
     def next_turn(self) -> None:
@@ -76,7 +76,7 @@ class Failures:
         for notice in self.notices:
             notice.is_past = True
 
-    def may_have_lost(self, tool: type[Run]) -> bool:
+    def may_have_missed_call(self, tool: type[Run]) -> bool:
         """Return whether a call of a tool may have failed, or been skipped, and printed nothing."""
         notices = [notice for notice in self.notices if not notice.is_past]
         if not is_timer(tool):
@@ -97,19 +97,19 @@ class Failures:
     def settle(self, run: Run) -> None:
         """Mark a run that has just been closed, if a message is about it."""
         for notice in self.notices:
-            if run in notice.timers or (notice.during is run and _stopped_short(notice, run)):
+            if run in notice.timers or (notice.during is run and _ended_early(notice, run)):
                 notice.is_reported = True
                 self.fail(run, notice.message.failure, notice.text, notice.line)
 
     def fail(self, run: Run, failure: str, text: str, line: int) -> None:
         """Mark a run, quoting the line that shows why."""
-        if failure in _STOPPED and _is_meant_to_be_stopped(run):
+        if failure in _STOPPED and _may_be_stopped(run):
             return
         cause = f"the command {CAUSES[failure]}, so this run is no result"
         run.fail(failure, f"{cause}: {self._log.quote(text)}", line)
 
 
-def _stopped_short(notice: Notice, run: Run) -> bool:
+def _ended_early(notice: Notice, run: Run) -> bool:
     if is_timer(type(run)):
         # `perf stat -I` prints while its command runs.
         return bool(run.last_row) and notice.is_last and _is_about(notice, run)
@@ -119,7 +119,7 @@ def _stopped_short(notice: Notice, run: Run) -> bool:
     return not run.complete and ended
 
 
-def _is_meant_to_be_stopped(run: Run) -> bool:
+def _may_be_stopped(run: Run) -> bool:
     """Return whether a run only watches, or prints rates that hold however soon it is stopped."""
     if not is_timer(type(run)):
         return bool(run.last_row)

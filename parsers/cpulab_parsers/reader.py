@@ -64,7 +64,7 @@ class Reader:
         """Read a block, by the shortcuts of `fast` if it is long."""
         if len(block) <= SHORT_BLOCK or not block.endswith("\n"):
             yield from self._read_lines(block, numbers)
-        elif in_bulk and self._is_among_rows():
+        elif in_bulk and self._can_read_in_bulk():
             yield from read_in_bulk(self.log, block, numbers, partial(self._read, in_bulk=False))
         else:
             self._repeats = self._repeats or Repeats(
@@ -72,11 +72,11 @@ class Reader:
             )
             for text, start, end in self._repeats.pieces(block, numbers):
                 yield from self._read_lines(text, numbers[start:end])
-                if in_bulk and self._is_among_rows():
+                if in_bulk and self._can_read_in_bulk():
                     yield from self._read(block.split("\n", end)[-1], numbers[end:])
                     return
 
-    def _is_among_rows(self) -> bool:
+    def _can_read_in_bulk(self) -> bool:
         return not self._separator.is_inside and bulk_form(self.log) is not None
 
     def _read_lines(self, block: str, numbers: Sequence[int]) -> Iterator[Piece]:
@@ -90,9 +90,9 @@ class Reader:
             if part.origin is None:
                 self.log.feed(part.text, part.numbers)
             else:
-                yield from self._hand_on(part, part.origin)
+                yield from self._read_wrapped(part, part.origin)
 
-    def _hand_on(self, part: Part, origin: Origin) -> Iterator[Piece]:
+    def _read_wrapped(self, part: Part, origin: Origin) -> Iterator[Piece]:
         if self._changes != self.log.shell.changes:
             self._changes = self.log.shell.changes
             yield from self._close_inner(*self._inner)

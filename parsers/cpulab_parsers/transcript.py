@@ -263,9 +263,9 @@ class Transcript(Log):
         if tool is None:
             return False
         previous = self.run
-        self._make_way_for(tool)
-        if self._failures.notices and self._failures.may_have_lost(tool):
-            self.shell.turns(tool).lose_track()
+        self._close_or_pause(tool)
+        if self._failures.notices and self._failures.may_have_missed_call(tool):
+            self.shell.turns(tool).stop_counting()
         self.run = tool(self, self.output.runs)
         self.run.heading_and_date = self.outline.heading(), self.outline.date(self.line)
         self.output.runs += 1
@@ -277,7 +277,7 @@ class Transcript(Log):
             self.report_unreadable(text, self.run)
         return True
 
-    def _make_way_for(self, tool: type[Run]) -> None:
+    def _close_or_pause(self, tool: type[Run]) -> None:
         """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
         paused, run = self._paused, self.run
         if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MAX_WAITING):

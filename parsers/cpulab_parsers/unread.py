@@ -128,7 +128,7 @@ class Unread:
 def _program(statement: Statement) -> Words:
     """Return the words of what may print a measurement: a program, a container, `make bench`."""
     words = flatten(statement.layers, Role.PROGRAM) or flatten(statement.layers, Role.LAUNCHER)
-    return () if statement.is_aside and words[:1] != ("make",) else words
+    return () if statement.is_helper and words[:1] != ("make",) else words
 
 
 def _is_benchmark(words: Words) -> bool:

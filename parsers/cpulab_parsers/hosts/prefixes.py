@@ -13,44 +13,15 @@ from cpulab_parsers.shell import words
 from cpulab_parsers.shell.options import Arguments, parse_options
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.text.parts import Origin, Part, hosts_in, part
-from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.text.patterns import compiled, read_patterns
 from cpulab_parsers.transcript import begins_output
 
-_NAME = r"[^\W_][\w.-]{0,99}+"
-_PROCESS = r"[\w.@/-]{1,64}+\[\d{1,9}\]"
-_EXTENSION = r"\.(?:log|txt|out|err|csv|md|dat|res|results?|stdout|gz|xz|json)"
-
-_END = r"(?: |$)"
-# Each form has one group, which holds the name and is called after the form.
-_FORMS = (
-    rf"\[(?P<pod>pod/[\w.-]++/[\w.-]++)\]{_END}",  # kubectl logs --prefix
-    r"\[(?:[\w.:@-]++,)?(?P<mpi>\d++)\]<std(?:out|err)>: ?",
-    rf"\[(?:\w++@)?(?P<fabric>{_NAME})(?::\d++)?\] (?:out|err):{_END}",
-    rf"(?P<compose>[a-z][\w.-]{{0,60}}[_-]\d{{1,3}}) {{1,40}}\|{_END}",
-    rf"(?P<swarm>[\w-]++\.\w++\.\w++@{_NAME}) {{1,40}}\|{_END}",
-    rf"(?P<terraform>[\w.\[\]\"-]{{1,200}}+) \((?:remote|local)-exec\):{_END}",
-    rf"(?P<syslog>{_NAME} {_PROCESS}):{_END}",
-    rf"(?P<process>{_PROCESS}):{_END}",  # ksh begins its errors so too
-    rf"(?P<tag>[a-z][\w.-]{{0,63}}+ [a-z][\w.-]{{0,63}}+):{_END}",  # syslog's, with no process
-    rf"(?P<context>[\w./~+-]{{1,200}}{_EXTENSION})(?:-(?:\d++-)?|:\d++:(?!\d\d:))",  # grep's
-    rf"(?P<path>(?:\.?/)[\w./~+ -]{{1,200}}{_EXTENSION}):",  # grep's, with spaces
-    rf"(?P<address>{_NAME}:\d{{2,5}}|[\da-f]{{1,4}}(?::[\da-f]{{0,4}}){{2,7}}):{_END}",
-    rf"(?P<folded>[\w.-]++(?:,[\w.-]++|\[[\d,/-]++\][\w.-]*+){{1,40}}+):{_END}",  # clush -L
-    # Not a prompt, a row of NUMA distances, or a file of the kernel's, whose name is data.
-    r"(?:==> )?(?!/sys/|/proc/)(?P<colon>(?:\w++@)?[\w./~+-]{1,200}+):"
-    r"(?![~/]\S*\s?[$#>%]|//|\S++ [\w.-]++\$ |  [ \d]++$) ?",
-    rf"(?P<bar>{_NAME}) {{0,40}}[|>]{_END}",
-    rf"\[(?P<brackets>[a-z0-9][\w.-]{{0,99}}+)\]:?{_END}",
-    # A namespace, a pod and a container
-    rf"(?:[a-z]++ )?(?P<stern>[a-z][a-z0-9]*+(?:-[a-z0-9]++)++ [a-z][a-z0-9-]*+){_END}",
-    rf"(?!(?:real|user|sys|\d++\.\d++)\t|\d++\t[\d\t])(?P<tab>{_NAME})\t",  # parallel --tag
-    rf"(?P<build>#\d++) \d++\.\d++{_END}",  # docker build
-)
+_DECLARED = read_patterns(__package__, "prefixes.toml")
 _SURE_FORMS = ("pod", "mpi", "fabric", "compose", "swarm", "terraform", "syslog")
 # Each form has one of these marks in its first two words. Testing that first is much quicker.
 _MARKS = r":\t|>(\[#/-"
 _HAS_MARK = rf"(?! )(?=[^ {_MARKS}]*+ *+[^ {_MARKS}]*+[{_MARKS}])"
-PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{'|'.join(_FORMS)})")
+PREFIX = compiled(rf" {{0,4}}+{_HAS_MARK}(?:{'|'.join(_DECLARED['forms'])})")
 # Forms that one program mixes
 _FAMILY = dict.fromkeys(("context", "path", "address", "folded"), "colon") | {"bar": "compose"}
 _HOST_FORMS = ("colon", "address", "folded", "fabric", "terraform", "brackets")
@@ -61,7 +32,7 @@ _GREPS = compiled(r"(?:sudo )?(?:[ezf]?grep|rg)\s")
 _PRINTS_LABELS = compiled(r"\bdo\s.*(?:\becho +-e?n|\bprintf )")
 _DIGITS = compiled(r"\d++")
 _FOLDED = compiled(r"[\w.-]++[\[,].*")
-_FILE = compiled(rf".*(?:/|{_EXTENSION}$)")
+_FILE = compiled(rf".*(?:/|{_DECLARED['pieces']['EXTENSION']}$)")
 # The level or channel of a message: one program's lines have several.
 _LEVEL = compiled(r"(?i:info|debug|trace|notice|warn(?:ing)?|error|(?:std)?(?:out|err)|output|log)")
 _NO_HOST = compiled(
@@ -127,7 +98,7 @@ class Prefixes:
     def _learn(self, matches: list[re.Match[str]], is_known: bool) -> bool:
         """Take as prefixes the new names of a stretch that are some; tell whether it has any."""
         sure = [match for match in matches if match.lastgroup in _SURE_FORMS]
-        shown = {_name(match) for match in sure or self._shown(matches, is_known)}
+        shown = {_name(match) for match in sure or self._with_output(matches, is_known)}
         announced = family_of(matches[0]) == "colon" and self._adds_prefixes()
         if not (shown or is_known or (announced and any(map(self._may_be_a_host, matches)))):
             return False
@@ -146,7 +117,7 @@ class Prefixes:
                 self._stems.add(_DIGITS.sub("", name))
         return True
 
-    def _shown(self, matches: list[re.Match[str]], is_known: bool) -> list[re.Match[str]]:
+    def _with_output(self, matches: list[re.Match[str]], is_known: bool) -> list[re.Match[str]]:
         """Return the lines whose text, behind the prefix, begins a tool's output."""
         names = list(map(_name, matches))
         alone = len(matches) == 1 and not (is_known or _GREPS.match(self._command))

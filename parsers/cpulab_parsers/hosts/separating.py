@@ -46,7 +46,7 @@ _JSON_START = compiled(
     r'\s*+(?:[{\[]$|"[\w.]++": \[$|".*\\n|\[?\{.*(?:\\n|"(?:std|msg|log|(?i:message))))'
 )
 # A quick test for the lines that one of the above may match.
-_NOTABLE = compiled(
+_MAY_WRAP = compiled(
     r"-{15,16}$|\S++ (?:\| [A-Z]{6}|-> |exited with)|\[\d++\] [\d: ]*+\[[SF]|STDOUT:$|STDERR:$"
     rf"|(?:ok|changed|fatal|failed): \[|pdsh@|clush: |srun: error"
     rf"|{_TASK.pattern}|{_JSON_START.pattern}"
@@ -97,10 +97,10 @@ class Separator:
         self, lines: list[str], numbers: Sequence[int], seen: str, is_last: bool
     ) -> Iterator[Part]:
         prefixes = list(map(PREFIX.match, lines))
-        notable = list(map(_NOTABLE.match, lines))
+        wrappers = list(map(_MAY_WRAP.match, lines))
         is_announced = any(prefixes) and any(map(seen.__contains__, MAY_ADD_PREFIXES))
         start = end = 0  # the lines from `start` on are not wrapped, and not yet yielded
-        marked = sorted({*compress(count(), prefixes), *compress(count(), notable), len(lines)})
+        marked = sorted({*compress(count(), prefixes), *compress(count(), wrappers), len(lines)})
         while (at := end) < len(lines):
             if not self.is_inside:
                 at = marked[bisect_left(marked, at)]
@@ -108,7 +108,7 @@ class Separator:
                     break
             end = at + 1
             found: Iterable[Part] | None = None
-            if notable[at] and _RULE.fullmatch(lines[at]):
+            if wrappers[at] and _RULE.fullmatch(lines[at]):
                 if at + 3 > len(lines) and not is_last:
                     self._held = (lines[at:], list(numbers[at : len(lines)]))
                     break
@@ -116,7 +116,7 @@ class Separator:
                 start = at
                 if hosts := self._hosts_between_rules(lines[at : at + 3]):
                     found, end = self._begin_section(hosts), at + 3
-            elif notable[at] or self._quoted.is_open:
+            elif wrappers[at] or self._quoted.is_open:
                 yield from self._plain(lines[start:at], numbers[start:at])
                 start, is_taken = at, (yield from self._unwrap(lines[at], numbers[at]))
                 if is_taken:
@@ -125,7 +125,7 @@ class Separator:
             if found is None and self._section and self._ends_section(lines[at]):
                 found, end = self._end_section(), at
             elif found is None and prefixes[at] and not self._section:
-                end = _end_of_stretch(lines, prefixes, notable, at)
+                end = _end_of_stretch(lines, prefixes, wrappers, at)
                 if self._prefixes.may_have(matches := prefixes[at:end], is_announced):
                     yield from self._plain(lines[start:at], numbers[start:at])
                     start = at
@@ -228,13 +228,13 @@ class Separator:
         return hosts_in(listed[1])
 
 
-def _end_of_stretch(lines: list[str], prefixes: Matches, notable: Matches, start: int) -> int:
+def _end_of_stretch(lines: list[str], prefixes: Matches, wrappers: Matches, start: int) -> int:
     """Return where the lines that may have one kind of prefix end."""
     family = None
     for end in range(start, len(lines)):
         if match := prefixes[end]:
             own = family_of(match)
-            if family and (own != family or (notable[end] and own == "colon")):
+            if family and (own != family or (wrappers[end] and own == "colon")):
                 return end
             family = own
         elif lines[end].strip():

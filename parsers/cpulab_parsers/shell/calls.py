@@ -60,7 +60,7 @@ class Turns:
             if later and echo.loops[-1] in later[0].statement.loops:
                 self._order = _in_order(later, echo.loops)
 
-    def lose_track(self) -> None:
+    def stop_counting(self) -> None:
         """Stop counting until the next label: a call may have printed nothing."""
         self._order = iter(())
 
@@ -127,7 +127,7 @@ def _calls(tool: type[Tool], command: Command) -> tuple[Call, ...]:
     others = [
         Call(statement, position, hides_timer=is_timer(tool))
         for position, statement in enumerate(command.statements)
-        if not (statement.is_aside or statement.is_group or set(statement.outputs) == {_NOWHERE})
+        if not (statement.is_helper or statement.is_group or set(statement.outputs) == {_NOWHERE})
     ]
     shown = [call for call in named if call.file not in hidden]
     return tuple(shown or others or [Call(Statement())])
@@ -146,7 +146,7 @@ def _named_in(
         and layer.role not in (Role.SETTING, Role.INPUT)
         and program.fullmatch(name(layer.words[0]))
     ]
-    if not (places or statement.is_aside or statement.is_group):
+    if not (places or statement.is_helper or statement.is_group):
         places = [
             (index, at)
             for index, layer in enumerate(layers)

@@ -14,7 +14,7 @@ from cpulab_parsers.shell.words import REDIRECTION, SEPARATORS, Words, name, unq
 from cpulab_parsers.shell.wrappers import Layer, Layers, Role, flatten, layers_of, script_in
 
 # Commands that go with a benchmark, and are not taken for one.
-_ASIDES = frozenset(
+_HELPERS = frozenset(
     {"cd", "sleep", "export", "date", "sync", "wait", "grep", "egrep", "tee", "awk", "sed", "head"}
     | {"tail", "cut", "sort", "tr", "ts", "true", "rm", "mkdir", "kill", "[", "[[", "set", "make"}
     | {"cc", "gcc", "g++", "clang", "gfortran", "cp", "chmod", "source", "ulimit", "sysctl"}
@@ -22,7 +22,7 @@ _ASIDES = frozenset(
 )
 _KEYWORDS = frozenset({"do", "if", "then", "elif", "else", "fi", "!"})
 _CLOSERS = {"(": ")", "{": "}", "for": "done", "while": "done", "until": "done"}
-_SURROUNDINGS = (Role.BINDER, Role.SETTING)
+_PLACEMENT = (Role.BINDER, Role.SETTING)
 _MAX_STATEMENTS = 200
 _DEEPEST = 20
 
@@ -37,7 +37,7 @@ class Statement:
     loops: tuple[Loop, ...] = ()
     outputs: tuple[str, str] = ("", "")  # the files of stdout and stderr, "" for the terminal
     exports: Words = ()  # earlier in the line: `NAME=value`, or `NAME` where it was unset
-    is_aside: bool = False
+    is_helper: bool = False
     group_layers: int = 0  # for a timer around other statements: its own layers, before theirs
     group_size: int = 0  # and how many of those there are, just before it in the list
     in_turn: bool = True  # it surely runs, and not in the background
@@ -63,7 +63,7 @@ class Command:
     text: str  # with its passwords masked, as are all its words
     secrets: tuple[str, ...] = ()
     statements: list[Statement] = field(default_factory=list)  # in the order in which they end
-    programs: list[Words] = field(default_factory=list)  # all but the asides, with their wrappers
+    programs: list[Words] = field(default_factory=list)  # all but the helpers, with their wrappers
     variables: list[str] = field(default_factory=list)  # of its loops, outermost first
     iterations: int | None = None
     echoes: list[Echo] = field(default_factory=list)
@@ -85,7 +85,7 @@ def parse(typed: str, secrets: Words = ()) -> Command:
     if counts and len(counts) == len(parser.loops):
         command.iterations = min(math.prod(counts), 10**15)
     command.programs = [
-        flatten(each.layers) for each in command.statements if not (each.is_aside or each.is_group)
+        flatten(each.layers) for each in command.statements if not (each.is_helper or each.is_group)
     ]
     return command
 
@@ -202,7 +202,7 @@ class _Parser:
     def _add_simple(self, layers: Layers, context: _Context, outputs: tuple[str, str]) -> None:
         roles = {layer.role for layer in layers}
         program = flatten(layers, Role.PROGRAM)
-        is_aside = not program or program[0] in _ASIDES or layers[0].role is Role.INPUT
+        is_helper = not program or program[0] in _HELPERS or layers[0].role is Role.INPUT
         statement = Statement(
             (*context.layers, *layers),
             len(context.layers),
@@ -210,7 +210,7 @@ class _Parser:
             context.loops,
             outputs,
             self.command.exports,
-            is_aside and not roles & {Role.BINDER, Role.TIMER, Role.REMOTE, Role.LAUNCHER},
+            is_helper and not roles & {Role.BINDER, Role.TIMER, Role.REMOTE, Role.LAUNCHER},
         )
         if program[:1] in (("echo",), ("printf",)):
             self.command.echoes.append(Echo(_echoed(program), len(self.statements), context.loops))
@@ -246,11 +246,11 @@ class _Parser:
         It takes their binding and settings if all have the same. If not, those stay in its
         workload as text.
         """
-        inside = [each for each in self.statements[first:] if not (each.is_aside or each.is_group)]
-        surroundings = {flatten(each.layers[each.inherited :], *_SURROUNDINGS) for each in inside}
+        inside = [each for each in self.statements[first:] if not (each.is_helper or each.is_group)]
+        placements = {flatten(each.layers[each.inherited :], *_PLACEMENT) for each in inside}
         looped = any(each.loops != context.loops for each in inside)
-        if len(surroundings) > 1 or (looped and "$" in str(surroundings)):
-            read = [_text(*each.words) if each.role in _SURROUNDINGS else each for each in read]
+        if len(placements) > 1 or (looped and "$" in str(placements)):
+            read = [_text(*each.words) if each.role in _PLACEMENT else each for each in read]
         layers, number = (*context.layers, *timer, *read), context.number or 0
         timed = Statement(layers, len(context.layers), number, context.loops)
         sizes = {"group_layers": len(timer), "group_size": len(self.statements) - first}

@@ -54,7 +54,7 @@ def echoed_late(command: Command) -> frozenset[str]:
         variable: position
         for position, statement in enumerate(command.statements)
         for word in flatten(statement.layers)
-        if not statement.is_aside and statement.loops
+        if not statement.is_helper and statement.loops
         for variable in re.findall(r"\w+", word.partition("$")[2])
     }
     first_echoes = {
