@@ -34,7 +34,7 @@ class Inputs:
 
     def to_read(self) -> list[tuple[str, str]]:
         """The path and `source` of each log that counts."""
-        sources = self.logs.loc[self.logs["same_as"].isna(), "path"].tolist()
+        sources = self.logs["path"][self.logs["same_as"].isna()].tolist()
         return [(self.paths[source], source) for source in sources]
 
     def under(self, folder: Path) -> "Inputs":

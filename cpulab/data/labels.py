@@ -103,7 +103,8 @@ class Labels:
 
     def of_log(self, source: str) -> dict[str, Any]:
         """A log's machine and config."""
-        return {label: self._stated.get(source, {}).get(label) for label in LABELS}
+        row = self._stated.get(source, {})
+        return {"machine": row.get("machine"), "config": row.get("config")}
 
     def apply(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
         """A parsed table, with `machine` and `config` before its columns.

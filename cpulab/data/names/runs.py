@@ -3,11 +3,12 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from cpulab_parsers import SCHEMAS
@@ -122,11 +123,15 @@ def _essentials(*texts: str | None) -> str:
     return _INCIDENTAL.sub("", " ".join(filter(None, texts)))
 
 
-def stated_values(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def stated_values(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Each row's values by column, less the missing ones."""
-    columns = frame.columns.tolist()
-    for values in frame.to_numpy(object, na_value=None).tolist() if len(frame) else ():
-        yield {name: cell for name, cell in zip(columns, values, strict=True) if cell is not None}
+    rows: list[dict[Any, Any]] = [{} for _ in range(len(frame))]
+    for name, column in frame.items() if rows else ():  # by column, since most cells are empty
+        places = np.flatnonzero(pd.notna(column.array))
+        cells = np.asarray(column.array[places], object)
+        for place, cell in zip(places.tolist(), cells.tolist(), strict=True):
+            rows[place][name] = cell
+    return rows
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

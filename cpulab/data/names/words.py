@@ -100,6 +100,7 @@ def unmarked(name: str, loads: frozenset[int]) -> str:
     return re.sub(r"([-_., ]?)[-_., ]*\0[-_.,\0 ]*", r"\1", text)
 
 
+@lru_cache(maxsize=4096)
 def is_warm_up(name: str) -> bool:
     """Whether a name says "warm-up", and not "after warm-up" or "no_warmup"."""
     return bool(re.search(_WARM_UP, name, re.IGNORECASE)) and not _NO_WARM_UP.search(name)

@@ -164,7 +164,7 @@ def _files(folder: Path, names: Iterable[str]) -> set[Path]:
 
 def _packed(manifest: pd.DataFrame) -> dict[str, Any]:
     """A manifest as JSON: each column's dtype, and each row without its empty cells."""
-    return {"columns": manifest.dtypes.map(str).to_dict(), "rows": list(stated_values(manifest))}
+    return {"columns": manifest.dtypes.map(str).to_dict(), "rows": stated_values(manifest)}
 
 
 def _unpacked(packed: dict[str, Any]) -> pd.DataFrame:
