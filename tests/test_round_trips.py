@@ -9,9 +9,9 @@ from pathlib import Path
 
 import fleet_logs
 import pytest
-from cpulab.report.facts import Facts
 
 import cpulab
+from cpulab.report import Report
 
 MANUAL = (Path(__file__).parents[1] / "docs/fleets.md").read_text()
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -43,10 +43,10 @@ def test_pdsh(tmp_path):
     prepare(tmp_path, rates)
     (tmp_path / "ssh").write_text('#!/bin/sh\nexport NODE=$1; shift; exec "$@"\n')
     (tmp_path / "ssh").chmod(0o755)
-    facts = Facts(run("pdsh -R exec", tmp_path))
-    assert {one.setup.machine: one.value for one in facts.results} == rates
-    assert [setup.machine for setup in facts.fleet.outliers] == ["node007", "node093"]
-    assert [len(own) for own in facts.fleet.groups.values()] == [100]
+    report = Report(run("pdsh -R exec", tmp_path))
+    assert report.table("measurements").set_index("machine")["value"].to_dict() == rates
+    outliers = report.table("outliers")
+    assert outliers[["machine", "machines"]].values.tolist() == [["node007", 100], ["node093", 100]]
 
 
 @pytest.mark.skipif(not shutil.which("ansible", path=PATH), reason="needs ansible-core")
@@ -61,5 +61,5 @@ def test_ansible(tmp_path):
     (tmp_path / "hosts.ini").write_text("".join(inventory))
     own = {f"ANSIBLE_{name}": str(tmp_path / name) for name in ("HOME", "REMOTE_TEMP")}
     data = run("ansible all", tmp_path, **own)
-    assert {one.setup.machine: one.value for one in Facts(data).results} == rates
+    assert cpulab.compare.measurements(data).set_index("machine")["value"].to_dict() == rates
     assert data.topology("web2").cores == 8

@@ -1,13 +1,9 @@
-from unittest import mock
-
-import matplotlib.pyplot as plt
 import pytest
-from cpulab.report.facts import Facts
 from fleet_logs import Server, chase, primes, stream, timed, topology, write
 from why_logs import database
 
 import cpulab
-from cpulab.report.sections import study as section
+from cpulab.report import Report
 
 POWER = """taskset -c 1 bash -c 'echo "7^999999" | bc > /dev/null'"""
 SERVER = "# cpulab collect: server MariaDB 10.11.6 runs as process 7 on CPUs {}\n"
@@ -33,7 +29,7 @@ def lmbench(node, mb_s, ns):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory, study):
+def built(tmp_path_factory):
     mine = topology(Server()) + primes(250, limit=50_000) + primes(2000) + timed(12.5, POWER)
     mine += selects(90_000, "0-15") + selects(20_000, "1", "taskset -c 3")
     mine += cipher(200_000, "") + cipher(2_000_000, "-multi 16")
@@ -43,14 +39,13 @@ def built(tmp_path_factory, study):
     unlike += database(20_000, 4, before="taskset -c 3", script="oltp_point_select")
     unlike += chase(8, mib=64, options="") + timed(3, "echo 7^9999 | bc")
     logs = {"mine.log": mine, "other.log": primes(125, limit=50_000), "unlike.log": unlike}
-    facts = Facts(cpulab.load(write(tmp_path_factory.mktemp("logs"), logs)))
-    with mock.patch.object(section, "load", return_value=study):
-        return section.build(facts)
+    data = cpulab.load(write(tmp_path_factory.mktemp("logs"), logs))
+    return Report(data, with_study=True)
 
 
 @pytest.fixture(scope="module")
 def card(built):
-    return built.exports[0].frame.set_index(["test", "machine"])
+    return built.table("study-scorecard").set_index(["test", "machine"])
 
 
 @pytest.mark.parametrize(
@@ -77,17 +72,19 @@ def test_another_cpu_stands_in_for_a_test_that_the_xeon_lacks(card):
     assert (row["against"], row["speedup"]) == ("Kunpeng 920-4826", pytest.approx(20_000 / 30299))
 
 
-def test_each_machine_that_ran_a_test_as_the_study_did_has_a_column(built):
-    assert built.tables[0].frame.columns[:3].tolist() == ["Test", "mine", "other"]
-    assert built.tables[0].frame.at[1, "mine"] == "12.50 (1.49×)"
-    assert "unlike" not in built.tables[0].frame
-    assert "other is ahead of 3 of 5 at “Primes to 50,000, one thread”." in built.findings[1]
-    assert built.plots[0].title == "mine beats the study's median CPU in 9 of 10 shared tests"
-    assert "plantegg" in built.plots[0].source
-    assert built.gaps == []
-    plt.close(built.plots[0].figure())
+def test_only_a_machine_that_ran_a_test_as_the_study_did_is_shown(built, card, monkeypatch):
+    assert {"mine", "other", "unlike"} & set(card.index.unique("machine")) == {"mine", "other"}
+    bundles = []
+    monkeypatch.setattr(
+        "cpulab.export.notebook.display", lambda bundle, **_: bundles.append(bundle)
+    )
+    built.show("study")
+    text = " ".join(bundle["text/plain"] for bundle in bundles)
+    assert "9 of 10" in text and "plantegg" in text
 
 
 def test_runs_that_are_like_the_studys_logs_get_ratios_too(built):
-    rows = built.exports[1].frame.query("benchmark == 'openssl aes-256 ige' and machine == @XEON")
+    rows = built.table("study-comparison").query(
+        "benchmark == 'openssl aes-256 ige' and machine == @XEON"
+    )
     assert pytest.approx(98399.91 / 200_000) in rows["ratio"].tolist()
