@@ -1,5 +1,7 @@
 """The page on inputs with little in them, and on the study's own logs."""
 
+import re
+
 import pandas as pd
 import pytest
 from fleet_logs import Server, primes, topology
@@ -43,6 +45,8 @@ def test_the_studys_own_folder_is_credited_and_flagged(study, tmp_path):
     figures = [path.read_text("utf-8") for path in tmp_path.glob("figures/*.svg")]
     assert figures and all("plantegg" in svg for svg in figures)
     assert "small-working-set" in html and "(model-transcribed)" in html
+    anchors = {*re.findall(r' id="([^"]+)"', html), "closed"}
+    assert set(re.findall(r'href="#([^"]+)"', html)) <= anchors
 
 
 def test_an_unknown_section_lists_the_sections(load):

@@ -25,6 +25,7 @@ SERVERS = {
 def report(tmp_path_factory):
     logs = {f"{name}.log": transcript(own, repeats=2, noise=1e-5) for name, own in SERVERS.items()}
     logs["a.log"] += oltp_intervals([900, 1000, 1100])
+    logs["machines.csv"] = "id,price\na,4000\nb,9000\nc,1000\n"
     return Article(cpulab.load(write(tmp_path_factory.mktemp("three"), logs)), "a")
 
 
@@ -55,7 +56,12 @@ def test_a_title_names_the_worst_case(report, figure, setup, number):
     assert (title.values["setup"], number in title) == (setup, True)
 
 
-@pytest.mark.parametrize("name", SECTIONS)
+def test_sound_logs_raise_no_warning_and_the_best_value_is_named(report):
+    assert report.section("warnings").findings == ["No check raised a warning."]
+    assert report.parts("per-core")[0].title.startswith("For its price, c gives")
+
+
+@pytest.mark.parametrize("name", [*SECTIONS, "answer", "why", "value"])
 def test_a_full_collection_fills_a_section_legibly_and_in_chinese_too(report, name):
     section = report.section(name)
     assert section.has_data and not section.gaps

@@ -66,12 +66,17 @@ def _row(analysis: LabelledAnalysis, study: Dataset, score: Score) -> dict[str, 
 
 def _finding(analysis: LabelledAnalysis, own: list[Score]) -> str:
     places = [
-        tr("{n} of {all} at “{test}”", n=s.beaten, all=s.rivals, test=phrase(s.test.name))
+        tr(
+            "{n} of {all} in “{test}”",
+            n=s.rivals - s.beaten + 1,
+            all=s.rivals + 1,
+            test=phrase(s.test.name),
+        )
         for s in own
     ]
     runs = [score.repeats for score in own if score.repeats]
     ahead = tr(
-        "Of the study's CPUs, {setup} is ahead of {places}.",
+        "Placed among the study's CPUs, fastest first, {setup} ranks {places}.",
         setup=analysis.label(runs[0].setup),
         places=words.series(places, most=len(places)),
     )
