@@ -12,7 +12,7 @@ from cpulab.plots.style import LINE_HEIGHT
 from cpulab.text import numbers
 from cpulab.text.language import tr
 
-_UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"), (0, 1, ""))
+_UNITS = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (2e4, 1e3, "k"))  # the axis's least reach, and a unit
 # The ticks within a decade, from the most to the fewest.
 _LOG_STEPS = ((1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
@@ -68,8 +68,10 @@ class _ShortTicks(Formatter):
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         assert self.axis is not None
-        size = abs(x) if self.own_units or x == 0 else max(map(abs, self.axis.get_view_interval()))
-        _, unit, suffix = next(choice for choice in _UNITS if size >= choice[0])
+        reach = max(map(abs, self.axis.get_view_interval()))
+        size = abs(x) if self.own_units or x == 0 else reach
+        fitting = ((unit, text) for least, unit, text in _UNITS if reach >= least and size >= unit)
+        unit, suffix = next(fitting, (1, ""))
         return f"{round(x / unit, 10) + 0.0:,g}{suffix}".replace("-", "−")
 
 

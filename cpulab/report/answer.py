@@ -150,7 +150,7 @@ def _not_compared(analysis: LabelledAnalysis) -> _Claim:
         return _Claim([tr("These logs hold no benchmark's result.")], None)
     main = shown[0].contenders[0]
     values = {"setup": analysis.called(main.setup), "value": words.median(main.repeats)}
-    did = tr("{setup} reached {value} at {result}.", result=analysis.titles[main.case], **values)
+    did = tr("{setup} measured {value} at {result}.", result=analysis.titles[main.case], **values)
     why_not = tr("No two set-ups ran the same test in the same way, so nothing is compared.")
     if main.case.alone:
         why_not = tr("That can be compared with nothing: {reason}.", reason=main.reason)

@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 import cpulab
 from cpulab import plots
 from cpulab.export.saving import figure_csv, laid_out
-from cpulab.plots import audit
+from cpulab.plots import audit, axes
 from cpulab.plots.colours import PALETTE
 
 RESULTS = pd.DataFrame({"machine": ["b", "a"], "latency_ns": [120.0, 80.0]})
@@ -195,3 +195,12 @@ def test_a_digest_sees_a_sixth_digit_but_not_a_platforms_last(draw):
         for factor in (1, 1 + 1e-14, 1 + 1e-6)
     )
     assert same == noisy != changed
+
+
+def test_a_logarithmic_axis_writes_all_its_thousands_one_way():
+    figure, ax = plt.subplots()
+    ax.set_ylim(400, 60_000)
+    axes.scale(ax, "y", log=True)
+    written = ax.yaxis.get_major_formatter().format_ticks([500, 2_000, 10_000, 50_000])
+    plt.close(figure)
+    assert written == ["500", "2k", "10k", "50k"]

@@ -39,7 +39,7 @@ def build(analysis: LabelledAnalysis) -> Section:
     section.blocks.append(
         table(
             "sweep-points",
-            "One thread, the knee and the peak, within any latency limit",
+            "One thread, the knee and the peak, within the latency limit if one is given",
             rows,
             "result setup unit single median peak_at knee_at latency_ms saturates flags note",
             note="Loads are threads or clients, or the offered rate where that was raised.",
