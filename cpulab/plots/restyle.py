@@ -42,7 +42,9 @@ def restyled(figure: Figure, width: float | None = None) -> Figure:
     if (style, width) == ("paper", normal) and not needs_font:
         return figure
     dpi, stretch = figure.dpi, width / figure.get_figwidth()
-    figure = copy.deepcopy(figure)
+    # An axis's categories are shared: they hold a counter, which Python 3.14 cannot copy.
+    units = [axis.units for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
+    figure = copy.deepcopy(figure, {id(own): own for own in units})
     plt.close(figure)  # pyplot adopts the copy of a figure that it manages
     FigureCanvasAgg(figure)
     figure.set_dpi(dpi)  # copying and closing both forget a changed resolution

@@ -57,7 +57,9 @@ def money(amount: float, currency: str | None = None) -> str:
 
 def rounded(value: float, count: int = _FIGURES) -> float:
     """The value to `count` significant figures, still as a number."""
-    return float(f"{value:.{count}g}")
+    # A mean of readings often ends in 5, where its last bits would decide, and differ by platform.
+    steady = float(f"{value:.{count + 4}g}")
+    return float(f"{steady:.{count}g}")
 
 
 def span(values: Collection[float], spec: str = ".2f") -> str:

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from cpulab.text import numbers
@@ -32,3 +34,8 @@ def test_sizes_ratios_and_values():
     assert [numbers.size(kib * 1024) for kib in (32, 36608)] == ["32 KiB", "35.75 MiB"]
     assert [numbers.times(ratio) for ratio in (1.004, 2.5)] == ["1.004×", "2.50×"]
     assert [numbers.number(value) for value in (1283.42, 1.5)] == ["1,283", "1.500"]
+
+
+def test_the_last_bits_of_a_mean_do_not_decide_how_it_rounds():
+    means = [math.nextafter(9582.56125, side) for side in (0, math.inf)]
+    assert numbers.rounded(means[0], 8) == numbers.rounded(means[1], 8)
