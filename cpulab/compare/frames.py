@@ -1,6 +1,6 @@
 """Results and comparisons as the public frames, `measurements` and `versus`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from cpulab.compare.pairing import Pairing
 from cpulab.data.dataset import Dataset
 from cpulab.results import Repeats, Result
 
+_BATCH = 10_000  # rows: as dicts they take several times a frame's memory
 _MEASUREMENTS = {
     **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
     **{"value": "float64", "unit": "str", "better": "str", "threads": "Int64", "cores": "Int64"},
@@ -69,8 +70,10 @@ def versus(
     return comparison_frame(Analysis(data, options).hosts)
 
 
-def results_frame(results: Iterable[Result]) -> pd.DataFrame:
-    return pd.DataFrame(map(_of_result, results), columns=list(_MEASUREMENTS)).astype(_MEASUREMENTS)
+def results_frame(results: Sequence[Result]) -> pd.DataFrame:
+    batches = (results[at : at + _BATCH] for at in range(0, len(results) or 1, _BATCH))
+    parts = (pd.DataFrame(map(_of_result, own), columns=list(_MEASUREMENTS)) for own in batches)
+    return pd.concat((part.astype(_MEASUREMENTS) for part in parts), ignore_index=True)
 
 
 def comparison_frame(pairing: Pairing) -> pd.DataFrame:

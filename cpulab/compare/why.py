@@ -104,10 +104,13 @@ def explain(
     def merit(own: Explanation) -> tuple[int, bool, float]:
         return len(own.factors), own.comparison.is_peak, own.comparison.repeats.median
 
+    runs = pd.DataFrame([count.perf for count in counts]).reindex(columns=RUN)
+    flags = pitfalls.beside(runs, pitfalls_found, table="perf_stat")["flags"] if counts else ()
+    of_count = dict(zip(map(id, counts), flags, strict=True))
+
     def flagged(own: Explanation) -> Explanation:
-        perfs = pd.DataFrame([count.perf for count in (*own.own, *own.base)])[RUN]
-        of_counts = pitfalls.beside(perfs, pitfalls_found, table="perf_stat")["flags"]
-        codes = {code for text in of_counts for code in text.split(", ") if code}
+        texts = (of_count[id(count)] for count in (*own.own, *own.base))
+        codes = {code for text in texts for code in text.split(", ") if code}
         return replace(own, flags=frozenset(codes).union(*(side.flags for side in own.sides)))
 
     works = grouped(found, lambda own: (own.comparison.setup, own.comparison.case.work))
