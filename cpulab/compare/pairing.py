@@ -34,9 +34,7 @@ class Pairing:
         self._prices, self._limit, self._judge = prices, options.demand.max_latency, Judge(options)
         every = sweeps.sweeps_in(repeats)
         self.curves = sweeps.curves(every)
-        self.sweeps = [
-            self.limited(s) for s in every if self.limited(s).points and not s.work.follows
-        ]
+        self.sweeps = [s for s in map(self.limited, every) if s.points and not s.work.follows]
         self.cases = by_case(repeats) | {
             case: self._peaks(row)
             for case, row in self.curves.items()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from cpulab import pitfalls
+from cpulab.compare import wording
 from cpulab.compare.comparisons import Comparison, Ranking
 from cpulab.compare.counted import Counts
 from cpulab.data.rows import RUN
@@ -96,8 +97,10 @@ def explain(
     rankings: Iterable[Ranking], counts: list[Counts], pitfalls_found: pd.DataFrame
 ) -> list[Explanation]:
     """One explanation for each set-up and work: at the peak, or else at the most throughput."""
+    if not counts:
+        return []
     of_sweep = grouped(counts, lambda count: sweep_key(_plain(count.result)))
-    rankings = dict.fromkeys(rankings) if counts else ()
+    rankings = dict.fromkeys(rankings)
     compared = (own for ranking in rankings for own in ranking.comparisons if own.decision)
     found = filter(None, (_explanation(own, of_sweep) for own in compared))
 
@@ -105,13 +108,12 @@ def explain(
         return len(own.factors), own.comparison.is_peak, own.comparison.repeats.median
 
     runs = pd.DataFrame([count.perf for count in counts]).reindex(columns=RUN)
-    flags = pitfalls.beside(runs, pitfalls_found, table="perf_stat")["flags"] if counts else ()
+    flags = pitfalls.beside(runs, pitfalls_found, table="perf_stat")["flags"]
     of_count = dict(zip(map(id, counts), flags, strict=True))
 
     def flagged(own: Explanation) -> Explanation:
-        texts = (of_count[id(count)] for count in (*own.own, *own.base))
-        codes = {code for text in texts for code in text.split(", ") if code}
-        return replace(own, flags=frozenset(codes).union(*(side.flags for side in own.sides)))
+        codes = wording.flag_codes(of_count[id(count)] for count in (*own.own, *own.base))
+        return replace(own, flags=codes.union(*(side.flags for side in own.sides)))
 
     works = grouped(found, lambda own: (own.comparison.setup, own.comparison.case.work))
     return [flagged(max(own, key=merit)) for own in works.values()]

@@ -110,9 +110,13 @@ def flags(codes: Iterable[str]) -> str:
     return ", ".join(sorted(codes))
 
 
-def joined_flags(cells: Iterable[str]) -> str:
+def flag_codes(cells: Iterable[str]) -> frozenset[str]:
     """The codes that any of several rows has."""
-    return flags({code for codes in cells for code in codes.split(", ") if code})
+    return frozenset(code for codes in cells for code in codes.split(", ") if code)
+
+
+def joined_flags(cells: Iterable[str]) -> str:
+    return flags(flag_codes(cells))
 
 
 def lines(repeats: Repeats) -> str:

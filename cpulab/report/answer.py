@@ -140,7 +140,7 @@ def _exception(analysis: LabelledAnalysis) -> list[str]:
 def _not_compared(analysis: LabelledAnalysis) -> _Claim:
     if analysis.steps:
         step = analysis.steps[0]
-        sentence = claims.with_values(claims.step(analysis, step), step.after, step.before)
+        sentence = claims.step_with_values(analysis, step)
         basis = claims.evidence(analysis, step.after, step.decision, Per.MACHINE)
         return _Claim([sentence], pictures.over_time(analysis, step, "answer"), basis)
     if analysis.levels:

@@ -142,6 +142,10 @@ def step(analysis: LabelledAnalysis, found: Step) -> str:
     )
 
 
+def step_with_values(analysis: LabelledAnalysis, found: Step) -> str:
+    return with_values(step(analysis, found), found.after, found.before)
+
+
 def levels(analysis: LabelledAnalysis, found: list[Repeats]) -> str:
     def files(level: Repeats) -> str:
         paths = dict.fromkeys(result.trial.source for result in level.results)

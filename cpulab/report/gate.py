@@ -23,7 +23,7 @@ _UNTESTED = {
 
 def sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
     if step := failure.step:
-        return claims.with_values(claims.step(analysis, step), step.after, step.before)
+        return claims.step_with_values(analysis, step)
     own = failure.comparison
     values = {
         "setup": failure.setup and analysis.called(failure.setup),

@@ -51,9 +51,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         analysis.answer.lead or analysis.answer.purchase or analysis.answer.is_about_outliers
     )
     for position, step in enumerate(analysis.steps[:_MAX_STEPS], 1):
-        section.findings.append(
-            claims.with_values(claims.step(analysis, step), step.after, step.before)
-        )
+        section.findings.append(claims.step_with_values(analysis, step))
         if position > is_in_answer:
             section.blocks.append(pictures.over_time(analysis, step, f"step-{position}"))
     return section
