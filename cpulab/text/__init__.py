@@ -1,6 +1,6 @@
 """Words and numbers as people read them. This loads no plotting library."""
 
 from cpulab.text.appearance import translated
-from cpulab.text.language import Message, join, tr
+from cpulab.text.language import Message, join, phrase, tr
 
-__all__ = ["Message", "join", "tr", "translated"]
+__all__ = ["Message", "join", "phrase", "tr", "translated"]
