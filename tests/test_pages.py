@@ -91,7 +91,7 @@ def test_the_first_screen_has_the_winners_and_the_scorecard(page, site, screen):
 def test_a_table_of_the_articles_is_two_clicks_away_under_its_code(page, site):
     page.goto((site / "index.html").as_uri())
     page.get_by_role("link", name="Find a table").click()
-    title = catalogue.tables()["title"]["mysql-tpcc.csv"]
+    title = catalogue.TABLES["title"]["mysql-tpcc.csv"]
     page.locator("tr", has_text=title).first.locator("a").first.click()
     assert "206,055" in page.locator(":target").inner_text()
     code = page.locator(".highlight:has(+ :target)")

@@ -11,15 +11,14 @@ from cpulab.compare.setup_rows import Input
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results import Setup
-from cpulab.study import scorecard
+from cpulab.study.scorecard import PUBLISHED, Test, scores
 from cpulab.text import tr
 
-_BC = tr("bc, one thread")
 # The scorecard's tests for each input: the study's own choice, then what may stand in for it.
 _TESTS = {
-    "performance": ("Point select, one core", "Primes to 10,000, one thread", "AES, one process"),
-    "rt_ns": ("Memory bandwidth, worst node", "Memory latency, local", "Memory bandwidth, local"),
-    "throughput": ("AES, whole machine",),
+    "performance": (Test.SELECT, Test.PRIME_EVENTS, Test.AES_ONE),
+    "rt_ns": (Test.COPY_WORST, Test.LATENCY_LOCAL, Test.COPY_LOCAL),
+    "throughput": (Test.AES_ALL,),
 }
 _COPIED_BYTES = 16  # the study's RT is the time that stream takes to copy one element
 
@@ -32,20 +31,20 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     """
     study = cpulab.load()
     analysis, (logged, found) = Analysis(data or study.select([])), checked(study)
-    own: dict[str, dict[Setup, Input]] = defaultdict(dict)
+    own: dict[Test, dict[Setup, Input]] = defaultdict(dict)
     theirs, ran_bc = own.copy(), set()
-    for score in scorecard.scores(study, analysis.data, analysis.repeats):
-        test, about = score.test, (score.value, tr(score.test.name), score.test.unit)
+    for score in scores(study, analysis.data, analysis.repeats):
+        test, about = score.test, (score.value, score.test.title, score.test.unit)
         if test.unit == "MB/s":
             inverse = tr("{test}, as the time to copy an element", test=about[1])
             about = 1000 * _COPIED_BYTES / score.value, inverse, "ns"
         if repeats := score.repeats:
-            own[test.name][repeats.setup] = setup_rows.measured(repeats, *about)
-            ran_bc |= {result.run_id for result in repeats.results if test.name == _BC}
+            own[test][repeats.setup] = setup_rows.measured(repeats, *about)
+            ran_bc |= {result.run_id for result in repeats.results if test is Test.BC}
         else:
-            source = f"tables/{test.published[0]}.csv"
-            theirs[test.name][Setup(score.machine, None)] = (*about, "", source)
-    tests = {key: max(names, key=lambda name: len(own[name])) for key, names in _TESTS.items()}
+            source = f"tables/{PUBLISHED[test][0]}.csv"
+            theirs[test][Setup(score.machine, None)] = (*about, "", source)
+    tests = {key: max(choices, key=lambda t: len(own[t])) for key, choices in _TESTS.items()}
 
     runs = counters.runs(analysis.data, analysis.found)
     inputs = {key: own[test] for key, test in tests.items()}
@@ -65,5 +64,7 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     rows[["setup", "machine"]] = "study/" + rows[["setup", "machine"]]
 
     rows = pd.concat([ours.assign(in_study=False), rows.assign(in_study=True)], ignore_index=True)
-    rows.loc[rows["elapsed_s"].notna(), "elapsed_s_test"] = pd.Series(_BC, rows.index, object)
+    rows.loc[rows["elapsed_s"].notna(), "elapsed_s_test"] = pd.Series(
+        Test.BC.title, rows.index, object
+    )
     return rows

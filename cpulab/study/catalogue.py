@@ -1,6 +1,5 @@
-"""The study's lists of its own tables, images, logs and claims."""
+"""The study's lists of its own tables, images, logs and claims, each indexed by what names them."""
 
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -24,35 +23,12 @@ ARTICLES = {
     ),
 }
 
+TABLES, IMAGES, LOGS, CLAIMS = (
+    pd.read_csv(bundled("data/raw") / f"{name}.csv", dtype="str", index_col=0)
+    for name in ("tables", "figures", "logs", "claims")
+)
+TABLES.index = TABLES.index.str.removeprefix("tables/")
+SOURCES = pd.concat([TABLES, LOGS])  # all that has a `treatment`, and may come from an `image`
 
-@cache
-def _read(name: str) -> pd.DataFrame:
-    return pd.read_csv(bundled("data/raw") / f"{name}.csv", dtype="str")
-
-
-def tables() -> pd.DataFrame:
-    """The published tables, by file name."""
-    rows = _read("tables")
-    return rows.set_index(rows["file"].str.removeprefix("tables/").rename("item"))
-
-
-def images() -> pd.DataFrame:
-    """The articles' images, by file name."""
-    return _read("figures").set_index("image").rename_axis("item")
-
-
-@cache
-def shown_in() -> pd.Series:
-    """The exhibits, such as "figures/scorecard", that redo each table and image."""
-    rows = pd.read_csv(Path(__file__).with_name("shown_in.csv"), index_col="item")
-    return rows["shown_in"].str.split("; ")
-
-
-def logs() -> pd.DataFrame:
-    """The logs, by path."""
-    return _read("logs").set_index("path")
-
-
-def claims() -> pd.DataFrame:
-    """What the articles claim, by id."""
-    return _read("claims").set_index("id")
+_shown_in = pd.read_csv(Path(__file__).with_name("shown_in.csv"), index_col="item")["shown_in"]
+SHOWN_IN = _shown_in.str.split("; ")  # the exhibits that redo each table and image

@@ -4,7 +4,6 @@ import pandas as pd
 
 from cpulab import metrics
 from cpulab.data.dataset import Dataset
-from cpulab.study.cache import cached
 from cpulab.study.machines import in_order
 
 # By a log's config, or by its workload if it has none; in the order they are shown.
@@ -34,7 +33,6 @@ _SERVERS = {
 }
 
 
-@cached
 def runs(data: Dataset) -> pd.DataFrame:
     """`metrics.perf` with each run's `case` (an id), its `name` and whether it had `one_thread`."""
     rows = metrics.perf(data).astype({"machine": "str", "source": "str", "config": "str"})

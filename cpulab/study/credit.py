@@ -1,7 +1,6 @@
 """Showing the study's data with its credit, and a record of what was shown."""
 
 from collections.abc import Iterable
-from functools import cache
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ import cpulab
 from cpulab import plots
 from cpulab.export.saving import Exportable
 from cpulab.plots.colours import machine_name
-from cpulab.study import catalogue
+from cpulab.study.catalogue import CLAIMS, IMAGES, SHOWN_IN, SOURCES, TABLES
 
 _AUTHOR = "Source: plantegg (plantegg.github.io, 2021–2022)"
 _QUOTED = ("loongson-", "unixbench", "ft2500-vendor-")
@@ -59,35 +58,27 @@ def label_rows(rows: pd.DataFrame | pd.Series, template: str, **columns: Iterabl
 
 
 def _items(covers: Iterable[str | pd.DataFrame]) -> set[str]:
-    lists = (catalogue.tables(), catalogue.logs(), catalogue.claims())
-    known = {item for rows in lists for item in rows.index}
     items = set()
     for item in covers:
         if isinstance(item, pd.DataFrame):
             items |= set(item["source"].dropna())
         else:
-            items |= {item, f"{item}.csv"} & known or {item}
-    if unknown := items - known:
+            items.add(f"{item}.csv" if f"{item}.csv" in TABLES.index else item)
+    if unknown := items - {*SOURCES.index, *CLAIMS.index}:
         raise ValueError(f"the study has no table, log or claim {min(unknown)!r}")
     return items
 
 
 def _source_line(items: set[str], exhibit: str) -> str:
-    used = {_treatments()[item].partition(",")[0] for item in items if item in _treatments()}
-    kinds = list(dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
-    how = plots.join("; ", kinds)
-    lines = [plots.tr("{author}: {how}." if kinds else "{author}.", author=_AUTHOR, how=how)]
+    used = {treatment.partition(",")[0] for treatment in SOURCES["treatment"].filter(items)}
+    how = plots.join("; ", dict.fromkeys(words for kind, words in _WORDING.items() if kind in used))
+    lines = [plots.tr("{author}: {how}." if how else "{author}.", author=_AUTHOR, how=how)]
     if any(item.startswith(_QUOTED) for item in items):
         lines.append("Quoted there from others.")
-    unseen = catalogue.images().query("status == 'not available'").index
-    if catalogue.shown_in().reindex(unseen).explode().eq(exhibit).any():
+    unseen = IMAGES.query("status == 'not available'").index
+    if SHOWN_IN.reindex(unseen).explode().eq(exhibit).any():
         lines.append("The original image was not available: these are the numbers in its text.")
     return plots.join(" ", lines)
-
-
-@cache
-def _treatments() -> dict[str, str]:
-    return {**catalogue.logs()["treatment"], **catalogue.tables()["treatment"]}
 
 
 def _with_names(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,14 +21,8 @@ def tpcc(data: Dataset) -> pd.DataFrame:
     return _cells(data, "mysql-tpcc", "tpmc").assign(workload="TPC-C")
 
 
-def variant(rows: pd.DataFrame) -> pd.Series:
-    """The build or the operating system that sets a row apart from its machine's usual stack."""
-    build = rows["database_build"].where(rows["database_build"].str.startswith("XDB"))
-    return build.fillna(rows["os"].where(rows["os"] == "Kylin"))
-
-
 def _cells(data: Dataset, table: str, throughput: str) -> pd.DataFrame:
-    """Add `variant` (null for a machine's usual stack), `stack`, `binding` and `busy_cpus`.
+    """The table with `stack`, `binding`, `busy_cpus` and `variant`: null for the usual stack.
 
     The author prints a CPU load only where the CPUs were not fully busy. Of a range, the middle
     is taken.
@@ -36,10 +30,12 @@ def _cells(data: Dataset, table: str, throughput: str) -> pd.DataFrame:
     cells = data.published[table].dropna(subset=throughput)
     load_pct = cells[["cpu_util_min_pct", "cpu_util_max_pct"]].astype(float).mean(axis=1)
     binding = (cells["cores"].astype("str") + " cores").replace("1 cores", "1 core")
+    build, system = cells["database_build"], cells["os"]
+    variant = build.where(build.str.startswith("XDB"), system.where(system == "Kylin"))
     cells = cells.assign(
         throughput=cells[throughput].astype(float),
-        variant=variant(cells),
-        stack=cells["machine"].map(data.names) + (", " + variant(cells)).fillna(""),
+        variant=variant,
+        stack=cells["machine"].map(data.names) + (", " + variant).fillna(""),
         binding=binding.mask(cells["threads"] > cells["cores"], "1 core, 2 threads"),
         busy_stated=load_pct.notna(),
         busy_cpus=(load_pct / 100).fillna(cells["threads"].astype(float)),

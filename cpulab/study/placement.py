@@ -4,7 +4,6 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.files.bundled import bundled
-from cpulab.study.results import results
 
 FT2500 = "phytium-ft2500"
 
@@ -83,8 +82,6 @@ def services(data: Dataset, settling_s: float = 5) -> pd.DataFrame:
         spread=("reads_per_s", "std"),
         p95_ms=("latency_percentile_ms", "median"),
     )
-    reported = named.merge(results(data, "sysbench_intervals"), on="config").set_index("name")
-    summary["qps"] = reported["value"].combine_first(summary["qps"])
     return summary.assign(variation_pct=100 * summary["spread"] / summary["qps"])
 
 

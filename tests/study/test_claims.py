@@ -3,26 +3,32 @@ import math
 import pytest
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import catalogue, claims, latency
+from cpulab.study import catalogue, claims, memory
 from cpulab.study.claims import verdicts
 from cpulab.study.claims.verdicts import FAILS, HOLDS, ROUGHLY, UNCHECKED
 
-CHECKS = {name: check for topic in claims.TOPICS for name, check in claims.checks(topic).items()}
+LIMITS = verdicts.Limits()
 
 
 @pytest.fixture(scope="module")
 def checked(study):
-    return claims.check(study).set_index("id")
+    return claims.check(study, LIMITS).set_index("id")
 
 
-def verdict_after(study, claim, table, change):
-    """The verdict with one parsed or published table changed."""
-    tables, published = dict(study), dict(study.published)
-    holder = published if table in published else tables
-    holder[table] = change(holder[table].copy())
-    return CHECKS[claim](
-        Dataset(tables, study.logs, study.machines.reset_index(), published)
-    ).verdict
+@pytest.fixture(scope="module")
+def verdict_after(study):
+    """A function that gives a claim's verdict with one parsed or published table changed."""
+    experiments = (run for topic in claims.TOPICS for run in claims.experiments(topic))
+    experiment_of = {claim.id: run for run in experiments for claim in run(study)}
+
+    def verdict_after(name, table, change):
+        tables, published = dict(study), dict(study.published)
+        holder = published if table in published else tables
+        holder[table] = change(holder[table].copy())
+        changed = Dataset(tables, study.logs, study.machines.reset_index(), published)
+        return next(c for c in experiment_of[name](changed) if c.id == name).verdict(LIMITS)
+
+    return verdict_after
 
 
 def replaced(column, old, new):
@@ -47,7 +53,7 @@ def sound_add(stream):
 
 
 def test_every_claim_has_one_verdict_and_a_reason(checked):
-    assert sorted(checked.index) == sorted(catalogue.claims().index)
+    assert sorted(checked.index) == sorted(catalogue.CLAIMS.index)
     assert set(checked.verdict) == set(verdicts.VERDICTS)
     assert checked.recomputed.str.len().min() > 5
     assert not checked.recomputed.str.contains(r"\bnan\b|<NA>|np\.").any()
@@ -119,21 +125,23 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("claim", CHANGES)
-def test_changed_data_changes_a_verdict(study, checked, claim):
+def test_changed_data_changes_a_verdict(verdict_after, checked, claim):
     table, change, after = CHANGES[claim]
-    assert verdict_after(study, claim, table, change) == after != checked.verdict[claim]
+    assert verdict_after(claim, table, change) == after != checked.verdict[claim]
 
 
 @pytest.mark.parametrize("claim", ["distance-is-latency", "latmem-matches-distance"])
-def test_latencies_in_proportion_to_distance_would_bear_out_a_claim(study, checked, claim):
-    rows = latency.by_node(study).dropna(subset="distance")
+def test_latencies_in_proportion_to_distance_would_bear_out_a_claim(
+    study, verdict_after, checked, claim
+):
+    rows = memory.latencies(study).dropna(subset="distance")
     ideal = rows.assign(latency_ns=10.0 * rows["distance"])
-    after = verdict_after(study, claim, LATENCY, lambda table: ideal[table.columns])
+    after = verdict_after(claim, LATENCY, lambda table: ideal[table.columns])
     assert after == HOLDS != checked.verdict[claim]
 
 
 @pytest.mark.parametrize(
-    ("verdict", "expected"),
+    ("part", "expected"),
     [
         (verdicts.number(100, 105), HOLDS),
         (verdicts.number(100, 105.1), ROUGHLY),
@@ -151,8 +159,9 @@ def test_latencies_in_proportion_to_distance_would_bear_out_a_claim(study, check
         (verdicts.ordering([True, False]), ROUGHLY),
         (verdicts.ordering([True, False, False]), FAILS),
         (verdicts.ordering([]), UNCHECKED),
-        (verdicts.worst(HOLDS, FAILS, ROUGHLY), FAILS),
+        (verdicts.caveat(verdicts.number(100, 50)), ROUGHLY),
     ],
 )
-def test_the_tolerance_rule(verdict, expected):
-    assert verdict == expected
+def test_the_tolerance_rule(part, expected):
+    holds = verdicts.number(1, 1)  # the worst part counts
+    assert verdicts.Claim("id", holds, part, holds).verdict(LIMITS) == expected

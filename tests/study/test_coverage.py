@@ -25,7 +25,7 @@ def marks_of(index, item):
 
 def test_a_tables_links_lead_to_one_notebook_that_shows_its_every_value(index):
     lacking = {}
-    for table in catalogue.tables().index:
+    for table in catalogue.TABLES.index:
         marks = marks_of(index, table)
         assert marks.notebook.nunique() == 1
         assert all(table in covers for covers in marks.covers)
@@ -35,21 +35,21 @@ def test_a_tables_links_lead_to_one_notebook_that_shows_its_every_value(index):
 
 
 def test_an_images_links_lead_to_what_was_read_from_it(index):
-    for image, files in catalogue.images().data_files.dropna().items():
+    for image, files in catalogue.IMAGES.data_files.dropna().items():
         read = {file.removeprefix("tables/") for file in files.split(";")}
         assert all(read.intersection(covers) for covers in marks_of(index, image).covers), image
         assert read <= set(SHOWN.covers.explode())
 
 
 def test_every_table_image_and_claim_is_listed_and_redone(index):
-    listings = (catalogue.tables(), catalogue.images(), catalogue.claims())
+    listings = (catalogue.TABLES, catalogue.IMAGES, catalogue.CLAIMS)
     assert list(index.index) == [item for listing in listings for item in listing.index]
     assert list(index.index[index.status.isin([NOT_SHOWN, PARTLY_SHOWN])]) == []
-    assert index.verdict[catalogue.claims().index].notna().all()
+    assert index.verdict[catalogue.CLAIMS.index].notna().all()
 
 
 def test_an_image_that_nobody_saw_is_not_counted_as_shown(index):
-    unseen = catalogue.images().query("status == 'not available'").index
+    unseen = catalogue.IMAGES.query("status == 'not available'").index
     assert len(unseen) >= 32 and set(index.status[unseen]) == {"not available"}
 
 

@@ -3,11 +3,12 @@
 import pandas as pd
 import pytest
 
-from cpulab.study import bandwidth, contention, counters, databases, latency
+from cpulab.study import contention, counters, databases, memory
+from cpulab.study.claims import latency
 
 
 def test_a_run_cut_short_keeps_the_kernel_that_it_printed(study):
-    cut = bandwidth.runs(study).query("config == 'die-interleaving' and cpus == '47'")
+    cut = memory.bandwidths(study).query("config == 'die-interleaving' and cpus == '47'")
     assert cut["copy"].item() == 6938.47
     assert cut["triad"].isna().item()
 

@@ -1,13 +1,9 @@
-"""`study.load` parses once, and what is worked out from a dataset is kept for that dataset alone."""
+"""`study.load` parses once, and gives each caller a copy."""
 
-import copy
 import os
-
-import pandas as pd
 
 import cpulab
 from cpulab.study import load, machines
-from cpulab.study.cache import cached
 
 
 def test_a_change_to_one_loaded_study_reaches_no_other():
@@ -27,18 +23,3 @@ def test_the_study_is_parsed_again_only_when_a_file_changes(study, tmp_path, mon
     os.utime(log, (0, 0))
     load()
     assert len(parses) == 2
-
-
-def test_a_table_is_computed_once_for_each_dataset(study):
-    asked = []
-
-    @cached
-    def table(data):
-        asked.append(data)
-        return pd.DataFrame({"value": [1]})
-
-    first = table(study)
-    first["value"] = 2
-    assert table(study).value.item() == 1
-    table(copy.copy(study))
-    assert len(asked) == 2

@@ -10,7 +10,7 @@ from cpulab.study import scorecard
 
 def test_the_studys_own_logs_give_its_published_figures(study):
     scores = scorecard.scores(study, study, repeats_in(gather(study).results))
-    own = {(score.machine, score.test.name): score.value for score in scores if score.repeats}
+    own = {(score.machine, score.test.title): score.value for score in scores if score.repeats}
     assert own["hygon-5280", "Memory bandwidth, local"] == 13166.34
     assert own["hygon-5280", "Memory bandwidth, worst node"] == pytest.approx(6358, abs=1)
     assert own["intel-8269cy", "AES, one process"] == pytest.approx(98400, abs=1)

@@ -60,19 +60,13 @@ def _row(analysis: LabelledAnalysis, study: Dataset, score: Score) -> dict[str, 
             row["setup"] = tr("{setup} (yours)", setup=row["setup"])
     else:
         row = {"machine": _PREFIX + score.machine, "setup": study.names[score.machine]}
-    row |= {"test": phrase(score.test.name), "unit": phrase(score.test.unit), "value": score.value}
+    row |= {"test": score.test.title, "unit": score.test.unit, "value": score.value}
     return row | {"speedup": score.speedup, "against": study.names[score.against]}
 
 
 def _finding(analysis: LabelledAnalysis, own: list[Score]) -> str:
     places = [
-        tr(
-            "{n} of {all} in “{test}”",
-            n=s.rivals - s.beaten + 1,
-            all=s.rivals + 1,
-            test=phrase(s.test.name),
-        )
-        for s in own
+        tr("{n} of {all} in “{test}”", n=s.rank, all=s.ranked, test=s.test.title) for s in own
     ]
     runs = [score.repeats for score in own if score.repeats]
     ahead = tr(
@@ -122,7 +116,7 @@ def _figure(
 
 
 def _values(card: pd.DataFrame, credit: str) -> Table:
-    rows: dict[str, dict[str, str]] = {test.name: {} for test in scorecard.TESTS}
+    rows: dict[str, dict[str, str]] = {test.title: {} for test in scorecard.Test}
     for row in card.itertuples():
         speedup = "" if row.machine.startswith(_PREFIX) else f" ({numbers.times(row.speedup)})"
         rows[row.test]["Test"] = tr("{test} ({unit})", test=row.test, unit=row.unit)
@@ -133,9 +127,9 @@ def _values(card: pd.DataFrame, credit: str) -> Table:
 
 
 def _missing(measured: set[scorecard.Test]) -> list[Gap]:
-    lacking = grouped((test for test in scorecard.TESTS if test not in measured), lambda t: t.needs)
+    lacking = grouped((test for test in scorecard.Test if test not in measured), lambda t: t.needs)
     needs = "; ".join(
-        f"{tool} for {words.series(f'“{test.name}”' for test in tests)}"
+        f"{tool} for {words.series(f'“{test.title}”' for test in tests)}"
         for tool, tests in lacking.items()
     )
     gap = Gap("The rest of the study's scorecard", needs, "cpulab collect --workload mysql")

@@ -1,17 +1,19 @@
 """A verdict on each of the study's claims.
 
-Each topic's module has one public function for each claim, named after its id: it takes the
-dataset and returns an `Outcome`. written.csv has the verdicts that need no data.
+A topic's module has a generator for each experiment: it takes the dataset, and yields the claims
+that rest on that experiment. written.csv has the verdicts that need no data.
 """
 
+from collections.abc import Callable
 from importlib import import_module
+from inspect import isgeneratorfunction
 from pathlib import Path
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.study import catalogue
-from cpulab.study.claims.verdicts import USUAL_LIMITS, Check, Limits, limits_in_use, written
+from cpulab.study.claims.verdicts import Claim, Claims, Limits
 
 TOPICS = {
     "machines": "The machines",
@@ -26,31 +28,20 @@ TOPICS = {
 }
 
 
-def checks(topic: str) -> dict[str, Check]:
-    """A topic's checks by claim id, in the order they are written."""
-    module = import_module(f"{__name__}.{topic}")
-    computed = {
-        name.replace("_", "-"): function
-        for name, function in vars(module).items()
-        if getattr(function, "__module__", None) == module.__name__ and not name.startswith("_")
-    }
-    rows = pd.read_csv(Path(__file__).with_name("written.csv")).query("topic == @topic")
-    return computed | {
-        row.id: lambda _, row=row: written(row.verdict, row.reason) for row in rows.itertuples()
-    }
+def experiments(topic: str) -> list[Callable[[Dataset], Claims]]:
+    """The generators of a topic's module, in the order they are written."""
+    return list(filter(isgeneratorfunction, vars(import_module(f"{__name__}.{topic}")).values()))
 
 
-def check(data: Dataset, *topics: str, limits: Limits = USUAL_LIMITS) -> pd.DataFrame:
-    """A row for each claim of these topics, or of all."""
-    claims = catalogue.claims()
-    before = limits_in_use.set(limits)
-    try:
-        rows = [
-            {"id": name, "topic": TOPICS[topic], **claims.loc[name], **function(data)._asdict()}
-            for topic in topics or TOPICS
-            for name, function in checks(topic).items()
-        ]
-    finally:
-        limits_in_use.reset(before)
-    columns = ["id", "claim", "stated", "recomputed", "verdict", "basis", "topic", "article"]
-    return pd.DataFrame(rows, columns=columns)
+def check(data: Dataset, limits: Limits) -> pd.DataFrame:
+    """A row for each claim: its verdict and what was recomputed, beside its row of claims.csv."""
+    written, rows = pd.read_csv(Path(__file__).with_name("written.csv")), []
+    for topic, title in TOPICS.items():
+        claims = [claim for experiment in experiments(topic) for claim in experiment(data)]
+        for row in written[written["topic"] == topic].itertuples():
+            claims.append(Claim(row.id, written=row.verdict).because(row.reason))
+        for claim in claims:
+            basis = "written" if claim.written else "computed"
+            rows.append((claim.id, claim.recomputed, claim.verdict(limits), basis, title))
+    columns = ["id", "recomputed", "verdict", "basis", "topic"]
+    return pd.DataFrame(rows, columns=columns).join(catalogue.CLAIMS, on="id")

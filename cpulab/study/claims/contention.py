@@ -1,79 +1,61 @@
 """Claims of the Hygon contention case, and about scaling by threads."""
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import contention, specifications
-from cpulab.study.claims.verdicts import Outcome, number, ordering, percent, unchecked, worst
-from cpulab.study.results import results
+from cpulab.study import contention
+from cpulab.study.claims.verdicts import UNCHECKED, Claim, Claims, number, ordering, percent
+from cpulab.study.contention import HOSTS, HYGON
 
 
-def fleet_has_spare_cores(data: Dataset) -> Outcome:
-    asked = data.published["hygon-contention"].eval("service_nodes * threads_per_node").max()
-    host = specifications.topology(data, contention.HYGON)
-    cores, cpus = (contention.HOSTS * (count or 0) for count in (host.cores, host.logical_cpus))
-    return Outcome(
-        ordering([asked <= cores]),
+def fleet(data: Dataset) -> Claims:
+    loads = data.published["hygon-contention"].set_index("load")
+    asked = loads.eval("service_nodes * threads_per_node").max()
+    cores, cpus = HOSTS * data.machines.loc[HYGON, ["cores", "vcpus"]]
+    yield Claim("fleet-has-spare-cores", ordering([asked <= cores])).because(
         f"{asked} threads on {cores} physical cores ({cpus} logical CPUs); "
-        "the article starts from this premise and overturns it itself",
+        "the article starts from this premise and overturns it itself"
     )
 
-
-def fleet_ipc_halves(data: Dataset) -> Outcome:
-    loads = data.published["hygon-contention-ipc"].merge(
-        data.published["hygon-contention"], on="load"
-    )
-    loads = loads.groupby("load")[["ipc", "qps_per_node"]].mean()
-    ipc, qps = loads.loc["all-nodes"] / loads.loc["one-node"]
-    return Outcome(
-        number(0.5, ipc, qps),
-        f"mean IPC {ipc:.2f}× and throughput {qps:.2f}×, from the text; the IPC is system-wide",
+    ipcs = data.published["hygon-contention-ipc"].groupby("load")["ipc"].mean()
+    ipc, qps = (values["all-nodes"] / values["one-node"] for values in (ipcs, loads.qps_per_node))
+    yield Claim("fleet-ipc-halves", number(0.5, ipc, qps)).because(
+        f"mean IPC {ipc:.2f}× and throughput {qps:.2f}×, from the text; the IPC is system-wide"
     )
 
-
-def hygon_tuning(data: Dataset) -> Outcome:
     best = data.published["hygon-binding-strategies"]["qps"].max()
-    alone = data.published["hygon-contention"]["qps_per_node"].max()
-    return unchecked(
+    yield Claim("hygon-tuning", written=UNCHECKED).because(
         f"round figures with no log or screenshot; the best binding gives {best:,} queries/s, "
-        f"but the article opens with {alone:,} for the default one"
+        f"but the article opens with {loads.qps_per_node.max():,} for the default one"
     )
 
 
-def intel_prime_linear(data: Dataset) -> Outcome:
-    rates = results(data, "sysbench").query("machine == 'intel-8269cy'")
-    single, pair = rates.sort_values("threads")["value"]
-    factor = pair / single
-    return Outcome(
-        number(2, factor),
-        f"a second thread gives one core {factor:.2f}×; the whole-machine chart was not available",
+def scaling(data: Dataset) -> Claims:
+    primes = data["sysbench"].query("machine == 'intel-8269cy'").sort_values("threads")
+    single, pair = primes["events"] / primes["total_time_s"]
+    yield Claim("intel-prime-linear", number(2, pair / single)).because(
+        f"a second thread gives one core {pair / single:.2f}×; "
+        "the whole-machine chart was not available"
     )
 
-
-def openssl_doubling(data: Dataset) -> Outcome:
-    hygon, intel = contention.openssl(data)["per_doubling"][[contention.HYGON, "intel-8269cy"]]
-    return Outcome(
-        number(1.8, hygon, intel),
+    openssl = contention.openssl(data)
+    hygon, intel = openssl["per_doubling"][[HYGON, "intel-8269cy"]]
+    yield Claim("openssl-doubling", number(1.8, hygon, intel)).because(
         f"{hygon:.2f}× per doubling on Hygon and {intel:.2f}× on Intel, from 1 to 32 processes "
-        "in another article's logs",
+        "in another article's logs"
     )
 
-
-def openssl_smt(data: Dataset) -> Outcome:
-    hygon, intel = contention.openssl(data)["smt_factor"][[contention.HYGON, "intel-8269cy"]]
-    return Outcome(
-        worst(number(1.4, intel), number(1.2, hygon)),
+    hygon, intel = openssl["smt_factor"][[HYGON, "intel-8269cy"]]
+    yield Claim("openssl-smt", number(1.4, intel), number(1.2, hygon)).because(
         f"about {intel:.2f}× on Intel and {hygon:.2f}× on Hygon, in another article's logs, "
-        "whose process counts are inferred",
+        "whose process counts are inferred"
     )
 
+    speedup = openssl["whole_machine"]["kunpeng-920"]
+    yield Claim("kunpeng-openssl-linear", number(96, speedup)).because(
+        f"{speedup:.1f}× one process, in another article's logs"
+    )
 
-def kunpeng_openssl_linear(data: Dataset) -> Outcome:
-    speedup = contention.openssl(data)["whole_machine"]["kunpeng-920"]
-    return Outcome(number(96, speedup), f"{speedup:.1f}× one process, in another article's logs")
-
-
-def oltp_doubling(data: Dataset) -> Outcome:
     steps = data.published["thread-scaling"].query("workload == 'mysql-oltp-read-only'")
     gain = 100 * (steps.query("to_threads == 20")["speedup"].item() - 1)
-    return Outcome(
-        percent(80, gain), f"{gain:+.0f}% from 10 to 20 threads, by the article's own account"
+    yield Claim("oltp-doubling", percent(80, gain)).because(
+        f"{gain:+.0f}% from 10 to 20 threads, by the article's own account"
     )
