@@ -24,7 +24,7 @@ dependencies:
   - seaborn-base>=0.13
   - tabulate>=0.9
   - typer>=0.19
-  - xlsxwriter>=3.2
+  - xlsxwriter>=3.2.1
   - jupyterlab>=4.3
   - dask-core>=2025.1
   - distributed>=2025.1

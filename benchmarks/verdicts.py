@@ -61,7 +61,7 @@ def is_told_apart(trials: int, runs: int, noise: float, count: int, ratio: float
         return Repeats(results(levels, runs, 0.01 if runs > 1 else 0))
 
     pairs = [Pair(side(level), side(1)) for level in (ratio, *[1] * (count - 1))]
-    firm = [decision.outcome.is_firm for decision in decide(pairs, Options())]
+    firm = [decision.is_firm for decision in decide(pairs, Options())]
     return any(firm) if ratio == 1 else firm[0]
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from cpulab.compare import pooling, sizing, why
-from cpulab.compare.comparisons import Comparison, Per, Ranking
+from cpulab.compare.comparisons import Per, Ranking
 from cpulab.compare.counted import counts_of
 from cpulab.compare.fleet import Fleet, Member
 from cpulab.compare.options import Demand, Options
@@ -21,9 +21,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.flags import flagged
 from cpulab.pitfalls.rules import find_in
-from cpulab.results import Extent, Latency, Repeats, Result, Setup, repeats_in
-from cpulab.results.groups import grouped
-from cpulab.results.runs import records
+from cpulab.results import Extent, Result, Setup, grouped, records, repeats_in
 
 _DEFAULTS = Options()
 _EXAMPLES = 4
@@ -64,25 +62,19 @@ class Analysis:
             self.hosts.decide()
         if self.is_about_groups:
             self.prices |= self.fleet.prices
-            pooled = repeats_in(
-                map(self.fleet.as_group, (r for s in self.repeats for r in s.results))
-            )
+            pooled = repeats_in(self.fleet.as_group(r) for s in self.repeats for r in s.results)
             of_groups = self.fleet.for_groups(options, baseline)
             self.main = Pairing(pooled, list(self.fleet.groups), {}, self.prices, of_groups)
             self.main.decide()
-
-    @property
-    def comparisons(self) -> list[Comparison]:
-        return self.hosts.comparisons
 
     @cached_property
     def setups(self) -> list[Setup]:
         """Every set-up with a run or a failed log, in the tables' order: the baseline's first."""
         runs = self.data["runs"][["machine", "config"]].drop_duplicates()
-        logged = self._in_order(
-            {*self.hosts.setups, *self.silent, *map(Setup._make, records(runs))}
+        logged = {*self.hosts.setups, *self.silent, *map(Setup._make, records(runs))}
+        return sorted(
+            self._in_order(logged), key=lambda setup: not self.hosts.baseline.holds(setup)
         )
-        return sorted(logged, key=lambda setup: not self.hosts.baseline.holds(setup))
 
     @cached_property
     def purchase(self) -> Purchase | None:
@@ -101,12 +93,9 @@ class Analysis:
     @cached_property
     def sizes(self) -> dict[Ranking, list[Size]]:
         """Every machine's sizing in each main throughput. The target is in the first one's unit."""
-        first = [found.ranking for found in self.purchases if self.main is self.hosts]
-        rest = (
-            r
-            for r in _to_size(self.hosts.leading, self.hosts)
-            if not first or r.case != first[0].case
-        )
+        first = [purchase.ranking for purchase in self.purchases if self.main is self.hosts]
+        cases = {ranking.case for ranking in first}
+        rest = (r for r in _to_size(self.hosts.leading, self.hosts) if r.case not in cases)
         return {r: sizing.size(r, self.demand_on(r), self.prices) for r in (*first, *rest)}
 
     def demand_on(self, ranking: Ranking) -> Demand:
@@ -142,14 +131,11 @@ class Analysis:
     @cached_property
     def failed_logs(self) -> dict[Setup, set[str]]:
         """The logs that are empty, or in which a run failed, of the set-ups that have results."""
-        runs, problems = self.data["runs"], self.data["diagnostics"]
         failed = {result.run_id[:2] for result in self.results if not result.did_its_work}
-        for rows in (
-            self.found.query("code == 'failed-run'"),
-            problems.query("code == 'tool-error'"),
-        ):
-            failed |= set(zip(rows["machine"], rows["source"], strict=True))
-        read = set(runs["source"])
+        for rows in (self.found, self.data["diagnostics"]):
+            errors = rows[rows["code"].isin(["failed-run", "tool-error"])]
+            failed |= set(zip(errors["machine"], errors["source"], strict=True))
+        read = set(self.data["runs"]["source"])
         found = {
             setup: {path for path in paths if (setup.machine, path) in failed or path not in read}
             for setup, paths in self.logs.items()
@@ -187,12 +173,6 @@ class Analysis:
         """The factors of each speed-up that perf counted, the main ones first."""
         counts = [] if self.is_against_groups else counts_of(self.data, self.results)
         return why.explain([*self.hosts.leading, *self.hosts.rankings], counts, self.found)
-
-    def latency_of(self, repeats: Repeats) -> Latency | None:
-        """The latency of some runs, also where that is their result."""
-        if repeats.first.work.is_latency:
-            return Latency(repeats.median, None)
-        return repeats.latency
 
     @cached_property
     def _files(self) -> dict[Setup, set[str]]:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
+from cpulab.results import Setup, grouped
 from cpulab_parsers import LogError
 
 # A word at either end of a name. What is "current" is the baseline only of what is to come.

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from cpulab.compare.decision import Decision, Judge, Outcome, Pair
 from cpulab.compare.sweeps import Sweep, uses_the_machine
-from cpulab.results import Case, Choice, Extent, Repeats, Setup
+from cpulab.results import Case, Extent, Repeats, Setup
 
 
 class Verdict(StrEnum):
@@ -20,12 +20,12 @@ class Verdict(StrEnum):
     NO_BASELINE = "no baseline"
 
 
-class Per(Enum):
-    """What a result is divided by."""
+class Per(StrEnum):
+    """What a result is divided by, and the name of that column."""
 
-    MACHINE = auto()
-    CORE = auto()
-    PRICE = auto()
+    MACHINE = "per_machine"
+    CORE = "per_core"
+    PRICE = "per_price"
 
 
 @dataclass(eq=False)
@@ -33,21 +33,14 @@ class Comparison:
     """One set-up's result in one case, against its baseline's."""
 
     case: Case
-    choice: Choice
+    repeats: Repeats
     sweep: Sweep  # of which it is the peak; else one of this point alone
-    price: float
+    price: float = math.nan
+    passed_over: int = 0  # runs with another binding, size or build
     base: "Comparison | None" = field(default=None, repr=False)  # itself, for a baseline
     decisions: dict[Per, Decision] = field(default_factory=dict)
     unpaired: Verdict = Verdict.NO_BASELINE  # the verdict if it has no base,
     reason: str | None = None  # and why
-
-    @classmethod
-    def of(cls, case: Case, point: Repeats, sweep: Sweep | None = None) -> "Comparison":
-        return cls(case, Choice(point, [point], 0), sweep or Sweep([point]), math.nan)
-
-    @property
-    def repeats(self) -> Repeats:
-        return self.choice.repeats
 
     @property
     def setup(self) -> Setup:
@@ -58,16 +51,12 @@ class Comparison:
         return self.decisions.get(Per.MACHINE)
 
     @property
-    def outcome(self) -> Outcome | None:
-        return self.decision.outcome if self.decision else None
-
-    @property
     def speedup(self) -> float:
         return self.repeats.speed / self.base.repeats.speed if self.base else math.nan
 
     def verdict(self, per: Per = Per.MACHINE) -> Verdict:
         if decision := self.decisions.get(per):
-            return Verdict(decision.outcome) if decision.outcome.is_firm else Verdict.UNCLEAR
+            return Verdict(decision.outcome) if decision.is_firm else Verdict.UNCLEAR
         return Verdict.BASELINE if self.base is self else self.unpaired
 
     @property
@@ -116,10 +105,8 @@ class Lead(NamedTuple):
 
     ranking: "Ranking"
     per: Per
-    best: Comparison
-    rival: Comparison
-    decision: Decision  # of `best` against `rival`; firm only if it is so against every other
-    level: list[Comparison]  # those that are not clearly behind
+    decision: Decision  # firm only if it is so against every other set-up
+    level: list[Setup]  # those that are not clearly behind
 
 
 @dataclass(eq=False)
@@ -141,8 +128,15 @@ class Ranking:
         return sorted(usable, key=lambda comparison: -comparison.repeats.speed)
 
     @property
-    def is_compared(self) -> bool:
-        return any(comparison.decision for comparison in self.comparisons)
+    def in_order(self) -> list[Comparison]:
+        """The baseline, then the others from the best down."""
+        first = [comparison for comparison in self.comparisons if comparison.base is comparison]
+        return list(dict.fromkeys([*first, *self.contenders, *self.comparisons]))
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Each set-up against the baseline; none if nothing was compared."""
+        return [comparison.decision for comparison in self.comparisons if comparison.decision]
 
     @property
     def uses_the_machine(self) -> bool:
@@ -162,11 +156,9 @@ class Ranking:
         """Who is ahead, and whether surely. None unless two contenders have this divisor."""
         if len(ranked := self.ranked(per)) < 2:
             return None
-        best, *others = ranked
-        decisions = dict(zip(others, self.judge(best.against(o, per) for o in others), strict=True))
-        level = [other for other in others if decisions[other].outcome is not Outcome.BETTER]
-        rival = (level or others)[0]
-        return Lead(self, per, best, rival, decisions[rival], level)
+        decisions = self.judge([ranked[0].against(other, per) for other in ranked[1:]])
+        level = [decision for decision in decisions if decision.outcome is not Outcome.BETTER]
+        return Lead(self, per, (level or decisions)[0], [d.base.setup for d in level])
 
     def of(self, setup: Setup) -> Comparison | None:
         return next((contender for contender in self.contenders if contender.setup == setup), None)

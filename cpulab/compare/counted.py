@@ -11,10 +11,9 @@ from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.metrics.counters import MISSES
-from cpulab.results import Result, Subject, Work, repeat_key
+from cpulab.results import Result, Subject, Work, grouped, repeat_key
 from cpulab.results.copies import RunId
-from cpulab.results.groups import grouped
-from cpulab.results.runs import records, rows_of
+from cpulab.results.runs import records, rows_of, run_id
 from cpulab.results.work import Row
 from cpulab_parsers import Invocation
 
@@ -29,10 +28,8 @@ class Counts:
 
     result: Result
     perf: Row
-    busy_cpus: float
-    ghz: float
-    ipc: float
-    per_operation: dict[str, float]  # instructions, misses, stalled cycles, context switches
+    # busy_cpus, clock and ipc; and per operation, instructions, misses, stalls and context switches
+    figures: dict[str, float]
 
     @property
     def coverage(self) -> tuple[bool, str | None]:
@@ -45,13 +42,13 @@ def counts_of(data: Dataset, results: Iterable[Result]) -> list[Counts]:
     if data["perf_stat"].empty:
         return []
     logs = grouped(_single_rates(results), lambda result: result.run_id[:2])
-    commands = {_id(row): row for row in records(data["runs"])}
+    commands = {run_id(row): row for row in records(data["runs"])}
     switches = _context_switches(data)
     durations = _durations(data, {result.table for log in logs.values() for result in log})
     found = []
-    for log, perfs in grouped(_perf_runs(data), lambda row: _id(row)[:2]).items():
+    for log, perfs in grouped(_perf_runs(data), lambda row: run_id(row)[:2]).items():
         for perf, result in _pairs(perfs, logs.get(log, []), commands):
-            events = switches.get(_id(perf), math.nan)
+            events = switches.get(run_id(perf), math.nan)
             found.append(_counts(perf, result, events, durations.get(result.run_id)))
     return found
 
@@ -65,10 +62,6 @@ def can_be_counted(result: Result) -> bool:
 def _is_rate(work: Work) -> bool:
     """Whether a result is a throughput or the time of a whole run: not a latency or a score."""
     return work.unit.endswith("/s") or work.unit in ("s", _A_MINUTE)
-
-
-def _id(row: Row) -> RunId:
-    return row.machine, row.source, row.run
 
 
 def _single_rates(results: Iterable[Result]) -> Iterator[Result]:
@@ -159,14 +152,12 @@ def _counts(perf: Row, result: Result, switches: float, duration_s: float | None
         totals[f"{end}_stalls"] = _number(getattr(perf, f"{end}_stall_pct")) * cycles / 100
     # User cycles over all of a server's time say how much of it was in the kernel, not its clock.
     is_clock = perf.scope == "command" or perf.ghz_basis != "task-clock:u"
-    return Counts(
-        result,
-        perf,
-        _number(perf.busy_cpus) * perf.elapsed_s / window_s,
-        _number(perf.ghz) if is_clock else math.nan,
-        _number(perf.ipc),
-        {name: total / operations for name, total in totals.items()},
-    )
+    figures = {
+        "busy_cpus": _number(perf.busy_cpus) * perf.elapsed_s / window_s,
+        "clock": _number(perf.ghz) if is_clock else math.nan,
+        "ipc": _number(perf.ipc),
+    }
+    return Counts(result, perf, figures | {name: n / operations for name, n in totals.items()})
 
 
 def _number(value: float | None) -> float:

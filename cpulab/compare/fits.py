@@ -7,8 +7,7 @@ import pandas as pd
 
 from cpulab import models
 from cpulab.compare import wording
-from cpulab.text import join, numbers
-from cpulab.text.language import phrase
+from cpulab.text import join, numbers, phrase
 
 # Each model's fit; its columns that come from runs, the predicted one first; and its other terms.
 MODELS: dict[str, tuple[Callable[..., models.ProductFit], list[str], list[str]]] = {

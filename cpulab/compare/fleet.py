@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,9 +16,9 @@ from cpulab.compare.comparisons import Comparison, Per, Verdict
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Options
 from cpulab.compare.outliers import MIN_MACHINES, stands_apart
+from cpulab.compare.sweeps import Sweep
 from cpulab.data.dataset import Dataset
-from cpulab.results import Case, Repeats, Result, Setup, choose, comparable_keys
-from cpulab.results.groups import Cases, grouped
+from cpulab.results import Case, Cases, Repeats, Result, Setup, choose, comparable_keys, grouped
 from cpulab.text import tr
 
 _METHOD = "against its group's spread"
@@ -33,27 +33,18 @@ _TYPE = re.compile(
 
 
 class Member(NamedTuple):
-    """One machine's result, among those of its group."""
+    """One machine's result against its whole group's, in which each machine is one trial."""
 
-    repeats: Repeats
     case: Case
-    peers: Repeats  # of the whole group, with each machine as one trial
-    is_apart: bool
+    decision: Decision  # firm just if the machine stands apart
+
+    @property
+    def setup(self) -> Setup:
+        return self.decision.runs.setup
 
     @property
     def speedup(self) -> float:
-        return self.repeats.speed / self.peers.speed
-
-    @property
-    def comparison(self) -> Comparison:
-        """The machine against its group, which is firm just if it stands apart."""
-        firm = Outcome.BETTER if self.speedup > 1 else Outcome.WORSE
-        trials = 1, len(self.peers.trials)
-        decision = Decision(
-            firm if self.is_apart else Outcome.UNSURE, self.speedup, trials, _METHOD
-        )
-        own, group = (Comparison.of(self.case, side) for side in (self.repeats, self.peers))
-        return replace(own, base=group, decisions={Per.MACHINE: decision})
+        return self.decision.speedup
 
 
 class Fleet:
@@ -94,23 +85,27 @@ class Fleet:
     @cached_property
     def members(self) -> list[Member]:
         """Each result that enough machines of one type have for it to be judged."""
-        series = [found for found in self._series if found[0] in self._types]
-        checks = sum(len(machines) for *_, machines in series)
-        members: list[Member] = []
-        for _, case, machines in series:
-            medians = np.array([repeats.median for repeats in machines])
+        judged = [series for series in self._series if series[0] in self._types]
+        checks, members = sum(len(machines) for *_, machines in judged), []
+        for _, case, machines in judged:
+            medians = np.array([runs.median for runs in machines])
             apart = stands_apart(medians, checks, _extra_variance(machines))
-            peers = Repeats([self.as_group(result) for own in machines for result in own.results])
-            members += map(
-                Member, machines, [case] * len(apart), [peers] * len(apart), apart.tolist()
-            )
+            peers = Repeats([self.as_group(result) for runs in machines for result in runs.results])
+            for runs, is_apart in zip(machines, apart, strict=True):
+                firm = (
+                    Outcome.BETTER if (speedup := runs.speed / peers.speed) > 1 else Outcome.WORSE
+                )
+                outcome = firm if is_apart else Outcome.UNSURE
+                members.append(
+                    Member(case, Decision(runs, peers, outcome, speedup, method=_METHOD))
+                )
         return members
 
     @cached_property
     def outliers(self) -> dict[Setup, list[Member]]:
         """The results in which each set-up stands apart; the slowest first, of both."""
-        apart = sorted((m for m in self.members if m.is_apart), key=lambda m: m.speedup)
-        return grouped(apart, lambda member: member.repeats.setup)
+        apart = sorted((m for m in self.members if m.decision.is_firm), key=lambda m: m.speedup)
+        return grouped(apart, lambda member: member.setup)
 
     @cached_property
     def differences(self) -> dict[Setup, traits.Differences]:
@@ -126,18 +121,16 @@ class Fleet:
     def lacking(self) -> dict[Setup, Case]:
         """Set-ups that lack a result which most of their group has, with the first such."""
         lacking: dict[Setup, Case] = {}
-        for (group, _), own in grouped(
-            self.members, lambda m: (m.peers.setup, m.case.work)
-        ).items():
-            ran = {member.repeats.setup for member in own}
-            if 2 * len(ran) > len(self.groups[group]):
-                lacking = {s: own[0].case for s in self.groups[group] if s not in ran} | lacking
+        by_work = grouped(self.members, lambda m: (self.group_of[m.setup], m.case.work))
+        for (group, _), members in by_work.items():
+            if 2 * len(ran := {member.setup for member in members}) > len(self.groups[group]):
+                lacking = {s: members[0].case for s in self.groups[group] if s not in ran} | lacking
         return lacking
 
     @cached_property
     def typical(self) -> list[Setup]:
         """Of each group, the set-up that ran the most and is nearest to the group's medians."""
-        of_setup = grouped(self.members, lambda member: member.repeats.setup)
+        of_setup = grouped(self.members, lambda member: member.setup)
 
         def oddness(setup: Setup) -> tuple[bool, int, float]:
             gaps = [abs(math.log(member.speedup)) for member in of_setup.get(setup, ())]
@@ -159,14 +152,14 @@ class Fleet:
 
     def pair_with_groups(self, comparisons: Iterable[Comparison]) -> None:
         """Set each host against its own group, in place of another host."""
-        members = {member.repeats: member for member in self.members}
+        decisions = {decision.runs: decision for _, decision in self.members}
         reason = tr("fewer than {n} machines of its group ran this test", n=MIN_MACHINES)
-        for own in comparisons:
-            if member := members.get(own.repeats):
-                found = member.comparison
-                own.base, own.decisions, own.reason = found.base, found.decisions, None
-            elif not own.case.alone:
-                own.base, own.unpaired, own.reason = None, Verdict.NO_BASELINE, reason
+        for host in comparisons:
+            if decision := decisions.get(host.repeats):
+                host.base = Comparison(host.case, decision.base, Sweep([decision.base]))
+                host.decisions, host.reason = {Per.MACHINE: decision}, None
+            elif not host.case.alone:
+                host.base, host.unpaired, host.reason = None, Verdict.NO_BASELINE, reason
 
     @cached_property
     def _traits(self) -> dict[Setup, traits.Traits]:
@@ -175,9 +168,7 @@ class Fleet:
     @cached_property
     def _types(self) -> set[Setup]:
         """The groups that are shown to be of one type of machine."""
-        return (
-            set(filter(self._is_one_type, self.groups)) if self._machines >= MIN_MACHINES else set()
-        )
+        return set(filter(self._is_one_type, self.groups if self._machines >= MIN_MACHINES else ()))
 
     def _is_one_type(self, group: Setup) -> bool:
         """Machines with different prices, or named as types, are offers to choose from."""
@@ -213,8 +204,11 @@ class Fleet:
         for alike in grouped(usable, self._command).values():
             meant = Counter(map(self._meaning, alike)).most_common(1)[0][0]
             series[self.group_of[alike[0].setup], *meant] += alike
-        found = ((group, case, list(_one_each(own))) for (group, case, _), own in series.items())
-        return [(group, case, own) for group, case, own in found if len(own) >= MIN_MACHINES]
+        return [
+            (group, case, [choose(options).repeats for options in by_setup.values()])
+            for (group, case, _), alike in series.items()
+            if len(by_setup := grouped(alike, lambda runs: runs.setup)) >= MIN_MACHINES
+        ]
 
     def _command(self, repeats: Repeats) -> Hashable:
         first, placement = repeats.first, repeats.first.placement
@@ -229,10 +223,6 @@ class Fleet:
             key=lambda case: (case in self._cases, case.position.extent + case.beyond_cache),
         )
         return case, first.work.subject.is_memory and (placement.cpu_node, placement.mem_node)
-
-
-def _one_each(repeats: Iterable[Repeats]) -> Iterator[Repeats]:
-    return (choose(own).repeats for own in grouped(repeats, lambda r: r.setup).values())
 
 
 def _extra_variance(machines: list[Repeats]) -> np.ndarray:

@@ -10,8 +10,7 @@ from cpulab.compare import ordering, wording
 from cpulab.compare.comparisons import Ranking
 from cpulab.compare.options import Wanted
 from cpulab.compare.sweeps import Curves
-from cpulab.results import Case, Setup
-from cpulab.results.groups import Cases
+from cpulab.results import Case, Cases, Setup
 from cpulab_parsers import LogError
 
 

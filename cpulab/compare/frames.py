@@ -1,42 +1,42 @@
 """Results and comparisons as the public frames, `measurements` and `versus`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from cpulab.compare import pooling, statistics, wording
+from cpulab.compare import pooling, wording
 from cpulab.compare.analysis import Analysis, checked
 from cpulab.compare.comparisons import Comparison, Per
 from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT, Demand, Options, Wanted
 from cpulab.compare.pairing import Pairing
+from cpulab.compare.statistics import median_interval
 from cpulab.data.dataset import Dataset
-from cpulab.results import Repeats, Result
+from cpulab.results import Case, Repeats, Result
 
 _BATCH = 10_000  # rows: as dicts they take several times a frame's memory
-_MEASUREMENTS = {
-    **dict.fromkeys(["machine", "config", "benchmark", "parameters", "placement", "memory"], "str"),
-    **{"value": "float64", "unit": "str", "better": "str", "threads": "Int64", "cores": "Int64"},
-    **{"whole_machine": "bool", "all_cores": "bool"},
-    **{"working_set_mib": "float64", "beyond_cache": "bool"},
-    **{"binding": "str", "cpu_node": "Int64", "mem_node": "Int64", "version": "str"},
-    **{"environment": "str", "headline": "bool", "obstacle": "str", "flags": "str"},
-    **{"table": "str", "source": "str", "line": "int64", "run": "int64"},
-    **{"setup": "str", "date": "datetime64[s]"},
+_MEASUREMENTS = """
+    machine config benchmark parameters placement memory value unit better threads cores
+    whole_machine all_cores working_set_mib beyond_cache binding cpu_node mem_node version
+    environment headline obstacle flags table source line run setup date"""
+_VERSUS = """
+    result benchmark parameters placement machine config n median unit better low high confidence
+    baseline ratio ratio_low ratio_high speedup p_value verdict runs_needed reason note flags
+    threads cores per_core per_core_ratio per_core_verdict per_price per_price_ratio
+    per_price_verdict headline binding table source line lines files method tested p_adjusted
+    conclusion setup trials"""
+# The columns of each type, in any tidy table. The rest are text.
+_COLUMNS_OF = {
+    "bool": "whole_machine all_cores beyond_cache headline saturates shows_capacity",
+    "int64": "result n runs trials files machines line run",
+    "Int64": "threads cores cpu_node mem_node runs_needed servers",
+    "float64": """
+        value baseline_value working_set_mib median group_median low high confidence ratio
+        ratio_low ratio_high speedup p_value p_adjusted per_core per_core_ratio per_price
+        per_price_ratio throughput latency_ms rate cost price target headroom_pct""",
+    "datetime64[s]": "date",
 }
-_VERSUS = {
-    **{"result": "int64", "benchmark": "str", "parameters": "str", "placement": "str"},
-    **{"machine": "str", "config": "str", "n": "int64", "median": "float64", "unit": "str"},
-    **{"better": "str", "low": "float64", "high": "float64", "confidence": "float64"},
-    **{"baseline": "str", "ratio": "float64", "ratio_low": "float64", "ratio_high": "float64"},
-    **{"speedup": "float64", "p_value": "float64", "verdict": "str", "runs_needed": "Int64"},
-    **{"reason": "str", "note": "str", "flags": "str", "threads": "Int64", "cores": "Int64"},
-    **{"per_core": "float64", "per_core_ratio": "float64", "per_core_verdict": "str"},
-    **{"per_price": "float64", "per_price_ratio": "float64", "per_price_verdict": "str"},
-    **{"headline": "bool", "binding": "str", "table": "str", "source": "str", "line": "int64"},
-    **{"lines": "str", "files": "int64", "method": "str", "tested": "str"},
-    **{"p_adjusted": "float64", "conclusion": "str", "setup": "str", "trials": "int64"},
-}
+_TYPES = {column: dtype for dtype, columns in _COLUMNS_OF.items() for column in columns.split()}
 
 
 def measurements(data: Dataset) -> pd.DataFrame:
@@ -70,28 +70,49 @@ def versus(
     return comparison_frame(Analysis(data, options).hosts)
 
 
+def tidy(rows: Iterable[Mapping[str, Any]], columns: str) -> pd.DataFrame:
+    """These columns of the rows, each with its type even if it is empty."""
+    types = {column: _TYPES.get(column, "str") for column in columns.split()}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
 def results_frame(results: Sequence[Result]) -> pd.DataFrame:
     batches = (results[at : at + _BATCH] for at in range(0, len(results) or 1, _BATCH))
-    parts = (pd.DataFrame(map(_of_result, own), columns=list(_MEASUREMENTS)) for own in batches)
-    return pd.concat((part.astype(_MEASUREMENTS) for part in parts), ignore_index=True)
+    parts = (tidy(map(_of_result, batch), _MEASUREMENTS) for batch in batches)
+    return pd.concat(parts, ignore_index=True)
 
 
 def comparison_frame(pairing: Pairing) -> pd.DataFrame:
     """The rows of `versus`. A peak repeats a point of its sweep, and has no row of its own."""
-    rows = [
+    rows = (
         _of_comparison(comparison) | {"result": ranking.number, "headline": ranking.is_headline}
         for ranking in pairing.rankings
         for comparison in ranking.comparisons
         if not comparison.is_peak
-    ]
-    return pd.DataFrame(rows, columns=list(_VERSUS)).astype(_VERSUS)
+    )
+    return tidy(rows, _VERSUS)
 
 
-def interval(repeats: Repeats) -> dict[str, float]:
-    """The columns `low`, `high` and `confidence` of a median."""
-    return statistics.centre(
-        repeats.trials if repeats.first.trial.host else repeats.values
-    )._asdict()
+def of_repeats(repeats: Repeats, case: Case | None = None) -> dict[str, Any]:
+    """The columns that every table has for some repeats: its first run's, and their median's."""
+    first, latency = repeats.first, repeats.latency
+    row = _of_result(first) | median_interval(
+        repeats.trials if first.trial.host else repeats.values
+    )
+    if case:
+        row["parameters"] = wording.SEPARATOR.join(wording.parameters(case))
+        row["placement"] = wording.placement(case)
+    return row | {
+        "median": repeats.median,
+        "n": len(repeats.results),
+        "trials": len(repeats.trials),
+        "files": len(repeats.sources),
+        "flags": wording.flags(repeats.flags),
+        "lines": wording.lines(repeats),
+        "rate": first.work.rate,
+        "latency_ms": latency and latency.ms,
+        "latency_statistic": latency and latency.statistic,
+    }
 
 
 def _of_result(result: Result) -> dict[str, Any]:
@@ -131,16 +152,7 @@ def _of_result(result: Result) -> dict[str, Any]:
 
 def _of_comparison(own: Comparison) -> dict[str, Any]:
     repeats, base, sign = own.repeats, own.base, own.repeats.sign
-    row = _of_result(repeats.first) | interval(repeats)
-    row |= {
-        "parameters": wording.SEPARATOR.join(wording.parameters(own.case)),
-        "placement": wording.placement(own.case),
-        "median": repeats.median,
-        "n": len(repeats.results),
-        "trials": len(repeats.trials),
-        "files": len({result.trial.source for result in repeats.results}),
-        "flags": wording.flags(repeats.flags),
-        "lines": wording.lines(repeats),
+    row = of_repeats(repeats, own.case) | {
         "baseline": base and str(base.setup),
         "ratio": base and repeats.median / base.repeats.median,
         "speedup": own.speedup,
@@ -153,10 +165,10 @@ def _of_comparison(own: Comparison) -> dict[str, Any]:
         row |= {name: getattr(decision, name) for name in ("method", "p_value", "p_adjusted")}
         row |= {"conclusion": str(decision.outcome), "runs_needed": decision.trials_needed}
         row["tested"] = "files" if repeats.first.trial.row is None else "runs"
-    for per, name in ((Per.CORE, "per_core"), (Per.PRICE, "per_price")):
+    for per in (Per.CORE, Per.PRICE):
         if sign > 0 and own.divisor(per) > 0:
-            row[name] = repeats.median / own.divisor(per)
+            row[per] = repeats.median / own.divisor(per)
             if base and (base is own or per in own.decisions):
                 ratio = own.speedup * base.divisor(per) / own.divisor(per)
-                row |= {f"{name}_ratio": ratio, f"{name}_verdict": str(own.verdict(per))}
+                row |= {f"{per}_ratio": ratio, f"{per}_verdict": str(own.verdict(per))}
     return row

@@ -7,11 +7,9 @@ from typing import NamedTuple
 from cpulab.compare import pooling
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.comparisons import Comparison
-from cpulab.compare.decision import Outcome
+from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.pairing import Pairing
-from cpulab.compare.pooling import Step
-from cpulab.results import Case, Setup
-from cpulab.results.groups import grouped
+from cpulab.results import Case, Setup, grouped
 
 # An unsure result has not passed if it seems slower by this many times the assumed noise, or if
 # its trials cannot rule out this speed-up.
@@ -32,12 +30,15 @@ class Cause(Enum):
     NOTHING = auto()  # there is nothing to compare
 
 
+_AGAINST_A_BASELINE = (Cause.WORSE, Cause.UNSETTLED)
+
+
 class Failure(NamedTuple):
     cause: Cause
     setup: Setup | None = None
     case: Case | None = None
-    comparison: Comparison | None = None
-    step: Step | None = None
+    decision: Decision | None = None  # that found it worse, stepped down or unsettled
+    reason: str | None = None  # why it is unpaired
 
 
 def failures(analysis: Analysis) -> list[Failure]:
@@ -48,10 +49,8 @@ def failures(analysis: Analysis) -> list[Failure]:
     found = [Failure(Cause.NO_RESULT, setup) for setup in analysis.silent]
     found += [*_worse(analysis, gated), *_falls(analysis), *_over_limit(analysis)]
     if not pairing.focus:
-        failing = (
-            s for s, own in analysis.failed_logs.items() if 2 * len(own) >= len(analysis.logs[s])
-        )
-        found += [Failure(Cause.FAILED, setup) for setup in failing]
+        for setup, failed in analysis.failed_logs.items():
+            found += [Failure(Cause.FAILED, setup)] * (2 * len(failed) >= len(analysis.logs[setup]))
     if analysis.is_about_groups:
         found += _of_a_fleet(analysis)
 
@@ -63,7 +62,7 @@ def failures(analysis: Analysis) -> list[Failure]:
         others = [own for own in gated if not baseline.holds(own.setup) and own.base is not own]
         found += [*_missing(analysis, gated), *_unpaired(others, pairing.comparisons)]
     else:  # a guess is no baseline, so each set-up can be held only against its own past
-        found = [failure for failure in found if not failure.comparison]
+        found = [failure for failure in found if failure.cause not in _AGAINST_A_BASELINE]
         if any(_is_dated(analysis, own) for own in gated):
             found += _out_of_date(analysis, gated)
         elif has_sides or not found:
@@ -72,10 +71,9 @@ def failures(analysis: Analysis) -> list[Failure]:
     # One cause in one work of one set-up is one failure, however many loads show it.
     distinct: dict[object, Failure] = {}
     for failure in sorted(found, key=lambda failure: failure.cause.value):
-        work = failure.step.after.first.work if failure.step else failure.case and failure.case.work
+        work = failure.case and failure.case.work
         name = work and (work.follows or work.benchmark, work.settings)
-        key = failure.setup, name or failure
-        distinct.setdefault(key, failure)
+        distinct.setdefault((failure.setup, name or failure), failure)
     return list(distinct.values())
 
 
@@ -85,8 +83,9 @@ def _gated(analysis: Analysis, pairing: Pairing) -> list[Comparison]:
     focused = {case for part in pairing.focus for case in part.cases}
 
     def is_over_limit(comparison: Comparison) -> bool:
-        latency = analysis.latency_of((comparison.base or comparison).repeats)
-        return bool(limit and latency and latency.ms > limit)
+        runs = (comparison.base or comparison).repeats
+        ms = runs.median if runs.first.work.is_latency else runs.latency and runs.latency.ms
+        return bool(limit and ms and ms > limit)
 
     return [
         comparison
@@ -99,7 +98,7 @@ def _gated(analysis: Analysis, pairing: Pairing) -> list[Comparison]:
 
 def _is_dated(analysis: Analysis, comparison: Comparison) -> bool:
     """Whether the result has been searched for a step."""
-    stepped = (run.run_id for step in analysis.steps for run in step.after.results)
+    stepped = (run.run_id for step in analysis.steps for run in step.runs.results)
     is_long = len(pooling.dates_of(comparison.repeats)) >= pooling.MIN_DATES
     return is_long or comparison.repeats.first.run_id in stepped
 
@@ -107,12 +106,12 @@ def _is_dated(analysis: Analysis, comparison: Comparison) -> bool:
 def _worse(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
     options = analysis.options
     least = 1 / (1 + max(_TIMES_NOISE * options.noise, options.min_effect) / 100)
-    for own in gated:
-        is_open = own.decision and own.decision.low > 0 and own.outcome is Outcome.UNSURE
-        if own.outcome is Outcome.WORSE:
-            yield Failure(Cause.WORSE, own.setup, own.case, own)
-        elif is_open and own.decision and (own.speedup < least or own.decision.low < _HALF):
-            yield Failure(Cause.UNSETTLED, own.setup, own.case, own)
+    for case, decision in ((entry.case, entry.decision) for entry in gated if entry.decision):
+        is_open = decision.outcome is Outcome.UNSURE and decision.low > 0
+        if decision.outcome is Outcome.WORSE:
+            yield Failure(Cause.WORSE, decision.runs.setup, case, decision)
+        elif is_open and (decision.speedup < least or decision.low < _HALF):
+            yield Failure(Cause.UNSETTLED, decision.runs.setup, case, decision)
 
 
 def _falls(analysis: Analysis) -> Iterator[Failure]:
@@ -122,15 +121,11 @@ def _falls(analysis: Analysis) -> Iterator[Failure]:
     current = {run for repeats in analysis.repeats for run in repeats.results}
     is_compared = not baseline.is_guessed and not all(map(baseline.holds, analysis.hosts.setups))
     for step in analysis.steps:
-        run, is_down = step.after.first, step.decision.outcome is Outcome.WORSE
+        run = step.runs.first
         is_gated = not works or not works.isdisjoint((run.work.benchmark, run.work.follows))
-        if (
-            is_down
-            and is_gated
-            and run in current
-            and not (is_compared and baseline.holds(run.setup))
-        ):
-            yield Failure(Cause.STEP, run.setup, step=step)
+        is_baseline = is_compared and baseline.holds(run.setup)
+        if step.outcome is Outcome.WORSE and is_gated and run in current and not is_baseline:
+            yield Failure(Cause.STEP, run.setup, Case(run.work, run.placement.position), step)
 
 
 def _of_a_fleet(analysis: Analysis) -> Iterator[Failure]:
@@ -142,9 +137,9 @@ def _of_a_fleet(analysis: Analysis) -> Iterator[Failure]:
         if not works or case.work in works:
             yield Failure(Cause.MISSING, setup, case)
     for setup, members in analysis.fleet.outliers.items():
-        for member in members:
-            if member.speedup < 1 and (not works or member.case.work in works):
-                yield Failure(Cause.WORSE, setup, member.case, member.comparison)
+        for case, decision in members:
+            if decision.speedup < 1 and (not works or case.work in works):
+                yield Failure(Cause.WORSE, setup, case, decision)
 
 
 def _out_of_date(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
@@ -186,4 +181,4 @@ def _unpaired(gated: list[Comparison], every: list[Comparison]) -> Iterator[Fail
     tested = {comparison.repeats for comparison in every if comparison.decision}
     for own in gated:
         if not own.decision and (own.is_peak or own.repeats not in tested):
-            yield Failure(Cause.UNPAIRED, own.setup, own.case, own)
+            yield Failure(Cause.UNPAIRED, own.setup, own.case, reason=own.reason)

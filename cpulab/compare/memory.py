@@ -10,8 +10,18 @@ import pandas as pd
 from cpulab import models
 from cpulab.compare.analysis import Analysis
 from cpulab.data.rows import RUN
-from cpulab.results import Case, Choice, Extent, Memory, Repeats, Result, Setup, Subject
-from cpulab.results.groups import Cases, grouped
+from cpulab.results import (
+    Case,
+    Cases,
+    Choice,
+    Extent,
+    Memory,
+    Repeats,
+    Result,
+    Setup,
+    Subject,
+    grouped,
+)
 
 _MIN_SIZES = 8
 _MAX_CURVES = 12

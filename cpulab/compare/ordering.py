@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from cpulab.compare.sweeps import Curves
-from cpulab.results import Case, Extent, Memory, Result, Subject
-from cpulab.results.groups import Cases, grouped
+from cpulab.results import Case, Cases, Extent, Memory, Result, Subject, grouped
 
 
 def in_order(cases: Cases) -> list[Case]:

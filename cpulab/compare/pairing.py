@@ -12,8 +12,7 @@ from cpulab.compare.comparisons import Comparison, Per, Ranking, Verdict
 from cpulab.compare.decision import Judge
 from cpulab.compare.options import Options
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Case, Choice, Extent, Repeats, Setup, Subject, by_case
-from cpulab.results.groups import grouped
+from cpulab.results import Case, Choice, Extent, Repeats, Setup, Subject, by_case, grouped
 from cpulab.text import tr
 
 # A program that ends this soon, and so many times sooner than elsewhere, did not do its work.
@@ -69,9 +68,8 @@ class Pairing:
     @property
     def focused(self) -> list[Ranking]:
         """The rankings that the answer may speak of."""
-        return [
-            ranking for ranking in self.leading if ranking.case in self._weights
-        ] or self.leading
+        weighted = [ranking for ranking in self.leading if ranking.case in self._weights]
+        return weighted or self.leading
 
     @cached_property
     def swept(self) -> dict[Case, list[Sweep]]:
@@ -100,7 +98,7 @@ class Pairing:
             if ranking is not peak and len(points) == len(ranking.sweeps) == len(peak.sweeps):
                 lead = ranking.lead()
                 if lead and not lead.level:
-                    found[lead.best.setup].append(sweep_of[points[0]].load(points[0]))
+                    found[lead.decision.runs.setup].append(sweep_of[points[0]].load(points[0]))
         return found
 
     def decide(self) -> None:
@@ -115,7 +113,7 @@ class Pairing:
             for alike in grouped(family, _is_restated).values():
                 pairs = {own: own.against(own.base, per) for own in alike if own.base}
                 known = {own: pair for own, pair in pairs.items() if pair.scale > 0}
-                for own, decision in zip(known, self._judge(known.values()), strict=True):
+                for own, decision in zip(known, self._judge([*known.values()]), strict=True):
                     own.decisions[per] = decision
         self.leading.sort(key=self._priority)
 
@@ -125,7 +123,7 @@ class Pairing:
         Of one case in several configs, the config with the widest firm gap comes first.
         """
         case, subject = ranking.case, ranking.case.work.subject
-        firm = (c.speedup for c in ranking.comparisons if c.outcome and c.outcome.is_firm)
+        firm = (decision.speedup for decision in ranking.decisions if decision.is_firm)
         is_limited = self._limit is not None and case.position.extent is Extent.PEAK
         is_paired = any(c.base not in (None, c) for c in ranking.comparisons)
         sides = {self.baseline.side(setup) for setup in ranking.sweeps}
@@ -180,15 +178,14 @@ class Pairing:
         for members in grouped(present, family).values():
             base = partners[members[0]]
             members.sort(key=lambda setup: setup != base)
-            found = [
-                Comparison(case, row[setup], curves[setup], self._prices.get(setup.machine, 0))
-                for setup in members
-                if setup in row
-            ]
-            own = {setup: curves[setup] for setup in members}
-            ranking = Ranking(number, case, found, own, self._judge, case in self._headlines)
-            for comparison in found:
-                self._pair(comparison, found[0] if found[0].setup == base else None, ranking)
+            swept = {setup: curves[setup] for setup in members}
+            ranking = Ranking(number, case, [], swept, self._judge, case in self._headlines)
+            for setup in filter(row.__contains__, members):
+                choice, price = row[setup], self._prices.get(setup.machine, 0)
+                entry = Comparison(case, choice.repeats, swept[setup], price, choice.passed_over)
+                ranking.comparisons.append(entry)
+                first = ranking.comparisons[0]
+                self._pair(entry, first if first.setup == base else None, ranking)
             yield ranking
 
     def _pair(self, own: Comparison, base: Comparison | None, ranking: Ranking) -> None:
@@ -208,16 +205,11 @@ class Pairing:
             return tr("a result of zero has no ratio")
         is_time = own.case.work.subject is Subject.PROGRAM and own.case.work.unit == "s"
         if is_time and least < _INSTANT_S and most > max(_TIMES_SOONER * least, 1):
-            template = (
-                "it took {least:g} s on one and {most:g} s on the other, so it probably failed"
-            )
-            return tr(template, least=least, most=most)
+            text = "it took {least:g} s on one and {most:g} s on the other, so it probably failed"
+            return tr(text, least=least, most=most)
         if self._limit and own.is_peak and own.sweep.statistics != base.sweep.statistics:
-            return tr(
-                "one limit cannot apply to its {own} and the baseline's {base}",
-                own=wording.latency([own.sweep]),
-                base=wording.latency([base.sweep]),
-            )
+            text = "one limit cannot apply to its {own} and the baseline's {base}"
+            return tr(text, own=wording.latency([own.sweep]), base=wording.latency([base.sweep]))
         return None
 
     def _why_no_base(self, own: Comparison, ranking: Ranking) -> tuple[Verdict, str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,7 @@ import numpy as np
 from cpulab.compare import wording
 from cpulab.compare.decision import Decision, Pair, decide
 from cpulab.compare.options import Options
-from cpulab.results import Repeats, Result, Setup, Work, repeats_in
-from cpulab.results.groups import grouped
+from cpulab.results import Repeats, Result, Setup, Work, grouped, repeats_in
 from cpulab.results.work import Setting
 from cpulab.text import tr
 
@@ -26,19 +25,11 @@ _MAX_SHARE = 0.8  # a level with this share of the runs holds the median, and th
 _MAX_CHANCES = 1e12
 
 
-class Step(NamedTuple):
-    """A lasting change in a set-up's dated repeats. Only the runs since then are its result."""
-
-    date: datetime
-    before: Repeats
-    after: Repeats
-    decision: Decision
-
-
 class Pooled(NamedTuple):
     results: list[Result]  # every run's, with its config and any reason to leave it out
     repeats: list[Repeats]
-    steps: list[Step]  # the heaviest load first, and of one series the latest
+    # The runs since a lasting change against those before it, which no longer count.
+    steps: list[Decision]  # the heaviest load first, and of one series the latest
     levels: list[list[Repeats]]  # runs that are no repeats, by level
 
 
@@ -47,18 +38,15 @@ def pool(results: Sequence[Result], options: Options) -> Pooled:
     results = _with_configs(results)
     series = repeats_in(results)
     steps = _steps(filter(_is_tested, series), options)
-    steps.sort(
-        key=lambda s: (s.after.first.work.is_latency, -(s.after.first.placement.threads or 0))
-    )
-    outdated = {_run(result) for step in steps for result in step.before.results}
+    steps.sort(key=lambda s: (s.runs.first.work.is_latency, -(s.runs.first.placement.threads or 0)))
+    outdated = {_run(result) for step in steps for result in step.base.results}
     if outdated:
         series = repeats_in(result for result in results if _run(result) not in outdated)
-    main = (each for each in series if _is_tested(each) and not each.first.work.is_latency)
-    levels = [found for each in main if (found := _levels(each, options))]
+    levels = list(filter(None, (_levels(runs, options) for runs in filter(_is_tested, series))))
     if not levels:
         return Pooled(results, series, steps, levels)
     reason = tr("its runs fall into levels far apart, so they are no repeats")
-    mixed = {_run(result) for found in levels for level in found for result in level.results}
+    mixed = {_run(result) for level in chain(*levels) for result in level.results}
     results = [replace(r, exclusion_reason=reason) if _run(r) in mixed else r for r in results]
     return Pooled(results, repeats_in(r for r in results if _run(r) not in outdated), steps, levels)
 
@@ -81,12 +69,8 @@ def _run(result: Result) -> tuple[object, ...]:
 
 
 def _is_tested(repeats: Repeats) -> bool:
-    work = repeats.first.work
-    return (
-        len(repeats.values) > 1
-        and min(repeats.values) > 0
-        and (work.is_latency or not work.follows)
-    )
+    work, values = repeats.first.work, repeats.values
+    return len(values) > 1 and min(values) > 0 and (work.is_latency or not work.follows)
 
 
 def _with_configs(results: Sequence[Result]) -> list[Result]:
@@ -114,59 +98,48 @@ def _with_configs(results: Sequence[Result]) -> list[Result]:
     return list(map(labelled, results))
 
 
-def _steps(series: Iterable[Repeats], options: Options) -> list[Step]:
+def _steps(series: Iterable[Repeats], options: Options) -> list[Decision]:
     """Each series is cut where it differs most, and its two parts are searched in turn."""
-    cuts = [cut for cut in map(_widest_cut, series) if cut]
-    decisions = decide([pair for _, pair in cuts], options)
     steps = []
-    for (date, pair), decision in zip(cuts, decisions, strict=True):
-        if not decision.outcome.is_firm:
-            steps += _there_and_back(Repeats([*pair.base.results, *pair.own.results]), options)
-        else:
-            later, earlier = _steps([pair.own], options), _steps([pair.base], options)
-            before = earlier[0].after if earlier else pair.base
-            after = later[-1].before if later else pair.own
-            if later or earlier:
-                [decision] = decide([Pair(after, before)], options)
-            steps += [*later, Step(date, before, after, decision), *earlier]
+    for cut in decide(list(filter(None, map(_widest_cut, series))), options):
+        if not cut.is_firm:
+            steps += _there_and_back(Repeats([*cut.base.results, *cut.runs.results]), options)
+            continue
+        later, earlier = _steps([cut.runs], options), _steps([cut.base], options)
+        pair = Pair(later[-1].base if later else cut.runs, earlier[0].runs if earlier else cut.base)
+        steps += [*later, *(decide([pair], options) if later or earlier else [cut]), *earlier]
     return steps
 
 
-def _there_and_back(repeats: Repeats, options: Options) -> list[Step]:
+def _there_and_back(repeats: Repeats, options: Options) -> list[Decision]:
     """The two steps of a series that left its level and came back, which no one cut shows."""
-    levels = [] if repeats.first.work.is_latency else _levels(repeats, options)
+    levels = _levels(repeats, options)
     level_of = {result: n for n, level in enumerate(levels) for result in level.results}
-    in_order = [result for trial in sorted(repeats.by_trial, key=date_of) for result in trial]
+    in_order = chain(*sorted(repeats.by_trial, key=date_of))
     spells = [Repeats(list(runs)) for _, runs in groupby(in_order, level_of.get)]
     if len(spells) != 3 or sum(len(spell.trials) for spell in spells) > len(repeats.trials):
         return []
     pairs = [Pair(spells[2], spells[1]), Pair(spells[1], spells[0])]
-    found = zip(pairs, decide(pairs, options), strict=True)
-    return [
-        Step(date_of(pair.own.results), pair.base, pair.own, d)
-        for pair, d in found
-        if d.outcome.is_firm
-    ]
+    return [step for step in decide(pairs, options) if step.is_firm]
 
 
-def _widest_cut(repeats: Repeats) -> tuple[datetime, Pair] | None:
-    """The date that parts a series best. One early trial is a stray, but the last may be news."""
-    dates = dates_of(repeats)
-    if len(dates) < MIN_DATES:
+def _widest_cut(repeats: Repeats) -> Pair | None:
+    """A series, parted at its best date. One early trial is a stray, but the last may be news."""
+    if len(dates := dates_of(repeats)) < MIN_DATES:
         return None
-    on = grouped(repeats.by_trial, date_of)
-    runs = [[result for trial in on[date] for result in trial] for date in dates]
-    logs = np.log([Repeats(own).median for own in runs])
+    trials_on = grouped(repeats.by_trial, date_of)
+    days = [list(chain(*trials_on[date])) for date in dates]
+    logs = np.log([Repeats(day).median for day in days])
     counts = np.arange(2, len(dates))
     gaps = np.cumsum(logs - logs.mean())[counts - 1] / np.sqrt(counts * (len(dates) - counts))
     cut = counts[np.abs(gaps).argmax()]
-    before, after = ([r for own in part for r in own] for part in (runs[:cut], runs[cut:]))
-    return dates[cut], Pair(Repeats(after), Repeats(before), chances=len(counts))
+    before, after = (Repeats(list(chain(*part))) for part in (days[:cut], days[cut:]))
+    return Pair(after, before, chances=len(counts))
 
 
 def _levels(repeats: Repeats, options: Options) -> list[Repeats]:
     """The runs by level, lowest first, if two levels are surely far apart; otherwise nothing."""
-    if max(repeats.values) < _NEAR * min(repeats.values):
+    if repeats.first.work.is_latency or max(repeats.values) < _NEAR * min(repeats.values):
         return []
     runs = sorted(repeats.results, key=lambda result: result.value)
     cuts = [at for at in range(1, len(runs)) if runs[at].value >= _NEAR * runs[at - 1].value]
@@ -182,4 +155,4 @@ def _levels(repeats: Repeats, options: Options) -> list[Repeats]:
             # Sorting picked the most unlike of all the ways to deal the runs into two levels.
             dealt = math.comb(len(low.values) + len(high.values), len(low.values))
             pairs.append(Pair(high, low, chances=min(dealt, _MAX_CHANCES)))
-    return levels if any(d.outcome.is_firm for d in decide(pairs, options)) else []
+    return levels if any(d.is_firm for d in decide(pairs, options)) else []

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,8 +12,7 @@ from cpulab import models
 from cpulab.compare.decision import Decision, Pair, decide
 from cpulab.compare.options import Options
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Memory, Repeats, Result, choose, sweep_key
-from cpulab.results.groups import grouped
+from cpulab.results import Memory, Repeats, Result, choose, grouped, sweep_key
 
 MIN_RUNGS = 3
 
@@ -53,23 +51,6 @@ class Ladder:
         return None
 
 
-class SmtGain(NamedTuple):
-    """One core with several threads, against the same work with one."""
-
-    single: Repeats
-    together: Repeats
-    decision: Decision
-
-    @property
-    def factor(self) -> float:
-        return self.together.median / self.single.median
-
-    @property
-    def assumed(self) -> float | None:
-        """The study's rule of thumb for so many threads."""
-        return models.ASSUMED_SMT.get(self.together.first.placement.threads or 0)
-
-
 def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
     """Threads beyond the cores measure SMT, and those beyond the knee measure a queue."""
     for sweep in sweeps:
@@ -93,15 +74,20 @@ def worst_first(found: Iterable[Ladder]) -> list[Ladder]:
     return sorted(alike, key=lambda ladder: ladder.efficiency)
 
 
-def smt_gains(repeats: Iterable[Repeats], options: Options) -> Iterator[SmtGain]:
-    """For each benchmark that ran on one core with one thread and with more."""
+def smt_gains(repeats: Iterable[Repeats], options: Options) -> Iterator[Decision]:
+    """One core with several threads, against the same work with one."""
     on_one_core = (own for own in repeats if own.median > 0 and _fills_one_core(own.first))
     for alike in grouped(on_one_core, lambda r: (sweep_key(r.first), r.first.work.rate)).values():
         steps = grouped(alike, lambda own: own.first.placement.threads or 0)
         if 1 in steps:
             single, *more = (choose(steps[threads]).repeats for threads in sorted(steps))
             for own in more:
-                yield SmtGain(single, own, decide([Pair(own, single)], options)[0])
+                yield from decide([Pair(own, single)], options)
+
+
+def assumed_gain(gain: Decision) -> float | None:
+    """The study's rule of thumb for as many threads."""
+    return models.ASSUMED_SMT.get(gain.runs.first.placement.threads or 0)
 
 
 def _fills_one_core(result: Result) -> bool:

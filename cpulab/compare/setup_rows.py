@@ -9,10 +9,8 @@ from cpulab.compare import counters, wording
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.comparisons import Comparison
 from cpulab.data.dataset import Dataset
-from cpulab.results import Case, Memory, Repeats, Setup, Subject
-from cpulab.results.groups import grouped
-from cpulab.text import join
-from cpulab.text.language import phrase
+from cpulab.results import Case, Memory, Repeats, Setup, Subject, grouped
+from cpulab.text import join, phrase
 
 _COUNTS = ["sockets", "cores", "threads_per_core", "logical_cpus", "numa_nodes", "memory_gib"]
 _NAMES = ["model_name", "architecture", "hypervisor"]

@@ -13,8 +13,7 @@ from cpulab.compare.comparisons import Comparison, Per, Ranking
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Demand
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Repeats, Setup
-from cpulab.results.groups import grouped
+from cpulab.results import Repeats, Setup, grouped
 
 
 class Doubt(Enum):
@@ -113,12 +112,8 @@ class Purchase(NamedTuple):
 def size(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> list[Size]:
     """The set-ups of a ranking, the best first: by cost, else by price, else by throughput."""
     noise = ranking.judge.options.noise / 100
-    sizes = [
-        _size(sweep, demand, prices[setup.machine], noise)
-        for setup, sweep in ranking.sweeps.items()
-    ]
+    sizes = [_size(s, demand, prices[s.setup.machine], noise) for s in ranking.sweeps.values()]
     is_priced = all(size.price > 0 for size in sizes if size.point)
-
     return sorted(sizes, key=lambda size: size.order(is_priced))
 
 
@@ -139,9 +134,9 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
     found = Purchase(ranking, demand, sizes, per)
     if fit[1:] and not (lacking[Doubt.UNLIKE_LATENCY] or lacking[Doubt.NO_CAPACITY]):
         best, *others = fit
-        own, *rest = (Comparison.of(ranking.case, s.point, s.sweep) for s in fit if s.point)
+        first, *rest = (Comparison(ranking.case, s.point, s.sweep) for s in fit if s.point)
         scales = (other.price / best.price if per is Per.PRICE else 1 for other in others)
-        pairs = (own.against(o)._replace(scale=k) for o, k in zip(rest, scales, strict=True))
+        pairs = [first.against(o)._replace(scale=k) for o, k in zip(rest, scales, strict=True)]
         decisions = dict(zip(others, ranking.judge(pairs), strict=True))
         level = tuple(o for o in others if not _is_dearer(o, found, decisions[o]))
         rival = (level or others)[0]
@@ -154,6 +149,9 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
 
 def at_each_limit(found: Purchase) -> dict[float, list[Size]]:
     """The first two sizes within each latency limit at which the first, or its servers, change."""
+    is_timed = all(size.sweep.statistics for size in found.sizes)
+    if not is_timed or found.ranking.has_unlike_latencies or Doubt.NO_CAPACITY in found.doubts:
+        return {}
     timed = [(p.latency.ms, size) for size in found.sizes for p in size.sweep.points if p.latency]
     is_priced = all(size.price > 0 for size in found.sizes)
     within: dict[Setup, tuple[tuple[float, ...], Size]] = {}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from statistics import NormalDist, median
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -19,40 +19,34 @@ _MAX_TRIALS_NEEDED = 100
 _Z_SUM = NormalDist().inv_cdf(1 - ALPHA / 2) + NormalDist().inv_cdf(0.8)  # for 80% power
 
 
-class Centre(NamedTuple):
-    """A median, and an interval that holds the true one with probability `confidence`."""
-
-    median: float
-    low: float
-    high: float
-    confidence: float
-
-
 class TTest(NamedTuple):
-    gap: float  # between the means of the logarithms
-    margin: float  # half of the gap's 95% interval
-    p_value: float
-    error: float  # the gap's standard error,
+    gain: float  # between the means of the logarithms; above 0 is better
+    error: float  # its standard error,
     freedom: int  # with these degrees of freedom
+    step: float  # the readings' resolution, as a logarithm
+    p_value: float
     trials_needed: int | None  # of each side, to settle a gap of this size
 
+    def margin(self, tests: float = 1) -> float:
+        """Half of the gain's 95% interval, if it is the largest of so many."""
+        return -float(special.stdtrit(self.freedom, ALPHA / 2 / tests)) * self.error + self.step
 
-def centre(values: Sequence[float]) -> Centre:
+
+def median_interval(values: Sequence[float]) -> dict[str, float]:
     """The narrowest order statistics that reach 95%. Under six runs even the range falls short."""
-    ordered = sorted(values)
-    if len(ordered) == 1:
-        return Centre(ordered[0], math.nan, math.nan, math.nan)
+    if len(ordered := sorted(values)) == 1:
+        return dict.fromkeys(("low", "high", "confidence"), math.nan)
     trimmed, confidence = _sign_test_interval(len(ordered))
-    return Centre(median(ordered), ordered[trimmed], ordered[-1 - trimmed], confidence)
+    return {"low": ordered[trimmed], "high": ordered[-1 - trimmed], "confidence": confidence}
 
 
-def t_test(own: Repeats, base: Repeats, shift: float, noise: float) -> TTest:
-    """A moderated t test (Smyth, 2004) of the trials' logarithms, with `shift` added to `own`'s.
+def t_test(runs: Repeats, base: Repeats, scale: float, noise: float) -> TTest:
+    """A moderated t test (Smyth, 2004) of the trials' logarithms; `scale` multiplies the speed-up.
 
     A few trials say little about their variance, so it is drawn toward the assumed `noise`, but
     never below what was observed. A gap within the readings' resolution counts as none.
     """
-    sides = own.spread, base.spread
+    sides = runs.spread, base.spread
     freedom = sum(side.trials - 1 for side in sides)
     squares = sum((side.trials - 1) * side.between for side in sides)
     assumed = noise**2 + max(side.within for side in sides)
@@ -60,20 +54,14 @@ def t_test(own: Repeats, base: Repeats, shift: float, noise: float) -> TTest:
     variance = max(moderated, squares / max(freedom, 1), _MIN_NOISE**2)
     error = math.sqrt(sum(max(variance, side.between) / side.trials for side in sides))
 
-    gap = sides[0].mean + shift - sides[1].mean
-    step = math.log1p(max(own.resolution, base.resolution))
-    resolved = max(abs(gap) - step, 0)
+    gain = runs.sign * (sides[0].mean - sides[1].mean) + math.log(scale)
+    step = math.log1p(max(runs.resolution, base.resolution))
+    resolved = max(abs(gain) - step, 0)
     p_value = 2 * float(special.stdtr(_PRIOR_FREEDOM + freedom, -resolved / error))
     needed = 2 * variance * (_Z_SUM / resolved) ** 2 + 1 if resolved else math.inf
     needed = max(needed, min(side.trials for side in sides) + 1)
-    return TTest(
-        gap,
-        critical_t(_PRIOR_FREEDOM + freedom) * error + step,
-        p_value,
-        error,
-        _PRIOR_FREEDOM + freedom,
-        math.ceil(needed) if needed <= _MAX_TRIALS_NEEDED else None,
-    )
+    trials = math.ceil(needed) if needed <= _MAX_TRIALS_NEEDED else None
+    return TTest(gain, error, _PRIOR_FREEDOM + freedom, step, p_value, trials)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -83,12 +71,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted.tolist()
-
-
-@cache
-def critical_t(freedom: int, tests: float = 1) -> float:
-    """The least t that is significant in a two-sided test, if it is the largest of so many."""
-    return float(-special.stdtrit(freedom, ALPHA / 2 / tests))
 
 
 @cache

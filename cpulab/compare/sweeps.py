@@ -6,8 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cpulab.results import Case, Extent, Memory, Position, Repeats, Setup, Work, choose, sweep_key
-from cpulab.results.groups import grouped
+from cpulab.results import (
+    Case,
+    Extent,
+    Memory,
+    Position,
+    Repeats,
+    Setup,
+    Work,
+    choose,
+    grouped,
+    sweep_key,
+)
 from cpulab.results.placement import UNBOUND, Binding
 
 KNEE = 0.95  # of the peak

@@ -10,9 +10,7 @@ from cpulab import metrics
 from cpulab.compare.outliers import MIN_MACHINES
 from cpulab.data.dataset import Dataset
 from cpulab.data.topology import Topology
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
-from cpulab.results.runs import records
+from cpulab.results import Setup, grouped, records
 from cpulab.text import numbers, tr
 
 Traits = dict[str, Any]

@@ -13,10 +13,10 @@ from cpulab import pitfalls
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Comparison, Ranking
 from cpulab.compare.counted import Counts
+from cpulab.compare.decision import Decision
 from cpulab.data.rows import RUN
-from cpulab.results import Repeats, Result, repeat_key, sweep_key
+from cpulab.results import Result, grouped, repeat_key, sweep_key
 from cpulab.results.gathering import UNDER_PERF
-from cpulab.results.groups import grouped
 
 FACTORS = ("busy_cpus", "clock", "ipc", "instructions")
 UNEXPLAINED = "unexplained"
@@ -29,34 +29,25 @@ class Change(NamedTuple):
 
     name: str
     base: float
-    own: float
+    value: float
 
     @property
     def ratio(self) -> float:
-        return self.own / self.base
+        return self.value / self.base
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
     comparison: Comparison
-    own: list[Counts]
+    decision: Decision
+    counts: list[Counts]
     base: list[Counts]
     flags: frozenset[str] = frozenset()  # the warnings on the compared runs and on the counts
-
-    @property
-    def sides(self) -> tuple[Repeats, Repeats]:
-        """The compared runs: the set-up's, then the baseline's."""
-        assert self.comparison.base
-        return self.comparison.repeats, self.comparison.base.repeats
-
-    @property
-    def is_firm(self) -> bool:
-        return bool(self.comparison.outcome and self.comparison.outcome.is_firm)
 
     @cached_property
     def changes(self) -> dict[str, Change]:
         """The medians of each figure that both sides counted."""
-        own, base = _medians(self.own), _medians(self.base)
+        own, base = _medians(self.counts), _medians(self.base)
         return {name: Change(name, base[name], own[name]) for name in base if name in own}
 
     @cached_property
@@ -65,7 +56,7 @@ class Explanation:
         known = {name: self.changes[name].ratio for name in FACTORS if name in self.changes}
         if "instructions" in known:
             known["instructions"] **= -1
-        return known | {UNEXPLAINED: self.comparison.speedup / math.prod(known.values())}
+        return known | {UNEXPLAINED: self.decision.speedup / math.prod(known.values())}
 
     def largest(self, min_effect: float) -> dict[str, float]:
         """The factors of over `min_effect` percent, the largest first."""
@@ -76,7 +67,7 @@ class Explanation:
     @property
     def main_factor(self) -> str | None:
         """The counted factor that adds most to the gap, if it accounts for over half of it."""
-        gap = math.log(self.comparison.speedup)
+        gap = math.log(self.decision.speedup)
         name = max(self.factors, key=lambda name: math.log(self.factors[name]) * gap)
         is_most = math.log(self.factors[name]) * gap > gap**2 / 2
         return name if is_most and name != UNEXPLAINED else None
@@ -112,8 +103,8 @@ def explain(
     of_count = dict(zip(map(id, counts), flags, strict=True))
 
     def flagged(own: Explanation) -> Explanation:
-        codes = wording.flag_codes(of_count[id(count)] for count in (*own.own, *own.base))
-        return replace(own, flags=codes.union(*(side.flags for side in own.sides)))
+        codes = wording.flag_codes(of_count[id(count)] for count in (*own.counts, *own.base))
+        return replace(own, flags=codes.union(*(side.flags for side in own.decision.sides)))
 
     works = grouped(found, lambda own: (own.comparison.setup, own.comparison.case.work))
     return [flagged(max(own, key=merit)) for own in works.values()]
@@ -122,12 +113,14 @@ def explain(
 def _explanation(
     comparison: Comparison, counts: Mapping[Hashable, list[Counts]]
 ) -> Explanation | None:
-    assert comparison.base
+    assert comparison.base and comparison.decision
     own, base = (
         grouped(_counted(side, counts), lambda count: count.coverage)
         for side in (comparison, comparison.base)
     )
-    alike = (Explanation(comparison, own[key], base[key]) for key in own if key in base)
+    alike = (
+        Explanation(comparison, comparison.decision, own[k], base[k]) for k in own if k in base
+    )
     useful = (found for found in alike if len(found.factors) > 1)
     return max(useful, key=lambda found: len(found.factors), default=None)
 
@@ -157,9 +150,5 @@ def _plain(result: Result) -> Result:
 
 
 def _medians(runs: list[Counts]) -> dict[str, float]:
-    figures = [
-        {"busy_cpus": run.busy_cpus, "clock": run.ghz, "ipc": run.ipc} | run.per_operation
-        for run in runs
-    ]
-    known = {name: [run[name] for run in figures if run[name] > 0] for name in figures[0]}
+    known = {name: [n for run in runs if (n := run.figures[name]) > 0] for name in runs[0].figures}
     return {name: median(values) for name, values in known.items() if values}

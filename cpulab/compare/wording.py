@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from cpulab.results import Case, Extent, Memory, Position, Repeats, Subject, Work
-from cpulab.results.groups import grouped
+from cpulab.results import Case, Extent, Memory, Position, Repeats, Subject, Work, grouped
 from cpulab.results.placement import Binding
 from cpulab.results.work import Setting, Style
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, numbers, phrase, tr
 
 if TYPE_CHECKING:
     from cpulab.compare.comparisons import Comparison
@@ -128,7 +126,7 @@ def lines(repeats: Repeats) -> str:
 
 def reason(own: "Comparison") -> str | None:
     """Why a verdict is neither better nor worse."""
-    if own.decision is None or own.decision.outcome.is_firm:
+    if own.decision is None or own.decision.is_firm:
         return own.reason
     decision = own.decision
     if not decision.p_value >= 0:
@@ -140,18 +138,18 @@ def reason(own: "Comparison") -> str | None:
         template = "one of the two was still rising at its highest load"
     elif decision.trials_needed is None:
         template = "trials: {own} against {base}; any difference is small beside the noise"
-    counts = dict(zip(("own", "base"), decision.trials, strict=True))
+    counts = {"own": len(decision.runs.trials), "base": len(decision.base.trials)}
     return tr(template, **counts, p=decision.p_adjusted, n=decision.trials_needed)
 
 
 def notes(own: "Comparison") -> list[str]:
     """What differs between two results that still count as alike, and what was not pooled."""
     found = []
-    if others := own.choice.passed_over:
+    if others := own.passed_over:
         found.append(tr("{n} more with another binding, size or build are not pooled", n=others))
-    if not (own.base and own.decision) or own.base.repeats.first.trial.host:
+    if not own.decision or own.decision.base.first.trial.host:
         return found
-    sides = own.repeats.first, own.base.repeats.first
+    sides = [side.first for side in own.decision.sides]
     is_bound = {side.placement.binding.confines_cpus for side in sides}
     differences = (
         [f"working set {numbers.size((side.working_set_mib or 0) * 2**20)}" for side in sides],

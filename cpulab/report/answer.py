@@ -1,15 +1,14 @@
 """The first screen: the analysis's answer in a few sentences, and one figure."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from cpulab.compare.answer import Gap
-from cpulab.compare.comparisons import Lead, Per
-from cpulab.compare.decision import Outcome
-from cpulab.report import claims, gate, pictures, purchase, words
+from cpulab.compare.comparisons import Lead
+from cpulab.compare.decision import Decision, Outcome
+from cpulab.report import claims, pictures, purchase, words
 from cpulab.report.blocks import Plot, Section
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.report.sections import fleet, why
+from cpulab.report.sections import fleet, gate, why
 from cpulab.report.words import Cited
 from cpulab.results import Subject
 from cpulab.text import join, numbers, tr
@@ -21,7 +20,8 @@ _NO_SUBSTITUTE = {
 }
 
 
-class _Claim(NamedTuple):
+@dataclass
+class _Claim:
     sentences: list[str]
     plot: Plot | None
     basis: str = ""  # what was asked, and how sure the claim is
@@ -32,69 +32,67 @@ def build(analysis: LabelledAnalysis) -> Section:
     found, claim = analysis.answer, _claim(analysis)
     sentences, basis = [*claim.sentences, *_left_out(analysis)], claim.basis
     if found.failures:
-        failures = [
-            gate.sentence(analysis, failure) for failure in found.failures[: gate.MAX_SHOWN]
-        ]
-        more = len(found.failures) - len(failures)
-        rest = tr("The section on the gate has {n} more.", n=more) if more else None
-        sentences = [join(" ", (tr("The gate fails."), failures[0])), *failures[1:], rest or ""]
+        first, *others = (gate.sentence(analysis, f) for f in found.failures[: gate.MAX_SHOWN])
+        sentences = [join(" ", (tr("The gate fails."), first)), *others]
+        if rest := found.failures[gate.MAX_SHOWN :]:
+            sentences.append(tr("The section on the gate has {n} more.", n=len(rest)))
         basis = claims.assumption(analysis)
     elif analysis.options.is_gated:
         basis = join(" ", (tr("The gate passes."), basis))
-    blocks = [claim.plot] if claim.plot else []
-    return Section("The answer", basis, list(filter(None, sentences)), list(blocks))
+    return Section("The answer", basis, [*filter(None, sentences)], [*filter(None, [claim.plot])])
 
 
 def _claim(analysis: LabelledAnalysis) -> _Claim:
     found = analysis.answer
     outliers = fleet.about_outliers(analysis)
     if bought := found.purchase:
-        sentences = [*purchase.sentences(analysis, bought), *_exception(analysis)]
+        sentences = [*purchase.sentences(analysis, bought), _exception(analysis)]
         sentences += outliers[: bool(analysis.fleet.outliers)]
         evidence = purchase.evidence(analysis, bought)
         basis = join(" ", (purchase.demand(analysis, bought), evidence))
-        return _Claim(sentences, purchase.figure(analysis, bought), basis)
+        return _Claim(sentences, purchase.figure(analysis, bought, sentences[0]), basis)
     claim = _compared(analysis, found.lead) if found.lead else None
     if analysis.answer.is_about_outliers:
         groups, basis = (claim.sentences, claim.basis) if claim else ([], "")
         claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"), basis)
     elif claim and (analysis.fleet.outliers or analysis.is_about_groups):
-        claim = claim._replace(sentences=[*claim.sentences, *outliers[:1]])
+        claim.sentences += outliers[:1]
     claim = claim or _not_compared(analysis)
     if analysis.demand.is_given:
         unsized = tr("Nothing is sized, since no such result is a throughput of a whole machine.")
-        claim = claim._replace(sentences=[*claim.sentences, unsized])
+        claim.sentences.append(unsized)
     return claim
 
 
 def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
     found, title = analysis.answer, claims.leader(analysis, lead)
-    sides, decision = claims.sides(lead)
+    decision = lead.decision if found.is_in_doubt else claims.as_stated(lead)
     if found.is_in_doubt:
-        sides, decision = (lead.best.repeats, lead.rival.repeats), lead.decision
-        names = claims.named(analysis, lead.ranking.case, lead.best.setup, [lead.rival.setup])
-        title = tr(
-            "{own} measured faster than {other} at {result}, but that is not settled", **names
+        names = claims.named(
+            analysis, lead.ranking.case, decision.runs.setup, [decision.base.setup]
         )
-    sentences = [claims.with_values(title, *sides), *claims.doubts(analysis, found.doubts)]
+        template = "{own} measured faster than {other} at {result}, but that is not settled"
+        title = tr(template, **names)
+    sentences = [claims.with_values(title, decision), *claims.doubts(analysis, found.doubts)]
     if found.scores:
         title, tally = _by_score(analysis)
         sentences = [claims.sentence(title), tally]
     elif len(found.by_config) > 1:
-        sentences.append(_by_config(analysis, found.by_config, sides[0] is lead.best.repeats))
+        is_turned = decision is not lead.decision
+        sentences.append(_by_config([d.reversed() if is_turned else d for d in found.by_config]))
     if found.value and not found.scores:
         sentences.append(claims.sentence(claims.leader(analysis, found.value)))
-    sentences += [*_exception(analysis), why.main_cause(analysis)]
+    sentences += [_exception(analysis), why.main_cause(analysis)]
     micro = tr("A micro-benchmark is no substitute for your own workload.")
     caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
-    basis = join(" ", (claims.evidence(analysis, sides[0], decision, Per.MACHINE), caution))
+    basis = join(" ", (claims.evidence(analysis, decision), caution))
     return _Claim(sentences, pictures.speedups(analysis, lead.ranking, title), basis)
 
 
 def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
     found = analysis.answer
     (best, score), (rival, other) = list(found.scores.items())[:2]
-    outcomes = [gap.decision.outcome for gap in (*found.by_config, *found.others)]
+    outcomes = [d.outcome for d in (*found.by_config, *(gap.decision for gap in found.others))]
     template = "By your weights, {best} scores {percent} higher than {rival}"
     if Outcome.BETTER not in outcomes:
         template = "By your weights, there is no clear difference between {best} and {rival}"
@@ -108,41 +106,31 @@ def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
     )
 
 
-def _by_config(analysis: LabelledAnalysis, gaps: list[Gap], is_of_best: bool) -> str:
-    def config(gap: Gap) -> str:
-        return gap.own.setup.config or tr("the default")
-
-    def part(gap: Gap) -> str:
-        decision = gap.decision if is_of_best else gap.decision.reversed()
-        change = numbers.percent(decision.speedup - 1, signed=True)
-        cited = Cited(change, gap.own.repeats, gap.other.repeats)
-        return tr("{change} in {config}", change=cited, config=config(gap))
-
-    unsure = [config(gap) for gap in gaps if gap.decision.outcome is Outcome.UNSURE]
-    template = "The gap is {gaps}."
-    if unsure:
-        is_all = len(unsure) == len(gaps)
-        template = (
-            "The gap is {gaps}; each may be noise."
-            if is_all
-            else "The gap is {gaps}; in {unsure} it may be noise."
-        )
-    return tr(template, gaps=words.series(map(part, gaps)), unsure=words.series(unsure))
+def _by_config(decisions: list[Decision]) -> str:
+    gaps, unsure = [], []
+    for decision in decisions:
+        config = decision.runs.setup.config or tr("the default")
+        change = Cited(numbers.percent(decision.speedup - 1, signed=True), *decision.sides)
+        gaps.append(tr("{change} in {config}", change=change, config=config))
+        unsure += [config] * (decision.outcome is Outcome.UNSURE)
+    template = {
+        0: "The gap is {gaps}.",
+        len(gaps): "The gap is {gaps}; each may be noise.",
+    }.get(len(unsure), "The gap is {gaps}; in {unsure} it may be noise.")
+    return tr(template, gaps=words.series(gaps), unsure=words.series(unsure))
 
 
-def _exception(analysis: LabelledAnalysis) -> list[str]:
+def _exception(analysis: LabelledAnalysis) -> str:
     if (gap := analysis.answer.exception) is None:
-        return []
-    sides, case = (gap.own.repeats, gap.other.repeats), gap.ranking.case
-    return [tr("But {claim}.", claim=claims.difference(analysis, sides, gap.decision, case))]
+        return ""
+    return tr("But {claim}.", claim=claims.difference(analysis, gap.decision, gap.case))
 
 
 def _not_compared(analysis: LabelledAnalysis) -> _Claim:
     if analysis.steps:
         step = analysis.steps[0]
-        sentence = claims.step_with_values(analysis, step)
-        basis = claims.evidence(analysis, step.after, step.decision, Per.MACHINE)
-        return _Claim([sentence], pictures.over_time(analysis, step, "answer"), basis)
+        plot = pictures.over_time(analysis, step, "answer")
+        return _Claim([claims.with_values(plot.title, step)], plot, claims.evidence(analysis, step))
     if analysis.levels:
         return _Claim([], None)
     shown = [ranking for ranking in analysis.main.focused if ranking.contenders]
@@ -150,7 +138,7 @@ def _not_compared(analysis: LabelledAnalysis) -> _Claim:
         return _Claim([tr("These logs hold no benchmark's result.")], None)
     main = shown[0].contenders[0]
     values = {"setup": analysis.called(main.setup), "value": words.median(main.repeats)}
-    did = tr("{setup} measured {value} at {result}.", result=analysis.titles[main.case], **values)
+    did = tr("{setup} measured {value} at {result}.", result=analysis.title(main.case), **values)
     why_not = tr("No two set-ups ran the same test in the same way, so nothing is compared.")
     if main.case.alone:
         why_not = tr("That can be compared with nothing: {reason}.", reason=main.reason)
@@ -167,10 +155,9 @@ def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
         yield tr("{claim}, so its earlier runs are left out.", claim=step)
     if found.levels:
         yield claims.levels(analysis, found.levels)
+    unranked = "The ranking leaves out {setups}, which did not run this test in the same way."
     lacking = {
-        "The ranking leaves out {setups}, which did not run this test in the same way.": (
-            found.unranked
-        ),
+        unranked: found.unranked,
         "There is no result from {setups}.": analysis.silent,
         "Some runs on {setups} failed, and are left out.": list(analysis.failed_logs),
         "{setups} did not run a test that the rest of the group did.": list(analysis.fleet.lacking),

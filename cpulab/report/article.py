@@ -8,7 +8,7 @@ from cpulab.report import claims
 from cpulab.report.blocks import Plot, Section, Table, frame
 from cpulab.report.cells import display_block
 from cpulab.report.document import Report
-from cpulab.report.sections.comparison import in_order, row
+from cpulab.report.sections.comparison import row
 
 _RESULTS = "ranking subject result finding is_swept machine setup median low high unit better n"
 
@@ -21,11 +21,11 @@ class Article(Report):
         analysis, rows = self._analysis, []
         self._use_machines()
         for number, ranking in enumerate(analysis.main.leading):
-            work, lead = ranking.case.work, ranking.lead() if ranking.is_compared else None
+            work, lead = ranking.case.work, ranking.lead() if ranking.decisions else None
             about = {"ranking": number, "subject": work.subject.name.lower(), "better": work.better}
             about |= {"finding": lead and claims.leader(analysis, lead)}
             about |= {"is_swept": ranking.case in analysis.main.swept}
-            rows += [row(analysis, ranking, own) | about for own in in_order(ranking)]
+            rows += [row(analysis, ranking, own) | about for own in ranking.in_order]
         return frame(rows).reindex(columns=[*_RESULTS.split(), "speedup", "verdict", "flags"])
 
     @property

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 
+from cpulab.compare import frames
 from cpulab.compare.comparisons import Ranking
-from cpulab.report.columns import COLUMNS, READING
+from cpulab.report.columns import column
 from cpulab.results import Repeats
-from cpulab.text import numbers
-from cpulab.text.language import phrase
+from cpulab.text import numbers, phrase
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,19 +115,24 @@ def table(
     folded: bool | None = None,
     **headings: str,
 ) -> Table:
-    """A table of these `columns` of the registry, less the empty ones. A long one is folded."""
+    """A table of these `columns`, less the empty ones. A long one is folded."""
     given, shown, cited = frame(rows).reset_index(drop=True), {}, {}
     for key in columns.split():
-        cells, column = given.get(key), COLUMNS[key]
+        cells, (heading, decimals, is_cited) = given.get(key), column(key)
         if cells is None or not (cells.notna() & (cells.astype(object) != "")).any():
             continue
-        heading = headings.get(key, column.heading)
-        shown[heading] = _rounded(cells, column.decimals)
-        if column.is_cited and "repeats" in given:
+        heading = headings.get(key, heading)
+        shown[heading] = _rounded(cells, decimals)
+        if is_cited and "repeats" in given:
             cited[heading] = given["repeats"].astype(object).where(cells.notna(), None).tolist()
     found = pd.DataFrame(shown).set_axis(pd.Index(list(shown), dtype=object), axis=1)
     is_folded = len(found) > _MAX_OPEN_ROWS if folded is None else folded
     return Table(name, title, found, note, is_folded, cited)
+
+
+def export(name: str, title: str, rows: Iterable[Mapping[str, Any]], columns: str) -> Table:
+    """A tidy table for programs, which has all of its columns even with no rows."""
+    return Table(name, title, frames.tidy(rows, columns))
 
 
 def chart(function: str, rows: Rows, *columns: str, **options: Any) -> Callable[[], "Axes"]:
@@ -141,10 +147,10 @@ def chart(function: str, rows: Rows, *columns: str, **options: Any) -> Callable[
 
 
 def _rounded(cells: pd.Series, decimals: int | None) -> pd.Series:
-    if decimals is None:
+    if decimals is None and not is_any_real_numeric_dtype(cells):
         return cells
     values = cells.astype("float64")
-    if decimals != READING:
+    if decimals is not None:
         return values.round(decimals)
     if values.min() >= 100 and values.max() >= 1000:
         return values.round()

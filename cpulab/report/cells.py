@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from cpulab.export.notebook import prose, show
 from cpulab.report.blocks import Gap, Plot, Section, Table
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, phrase, tr
 
 _PREFIX = "own-"
 

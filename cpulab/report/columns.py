@@ -1,107 +1,78 @@
-"""Every column of the page's tables: its heading, and how it is rounded."""
+"""The headings of the page's columns, and how they are rounded."""
 
 from typing import NamedTuple
-
-READING = -1  # four significant figures: a median has digits that no reading supports
 
 
 class Column(NamedTuple):
     heading: str
-    decimals: int | None = None
+    decimals: int | None = None  # by default four figures: a median has more than any reading
     is_cited: bool = False  # it links to the lines of the row's `repeats`
 
 
-COLUMNS = {
+def column(key: str) -> Column:
+    """The column of this key. Most are headed by the key itself, in words."""
+    return _COLUMNS.get(key) or Column(key.replace("_", " ").capitalize())
+
+
+_COLUMNS = {
     # What a row is about
     "setup": Column("Set-up"),
-    "result": Column("Result"),
-    "benchmark": Column("Benchmark"),
-    "group": Column("Group"),
-    "unit": Column("Unit"),
-    "threads": Column("Threads", 0),
-    "rate": Column("Offered rate", READING),
-    "cores": Column("Cores", 0),
-    "binding": Column("Binding"),
+    "rate": Column("Offered rate"),
     # What was measured
-    "median": Column("Median", READING, is_cited=True),
-    "low": Column("Low", READING),
-    "high": Column("High", READING),
+    "median": Column("Median", is_cited=True),
     "n": Column("Runs", 0),
-    "trials": Column("Trials", 0),
-    "latency_ms": Column("Latency (ms)", READING, is_cited=True),
-    "single": Column("One thread", READING),
-    "peak": Column("Peak", READING),
-    "peak_at": Column("Peak at", 0),
-    "knee_at": Column("Knee at", 0),
-    "saturates": Column("Saturates"),
-    "per_core": Column("Per core", READING),
-    "per_price": Column("Per unit of price", READING, is_cited=True),
-    "group_median": Column("Group's median", READING),
-    "machines": Column("Machines", 0),
-    "members": Column("Members"),
+    "latency_ms": Column("Latency (ms)", is_cited=True),
+    "single": Column("One thread"),
+    "per_machine": Column("Per machine", is_cited=True),
+    "per_price": Column("Per unit of price", is_cited=True),
+    "group_median": Column("Group's median"),
     # What was decided
     "speedup": Column("Speed-up"),
     "interval": Column("95% interval"),
     "p_adjusted": Column("Adjusted p", 3),
-    "verdict": Column("Verdict"),
-    "machine_verdict": Column("Speed-up"),
-    "core_verdict": Column("Speed-up per core"),
-    "price_verdict": Column("Speed-up per price"),
+    "per_machine_verdict": Column("Speed-up"),
+    "per_core_verdict": Column("Speed-up per core"),
+    "per_price_verdict": Column("Speed-up per price"),
     "score": Column("Score", 3),
-    "reason": Column("Reason"),
     "differs": Column("What differs in its logs"),
     "others": Column("Other results", 0),
     # What to buy
     "servers": Column("Servers", 0, is_cited=True),
     "servers_at_worst": Column("Servers, by the worst trial", 0, is_cited=True),
-    "cost": Column("Cost", READING, is_cited=True),
-    "price": Column("Price"),
-    "limit_ms": Column("From a limit of (ms)", READING),
+    "cost": Column("Cost", is_cited=True),
+    "limit_ms": Column("From a limit of (ms)"),
     "rival": Column("Next choice"),
-    "rival_cost": Column("Its cost", READING),
+    "rival_cost": Column("Its cost"),
     # Predictions, and the public servers
-    "predicted": Column("Predicted", READING),
     "servers_range": Column("Servers, range"),
     "cost_range": Column("Cost, range"),
-    "basis": Column("Basis"),
     "error_pct": Column("Error (%)", 0),
     "is_inside": Column("Inside the interval"),
     "redis_rps": Column("Redis", 2),
     "web_rps": Column("Web server", 2),
     "pgbench_tpm": Column("PostgreSQL", 2),
     "guessed": Column("Of these, predicted"),
-    "public_median": Column("Public median", READING),
     "public_ratio": Column("Ratio", 2),
-    "public_servers": Column("Public servers", 0),
     # Why
-    "figure": Column("Figure"),
     "baseline_value": Column("Baseline"),
     "own_value": Column("Own"),
-    "ratio": Column("Ratio"),
     # The machines, their caches and their memory
     "model_name": Column("Processor"),
-    "sockets": Column("Sockets", 0),
     "logical_cpus": Column("Threads", 0),
     "numa_nodes": Column("NUMA nodes"),
     "nominal_ghz": Column("Clock on the label (GHz)", 2),
     "caches": Column("Caches (one of each)"),
     "memory_gib": Column("Memory (GiB)", 0),
-    "hypervisor": Column("Hypervisor"),
-    "level": Column("Level"),
     "latency_ns": Column("Latency (ns)", 1),
     "size_measured": Column("Size on the curve"),
     "size_listed": Column("Size in lscpu"),
     "pairs": Column("Pairs measured", 0),
-    "local": Column("Local", READING),
-    "remote": Column("Slowest remote", READING),
+    "remote": Column("Slowest remote"),
     "remote_ratio": Column("Remote over local", 2),
     "cpu_node": Column("CPU node", 0),
     "mem_node": Column("Memory node", 0),
-    "node": Column("Node", 0),
-    "pages": Column("Pages", 0),
     "share_pct": Column("Share (%)", 1),
     # Counters and intervals
-    "counted": Column("Counted"),
     "elapsed_s": Column("Elapsed (s)", 2),
     "ipc": Column("IPC", 2),
     "ghz": Column("Clock (GHz)", 2),
@@ -115,44 +86,29 @@ COLUMNS = {
     "itlb_mpki": Column("iTLB MPKI", 2),
     "frontend_stall_pct": Column("Front-end stalls (%)", 2),
     "backend_stall_pct": Column("Back-end stalls (%)", 2),
-    "quantity": Column("Quantity"),
-    "intervals": Column("Intervals", 0),
-    "mean": Column("Mean", READING),
-    "min": Column("Lowest", READING),
-    "max": Column("Highest", READING),
+    "min": Column("Lowest"),
+    "max": Column("Highest"),
     "cv_pct": Column("Variation (%)", 1),
     # Scaling and fits
     "factor": Column("SMT factor", 2),
     "assumed": Column("Rule of thumb", 1),
     "is_clear": Column("A clear difference"),
     "count": Column("Cores or threads", 0),
-    "range": Column("Range"),
     "efficiency_pct": Column("Efficiency at the top (%)", 0),
-    "law": Column("Law"),
     "sigma": Column("Serial share σ"),
     "kappa": Column("Coherence κ"),
     "environment": Column("Run with"),
-    "model": Column("Model"),
-    "formula": Column("Formula"),
-    "test": Column("Test"),
     "k": Column("k [95% interval]"),
     "loo": Column("LOO error", 3),
     "loo_linear": Column("LOO if linear", 3),
     "simpler": Column("Best simpler model"),
-    "issue_width": Column("Issue width", 0),
     "rt_ns": Column("RT (ns)", 2),
     "ghz_basis": Column("Clock from"),
-    "observed": Column("Observed", READING),
-    "fitted": Column("Fitted", READING),
     "residual_pct": Column("Residual (%)", 1),
     # Remarks
     "code": Column("Pitfall"),
     "message": Column("What was found"),
-    "note": Column("Note"),
-    "flags": Column("Flags"),
     "where": Column("Source"),
     "subject": Column("For"),
     "needs": Column("You need"),
-    "run_on": Column("Run on"),
-    "command": Column("Command"),
 }

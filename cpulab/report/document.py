@@ -11,12 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.compare import frames
+from cpulab.compare.focus import Focus
 from cpulab.compare.options import MIN_EFFECT_PCT, NOISE_PCT, Demand, Options, Wanted
 from cpulab.data.dataset import Dataset
 from cpulab.files.writing import publishing
-from cpulab.report import answer, gate, summary, words
+from cpulab.report import answer, summary, words
 from cpulab.report.blocks import Section, Table
 from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.sections import gate
 from cpulab.results import Setup
 from cpulab.text import appearance, join, tr
 
@@ -29,13 +31,6 @@ _SECTIONS = (
 _BY_EXAMPLE = ("scaling", "latency", "numa", "counters", "series", "machines", "models")
 _HEADLINED = ("candidates", "health")  # these may add a sentence to the answer
 _PITFALL_COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config"]
-_DEFAULTS = {
-    "headroom": 0,
-    "min_effect": MIN_EFFECT_PCT,
-    "noise": NOISE_PCT,
-    "lang": "en",
-    "style": "paper",
-}
 
 
 class Report:
@@ -86,7 +81,7 @@ class Report:
         self._built: dict[str, Section] = {}
         given = {"baseline": baseline, **vars(demand), "min_effect": min_effect, "noise": noise}
         given |= {"fail_on": fail_on, "title": title, **self._look}
-        self._command = _command(logs, given, self._analysis, with_study)
+        self._command = _command(logs, given, self._analysis.hosts.focus, with_study)
 
     @property
     def failures(self) -> list[str]:
@@ -188,12 +183,9 @@ class Report:
         analysis = self._analysis
         names = ("sizing", "fleet", "sweeps", "why", "candidates", "health")
         exporting = map(self._section, (*names, "study") if self._with_study else names)
+        compared = frames.comparison_frame(analysis.hosts)
         return [
-            Table(
-                "comparison",
-                "Every result against the baseline",
-                frames.comparison_frame(analysis.hosts),
-            ),
+            Table("comparison", "Every result against the baseline", compared),
             Table("pitfalls", "Warnings and notes", analysis.found[_PITFALL_COLUMNS]),
             Table("measurements", "Each run's result", frames.results_frame(analysis.results)),
             *(table for section in exporting for table in section.exports),
@@ -210,17 +202,15 @@ class Report:
 
 
 def _command(
-    logs: Sequence[str], given: Mapping[str, object], analysis: LabelledAnalysis, with_study: bool
+    logs: Sequence[str], given: Mapping[str, object], focus: list[Focus], with_study: bool
 ) -> str:
     """The command that gives this report."""
-    words = ["cpulab", "report", *logs]
-    for part in analysis.hosts.focus:
-        words += [
-            "--focus",
-            part.text + f"={part.weight:g}" * (part.weight != 1 or "=" in part.text),
-        ]
+    command = ["cpulab", "report", *logs]
+    for text, weight, *_ in focus:
+        command += ["--focus", text + f"={weight:g}" * (weight != 1 or "=" in text)]
+    defaults = (Report.__init__.__kwdefaults__ or {}) | {"lang": "en", "style": "paper"}
     for name, value in given.items():
-        if value not in (None, _DEFAULTS.get(name)):
+        if value not in (None, defaults.get(name)):
             text = value if isinstance(value, str) else f"{value:.15g}"
-            words += ["--" + name.replace("_", "-"), text]
-    return shlex.join(words + ["--with-study"] * with_study)
+            command += ["--" + name.replace("_", "-"), text]
+    return shlex.join(command + ["--with-study"] * with_study)

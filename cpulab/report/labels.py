@@ -13,10 +13,8 @@ from cpulab.compare.analysis import Analysis
 from cpulab.compare.answer import Answer, answer
 from cpulab.compare.comparisons import Ranking
 from cpulab.report import words
-from cpulab.results import Case, Extent, Repeats, Setup
-from cpulab.results.groups import grouped
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.results import Case, Extent, Repeats, Setup, comparable_keys, grouped
+from cpulab.text import join, numbers, phrase, tr
 
 _TRANSCRIBED = "model-transcribed"
 _PERIODS = {"hour": "{amount} an hour", "day": "{amount} a day"}
@@ -35,33 +33,31 @@ class LabelledAnalysis(Analysis):
         uses = Counter(names.values())
         return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
 
-    @cached_property
-    def titles(self) -> dict[Case, str]:
-        """Each case's name: short, but with whatever tells it from others that would share it."""
-        return {case: self.title_in(case, None) for case in self._details}
+    def title(self, case: Case, *parts: str | None) -> str:
+        """A case's name: short, but with whatever tells it from others that would share it."""
+        details = [*self._where(case), *self._details.get(case, ()), *parts]
+        return words.qualified(words.benchmark(case), details)
 
-    def title_in(self, case: Case, config: str | None) -> str:
-        parts = [*self._where(case), *self._details[case], config]
-        return words.qualified(words.benchmark(case), parts)
+    def title_of(self, repeats: Repeats) -> str:
+        """The name of the result that some runs are of."""
+        cases = list(comparable_keys(repeats.first))
+        return self.title(next(filter(self._details.__contains__, cases), cases[0]))
 
-    def details(self, ranking: Ranking) -> list[str | None]:
-        """What tells a ranking from the others of its benchmark, besides its placement."""
-        by_machine = bool(self.main.baseline.config)
-        own = {self.name(s.machine) if by_machine else s.config for s in ranking.sweeps}
-        is_telling = len(own) == 1 and self._rankings_of[ranking.case] > 1
-        return [*self._details[ranking.case], own.pop() if is_telling else None]
-
-    def title(self, ranking: Ranking) -> str:
+    def heading(self, ranking: Ranking, *, is_placed: bool = True) -> str:
         """A ranking's name, with its config or machine where its case has several rankings."""
-        parts = [*self._where(ranking.case), *self.details(ranking)]
-        return words.qualified(words.benchmark(ranking.case), parts)
+        by_machine, case = bool(self.main.baseline.config), ranking.case
+        owners = {self.name(s.machine) if by_machine else s.config for s in ranking.sweeps}
+        owner = owners.pop() if len(owners) == 1 and self._rankings_of[case] > 1 else None
+        if is_placed:
+            return self.title(case, owner)
+        return words.qualified(words.benchmark(case), [*self._details[case], owner])
 
     def sweep_title(self, case: Case) -> str:
         """A sweep's name: its benchmark, its binding, and the settings that others do not share."""
         alike = (c for c in self.main.swept if c.work.benchmark == case.work.benchmark)
         common = set(wording.parameters(case)).intersection(*map(wording.parameters, alike))
-        own = (part for part in wording.parameters(case) if part not in common)
-        return words.qualified(words.benchmark(case), [self._where(case)[-1], *own])
+        settings = (part for part in wording.parameters(case) if part not in common)
+        return words.qualified(words.benchmark(case), [self._where(case)[-1], *settings])
 
     def name(self, machine: str) -> str:
         return self.names.get(machine, machine)
@@ -89,35 +85,12 @@ class LabelledAnalysis(Analysis):
         currency, period = self._price_terms
         return currency and tr(_PERIODS.get(period or "", "{amount}"), amount=currency)
 
-    def where(self, repeats: Repeats) -> str:
-        """The files and lines of some repeats."""
-        sources = {result.trial.source for result in repeats.results}
-        lines = words.shortened(wording.lines(repeats), 300)
-        return lines + f" ({_TRANSCRIBED})" * bool(sources & self._transcribed)
-
-    def describe(self, repeats: Repeats) -> dict[str, Any]:
-        """The columns that most tables and figures have for some repeats."""
-        first, latency = repeats.first, repeats.latency
-        return frames.interval(repeats) | {
-            "repeats": repeats,
-            "machine": repeats.setup.machine,
-            "config": repeats.setup.config,
-            "setup": self.label(repeats.setup),
-            "benchmark": first.work.benchmark,
-            "unit": phrase(first.work.unit),
-            "median": repeats.median,
-            "n": len(repeats.results),
-            "trials": len(repeats.trials),
-            "threads": first.placement.threads,
-            "rate": first.work.rate,
-            "latency_ms": latency and latency.ms,
-            "latency_statistic": latency and latency.statistic,
-            "binding": wording.binding(first.placement.binding),
-            "flags": wording.flags(repeats.flags),
-            "source": first.trial.source,
-            "line": first.line,
-            "where": self.where(repeats),
-        }
+    def describe(self, repeats: Repeats, case: Case | None = None) -> dict[str, Any]:
+        """The columns of `frames.of_repeats`, with the names that people read."""
+        row = frames.of_repeats(repeats, case)
+        where = self._marked(words.shortened(row["lines"], 300), repeats.sources)
+        row |= {"setup": self.label(repeats.setup), "unit": phrase(row["unit"])}
+        return row | {"repeats": repeats, "where": where}
 
     def labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows with their `setup` as people call it, and `where` their value stands."""
@@ -125,10 +98,8 @@ class LabelledAnalysis(Analysis):
         rows = rows.assign(setup=pd.array(labels, "str"))
         if "line" not in rows:
             return rows
-        places = [
-            words.place(source, line) + f" ({_TRANSCRIBED})" * (source in self._transcribed)
-            for source, line in zip(rows["source"], rows["line"], strict=True)
-        ]
+        lines = zip(rows["source"], rows["line"], strict=True)
+        places = [self._marked(words.place(source, line), [source]) for source, line in lines]
         return rows.assign(where=pd.array(places, "str"))
 
     def in_order(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +117,7 @@ class LabelledAnalysis(Analysis):
 
     def sources(self, repeats: Iterable[Repeats]) -> str:
         """The source line of a figure that draws these repeats."""
-        return self.source_line(result.trial.source for own in repeats for result in own.results)
+        return self.source_line(source for runs in repeats for source in runs.sources)
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
@@ -162,7 +133,7 @@ class LabelledAnalysis(Analysis):
     @cached_property
     def _details(self) -> dict[Case, list[str]]:
         """The settings, else the unit or the line, that tell each case from its namesakes."""
-        firsts = {member.case: member.repeats.first for member in self.fleet.members}
+        firsts = {case: decision.runs.first for case, decision in self.fleet.members}
         for ranking in (*self.hosts.rankings, *self.main.rankings):
             firsts[ranking.case] = next(iter(ranking.sweeps.values())).points[0].first
         names = {case: (words.benchmark(case), *self._where(case)) for case in firsts}
@@ -189,6 +160,9 @@ class LabelledAnalysis(Analysis):
     def _transcribed(self) -> set[str]:
         logs = self.data.logs.reindex(columns=["path", "treatment"]).astype("str")
         return set(logs.loc[logs["treatment"].str.startswith(_TRANSCRIBED), "path"])
+
+    def _marked(self, where: str, sources: Iterable[str]) -> str:
+        return where + f" ({_TRANSCRIBED})" * bool(self._transcribed.intersection(sources))
 
     def _where(self, case: Case) -> list[str]:
         """A case's placement, where that is worth saying. A peak of one load is no peak."""

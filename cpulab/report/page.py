@@ -12,16 +12,15 @@ from markupsafe import Markup, escape
 
 from cpulab.compare import wording
 from cpulab.export import pages, saving, tables
-from cpulab.report import claims, words
+from cpulab.report import words
 from cpulab.report.blocks import Plot, Section, Table, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.sections import comparison, warnings
-from cpulab.results import Repeats
-from cpulab.results.groups import grouped
-from cpulab.results.runs import records
+from cpulab.results import Repeats, grouped, records
 from cpulab.text import Message, appearance, numbers, tr
 from cpulab.text.language import phrase, translate
 
+_MAX_TILES = 12  # in one row; the table behind them has all
 _MAX_ROWS = 600  # of one table; its CSV file and its sheet have them all
 _EVERY_RESULT = "result setup median low high unit n speedup interval p_adjusted verdict reason"
 
@@ -83,15 +82,15 @@ def render(
     (folder / "figures").mkdir(exist_ok=True)
     runs, baseline = analysis.data["runs"], analysis.main.baseline
     read = runs["source"].unique()
-    base = next((c.base for r in analysis.main.leading for c in r.comparisons if c.decision), None)
+    base = next((d.base for ranking in analysis.main.leading for d in ranking.decisions), None)
     touching, others = warnings.split_warnings(analysis)
     gaps = [
         {"subject": phrase(subject), "needs": phrase(needs), "command": command}
         for section in sections.values()
         for subject, needs, command in section.gaps
     ]
-    every = [(r, own) for r in analysis.hosts.rankings for own in comparison.in_order(r)]
-    rows = [comparison.row(analysis, *pair) for pair in every[:_MAX_ROWS]]
+    every = [(r, own) for r in analysis.hosts.rankings for own in r.in_order]
+    rows = [comparison.row(analysis, *pair) | {"repeats": None} for pair in every[:_MAX_ROWS]]
     return pages.render(
         __package__,
         "report.html",
@@ -104,15 +103,13 @@ def render(
         warning_count=warnings.count(analysis),
         sections={name: section for name, section in sections.items() if section.has_data},
         gaps=table("gaps", "", gaps, "subject needs command"),
-        every=table(
-            "comparison", "", [r | {"repeats": None} for r in rows], f"{_EVERY_RESULT} flags where"
-        ),
+        every=table("comparison", "", rows, f"{_EVERY_RESULT} flags where"),
         unlisted=len(every) - len(rows),
         command=command,
         version=version("cpulab"),
         max_rows=_MAX_ROWS,
-        **{"analysis": analysis, "claims": claims, "comparison": comparison},
-        **{"numbers": numbers, "tr": tr, "wording": wording, "words": words},
+        max_tiles=_MAX_TILES,
+        **{"analysis": analysis, "numbers": numbers, "tr": tr, "wording": wording, "words": words},
     )
 
 

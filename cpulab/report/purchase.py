@@ -11,51 +11,32 @@ from cpulab.report import claims, words
 from cpulab.report.blocks import Plot, chart
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import Cited
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, numbers, phrase, tr
 
 MAX_BARS = 10
 
+_CANNOT_SAY = tr("These logs cannot say what to buy.")
+_OF_A_POINT = "repeats threads median latency_ms rate lines where"
+_OF_A_SIZE = "throughput servers servers_at_worst cost per_price price shows_capacity"
 
-def sentences(analysis: LabelledAnalysis, found: Purchase) -> list[str]:
-    doubts = claims.doubts(analysis, found.doubts)
-    if Doubt.UNLIKE_LATENCY in found.doubts:
-        return [_unlike_latencies(analysis, found)]
-    if Doubt.NO_CAPACITY in found.doubts or not any(
-        s.sweep.statistics or s.point for s in found.sizes
-    ):
-        return [join(" ", (tr("These logs cannot say what to buy."), doubts[0]))]
-    if found.best.point is None:
-        nearest = found.nearest
+
+def sentences(analysis: LabelledAnalysis, purchase: Purchase) -> list[str]:
+    """The claim, which also heads the figure, and then what qualifies it."""
+    doubts = claims.doubts(analysis, purchase.doubts)
+    if Doubt.UNLIKE_LATENCY in purchase.doubts:
+        return [_CANNOT_SAY, _unlike_latencies(analysis, purchase)]
+    if Doubt.NO_CAPACITY in purchase.doubts or not (purchase.best.point or purchase.nearest):
+        return [_CANNOT_SAY, doubts[0]]
+    if purchase.best.point is None:
+        nearest = purchase.nearest
         assert nearest and nearest.latency
         template = "No measured point is within the limit. The nearest is {ms} ms, on {setup}."
         ms = Cited(numbers.figures(nearest.latency.ms), nearest)
         return [tr(template, ms=ms, setup=analysis.called(nearest.setup))]
-    values = _values(analysis, found)
-    claim, rest = _claim(analysis, found), _against_the_rest(found)
-    return [
-        *(join(" ", (tr(text, **values) for text in part)) for part in (claim, rest)),
-        *doubts,
-        *_in_other_configs(analysis),
-    ]
-
-
-def title(analysis: LabelledAnalysis, found: Purchase) -> str:
-    """The claim of a purchase in a few words, for a figure."""
-    best = found.best
-    if best.point is None or found.doubts.keys() & {Doubt.UNLIKE_LATENCY, Doubt.NO_CAPACITY}:
-        return tr("These logs cannot say what to buy")
-    if len(found.sizes) == 1:
-        template = "What it takes with {best}"
-    elif not found.is_sure:
-        template = "{best} comes first, but not surely"
-    elif found.per is Per.MACHINE:
-        template = "{best} serves the most"
-    else:
-        template = (
-            "{best} costs the least" if best.servers else "{best} gives the most for its price"
-        )
-    return tr(template, best=analysis.called(best.setup))
+    values = _values(analysis, purchase)
+    parts = _claim(analysis, purchase), _against_the_rest(purchase)
+    said = (join(" ", (tr(text, **values) for text in part)) for part in parts)
+    return [*said, *doubts, _in_other_configs(analysis)]
 
 
 def demand(analysis: LabelledAnalysis, found: Purchase) -> str:
@@ -68,90 +49,63 @@ def demand(analysis: LabelledAnalysis, found: Purchase) -> str:
         and tr("{latency} within {ms:g} ms", latency=latency, ms=asked.max_latency),
         asked.headroom and tr("{percent:g}% headroom", percent=asked.headroom),
     )
-    name = words.qualified(words.benchmark(case), analysis.details(found.ranking))
-    needs = join(", ", (part or None for part in parts))
-    return (
-        tr("Asked of {name}: {needs}.", name=name, needs=needs) if needs else claims.sentence(name)
-    )
+    name = analysis.heading(found.ranking, is_placed=False)
+    return tr("Asked of {name}: {needs}.", name=name, needs=join(", ", (p or None for p in parts)))
 
 
 def evidence(analysis: LabelledAnalysis, found: Purchase) -> str | None:
     """What the choice of the first over the next rests on."""
-    if not (found.best.point and found.decision):
+    if not found.decision:
         return None
     if not found.level and found.decision.outcome is not Outcome.BETTER:
         return tr("It costs less only because servers come whole.")
-    return claims.evidence(analysis, found.best.point, found.decision, found.per)
+    return claims.evidence(analysis, found.decision, found.per)
 
 
 def row(analysis: LabelledAnalysis, size: Size) -> dict[str, Any]:
     """A set-up's columns in sizing.csv, and those of the page's table and figures."""
-    point = size.point or size.sweep.points[0]
-    found = analysis.describe(point) | {"lines": wording.lines(point)}
+    cells = analysis.describe(size.point or size.sweep.points[0], size.sweep.case)
     if size.point is None:
-        found |= dict.fromkeys(
-            ("repeats", "threads", "median", "latency_ms", "rate", "lines", "where")
-        )
-        found["note"] = tr("no point is within the limit")
+        cells |= dict.fromkeys(_OF_A_POINT.split()) | {"note": tr("no point is within the limit")}
     elif not size.shows_capacity:
-        found["note"] = tr("this load does not show its capacity")
-    figures = (
-        "throughput",
-        "servers",
-        "servers_at_worst",
-        "cost",
-        "per_price",
-        "price",
-        "shows_capacity",
-    )
-    return (
-        found
-        | {name: getattr(size, name) for name in figures}
-        | {
-            "saturates": size.sweep.saturates,
-            "parameters": wording.SEPARATOR.join(wording.parameters(size.sweep.case)),
-        }
-    )
+        cells["note"] = tr("this load does not show its capacity")
+    cells["saturates"] = size.sweep.saturates
+    return cells | {name: getattr(size, name) for name in _OF_A_SIZE.split()}
 
 
-def figure(analysis: LabelledAnalysis, found: Purchase) -> Plot | None:
-    shown, best, limit = found.sizes[:MAX_BARS], found.best, found.demand.max_latency
-    subtitle, source = demand(analysis, found), analysis.sources(s.sweep.peak for s in shown)
+def figure(analysis: LabelledAnalysis, purchase: Purchase, title: str) -> Plot | None:
+    shown, best, limit = purchase.sizes[:MAX_BARS], purchase.best, purchase.demand.max_latency
+    subtitle = demand(analysis, purchase)
     if best.point is None:
         least = [size.sweep.quickest for size in shown if size.sweep.quickest]
         options = {"reference": {tr("limit: {ms:g} ms", ms=limit): limit}, "label": "setup"}
         axis = "The least latency measured (ms)"
         draw = chart("bars", map(analysis.describe, least), "latency_ms", xlabel=axis, **options)
-        heading = tr("No set-up answers within {ms:g} ms", ms=limit)
-        return Plot("answer", heading, subtitle, source, draw) if least else None
+        return Plot("answer", title, subtitle, analysis.sources(least), draw) if least else None
     rows = [row(analysis, size) for size in shown]
-    for own, size in zip(rows, shown, strict=True):
+    for cells, size in zip(rows, shown, strict=True):
         servers = size.servers and words.count(size.servers, "server")
-        own["name"] = join(": ", (own["setup"], servers or own.get("note")))
-    column, axis = "throughput", phrase(found.ranking.case.work.unit)
-    if found.per is Per.PRICE and best.servers:
+        cells["name"] = join(": ", (cells["setup"], servers or cells.get("note")))
+    column, axis = "throughput", phrase(purchase.ranking.case.work.unit)
+    if purchase.per is Per.PRICE and best.servers:
         column, axis = "cost", words.qualified(tr("Cost of the servers"), [analysis.price_unit])
-    elif found.per is Per.PRICE and best.shows_capacity:
+    elif purchase.per is Per.PRICE and best.shows_capacity:
         column, axis = "per_price", tr("{unit} per unit of price", unit=axis)
     draw = chart("bars", rows, column, label="name", xlabel=axis)
     source = analysis.sources(size.point for size in shown if size.point)
-    return Plot("answer", title(analysis, found), subtitle, source, draw)
+    return Plot("answer", title, subtitle, source, draw)
 
 
-def _in_other_configs(analysis: LabelledAnalysis) -> list[str]:
-    def best(found: Purchase) -> str:
-        servers = found.best.servers and words.count(found.best.servers, "server")
-        assert found.best.point
-        return join(
-            ": ", (analysis.called(found.best.setup), servers or words.median(found.best.point))
-        )
-
-    others = [best(found) for found in analysis.purchases[1:] if found.best.point]
-    return (
-        [tr("In other configs, the first choice is {others}.", others=join("; ", others[:3]))]
-        if others
-        else []
-    )
+def _in_other_configs(analysis: LabelledAnalysis) -> str:
+    others = []
+    for best in (purchase.best for purchase in analysis.purchases[1:]):
+        if best.point:
+            takes = (
+                words.count(best.servers, "server") if best.servers else words.median(best.point)
+            )
+            others.append(join(": ", (analysis.called(best.setup), takes)))
+    template = "In other configs, the first choice is {others}."
+    return tr(template, others=join("; ", others[:3])) if others else ""
 
 
 def _claim(analysis: LabelledAnalysis, found: Purchase) -> Iterator[str]:
@@ -159,11 +113,8 @@ def _claim(analysis: LabelledAnalysis, found: Purchase) -> Iterator[str]:
     is_priced, is_counted = found.per is Per.PRICE, bool(found.best.servers)
     if len(found.sizes) > 1 and is_priced and found.is_sure:
         if analysis.answer.exception:
-            yield (
-                "For {name}, buy {best}: {servers}, for {cost}."
-                if is_counted
-                else "For {name}, buy {best}."
-            )
+            counted = "For {name}, buy {best}: {servers}, for {cost}."
+            yield counted if is_counted else "For {name}, buy {best}."
         else:
             yield "Buy {best}: {servers}, for {cost}." if is_counted else "Buy {best}."
         return

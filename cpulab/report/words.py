@@ -7,10 +7,9 @@ import pandas as pd
 
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Comparison, Per
-from cpulab.compare.decision import Outcome
+from cpulab.compare.decision import Decision, Outcome
 from cpulab.results import Case, Repeats, Subject
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, numbers, phrase, tr
 from cpulab.text.numbers import number, times
 
 
@@ -29,6 +28,11 @@ def count(amount: int, noun: str) -> str:
     return tr("{n:,} " + noun + ("" if amount == 1 else "s"), n=amount)
 
 
+def trials(repeats: Repeats) -> str:
+    """Such as "3 trials". In a fleet's group, the trials are machines."""
+    return count(len(repeats.trials), "machine" if repeats.first.trial.host else "trial")
+
+
 def amount(value: float, unit: str) -> str:
     return join(" ", (number(value), phrase(unit)))
 
@@ -36,6 +40,11 @@ def amount(value: float, unit: str) -> str:
 def median(repeats: Repeats, *, with_unit: bool = True) -> str:
     unit = repeats.first.work.unit if with_unit else ""
     return join(" ", (Cited(number(repeats.median), repeats), phrase(unit)))
+
+
+def gap(decision: Decision) -> str:
+    """How far a speed-up is from 1, as a percentage that leads to both sides' lines."""
+    return Cited(numbers.percent(abs(decision.speedup - 1)), *decision.sides)
 
 
 def speedup(comparison: Comparison, per: Per = Per.MACHINE) -> str | None:

@@ -14,8 +14,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cpulab.report.blocks import Table
 
-_WIDEST = 70
-_MAX_TEXT = 32_767  # Excel's limit
+_WIDEST = 500  # pixels, of a column
 _MAX_CELLS = 100_000  # of a large fleet's sheet; more would take longer than the whole page
 _UNDATED = datetime(1980, 1, 1, tzinfo=UTC)  # so that the same logs give the same bytes
 
@@ -57,15 +56,18 @@ def write(path: Path, tables: Sequence[Table], is_large: bool) -> None:
 def _fill(sheet: Any, frame: pd.DataFrame, formats: dict[str, Any]) -> None:
     for column, (heading, cells) in enumerate(frame.items()):
         sheet.write_string(0, column, str(heading), formats["heading"])
-        widths = [
-            _write_cell(sheet, row, column, value, formats)
-            for row, value in enumerate(cells.tolist(), 1)
-        ]
-        # The filter's button covers the end of a heading.
-        sheet.set_column(column, column, min(max([len(str(heading)) + 2, *widths]) + 2, _WIDEST))
+        for row, value in enumerate(cells.tolist(), 1):
+            if isinstance(value, Real) and math.isfinite(value):
+                size = abs(float(value))
+                is_plain = size < 0.01 or (size < 10_000 and size.is_integer())
+                style = formats["large" if size >= 1000 else "small"]
+                sheet.write(row, column, value, None if is_plain else style)
+            elif pd.notna(value) and value != "":
+                sheet.write_string(row, column, str(value))
     sheet.freeze_panes(1, 0)
     if len(frame):
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+    sheet.autofit(_WIDEST)
 
 
 def _add_formulas(sheet: Any, sizing: pd.DataFrame, formats: dict[str, Any]) -> None:
@@ -86,22 +88,3 @@ def _add_formulas(sheet: Any, sizing: pd.DataFrame, formats: dict[str, Any]) -> 
                 sheet.write(row, place[name], value, formats["input"])
             else:
                 sheet.write_formula(row, place[name], formulas[name].format(**cell), None, value)
-
-
-def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[str, Any]) -> int:
-    """Write one value as what it is, and return about how many characters it takes."""
-    if pd.isna(value) or value == "":
-        return 0
-    if isinstance(value, bool):
-        sheet.write_boolean(row, column, value)
-        return len("FALSE")
-    if isinstance(value, Real) and math.isfinite(value):
-        size = abs(float(value))
-        is_plain = size < 0.01 or (size < 10_000 and size.is_integer())
-        style = None if is_plain else formats["large" if size >= 1000 else "small"]
-        sheet.write_number(row, column, value, style)
-        return len(f"{size:,.0f}") + 4
-    text = str(value)[:_MAX_TEXT]
-    sheet.write_string(row, column, text)
-    start = text[:_WIDEST]
-    return 2 * len(start) - len(start.encode("ascii", "ignore"))  # others take two places

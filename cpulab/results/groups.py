@@ -43,6 +43,10 @@ class Repeats:
         return [result.value for result in self.results]
 
     @cached_property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(result.trial.source for result in self.results))
+
+    @cached_property
     def median(self) -> float:
         """Of the runs; in a fleet's group, of its machines."""
         return median(self.trials if self.first.trial.host else self.values)

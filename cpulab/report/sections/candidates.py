@@ -62,7 +62,7 @@ def build(analysis: LabelledAnalysis) -> Section:
 
 def _add_predictions(section: Section, analysis: LabelledAnalysis, found: Forecast) -> None:
     assert found.ranking
-    name, unit = analysis.title(found.ranking), phrase(found.ranking.case.work.unit)
+    name, unit = analysis.heading(found.ranking), phrase(found.ranking.case.work.unit)
     rows = [_row(analysis, row) for row in found.expected.to_dict("records")]
     measured = [purchase.row(analysis, size) for size in found.starts]
     measured = [row | {"low": None, "high": None, "doubt": row["flags"]} for row in measured]

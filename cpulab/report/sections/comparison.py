@@ -1,6 +1,6 @@
 """The leading results of every set-up against its baseline's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,18 +11,15 @@ from cpulab.report.blocks import Gap, Section, Table, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, numbers, tr
 
-MAX_TILES = 12  # in one row; the table behind them has all
-
 _MAX_COMMANDS = 6
 _MAX_STEPS = 4
 _COLLECT = 'cpulab collect > "$(uname -n).log"'
 
 
 def build(analysis: LabelledAnalysis) -> Section:
-    leading = [ranking for ranking in analysis.main.leading if ranking.comparisons]
-    if not leading:
+    if not (leading := _measured(analysis)):
         return Section("Comparison", gaps=[Gap("Comparison", "a benchmark's result", _COLLECT)])
-    alone = [ranking for ranking in leading if not ranking.is_compared]
+    alone = [ranking for ranking in leading if not ranking.decisions]
     section = Section("Comparison", blocks=[main_table(analysis)])
     if len(alone) == len(leading):
         section.title = "Results"
@@ -36,43 +33,35 @@ def build(analysis: LabelledAnalysis) -> Section:
         rows = [{"setup": analysis.label(setup), "score": score} for setup, score in scores.items()]
         weights = ", ".join(f"{part.text} × {part.weight:g}" for part in analysis.main.focus)
         note = tr("The weighted geometric mean of the speed-ups: {weights}.", weights=weights)
-        section.blocks.insert(
-            0, table("score", "The score by your weights", rows, "setup score", note=note)
-        )
-    unlike = [row(analysis, r, own) for r in leading for own in r.comparisons if not own.base]
+        title = "The score by your weights"
+        section.blocks.insert(0, table("score", title, rows, "setup score", note=note))
+    unlike = [row(analysis, r, entry) for r in leading for entry in r.comparisons if not entry.base]
     if unlike and len(analysis.main.setups) > 1:
-        columns, is_detail = (
-            "result setup median unit reason flags where",
-            len(alone) < len(leading),
+        title, columns = "Why these have no ratio", "result setup median unit reason flags where"
+        section.blocks.append(
+            table("not-compared", title, unlike, columns, folded=alone != leading)
         )
-        title = "Why these have no ratio"
-        section.blocks.append(table("not-compared", title, unlike, columns, folded=is_detail))
-    is_in_answer = not (
-        analysis.answer.lead or analysis.answer.purchase or analysis.answer.is_about_outliers
-    )
+    answer = analysis.answer
     for position, step in enumerate(analysis.steps[:_MAX_STEPS], 1):
-        section.findings.append(claims.step_with_values(analysis, step))
-        if position > is_in_answer:
+        section.findings.append(claims.with_values(claims.step(analysis, step), step))
+        if position > 1 or answer.lead or answer.purchase or answer.is_about_outliers:
             section.blocks.append(pictures.over_time(analysis, step, f"step-{position}"))
     return section
 
 
 def main_table(analysis: LabelledAnalysis) -> Table:
-    leading = [ranking for ranking in analysis.main.leading if ranking.comparisons]
-    if shared := [ranking for ranking in leading if ranking.is_compared]:
+    if shared := [ranking for ranking in analysis.main.leading if ranking.decisions]:
         return _board(analysis, "summary", "Results that set-ups share", shared)
-    return _board(analysis, "summary", "Main results", leading)
+    return _board(analysis, "summary", "Main results", _measured(analysis))
 
 
-def in_order(ranking: Ranking) -> Iterable[Comparison]:
-    """The baseline, then the others from the best down."""
-    first = [own for own in ranking.comparisons if own.base is own]
-    return dict.fromkeys([*first, *ranking.contenders, *ranking.comparisons])
+def _measured(analysis: LabelledAnalysis) -> list[Ranking]:
+    return [ranking for ranking in analysis.main.leading if ranking.comparisons]
 
 
 def row(analysis: LabelledAnalysis, ranking: Ranking, own: Comparison) -> dict[str, Any]:
     found = analysis.describe(own.repeats) | {
-        "result": analysis.title(ranking),
+        "result": analysis.heading(ranking),
         "speedup": words.speedup(own),
         "verdict": words.verdict(own) if len(ranking.comparisons) > 1 or own.decision else None,
         "reason": join("; ", (wording.reason(own), *wording.notes(own))),
@@ -84,11 +73,9 @@ def row(analysis: LabelledAnalysis, ranking: Ranking, own: Comparison) -> dict[s
 
 
 def _board(analysis: LabelledAnalysis, name: str, title: str, rankings: Sequence[Ranking]) -> Table:
-    rows = [row(analysis, ranking, own) for ranking in rankings for own in in_order(ranking)]
-    found = table(
-        name, title, rows, "result setup median unit n speedup verdict flags", folded=False
-    )
-    return replace(found, rankings=rankings)
+    rows = [row(analysis, ranking, own) for ranking in rankings for own in ranking.in_order]
+    shown = table(name, title, rows, "result setup median unit n speedup verdict flags")
+    return replace(shown, folded=False, rankings=rankings)
 
 
 def _commands(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Table:
@@ -98,7 +85,7 @@ def _commands(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Table:
     for ranking in rankings:
         command = commands.get(ranking.comparisons[0].repeats.first.run_id)
         others = analysis.labels(s for s in analysis.main.setups if s not in ranking.sweeps)
-        own = {"result": analysis.title(ranking), "command": command or _COLLECT}
+        own = {"result": analysis.heading(ranking), "command": command or _COLLECT}
         own["run_on"] = others or tr("the other machine")
         rows.setdefault(command or ranking.case.work.benchmark, own)
     title = "The commands that would give a comparison"

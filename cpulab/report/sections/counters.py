@@ -6,7 +6,7 @@ from cpulab.compare import counters
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results.runs import records
+from cpulab.results import records
 from cpulab.results.work import Row
 from cpulab.text import join, tr
 

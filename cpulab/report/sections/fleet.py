@@ -3,18 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from cpulab.compare import wording
 from cpulab.compare.fleet import Member
 from cpulab.compare.outliers import MIN_MACHINES
 from cpulab.compare.traits import CAUSES, Oddity
 from cpulab.report import claims, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, frame, table
+from cpulab.report.blocks import Gap, Plot, Section, Table, export, frame, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.report.words import Cited
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.results import Setup, grouped
+from cpulab.text import join, numbers, phrase, tr
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,9 +21,9 @@ _SURVEY = (
     "lscpu; numactl -H; uname -a; sudo dmidecode -t 17; "
     "grep -H . /sys/devices/system/cpu/cpu*/cpufreq/scaling_governor"
 )
-_TIDY = ["machine", "config", "benchmark", "parameters", "placement", "binding", "ratio", "speedup"]
-_TIDY += ["median", "group_median", "unit", "better", "n", "group", "machines", "differs", "flags"]
-_TIDY += ["source", "line"]
+_TIDY = """
+    machine config benchmark parameters placement binding ratio speedup median group_median unit
+    better n group machines differs flags source line"""
 _TRAITS = {
     "sockets": "sockets",
     "cores": "physical cores",
@@ -49,8 +45,7 @@ _TRAITS = {
 def build(analysis: LabelledAnalysis) -> Section:
     fleet, section = analysis.fleet, Section("The fleet")
     rows = [_row(analysis, member) for own in fleet.outliers.values() for member in own]
-    tidy = frame(rows).reindex(columns=_TIDY).infer_objects()
-    section.exports.append(Table("outliers", "Machines that stand apart", tidy))
+    section.exports.append(export("outliers", "Machines that stand apart", rows, _TIDY))
     if not (fleet.members or fleet.is_pooled):
         return section
     section.intro = tr(
@@ -58,7 +53,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         " apart if its result is further from the group's median than the group's own spread"
         " can explain."
     )
-    judged = {member.repeats.setup for member in fleet.members}
+    judged = {member.setup for member in fleet.members}
     if left := [setup for setup in fleet.group_of if setup not in judged]:
         text = "Not judged, since fewer than {n} of one type ran the same test: {setups}."
         section.findings.append(tr(text, n=MIN_MACHINES, setups=analysis.labels(left)))
@@ -76,9 +71,8 @@ def build(analysis: LabelledAnalysis) -> Section:
     section.blocks.append(table("fleet-members", title, groups, columns, folded=True))
     if unknown := [trait for found in fleet.differences.values() for trait in found.unknown]:
         traits = words.series((phrase(_TRAITS[trait]) for trait in unknown), len(CAUSES))
-        section.gaps.append(
-            Gap("The fleet", tr("every machine's {traits}", traits=traits), _SURVEY)
-        )
+        needs = tr("every machine's {traits}", traits=traits)
+        section.gaps.append(Gap("The fleet", needs, _SURVEY))
     return section
 
 
@@ -87,27 +81,20 @@ def about_outliers(analysis: LabelledAnalysis) -> list[str]:
     if not analysis.fleet.members:
         return []
     shown = dict(list(analysis.telling_results.items())[:_MAX_NAMED])
-    gaps = (
-        tr(
-            "{setup} is {percent} slower at {result}."
-            if member.speedup < 1
-            else "{setup} is {percent} faster at {result}.",
-            setup=analysis.called(setup),
-            percent=Cited(numbers.percent(abs(member.speedup - 1)), member.repeats, member.peers),
-            result=analysis.titles[member.case],
-        )
-        for setup, member in shown.items()
-    )
-    causes = []
-    for text, own in grouped(shown, lambda setup: _differs(analysis, setup)).items():
-        template = "What differs on {setups}: {differences}."
-        if not text:
-            is_whole = not any(analysis.fleet.differences[setup].unknown for setup in own)
+    gaps, causes = [], []
+    for setup, (case, decision) in shown.items():
+        template = "{setup} is {percent} faster at {result}."
+        if decision.speedup < 1:
+            template = "{setup} is {percent} slower at {result}."
+        names = {"setup": analysis.called(setup), "result": analysis.title(case)}
+        gaps.append(tr(template, percent=words.gap(decision), **names))
+    for text, setups in grouped(shown, lambda setup: _differs(analysis, setup)).items():
+        template = "The logs of {setups} show no difference in set-up."
+        if text:
+            template = "What differs on {setups}: {differences}."
+        elif any(analysis.fleet.differences[setup].unknown for setup in setups):
             template = "The logs of {setups} are too scant to show a cause."
-            template = (
-                "The logs of {setups} show no difference in set-up." if is_whole else template
-            )
-        causes.append(tr(template, setups=analysis.labels(own), differences=text))
+        causes.append(tr(template, setups=analysis.labels(setups), differences=text))
     return [join(" ", (claims.sentence(_claim(analysis)), *gaps)), join(" ", causes)]
 
 
@@ -117,13 +104,13 @@ def spread(analysis: LabelledAnalysis, name: str) -> Plot:
     telling = [member.case for member in analysis.telling_results.values()]
     leading = [ranking.case for ranking in analysis.hosts.leading if ranking.case in cases]
     members = [
-        max(own, key=lambda member: member.is_apart)  # of its results on several NUMA nodes
+        max(own, key=lambda member: member.decision.is_firm)  # of its results on several NUMA nodes
         for case in list(dict.fromkeys([*telling, *leading]) or cases)[:_MAX_STRIPS]
-        for own in grouped(cases[case], lambda member: member.repeats.setup).values()
+        for own in grouped(cases[case], lambda member: member.setup).values()
     ]
     rows = [
-        {"strip": analysis.titles[m.case], "machine": m.repeats.setup.machine, "apart": m.is_apart}
-        | {"setup": analysis.label(m.repeats.setup), "speed": m.speedup}
+        {"strip": analysis.title(m.case), "machine": m.setup.machine, "apart": m.decision.is_firm}
+        | {"setup": analysis.label(m.setup), "speed": m.speedup}
         for m in members
     ]
 
@@ -135,14 +122,14 @@ def spread(analysis: LabelledAnalysis, name: str) -> Plot:
 
         return strips(frame(rows), named)
 
-    source = analysis.sources(member.repeats for member in members)
+    source = analysis.sources(member.decision.runs for member in members)
     return Plot(name, _claim(analysis), "Each dot is one machine's median.", source, draw)
 
 
 def outliers_table(analysis: LabelledAnalysis) -> Table:
     rows = [
         _row(analysis, member)
-        | {"result": analysis.titles[member.case], "speedup": numbers.times(member.speedup)}
+        | {"result": analysis.title(member.case), "speedup": numbers.times(member.speedup)}
         | {"others": len(analysis.fleet.outliers[setup]) - 1 or None}
         for setup, member in analysis.telling_results.items()
     ]
@@ -158,7 +145,7 @@ def outliers_table(analysis: LabelledAnalysis) -> Table:
 
 def _claim(analysis: LabelledAnalysis) -> str:
     apart = len({setup.machine for setup in analysis.fleet.outliers})
-    judged = len({member.repeats.setup.machine for member in analysis.fleet.members})
+    judged = len({member.setup.machine for member in analysis.fleet.members})
     template = {
         0: "None of {total:,} machines stands apart from its group",
         1: "One of {total:,} machines stands apart from its group",
@@ -167,16 +154,14 @@ def _claim(analysis: LabelledAnalysis) -> str:
 
 
 def _row(analysis: LabelledAnalysis, member: Member) -> dict[str, Any]:
-    return analysis.describe(member.repeats) | {
-        "parameters": wording.SEPARATOR.join(wording.parameters(member.case)),
-        "placement": wording.placement(member.case),
-        "ratio": member.repeats.median / member.peers.median,
+    runs, peers = member.decision.sides
+    return analysis.describe(runs, member.case) | {
+        "ratio": member.decision.ratio,
         "speedup": member.speedup,
-        "group_median": member.peers.median,
-        "better": member.case.work.better,
-        "group": analysis.label(member.peers.setup),
-        "machines": len(member.peers.trials),
-        "differs": _differs(analysis, member.repeats.setup),
+        "group_median": peers.median,
+        "group": analysis.label(peers.setup),
+        "machines": len(peers.trials),
+        "differs": _differs(analysis, member.setup),
     }
 
 

@@ -9,10 +9,8 @@ from cpulab.compare.memory import Curve
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, chart, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results import Repeats
-from cpulab.results.groups import grouped
-from cpulab.text import join, numbers, tr
-from cpulab.text.language import phrase
+from cpulab.results import Repeats, grouped
+from cpulab.text import join, numbers, phrase, tr
 
 
 def build(analysis: LabelledAnalysis) -> Section:

@@ -6,8 +6,7 @@ from cpulab.data.topology import Topology
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Section, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
+from cpulab.results import Setup, grouped
 from cpulab.text import join, numbers, tr
 
 _COLUMNS = "setup model_name sockets cores logical_cpus numa_nodes nominal_ghz caches memory_gib"

@@ -8,8 +8,7 @@ from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, chart, frame, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Subject
-from cpulab.text import tr
-from cpulab.text.language import phrase
+from cpulab.text import phrase, tr
 
 _CLAIMS = {
     "latency": "On {setup}, latency to the slowest remote memory is {change}",
@@ -44,8 +43,7 @@ def build(analysis: LabelledAnalysis) -> Section:
 
 
 def _pairs(analysis: LabelledAnalysis, matrices: list[Matrix]) -> list[dict[str, Any]]:
-    pairs = (pair for matrix in matrices for pair in matrix.pairs)
-    return [vars(pair.first.placement) | analysis.describe(pair) for pair in pairs]
+    return [analysis.describe(pair) for matrix in matrices for pair in matrix.pairs]
 
 
 def _penalty(analysis: LabelledAnalysis, matrix: Matrix) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from cpulab.compare import scaling, wording
-from cpulab.compare.scaling import Ladder, SmtGain
+from cpulab.compare.decision import Decision
+from cpulab.compare.scaling import Ladder
 from cpulab.report import words
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, table
 from cpulab.report.labels import LabelledAnalysis
@@ -35,19 +36,18 @@ def build(analysis: LabelledAnalysis) -> Section:
         section.gaps.append(Gap("Scaling", needs, _LADDER))
     shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
     if gains := list(scaling.smt_gains(analysis.repeats, analysis.options)):
-        section.blocks.append(_smt(analysis, sorted(gains, key=lambda g: place(g.single.setup))))
+        section.blocks.append(_smt(analysis, sorted(gains, key=lambda g: place(g.runs.setup))))
     elif not all(shape and shape.threads_per_core == 1 for shape in shapes):
         needs = "one core with one thread, and with two"
         section.gaps.append(Gap("SMT factor", needs, "cpulab collect --only primes"))
     return section
 
 
-def _smt(analysis: LabelledAnalysis, gains: list[SmtGain]) -> Table:
+def _smt(analysis: LabelledAnalysis, gains: list[Decision]) -> Table:
     rows = [
-        analysis.describe(gain.together)
-        | {"single": gain.single.median, "factor": gain.factor, "assumed": gain.assumed}
-        | {"is_clear": gain.decision.outcome.is_firm}
-        | {"flags": wording.flags(gain.single.flags | gain.together.flags)}
+        analysis.describe(gain.runs)
+        | {"single": gain.base.median, "factor": gain.ratio, "assumed": scaling.assumed_gain(gain)}
+        | {"is_clear": gain.is_firm, "flags": wording.flags(gain.base.flags | gain.runs.flags)}
         for gain in gains
     ]
     title = "One core with several threads, over the same core with one"
@@ -75,7 +75,6 @@ def _rungs(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool) -> list[d
         (fitted[n] if fitted else {})
         | analysis.describe(rung)
         | {"count": count, "linear": count * ladder.rungs[0].median / ladder.counts[0]}
-        | {"environment": " ".join(rung.first.environment)}
         for n, (count, rung) in enumerate(zip(ladder.counts, ladder.rungs, strict=True))
     ]
 

@@ -8,7 +8,7 @@ from cpulab import pitfalls
 from cpulab.compare import series
 from cpulab.report.blocks import Gap, Plot, Section, chart, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results.runs import records
+from cpulab.results import records
 from cpulab.text import join, tr
 
 _MAX_PANELS = 6

@@ -3,18 +3,18 @@
 from itertools import pairwise
 
 from cpulab.compare import sizing, wording
-from cpulab.compare.sizing import Doubt, Purchase, Size
+from cpulab.compare.sizing import Purchase, Size
 from cpulab.report import purchase
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
+from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import qualified
 from cpulab.results.servers import servers_of
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, phrase, tr
 
-_TIDY = ["machine", "config", "benchmark", "threads", "throughput", "latency_ms", "servers", "cost"]
-_TIDY += ["per_price", "price", "unit", "latency_statistic", "rate", "parameters", "binding"]
-_TIDY += ["saturates", "flags", "lines", "shows_capacity", "target", "headroom_pct"]
+_TIDY = """
+    machine config benchmark threads throughput latency_ms servers cost per_price price unit
+    latency_statistic rate parameters binding saturates flags lines shows_capacity target
+    headroom_pct"""
 
 
 def build(analysis: LabelledAnalysis) -> Section:
@@ -24,39 +24,26 @@ def build(analysis: LabelledAnalysis) -> Section:
     is_priced = any(size.price > 0 for size in found.sizes)
     if not is_priced:
         section.gaps.append(Gap("Cost", "a machines.csv with the columns id and price"))
-    if not (
-        analysis.demand.is_given or (is_priced and found.ranking.case.work.subject.is_workload)
-    ):
+    is_workload = found.ranking.case.work.subject.is_workload
+    if not (analysis.demand.is_given or (is_priced and is_workload)):
         return section
     section.intro = tr(
         "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
         " the servers are taken to share the load evenly, with none to spare for a failure."
     )
     if servers_of(analysis.data, (size.point.first for size in found.sizes if size.point)):
-        shared = (
+        note = (
             "The collector's clients ran on the server's CPUs; with remote ones it may carry more."
         )
-        section.intro = join(" ", (section.intro, tr(shared)))
+        section.intro = join(" ", (section.intro, tr(note)))
     section.blocks.append(servers(analysis, found))
-    if found.rival and found.rival.point and found.break_even > 0:
-        section.findings.append(
-            tr(
-                "{rival} would come first at a price under {price}; its price is {now}.",
-                rival=analysis.called(found.rival.setup),
-                price=analysis.money(found.break_even, found.rival.point),
-                now=analysis.money(found.rival.price),
-            )
-        )
-    is_timed = all(size.sweep.statistics for size in found.sizes)
-    if (
-        is_timed
-        and not found.ranking.has_unlike_latencies
-        and Doubt.NO_CAPACITY not in found.doubts
-    ):
-        changes = sizing.at_each_limit(found)
-        if len(changes) > 1:
-            section.blocks.append(_at_each_limit(analysis, changes))
-        if len(changes) > 1 and all(size.price > 0 for size in found.sizes):
+    if (rival := found.rival) and rival.point and found.break_even > 0:
+        price, now = analysis.money(found.break_even, rival.point), analysis.money(rival.price)
+        text = "{rival} would come first at a price under {price}; its price is {now}."
+        section.findings.append(tr(text, rival=analysis.called(rival.setup), price=price, now=now))
+    if len(changes := sizing.at_each_limit(found)) > 1:
+        section.blocks.append(_at_each_limit(analysis, changes))
+        if all(size.price > 0 for size in found.sizes):
             section.blocks.append(_against_limit(analysis, found))
     return section
 
@@ -66,7 +53,7 @@ def servers(analysis: LabelledAnalysis, found: Purchase) -> Table:
     is_tight = any(size.servers != size.servers_at_worst for size in found.sizes)
     return table(
         "servers",
-        analysis.title(found.ranking),
+        analysis.heading(found.ranking),
         rows,
         f"setup servers cost median threads rate latency_ms price per_price"
         f" {'servers_at_worst' * is_tight} flags note",
@@ -85,10 +72,7 @@ def _tidy(analysis: LabelledAnalysis) -> Table:
         for demand in [analysis.demand_on(ranking)]
         for size in sizes
     ]
-    whole = dict.fromkeys(("threads", "servers"), "Int64")
-    real = dict.fromkeys(("throughput", "latency_ms", "rate", "target", "headroom_pct"), "float64")
-    tidy = frame(rows).reindex(columns=_TIDY).astype(whole | real).infer_objects()
-    return Table("sizing", "The best point of each sweep within the limit", tidy)
+    return export("sizing", "The best point of each sweep within the limit", rows, _TIDY)
 
 
 def _at_each_limit(analysis: LabelledAnalysis, changes: dict[float, list[Size]]) -> Table:

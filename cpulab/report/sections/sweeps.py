@@ -1,21 +1,22 @@
 """Sweeps as curves: throughput against load, and latency against throughput."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Ranking
 from cpulab.compare.sweeps import KNEE, Sweep
 from cpulab.report import claims, pictures, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
+from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, frame, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, phrase, tr
 
 _MAX_LINES = 8
 _MAX_DRAWN = 3  # sweeps; the tables have them all
-_TIDY = ["machine", "config", "benchmark", "threads", "runs", "throughput", "latency_ms", "unit"]
-_TIDY += ["latency_statistic", "rate", "parameters", "binding", "flags", "lines", "setup"]
+_TIDY = """
+    machine config benchmark threads runs throughput latency_ms unit latency_statistic rate
+    parameters binding flags lines setup"""
 _COLLECT = 'cpulab collect --workload mysql > "$(uname -n)-mysql.log"'
 
 
@@ -36,63 +37,43 @@ def build(analysis: LabelledAnalysis) -> Section:
         section.findings += _winners(analysis, ranking)
         section.blocks += _figures(analysis, ranking, "sweep" + f"-{position}" * (position > 1))
     rows = [_summary(analysis, sweep) for sweeps in swept.values() for sweep in sweeps]
-    section.blocks.append(
-        table(
-            "sweep-points",
-            "One thread, the knee and the peak, within the latency limit if one is given",
-            rows,
-            "result setup unit single median peak_at knee_at latency_ms saturates flags note",
-            note="Loads are threads or clients, or the offered rate where that was raised.",
-            median="Peak",
-            latency_ms="Latency at the knee (ms)",
-        )
+    points = table(
+        "sweep-points",
+        "One thread, the knee and the peak, within the latency limit if one is given",
+        rows,
+        "result setup unit single median peak_at knee_at latency_ms saturates flags note",
+        note="Loads are threads or clients, or the offered rate where that was raised.",
+        median="Peak",
+        latency_ms="Latency at the knee (ms)",
     )
+    section.blocks.append(points)
     return section
 
 
-def _points(analysis: LabelledAnalysis, sweeps: Sequence[Sweep]) -> list[dict[str, Any]]:
+def _points(analysis: LabelledAnalysis, sweeps: Iterable[Sweep]) -> list[dict[str, Any]]:
     return [
-        analysis.describe(point)
+        analysis.describe(point, sweep.case)
         | {"load": sweep.load(point), "runs": len(point.results), "throughput": point.median}
-        | {"parameters": wording.SEPARATOR.join(wording.parameters(sweep.case))}
-        | {"lines": wording.lines(point)}
         for sweep in sweeps
         for point in sweep.points
     ]
 
 
 def _tidy(analysis: LabelledAnalysis) -> Table:
-    sweeps = [s for own in analysis.hosts.swept.values() for s in own if s.work.better == "higher"]
-    tidy = frame(_points(analysis, sweeps)).reindex(columns=_TIDY).infer_objects()
-    tidy["setup"] = [str(point.setup) for sweep in sweeps for point in sweep.points]
-    return Table(
-        "sweeps",
-        "Each point of each sweep",
-        tidy.astype({"threads": "Int64", "latency_ms": "float64", "rate": "float64"}),
-    )
+    sweeps = (s for s in chain(*analysis.hosts.swept.values()) if s.work.better == "higher")
+    rows = (row | {"setup": str(row["repeats"].setup)} for row in _points(analysis, sweeps))
+    return export("sweeps", "Each point of each sweep", rows, _TIDY)
 
 
 def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> list[str]:
     """Who is surely ahead at which loads, if that is not one set-up throughout."""
-    loads = analysis.main.winners(ranking)
-    if len(loads) < 2:
-        return []
-    parts = (
-        tr(
-            "{setup} at a load of {loads}",
-            setup=analysis.called(setup),
-            loads=words.series((f"{load:,g}" for load in own), 6),
-        )
-        for setup, own in loads.items()
-    )
-    name = words.qualified(words.benchmark(ranking.case), analysis.details(ranking))
-    return [
-        tr(
-            "The fastest at {name} changes with the load: {parts}.",
-            name=name,
-            parts=join("; ", parts),
-        )
-    ]
+    parts = []
+    for setup, loads in analysis.main.winners(ranking).items():
+        listed = words.series((f"{load:,g}" for load in loads), 6)
+        parts.append(tr("{setup} at a load of {loads}", setup=analysis.called(setup), loads=listed))
+    template = "The fastest at {name} changes with the load: {parts}."
+    name = analysis.heading(ranking, is_placed=False)
+    return [tr(template, name=name, parts=join("; ", parts))] if len(parts) > 1 else []
 
 
 def _summary(analysis: LabelledAnalysis, whole: Sweep) -> dict[str, Any]:
@@ -122,9 +103,9 @@ def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Pl
         if row["load"] > 0
     )
     work, by_rate, limit = ranking.case.work, shown[0].by_rate, analysis.demand.max_latency
-    result = words.qualified(words.benchmark(ranking.case), analysis.details(ranking))
+    result = analysis.heading(ranking, is_placed=False)
     title = tr("How {result} responds to load", result=result)
-    if ranking.is_compared and (lead := ranking.lead()):
+    if ranking.decisions and (lead := ranking.lead()):
         title = claims.leader(analysis, lead)
     subtitle = tr("{result}: medians, in a band of their intervals.", result=result)
     subtitle = join(" ", (subtitle, pictures.of_all(len(shown), len(order))))
@@ -158,8 +139,6 @@ def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Pl
             logy=bool(timed["latency_ms"].max() > 8 * timed["latency_ms"].min()),
         )
         title = tr("What more throughput costs in {latency}", latency=latency)
-        subtitle = tr(
-            "{result}: medians, in order of load. Down and right is better.", result=result
-        )
-        figures.append(Plot(f"{name}-latency", title, subtitle, source, draw))
+        note = tr("{result}: medians, in order of load. Down and right is better.", result=result)
+        figures.append(Plot(f"{name}-latency", title, note, source, draw))
     return figures

@@ -6,12 +6,10 @@ from cpulab.compare.comparisons import Comparison, Per, Ranking
 from cpulab.report import claims, pictures, words
 from cpulab.report.blocks import Gap, Plot, Section, chart, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.report.sections.comparison import in_order
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, phrase, tr
 
 _PANELS = {Per.MACHINE: "Per machine", Per.CORE: "Per core", Per.PRICE: "Per unit of price"}
-_COLUMNS = "setup cores price median machine_verdict per_core core_verdict per_price price_verdict"
+_COLUMNS = "setup cores price " + " ".join(f"{per} {per}_verdict" for per in Per) + " flags"
 _MAX_BARS = 12
 _MAX_TABLES = 6
 _WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
@@ -35,30 +33,26 @@ def build(analysis: LabelledAnalysis) -> Section:
         " price. Each speed-up is tested on its own."
     )
     for position, ranking in enumerate(rankings, 1):
-        if position == 1 and ranking.is_compared:
+        if position == 1 and ranking.decisions:
             section.blocks.append(_figure(analysis, ranking))
-        title = join(", ", (analysis.title(ranking), phrase(ranking.case.work.unit)))
-        rows = [_row(analysis, own) for own in in_order(ranking)]
+        title = join(", ", (analysis.heading(ranking), phrase(ranking.case.work.unit)))
+        rows = [_row(analysis, own) for own in ranking.in_order]
         is_detail = position > 1 or len(rows) > _MAX_BARS
-        options: dict[str, Any] = {"folded": is_detail, "median": "Per machine"}
         section.blocks.append(
-            table(f"per-core-{position}", title, rows, f"{_COLUMNS} flags", **options)
+            table(f"per-core-{position}", title, rows, _COLUMNS, folded=is_detail)
         )
     return section
 
 
-def _row(analysis: LabelledAnalysis, own: Comparison) -> dict[str, Any]:
-    found = analysis.describe(own.repeats)
-    found |= {"cores": own.divisor(Per.CORE), "price": own.divisor(Per.PRICE)}
-    for per, name in zip(Per, ("machine", "core", "price"), strict=True):
-        found[f"per_{name}"] = own.repeats.median / own.divisor(per)
-        if per in own.decisions:
-            found[f"{name}_verdict"] = join(
-                " · ", (words.speedup(own, per), words.verdict(own, per))
-            )
-        elif own.base is own and own.divisor(per) > 0:
-            found[f"{name}_verdict"] = words.verdict(own)
-    return found
+def _row(analysis: LabelledAnalysis, entry: Comparison) -> dict[str, Any]:
+    row = analysis.describe(entry.repeats)
+    row |= {"cores": entry.divisor(Per.CORE), "price": entry.divisor(Per.PRICE)}
+    for per in Per:
+        row[per] = entry.repeats.median / entry.divisor(per)
+        if per in entry.decisions or (entry.base is entry and entry.divisor(per) > 0):
+            verdict = words.speedup(entry, per), words.verdict(entry, per)
+            row[f"{per}_verdict"] = join(" · ", verdict)
+    return row
 
 
 def _figure(analysis: LabelledAnalysis, ranking: Ranking) -> Plot:
@@ -75,7 +69,7 @@ def _figure(analysis: LabelledAnalysis, ranking: Ranking) -> Plot:
     ]
     unit = phrase(ranking.case.work.unit)
     draw = chart("bars", rows, "value", label="setup", xlabel=unit, panel="panel")
-    subtitle = tr("{result}: medians. Higher is better.", result=analysis.title(ranking))
+    subtitle = tr("{result}: medians. Higher is better.", result=analysis.heading(ranking))
     subtitle = join(" ", (subtitle, pictures.of_all(len(shown), len(ranking.contenders))))
     source = analysis.sources(own.repeats for own in shown)
     return Plot("per-core", claims.leader(analysis, lead), subtitle, source, draw)

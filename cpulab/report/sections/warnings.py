@@ -8,7 +8,7 @@ from cpulab.pitfalls.flags import runs_in
 from cpulab.report import claims, words
 from cpulab.report.blocks import Section, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results.runs import records
+from cpulab.results import records
 from cpulab.text import tr
 
 _MAX_LEVELS = 10
@@ -29,22 +29,14 @@ def build(analysis: LabelledAnalysis) -> Section:
     if aside:
         text = "Files that hold no benchmark were passed over: {files}."
         section.findings.append(tr(text, files=words.series(aside)))
-    found = "code setup message where"
+    columns = "code setup message where"
     unread, partly = problems[~problems["was_read"]], problems[problems["was_read"]]
     tables = [
-        table(
-            "unread-files", "Files that were not read", unread, "where message", message="Problem"
-        ),
-        table("warnings", "Warnings", warnings, found, folded=False),
-        table("other-warnings", "Warnings on other figures", others, found, folded=True),
-        table(
-            "unread-lines",
-            "Problems in reading the logs",
-            partly,
-            "where message",
-            message="Problem",
-        ),
-        table("notes", "Notes on numbers that are sound", notes, found, folded=True),
+        table("unread-files", "Files that were not read", unread, "where problem"),
+        table("warnings", "Warnings", warnings, columns, folded=False),
+        table("other-warnings", "Warnings on other figures", others, columns, folded=True),
+        table("unread-lines", "Problems in reading the logs", partly, "where problem"),
+        table("notes", "Notes on numbers that are sound", notes, columns, folded=True),
     ]
     section.blocks = [block for block in tables if len(block.frame)]
     return section
@@ -54,15 +46,14 @@ def count(analysis: LabelledAnalysis) -> int:
     """How many things on the first screen's results call for a look at this section."""
     problems = problems_of(analysis.data)
     files = problems.loc[problems["severity"] != Severity.NOTE, "source"].nunique()
-    return (
-        len(split_warnings(analysis)[0]) + len(analysis.levels) + max(files, len(analysis.silent))
-    )
+    warnings, _ = split_warnings(analysis)
+    return len(warnings) + len(analysis.levels) + max(files, len(analysis.silent))
 
 
 def split_warnings(analysis: LabelledAnalysis) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The warnings that touch a leading result or left one out, and all the others."""
     leading = analysis.hosts.leading
-    shown = [ranking for ranking in leading if ranking.is_compared] or leading
+    shown = [ranking for ranking in leading if ranking.decisions] or leading
     results = [r for ranking in shown for own in ranking.comparisons for r in own.repeats.results]
     on_runs = {(code, *result.run_id) for result in results for code in result.flags}
     on_setups = {(code, result.setup.machine) for result in results for code in result.flags}
@@ -91,6 +82,7 @@ def problems_of(data: Dataset) -> pd.DataFrame:
     rows = data["diagnostics"].astype({"source": "str", "message": "str"})
     rows = rows[rows["code"] != "no-benchmark"]
     return rows.assign(
+        problem=rows["message"],
         where=list(map(words.place, rows["source"], rows["line"])),
         was_read=rows["source"].isin(data["runs"]["source"].unique()),
     )

@@ -9,13 +9,11 @@ from cpulab.compare.counted import can_be_counted
 from cpulab.compare.why import FACTORS, UNEXPLAINED, Explanation
 from cpulab.pitfalls.remedies import as_run, collect_again
 from cpulab.report import claims, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
+from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, frame, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results import Subject
-from cpulab.results.runs import records
+from cpulab.results import Subject, records
 from cpulab.results.servers import servers_of
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.text import join, phrase, tr
 from cpulab.text.numbers import number, times
 from cpulab_parsers import Invocation
 
@@ -23,8 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MAX_SHOWN = 4
-_TIDY = ["machine", "config", "benchmark", "factor", "speedup"]
-_TIDY += ["parameters", "placement", "baseline", "value", "baseline_value", "source", "line"]
+_TIDY = """
+    machine config benchmark factor speedup parameters placement baseline value baseline_value
+    source line"""
 
 # Each factor's name, what makes a set-up slower, and what makes it faster.
 _FACTORS = {
@@ -58,8 +57,8 @@ _SERVERS = "$(pgrep -d, -x 'mysqld|mariadbd|postgres|redis-server|valkey-server|
 def build(analysis: LabelledAnalysis) -> Section:
     found = analysis.explanations
     section = Section("Why", gaps=list(_missing_counters(analysis)))
-    tidy = frame(row for each in found for row in _factors(analysis, each)).reindex(columns=_TIDY)
-    section.exports.append(Table("why", "The factors of each speed-up", tidy.infer_objects()))
+    rows = (row for each in found for row in _factors(analysis, each))
+    section.exports.append(export("why", "The factors of each speed-up", rows, _TIDY))
     if found:
         section.intro = tr(
             "Throughput is busy CPUs × clock × IPC ÷ instructions per operation, so a speed-up is"
@@ -76,11 +75,9 @@ def main_cause(analysis: LabelledAnalysis) -> str:
     found = analysis.answer.explanation
     if not (found and found.main_factor):
         return ""
-    faster = max(found.sides, key=lambda side: side.speed)
-    cause = _cause(found.main_factor, is_faster=True)
-    return tr(
-        "{setup} wins mostly through {cause}.", setup=analysis.called(faster.setup), cause=cause
-    )
+    faster = max(found.decision.sides, key=lambda side: side.speed)
+    setup, cause = analysis.called(faster.setup), _cause(found.main_factor, is_faster=True)
+    return tr("{setup} wins mostly through {cause}.", setup=setup, cause=cause)
 
 
 def _cause(factor: str, is_faster: bool) -> str:
@@ -88,9 +85,7 @@ def _cause(factor: str, is_faster: bool) -> str:
 
 
 def _claim(analysis: LabelledAnalysis, found: Explanation) -> str:
-    own = found.comparison
-    assert own.decision
-    return claims.difference(analysis, found.sides, own.decision, own.case)
+    return claims.difference(analysis, found.decision, found.comparison.case)
 
 
 def _sentences(analysis: LabelledAnalysis, found: Explanation) -> str:
@@ -114,30 +109,23 @@ def _sentences(analysis: LabelledAnalysis, found: Explanation) -> str:
 
 
 def _pair(analysis: LabelledAnalysis, found: Explanation) -> str:
-    own, base = (analysis.label(side.setup) for side in found.sides)
-    result = analysis.titles[found.comparison.case]
+    own, base = (analysis.label(side.setup) for side in found.decision.sides)
+    result = analysis.title(found.comparison.case)
     return tr("{setup} against {baseline}: {result}", setup=own, baseline=base, result=result)
 
 
 def _figure(analysis: LabelledAnalysis, shown: list[Explanation]) -> Plot:
     names = {key: own[0] for key, own in _FACTORS.items()} | {"": "Speed-up (their product)"}
+    unclear = tr("no clear difference")
     rows = frame(
         {"machine": found.comparison.setup.machine, "pair": _pair(analysis, found)}
         | {"factor": phrase(name), "speedup": speedups.get(factor, math.nan)}
-        | {
-            "doubt": wording.flags(found.flags)
-            or (None if found.is_firm else tr("no clear difference"))
-        }
+        | {"doubt": wording.flags(found.flags) or (None if found.decision.is_firm else unclear)}
         for found in shown
         for speedups in [found.factors | {"": found.comparison.speedup}]
         for factor, name in names.items()
     )
-    options: dict[str, Any] = {
-        "label": "factor",
-        "flag": "doubt",
-        "reference": {"": 1},
-        "log": True,
-    }
+    options = {"label": "factor", "flag": "doubt", "reference": {"": 1}, "log": True}
     options |= {"template": "{:.2f}×", "panel": "pair", "columns": 1, "sharex": True}
 
     def draw() -> "Axes":
@@ -152,7 +140,7 @@ def _figure(analysis: LabelledAnalysis, shown: list[Explanation]) -> Plot:
         return first
 
     subtitle = "What each factor adds, by the medians of perf's counts. Right is faster."
-    source = analysis.sources(side for found in shown for side in found.sides)
+    source = analysis.sources(side for found in shown for side in found.decision.sides)
     return Plot("why-factors", _claim(analysis, shown[0]), subtitle, source, draw)
 
 
@@ -165,12 +153,12 @@ def _table(analysis: LabelledAnalysis, explanations: list[Explanation]) -> Table
     def where(found: Explanation) -> str:
         return wording.SEPARATOR.join(
             f"{perf.source}:{perf.line}" + (f" (:{perf.modifiers})" if perf.modifiers else "")
-            for perf in (found.base[0].perf, found.own[0].perf)
+            for perf in (found.base[0].perf, found.counts[0].perf)
         )
 
     rows = [
         {"setup": _pair(analysis, found), "figure": name(change.name), "where": where(found)}
-        | {"baseline_value": number(change.base), "own_value": number(change.own)}
+        | {"baseline_value": number(change.base), "own_value": number(change.value)}
         | {"ratio": times(change.ratio)}
         for found in explanations
         for change in (*filter(None, map(found.changes.get, FACTORS)), *found.events)
@@ -180,22 +168,19 @@ def _table(analysis: LabelledAnalysis, explanations: list[Explanation]) -> Table
         " the whole run. Unexplained is what was not counted, and any difference between the"
         " counted runs and the compared ones. Counts marked :u leave out the kernel's work."
     )
+    title = "The counts behind the factors"
     columns = "setup figure baseline_value own_value ratio where"
-    return table(
-        "why-counts", "The counts behind the factors", rows, columns, note=note, folded=True
-    )
+    return table("why-counts", title, rows, columns, note=note, folded=True)
 
 
 def _factors(analysis: LabelledAnalysis, found: Explanation) -> Iterator[dict[str, Any]]:
-    case, perf = found.comparison.case, found.own[0].perf
+    (runs, base), perf = found.decision.sides, found.counts[0].perf
+    row = analysis.describe(runs, found.comparison.case)
+    row |= {"baseline": str(base.setup), "source": perf.source, "line": perf.line}
     for factor, speedup in found.factors.items():
         change = found.changes.get(factor)
-        yield analysis.describe(found.comparison.repeats) | {
-            **{"factor": factor, "speedup": speedup, "baseline": str(found.sides[1].setup)},
-            **{"value": change and change.own, "baseline_value": change and change.base},
-            **{"placement": wording.placement(case), "source": perf.source, "line": perf.line},
-            "parameters": wording.SEPARATOR.join(wording.parameters(case)),
-        }
+        values = {"value": change and change.value, "baseline_value": change and change.base}
+        yield row | {"factor": factor, "speedup": speedup} | values
 
 
 def _missing_counters(analysis: LabelledAnalysis) -> Iterator[Gap]:
