@@ -30,8 +30,8 @@ _EXAMPLES = 4
 def checked(data: Dataset) -> tuple[list[Result], pd.DataFrame]:
     """A dataset's results with their flags, and its pitfalls."""
     evidence = Evidence(data)
-    found = find_in(evidence)
-    return flagged(evidence.results, found), found
+    pitfalls = find_in(evidence)
+    return flagged(evidence.results, pitfalls), pitfalls
 
 
 class Analysis:
@@ -44,7 +44,7 @@ class Analysis:
     def __init__(self, data: Dataset, options: Options = _DEFAULTS) -> None:
         self.data, self.options, self.demand = data, options, options.demand
         self.prices: dict[str, float] = data.machines["price"].to_dict()
-        results, self.found = checked(data)
+        results, self.pitfalls = checked(data)
         self.results, self.repeats, self.steps, self.levels = pooling.pool(results, options)
         order = self._in_order({*(result.setup for result in self.results)})
         self.hosts = self.main = Pairing(self.repeats, order, data.names, self.prices, options)
@@ -86,9 +86,9 @@ class Analysis:
         """The same in each config that the machines share, the best first."""
         rankings = _to_size(self.main.focused, self.main)
         alike = [ranking for ranking in rankings if ranking.case == rankings[0].case]
-        found = [sizing.purchase(ranking, self.demand, self.prices) for ranking in alike]
-        is_priced = all(each.per is Per.PRICE for each in found)
-        return sorted(found, key=lambda each: each.best.order(is_priced))
+        purchases = [sizing.purchase(ranking, self.demand, self.prices) for ranking in alike]
+        is_priced = all(purchase.per is Per.PRICE for purchase in purchases)
+        return sorted(purchases, key=lambda purchase: purchase.best.order(is_priced))
 
     @cached_property
     def sizes(self) -> dict[Ranking, list[Size]]:
@@ -132,16 +132,16 @@ class Analysis:
     def failed_logs(self) -> dict[Setup, set[str]]:
         """The logs that are empty, or in which a run failed, of the set-ups that have results."""
         failed = {result.run_id[:2] for result in self.results if not result.did_its_work}
-        for rows in (self.found, self.data["diagnostics"]):
+        for rows in (self.pitfalls, self.data["diagnostics"]):
             errors = rows[rows["code"].isin(["failed-run", "tool-error"])]
             failed |= set(zip(errors["machine"], errors["source"], strict=True))
         read = set(self.data["runs"]["source"])
-        found = {
+        logs = {
             setup: {path for path in paths if (setup.machine, path) in failed or path not in read}
             for setup, paths in self.logs.items()
             if setup not in self.silent
         }
-        return {setup: paths for setup, paths in found.items() if paths}
+        return {setup: paths for setup, paths in logs.items() if paths}
 
     @cached_property
     def telling_results(self) -> dict[Setup, Member]:
@@ -152,32 +152,33 @@ class Analysis:
             case = member.case
             return rank.get(case, len(rank)), bool(case.work.follows), -(case.position.threads or 0)
 
-        def telling(own: list[Member]) -> Member:
-            gaps = {m: abs(math.log(m.speedup)) for m in [m for m in own if m.speedup < 1] or own}
+        def telling(members: list[Member]) -> Member:
+            slower = [member for member in members if member.speedup < 1]
+            gaps = {member: abs(math.log(member.speedup)) for member in slower or members}
             wide = (member for member, gap in gaps.items() if gap > max(gaps.values()) / 2)
             return min(wide, key=order)
 
-        return {setup: telling(own) for setup, own in self.fleet.outliers.items()}
+        return {setup: telling(members) for setup, members in self.fleet.outliers.items()}
 
     @cached_property
     def examples(self) -> list[str]:
         """A few machines of many: typical ones and outliers, or the baseline and the best."""
         setups = [*self.fleet.typical[: _EXAMPLES - 1], *self.fleet.outliers]
         if not self.is_about_groups:
-            best = (own.setup for ranking in self.hosts.leading[:1] for own in ranking.contenders)
-            setups = [*self.hosts.setups[:1], *best]
+            best = self.hosts.leading[0].contenders if self.hosts.leading else []
+            setups = [*self.hosts.setups[:1], *(entry.setup for entry in best)]
         return list(dict.fromkeys(setup.machine for setup in setups))[:_EXAMPLES]
 
     @cached_property
     def explanations(self) -> list[why.Explanation]:
         """The factors of each speed-up that perf counted, the main ones first."""
         counts = [] if self.is_against_groups else counts_of(self.data, self.results)
-        return why.explain([*self.hosts.leading, *self.hosts.rankings], counts, self.found)
+        return why.explain([*self.hosts.leading, *self.hosts.rankings], counts, self.pitfalls)
 
     @cached_property
     def _files(self) -> dict[Setup, set[str]]:
         """The files of each set-up, also of a host that did not answer."""
-        data, found = self.data, defaultdict(set)
+        data, files = self.data, defaultdict(set)
         problems = data["diagnostics"]
         hosts = problems[problems["host"].astype(object) == problems["machine"].astype(object)]
         logs = data.logs.rename(columns={"path": "source"}).dropna(subset="machine")
@@ -185,8 +186,8 @@ class Analysis:
         for rows in (data["runs"], unread, hosts):
             distinct = rows[["machine", "config", "source"]].drop_duplicates()
             for machine, config, source in records(distinct):
-                found[Setup(machine, config)].add(source)
-        return found
+                files[Setup(machine, config)].add(source)
+        return files
 
     def _in_order(self, setups: set[Setup]) -> list[Setup]:
         """Machines as machines.csv has them, and configs as the logs do, after the plain one."""
@@ -206,12 +207,12 @@ def _to_size(rankings: list[Ranking], pairing: Pairing) -> list[Ranking]:
         is_served = case.work.subject.is_workload and case.position.extent is Extent.PEAK
         return is_rate(case.work) and not case.alone and (is_served or ranking.uses_the_machine)
 
-    found = list(filter(is_sized, rankings))
+    sized = list(filter(is_sized, rankings))
     if not pairing.baseline.config:
-        return found
+        return sized
     return [
-        replace(alike[0], sweeps={setup: s for own in alike for setup, s in own.sweeps.items()})
-        for alike in grouped(found, lambda ranking: ranking.case).values()
+        replace(alike[0], sweeps={setup: s for part in alike for setup, s in part.sweeps.items()})
+        for alike in grouped(sized, lambda ranking: ranking.case).values()
     ]
 
 

@@ -37,34 +37,33 @@ class Baseline:
         """For each set-up that has some result, the one to compare it with, which may be itself."""
         if self.config:
             return {setup: self._same_machine(setup, present) for setup in present}
-        own = sorted(filter(self.holds, present), key=_likeliest_first)
-        return {setup: self._same_config(setup, own) for setup in present}
+        bases = sorted(filter(self.holds, present), key=_likeliest_first)
+        return {setup: self._same_config(setup, bases) for setup in present}
 
     def _same_machine(self, setup: Setup, present: Collection[Setup]) -> Setup | None:
         before = Setup(setup.machine, self.config)
-        if self.machine is None or len(self._configs[setup.machine]) > 1:
+        if self.machine is None or self._by_machine[setup.machine][1:]:
             return before if before in present else None
         # A machine that has one set-up has nothing of its own to be held against.
         named = Setup(self.machine, self.config)
-        is_alike = setup.config == self.config or setup.config not in self._configs[self.machine]
-        return named if is_alike and named in present else None
+        is_label = all(other.config != setup.config for other in self._by_machine[self.machine])
+        return named if (is_label or setup.config == self.config) and named in present else None
 
-    def _same_config(self, setup: Setup, own: Sequence[Setup]) -> Setup | None:
+    def _same_config(self, setup: Setup, bases: Sequence[Setup]) -> Setup | None:
         if setup.config in self._shared_configs:
-            return next((other for other in own if other.config == setup.config), None)
+            return next((other for other in bases if other.config == setup.config), None)
         # Configs that the machines do not share only label them.
-        labelled = (other for other in own if other.config not in self._shared_configs)
-        return next(labelled, setup if setup in own else None)
+        labelled = (other for other in bases if other.config not in self._shared_configs)
+        return next(labelled, setup if setup in bases else None)
 
     @cached_property
-    def _configs(self) -> dict[str, set[str | None]]:
-        by_machine = grouped(self.setups, lambda setup: setup.machine)
-        return defaultdict(set, {key: {s.config for s in own} for key, own in by_machine.items()})
+    def _by_machine(self) -> dict[str, list[Setup]]:
+        return grouped(self.setups, lambda setup: setup.machine)
 
     @cached_property
     def _shared_configs(self) -> set[str | None]:
         others = {setup.config for setup in self.setups if setup.machine != self.machine}
-        return others & self._configs[self.machine or ""] - {None}
+        return others & {s.config for s in self.setups if s.machine == self.machine and s.config}
 
 
 def named(wanted: str, setups: Sequence[Setup], names: Mapping[str, str]) -> Baseline:
@@ -96,10 +95,10 @@ def default(shared: Mapping[Setup, float]) -> Baseline:
     fit = [machine for machine in ranked if 2 * totals[machine] >= totals[ranked[0]]]
     if len(totals) > 1 and (machines := _called_like_one(fit)):
         return Baseline(machines[0], None, setups, len(machines) > 1)
-    varied = (own for own in grouped(setups, lambda setup: setup.machine).values() if own[1:])
-    configs = dict.fromkeys(setup.config for own in varied for setup in own if setup.config)
-    if found := _called_like_one(configs):
-        return Baseline(None, found[0], setups, len(found) > 1)
+    varied = (group for group in grouped(setups, lambda setup: setup.machine).values() if group[1:])
+    configs = dict.fromkeys(setup.config for group in varied for setup in group if setup.config)
+    if called := _called_like_one(configs):
+        return Baseline(None, called[0], setups, len(called) > 1)
     return _of_machine(Baseline(next(iter(fit), None), None, setups, is_guessed=True))
 
 

@@ -54,10 +54,14 @@ class Comparison:
     def speedup(self) -> float:
         return self.repeats.speed / self.base.repeats.speed if self.base else math.nan
 
+    @property
+    def is_baseline(self) -> bool:
+        return self.base is self
+
     def verdict(self, per: Per = Per.MACHINE) -> Verdict:
         if decision := self.decisions.get(per):
             return Verdict(decision.outcome) if decision.is_firm else Verdict.UNCLEAR
-        return Verdict.BASELINE if self.base is self else self.unpaired
+        return Verdict.BASELINE if self.is_baseline else self.unpaired
 
     @property
     def is_peak(self) -> bool:
@@ -130,7 +134,7 @@ class Ranking:
     @property
     def in_order(self) -> list[Comparison]:
         """The baseline, then the others from the best down."""
-        first = [comparison for comparison in self.comparisons if comparison.base is comparison]
+        first = [comparison for comparison in self.comparisons if comparison.is_baseline]
         return list(dict.fromkeys([*first, *self.contenders, *self.comparisons]))
 
     @property

@@ -45,12 +45,12 @@ def counts_of(data: Dataset, results: Iterable[Result]) -> list[Counts]:
     commands = {run_id(row): row for row in records(data["runs"])}
     switches = _context_switches(data)
     durations = _durations(data, {result.table for log in logs.values() for result in log})
-    found = []
+    counts = []
     for log, perfs in grouped(_perf_runs(data), lambda row: run_id(row)[:2]).items():
         for perf, result in _pairs(perfs, logs.get(log, []), commands):
             events = switches.get(run_id(perf), math.nan)
-            found.append(_counts(perf, result, events, durations.get(result.run_id)))
-    return found
+            counts.append(_counts(perf, result, events, durations.get(result.run_id)))
+    return counts
 
 
 def can_be_counted(result: Result) -> bool:
@@ -67,9 +67,9 @@ def _is_rate(work: Work) -> bool:
 def _single_rates(results: Iterable[Result]) -> Iterator[Result]:
     """The main result of each run that did one thing. Counts over several tests explain none."""
     rates = (result for result in results if _is_rate(result.work) and not result.work.follows)
-    for own in grouped(rates, lambda result: result.run_id).values():
-        if len({(result.line, result.work.settings) for result in own}) == 1 and own[0].value > 0:
-            yield own[0]
+    for run in grouped(rates, lambda result: result.run_id).values():
+        if len({(result.line, result.work.settings) for result in run}) == 1 and run[0].value > 0:
+            yield run[0]
 
 
 def _perf_runs(data: Dataset) -> Iterator[Row]:
@@ -94,8 +94,8 @@ def _pairs(
                 for result in beside
                 if commands[result.run_id].statement in (None, perf.statement)
             ]
-        own = [result for result in beside or results if result.run == perf.run]  # its elapsed time
-        wrapped = own or _wrapped(perf, perfs, beside)
+        timed = [result for result in beside or results if result.run == perf.run]  # by perf
+        wrapped = timed or _wrapped(perf, perfs, beside)
         if wrapped:
             taken.update(wrapped)
             yield from ((perf, result) for result in wrapped if _explains(perf, result))

@@ -15,10 +15,10 @@ _COUNTED = ["program", "scope", "target", "pmu", "modifiers", "cgroup"]
 _MAX_BUSY_CPUS = 1.1  # of a single-threaded program
 
 
-def runs(data: Dataset, found: pd.DataFrame) -> pd.DataFrame:
+def runs(data: Dataset, warnings: pd.DataFrame) -> pd.DataFrame:
     """The rows of `metrics.perf` that did not fail, with `flags`, and those on `SPEED` alone."""
-    rows = pitfalls.beside(metrics.perf(data), found, table="perf_stat")
-    rows["speed_flags"] = pitfalls.beside(rows[RUN + SPEED], found, table="perf_stat")["flags"]
+    rows = pitfalls.beside(metrics.perf(data), warnings, table="perf_stat")
+    rows["speed_flags"] = pitfalls.beside(rows[RUN + SPEED], warnings, table="perf_stat")["flags"]
     return rows[rows["failure"].isna()].astype({"machine": "str", "setup": "str"})
 
 
@@ -27,13 +27,13 @@ def medians(rows: pd.DataFrame) -> pd.DataFrame:
     alone = rows.groupby(RUN).ngroup().where(rows["scope"] != "command")
     keys = ["machine", "config", *_COUNTED, "cpus", "cpu_nodes", "mem_nodes", "alone"]
     groups = rows.assign(alone=alone).groupby(keys, dropna=False, sort=False, as_index=False)
-    found = groups.agg(
+    counted = groups.agg(
         n=("run", "size"),
         **{column: (column, wording.joined_flags) for column in ("flags", "speed_flags")},
         **{column: (column, "first") for column in ("source", "line")},
         **{column: (column, "median") for column in SPEED + MISSES},
     )
-    return found.dropna(subset=["ipc", "busy_cpus", *MISSES], how="all")
+    return counted.dropna(subset=["ipc", "busy_cpus", *MISSES], how="all")
 
 
 def timed(rows: pd.DataFrame) -> pd.DataFrame:

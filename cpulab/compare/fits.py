@@ -47,17 +47,17 @@ def fit(rows: pd.DataFrame, model: str) -> models.ProductFit | None:
         return None
 
 
-def summary(found: models.ProductFit) -> dict[str, Any]:
+def summary(fitted: models.ProductFit) -> dict[str, Any]:
     """A fit as a row of a table, beside the best of its simpler models."""
-    simpler = min(found.baselines, key=found.baselines.__getitem__)
+    simpler = min(fitted.baselines, key=fitted.baselines.__getitem__)
     return {
-        "formula": phrase(found.formula),
-        "test": found.rows["test"].iloc[0],
-        "machines": found.n,
-        "k": "{} [{} – {}]".format(*map(numbers.number, found.k)),
-        "loo": found.loo,
-        "simpler": join(": ", (phrase(simpler), f"{found.baselines[simpler]:.3f}")),
-        "flags": wording.joined_flags(found.rows["flags"]),
+        "formula": phrase(fitted.formula),
+        "test": fitted.rows["test"].iloc[0],
+        "machines": fitted.n,
+        "k": "{} [{} – {}]".format(*map(numbers.number, fitted.k)),
+        "loo": fitted.loo,
+        "simpler": join(": ", (phrase(simpler), f"{fitted.baselines[simpler]:.3f}")),
+        "flags": wording.joined_flags(fitted.rows["flags"]),
     }
 
 

@@ -79,8 +79,8 @@ class Fleet:
     @property
     def prices(self) -> dict[str, float]:
         """The price of each group whose machines have one and the same."""
-        found = {group.machine: self._prices(own) for group, own in self.groups.items()}
-        return {name: own.pop() if len(own) == 1 else math.nan for name, own in found.items()}
+        stated = {group.machine: self._prices(setups) for group, setups in self.groups.items()}
+        return {name: p.pop() if len(p) == 1 else math.nan for name, p in stated.items()}
 
     @cached_property
     def members(self) -> list[Member]:
@@ -180,7 +180,7 @@ class Fleet:
         if traits.is_described(self._traits[setups[0]]):
             return True
         medians = ([m.median for m in machines] for g, _, machines in self._series if g == group)
-        ratios = [ratio for own in medians for ratio in np.divide(own, np.median(own))]
+        ratios = [ratio for values in medians for ratio in np.divide(values, np.median(values))]
         low, high = np.percentile(ratios or [1], [25, 75])
         is_narrow = bool(ratios) and high / low <= (_ALIKE_IF_FEW if is_few else _ALIKE_IF_MANY)
         stems = {re.sub(r"\d+", "", setup.machine) for setup in setups}

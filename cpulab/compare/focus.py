@@ -6,6 +6,8 @@ from contextlib import suppress
 from statistics import fmean
 from typing import NamedTuple
 
+import pandas as pd
+
 from cpulab.compare import ordering, wording
 from cpulab.compare.comparisons import Ranking
 from cpulab.compare.options import Wanted
@@ -23,7 +25,7 @@ class Focus(NamedTuple):
 
 def resolve(wanted: Wanted, cases: Cases, curves: Curves, limit: float | None) -> list[Focus]:
     """The results that each `TEXT` or `TEXT=WEIGHT` matches."""
-    found = []
+    parts = []
     for text, weight in _weights(wanted).items():
         if not 0 < weight < math.inf:
             raise LogError(f"the weight of the focus {text!r} must be above 0, not {weight:g}")
@@ -31,8 +33,8 @@ def resolve(wanted: Wanted, cases: Cases, curves: Curves, limit: float | None) -
             main = ordering.headlines(cases, cases)
             names = ", ".join(dict.fromkeys(wording.name(case) for case in cases if case in main))
             raise LogError(f"no benchmark matches the focus {text!r}; there are {names or 'none'}")
-        found.append(Focus(text, weight, matches, ordering.leading(matches, cases, curves, limit)))
-    return found
+        parts.append(Focus(text, weight, matches, ordering.leading(matches, cases, curves, limit)))
+    return parts
 
 
 def scores(focus: Sequence[Focus], rankings: Sequence[Ranking]) -> dict[Setup, float]:
@@ -41,21 +43,17 @@ def scores(focus: Sequence[Focus], rankings: Sequence[Ranking]) -> dict[Setup, f
     The results that one focus matches share its weight.
     """
     base = rankings[0].comparisons[0].setup
-    parts = []
+    means = []
     for part in focus:
-        logs = [
-            {c.setup: math.log(c.speedup) for c in ranking.comparisons if c.base}
+        logs = pd.DataFrame(
+            {entry.setup: math.log(entry.speedup) for entry in ranking.comparisons if entry.base}
             for ranking in rankings
             if ranking.case in part.leading and base in ranking.sweeps
-        ]
-        parts.append([own for own in logs if len(own) == max(map(len, logs))] or [{}])
-    weights = [part.weight for part in focus]
-    found = {
-        setup: math.exp(fmean([fmean(own[setup] for own in logs) for logs in parts], weights))
-        for setup in parts[0][0]
-        if all(setup in own for logs in parts for own in logs)
-    }
-    return dict(sorted(found.items(), key=lambda item: -item[1]))
+        )
+        means.append(logs[logs.count(axis=1) == logs.count(axis=1).max()].mean(skipna=False))
+    complete, weights = pd.DataFrame(means).dropna(axis=1), [part.weight for part in focus]
+    totals = {setup: math.exp(fmean(column, weights)) for setup, column in complete.items()}
+    return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
 def _weights(wanted: Wanted) -> dict[str, float]:

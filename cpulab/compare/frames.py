@@ -150,25 +150,25 @@ def _of_result(result: Result) -> dict[str, Any]:
     }
 
 
-def _of_comparison(own: Comparison) -> dict[str, Any]:
-    repeats, base, sign = own.repeats, own.base, own.repeats.sign
-    row = of_repeats(repeats, own.case) | {
+def _of_comparison(entry: Comparison) -> dict[str, Any]:
+    repeats, base, sign = entry.repeats, entry.base, entry.repeats.sign
+    row = of_repeats(repeats, entry.case) | {
         "baseline": base and str(base.setup),
         "ratio": base and repeats.median / base.repeats.median,
-        "speedup": own.speedup,
-        "verdict": str(own.verdict()),
-        "reason": wording.reason(own),
-        "note": wording.SEPARATOR.join(wording.notes(own)) or None,
+        "speedup": entry.speedup,
+        "verdict": str(entry.verdict()),
+        "reason": wording.reason(entry),
+        "note": wording.SEPARATOR.join(wording.notes(entry)) or None,
     }
-    if decision := own.decision:
+    if decision := entry.decision:
         row["ratio_low"], row["ratio_high"] = sorted((decision.low**sign, decision.high**sign))
         row |= {name: getattr(decision, name) for name in ("method", "p_value", "p_adjusted")}
         row |= {"conclusion": str(decision.outcome), "runs_needed": decision.trials_needed}
         row["tested"] = "files" if repeats.first.trial.row is None else "runs"
     for per in (Per.CORE, Per.PRICE):
-        if sign > 0 and own.divisor(per) > 0:
-            row[per] = repeats.median / own.divisor(per)
-            if base and (base is own or per in own.decisions):
-                ratio = own.speedup * base.divisor(per) / own.divisor(per)
-                row |= {f"{per}_ratio": ratio, f"{per}_verdict": str(own.verdict(per))}
+        if sign > 0 and entry.divisor(per) > 0:
+            row[per] = repeats.median / entry.divisor(per)
+            if base and (base is entry or per in entry.decisions):
+                ratio = entry.speedup * base.divisor(per) / entry.divisor(per)
+                row |= {f"{per}_ratio": ratio, f"{per}_verdict": str(entry.verdict(per))}
     return row

@@ -46,31 +46,31 @@ def failures(analysis: Analysis) -> list[Failure]:
     pairing, gated = analysis.hosts, _gated(analysis, analysis.hosts)
     baseline = pairing.baseline
     has_sides = len(set(map(baseline.side, pairing.setups))) > 1
-    found = [Failure(Cause.NO_RESULT, setup) for setup in analysis.silent]
-    found += [*_worse(analysis, gated), *_falls(analysis), *_over_limit(analysis)]
+    failed = [Failure(Cause.NO_RESULT, setup) for setup in analysis.silent]
+    failed += [*_worse(analysis, gated), *_falls(analysis), *_over_limit(analysis)]
     if not pairing.focus:
-        for setup, failed in analysis.failed_logs.items():
-            found += [Failure(Cause.FAILED, setup)] * (2 * len(failed) >= len(analysis.logs[setup]))
+        for setup, logs in analysis.failed_logs.items():
+            failed += [Failure(Cause.FAILED, setup)] * (2 * len(logs) >= len(analysis.logs[setup]))
     if analysis.is_about_groups:
-        found += _of_a_fleet(analysis)
+        failed += _of_a_fleet(analysis)
 
     if analysis.is_against_groups:
-        found += _unpaired(gated, gated)
+        failed += _unpaired(gated, gated)
         if len({setup.config for setup in pairing.setups}) > 1:
-            found.append(Failure(Cause.NO_BASELINE))
+            failed.append(Failure(Cause.NO_BASELINE))
     elif has_sides and not baseline.is_guessed:
-        others = [own for own in gated if not baseline.holds(own.setup) and own.base is not own]
-        found += [*_missing(analysis, gated), *_unpaired(others, pairing.comparisons)]
+        others = [c for c in gated if not (baseline.holds(c.setup) or c.is_baseline)]
+        failed += [*_missing(analysis, gated), *_unpaired(others, pairing.comparisons)]
     else:  # a guess is no baseline, so each set-up can be held only against its own past
-        found = [failure for failure in found if failure.cause not in _AGAINST_A_BASELINE]
-        if any(_is_dated(analysis, own) for own in gated):
-            found += _out_of_date(analysis, gated)
-        elif has_sides or not found:
-            found.append(Failure(Cause.NO_BASELINE if has_sides else Cause.NOTHING))
+        failed = [failure for failure in failed if failure.cause not in _AGAINST_A_BASELINE]
+        if any(_is_dated(analysis, entry) for entry in gated):
+            failed += _out_of_date(analysis, gated)
+        elif has_sides or not failed:
+            failed.append(Failure(Cause.NO_BASELINE if has_sides else Cause.NOTHING))
 
     # One cause in one work of one set-up is one failure, however many loads show it.
     distinct: dict[object, Failure] = {}
-    for failure in sorted(found, key=lambda failure: failure.cause.value):
+    for failure in sorted(failed, key=lambda failure: failure.cause.value):
         work = failure.case and failure.case.work
         name = work and (work.follows or work.benchmark, work.settings)
         distinct.setdefault((failure.setup, name or failure), failure)
@@ -144,10 +144,10 @@ def _of_a_fleet(analysis: Analysis) -> Iterator[Failure]:
 
 def _out_of_date(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
     """Series that lack their set-up's latest date, or have too few; and last logs that failed."""
-    for setup, own in grouped(gated, lambda comparison: comparison.setup).items():
+    for setup, entries in grouped(gated, lambda comparison: comparison.setup).items():
         runs = (run for run in analysis.results if run.setup == setup and run.trial.date)
         latest = max(runs, key=lambda run: pooling.date_of([run]), default=None)
-        for comparison in own:
+        for comparison in entries:
             if not (latest and _is_dated(analysis, comparison)):
                 yield Failure(Cause.TOO_NEW, setup, comparison.case)
             elif pooling.dates_of(comparison.repeats)[-1].date() < pooling.date_of([latest]).date():
@@ -168,7 +168,7 @@ def _missing(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
     baseline, pairing = analysis.hosts.baseline, analysis.hosts
     sides = dict.fromkeys(baseline.side(s) for s in pairing.setups if not baseline.holds(s))
     tested = {(c.base.repeats, baseline.side(c.setup)) for c in pairing.comparisons if c.base}
-    for base in (c for c in gated if c.base is c and baseline.holds(c.setup) and not c.is_peak):
+    for base in (c for c in gated if c.is_baseline and baseline.holds(c.setup) and not c.is_peak):
         machine, config = base.setup
         for side in (side for side in sides if (base.repeats, side) not in tested):
             setup = Setup(machine, side) if baseline.config else Setup(side or "", config)
@@ -179,6 +179,6 @@ def _missing(analysis: Analysis, gated: list[Comparison]) -> Iterator[Failure]:
 def _unpaired(gated: list[Comparison], every: list[Comparison]) -> Iterator[Failure]:
     """Results that were tested in no case. A peak has to be tested as a peak."""
     tested = {comparison.repeats for comparison in every if comparison.decision}
-    for own in gated:
-        if not own.decision and (own.is_peak or own.repeats not in tested):
-            yield Failure(Cause.UNPAIRED, own.setup, own.case, reason=own.reason)
+    for entry in gated:
+        if not entry.decision and (entry.is_peak or entry.repeats not in tested):
+            yield Failure(Cause.UNPAIRED, entry.setup, entry.case, reason=entry.reason)

@@ -55,9 +55,9 @@ def curves(analysis: Analysis) -> list[Curve]:
         return Curve(result, points, levels.reindex(columns=columns), caches)
 
     full = (result for result in analysis.results if sizes.get(result.run_id, 0) >= _MIN_SIZES)
-    own = grouped(full, lambda result: result.setup)
-    shown = [setup for setup in analysis.setups if setup in own][:_MAX_CURVES]
-    return [curve(max(own[setup], key=merit)) for setup in shown]
+    of_setup = grouped(full, lambda result: result.setup)
+    shown = [setup for setup in analysis.setups if setup in of_setup][:_MAX_CURVES]
+    return [curve(max(of_setup[setup], key=merit)) for setup in shown]
 
 
 class Matrix(NamedTuple):
@@ -73,9 +73,9 @@ class Matrix(NamedTuple):
         return self.remote.median / self.local.median if self.local and self.remote else math.nan
 
 
-def worst_first(found: Iterable[Matrix]) -> list[Matrix]:
+def worst_first(matrices: Iterable[Matrix]) -> list[Matrix]:
     """The matrices of the test that most have, from the largest penalty down."""
-    alike = max(grouped(found, lambda matrix: matrix.pairs[0].first.work).values(), key=len)
+    alike = max(grouped(matrices, lambda matrix: matrix.pairs[0].first.work).values(), key=len)
     return sorted(alike, key=lambda m: m.factor ** m.pairs[0].sign if m.factor > 0 else math.inf)
 
 

@@ -15,7 +15,7 @@ def in_order(cases: Cases) -> list[Case]:
         extent, order = case.position.extent, benchmarks[case.work.benchmark]
         if extent is Extent.PEAK:
             return True, order, variants[_variant(case)]
-        placement, memory = _first(cases, case).placement, case.position.memory
+        placement, memory = _firsts(cases, case)[0].placement, case.position.memory
         where = abs(extent), placement.threads or 0, placement.cores or 0
         return False, order, variants[_variant(case)], *where, memory.value if memory else 0
 
@@ -25,7 +25,7 @@ def in_order(cases: Cases) -> list[Case]:
 def headlines(among: Collection[Case], cases: Cases) -> set[Case]:
     """Each tool's main results; of a ladder of thread counts, only the two ends."""
     measured = [case for case in among if case.position.extent is not Extent.PEAK]
-    main = [c for c in measured if any(own.repeats.first.headline for own in cases[c].values())]
+    main = [case for case in measured if any(run.headline for run in _firsts(cases, case))]
     ladders = grouped(main or measured, lambda case: (_variant(case), case.position.memory))
     return {case for rungs in ladders.values() for case in _ends(rungs, cases)}
 
@@ -49,11 +49,10 @@ def leading(
     }
 
     def is_told_by_a_peak(case: Case) -> bool:
-        sweeps = [sweep_of.get(own.repeats.first.run_id) for own in cases[case].values()]
+        sweeps = [sweep_of.get(run.run_id) for run in _firsts(cases, case)]
         is_single = case.position.threads == 1 and not (case.work.is_latency or case.work.rate)
-        return all(sweeps) and not (
-            is_single and not limit and any(s and s.points[1:] for s in sweeps)
-        )
+        stands_alone = is_single and not limit and any(s and s.points[1:] for s in sweeps)
+        return all(sweeps) and not stands_alone
 
     def merit(case: Case) -> tuple[int, bool, bool]:
         return len(cases[case]), case.position.memory is Memory.LOCAL, case.beyond_cache
@@ -67,8 +66,9 @@ def leading(
     return {*peaks, *(max(alike, key=merit) for alike in grouped(rest, merged).values())}
 
 
-def _first(cases: Cases, case: Case) -> Result:
-    return next(iter(cases[case].values())).repeats.first
+def _firsts(cases: Cases, case: Case) -> list[Result]:
+    """The first run of each set-up that has the case."""
+    return [choice.repeats.first for choice in cases[case].values()]
 
 
 def _variant(case: Case) -> object:
@@ -80,7 +80,7 @@ def _ends(rungs: list[Case], cases: Cases) -> Iterable[Case]:
         return [case for case in rungs if case.position.extent is extent]
 
     def threads(case: Case) -> int:
-        return _first(cases, case).placement.threads or 0
+        return _firsts(cases, case)[0].placement.threads or 0
 
     whole = at(Extent.WHOLE_MACHINE)
     whole += [c for c in at(Extent.ALL_CORES) if all(cases[c].keys() - cases[w] for w in whole)]

@@ -92,29 +92,29 @@ class Pairing:
         sweep_of = {
             point: sweep for sweep in peak.sweeps.values() for point in self.limited(sweep).points
         }
-        found = defaultdict(list)
+        loads = defaultdict(list)
         for ranking in self.rankings:
-            points = [own.repeats for own in ranking.contenders if own.repeats in sweep_of]
+            points = [entry.repeats for entry in ranking.contenders if entry.repeats in sweep_of]
             if ranking is not peak and len(points) == len(ranking.sweeps) == len(peak.sweeps):
                 lead = ranking.lead()
                 if lead and not lead.level:
-                    found[lead.decision.runs.setup].append(sweep_of[points[0]].load(points[0]))
-        return found
+                    loads[lead.decision.runs.setup].append(sweep_of[points[0]].load(points[0]))
+        return loads
 
     def decide(self) -> None:
         """Decide every pair: the focused results among themselves, and the rest among all.
 
         A rate that only restates another, in a second unit, is no further test of anything.
         """
-        paired = [own for own in self.comparisons if own.base not in (None, own)]
-        focused = {_runs(own) for ranking in self.focused for own in ranking.comparisons}
-        main = [own for own in paired if _runs(own) in focused]
+        paired = [entry for entry in self.comparisons if entry.base not in (None, entry)]
+        focused = {_runs(entry) for ranking in self.focused for entry in ranking.comparisons}
+        main = [entry for entry in paired if _runs(entry) in focused]
         for family, per in product((main, paired), Per):
             for alike in grouped(family, _is_restated).values():
-                pairs = {own: own.against(own.base, per) for own in alike if own.base}
-                known = {own: pair for own, pair in pairs.items() if pair.scale > 0}
-                for own, decision in zip(known, self._judge([*known.values()]), strict=True):
-                    own.decisions[per] = decision
+                pairs = {entry: entry.against(entry.base, per) for entry in alike if entry.base}
+                known = {entry: pair for entry, pair in pairs.items() if pair.scale > 0}
+                for entry, decision in zip(known, self._judge([*known.values()]), strict=True):
+                    entry.decisions[per] = decision
         self.leading.sort(key=self._priority)
 
     def _priority(self, ranking: Ranking) -> tuple[float, ...]:
@@ -141,7 +141,7 @@ class Pairing:
             not ranking.uses_the_machine,
             case.position.extent is Extent.LITERAL,
             -(case.position.threads or 0),
-            any(own.repeats.flags for own in ranking.comparisons),
+            any(entry.repeats.flags for entry in ranking.comparisons),
             ranking.number,
             -max((abs(math.log(speedup)) for speedup in firm), default=0),
         )
@@ -188,50 +188,50 @@ class Pairing:
                 self._pair(entry, first if first.setup == base else None, ranking)
             yield ranking
 
-    def _pair(self, own: Comparison, base: Comparison | None, ranking: Ranking) -> None:
+    def _pair(self, entry: Comparison, base: Comparison | None, ranking: Ranking) -> None:
         """Give a comparison its base, or the reason why it has none."""
-        own.unpaired = Verdict.UNLIKE
-        if own.case.alone:
-            own.reason = own.repeats.first.exclusion_reason
+        entry.unpaired = Verdict.UNLIKE
+        if entry.case.alone:
+            entry.reason = entry.repeats.first.exclusion_reason
         elif base is None:
-            own.unpaired, own.reason = self._why_no_base(own, ranking)
+            entry.unpaired, entry.reason = self._why_no_base(entry, ranking)
         else:
-            own.reason = self._why_unlike(own, base)
-            own.base = None if own.reason else base
+            entry.reason = self._why_unlike(entry, base)
+            entry.base = None if entry.reason else base
 
-    def _why_unlike(self, own: Comparison, base: Comparison) -> str | None:
-        least, most = sorted((own.repeats.median, base.repeats.median))
-        if min(*own.repeats.trials, *base.repeats.trials) <= 0:
+    def _why_unlike(self, entry: Comparison, base: Comparison) -> str | None:
+        least, most = sorted((entry.repeats.median, base.repeats.median))
+        if min(*entry.repeats.trials, *base.repeats.trials) <= 0:
             return tr("a result of zero has no ratio")
-        is_time = own.case.work.subject is Subject.PROGRAM and own.case.work.unit == "s"
+        is_time = entry.case.work.subject is Subject.PROGRAM and entry.case.work.unit == "s"
         if is_time and least < _INSTANT_S and most > max(_TIMES_SOONER * least, 1):
             text = "it took {least:g} s on one and {most:g} s on the other, so it probably failed"
             return tr(text, least=least, most=most)
-        if self._limit and own.is_peak and own.sweep.statistics != base.sweep.statistics:
+        if self._limit and entry.is_peak and entry.sweep.statistics != base.sweep.statistics:
             text = "one limit cannot apply to its {own} and the baseline's {base}"
-            return tr(text, own=wording.latency([own.sweep]), base=wording.latency([base.sweep]))
+            return tr(text, own=wording.latency([entry.sweep]), base=wording.latency([base.sweep]))
         return None
 
-    def _why_no_base(self, own: Comparison, ranking: Ranking) -> tuple[Verdict, str]:
-        if any(map(self.baseline.holds, ranking.sweeps.keys() - {own.setup})):
+    def _why_no_base(self, entry: Comparison, ranking: Ranking) -> tuple[Verdict, str]:
+        if any(map(self.baseline.holds, ranking.sweeps.keys() - {entry.setup})):
             return Verdict.NO_BASELINE, tr("the baseline has no point within the limit")
-        similar = self._of_baseline.get(own.case.work.benchmark, [])
-        if own.case in similar:
+        similar = self._of_baseline.get(entry.case.work.benchmark, [])
+        if entry.case in similar:
             template = "this machine has no such run in the baseline's config"
             if not self.baseline.config:
                 template = "the baseline has no such run in this config"
             return Verdict.NO_BASELINE, tr(template)
-        is_extra = not similar or any(own.setup in self.cases[case] for case in similar)
-        reason = wording.why_not_compared(own.case, similar)
+        is_extra = not similar or any(entry.setup in self.cases[case] for case in similar)
+        reason = wording.why_not_compared(entry.case, similar)
         return Verdict.NO_BASELINE if is_extra else Verdict.UNLIKE, reason
 
 
-def _is_restated(own: Comparison) -> bool:
-    return own.case.work.follows is not None and not own.case.work.is_latency
+def _is_restated(entry: Comparison) -> bool:
+    return entry.case.work.follows is not None and not entry.case.work.is_latency
 
 
-def _runs(own: Comparison) -> object:
+def _runs(entry: Comparison) -> object:
     """Equal for a comparison and for the one that restates it."""
-    work = own.case.work
-    name = work.follows if _is_restated(own) else work.benchmark
-    return name, work.settings, own.repeats.first.run_id, own.base and own.base.repeats.first.run_id
+    work = entry.case.work
+    name = work.follows if _is_restated(entry) else work.benchmark
+    return name, work.settings, *(side.repeats.first.run_id for side in (entry, entry.base) if side)

@@ -89,9 +89,9 @@ def _with_configs(results: Sequence[Result]) -> list[Result]:
         telling[work] |= set().union(*variants) - frozenset.intersection(*variants)
 
     def labelled(result: Result) -> Result:
-        if not telling[result.work] or not (own := marks(result) & telling[result.work]):
+        if not telling[result.work] or not (labels := marks(result) & telling[result.work]):
             return result
-        parts = [result.setup.config, *sorted(map(wording.setting, own))]
+        parts = [result.setup.config, *sorted(map(wording.setting, labels))]
         setup = Setup(result.setup.machine, ", ".join(filter(None, parts)))
         return replace(result, trial=result.trial._replace(setup=setup))
 

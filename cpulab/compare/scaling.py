@@ -12,7 +12,7 @@ from cpulab import models
 from cpulab.compare.decision import Decision, Pair, decide
 from cpulab.compare.options import Options
 from cpulab.compare.sweeps import Sweep
-from cpulab.results import Memory, Repeats, Result, choose, grouped, sweep_key
+from cpulab.results import Memory, Repeats, Result, Setup, choose, grouped, sweep_key
 
 MIN_RUNGS = 3
 
@@ -23,6 +23,10 @@ class Ladder:
 
     sweep: Sweep
     rungs: list[Repeats]
+
+    @property
+    def setup(self) -> Setup:
+        return self.sweep.setup
 
     @property
     def counts(self) -> list[int]:
@@ -66,23 +70,23 @@ def ladders(sweeps: Iterable[Sweep]) -> Iterator[Ladder]:
             yield Ladder(sweep, rungs)
 
 
-def worst_first(found: Iterable[Ladder]) -> list[Ladder]:
+def worst_first(ladders: Iterable[Ladder]) -> list[Ladder]:
     """Each set-up's ladder of the commonest test, a workload's if any; least efficient first."""
-    tests = grouped(found, lambda ladder: ladder.sweep.case).values()
-    usual = max(tests, key=lambda own: (own[0].sweep.work.subject.is_workload, len(own)))
-    alike = (own[0] for own in grouped(usual, lambda ladder: ladder.sweep.setup).values())
+    tests = grouped(ladders, lambda ladder: ladder.sweep.case).values()
+    usual = max(tests, key=lambda group: (group[0].sweep.work.subject.is_workload, len(group)))
+    alike = (group[0] for group in grouped(usual, lambda ladder: ladder.setup).values())
     return sorted(alike, key=lambda ladder: ladder.efficiency)
 
 
 def smt_gains(repeats: Iterable[Repeats], options: Options) -> Iterator[Decision]:
     """One core with several threads, against the same work with one."""
-    on_one_core = (own for own in repeats if own.median > 0 and _fills_one_core(own.first))
+    on_one_core = (runs for runs in repeats if runs.median > 0 and _fills_one_core(runs.first))
     for alike in grouped(on_one_core, lambda r: (sweep_key(r.first), r.first.work.rate)).values():
-        steps = grouped(alike, lambda own: own.first.placement.threads or 0)
+        steps = grouped(alike, lambda runs: runs.first.placement.threads or 0)
         if 1 in steps:
             single, *more = (choose(steps[threads]).repeats for threads in sorted(steps))
-            for own in more:
-                yield from decide([Pair(own, single)], options)
+            for runs in more:
+                yield from decide([Pair(runs, single)], options)
 
 
 def assumed_gain(gain: Decision) -> float | None:

@@ -39,17 +39,16 @@ def setups(data: Dataset) -> pd.DataFrame:
 
 def of_analysis(analysis: Analysis) -> pd.DataFrame:
     rankings = dict.fromkeys([*analysis.hosts.leading, *analysis.hosts.rankings])
-    usable = [own for r in rankings if not r.case.alone for own in r.comparisons]
-    speeds = [own for own in usable if _is_speed(own.case)]
-    latencies = (own for own in usable if own.case.work.subject is Subject.LATENCY)
+    usable = [entry for r in rankings if not r.case.alone for entry in r.comparisons]
+    speeds = [entry for entry in usable if _is_speed(entry.case)]
+    local = (entry for entry in usable if entry.case.position.memory is Memory.LOCAL)
+    whole = (entry for entry in speeds if entry.uses_the_machine)
     inputs = {
-        "performance": _widest(own for own in speeds if own.case.position.threads == 1),
-        "rt_ns": _widest(own for own in latencies if own.case.position.memory is Memory.LOCAL),
-        "throughput": _widest(
-            own for own in speeds if own.uses_the_machine and not own.repeats.first.usable_cores
-        ),
+        "performance": _widest(entry for entry in speeds if entry.case.position.threads == 1),
+        "rt_ns": _widest(entry for entry in local if entry.case.work.subject is Subject.LATENCY),
+        "throughput": _widest(entry for entry in whole if not entry.repeats.first.usable_cores),
     }
-    runs = counters.runs(analysis.data, analysis.found)
+    runs = counters.runs(analysis.data, analysis.pitfalls)
     return frame(analysis.data, analysis.setups, inputs, runs, runs)
 
 
@@ -67,13 +66,13 @@ def frame(
     rows = []
     for setup in wanted:
         row = _described(data, setup, clocks.get(str(setup)))
-        found = {name: own[setup] for name, own in inputs.items() if setup in own}
+        known = {name: column[setup] for name, column in inputs.items() if setup in column}
         if str(setup) in timed.index:
             run = timed.loc[str(setup)]
             row |= {"ipc": run["ipc"], "instructions": run["instructions"]}
             source = f"{run.source}:{run.line}"
-            found["elapsed_s"] = run.elapsed_s, run.program, "s", run.speed_flags, source
-        for name, measured in found.items():
+            known["elapsed_s"] = run.elapsed_s, run.program, "s", run.speed_flags, source
+        for name, measured in known.items():
             row |= {name + suffix: cell for suffix, cell in zip(_ABOUT, measured, strict=True)}
         rows.append(row)
     return pd.DataFrame(rows, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
@@ -110,12 +109,11 @@ def _is_speed(case: Case) -> bool:
 
 def _widest(comparisons: Iterable[Comparison]) -> dict[Setup, Input]:
     """The results of the case that most machines ran; in a tie, of the first."""
-    cases = grouped((own for own in comparisons if own.repeats.median > 0), lambda own: own.case)
-    case = max(cases, key=lambda c: len({own.setup.machine for own in cases[c]}), default=None)
-    if case is None:
-        return {}
+    cases = grouped((c for c in comparisons if c.repeats.median > 0), lambda entry: entry.case)
+    widest = max(cases.values(), key=lambda row: len({c.setup.machine for c in row}), default=[])
+    return {entry.setup: _as_input(entry.repeats, entry.case) for entry in widest}
+
+
+def _as_input(repeats: Repeats, case: Case) -> Input:
     test = join(", ", (phrase(wording.name(case)), *wording.parameters(case)))
-    return {
-        own.setup: measured(own.repeats, own.repeats.median, test, case.work.unit)
-        for own in cases[case]
-    }
+    return measured(repeats, repeats.median, test, case.work.unit)

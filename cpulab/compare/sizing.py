@@ -131,35 +131,35 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
         Doubt.NO_LIGHT_LOAD: [size for size in sizes if fit and _is_overloaded(size, fit[0])],
         Doubt.NO_PRICE: unpriced if len(unpriced) < len(fit) else [],
     }
-    found = Purchase(ranking, demand, sizes, per)
+    result = Purchase(ranking, demand, sizes, per)
     if fit[1:] and not (lacking[Doubt.UNLIKE_LATENCY] or lacking[Doubt.NO_CAPACITY]):
         best, *others = fit
         first, *rest = (Comparison(ranking.case, s.point, s.sweep) for s in fit if s.point)
         scales = (other.price / best.price if per is Per.PRICE else 1 for other in others)
         pairs = [first.against(o)._replace(scale=k) for o, k in zip(rest, scales, strict=True)]
         decisions = dict(zip(others, ranking.judge(pairs), strict=True))
-        level = tuple(o for o in others if not _is_dearer(o, found, decisions[o]))
+        level = tuple(o for o in others if not _is_dearer(o, result, decisions[o]))
         rival = (level or others)[0]
-        found = found._replace(rival=rival, decision=decisions[rival], level=level)
+        result = result._replace(rival=rival, decision=decisions[rival], level=level)
         if per is Per.PRICE and not level and _loses_at_worst(best, others[0]):
             lacking[Doubt.ON_THE_EDGE] = [best]
-    doubts = {doubt: [size.setup for size in own] for doubt, own in lacking.items() if own}
-    return found._replace(doubts=doubts)
+    doubts = {doubt: [size.setup for size in short] for doubt, short in lacking.items() if short}
+    return result._replace(doubts=doubts)
 
 
-def at_each_limit(found: Purchase) -> dict[float, list[Size]]:
+def at_each_limit(purchase: Purchase) -> dict[float, list[Size]]:
     """The first two sizes within each latency limit at which the first, or its servers, change."""
-    is_timed = all(size.sweep.statistics for size in found.sizes)
-    if not is_timed or found.ranking.has_unlike_latencies or Doubt.NO_CAPACITY in found.doubts:
+    is_alike = not (purchase.ranking.has_unlike_latencies or Doubt.NO_CAPACITY in purchase.doubts)
+    if not (is_alike and all(size.sweep.latencies for size in purchase.sizes)):
         return {}
-    timed = [(p.latency.ms, size) for size in found.sizes for p in size.sweep.points if p.latency]
-    is_priced = all(size.price > 0 for size in found.sizes)
+    timed = [(ms, size) for size in purchase.sizes for ms in size.sweep.latencies.values()]
+    is_priced = all(size.price > 0 for size in purchase.sizes)
     within: dict[Setup, tuple[tuple[float, ...], Size]] = {}
     changes, previous = {}, None
     for limit, reached in sorted(grouped(timed, itemgetter(0)).items()):
         for _, size in reached if limit else ():
-            own = _size(size.sweep, replace(found.demand, max_latency=limit), size.price, 0)
-            within[size.setup] = own.order(is_priced), own
+            limited = _size(size.sweep, replace(purchase.demand, max_latency=limit), size.price, 0)
+            within[size.setup] = limited.order(is_priced), limited
         best = [size for _, size in nsmallest(2, within.values(), key=itemgetter(0))]
         if best and (first := (best[0].setup, best[0].servers or best[0].point)) != previous:
             changes[limit], previous = best, first
@@ -170,7 +170,7 @@ def _size(sweep: Sweep, demand: Demand, price: float, noise: float) -> Size:
     point, limit = sweep.best(demand.max_latency), demand.max_latency
     if point is None or not sweep.shows_capacity(point):
         return Size(sweep, point, price, None)
-    worst = max(_at_worst(each, limit, noise) for each in sweep.points)
+    worst = max(_at_worst(step, limit, noise) for step in sweep.points)
     servers = demand.servers(point.median)
     return Size(sweep, point, price, servers, worst, demand.servers(worst) if worst else None)
 
@@ -180,8 +180,8 @@ def _at_worst(point: Repeats, limit: float | None, noise: float) -> float:
 
     Of many trials, the worst tenth are passed over. One trial's latency is given the assumed noise.
     """
-    runs = ([run.latency.ms if run.latency else math.inf for run in own] for own in point.by_trial)
-    latencies, strays = sorted(map(median, runs)), len(point.trials) // 10
+    trials = ([run.latency.ms if run.latency else math.inf for run in t] for t in point.by_trial)
+    latencies, strays = sorted(map(median, trials)), len(point.trials) // 10
     slowest = latencies[-1 - strays] * (1 if latencies[1:] else 1 + noise)
     return sorted(point.trials)[strays] if slowest <= (limit or math.inf) else 0
 
@@ -192,12 +192,12 @@ def _is_overloaded(size: Size, best: Size) -> bool:
     return is_over and size.sweep.load(size.sweep.points[0]) > best.sweep.load(best.point)
 
 
-def _is_dearer(other: Size, found: Purchase, decision: Decision) -> bool:
+def _is_dearer(other: Size, purchase: Purchase, decision: Decision) -> bool:
     """Whether it surely gives less, or its whole servers cost more whichever way the noise fell."""
     if decision.outcome is Outcome.BETTER:
         return True
-    best, servers = found.best, found.demand.servers
-    if found.per is not Per.PRICE or found.demand.target is None:
+    best, servers = purchase.best, purchase.demand.servers
+    if purchase.per is not Per.PRICE or purchase.demand.target is None:
         return False
     slack = math.sqrt(decision.threshold)
     most, least = servers(best.throughput / slack), servers(other.throughput * slack)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -105,9 +106,8 @@ class Sweep:
             return top.median < _MISSED * top.first.work.rate and not _is_light(top)
         if self.points[1:]:
             cores = top.first.placement.cores_allowed or 0
-            return bool(self.plateau) and not (
-                _is_light(top) and self.load(top) < min(cores, _MIN_CLIENTS)
-            )
+            is_short = _is_light(top) and self.load(top) < min(cores, _MIN_CLIENTS)
+            return bool(self.plateau) and not is_short
         is_known = top.first.placement.cores_allowed or top.first.trial.row is not None
         return not _is_light(top) and bool(is_known or not top.first.placement.threads)
 
@@ -127,13 +127,17 @@ class Sweep:
         """The points that are shown to keep to a latency limit; with none, all."""
         if max_latency is None:
             return self.points
-        return [point for point in self.points if point.latency and point.latency.ms <= max_latency]
+        return [point for point, ms in self.latencies.items() if ms <= max_latency]
+
+    @cached_property
+    def latencies(self) -> dict[Repeats, float]:
+        """The milliseconds of each point that has a latency."""
+        return {point: point.latency.ms for point in self.points if point.latency}
 
     @property
     def quickest(self) -> Repeats | None:
         """The point with the least latency."""
-        timed = {point: point.latency.ms for point in self.points if point.latency}
-        return min(timed, key=timed.__getitem__, default=None)
+        return min(self.latencies, key=self.latencies.__getitem__, default=None)
 
     @property
     def statistics(self) -> set[str | None]:
@@ -172,14 +176,14 @@ def sweeps_in(repeats: Iterable[Repeats]) -> list[Sweep]:
         is_main = point.first.headline or bool(work.follows)
         return is_speed and is_main and point.median > 0 and not point.first.exclusion_reason
 
-    found = []
+    sweeps = []
     for alike in grouped(filter(is_swept, repeats), lambda point: sweep_key(point.first)).values():
         if alike[0].first.work.subject.fills_cpus:
-            found += _of_busy_threads(alike)
+            sweeps += _of_busy_threads(alike)
         else:
             bound = grouped(alike, lambda point: point.first.placement.binding)
-            found += [Sweep(_points(own), binding) for binding, own in bound.items()]
-    return found
+            sweeps += [Sweep(_points(points), binding) for binding, points in bound.items()]
+    return sweeps
 
 
 def curves(sweeps: Iterable[Sweep]) -> Curves:
@@ -189,10 +193,10 @@ def curves(sweeps: Iterable[Sweep]) -> Curves:
         runs = sum(len(point.results) for point in sweep.points)
         return len(sweep.points), runs, not sweep.points[0].first.environment
 
-    return {
-        case: {key: max(own, key=size) for key, own in grouped(alike, lambda s: s.setup).items()}
-        for case, alike in grouped(sweeps, lambda sweep: sweep.case).items()
-    }
+    chosen: Curves = defaultdict(dict)
+    for (case, setup), alike in grouped(sweeps, lambda sweep: (sweep.case, sweep.setup)).items():
+        chosen[case][setup] = max(alike, key=size)
+    return dict(chosen)
 
 
 def needs_a_peak(case: Case, sweeps: Iterable[Sweep], is_sized: bool) -> bool:

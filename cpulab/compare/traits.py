@@ -31,7 +31,7 @@ class Oddity(NamedTuple):
     """A way in which a machine's logs differ from those of its group's ordinary machines."""
 
     trait: str
-    own: Any
+    value: Any
     usual: Any
     shared: int  # with this many of the ordinary machines
 
@@ -63,8 +63,8 @@ def hardware_names(traits: Mapping[Setup, Traits]) -> dict[Setup, str]:
     A few machines with fewer cores than many others of their model have lost some, and join those.
     """
     shapes = {
-        setup: (own.get("model_name", ""), own.get("cores", 0), own.get("sockets", 1))
-        for setup, own in traits.items()
+        setup: (known.get("model_name", ""), known.get("cores", 0), known.get("sockets", 1))
+        for setup, known in traits.items()
     }
     counts = Counter(shapes.values())
     usual = {shape[0]: shape for shape, _ in reversed(counts.most_common())}
@@ -95,16 +95,16 @@ def _name(model: str, cores: int, sockets: int) -> str:
 def with_measured_clocks(traits: Mapping[Setup, Traits], data: Dataset) -> dict[Setup, Traits]:
     runs = records(metrics.perf(data)[["machine", "config", "ghz"]].dropna(subset="ghz"))
     clocks = {
-        setup: {"measured_mhz": 1000 * median(run.ghz for run in own)}
-        for setup, own in grouped(runs, lambda run: Setup(run.machine, run.config)).items()
+        setup: {"measured_mhz": 1000 * median(run.ghz for run in counted)}
+        for setup, counted in grouped(runs, lambda run: Setup(run.machine, run.config)).items()
     }
-    return {setup: own | clocks.get(setup, {}) for setup, own in traits.items()}
+    return {setup: known | clocks.get(setup, {}) for setup, known in traits.items()}
 
 
-def differences(own: Traits, ordinary: Sequence[Traits]) -> Differences:
+def differences(machine: Traits, ordinary: Sequence[Traits]) -> Differences:
     """The traits in which a machine is unlike nearly all of these others."""
-    found, compared = [], set()
-    for trait, value in own.items():
+    oddities, compared = [], set()
+    for trait, value in machine.items():
         if not (others := [traits[trait] for traits in ordinary if trait in traits]):
             continue
         compared.add(trait)
@@ -118,6 +118,6 @@ def differences(own: Traits, ordinary: Sequence[Traits]) -> Differences:
             counts = Counter(others)
             usual, shared = counts.most_common(1)[0][0], counts[value]
         if shared <= len(others) / (10 if margin else 4):
-            found.append(Oddity(trait, value, usual, shared))
-    found.sort(key=lambda oddity: oddity.shared)
-    return Differences(found, [trait for trait in CAUSES if trait not in compared])
+            oddities.append(Oddity(trait, value, usual, shared))
+    oddities.sort(key=lambda oddity: oddity.shared)
+    return Differences(oddities, [trait for trait in CAUSES if trait not in compared])

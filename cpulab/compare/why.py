@@ -1,9 +1,10 @@
 """Why one set-up is faster: throughput = busy CPUs x clock x IPC / instructions per operation."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ FACTORS = ("busy_cpus", "clock", "ipc", "instructions")
 UNEXPLAINED = "unexplained"
 _MIN_EVENT_CHANGE = 1.1
 _NEAR_PEAK = 0.8  # a counted point this close to a sweep's peak may stand for it
+
+_OfSweep = Mapping[Hashable, list[Counts]]
+_coverage = attrgetter("coverage")
 
 
 class Change(NamedTuple):
@@ -47,8 +51,8 @@ class Explanation:
     @cached_property
     def changes(self) -> dict[str, Change]:
         """The medians of each figure that both sides counted."""
-        own, base = _medians(self.counts), _medians(self.base)
-        return {name: Change(name, base[name], own[name]) for name in base if name in own}
+        values, base = _medians(self.counts), _medians(self.base)
+        return {name: Change(name, base[name], values[name]) for name in base if name in values}
 
     @cached_property
     def factors(self) -> dict[str, float]:
@@ -91,57 +95,50 @@ def explain(
     if not counts:
         return []
     of_sweep = grouped(counts, lambda count: sweep_key(_plain(count.result)))
-    rankings = dict.fromkeys(rankings)
-    compared = (own for ranking in rankings for own in ranking.comparisons if own.decision)
-    found = filter(None, (_explanation(own, of_sweep) for own in compared))
-
-    def merit(own: Explanation) -> tuple[int, bool, float]:
-        return len(own.factors), own.comparison.is_peak, own.comparison.repeats.median
-
     runs = pd.DataFrame([count.perf for count in counts]).reindex(columns=RUN)
     flags = pitfalls.beside(runs, pitfalls_found, table="perf_stat")["flags"]
     of_count = dict(zip(map(id, counts), flags, strict=True))
 
-    def flagged(own: Explanation) -> Explanation:
-        codes = wording.flag_codes(of_count[id(count)] for count in (*own.counts, *own.base))
-        return replace(own, flags=codes.union(*(side.flags for side in own.decision.sides)))
+    def merit(why: Explanation) -> tuple[int, bool, float]:
+        return len(why.factors), why.comparison.is_peak, why.comparison.repeats.median
 
-    works = grouped(found, lambda own: (own.comparison.setup, own.comparison.case.work))
-    return [flagged(max(own, key=merit)) for own in works.values()]
+    def flagged(why: Explanation) -> Explanation:
+        codes = wording.flag_codes(of_count[id(count)] for count in (*why.counts, *why.base))
+        return replace(why, flags=codes.union(*(side.flags for side in why.decision.sides)))
 
-
-def _explanation(
-    comparison: Comparison, counts: Mapping[Hashable, list[Counts]]
-) -> Explanation | None:
-    assert comparison.base and comparison.decision
-    own, base = (
-        grouped(_counted(side, counts), lambda count: count.coverage)
-        for side in (comparison, comparison.base)
-    )
-    alike = (
-        Explanation(comparison, comparison.decision, own[k], base[k]) for k in own if k in base
-    )
-    useful = (found for found in alike if len(found.factors) > 1)
-    return max(useful, key=lambda found: len(found.factors), default=None)
+    compared = (entry for ranking in dict.fromkeys(rankings) for entry in ranking.comparisons)
+    every = (why for entry in compared for why in _explanations(entry, of_sweep))
+    works = grouped(every, lambda why: (why.comparison.setup, why.comparison.case.work))
+    return [flagged(max(alike, key=merit)) for alike in works.values()]
 
 
-def _counted(comparison: Comparison, counts: Mapping[Hashable, list[Counts]]) -> list[Counts]:
+def _explanations(entry: Comparison, counts: _OfSweep) -> Iterator[Explanation]:
+    """One for each way in which perf counted both sides, if it gives any factor."""
+    if entry.base and entry.decision:
+        ours, theirs = (grouped(_counted(side, counts), _coverage) for side in (entry, entry.base))
+        alike = (
+            Explanation(entry, entry.decision, ours[k], theirs[k]) for k in ours if k in theirs
+        )
+        yield from (why for why in alike if len(why.factors) > 1)
+
+
+def _counted(comparison: Comparison, counts: _OfSweep) -> list[Counts]:
     """The counts of the compared runs. For a peak, those of the load that came nearest to it."""
-    chosen = comparison.repeats
-    placement = chosen.first.placement
+    chosen, binding = comparison.repeats, comparison.repeats.first.placement.binding
     alike_counts = counts.get(sweep_key(_plain(chosen.first)), ())
     points = grouped(alike_counts, lambda count: repeat_key(_plain(count.result)))
-    if own := points.get(repeat_key(_plain(chosen.first))):
-        return own
+    if point := points.get(repeat_key(_plain(chosen.first))):
+        return point
     if not comparison.is_peak:
         return []
 
-    def closeness(own: list[Counts]) -> float:
-        low, high = sorted((median(count.result.value for count in own), chosen.median))
+    def closeness(point: list[Counts]) -> float:
+        low, high = sorted((median(count.result.value for count in point), chosen.median))
         return low / high
 
-    alike = (own for own in points.values() if own[0].result.placement.binding == placement.binding)
-    return max((own for own in alike if closeness(own) >= _NEAR_PEAK), key=closeness, default=[])
+    near = (point for point in points.values() if closeness(point) >= _NEAR_PEAK)
+    alike = (point for point in near if point[0].result.placement.binding == binding)
+    return max(alike, key=closeness, default=[])
 
 
 def _plain(result: Result) -> Result:

@@ -119,22 +119,21 @@ def joined_flags(cells: Iterable[str]) -> str:
 
 def lines(repeats: Repeats) -> str:
     files = grouped(repeats.results, lambda result: result.trial.source)
-    return SEPARATOR.join(
-        f"{source}:{', '.join(str(result.line) for result in own)}" for source, own in files.items()
-    )
+    numbered = {path: ", ".join(str(run.line) for run in runs) for path, runs in files.items()}
+    return SEPARATOR.join(f"{path}:{text}" for path, text in numbered.items())
 
 
-def reason(own: "Comparison") -> str | None:
+def reason(entry: "Comparison") -> str | None:
     """Why a verdict is neither better nor worse."""
-    if own.decision is None or own.decision.is_firm:
-        return own.reason
-    decision = own.decision
+    if entry.decision is None or entry.decision.is_firm:
+        return entry.reason
+    decision = entry.decision
     if not decision.p_value >= 0:
         return tr("it is within the spread of its group")
     template = (
         "trials: {own} against {base}, adjusted p = {p:.2f}; about {n} of each would settle it"
     )
-    if own.is_cut_short:
+    if entry.is_cut_short:
         template = "one of the two was still rising at its highest load"
     elif decision.trials_needed is None:
         template = "trials: {own} against {base}; any difference is small beside the noise"
@@ -142,14 +141,14 @@ def reason(own: "Comparison") -> str | None:
     return tr(template, **counts, p=decision.p_adjusted, n=decision.trials_needed)
 
 
-def notes(own: "Comparison") -> list[str]:
+def notes(entry: "Comparison") -> list[str]:
     """What differs between two results that still count as alike, and what was not pooled."""
-    found = []
-    if others := own.passed_over:
-        found.append(tr("{n} more with another binding, size or build are not pooled", n=others))
-    if not own.decision or own.decision.base.first.trial.host:
-        return found
-    sides = [side.first for side in own.decision.sides]
+    remarks = []
+    if others := entry.passed_over:
+        remarks.append(tr("{n} more with another binding, size or build are not pooled", n=others))
+    if not entry.decision or entry.decision.base.first.trial.host:
+        return remarks
+    sides = [side.first for side in entry.decision.sides]
     is_bound = {side.placement.binding.confines_cpus for side in sides}
     differences = (
         [f"working set {numbers.size((side.working_set_mib or 0) * 2**20)}" for side in sides],
@@ -159,7 +158,7 @@ def notes(own: "Comparison") -> list[str]:
         [binding(side.placement.binding) for side in sides if len(is_bound) > 1],
     )
     template = "{own} here, {base} in the baseline"
-    return found + [tr(template, own=d[0], base=d[1]) for d in differences if len(set(d)) > 1]
+    return remarks + [tr(template, own=d[0], base=d[1]) for d in differences if len(set(d)) > 1]
 
 
 def why_not_compared(case: Case, of_baseline: Sequence[Case]) -> str:

@@ -29,12 +29,12 @@ class _Claim:
 
 def build(analysis: LabelledAnalysis) -> Section:
     """`findings` are the answer, and `intro` its basis."""
-    found, claim = analysis.answer, _claim(analysis)
+    answer, claim = analysis.answer, _claim(analysis)
     sentences, basis = [*claim.sentences, *_left_out(analysis)], claim.basis
-    if found.failures:
-        first, *others = (gate.sentence(analysis, f) for f in found.failures[: gate.MAX_SHOWN])
+    if answer.failures:
+        first, *others = gate.sentences(analysis)[: gate.MAX_SHOWN]
         sentences = [join(" ", (tr("The gate fails."), first)), *others]
-        if rest := found.failures[gate.MAX_SHOWN :]:
+        if rest := answer.failures[gate.MAX_SHOWN :]:
             sentences.append(tr("The section on the gate has {n} more.", n=len(rest)))
         basis = claims.assumption(analysis)
     elif analysis.options.is_gated:
@@ -43,15 +43,15 @@ def build(analysis: LabelledAnalysis) -> Section:
 
 
 def _claim(analysis: LabelledAnalysis) -> _Claim:
-    found = analysis.answer
+    answer = analysis.answer
     outliers = fleet.about_outliers(analysis)
-    if bought := found.purchase:
+    if bought := answer.purchase:
         sentences = [*purchase.sentences(analysis, bought), _exception(analysis)]
         sentences += outliers[: bool(analysis.fleet.outliers)]
         evidence = purchase.evidence(analysis, bought)
         basis = join(" ", (purchase.demand(analysis, bought), evidence))
         return _Claim(sentences, purchase.figure(analysis, bought, sentences[0]), basis)
-    claim = _compared(analysis, found.lead) if found.lead else None
+    claim = _compared(analysis, answer.lead) if answer.lead else None
     if analysis.answer.is_about_outliers:
         groups, basis = (claim.sentences, claim.basis) if claim else ([], "")
         claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"), basis)
@@ -65,23 +65,23 @@ def _claim(analysis: LabelledAnalysis) -> _Claim:
 
 
 def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
-    found, title = analysis.answer, claims.leader(analysis, lead)
-    decision = lead.decision if found.is_in_doubt else claims.as_stated(lead)
-    if found.is_in_doubt:
+    answer, title = analysis.answer, claims.leader(analysis, lead)
+    decision = lead.decision if answer.is_in_doubt else claims.as_stated(lead)
+    if answer.is_in_doubt:
         names = claims.named(
             analysis, lead.ranking.case, decision.runs.setup, [decision.base.setup]
         )
         template = "{own} measured faster than {other} at {result}, but that is not settled"
         title = tr(template, **names)
-    sentences = [claims.with_values(title, decision), *claims.doubts(analysis, found.doubts)]
-    if found.scores:
+    sentences = [claims.with_values(title, decision), *claims.doubts(analysis, answer.doubts)]
+    if answer.scores:
         title, tally = _by_score(analysis)
         sentences = [claims.sentence(title), tally]
-    elif len(found.by_config) > 1:
+    elif len(answer.by_config) > 1:
         is_turned = decision is not lead.decision
-        sentences.append(_by_config([d.reversed() if is_turned else d for d in found.by_config]))
-    if found.value and not found.scores:
-        sentences.append(claims.sentence(claims.leader(analysis, found.value)))
+        sentences.append(_by_config([d.reversed() if is_turned else d for d in answer.by_config]))
+    if answer.value and not answer.scores:
+        sentences.append(claims.sentence(claims.leader(analysis, answer.value)))
     sentences += [_exception(analysis), why.main_cause(analysis)]
     micro = tr("A micro-benchmark is no substitute for your own workload.")
     caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
@@ -90,9 +90,9 @@ def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
 
 
 def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
-    found = analysis.answer
-    (best, score), (rival, other) = list(found.scores.items())[:2]
-    outcomes = [d.outcome for d in (*found.by_config, *(gap.decision for gap in found.others))]
+    answer = analysis.answer
+    (best, score), (rival, other) = list(answer.scores.items())[:2]
+    outcomes = [d.outcome for d in (*answer.by_config, *(gap.decision for gap in answer.others))]
     template = "By your weights, {best} scores {percent} higher than {rival}"
     if Outcome.BETTER not in outcomes:
         template = "By your weights, there is no clear difference between {best} and {rival}"
@@ -149,17 +149,18 @@ def _not_compared(analysis: LabelledAnalysis) -> _Claim:
 
 def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
     """What the claim does not cover."""
-    found = analysis.answer
-    if analysis.steps and (found.lead or found.purchase or found.is_about_outliers):
+    answer = analysis.answer
+    if analysis.steps and (answer.lead or answer.purchase or answer.is_about_outliers):
         step = claims.step(analysis, analysis.steps[0])
         yield tr("{claim}, so its earlier runs are left out.", claim=step)
-    if found.levels:
-        yield claims.levels(analysis, found.levels)
+    if answer.levels:
+        yield claims.levels(analysis, answer.levels)
     unranked = "The ranking leaves out {setups}, which did not run this test in the same way."
     lacking = {
-        unranked: found.unranked,
+        unranked: answer.unranked,
         "There is no result from {setups}.": analysis.silent,
         "Some runs on {setups} failed, and are left out.": list(analysis.failed_logs),
         "{setups} did not run a test that the rest of the group did.": list(analysis.fleet.lacking),
     }
-    yield from (tr(text, setups=analysis.labels(own)) for text, own in lacking.items() if own)
+    for template, setups in lacking.items():
+        yield tr(template, setups=analysis.labels(setups)) if setups else ""

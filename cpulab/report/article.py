@@ -25,7 +25,7 @@ class Article(Report):
             about = {"ranking": number, "subject": work.subject.name.lower(), "better": work.better}
             about |= {"finding": lead and claims.leader(analysis, lead)}
             about |= {"is_swept": ranking.case in analysis.main.swept}
-            rows += [row(analysis, ranking, own) | about for own in ranking.in_order]
+            rows += [row(analysis, ranking, entry) | about for entry in ranking.in_order]
         return frame(rows).reindex(columns=[*_RESULTS.split(), "speedup", "verdict", "flags"])
 
     @property

@@ -98,11 +98,11 @@ def frame(rows: Rows) -> pd.DataFrame:
     """The rows as a frame, in which text from `tr` can still be translated."""
     if isinstance(rows, pd.DataFrame):
         return rows
-    found = pd.DataFrame(list(rows), dtype=object)
-    for name, cells in found.items():
+    result = pd.DataFrame(list(rows), dtype=object)
+    for name, cells in result.items():
         if not any(isinstance(cell, str) for cell in cells):
-            found[name] = pd.Series(cells.tolist())
-    return found
+            result[name] = pd.Series(cells.tolist())
+    return result
 
 
 def table(
@@ -125,9 +125,9 @@ def table(
         shown[heading] = _rounded(cells, decimals)
         if is_cited and "repeats" in given:
             cited[heading] = given["repeats"].astype(object).where(cells.notna(), None).tolist()
-    found = pd.DataFrame(shown).set_axis(pd.Index(list(shown), dtype=object), axis=1)
-    is_folded = len(found) > _MAX_OPEN_ROWS if folded is None else folded
-    return Table(name, title, found, note, is_folded, cited)
+    result = pd.DataFrame(shown).set_axis(pd.Index(list(shown), dtype=object), axis=1)
+    is_folded = len(result) > _MAX_OPEN_ROWS if folded is None else folded
+    return Table(name, title, result, note, is_folded, cited)
 
 
 def export(name: str, title: str, rows: Iterable[Mapping[str, Any]], columns: str) -> Table:

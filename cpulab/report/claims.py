@@ -73,19 +73,19 @@ def difference(
 
 
 def named(
-    analysis: LabelledAnalysis, case: Case, own: Setup, others: Sequence[Setup]
+    analysis: LabelledAnalysis, case: Case, first: Setup, others: Sequence[Setup]
 ) -> dict[str, str]:
     """`own`, `other` and `result` for a sentence. A config that all have is the result's."""
-    shared = own.config if all(other.config == own.config for other in others) else None
-    own, *others = (Setup(setup.machine, None) if shared else setup for setup in (own, *others))
+    shared = first.config if all(other.config == first.config for other in others) else None
+    first, *others = (Setup(setup.machine, None) if shared else setup for setup in (first, *others))
     result = analysis.title(case, shared)
-    return {"own": analysis.called(own), "other": analysis.labels(others), "result": result}
+    return {"own": analysis.called(first), "other": analysis.labels(others), "result": result}
 
 
 def as_stated(lead: Lead) -> Decision:
     """A lead's decision in the order of its sentence, in which a lone rival faces its baseline."""
     best, *others = lead.ranking.contenders
-    is_turned = lead.per is Per.MACHINE and best.base is best and len(others) == 1
+    is_turned = lead.per is Per.MACHINE and best.is_baseline and len(others) == 1
     return lead.decision.reversed() if is_turned else lead.decision
 
 
@@ -128,16 +128,16 @@ def step(analysis: LabelledAnalysis, change: Decision) -> str:
     )
 
 
-def levels(analysis: LabelledAnalysis, found: list[Repeats]) -> str:
+def levels(analysis: LabelledAnalysis, groups: list[Repeats]) -> str:
     parts = (
         tr("{value} in {files}", value=words.median(level), files=words.series(level.sources, 3))
-        for level in found
+        for level in groups
     )
     return tr(
         "The runs of {result} on {setup} fall into levels far apart, so they give no median:"
         " {levels}. Give each level its own config, with --names or in logs.csv.",
-        result=analysis.title_of(found[0]),
-        setup=analysis.called(found[0].setup),
+        result=analysis.title_of(groups[0]),
+        setup=analysis.called(groups[0].setup),
         levels=words.series(parts),
     )
 

@@ -86,7 +86,7 @@ class Report:
     @property
     def failures(self) -> list[str]:
         """With `fail_on`, a sentence for each result that is worse or could not be tested."""
-        return [gate.sentence(self._analysis, found) for found in self._analysis.answer.failures]
+        return gate.sentences(self._analysis)
 
     @property
     def answer(self) -> str:
@@ -142,10 +142,10 @@ class Report:
 
     @cached_property
     def _answer(self) -> Section:
-        found = answer.build(self._analysis)
+        section = answer.build(self._analysis)
         if not (self.failures or self._analysis.answer.is_about_outliers):
-            found.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
-        return found
+            section.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
+        return section
 
     @property
     def _sections(self) -> dict[str, Section]:
@@ -186,7 +186,7 @@ class Report:
         compared = frames.comparison_frame(analysis.hosts)
         return [
             Table("comparison", "Every result against the baseline", compared),
-            Table("pitfalls", "Warnings and notes", analysis.found[_PITFALL_COLUMNS]),
+            Table("pitfalls", "Warnings and notes", analysis.pitfalls[_PITFALL_COLUMNS]),
             Table("measurements", "Each run's result", frames.results_frame(analysis.results)),
             *(table for section in exporting for table in section.exports),
         ]

@@ -137,7 +137,7 @@ class LabelledAnalysis(Analysis):
         for ranking in (*self.hosts.rankings, *self.main.rankings):
             firsts[ranking.case] = next(iter(ranking.sweeps.values())).points[0].first
         names = {case: (words.benchmark(case), *self._where(case)) for case in firsts}
-        found: dict[Case, list[str]] = {case: [] for case in firsts}
+        telling: dict[Case, list[str]] = {case: [] for case in firsts}
         details: tuple[Callable[[Case], list[str]], ...] = (
             wording.parameters,
             lambda case: [case.work.benchmark, case.work.unit],
@@ -146,11 +146,11 @@ class LabelledAnalysis(Analysis):
             ),
         )
         for detail in details:
-            for alike in grouped(firsts, lambda case: (*names[case], *found[case])).values():
+            for alike in grouped(firsts, lambda case: (*names[case], *telling[case])).values():
                 common = set.intersection(*(set(detail(case)) for case in alike))
                 for case in alike:
-                    found[case] += [words.shortened(d) for d in detail(case) if d not in common]
-        return found
+                    telling[case] += [words.shortened(d) for d in detail(case) if d not in common]
+        return telling
 
     @cached_property
     def _rankings_of(self) -> Counter[Case]:

@@ -89,7 +89,7 @@ def render(
         for section in sections.values()
         for subject, needs, command in section.gaps
     ]
-    every = [(r, own) for r in analysis.hosts.rankings for own in r.in_order]
+    every = [(r, entry) for r in analysis.hosts.rankings for entry in r.in_order]
     rows = [comparison.row(analysis, *pair) | {"repeats": None} for pair in every[:_MAX_ROWS]]
     return pages.render(
         __package__,
@@ -113,5 +113,5 @@ def render(
     )
 
 
-def _by_code(found: pd.DataFrame) -> Mapping[str, Iterable[Any]]:
-    return dict(sorted(grouped(records(found), lambda row: row.code).items()))
+def _by_code(pitfalls: pd.DataFrame) -> Mapping[str, Iterable[Any]]:
+    return dict(sorted(grouped(records(pitfalls), lambda row: row.code).items()))

@@ -53,17 +53,17 @@ def speedups(analysis: LabelledAnalysis, main: Ranking, title: str) -> Plot:
 def what_each_did(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Plot:
     """Each set-up's main results, each on its own scale, for when nothing can be compared."""
     of_setup = grouped(rankings, lambda ranking: ranking.contenders[0].setup).values()
-    turn = {ranking: place for own in of_setup for place, ranking in enumerate(own)}
+    turn = {ranking: place for group in of_setup for place, ranking in enumerate(group)}
     shown = sorted(rankings, key=turn.__getitem__)[:_MAX_PANELS]
     rows = [
-        analysis.describe(own.repeats) | {"panel": join(": ", (analysis.heading(r), _axis(r)))}
+        analysis.describe(entry.repeats) | {"panel": join(": ", (analysis.heading(r), _axis(r)))}
         for r in shown
-        for own in r.contenders[:_MAX_BARS]
+        for entry in r.contenders[:_MAX_BARS]
     ]
     options = {"label": "setup", "interval": ("low", "high"), "panel": "panel", "columns": 1}
     title = tr("What {setups} did", setups=words.series(row["setup"] for row in rows))
     subtitle = "Medians, with their intervals. Each result has its own scale."
-    source = analysis.sources(own.repeats for ranking in shown for own in ranking.contenders)
+    source = analysis.sources(entry.repeats for ranking in shown for entry in ranking.contenders)
     draw = chart("bars", rows, "median", xlabel="", **options)
     return Plot("answer", title, subtitle, source, draw)
 
@@ -98,7 +98,7 @@ def of_all(shown: int, total: int) -> str | None:
 
 
 def _ranking(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
-    shown = [own.repeats for own in ranking.contenders[:_MAX_BARS]]
+    shown = [entry.repeats for entry in ranking.contenders[:_MAX_BARS]]
     subtitle = tr("{result}: medians, with their intervals.", result=analysis.heading(ranking))
     subtitle = join(" ", (subtitle, of_all(len(shown), len(ranking.contenders))))
     options = {"label": "setup", "interval": ("low", "high"), "xlabel": _axis(ranking)}

@@ -39,27 +39,27 @@ def sentences(analysis: LabelledAnalysis, purchase: Purchase) -> list[str]:
     return [*said, *doubts, _in_other_configs(analysis)]
 
 
-def demand(analysis: LabelledAnalysis, found: Purchase) -> str:
+def demand(analysis: LabelledAnalysis, purchase: Purchase) -> str:
     """What was asked of the servers, as a sentence."""
-    asked, case = found.demand, found.ranking.case
-    latency = wording.latency(found.ranking.sweeps.values())
+    asked, case = purchase.demand, purchase.ranking.case
+    latency = wording.latency(purchase.ranking.sweeps.values())
     parts = (
         asked.target and words.amount(asked.target, case.work.unit),
         asked.max_latency
         and tr("{latency} within {ms:g} ms", latency=latency, ms=asked.max_latency),
         asked.headroom and tr("{percent:g}% headroom", percent=asked.headroom),
     )
-    name = analysis.heading(found.ranking, is_placed=False)
+    name = analysis.heading(purchase.ranking, is_placed=False)
     return tr("Asked of {name}: {needs}.", name=name, needs=join(", ", (p or None for p in parts)))
 
 
-def evidence(analysis: LabelledAnalysis, found: Purchase) -> str | None:
+def evidence(analysis: LabelledAnalysis, purchase: Purchase) -> str | None:
     """What the choice of the first over the next rests on."""
-    if not found.decision:
+    if not purchase.decision:
         return None
-    if not found.level and found.decision.outcome is not Outcome.BETTER:
+    if not purchase.level and purchase.decision.outcome is not Outcome.BETTER:
         return tr("It costs less only because servers come whole.")
-    return claims.evidence(analysis, found.decision, found.per)
+    return claims.evidence(analysis, purchase.decision, purchase.per)
 
 
 def row(analysis: LabelledAnalysis, size: Size) -> dict[str, Any]:
@@ -108,17 +108,17 @@ def _in_other_configs(analysis: LabelledAnalysis) -> str:
     return tr(template, others=join("; ", others[:3])) if others else ""
 
 
-def _claim(analysis: LabelledAnalysis, found: Purchase) -> Iterator[str]:
+def _claim(analysis: LabelledAnalysis, purchase: Purchase) -> Iterator[str]:
     """The templates that say what the best set-up takes, and whether to buy it."""
-    is_priced, is_counted = found.per is Per.PRICE, bool(found.best.servers)
-    if len(found.sizes) > 1 and is_priced and found.is_sure:
+    is_priced, is_counted = purchase.per is Per.PRICE, bool(purchase.best.servers)
+    if len(purchase.sizes) > 1 and is_priced and purchase.is_sure:
         if analysis.answer.exception:
             counted = "For {name}, buy {best}: {servers}, for {cost}."
             yield counted if is_counted else "For {name}, buy {best}."
         else:
             yield "Buy {best}: {servers}, for {cost}." if is_counted else "Buy {best}."
         return
-    if len(found.sizes) > 1 and (is_priced or Doubt.NO_PRICE in found.doubts):
+    if len(purchase.sizes) > 1 and (is_priced or Doubt.NO_PRICE in purchase.doubts):
         yield "There is no sure buy."
     if not is_counted:
         yield "{best} can serve {value}."
@@ -126,16 +126,16 @@ def _claim(analysis: LabelledAnalysis, found: Purchase) -> Iterator[str]:
         yield "{best} takes {servers}, for {cost}." if is_priced else "{best} takes {servers}."
 
 
-def _against_the_rest(found: Purchase) -> Iterator[str]:
-    best, rival = found.best, found.rival
+def _against_the_rest(purchase: Purchase) -> Iterator[str]:
+    best, rival = purchase.best, purchase.rival
     if rival is None:
-        if len(found.sizes) > 1:
+        if len(purchase.sizes) > 1:
             yield "No other set-up has a measured point within the limit."
-    elif found.per is not Per.PRICE:
+    elif purchase.per is not Per.PRICE:
         yield "{rival} takes {rival_servers}." if best.servers else "{rival} can serve {other}."
-        if found.level:
+        if purchase.level:
             yield "There is no clear difference between them."
-    elif found.level:
+    elif purchase.level:
         yield "{level} may do as well for the money."
     elif not best.servers:
         yield "For its price, it gives {gain} more than the next choice, {rival}."
@@ -143,12 +143,12 @@ def _against_the_rest(found: Purchase) -> Iterator[str]:
         yield "That is {saving} less than the next choice, {rival}."
     else:
         yield "{rival} costs the same, and carries less."
-    if best.is_tight and Doubt.ON_THE_EDGE not in found.doubts:
+    if best.is_tight and Doubt.ON_THE_EDGE not in purchase.doubts:
         yield "By its worst trial, {best} takes {worst_servers}."
 
 
-def _values(analysis: LabelledAnalysis, found: Purchase) -> dict[str, object]:
-    best, rival = found.best, found.rival or found.best
+def _values(analysis: LabelledAnalysis, purchase: Purchase) -> dict[str, object]:
+    best, rival = purchase.best, purchase.rival or purchase.best
     assert best.point and rival.point
 
     def servers(count: int | None, size: Size) -> str | None:
@@ -159,15 +159,15 @@ def _values(analysis: LabelledAnalysis, found: Purchase) -> dict[str, object]:
     values: dict[str, object] = {
         "best": analysis.called(best.setup),
         "rival": analysis.called(rival.setup),
-        "level": analysis.labels(size.setup for size in found.level),
-        "name": words.benchmark(found.ranking.case),
+        "level": analysis.labels(size.setup for size in purchase.level),
+        "name": words.benchmark(purchase.ranking.case),
         "value": words.median(best.point),
         "other": words.median(rival.point),
         "servers": servers(best.servers, best),
         "worst_servers": servers(best.servers_at_worst, best),
         "rival_servers": servers(rival.servers, rival),
     }
-    if found.per is Per.PRICE:
+    if purchase.per is Per.PRICE:
         both = best.point, rival.point
         values["gain"] = Cited(numbers.percent(best.per_price / rival.per_price - 1), *both)
         if best.servers:
@@ -177,10 +177,10 @@ def _values(analysis: LabelledAnalysis, found: Purchase) -> dict[str, object]:
     return values
 
 
-def _unlike_latencies(analysis: LabelledAnalysis, found: Purchase) -> str:
-    of_each = {wording.latency([s.sweep]): s.setup for s in found.sizes if s.sweep.statistics}
-    each = (
+def _unlike_latencies(analysis: LabelledAnalysis, purchase: Purchase) -> str:
+    of_each = {wording.latency([s.sweep]): s.setup for s in purchase.sizes if s.sweep.statistics}
+    parts = (
         tr("{latency} on {setup}", latency=k, setup=analysis.called(s)) for k, s in of_each.items()
     )
     template = "One limit cannot apply to the {latencies}. Have each print the same percentile."
-    return tr(template, latencies=words.series(each))
+    return tr(template, latencies=words.series(parts))

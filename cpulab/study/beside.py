@@ -46,7 +46,7 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
             theirs[test][Setup(score.machine, None)] = (*about, "", source)
     tests = {key: max(choices, key=lambda t: len(own[t])) for key, choices in _TESTS.items()}
 
-    runs = counters.runs(analysis.data, analysis.found)
+    runs = counters.runs(analysis.data, analysis.pitfalls)
     inputs = {key: own[test] for key, test in tests.items()}
     of_bc = runs[runs.set_index(RUN).index.isin(ran_bc)]
     ours = setup_rows.frame(analysis.data, analysis.setups, inputs, runs, of_bc)

@@ -59,21 +59,21 @@ def _measured(analysis: LabelledAnalysis) -> list[Ranking]:
     return [ranking for ranking in analysis.main.leading if ranking.comparisons]
 
 
-def row(analysis: LabelledAnalysis, ranking: Ranking, own: Comparison) -> dict[str, Any]:
-    found = analysis.describe(own.repeats) | {
+def row(analysis: LabelledAnalysis, ranking: Ranking, entry: Comparison) -> dict[str, Any]:
+    cells = analysis.describe(entry.repeats) | {
         "result": analysis.heading(ranking),
-        "speedup": words.speedup(own),
-        "verdict": words.verdict(own) if len(ranking.comparisons) > 1 or own.decision else None,
-        "reason": join("; ", (wording.reason(own), *wording.notes(own))),
+        "speedup": words.speedup(entry),
+        "verdict": words.verdict(entry) if len(ranking.comparisons) > 1 or entry.decision else None,
+        "reason": join("; ", (wording.reason(entry), *wording.notes(entry))),
     }
-    if (decision := own.decision) and decision.low > 0:
+    if (decision := entry.decision) and decision.low > 0:
         ends = numbers.times(decision.low), numbers.times(decision.high)
-        found |= {"interval": "–".join(ends), "p_adjusted": decision.p_adjusted}
-    return found
+        cells |= {"interval": "–".join(ends), "p_adjusted": decision.p_adjusted}
+    return cells
 
 
 def _board(analysis: LabelledAnalysis, name: str, title: str, rankings: Sequence[Ranking]) -> Table:
-    rows = [row(analysis, ranking, own) for ranking in rankings for own in ranking.in_order]
+    rows = [row(analysis, ranking, entry) for ranking in rankings for entry in ranking.in_order]
     shown = table(name, title, rows, "result setup median unit n speedup verdict flags")
     return replace(shown, folded=False, rankings=rankings)
 
@@ -85,9 +85,9 @@ def _commands(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Table:
     for ranking in rankings:
         command = commands.get(ranking.comparisons[0].repeats.first.run_id)
         others = analysis.labels(s for s in analysis.main.setups if s not in ranking.sweeps)
-        own = {"result": analysis.heading(ranking), "command": command or _COLLECT}
-        own["run_on"] = others or tr("the other machine")
-        rows.setdefault(command or ranking.case.work.benchmark, own)
+        cells = {"result": analysis.heading(ranking), "command": command or _COLLECT}
+        cells["run_on"] = others or tr("the other machine")
+        rows.setdefault(command or ranking.case.work.benchmark, cells)
     title = "The commands that would give a comparison"
     note = "Run each on three days, and keep the command in the log above its output."
     shown = list(rows.values())[:_MAX_COMMANDS]

@@ -16,7 +16,7 @@ _COMMAND = "perf stat -e task-clock,cycles,instructions,branch-misses -- sysbenc
 
 
 def build(analysis: LabelledAnalysis) -> Section:
-    rows = analysis.in_order(counters.medians(counters.runs(analysis.data, analysis.found)))
+    rows = analysis.in_order(counters.medians(counters.runs(analysis.data, analysis.pitfalls)))
     section = Section("Hardware counters")
     section.intro = tr(
         "IPC is instructions per cycle. It explains a difference in speed, and ranks machines only"

@@ -44,7 +44,7 @@ _TRAITS = {
 
 def build(analysis: LabelledAnalysis) -> Section:
     fleet, section = analysis.fleet, Section("The fleet")
-    rows = [_row(analysis, member) for own in fleet.outliers.values() for member in own]
+    rows = [_row(analysis, member) for members in fleet.outliers.values() for member in members]
     section.exports.append(export("outliers", "Machines that stand apart", rows, _TIDY))
     if not (fleet.members or fleet.is_pooled):
         return section
@@ -63,13 +63,13 @@ def build(analysis: LabelledAnalysis) -> Section:
     if fleet.outliers:
         section.blocks.append(outliers_table(analysis))
     groups = [
-        {"group": analysis.label(group), "machines": len(own)}
-        | {"members": ", ".join(analysis.name(setup.machine) for setup in own)}
-        for group, own in fleet.groups.items()
+        {"group": analysis.label(group), "machines": len(members)}
+        | {"members": ", ".join(analysis.name(setup.machine) for setup in members)}
+        for group, members in fleet.groups.items()
     ]
     title, columns = "The machines of each group", "group machines members"
     section.blocks.append(table("fleet-members", title, groups, columns, folded=True))
-    if unknown := [trait for found in fleet.differences.values() for trait in found.unknown]:
+    if unknown := [trait for odd in fleet.differences.values() for trait in odd.unknown]:
         traits = words.series((phrase(_TRAITS[trait]) for trait in unknown), len(CAUSES))
         needs = tr("every machine's {traits}", traits=traits)
         section.gaps.append(Gap("The fleet", needs, _SURVEY))
@@ -104,9 +104,9 @@ def spread(analysis: LabelledAnalysis, name: str) -> Plot:
     telling = [member.case for member in analysis.telling_results.values()]
     leading = [ranking.case for ranking in analysis.hosts.leading if ranking.case in cases]
     members = [
-        max(own, key=lambda member: member.decision.is_firm)  # of its results on several NUMA nodes
+        max(nodes, key=lambda member: member.decision.is_firm)  # of its NUMA nodes
         for case in list(dict.fromkeys([*telling, *leading]) or cases)[:_MAX_STRIPS]
-        for own in grouped(cases[case], lambda member: member.setup).values()
+        for nodes in grouped(cases[case], lambda member: member.setup).values()
     ]
     rows = [
         {"strip": analysis.title(m.case), "machine": m.setup.machine, "apart": m.decision.is_firm}
@@ -170,8 +170,9 @@ def _differs(analysis: LabelledAnalysis, setup: Setup) -> str:
 
 
 def _oddity(oddity: Oddity) -> str:
-    own, usual = (v if isinstance(v, str) else f"{v:,.0f}" for v in (oddity.own, oddity.usual))
+    value, usual = (v if isinstance(v, str) else f"{v:,.0f}" for v in (oddity.value, oddity.usual))
     template = "{trait} {own}, not {usual}"
     if oddity.shared:
         template = "{trait} {own}, not {usual} (as on {n} that run normally)"
-    return tr(template, trait=phrase(_TRAITS[oddity.trait]), own=own, usual=usual, n=oddity.shared)
+    trait = phrase(_TRAITS[oddity.trait])
+    return tr(template, trait=trait, own=value, usual=usual, n=oddity.shared)

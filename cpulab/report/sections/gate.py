@@ -23,11 +23,14 @@ _UNTESTED = {
 
 def build(analysis: LabelledAnalysis) -> Section:
     """The failures that the answer has no room for."""
-    rest = analysis.answer.failures[MAX_SHOWN:]
-    return Section("The gate", findings=[sentence(analysis, failure) for failure in rest])
+    return Section("The gate", findings=sentences(analysis)[MAX_SHOWN:])
 
 
-def sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
+def sentences(analysis: LabelledAnalysis) -> list[str]:
+    return [_sentence(analysis, failure) for failure in analysis.answer.failures]
+
+
+def _sentence(analysis: LabelledAnalysis, failure: Failure) -> str:
     cause, setup, case, decision, reason = failure
     if decision and cause is Cause.STEP:
         return claims.with_values(claims.step(analysis, decision), decision)

@@ -14,8 +14,8 @@ _COLUMNS = "setup model_name sockets cores logical_cpus numa_nodes nominal_ghz c
 
 def build(analysis: LabelledAnalysis) -> Section:
     section, rows, lacking = Section("Machines"), [], []
-    for machine, own in grouped(analysis.setups, lambda setup: setup.machine).items():
-        known = (_row(analysis, s, found) for s in own if (found := analysis.data.topology(*s)))
+    for machine, setups in grouped(analysis.setups, lambda setup: setup.machine).items():
+        known = (_row(analysis, s, shape) for s in setups if (shape := analysis.data.topology(*s)))
         # Configs that share a listing share a row.
         listed = [alike[0] for alike in grouped(known, lambda row: row["where"]).values()]
         rows += [row | {"setup": analysis.name(machine)} for row in listed[:1]] + listed[1:]

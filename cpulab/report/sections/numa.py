@@ -22,8 +22,8 @@ _PAIRS = "setup benchmark cpu_node mem_node median unit n flags where"
 def build(analysis: LabelledAnalysis) -> Section:
     section = Section("NUMA", "What it costs when a thread's memory is on another node.")
     for name in _CLAIMS:
-        found = memory.matrices(analysis.hosts.cases, Subject[name.upper()])
-        if matrices := [found[setup] for setup in analysis.setups if setup in found]:
+        of_setup = memory.matrices(analysis.hosts.cases, Subject[name.upper()])
+        if matrices := [of_setup[setup] for setup in analysis.setups if setup in of_setup]:
             rows, pairs = [_penalty(analysis, m) for m in matrices], _pairs(analysis, matrices)
             section.blocks += [
                 _figure(analysis, name, memory.worst_first(matrices)[:_MAX_DRAWN]),

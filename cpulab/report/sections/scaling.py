@@ -22,7 +22,7 @@ _LADDER = "for n in 1 2 4 8; do sysbench cpu --threads=$n run; done"
 
 def build(analysis: LabelledAnalysis) -> Section:
     section, place = Section("Scaling and SMT"), analysis.setups.index
-    ladders = sorted(scaling.ladders(analysis.hosts.sweeps), key=lambda own: place(own.sweep.setup))
+    ladders = sorted(scaling.ladders(analysis.hosts.sweeps), key=lambda ladder: place(ladder.setup))
     if ladders:
         section.intro = tr(
             "Scaling is fitted while each thread can have a core, and up to the knee. Efficiency is"
@@ -60,10 +60,10 @@ def _scaling(analysis: LabelledAnalysis, ladders: list[Ladder]) -> list[Table | 
     drawn = scaling.worst_first(ladders)[:_MAX_PANELS]
     fitted = [*dict.fromkeys([*drawn, *ladders])][:_MAX_FITTED]
     rungs = {ladder: _rungs(analysis, ladder, ladder in fitted) for ladder in ladders}
-    fits = [own[-1] | _summary(ladder, ladder in fitted) for ladder, own in rungs.items()]
-    every = [rung for own in rungs.values() for rung in own]
+    fits = [rows[-1] | _summary(ladder, ladder in fitted) for ladder, rows in rungs.items()]
+    every = [rung for rows in rungs.values() for rung in rows]
     return [
-        _figure(analysis, drawn, [row for own in ladders if own in drawn for row in rungs[own]]),
+        _figure(analysis, drawn, [row for key in ladders if key in drawn for row in rungs[key]]),
         table("scaling-fits", "How each set-up scales", fits, _FITS),
         table("scaling-rungs", "Each rung, and its residual", every, _RUNGS, folded=True),
     ]
@@ -98,7 +98,7 @@ def _summary(ladder: Ladder, with_fit: bool) -> dict[str, Any]:
 def _figure(analysis: LabelledAnalysis, drawn: list[Ladder], points: list[dict[str, Any]]) -> Plot:
     worst, rows = drawn[0], pd.DataFrame(points)
     curves = {tr("if it scaled linearly"): rows[["setup", "count"]].assign(median=rows["linear"])}
-    if fits := {analysis.label(own.sweep.setup): own.fit.curve() for own in drawn if own.fit}:
+    if fits := {analysis.label(ladder.setup): ladder.fit.curve() for ladder in drawn if ladder.fit}:
         curve = pd.concat(fits, names=["setup"]).reset_index("setup")
         curve = curve.rename(columns={"cores": "count", "observed": "median"})
         curves = {tr("fit"): curve} | curves
@@ -107,7 +107,7 @@ def _figure(analysis: LabelledAnalysis, drawn: list[Ladder], points: list[dict[s
     draw = chart("scatter", points, "count", "median", curves=curves, panel=panel, **labels)
     template = "{setup} reaches {share:.0%} of linear scaling at {top}"
     top = tr(_COUNTS[worst.counted], n=worst.counts[-1])
-    title = tr(template, setup=analysis.called(worst.sweep.setup), share=worst.efficiency, top=top)
+    title = tr(template, setup=analysis.called(worst.setup), share=worst.efficiency, top=top)
     subtitle = tr("{result}: medians. Higher is better.", result=words.benchmark(worst.sweep.case))
     subtitle = join(" ", (subtitle, panel and tr("The title names the lowest share.")))
     return Plot("scaling", title, subtitle, analysis.sources(rows["repeats"]), draw)

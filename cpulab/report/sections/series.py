@@ -23,9 +23,9 @@ def build(analysis: LabelledAnalysis) -> Section:
         section.gaps.append(Gap("Steadiness over time", "interval output", command))
         return section
     section.intro = tr("Variation is the standard deviation of a run's intervals, over their mean.")
-    runs = pitfalls.beside(analysis.in_order(runs), analysis.found)
-    for _, own in runs.groupby("table", sort=False):
-        section.blocks.append(_figure(analysis, own, intervals))
+    runs = pitfalls.beside(analysis.in_order(runs), analysis.pitfalls)
+    for _, of_tool in runs.groupby("table", sort=False):
+        section.blocks.append(_figure(analysis, of_tool, intervals))
     section.blocks.append(table("intervals", "Each run", runs, _COLUMNS))
     return section
 

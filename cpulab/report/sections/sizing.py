@@ -18,49 +18,49 @@ _TIDY = """
 
 
 def build(analysis: LabelledAnalysis) -> Section:
-    section, found = Section("Sizing", exports=[_tidy(analysis)]), analysis.purchase
-    if found is None:
+    section, choice = Section("Sizing", exports=[_tidy(analysis)]), analysis.purchase
+    if choice is None:
         return section
-    is_priced = any(size.price > 0 for size in found.sizes)
+    is_priced = any(size.price > 0 for size in choice.sizes)
     if not is_priced:
         section.gaps.append(Gap("Cost", "a machines.csv with the columns id and price"))
-    is_workload = found.ranking.case.work.subject.is_workload
+    is_workload = choice.ranking.case.work.subject.is_workload
     if not (analysis.demand.is_given or (is_priced and is_workload)):
         return section
     section.intro = tr(
         "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
         " the servers are taken to share the load evenly, with none to spare for a failure."
     )
-    if servers_of(analysis.data, (size.point.first for size in found.sizes if size.point)):
+    if servers_of(analysis.data, (size.point.first for size in choice.sizes if size.point)):
         note = (
             "The collector's clients ran on the server's CPUs; with remote ones it may carry more."
         )
         section.intro = join(" ", (section.intro, tr(note)))
-    section.blocks.append(servers(analysis, found))
-    if (rival := found.rival) and rival.point and found.break_even > 0:
-        price, now = analysis.money(found.break_even, rival.point), analysis.money(rival.price)
+    section.blocks.append(servers(analysis, choice))
+    if (rival := choice.rival) and rival.point and choice.break_even > 0:
+        price, now = analysis.money(choice.break_even, rival.point), analysis.money(rival.price)
         text = "{rival} would come first at a price under {price}; its price is {now}."
         section.findings.append(tr(text, rival=analysis.called(rival.setup), price=price, now=now))
-    if len(changes := sizing.at_each_limit(found)) > 1:
+    if len(changes := sizing.at_each_limit(choice)) > 1:
         section.blocks.append(_at_each_limit(analysis, changes))
-        if all(size.price > 0 for size in found.sizes):
-            section.blocks.append(_against_limit(analysis, found))
+        if all(size.price > 0 for size in choice.sizes):
+            section.blocks.append(_against_limit(analysis, choice))
     return section
 
 
-def servers(analysis: LabelledAnalysis, found: Purchase) -> Table:
-    rows = [purchase.row(analysis, size) for size in found.sizes]
-    is_tight = any(size.servers != size.servers_at_worst for size in found.sizes)
+def servers(analysis: LabelledAnalysis, choice: Purchase) -> Table:
+    rows = [purchase.row(analysis, size) for size in choice.sizes]
+    is_tight = any(size.servers != size.servers_at_worst for size in choice.sizes)
     return table(
         "servers",
-        analysis.heading(found.ranking),
+        analysis.heading(choice.ranking),
         rows,
         f"setup servers cost median threads rate latency_ms price per_price"
         f" {'servers_at_worst' * is_tight} flags note",
         folded=False,
         cost=qualified(tr("Cost"), [analysis.price_unit]),
-        median=qualified(tr("Each serves"), [phrase(found.ranking.case.work.unit)]),
-        latency_ms=qualified(wording.latency(found.ranking.sweeps.values()), ["ms"]),
+        median=qualified(tr("Each serves"), [phrase(choice.ranking.case.work.unit)]),
+        latency_ms=qualified(wording.latency(choice.ranking.sweeps.values()), ["ms"]),
     )
 
 
@@ -90,14 +90,13 @@ def _at_each_limit(analysis: LabelledAnalysis, changes: dict[float, list[Size]])
     return table("limits", title, rows, columns, note=note, setup="First choice", cost=cost)
 
 
-def _against_limit(analysis: LabelledAnalysis, found: Purchase) -> Plot:
+def _against_limit(analysis: LabelledAnalysis, choice: Purchase) -> Plot:
     """Steps, because a looser limit helps only when it lets in another measured point."""
-    sizes, limit = found.sizes[: purchase.MAX_BARS], found.demand.max_latency
-    points = [point for size in sizes for point in size.sweep.points if point.latency]
-    widest = 1.15 * max(limit or 0, *(point.latency.ms for point in points if point.latency))
-    steps = []
+    sizes, limit = choice.sizes[: purchase.MAX_BARS], choice.demand.max_latency
+    timed = {point: ms for size in sizes for point, ms in size.sweep.latencies.items()}
+    widest, steps = 1.15 * max(limit or 0, *timed.values()), []
     for size in sizes:
-        edges = sorted({point.latency.ms for point in size.sweep.points if point.latency} - {0})
+        edges = sorted({*size.sweep.latencies.values()} - {0})
         for start, end in pairwise([*edges, widest]):
             if point := size.sweep.best(start):
                 row = analysis.describe(point) | {"per_price": point.median / size.price}
@@ -112,8 +111,8 @@ def _against_limit(analysis: LabelledAnalysis, found: Purchase) -> Plot:
         markers=False,
         events={tr("limit: {ms:g} ms", ms=limit): limit} if limit else None,
         xlabel=tr("Limit on {latency} (ms)", latency=wording.latency(s.sweep for s in sizes)),
-        ylabel=tr("{unit} per unit of price", unit=phrase(found.ranking.case.work.unit)),
+        ylabel=tr("{unit} per unit of price", unit=phrase(choice.ranking.case.work.unit)),
         logx=True,
     )
     subtitle = "The best measured point within each limit."
-    return Plot("price-against-limit", title, subtitle, analysis.sources(points), draw)
+    return Plot("price-against-limit", title, subtitle, analysis.sources(timed), draw)

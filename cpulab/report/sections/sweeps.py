@@ -94,7 +94,7 @@ def _summary(analysis: LabelledAnalysis, whole: Sweep) -> dict[str, Any]:
 
 
 def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Plot]:
-    order = dict.fromkeys([*(own.setup for own in ranking.contenders), *ranking.sweeps])
+    order = dict.fromkeys([*(entry.setup for entry in ranking.contenders), *ranking.sweeps])
     shown = [ranking.sweeps[setup] for setup in order][:_MAX_LINES]
     within = {point for sweep in shown for point in analysis.main.limited(sweep).points}
     rows = frame(

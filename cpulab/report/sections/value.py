@@ -36,7 +36,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         if position == 1 and ranking.decisions:
             section.blocks.append(_figure(analysis, ranking))
         title = join(", ", (analysis.heading(ranking), phrase(ranking.case.work.unit)))
-        rows = [_row(analysis, own) for own in ranking.in_order]
+        rows = [_row(analysis, entry) for entry in ranking.in_order]
         is_detail = position > 1 or len(rows) > _MAX_BARS
         section.blocks.append(
             table(f"per-core-{position}", title, rows, _COLUMNS, folded=is_detail)
@@ -49,7 +49,7 @@ def _row(analysis: LabelledAnalysis, entry: Comparison) -> dict[str, Any]:
     row |= {"cores": entry.divisor(Per.CORE), "price": entry.divisor(Per.PRICE)}
     for per in Per:
         row[per] = entry.repeats.median / entry.divisor(per)
-        if per in entry.decisions or (entry.base is entry and entry.divisor(per) > 0):
+        if per in entry.decisions or (entry.is_baseline and entry.divisor(per) > 0):
             verdict = words.speedup(entry, per), words.verdict(entry, per)
             row[f"{per}_verdict"] = join(" · ", verdict)
     return row
@@ -62,14 +62,14 @@ def _figure(analysis: LabelledAnalysis, ranking: Ranking) -> Plot:
     shown, lead = ranking.ranked(main)[:_MAX_BARS], ranking.lead(main)
     assert lead
     rows = [
-        analysis.describe(own.repeats)
-        | {"value": own.repeats.median / own.divisor(per), "panel": phrase(_PANELS[per])}
+        analysis.describe(entry.repeats)
+        | {"value": entry.repeats.median / entry.divisor(per), "panel": phrase(_PANELS[per])}
         for per in known
-        for own in shown
+        for entry in shown
     ]
     unit = phrase(ranking.case.work.unit)
     draw = chart("bars", rows, "value", label="setup", xlabel=unit, panel="panel")
     subtitle = tr("{result}: medians. Higher is better.", result=analysis.heading(ranking))
     subtitle = join(" ", (subtitle, pictures.of_all(len(shown), len(ranking.contenders))))
-    source = analysis.sources(own.repeats for own in shown)
+    source = analysis.sources(entry.repeats for entry in shown)
     return Plot("per-core", claims.leader(analysis, lead), subtitle, source, draw)

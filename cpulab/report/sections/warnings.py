@@ -17,9 +17,9 @@ _MAX_LEVELS = 10
 def build(analysis: LabelledAnalysis) -> Section:
     section = Section("Warnings")
     warnings, others = split_warnings(analysis)
-    notes = analysis.labelled(analysis.found[analysis.found["severity"] == Severity.NOTE])
+    notes = _of_severity(analysis, Severity.NOTE)
     problems, aside = problems_of(analysis.data), side_files(analysis.data)
-    section.findings = [claims.levels(analysis, found) for found in analysis.levels[:_MAX_LEVELS]]
+    section.findings = [claims.levels(analysis, levels) for levels in analysis.levels[:_MAX_LEVELS]]
     if analysis.silent:
         text = "There is no result from {setups}."
         section.findings.append(tr(text, setups=analysis.labels(analysis.silent)))
@@ -54,11 +54,12 @@ def split_warnings(analysis: LabelledAnalysis) -> tuple[pd.DataFrame, pd.DataFra
     """The warnings that touch a leading result or left one out, and all the others."""
     leading = analysis.hosts.leading
     shown = [ranking for ranking in leading if ranking.decisions] or leading
-    results = [r for ranking in shown for own in ranking.comparisons for r in own.repeats.results]
+    repeats = (entry.repeats for ranking in shown for entry in ranking.comparisons)
+    results = [result for runs in repeats for result in runs.results]
     on_runs = {(code, *result.run_id) for result in results for code in result.flags}
     on_setups = {(code, result.setup.machine) for result in results for code in result.flags}
     unusable = {result.run_id for result in analysis.results if result.exclusion_reason}
-    warnings = analysis.labelled(analysis.found[analysis.found["severity"] == Severity.WARNING])
+    warnings = _of_severity(analysis, Severity.WARNING)
     scopes = pd.Series([PITFALLS[code].scope for code in warnings["code"]], warnings.index, object)
     is_of_setup = scopes.isin([Scope.SHAPE, Scope.LOCAL_MEMORY])
     touches = [
@@ -75,6 +76,10 @@ def split_warnings(analysis: LabelledAnalysis) -> tuple[pd.DataFrame, pd.DataFra
     # Each listing of a set-up raises the warnings that are about the whole of it.
     is_new = ~(warnings.duplicated(["code", "setup", "message"]) & is_of_setup)
     return warnings[is_shown & is_new], warnings[~is_shown & is_new]
+
+
+def _of_severity(analysis: LabelledAnalysis, severity: Severity) -> pd.DataFrame:
+    return analysis.labelled(analysis.pitfalls[analysis.pitfalls["severity"] == severity])
 
 
 def problems_of(data: Dataset) -> pd.DataFrame:

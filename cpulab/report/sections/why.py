@@ -55,74 +55,74 @@ _SERVERS = "$(pgrep -d, -x 'mysqld|mariadbd|postgres|redis-server|valkey-server|
 
 
 def build(analysis: LabelledAnalysis) -> Section:
-    found = analysis.explanations
+    causes = analysis.explanations
     section = Section("Why", gaps=list(_missing_counters(analysis)))
-    rows = (row for each in found for row in _factors(analysis, each))
+    rows = (row for cause in causes for row in _factors(analysis, cause))
     section.exports.append(export("why", "The factors of each speed-up", rows, _TIDY))
-    if found:
+    if causes:
         section.intro = tr(
             "Throughput is busy CPUs × clock × IPC ÷ instructions per operation, so a speed-up is"
             " the product of four factors. IPC is instructions per cycle. Between x86 and Arm, or"
             " two builds, the instructions differ: read those two factors together."
         )
-        section.findings = [_sentences(analysis, each) for each in found[:_MAX_SHOWN]]
-        section.blocks += [_figure(analysis, found[:_MAX_SHOWN]), _table(analysis, found)]
+        section.findings = [_sentences(analysis, cause) for cause in causes[:_MAX_SHOWN]]
+        section.blocks += [_figure(analysis, causes[:_MAX_SHOWN]), _table(analysis, causes)]
     return section
 
 
 def main_cause(analysis: LabelledAnalysis) -> str:
     """Why the answer's winner is faster, if one factor is most of a sure gap."""
-    found = analysis.answer.explanation
-    if not (found and found.main_factor):
+    why = analysis.answer.explanation
+    if not (why and why.main_factor):
         return ""
-    faster = max(found.decision.sides, key=lambda side: side.speed)
-    setup, cause = analysis.called(faster.setup), _cause(found.main_factor, is_faster=True)
-    return tr("{setup} wins mostly through {cause}.", setup=setup, cause=cause)
+    faster = max(why.decision.sides, key=lambda side: side.speed)
+    setup, factor = analysis.called(faster.setup), _cause(why.main_factor, is_faster=True)
+    return tr("{setup} wins mostly through {cause}.", setup=setup, cause=factor)
 
 
 def _cause(factor: str, is_faster: bool) -> str:
     return phrase(_FACTORS[factor][2 if is_faster else 1])
 
 
-def _claim(analysis: LabelledAnalysis, found: Explanation) -> str:
-    return claims.difference(analysis, found.decision, found.comparison.case)
+def _claim(analysis: LabelledAnalysis, why: Explanation) -> str:
+    return claims.difference(analysis, why.decision, why.comparison.case)
 
 
-def _sentences(analysis: LabelledAnalysis, found: Explanation) -> str:
+def _sentences(analysis: LabelledAnalysis, why: Explanation) -> str:
     factors = [
         tr("{times} from {cause}", times=times(speedup), cause=_cause(factor, speedup > 1))
-        for factor, speedup in found.largest(analysis.options.min_effect).items()
+        for factor, speedup in why.largest(analysis.options.min_effect).items()
     ]
     events = [
         tr("{times} the {event}", times=times(change.ratio), event=phrase(_EVENTS[change.name]))
-        for change in found.changed_events
+        for change in why.changed_events
     ]
-    values = {"setup": analysis.label(found.comparison.setup), "codes": wording.flags(found.flags)}
+    values = {"setup": analysis.label(why.comparison.setup), "codes": wording.flags(why.flags)}
     values |= {"factors": words.series(factors, len(_FACTORS)), "events": words.series(events)}
     templates = {
         "{setup} gets {factors}.": factors,
         "Per operation it has {events}.": events,
-        "These figures are in doubt ({codes}).": found.flags,
+        "These figures are in doubt ({codes}).": why.flags,
     }
     rest = (tr(template, **values) for template, applies in templates.items() if applies)
-    return join(" ", (claims.sentence(_claim(analysis, found)), *rest))
+    return join(" ", (claims.sentence(_claim(analysis, why)), *rest))
 
 
-def _pair(analysis: LabelledAnalysis, found: Explanation) -> str:
-    own, base = (analysis.label(side.setup) for side in found.decision.sides)
-    result = analysis.title(found.comparison.case)
-    return tr("{setup} against {baseline}: {result}", setup=own, baseline=base, result=result)
+def _pair(analysis: LabelledAnalysis, why: Explanation) -> str:
+    setup, base = (analysis.label(side.setup) for side in why.decision.sides)
+    result = analysis.title(why.comparison.case)
+    return tr("{setup} against {baseline}: {result}", setup=setup, baseline=base, result=result)
 
 
 def _figure(analysis: LabelledAnalysis, shown: list[Explanation]) -> Plot:
-    names = {key: own[0] for key, own in _FACTORS.items()} | {"": "Speed-up (their product)"}
+    names = {key: name for key, (name, *_) in _FACTORS.items()} | {"": "Speed-up (their product)"}
     unclear = tr("no clear difference")
     rows = frame(
-        {"machine": found.comparison.setup.machine, "pair": _pair(analysis, found)}
+        {"machine": why.comparison.setup.machine, "pair": _pair(analysis, why)}
         | {"factor": phrase(name), "speedup": speedups.get(factor, math.nan)}
-        | {"doubt": wording.flags(found.flags) or (None if found.decision.is_firm else unclear)}
-        for found in shown
-        for speedups in [found.factors | {"": found.comparison.speedup}]
+        | {"doubt": wording.flags(why.flags) or (None if why.decision.is_firm else unclear)}
+        for why in shown
+        for speedups in [why.factors | {"": why.comparison.speedup}]
         for factor, name in names.items()
     )
     options = {"label": "factor", "flag": "doubt", "reference": {"": 1}, "log": True}
@@ -134,13 +134,13 @@ def _figure(analysis: LabelledAnalysis, shown: list[Explanation]) -> Plot:
         from cpulab.plots.style import MUTED
 
         first = chart("dots", rows, "speedup", xlabel="Times as fast", **options)()
-        for ax, (_, own) in zip(first.figure.axes, rows.groupby("pair", sort=False), strict=True):
-            ax.hlines(range(len(own)), 1, own["speedup"], colour_of(own), linewidth=2, zorder=1)
-            ax.axhline(len(own) - 1.5, color=MUTED, linewidth=0.8)
+        for ax, (_, pair) in zip(first.figure.axes, rows.groupby("pair", sort=False), strict=True):
+            ax.hlines(range(len(pair)), 1, pair["speedup"], colour_of(pair), linewidth=2, zorder=1)
+            ax.axhline(len(pair) - 1.5, color=MUTED, linewidth=0.8)
         return first
 
     subtitle = "What each factor adds, by the medians of perf's counts. Right is faster."
-    source = analysis.sources(side for found in shown for side in found.decision.sides)
+    source = analysis.sources(side for why in shown for side in why.decision.sides)
     return Plot("why-factors", _claim(analysis, shown[0]), subtitle, source, draw)
 
 
@@ -150,18 +150,18 @@ def _table(analysis: LabelledAnalysis, explanations: list[Explanation]) -> Table
             return tr("Per operation: {event}", event=phrase(_EVENTS[key]))
         return tr("Clock (GHz)") if key == "clock" else phrase(_FACTORS[key][0])
 
-    def where(found: Explanation) -> str:
+    def where(why: Explanation) -> str:
         return wording.SEPARATOR.join(
             f"{perf.source}:{perf.line}" + (f" (:{perf.modifiers})" if perf.modifiers else "")
-            for perf in (found.base[0].perf, found.counts[0].perf)
+            for perf in (why.base[0].perf, why.counts[0].perf)
         )
 
     rows = [
-        {"setup": _pair(analysis, found), "figure": name(change.name), "where": where(found)}
+        {"setup": _pair(analysis, why), "figure": name(change.name), "where": where(why)}
         | {"baseline_value": number(change.base), "own_value": number(change.value)}
         | {"ratio": times(change.ratio)}
-        for found in explanations
-        for change in (*filter(None, map(found.changes.get, FACTORS)), *found.events)
+        for why in explanations
+        for change in (*filter(None, map(why.changes.get, FACTORS)), *why.events)
     ]
     note = (
         "An operation is one unit of the result: a query, a request, an event or a kB; for a time,"
@@ -173,12 +173,12 @@ def _table(analysis: LabelledAnalysis, explanations: list[Explanation]) -> Table
     return table("why-counts", title, rows, columns, note=note, folded=True)
 
 
-def _factors(analysis: LabelledAnalysis, found: Explanation) -> Iterator[dict[str, Any]]:
-    (runs, base), perf = found.decision.sides, found.counts[0].perf
-    row = analysis.describe(runs, found.comparison.case)
+def _factors(analysis: LabelledAnalysis, why: Explanation) -> Iterator[dict[str, Any]]:
+    (runs, base), perf = why.decision.sides, why.counts[0].perf
+    row = analysis.describe(runs, why.comparison.case)
     row |= {"baseline": str(base.setup), "source": perf.source, "line": perf.line}
-    for factor, speedup in found.factors.items():
-        change = found.changes.get(factor)
+    for factor, speedup in why.factors.items():
+        change = why.changes.get(factor)
         values = {"value": change and change.value, "baseline_value": change and change.base}
         yield row | {"factor": factor, "speedup": speedup} | values
 
@@ -186,19 +186,19 @@ def _factors(analysis: LabelledAnalysis, found: Explanation) -> Iterator[dict[st
 def _missing_counters(analysis: LabelledAnalysis) -> Iterator[Gap]:
     """How to count the first result that is compared, unless that has been done."""
     compared = (c for r in analysis.hosts.leading for c in r.comparisons if c.decision)
-    if (own := next((c for c in compared if can_be_counted(c.repeats.first)), None)) is None:
+    if (entry := next((c for c in compared if can_be_counted(c.repeats.first)), None)) is None:
         return
-    counted = (found.comparison for found in analysis.explanations if "ipc" in found.factors)
-    if any((other.setup, other.case.work) == (own.setup, own.case.work) for other in counted):
+    counted = (why.comparison for why in analysis.explanations if "ipc" in why.factors)
+    if any((other.setup, other.case.work) == (entry.setup, entry.case.work) for other in counted):
         return
-    result, runs = own.repeats.first, analysis.data["runs"]
+    result, runs = entry.repeats.first, analysis.data["runs"]
     run = next(records(runs[(runs["source"] == result.trial.source) & (runs["run"] == result.run)]))
     invocation, options = Invocation.of(run), _TO_COUNT
     needs = "perf's cycles and instructions on each machine, which most virtual machines lack"
     server = servers_of(analysis.data, [result]).get(result)
-    if own.case.work.subject is Subject.SERVICE and not server:
+    if entry.case.work.subject is Subject.SERVICE and not server:
         needs = "perf's cycles and instructions of each server; run this as root, on its machine"
         options += f' -p "{_SERVERS}"'
     command = f"perf stat -e {options} -- {as_run(run, invocation.workload or invocation.words)}"
-    subject = tr("Why {name} differs", name=words.benchmark(own.case))
+    subject = tr("Why {name} differs", name=words.benchmark(entry.case))
     yield Gap(subject, needs, collect_again(server.product) if server else command)
