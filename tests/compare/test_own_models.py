@@ -20,7 +20,7 @@ def ladders_of(data):
 
 def smt_factors(data):
     analysis = Analysis(data)
-    return [gain.factor for gain in smt_gains(analysis.repeats, analysis.options)]
+    return [gain.ratio for gain in smt_gains(analysis.repeats, analysis.options)]
 
 
 def test_the_smt_factor_and_the_serial_share_are_recovered(load):

@@ -6,7 +6,7 @@ from experiments import dataset, rows
 from scipy import stats
 
 from cpulab import compare
-from cpulab.compare.statistics import centre, holm
+from cpulab.compare.statistics import holm, median_interval
 
 
 @pytest.mark.parametrize(
@@ -14,12 +14,12 @@ from cpulab.compare.statistics import centre, holm
     [(2, 1, 2, 0.5), (4, 1, 4, 0.875), (6, 1, 6, 0.96875), (10, 2, 9, 0.9785), (20, 6, 15, 0.9586)],
 )
 def test_the_interval_is_that_of_the_sign_test_tables(count, low, high, confidence):
-    found = centre(np.arange(count, 0.0, -1))
-    assert found == pytest.approx(((count + 1) / 2, low, high, confidence), abs=1e-4)
+    found = median_interval(np.arange(count, 0.0, -1))
+    assert list(found.values()) == pytest.approx([low, high, confidence], abs=1e-4)
 
 
 def test_one_run_has_no_interval():
-    assert math.isnan(centre(np.array([3.0])).low)
+    assert math.isnan(median_interval([3.0])["low"])
 
 
 def test_holm_multiplies_the_smallest_p_by_the_number_of_tests():
