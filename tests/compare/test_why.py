@@ -94,25 +94,25 @@ def read(tmp_path_factory):
 
 def explained(data, name):
     analysis = Analysis(data.select([f"old {name}", f"new {name}"]))
-    assert any(comparison.decision for comparison in analysis.comparisons)
+    assert any(comparison.decision for comparison in analysis.hosts.comparisons)
     return analysis.explanations
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_perf(read, name):
     found, truth = explained(read, name), PAIRS[name][2]
-    assert [one.factors for one in found] == ([pytest.approx(truth, rel=1e-3)] if truth else [])
+    assert [why.factors for one in found] == ([pytest.approx(truth, rel=1e-3)] if truth else [])
     assert all(math.prod(o.factors.values()) == pytest.approx(o.comparison.speedup) for o in found)
 
 
 def test_a_sweep_is_explained_at_its_peak(read):
-    (one,) = explained(read, "taking turns with the runs")
-    assert one.comparison.is_peak
+    (why,) = explained(read, "taking turns with the runs")
+    assert why.comparison.is_peak
 
 
 def test_events_are_per_operation_and_the_largest_change_leads(read):
-    (one,) = explained(read, "around a benchmark")
-    first, *rest = one.events
+    (why,) = explained(read, "around a benchmark")
+    first, *rest = why.events
     assert first == ("cache_misses", pytest.approx(40, 1e-3), pytest.approx(10, 1e-3))
     assert {change.name: change.ratio for change in rest} == pytest.approx(
         {"context_switches": 1, "backend_stalls": 1.25 / 1.5}, 1e-3
