@@ -22,8 +22,8 @@ def flags(cpu: str, threads_per_core: int, alike: pd.DataFrame) -> pd.DataFrame:
         rows.append(
             [
                 any(
-                    health.among_peers(test, speed * own, peers)["far_below"]
-                    for test, own, peers in ran
+                    health.among_peers(None, test, cpu, speed * score, peers).far_below
+                    for test, score, peers in ran
                 )
                 for speed in SPEEDS
             ]

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.cloud import own, public, transfer
+from cpulab.cloud import public, sheets, transfer
 from cpulab.compare import wording
 from cpulab.compare.analysis import Analysis
 from cpulab.compare.comparisons import Ranking
 from cpulab.compare.options import Demand
 from cpulab.compare.sizing import Size
 from cpulab.data.dataset import Dataset
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
+from cpulab.results import Setup, grouped
 from cpulab.text import join, numbers, tr
 from cpulab_parsers import LogError
 
@@ -45,7 +44,7 @@ def unlogged(data: Dataset) -> dict[str, str | None]:
     if not (machines := [machine for machine in data.machines.index if machine not in seen]):
         return {}
     try:
-        problems = transfer.described(own.stated(data))["problem"][machines]
+        problems = transfer.described(sheets.stated(data))["problem"][machines]
     except LogError as error:
         raise LogError(error.cause, "machines.csv") from None
     mistyped = [name for name in machines if problems[name] and public.nearest_types(name, _TYPO)]
@@ -70,8 +69,8 @@ def forecast(analysis: Analysis, candidates: list[str]) -> Forecast:
     uses = Counter(setup.config for setup in setups)
     by_machine = grouped(setups, lambda setup: setup.machine).values()
     setups = [max(configs, key=lambda setup: uses[setup.config]) for configs in by_machine]
-    sheets = own.sheets(analysis.data, setups, own.public_tests(analysis.repeats))
-    known = transfer.profiles(pd.concat([sheets, own.stated(analysis.data).loc[candidates]]))
+    logged = sheets.logged(analysis.data, setups, sheets.public_tests(analysis.repeats))
+    known = transfer.profiles(pd.concat([logged, sheets.stated(analysis.data).loc[candidates]]))
 
     sizes = [size for size in analysis.sizes[ranking] if size.setup in setups] if ranking else []
     reasons = {size.setup: _why_unused(size, sizes[0], known, analysis.demand) for size in sizes}

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from cpulab.cloud import inputs, names, own, public
+from cpulab.cloud import inputs, names, public, sheets
 from cpulab.data.dataset import Dataset
-from cpulab.results import Repeats, Setup
+from cpulab.results import Repeats, grouped
 
 FAR_BELOW = 0.75  # of the public median; the score must also be in the lowest tenth
 # These depend on the C library or the kernel, so a low score does not point to the machine.
@@ -23,42 +23,38 @@ class Check(NamedTuple):
     test: str
     cpu_name: str
     score: float
+    ratio: float  # over the public median
+    far_below: bool
     public_servers: int
     public_median: float
     public_low: float  # with `public_high`, around 80% of the public servers
     public_high: float
-    ratio: float
-    far_below: bool
 
 
 class Health(NamedTuple):
-    checks: dict[Setup, list[Check]]  # the worst set-up first, and its worst score first
+    checks: list[list[Check]]  # of each set-up: the worst set-up first, and its worst score first
     untested: list[str]  # the machines with a public CPU, and no score to compare
     unlike: list[Repeats]  # a public test, but by a version of the tool that counts differently
 
 
 def examine(data: Dataset, repeats: Sequence[Repeats]) -> Health:
     """Every comparable score of every set-up whose CPU some public server has."""
-    tests, setups = own.public_tests(repeats), list(dict.fromkeys(runs.setup for runs in repeats))
-    found: dict[Setup, list[Check]] = {}
-    unlike = []
-    for setup, sheet in zip(setups, own.sheets(data, setups, {}).itertuples(), strict=True):
-        named_type = sheet.like if pd.notna(sheet.like) else setup.machine
-        if cpu := _public_cpu(sheet.cpu_name, named_type):
-            checks = found[setup] = []
+    tests, setups = sheets.public_tests(repeats), list(dict.fromkeys(r.setup for r in repeats))
+    checks, comparable, unlike = [], [], []
+    for setup, sheet in zip(setups, sheets.logged(data, setups, {}).itertuples(), strict=True):
+        if cpu := _public_cpu(sheet.cpu_name, sheet.like if pd.notna(sheet.like) else sheet.Index):
+            comparable.append(setup.machine)
             for test, runs in tests.get(setup, {}).items():
                 cores = sheet.cores if test in inputs.WHOLE_MACHINE else 1
-                peers = peers_of(cpu, test, sheet.vcpus / cores)
-                if not (score := own.score(test, runs)):
+                if not (score := sheets.score(test, runs)):
                     unlike.append(runs)
-                elif len(peers):
-                    checks.append(Check(runs, test, cpu, **among_peers(test, score / cores, peers)))
-            checks.sort(key=lambda check: (not check.far_below, check.ratio))
-    tested = [setup for setup in found if found[setup]]
-    tested.sort(key=lambda setup: (not found[setup][0].far_below, typical_ratio(found[setup])))
-    machines = {setup.machine for setup in tested}
-    untested = [setup.machine for setup in found if setup.machine not in machines]
-    return Health({setup: found[setup] for setup in tested}, untested, unlike)
+                elif len(peers := peers_of(cpu, test, sheet.vcpus / cores)):
+                    checks.append(among_peers(runs, test, cpu, score / cores, peers))
+    by_setup = grouped(checks, lambda check: check.repeats.setup).values()
+    ranked = [sorted(of_setup, key=lambda c: (not c.far_below, c.ratio)) for of_setup in by_setup]
+    ranked.sort(key=lambda of_setup: (not of_setup[0].far_below, typical_ratio(of_setup)))
+    tested = {check.repeats.setup.machine for check in checks}
+    return Health(ranked, [machine for machine in comparable if machine not in tested], unlike)
 
 
 def typical_ratio(checks: Sequence[Check]) -> float:
@@ -67,13 +63,11 @@ def typical_ratio(checks: Sequence[Check]) -> float:
     return median(check.ratio for check in of_cpu or checks)
 
 
-def among_peers(test: str, score: float, peers: pd.Series) -> dict[str, Any]:
-    """The fields of a `Check`, from its `score` on."""
+def among_peers(runs: Repeats, test: str, cpu: str, score: float, peers: pd.Series) -> Check:
+    """The check of a score against the public ones."""
     middle, low, high = peers.quantile([0.5, 0.1, 0.9])
-    is_far_below = score < min(FAR_BELOW * middle, low) and not test.startswith(SOFTWARE)
-    theirs = {"public_median": middle, "public_low": low, "public_high": high}
-    ours = {"score": score, "ratio": score / middle, "far_below": is_far_below}
-    return ours | theirs | {"public_servers": len(peers)}
+    far_below = score < min(FAR_BELOW * middle, low) and not test.startswith(SOFTWARE)
+    return Check(runs, test, cpu, score, score / middle, far_below, len(peers), middle, low, high)
 
 
 @cache

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cpulab.cloud import public
 from cpulab.cloud.names import Identity, identify, model_key
-from cpulab.text.language import tr
+from cpulab.text import tr
 from cpulab_parsers import LogError
 
 STRESSORS = ("cpu", "branch", "hash", "qsort", "matrix", "memcpy", "malloc", "switch", "pipe")
@@ -62,8 +62,7 @@ def prepare(machines: pd.DataFrame | pd.Series) -> pd.DataFrame:
     known = types[types.map(public.is_type).astype(bool)]
     if len(known):
         of_types = _checked(public.servers(known)).set_axis(known.index)
-        rows = pd.concat([rows.drop(known.index), filled_from(rows.loc[known.index], of_types)])
-        rows = rows.sort_index()
+        rows.update(filled_from(rows.loc[known.index], of_types))
     no_speed = rows[_SPEEDS].isna().all(axis=1)
     clocks = public.servers().groupby("cpu_name")["clock_ghz"].median()
     for row, cpu in rows.loc[no_speed, "public_cpu"].dropna().items():

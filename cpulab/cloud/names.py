@@ -82,12 +82,12 @@ def _maker_in(text: str) -> str | None:
 @cache
 def _identities() -> dict[str, Identity]:
     """The public CPUs and microarchitectures, by the keys of their names."""
-    found = {}
+    identities = {}
     for cpu in servers().drop_duplicates("cpu_name").itertuples():
         design = Identity(cpu.cpu_maker, cpu.microarchitecture)
-        found[_key(cpu.microarchitecture)] = design
-        found[_key(cpu.cpu_name)] = design._replace(public_cpu=cpu.cpu_name)
-    return found | {"zen1": found["zen"]}
+        identities[_key(cpu.microarchitecture)] = design
+        identities[_key(cpu.cpu_name)] = design._replace(public_cpu=cpu.cpu_name)
+    return identities | {"zen1": identities["zen"]}
 
 
 def _key(name: str) -> str:

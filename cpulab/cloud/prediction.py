@@ -43,20 +43,16 @@ def explain(machine: pd.DataFrame | pd.Series, workload: str) -> pd.DataFrame:
         raise ValueError(problem)
     [(model, row)] = _by_model(rows, workload)
     terms = model.terms_of(row).iloc[0]
-    centre = pd.Series(np.average(model.terms, axis=0, weights=model.weights), terms.index)
-    fitted = pd.Series(model.fit.exponents, terms.index)
-    exponents = fitted + (terms.index == model.size)
+    centre = np.average(model.terms, axis=0, weights=model.weights)
+    exponents = model.fit.exponents + (terms.index == model.size)
     table = pd.DataFrame({"value": np.exp(terms), "average": np.exp(centre), "exponent": exponents})
     table["factor"] = np.exp(exponents * (terms - centre))
     makers = table.index.isin(inputs.MAKERS)
     offset = model.fit.offsets[model.designs.get_indexer(row["microarchitecture"])].item()
     average = {"average public server": np.exp(model.fit.constant + centre @ exponents)}
     named = {"maker": table["factor"][makers].prod(), "microarchitecture": np.exp(offset)}
-    parts = [
-        pd.DataFrame({"factor": average}),
-        table[~makers & (exponents != 0)],
-        pd.DataFrame({"factor": named}).query("factor != 1"),
-    ]
+    first, last = pd.DataFrame({"factor": average}), pd.DataFrame({"factor": named})
+    parts = [first, table[~makers & (exponents != 0)], last.query("factor != 1")]
     return pd.concat(parts)[list(table)].rename_axis("input")
 
 

@@ -104,30 +104,29 @@ def dashboard(data: Dataset, table: str) -> pd.DataFrame:
 
 def phases(data: Dataset) -> pd.DataFrame:
     """Each series' mean in each phase of the dashboards, and its largest reading `_error`."""
-    found = {}
+    rows_by_phase = {}
     for name, spans in _PHASES.items():
         rows = data.published[f"ft2500-dashboard-{name}"]
         for phase, (first, last) in spans.items():
             readings = rows[rows["elapsed_s"].between(first, last)].groupby("series")
             errors = readings["uncertainty"].max().add_suffix("_error")
-            found[phase] = {"seconds": f"{first}-{last}", **readings["value"].mean(), **errors}
-    return pd.DataFrame.from_dict(found, orient="index")
+            rows_by_phase[phase] = {
+                "seconds": f"{first}-{last}",
+                **readings["value"].mean(),
+                **errors,
+            }
+    return pd.DataFrame.from_dict(rows_by_phase, orient="index")
 
 
 def binding_gains(data: Dataset, settling_s: float = 5) -> pd.Series:
     """Bound over unbound throughput, from each source that shows both."""
     logged, read = services(data, settling_s)["qps"], phases(data)["physical_qps"]
-    pairs = {
-        "16 cores, sysbench log": (logged, "16 cores"),
-        "16 cores, dashboard": (read, "16 cores"),
-        "8 cores, dashboard": (read, "8 cores"),
+    gains = {
+        "16 cores, sysbench log": logged["16 cores, bound"] / logged["16 cores, unbound"],
+        "16 cores, dashboard": read["16 cores, bound"] / read["16 cores, unbound"],
+        "8 cores, dashboard": read["8 cores, bound"] / read["8 cores, unbound"],
     }
-    return pd.Series(
-        {
-            name: qps[f"{size}, bound"] / qps[f"{size}, unbound"]
-            for name, (qps, size) in pairs.items()
-        }
-    )
+    return pd.Series(gains)
 
 
 def log_lines(path: str) -> list[str]:

@@ -13,6 +13,8 @@ from cpulab.results.servers import servers_of
 from cpulab.study.databases import USUAL_SOFTWARE
 from cpulab.text import tr
 
+PREFIX = "study/"  # no machine of a folder has such an id, so the two are never pooled
+
 _CIPHER_BLOCK = 1024
 _MEMORY_MIB = 64
 _OLD_OPENSSL = "an OpenSSL before version 3"

@@ -137,3 +137,17 @@ def test_a_price_list_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "prices.csv"
     path.write_text("Server;Price\r\nM5.4xlarge;0,77\r\nm7g.4xlarge;0,65\r\n", encoding="utf-8-sig")
     assert read_prices(path).to_dict() == {"m5.4xlarge": 0.77, "m7g.4xlarge": 0.65}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("m7g.4xlarg,1", r"prices.csv:3: .*the nearest are m7g.4xlarge"),
+        ("m7g.4xlarge,", r"prices.csv:3: this row has no price"),
+        ("M5.4xlarge,2", r"m5.4xlarge must have one price"),
+    ],
+)
+def test_a_bad_row_of_a_price_list_is_named(tmp_path, row, message):
+    (path := tmp_path / "prices.csv").write_text(f"server,price\nm5.4xlarge,1\n{row}\n")
+    with pytest.raises(ValueError, match=message):
+        read_prices(path)

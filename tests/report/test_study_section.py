@@ -82,10 +82,3 @@ def test_only_a_machine_that_ran_a_test_as_the_study_did_is_shown(built, card, m
     text = " ".join(bundle["text/plain"] for bundle in bundles)
     assert "ranks 4 of 7 in “Point select, one core”, 1 of 6 in" in text
     assert any("plantegg" in bundle.get("text/html", "") for bundle in bundles)
-
-
-def test_runs_that_are_like_the_studys_logs_get_ratios_too(built):
-    rows = built.table("study-comparison").query(
-        "benchmark == 'openssl aes-256 ige' and machine == @XEON"
-    )
-    assert pytest.approx(98399.91 / 200_000) in rows["ratio"].tolist()

@@ -33,8 +33,8 @@ def build(analysis: LabelledAnalysis) -> Section:
         section.gaps.append(Gap("A health check", needs, _COMMAND))
     if not checks:
         return section
-    section.findings = [_sentence(analysis, own) for own in [*checks.values()][:_MAX_SENTENCES]]
-    if low := [setup for setup, own in checks.items() if own[0].far_below]:
+    section.findings = [_sentence(analysis, of_setup) for of_setup in checks[:_MAX_SENTENCES]]
+    if low := [worst.repeats.setup for worst, *_ in checks if worst.far_below]:
         template = "Check {setups} first: some scores are far below public servers with that CPU."
         section.headline = tr(template, setups=analysis.labels(low))
         section.findings.append(tr(_CAUSES))
@@ -42,12 +42,12 @@ def build(analysis: LabelledAnalysis) -> Section:
         tests = (join(" ", (runs.first.work.benchmark, runs.first.version)) for runs in unlike)
         template = "{tests} cannot be compared: the public servers ran another version."
         section.findings.append(tr(template, tests=words.series(tests)))
-    rows = frame(_row(analysis, check) for own in checks.values() for check in own)
+    rows = frame(_row(analysis, check) for of_setup in checks for check in of_setup)
     title, options = "Each score beside the public servers'", {"median": "Score"}
     scores = table(
         "health-scores", title, rows, _COLUMNS, note=public.CREDIT, folded=True, **options
     )
-    section.blocks = [_figure(analysis, next(iter(checks.values()))), scores]
+    section.blocks = [_figure(analysis, checks[0]), scores]
     section.exports = [Table("health", "Scores among public servers", rows[_TIDY].infer_objects())]
     return section
 
@@ -87,15 +87,8 @@ def _figure(analysis: LabelledAnalysis, checks: list[Check]) -> Plot:
     rows = [_row(analysis, check) for check in checks]
     ours = [row | {"whose": row["setup"], "low": None, "high": None} for row in rows]
     theirs = [row | {"whose": tr("public servers"), "ratio": 1.0, "flags": ""} for row in rows]
-    options = {"hue": "whose", "interval": ("low", "high"), "template": "{:.2f}"}
-    draw = chart(
-        "dots",
-        ours + theirs,
-        "ratio",
-        label="result",
-        xlabel="Score, over the public median",
-        **options,
-    )
+    look = {"label": "result", "hue": "whose", "interval": ("low", "high"), "template": "{:.2f}"}
+    draw = chart("dots", ours + theirs, "ratio", xlabel="Score, over the public median", **look)
     source = join(" ", (analysis.sources(check.repeats for check in checks), tr(public.CREDIT)))
     subtitle = "Lines span 80% of the public servers."
     return Plot("health-scores", _sentence(analysis, checks), subtitle, source, draw)

@@ -7,8 +7,7 @@ import pandas as pd
 from cpulab.cloud import inputs, names
 from cpulab.data.dataset import Dataset
 from cpulab.data.topology import Topology
-from cpulab.results import Repeats, Result, Setup, choose
-from cpulab.results.groups import grouped
+from cpulab.results import Repeats, Result, Setup, choose, grouped
 
 Tests = dict[Setup, dict[str, Repeats]]
 
@@ -25,13 +24,13 @@ _WITHOUT_SM4_INSTRUCTIONS = ("1.", "3.0.")  # the public servers' OpenSSL uses t
 
 def public_tests(repeats: Iterable[Repeats]) -> Tests:
     """Each set-up's runs of a test that the public servers ran, by the public column's name."""
-    found: Tests = {}
+    tests: Tests = {}
     pairs = ((column, runs) for runs in repeats for column in _columns(runs.first))
-    for (setup, column), own in grouped(pairs, lambda pair: (pair[1].setup, pair[0])).items():
-        options = [runs for _, runs in own]
+    for (setup, column), of_test in grouped(pairs, lambda pair: (pair[1].setup, pair[0])).items():
+        options = [runs for _, runs in of_test]
         alike = [runs for runs in options if score(column, runs)]
-        found.setdefault(setup, {})[column] = choose(alike or options).repeats
-    return found
+        tests.setdefault(setup, {})[column] = choose(alike or options).repeats
+    return tests
 
 
 def score(column: str, repeats: Repeats) -> float | None:
@@ -53,7 +52,7 @@ def stated(data: Dataset) -> pd.DataFrame:
     return rows
 
 
-def sheets(data: Dataset, setups: Sequence[Setup], tests: Tests) -> pd.DataFrame:
+def logged(data: Dataset, setups: Sequence[Setup], tests: Tests) -> pd.DataFrame:
     """A row for each set-up, by machine: machines.csv, with what its logs add or correct."""
     given = stated(data)
     typed = data.declared.reindex(columns=["cpu_name"])["cpu_name"].notna()
