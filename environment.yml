@@ -8,6 +8,7 @@ dependencies:
   - python>=3.11
   - babel>=2.16
   - chardet>=7.4
+  - click>=8.2
   - pyyaml>=6
   - filelock>=3.16
   - ipython>=8.27
@@ -23,7 +24,6 @@ dependencies:
   - scipy>=1.14
   - seaborn-base>=0.13
   - tabulate>=0.9
-  - typer>=0.19
   - xlsxwriter>=3.2.1
   - jupyterlab>=4.3
   - dask-core>=2025.1

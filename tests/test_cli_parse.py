@@ -1,16 +1,14 @@
 import gzip
 import io
 import json
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import cpulab
 import cpulab_parsers as parsers
-from cpulab import cli
 from cpulab.cli import app
 
 TIME = "real\t0m1.500s\nuser\t0m1.250s\nsys\t0m0.000s\n"
@@ -162,20 +160,16 @@ def test_bad_usage_is_status_2(options):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("parse logs -o logs/beta.log", "logs/beta.log: is a file, and -o names a folder"),
+        ("parse logs -o logs/beta.log", "logs/beta.log: is a file, where a folder is needed"),
         ("parse logs -o logs", "logs: holds logs, such as logs/alpha/one.log; give -o a folder"),
         ("parse logs -o logs/beta.log/out", "logs/beta.log/out: Not a directory"),
         ("report -", "-: only cpulab parse reads standard input"),
     ],
 )
-def test_a_refusal_is_one_line_and_no_traceback(monkeypatch, capsys, arguments, message):
-    monkeypatch.setattr(sys, "argv", ["cpulab", *arguments.split()])
-    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # typer sets its own
-    monkeypatch.setattr(cli, "unwind_on_sigterm", lambda: None)
-    with pytest.raises(SystemExit, match="1"):
-        cli.main()
-    (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith(f"cpulab: {message}")
+def test_a_refusal_is_one_line_and_no_traceback(arguments, message):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    (line,) = result.stderr.splitlines()
+    assert result.exit_code == 1 and line.startswith(f"cpulab: {message}")
 
 
 def test_a_log_that_is_named_twice_counts_once():

@@ -3,7 +3,7 @@
 import fleet_logs
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import cpulab
 from cpulab.cli import app

@@ -4,8 +4,8 @@ import random
 from itertools import product
 
 import pytest
+from click.testing import CliRunner
 from fleet_logs import Server, oltp, primes, timed, topology, write
-from typer.testing import CliRunner
 
 import cpulab
 from cpulab.cli import app

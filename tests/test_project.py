@@ -7,8 +7,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from fleet_logs import primes
-from typer.testing import CliRunner
 
 import cpulab
 from cpulab.cli import app

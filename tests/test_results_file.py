@@ -2,7 +2,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import cpulab
 from cpulab.cli import app

@@ -2,40 +2,32 @@
 
 import os
 import sys
-from enum import StrEnum
-from typing import Annotated
 
-import typer
+import click
 
 from cpulab.cli.messages import fail
 from cpulab.collect import script
 
-Workload = StrEnum("Workload", ["mysql", "postgres", "redis"])
-Part = StrEnum("Part", ["primes", "openssl", "bc", "stress-ng", "memory", "workload"])
+_WORKLOADS = click.Choice(["mysql", "postgres", "redis"], case_sensitive=False)
+_TESTS = click.Choice(
+    ["primes", "openssl", "bc", "stress-ng", "memory", "workload"], case_sensitive=False
+)
 
 
-def collect(
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Shorter runs and fewer repeats: a minute or two.")
-    ] = False,
-    print_script: Annotated[
-        bool, typer.Option("--print", help="Print the shell script instead of running it.")
-    ] = False,
-    workload: Annotated[
-        list[Workload] | None,
-        typer.Option(
-            case_sensitive=False,
-            help="Start a throwaway server and sweep its clients. Repeatable."
-            " With --quick, only the primes run beside it.",
-        ),
-    ] = None,
-    only: Annotated[
-        list[Part] | None,
-        typer.Option(
-            case_sensitive=False, help="Run just this test, and any --workload. Repeatable."
-        ),
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--quick", is_flag=True, help="Shorter runs and fewer repeats: a minute or two.")
+@click.option("--print", "only_print", is_flag=True, help="Print the script instead of running it.")
+@click.option(
+    "--workload",
+    type=_WORKLOADS,
+    multiple=True,
+    help="Start a throwaway server and sweep its clients. Repeatable."
+    " With --quick, only the primes run beside it.",
+)
+@click.option(
+    "--only", type=_TESTS, multiple=True, help="Run just this test, and any --workload. Repeatable."
+)
+def collect(quick: bool, only_print: bool, workload: list[str], only: list[str]) -> None:
     """Benchmark this machine, and print one transcript.
 
     \b
@@ -43,13 +35,11 @@ def collect(
     Over ssh:  cpulab collect --print | ssh host sh > logs/host.log
     Database:  cpulab collect --workload mysql > logs/here.log
     """
-    if Part.workload in (only or ()) and not workload:
-        raise typer.BadParameter("name the workload with --workload", param_hint="--only workload")
-    text = script(quick=quick, workloads=workload or (), only=only or ())
-    if print_script:
-        # As bytes, so that the script keeps its line ends when it is sent from Windows.
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
+    if "workload" in only and not workload:
+        raise click.UsageError("--only workload needs a --workload")
+    text = script(quick=quick, workloads=workload, only=only)
+    if only_print:
+        click.echo(text.encode(), nl=False)  # bytes keep their line ends when sent from Windows
     elif sys.platform != "linux":
         fail("collect measures Linux machines. Run: cpulab collect --print | ssh HOST sh")
     else:

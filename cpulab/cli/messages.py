@@ -4,9 +4,9 @@ import re
 import sys
 from typing import NoReturn
 
-import typer
+import click
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,25 +18,16 @@ def say(message: str) -> None:
 
 def answer(text: str) -> None:
     """Print a command's result, which may quote a log, on standard output."""
-    sys.stdout.buffer.write(_CONTROL.sub("?", text.rstrip("\n") + "\n").encode(errors="replace"))
-    sys.stdout.flush()
+    click.echo(_CONTROL.sub("?", text.rstrip("\n")).encode(errors="replace"))
 
 
 def fail(message: str) -> NoReturn:
     """Stop because of bad input."""
     say(f"cpulab: {message}")
-    raise typer.Exit(1)
+    sys.exit(1)
 
 
 def progress_bar() -> Progress:
     """A bar that shows on a terminal and stays out of pipes and CI logs."""
     console = Console(stderr=True)
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    return Progress(console=console, transient=True, disable=not console.is_terminal)

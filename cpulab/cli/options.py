@@ -1,58 +1,58 @@
-"""The options that every command which reads logs has."""
+"""The options that several commands have."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 if TYPE_CHECKING:
+    from cpulab.data.names.templates import Template
     from cpulab_parsers import Options
 
-
-def _checked_template(text: str | None) -> str | None:
-    if text is not None:
-        from cpulab.data.names.templates import Template
-
-        try:
-            Template(text)
-        except ValueError as error:
-            raise typer.BadParameter(str(error).removeprefix("--names ")) from None
-    return text
-
-
-Names = Annotated[
-    str | None,
-    typer.Option(
-        metavar="TEMPLATE",
-        callback=_checked_template,
-        help="What the parts of a log's path mean, as in '{machine}_{config}_run{repeat}.log'."
-        " Other fields: {benchmark}, {threads}, {date}, and * for a part to ignore.",
-    ),
-]
-Strict = Annotated[
-    bool, typer.Option("--strict", help="Fail, and write nothing, if there is any diagnostic.")
-]
-DecimalMark = Annotated[
-    str | None,
-    typer.Option(metavar=".|,", help="The decimal mark, where a log leaves it in doubt."),
-]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The logs' encoding, such as big5.")
-]
-MaxBytes = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SIZE", help="How far a compressed log or a pipe may expand.  [default: 1G]"
-    ),
-]
+names = click.option(
+    "--names",
+    metavar="TEMPLATE",
+    help="What the parts of a log's path mean, as in '{machine}_{config}_run{repeat}.log'."
+    " Other fields: {benchmark}, {threads}, {date}, and * for a part to ignore.",
+)
+strict = click.option(
+    "--strict", is_flag=True, help="Fail, and write nothing, if there is any diagnostic."
+)
+decimal = click.option(
+    "--decimal", metavar=".|,", help="The decimal mark, where a log leaves it in doubt."
+)
+encoding = click.option("--encoding", metavar="NAME", help="The logs' encoding, such as big5.")
+max_bytes = click.option(
+    "--max-bytes", metavar="SIZE", help="How far a compressed log or pipe may grow.  [default: 1G]"
+)
+out = click.option(
+    "--out", "-o", type=Path, default="out", metavar="DIR", help="The folder to write."
+)
+style = click.option(
+    "--style",
+    type=click.Choice(["paper", "slides", "dark"]),
+    default="paper",
+    help="Of the figures.",
+)
+lang = click.option(
+    "--lang",
+    type=click.Choice(["en", "zh"]),
+    default="en",
+    help="The language of the outputs; zh is translated by a model.",
+)
 
 
-def reading_options(decimal: str | None, encoding: str | None, max_bytes: str | None) -> "Options":
+def checked(
+    names: str | None, decimal: str | None, encoding: str | None, max_bytes: str | None = None
+) -> tuple["Template | None", "Options"]:
+    """The options for reading logs, as the library takes them. A wrong one is bad usage."""
+    from cpulab.data.names.templates import Template
     from cpulab_parsers import Options, numbers
 
-    limit = Options().max_bytes if max_bytes is None else numbers.size_in_bytes(max_bytes.lower())
+    limit = Options.max_bytes if max_bytes is None else numbers.size_in_bytes(max_bytes.lower())
     if limit is None:
-        raise typer.BadParameter("give a size such as 500M or 4G", param_hint="--max-bytes")
+        raise click.UsageError("--max-bytes takes a size such as 500M or 4G")
     try:
-        return Options(decimal=decimal, encoding=encoding, max_bytes=int(limit))
+        return None if names is None else Template(names), Options(decimal, encoding, int(limit))
     except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
+        raise click.UsageError(str(error)) from None

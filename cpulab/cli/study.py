@@ -3,33 +3,25 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
+from cpulab.cli import options
 from cpulab.cli.messages import fail, progress_bar, say
-from cpulab.cli.options import DecimalMark, Encoding, Names, reading_options
 from cpulab.files.bundled import notebook_paths
 from cpulab.files.writing import write_whole
 
 
-def reproduce(
-    notebooks: Annotated[
-        list[str] | None,
-        typer.Argument(
-            help="Run only these: numbers such as 05 11, or paths, each of which gives a post."
-        ),
-    ] = None,
-    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("out"),
-    style: Annotated[
-        Literal["paper", "slides", "dark"], typer.Option(help="How the figures look.")
-    ] = "paper",
-    lang: Annotated[
-        Literal["en", "zh"],
-        typer.Option(help="The language of the outputs; zh is translated by a model."),
-    ] = "en",
-) -> None:
-    """Run the study's notebooks or your own, and export their figures and tables."""
+@click.command()
+@click.argument("notebooks", nargs=-1)
+@options.out
+@options.style
+@options.lang
+def reproduce(notebooks: list[str], out: Path, style: str, lang: str) -> None:
+    """Run the study's notebooks or your own, and export their figures and tables.
+
+    NOTEBOOKS, if not all, are numbers such as 05 11, or paths, each of which gives a post.
+    """
     # Before numpy loads. The notebooks run side by side, and its idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from cpulab.reproduce.build import build
@@ -37,11 +29,11 @@ def reproduce(
     from cpulab.reproduce.running import chosen_notebooks
 
     try:
-        paths = chosen_notebooks(notebooks or [])
+        paths = chosen_notebooks(notebooks)
     except NotebookError as error:
-        raise typer.BadParameter(str(error), param_hint="NOTEBOOKS") from None
+        raise click.UsageError(str(error)) from None
     study = {path.name: path for path in notebook_paths()}
-    posts = [path for path in paths if path in {Path(name).resolve() for name in notebooks or []}]
+    posts = [path for path in paths if path in {Path(name).resolve() for name in notebooks}]
     others = [path for name, path in study.items() if name not in {p.name for p in paths}]
     site = len(others) < len(study)
     with progress_bar() as bar:
@@ -51,49 +43,35 @@ def reproduce(
             say(step)
             bar.advance(task)
 
-        try:
-            build(
-                out, paths, announce, others=others, posts=posts, site=site, style=style, lang=lang
-            )
-        except NotebookError as error:
-            fail(str(error))
+        build(out, paths, announce, others=others, posts=posts, site=site, style=style, lang=lang)
     page = f"notebooks/{paths[0].stem}.html" if len(paths) == 1 else "index.html"
     for name in [page] * site + [f"{path.stem}.md" for path in posts]:
         say(f"Open {out / name}")
 
 
-def init(
-    folder: Annotated[Path, typer.Argument(help="The folder to write into.")],
-    logs: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="Write only article.ipynb, set to these logs and run."),
-    ] = None,
-    names: Names = None,
-    decimal: DecimalMark = None,
-    encoding: Encoding = None,
-) -> None:
-    """Copy the study's notebooks to work in, or start an article on your own logs."""
-    options = reading_options(decimal, encoding, None)
-    given = {"names": names, "decimal": decimal, "encoding": encoding}
-    reading = {name: value for name, value in given.items() if value}
-    if logs == "" or (reading and logs is None):
-        raise typer.BadParameter("give the folder of logs", param_hint="--logs")
+@click.command()
+@click.argument("folder", type=Path)
+@click.option("--logs", metavar="DIR", help="Write only article.ipynb, set to these logs and run.")
+@options.names
+@options.decimal
+@options.encoding
+def init(folder: Path, logs: str | None, **reading: str | None) -> None:
+    """Copy the study's notebooks into FOLDER to work in, or start an article on your own logs."""
+    given = {name: value for name, value in sorted(reading.items()) if value}
+    if logs == "" or (given and logs is None):
+        raise click.UsageError("give the folder of logs with --logs")
     if logs is None:
         return _copy_notebooks(folder)
 
     from cpulab.cli.summary import load_aloud
     from cpulab.reproduce.article import start_article
-    from cpulab.reproduce.executing import NotebookError
 
     if os.path.lexists(path := folder / "article.ipynb"):
         fail(f"{path}: would overwrite your article; choose another folder")
     if folder.resolve().is_relative_to(Path(logs).resolve()):
         fail(f"{folder}: is among the logs, where the article would be read as one")
-    load_aloud(logs, names, False, options)
-    try:
-        start_article(path, Path(logs), reading)
-    except NotebookError as error:
-        fail(str(error))
+    load_aloud(logs, False, **reading)
+    start_article(path, Path(logs), given)
     return say(f"Wrote {path}. For the post: cpulab reproduce {shlex.quote(str(path))}")
 
 

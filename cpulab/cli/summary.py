@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.cli.options import checked
 from cpulab.data.dataset import Dataset
 from cpulab.data.labels import with_setup
 from cpulab.data.loading import load
-from cpulab_parsers import Options
 
 _DIAGNOSTICS_A_FILE = 10
 _DIAGNOSTICS_IN_ALL = 100
@@ -18,12 +18,13 @@ _LOGS_LISTED = 40
 _NAMED = 3
 
 
-def load_aloud(logs: str, names: str | None, strict: bool, options: Options) -> Dataset:
+def load_aloud(logs: str, strict: bool, **reading: str | None) -> Dataset:
     """`cpulab.load` for a command: with progress, its diagnostics, and how the folder was read."""
+    _, options = checked(**reading)
     with progress_bar() as bar:
         data = load(
             logs,
-            names=names,
+            names=reading["names"],
             strict=strict,
             decimal=options.decimal,
             encoding=options.encoding,

@@ -4,10 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from cpulab.defaults import MIN_EFFECT_PCT, NOISE_PCT
 from cpulab_parsers import LogError
-
-MIN_EFFECT_PCT = 2.0
-NOISE_PCT = 5.0
 
 Wanted = str | Iterable[str] | Mapping[str, float]
 

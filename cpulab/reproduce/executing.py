@@ -21,10 +21,12 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from traitlets.config import Config
 
+from cpulab_parsers import LogError
+
 _outputs: list[NotebookNode] = []
 
 
-class NotebookError(RuntimeError):
+class NotebookError(LogError):
     """A notebook stopped; the message names it and the cell."""
 
 

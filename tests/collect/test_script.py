@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from cpulab.cli import app
 from cpulab.collect import script

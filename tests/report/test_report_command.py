@@ -8,8 +8,8 @@ from html import escape, unescape
 import openpyxl
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from fleet_logs import TWO_SWEEPS, Server, primes, stream, topology, write
-from typer.testing import CliRunner
 
 import cpulab
 from cpulab.cli import app
@@ -127,7 +127,7 @@ def invoke(*arguments):
 @pytest.mark.parametrize("arguments", [["absent"], ["core.bin"], [".", "--strict"]])
 def test_bad_input_is_refused(logs, tmp_path, arguments):
     result = invoke(logs / arguments[0], *arguments[1:], "-o", tmp_path / "out")
-    assert isinstance(result.exception, cpulab.LogError)
+    assert result.exit_code == 1 and result.stderr.startswith("cpulab: ")
     assert not (tmp_path / "out").exists()
 
 

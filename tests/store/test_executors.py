@@ -139,6 +139,8 @@ def test_a_cluster_finishes_the_job_when_its_workers_are_killed(
 
 def test_an_address_that_is_none_is_one_clear_error(parse, logs, tmp_path):
     pytest.importorskip("distributed")
-    with pytest.raises(cpulab.LogError, match="no Dask scheduler"):
-        parse(logs, "-o", tmp_path / "out", "--scheduler", "nonsense://")
+    assert (
+        "no Dask scheduler"
+        in parse(logs, "-o", tmp_path / "out", "--scheduler", "nonsense://", status=1).stderr
+    )
     assert not (tmp_path / "out").exists()

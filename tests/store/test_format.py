@@ -171,8 +171,7 @@ def test_a_newer_version_is_neither_read_nor_replaced(parse, logs, tmp_path):
     (tmp_path / "out/cpulab.json").write_text(json.dumps({"format_version": 4}))
     with pytest.raises(cpulab.LogError, match=r"format version 4.*Upgrade cpulab"):
         cpulab.load(tmp_path / "out")
-    with pytest.raises(cpulab.LogError, match="format version 4"):
-        parse(logs, "-o", tmp_path / "out")
+    assert "format version 4" in parse(logs, "-o", tmp_path / "out", status=1).stderr
 
 
 @pytest.mark.parametrize("content", [None, b"", b"[1]", b"machine,source,line\na,b,many\n"])

@@ -33,35 +33,33 @@ def test_a_rerun_removes_its_own_old_tables_and_no_other_file(parse, logs, tmp_p
 def test_someone_elses_file_is_not_replaced(parse, logs, tmp_path, contents, name):
     (out := tmp_path / "out").mkdir()
     (out / name).write_text("{}")
-    with pytest.raises((FileExistsError, cpulab.LogError), match=name):
-        parse(logs, "-o", out)
+    assert name in parse(logs, "-o", out, status=1).stderr
     assert contents(out) == {Path(name): b"{}"}
 
 
 def test_nor_is_one_among_the_parts(parse, logs, tmp_path):
     parse(logs, "-o", tmp_path / "out", "--format", "parquet")
     (tmp_path / "out/stream.parquet/mine.parquet").touch()
-    with pytest.raises(FileExistsError, match=r"mine\.parquet"):
-        parse(logs, "-o", tmp_path / "out")
+    assert "mine.parquet" in parse(logs, "-o", tmp_path / "out", status=1).stderr
 
 
 def test_a_marker_cannot_claim_a_file_outside_its_folder(parse, logs, tmp_path):
     parse(logs, "-o", tmp_path / "out")
     marker = tmp_path / "out/cpulab.json"
     marker.write_text(json.dumps(json.loads(marker.read_bytes()) | {"written": ["../logs"]}))
-    with pytest.raises(cpulab.LogError, match="damaged"):
-        parse(logs / "a.log", "-o", tmp_path / "out")
+    assert "damaged" in parse(logs / "a.log", "-o", tmp_path / "out", status=1).stderr
     assert logs.is_dir()
 
 
 def test_inputs_are_neither_replaced_nor_hidden(parse, logs, tmp_path, contents):
     before = contents(logs)
-    with pytest.raises(cpulab.LogError, match="holds logs"):
-        parse(logs, "-o", logs)
+    assert "holds logs" in parse(logs, "-o", logs, status=1).stderr
     assert contents(logs) == before
     parse(logs, "-o", tmp_path / "out")
-    with pytest.raises(cpulab.LogError, match="this input would be replaced"):
-        parse(logs, tmp_path / "out/stream.csv", "-o", tmp_path / "out")
+    assert (
+        "this input would be replaced"
+        in parse(logs, tmp_path / "out/stream.csv", "-o", tmp_path / "out", status=1).stderr
+    )
 
 
 def test_tables_among_the_logs_are_not_read_as_logs(parse, logs, contents):
@@ -85,11 +83,8 @@ def test_single_tables_add_up_but_are_no_dataset(parse, logs, tmp_path):
 
 
 def test_two_runs_cannot_write_one_folder(parse, logs, tmp_path):
-    with (
-        staging_area(tmp_path / "out"),
-        pytest.raises(OSError, match="another cpulab parse"),
-    ):
-        parse(logs, "-o", tmp_path / "out")
+    with staging_area(tmp_path / "out"):
+        assert "another cpulab parse" in parse(logs, "-o", tmp_path / "out", status=1).stderr
 
 
 def test_a_stop_between_two_tables_is_never_taken_for_a_dataset(parse, logs, tmp_path, monkeypatch):
@@ -118,9 +113,9 @@ def test_a_full_disk_leaves_the_old_tables(
     parse(logs, "-o", out, "--format", file_format)
     before = contents(out)
     monkeypatch.setattr("sys.dont_write_bytecode", True)  # it would be cut short
-    with disk_of(room), pytest.raises(OSError, match="file too large; nothing was written") as full:
-        parse(many_logs, "-o", out, "--format", file_format)
-    assert full.value.filename == str(out)
+    with disk_of(room):
+        result = parse(many_logs, "-o", out, "--format", file_format, status=1)
+    assert f"{out}: file too large; nothing was written" in result.stderr
     assert contents(out) == before
 
 
