@@ -1,13 +1,23 @@
 """The options that several commands have."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
     from cpulab.data.names.templates import Template
     from cpulab_parsers import Options
+
+
+def size(text: str) -> int:
+    """The bytes in a size as people type it."""
+    from cpulab_parsers import numbers
+
+    if not (in_bytes := numbers.size_in_bytes(text.lower())):
+        raise click.BadParameter("give a size such as 500M or 4G")
+    return int(in_bytes)
+
 
 names = click.option(
     "--names",
@@ -23,7 +33,7 @@ decimal = click.option(
 )
 encoding = click.option("--encoding", metavar="NAME", help="The logs' encoding, such as big5.")
 max_bytes = click.option(
-    "--max-bytes", metavar="SIZE", help="How far a compressed log or pipe may grow.  [default: 1G]"
+    "--max-bytes", type=size, default="1G", help="How far a compressed log or a pipe may expand."
 )
 out = click.option(
     "--out", "-o", type=Path, default="out", metavar="DIR", help="The folder to write."
@@ -42,17 +52,12 @@ lang = click.option(
 )
 
 
-def checked(
-    names: str | None, decimal: str | None, encoding: str | None, max_bytes: str | None = None
-) -> tuple["Template | None", "Options"]:
+def checked(names: str | None, **options: Any) -> tuple["Template | None", "Options"]:
     """The options for reading logs, as the library takes them. A wrong one is bad usage."""
     from cpulab.data.names.templates import Template
-    from cpulab_parsers import Options, numbers
+    from cpulab_parsers import Options
 
-    limit = Options.max_bytes if max_bytes is None else numbers.size_in_bytes(max_bytes.lower())
-    if limit is None:
-        raise click.UsageError("--max-bytes takes a size such as 500M or 4G")
     try:
-        return None if names is None else Template(names), Options(decimal, encoding, int(limit))
+        return None if names is None else Template(names), Options(**options)
     except ValueError as error:
         raise click.UsageError(str(error)) from None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -38,7 +39,7 @@ def parse(
     strict: bool,
     jobs: int,
     scheduler: str | None,
-    **reading: str | None,
+    **reading: Any,
 ) -> None:
     """Turn logs into tidy tables. A PATH is a log, a folder of logs, or - for standard input.
 
@@ -95,7 +96,7 @@ def parse(
             _print_tables(staging, table, file_format, sorted(set(tables["runs"]["tool"])))
         else:
             say(Layout.of(tables).text)
-            answer(summary.overview(tables["runs"], parts.count_rows(staging)))
+            answer(summary.overview(tables["runs"], staging))
     if (named & logs) - read:
         sys.exit(1)
 

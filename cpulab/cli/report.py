@@ -67,7 +67,7 @@ _percentage = partial(click.option, type=_percent, metavar="PERCENT")
 @options.decimal
 @options.encoding
 @options.max_bytes
-def report(logs: str, out: Path, summary: bool, strict: bool, max_bytes: str, **asked: Any) -> None:
+def report(logs: str, out: Path, summary: bool, strict: bool, max_bytes: int, **asked: Any) -> None:
     """Say which machine to choose, in a page, a workbook, figures and tables.
 
     LOGS is a folder of logs, one log, or a parsed folder.

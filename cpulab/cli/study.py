@@ -55,9 +55,9 @@ def reproduce(notebooks: list[str], out: Path, style: str, lang: str) -> None:
 @options.names
 @options.decimal
 @options.encoding
-def init(folder: Path, logs: str | None, **reading: str | None) -> None:
+def init(folder: Path, logs: str | None, **reading: str) -> None:
     """Copy the study's notebooks into FOLDER to work in, or start an article on your own logs."""
-    given = {name: value for name, value in sorted(reading.items()) if value}
+    given = {name: value for name, value in reading.items() if value}
     if logs == "" or (given and logs is None):
         raise click.UsageError("give the folder of logs with --logs")
     if logs is None:

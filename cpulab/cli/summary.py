@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from tabulate import tabulate
 
 from cpulab.cli.messages import fail, progress_bar, say
 from cpulab.cli.options import checked
 from cpulab.data.dataset import Dataset
 from cpulab.data.labels import with_setup
 from cpulab.data.loading import load
+from cpulab.data.store.parts import count_rows
+from cpulab_parsers import SCHEMAS
 
 _DIAGNOSTICS_A_FILE = 10
 _DIAGNOSTICS_IN_ALL = 100
@@ -18,19 +24,12 @@ _LOGS_LISTED = 40
 _NAMED = 3
 
 
-def load_aloud(logs: str, strict: bool, **reading: str | None) -> Dataset:
+def load_aloud(logs: str, strict: bool, **reading: Any) -> Dataset:
     """`cpulab.load` for a command: with progress, its diagnostics, and how the folder was read."""
-    _, options = checked(**reading)
+    checked(**reading)
     with progress_bar() as bar:
-        data = load(
-            logs,
-            names=reading["names"],
-            strict=strict,
-            decimal=options.decimal,
-            encoding=options.encoding,
-            max_bytes=options.max_bytes,
-            track=lambda files: bar.track(files, description="Reading logs"),
-        )
+        track = partial(bar.track, description="Reading logs")
+        data = load(logs, strict=strict, track=track, **reading)
     root = Path(logs) if Path(logs).is_dir() else Path(logs).parent
     say_diagnostics(data, lambda source: str(root / source))
     if data["runs"].empty:
@@ -67,22 +66,19 @@ def say_diagnostics(tables: Mapping[str, pd.DataFrame], path_of: Callable[[str],
         say(f"cpulab: note: {len(side_files):,} files hold no benchmark, such as {first}")
 
 
-def overview(runs: pd.DataFrame, rows: Mapping[str, int]) -> str:
-    """The runs in each log, and the `rows` in each table."""
-    from tabulate import tabulate
-
-    sources = runs["source"].unique()
+def overview(runs: pd.DataFrame, staging: Path) -> str:
+    """The runs in each log, and the rows in each staged table."""
+    by_log = with_setup(runs).groupby("source", sort=False)
     logs = []
-    for source in sources[:_LOGS_LISTED]:
-        own = with_setup(runs[runs["source"] == source])
-        setups = sorted(set(own["setup"]))
+    for source, rows in islice(by_log, _LOGS_LISTED):
+        setups = sorted(set(rows["setup"]))
         whose = ", ".join(setups) if len(setups) <= _NAMED else f"{len(setups)} set-ups"
-        tools = ", ".join(f"{count} {tool}" for tool, count in Counter(own["tool"]).items())
+        tools = ", ".join(f"{count} {tool}" for tool, count in Counter(rows["tool"]).items())
         logs.append((_printable(source), _printable(whose), tools))
     shown = tabulate(logs, ["log", "set-up", "runs"], disable_numparse=True)
-    if len(sources) > _LOGS_LISTED:
-        shown += f"\n... and {len(sources) - _LOGS_LISTED} more; --table runs lists every run"
-    counts = [(name, count) for name, count in rows.items() if count]
+    if len(by_log) > _LOGS_LISTED:
+        shown += f"\n... and {len(by_log) - _LOGS_LISTED} more; --table runs lists every run"
+    counts = [(name, count) for name in SCHEMAS if (count := count_rows(staging, name))]
     return f"{shown}\n\n{tabulate(counts, ['table', 'rows'], intfmt=',')}"
 
 

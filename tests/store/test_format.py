@@ -14,7 +14,7 @@ import cpulab
 import cpulab_parsers as parsers
 from cpulab.data.inputs import list_logs
 from cpulab.data.store import folder as stored
-from cpulab.data.store import parts, text
+from cpulab.data.store import formats, parts
 from cpulab.files.bundled import bundled
 from cpulab.files.writing import staging_area
 
@@ -72,10 +72,10 @@ def test_any_text_and_number_reads_back_exactly(tmp_path_factory, rows):
     schema = pa.schema({"word": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64()})
     table = pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
     path = tmp_path_factory.getbasetemp() / "round-trip"
-    path.write_bytes("".join(text.csv_text(schema, table.to_batches())).encode())
-    assert text.read_csv(path, schema).to_pylist() == table.to_pylist()
-    path.write_bytes("".join(text.json_text(table.to_batches())).encode())
-    assert text.read_json(path, schema).to_pylist() == table.to_pylist()
+    for file_format in FORMATS:
+        with path.open("wb") as file:
+            formats.write(file, file_format, schema, table.to_batches())
+        assert formats.read(path, file_format, schema).to_pylist() == table.to_pylist()
 
 
 def test_pandas_and_duckdb_read_the_parquet_as_it_is(parse, many_logs, tmp_path):

@@ -3,20 +3,18 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 import cpulab_parsers as parsers
 from cpulab.data import labels
 from cpulab.data.dataset import Dataset
 from cpulab.data.inputs import Inputs, list_logs
 from cpulab.data.names.runs import stated_values
-from cpulab.data.store import parts, text
+from cpulab.data.store import formats, parts
 from cpulab.data.walking import STORE_MARKER
 from cpulab.files.writing import move_into_place, not_ours, staging_area
 from cpulab_parsers import LogError, Options
@@ -28,8 +26,7 @@ FORMAT_VERSION = 3
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError, pa.ArrowException)
 
 
-@dataclass(frozen=True)
-class Marker:
+class Marker(NamedTuple):
     format_version: int
     format: str
     state: str  # "complete", "one table", or "unfinished" while tables are being replaced
@@ -49,7 +46,7 @@ def _read_marker(folder: Path) -> Marker:
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] <= FORMAT_VERSION:
-            marker = Marker(**{name: fields[name] for name in Marker.__annotations__})
+            marker = Marker(*(fields[name] for name in Marker._fields))
             plain = (name == Path(name).name and name.strip(".") for name in marker.written)
             if marker.format in ("csv", "json", "parquet") and all(plain):
                 return marker
@@ -82,17 +79,15 @@ def open_store(folder: Path) -> Dataset:
 
 def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
     path = folder / f"{name}.{marker.format}"
-    schema = parts.stored_schema(name)
     if name not in marker.tables:  # the folder is older than the table
         return labels.empty(name)
     try:
         if not path.exists():
             raise ValueError("it is missing")
-        read = text.read_csv if marker.format == "csv" else text.read_json
-        table = pq.read_table(path) if marker.format == "parquet" else read(path, schema)
+        table = formats.read(path, marker.format, parts.stored_schema(name))
         for column in {"machine", "source"}.difference(table.column_names):
             raise ValueError(f"it has no column {column}")
-        return parts.to_frame(name, table)
+        return parts.to_frame(name, [table])
     except (OSError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
         raise LogError(f"{path}: cannot be read ({cause}); parse the logs again") from None
@@ -100,9 +95,8 @@ def _read_table(folder: Path, marker: Marker, name: str) -> pd.DataFrame:
 
 def write_store(logs: Path, folder: Path) -> None:
     """What `cpulab parse logs -o folder` writes, without its messages."""
-    inputs = list_logs(logs)
     with staging_area(folder) as staging:
-        inputs = parts.parse_into(staging, inputs, Options())
+        inputs = parts.parse_into(staging, list_logs(logs), Options())
         publish(staging, folder, inputs, "csv", None)
 
 
@@ -126,7 +120,7 @@ def publish(
         state = "unfinished" if not done else "one table" if table else "complete"
         names = sorted(kept | {file.partition("/")[0] for file in files})
         marker = Marker(FORMAT_VERSION, file_format, state, tables, names, *manifests)
-        return json.dumps(vars(marker), indent=1, ensure_ascii=False) + "\n"
+        return json.dumps(marker._asdict(), indent=1, ensure_ascii=False) + "\n"
 
     move_into_place(ready, folder, _files(folder, set(written) - kept), STORE_MARKER, describe)
 
@@ -156,9 +150,9 @@ def check_inputs(folder: Path, written: list[str], inputs: Inputs, named: set[st
 
 def _files(folder: Path, names: Iterable[str]) -> set[Path]:
     """What stands under these names, relative to `folder`: a file, or a Parquet table's parts."""
-    found = [path for name in names if os.path.lexists(path := folder / name)]
-    tables = {path for path in found if path.suffix == ".parquet" and path.is_dir()}
-    files = {*found, *(part for table in tables for part in table.iterdir())} - tables
+    present = [path for name in names if os.path.lexists(path := folder / name)]
+    tables = {path for path in present if path.suffix == ".parquet" and path.is_dir()}
+    files = {*present, *(part for table in tables for part in table.iterdir())} - tables
     return {file.relative_to(folder) for file in files}
 
 

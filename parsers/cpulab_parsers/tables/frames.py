@@ -34,27 +34,21 @@ def empty(name: str) -> pd.DataFrame:
 
 @cache
 def _empty(name: str) -> pd.DataFrame:
-    columns = {column: _empty_column(dtype) for column, dtype in SCHEMAS[name].items()}
-    return pd.DataFrame(columns, copy=False)
-
-
-@cache
-def _empty_column(dtype: str) -> Any:
-    return _to_pandas(pa.chunked_array([], _ARROW_TYPES[dtype]), dtype)
+    return to_frame(name, [arrow_schema(name).empty_table()])
 
 
 def to_frame(name: str, tables: Iterable[pa.Table]) -> pd.DataFrame:
-    """Join the pieces of one table, as `stream` yields them, into a frame."""
+    """Join the pieces of one table, as `stream` yields them, into a frame. Extra columns stay."""
     pieces = list(tables)
     if not pieces:
         return empty(name)
-    table, schema = pa.concat_tables(pieces), SCHEMAS[name]
-    columns = {column: _to_pandas(table[column], dtype) for column, dtype in schema.items()}
+    table, dtypes = pa.concat_tables(pieces), SCHEMAS[name]
+    columns = {key: _to_pandas(table[key], dtypes.get(key)) for key in table.column_names}
     return pd.DataFrame(columns, copy=False)
 
 
-def _to_pandas(column: pa.ChunkedArray, dtype: str) -> Any:
-    if dtype == "category":
+def _to_pandas(column: pa.ChunkedArray, dtype: str | None) -> Any:
+    if pa.types.is_dictionary(column.type):
         return _categorical(column)
     if dtype in ("Int64", "boolean"):
         return pd.api.types.pandas_dtype(dtype).__from_arrow__(column)
