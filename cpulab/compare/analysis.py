@@ -45,6 +45,7 @@ class Analysis:
         self.data, self.options, self.demand = data, options, options.demand
         self.prices: dict[str, float] = data.machines["price"].to_dict()
         results, self.pitfalls = checked(data)
+        self._measured = {result.setup for result in results}  # before pooling adds to configs
         self.results, self.repeats, self.steps, self.levels = pooling.pool(results, options)
         order = self._in_order({*(result.setup for result in self.results)})
         self.hosts = self.main = Pairing(self.repeats, order, data.names, self.prices, options)
@@ -119,14 +120,8 @@ class Analysis:
     @cached_property
     def silent(self) -> list[Setup]:
         """Set-ups that have logs and no result. Logs with no config may only describe a machine."""
-        measured = {result.run_id[:2] for result in self.results}
-        machines = {machine for machine, _ in measured}
-        return [
-            setup
-            for setup, paths in self.logs.items()
-            if paths and (setup.config or setup.machine not in machines)
-            if not any((setup.machine, path) in measured for path in paths)
-        ]
+        measured = self._measured | {Setup(setup.machine, None) for setup in self._measured}
+        return [setup for setup, paths in self.logs.items() if paths and setup not in measured]
 
     @cached_property
     def failed_logs(self) -> dict[Setup, set[str]]:
@@ -177,15 +172,16 @@ class Analysis:
 
     @cached_property
     def _files(self) -> dict[Setup, set[str]]:
-        """The files of each set-up, also of a host that did not answer."""
+        """Each set-up's files, also where its host did not answer or its rows have no value."""
         data, files = self.data, defaultdict(set)
         problems = data["diagnostics"]
-        hosts = problems[problems["host"].astype(object) == problems["machine"].astype(object)]
-        logs = data.logs.rename(columns={"path": "source"}).dropna(subset="machine")
-        unread = logs[~logs["source"].isin({*data["runs"]["source"], *hosts["source"]})]
-        for rows in (data["runs"], unread, hosts):
+        is_host = problems["host"].astype(object) == problems["machine"].astype(object)
+        named = problems[is_host | (problems["code"] == "no-value")]
+        logs = data.logs.rename(columns={"path": "source"})
+        unread = logs[~logs["source"].isin({*data["runs"]["source"], *named["source"]})]
+        for rows in (data["runs"], unread, named):
             distinct = rows[["machine", "config", "source"]].drop_duplicates()
-            for machine, config, source in records(distinct):
+            for machine, config, source in records(distinct.dropna(subset="machine")):
                 files[Setup(machine, config)].add(source)
         return files
 

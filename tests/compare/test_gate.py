@@ -34,6 +34,18 @@ def test_a_set_up_whose_logs_hold_no_result_fails(load, broken):
     assert [failure.split()[0] for failure in gate(load(logs))] == ["broken"]
 
 
+@pytest.mark.parametrize(("machine", "name"), [("", "broken"), ("db", "db (broken)")])
+def test_a_set_up_whose_every_row_is_zero_fails(load, machine, name):
+    values = {"before": 100, "after": 101, "broken": 0}
+    cells = (
+        f"{machine or key},{key * bool(machine)},api,{value},req/s\n"
+        for key, value in values.items()
+    )
+    data = load({"results.csv": "machine,config,benchmark,value,unit\n" + "".join(cells)})
+    [failure] = gate(data)
+    assert failure.startswith(name) and name in Report(data).answer
+
+
 def test_notes_beside_the_logs_do_not_fail(load):
     assert gate(load({"notes.txt": "rack 7\n"}, before=timed(10), after=timed(10.1))) == []
 

@@ -101,7 +101,7 @@ def explained(data, name):
 @pytest.mark.parametrize("name", PAIRS)
 def test_perf(read, name):
     found, truth = explained(read, name), PAIRS[name][2]
-    assert [why.factors for one in found] == ([pytest.approx(truth, rel=1e-3)] if truth else [])
+    assert [why.factors for why in found] == ([pytest.approx(truth, rel=1e-3)] if truth else [])
     assert all(math.prod(o.factors.values()) == pytest.approx(o.comparison.speedup) for o in found)
 
 
