@@ -38,29 +38,17 @@ class Size(NamedTuple):
     sweep: Sweep
     point: Repeats | None
     price: float  # of one server; NaN if it is not given
-    servers: int | None
+    throughput: float = math.nan
+    shows_capacity: bool = False  # without which the rest is unknown
+    per_price: float = math.nan
+    servers: int | None = None
+    cost: float = math.nan
     at_worst: float = 0  # the throughput, if every trial has to reach it and keep to the limit
     servers_at_worst: int | None = None
 
     @property
     def setup(self) -> Setup:
         return self.sweep.setup
-
-    @property
-    def shows_capacity(self) -> bool:
-        return self.point is not None and self.sweep.shows_capacity(self.point)
-
-    @property
-    def throughput(self) -> float:
-        return self.point.median if self.point else math.nan
-
-    @property
-    def cost(self) -> float:
-        return self.servers * self.price if self.servers else math.nan
-
-    @property
-    def per_price(self) -> float:
-        return self.throughput / self.price if self.shows_capacity else math.nan
 
     @property
     def is_tight(self) -> bool:
@@ -137,10 +125,10 @@ def purchase(ranking: Ranking, demand: Demand, prices: Mapping[str, float]) -> P
         first, *rest = (Comparison(ranking.case, s.point, s.sweep) for s in fit if s.point)
         scales = (other.price / best.price if per is Per.PRICE else 1 for other in others)
         pairs = [first.against(o)._replace(scale=k) for o, k in zip(rest, scales, strict=True)]
-        decisions = dict(zip(others, ranking.judge(pairs), strict=True))
-        level = tuple(o for o in others if not _is_dearer(o, result, decisions[o]))
-        rival = (level or others)[0]
-        result = result._replace(rival=rival, decision=decisions[rival], level=level)
+        judged = list(zip(others, ranking.judge(pairs), strict=True))
+        close = [(other, d) for other, d in judged if not _is_dearer(other, result, d)]
+        (rival, decision), level = (close or judged)[0], tuple(other for other, _ in close)
+        result = result._replace(rival=rival, decision=decision, level=level)
         if per is Per.PRICE and not level and _loses_at_worst(best, others[0]):
             lacking[Doubt.ON_THE_EDGE] = [best]
     doubts = {doubt: [size.setup for size in short] for doubt, short in lacking.items() if short}
@@ -169,10 +157,11 @@ def at_each_limit(purchase: Purchase) -> dict[float, list[Size]]:
 def _size(sweep: Sweep, demand: Demand, price: float, noise: float) -> Size:
     point, limit = sweep.best(demand.max_latency), demand.max_latency
     if point is None or not sweep.shows_capacity(point):
-        return Size(sweep, point, price, None)
-    worst = max(_at_worst(step, limit, noise) for step in sweep.points)
-    servers = demand.servers(point.median)
-    return Size(sweep, point, price, servers, worst, demand.servers(worst) if worst else None)
+        return Size(sweep, point, price, point.median if point else math.nan)
+    rate, worst = point.median, max(_at_worst(step, limit, noise) for step in sweep.points)
+    servers, more = demand.servers(rate), demand.servers(worst) if worst else None
+    cost = price * (servers or math.nan)
+    return Size(sweep, point, price, rate, True, rate / price, servers, cost, worst, more)
 
 
 def _at_worst(point: Repeats, limit: float | None, noise: float) -> float:

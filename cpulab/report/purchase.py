@@ -17,7 +17,6 @@ MAX_BARS = 10
 
 _CANNOT_SAY = tr("These logs cannot say what to buy.")
 _OF_A_POINT = "repeats threads median latency_ms rate lines where"
-_OF_A_SIZE = "throughput servers servers_at_worst cost per_price price shows_capacity"
 
 
 def sentences(analysis: LabelledAnalysis, purchase: Purchase) -> list[str]:
@@ -69,8 +68,7 @@ def row(analysis: LabelledAnalysis, size: Size) -> dict[str, Any]:
         cells |= dict.fromkeys(_OF_A_POINT.split()) | {"note": tr("no point is within the limit")}
     elif not size.shows_capacity:
         cells["note"] = tr("this load does not show its capacity")
-    cells["saturates"] = size.sweep.saturates
-    return cells | {name: getattr(size, name) for name in _OF_A_SIZE.split()}
+    return cells | size._asdict() | {"saturates": size.sweep.saturates}
 
 
 def figure(analysis: LabelledAnalysis, purchase: Purchase, title: str) -> Plot | None:
