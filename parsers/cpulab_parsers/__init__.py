@@ -2,7 +2,7 @@
 
 from cpulab_parsers.errors import LogError, Options
 from cpulab_parsers.logs import read, read_text, stream_many
-from cpulab_parsers.shell.invocation import Invocation
+from cpulab_parsers.shell.launches import Invocation
 from cpulab_parsers.shell.masking import MASK
 from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
 from cpulab_parsers.tables.frames import arrow_schema, concat, conform, empty, to_frame

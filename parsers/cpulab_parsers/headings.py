@@ -9,28 +9,24 @@ from typing import NamedTuple
 
 from cpulab_parsers.shell import masking
 from cpulab_parsers.text import dates
-from cpulab_parsers.text.patterns import any_of, compiled
+from cpulab_parsers.text.patterns import compiled
 
 _MACHINE = r"server|host(?:[ _]?name)?|machine|node|instance(?:[ _]type)?"
 _SUBJECT = (
     r"config(?:uration)?|set-?up|variant|build|profile|label|scenario|case|test|benchmark|workload"
     r"|phase|run|iteration|round|trial"
 )
-_TITLE = r"(?P<title>[\w(\[\"'].{0,99}?)"
-_FORMS = [
-    compiled(form)
-    for form in (
-        rf"(?P<marks>#{{1,6}}+) ++{_TITLE}(?<![.#])",  # Markdown's, or a comment
-        rf"(?P<marks>[-=*#~+>]{{2,}}+) *+{_TITLE} *+[-=*#~+<]{{2,}}+",
-        rf"(?P<marks>={{2,}}+>?|-{{3,}}+|\*{{3,}}+) ++{_TITLE}",
-        rf"(?=(?P<marks>(?i:{_MACHINE}|{_SUBJECT})) ?[:=] *+[\w(\[]){_TITLE}",
-    )
-]
-_MACHINE_KEY = compiled(_MACHINE)
-_RULE = compiled(r"([-=*#~])\1{3,}+")
+_TITLE = r"([\w(\[\"'].{0,99}?)"
+_RULE = r"-{4,}+|={4,}+|\*{4,}+|#{4,}+|~{4,}+"
+# Each form but the rule has two groups: its marks and its title.
+_HEADING = compiled(
+    rf"{_RULE}|(#{{1,6}}+) ++{_TITLE}(?<![.#])"  # Markdown's, or a comment
+    rf"|([-=*#~+>]{{2,}}+) *+{_TITLE} *+[-=*#~+<]{{2,}}+"
+    rf"|(={{2,}}+>?|-{{3,}}+|\*{{3,}}+) ++{_TITLE}"
+    rf"|(?=((?i:{_MACHINE}|{_SUBJECT})) ?[:=] *+[\w(\[]){_TITLE}"
+)
 # Tools rule off their sentences and tables too.
 _PLAIN_TITLE = compiled(r"(?!.* = )\w\S{0,40}+(?: \S{1,40}+){0,6}+(?<!\.)")
-_ANY_FORM = any_of([_RULE, *_FORMS])
 _OWN_COMMENT = compiled(r"# (?:cpulab collect:|started on )")  # the second is perf's
 _MAX_COMMENT_WORDS = 6  # a longer comment is prose
 _MAX_DEPTH = 8
@@ -54,23 +50,20 @@ class Heading(NamedTuple):
         return not self.is_label and self.style != "#" and self.style[0] != "_"
 
 
-def may_be_heading(text: str) -> bool:
-    """Return whether a line has the form of a heading, or of the rule under one."""
-    return _ANY_FORM.fullmatch(text) is not None
+may_be_heading = _HEADING.fullmatch  # or the rule under one
 
 
-def heading_in(text: str, above: Sequence[str] = ()) -> Heading | None:
-    """Return the heading that a line is, or that it underlines among the lines just `above`."""
-    is_indented, text = text[0].isspace(), text.strip()
-    if _RULE.fullmatch(text):
-        title = above[-1] if above else ""
-        is_title = _PLAIN_TITLE.fullmatch(title) and not heading_in(title)
-        is_ruled = list(above[-2:-1]) == [text] or abs(len(title) - len(text)) <= 3
-        return Heading(f"_{text[0]}", title) if is_title and is_ruled else None
-    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    if not match or _OWN_COMMENT.match(text):
+def heading_in(line: str, above: str | None = None, overline: str | None = None) -> Heading | None:
+    """Return the heading that a line is, or that it underlines, given the two lines above it."""
+    is_indented, text = line[0].isspace(), line.strip()
+    if not (match := _HEADING.fullmatch(text)) or _OWN_COMMENT.match(text):
         return None
-    marks, title = match["marks"].lower(), " ".join(match["title"].split())
+    if not match.lastindex:
+        if not above or not _PLAIN_TITLE.fullmatch(above) or heading_in(above):
+            return None
+        is_ruled = overline == text or abs(len(above) - len(text)) <= 3
+        return Heading(f"_{text[0]}", above) if is_ruled else None
+    marks, title = match[match.lastindex - 1].lower(), " ".join(match[match.lastindex].split())
     is_prose = marks == "#" and title.count(" ") >= _MAX_COMMENT_WORDS
     if is_prose or (is_indented and marks[0].isalpha()):  # a field of some tool's output
         return None
@@ -110,16 +103,16 @@ class Outline:
 
     def heading(self) -> str | None:
         """Return the titles above a run that begins here, outermost first, as a JSON list."""
-        titles = self._titles()
-        return _encoded(titles) if titles else None
+        return _encoded(titles) if (titles := self._titles()) else None
 
     def date(self, line: int) -> str | None:
         """Return the date of a run that begins on this line."""
-        outer = self._outer._latest_date(line) if self._outer else (0, "")
-        return dates.date_in(max(self._latest_date(line), outer)[1])
+        return dates.date_in(self._latest_date(line)[1])
 
     def _latest_date(self, line: int) -> tuple[int, str]:
-        return max([self._announced, *self._stamps[: bisect(self._stamps, (line + 1,))][-1:]])
+        at = bisect(self._stamps, (line + 1,))
+        outer = self._outer._latest_date(line) if self._outer else (0, "")
+        return max(self._announced, outer, *self._stamps[max(at - 1, 0) : at])
 
     def _titles(self) -> tuple[str, ...]:
         for _, heading in self._new:
@@ -134,7 +127,7 @@ class Outline:
         kept = [
             old
             for old in self._open[level + 1 :]
-            if old.is_label and (new.is_label or _MACHINE_KEY.fullmatch(old.style))
+            if old.is_label and (new.is_label or re.fullmatch(_MACHINE, old.style))
         ]
         self._open[level:] = [new, *kept] if new.is_label else [*kept, new]
 
@@ -146,6 +139,5 @@ def _ends(new: Heading, old: Heading) -> bool:
 
 @lru_cache(maxsize=256)
 def _encoded(titles: tuple[str, ...]) -> str:
-    return json.dumps(
-        [masking.mask(title, is_command=False) for title in titles], ensure_ascii=False
-    )
+    masked = [masking.mask(title, is_command=False) for title in titles]
+    return json.dumps(masked, ensure_ascii=False)

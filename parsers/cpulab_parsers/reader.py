@@ -23,7 +23,7 @@ class Reader:
     def __init__(
         self, output: Output, origin: Origin | None = None, outer: "Reader | None" = None
     ) -> None:
-        self.log: Transcript = Transcript(output, origin, outer.log.outline if outer else None)
+        self.log: Transcript = Transcript(output, origin, outer.log if outer else None)
         self.lines = 0  # of the file, so far
         self._depth: int = outer._depth + 1 if outer else 0
         self._repeats: Repeats | None = None
@@ -118,9 +118,7 @@ class Reader:
         self._has_origins = True
         name = " ".join(filter(None, (self.log.prefix, origin.name)))
         # The outermost machine counts: what a host prints behind a prefix of its own is still its.
-        inner = Reader(self.log.output, Origin(name, self.log.host or origin.host), self)
-        inner.log.shell.follow(self.log.shell)
-        return inner
+        return Reader(self.log.output, Origin(name, self.log.host or origin.host), self)
 
     def _close(self) -> Iterator[Piece]:
         yield from self._read_parts(self._separator.finish())

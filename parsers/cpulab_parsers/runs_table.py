@@ -4,9 +4,8 @@ from collections import defaultdict
 from itertools import product
 from math import prod
 
-from cpulab_parsers.shell import launches
-from cpulab_parsers.shell.launches import Launch
-from cpulab_parsers.shell.words import name
+from cpulab_parsers.shell.launches import Invocation, Launch, columns
+from cpulab_parsers.shell.words import expand, name
 from cpulab_parsers.tools.registry import TOOLS
 from cpulab_parsers.tools.run import Run, pattern
 
@@ -15,24 +14,19 @@ ANY_PROGRAM = pattern("|".join(tool.PROGRAM for tool in TOOLS))
 
 def add_runs(runs: list[Run]) -> None:
     """Add closed runs, in the order in which they began."""
-    inner = []
-    if len(runs) > 1:
-        inner = _inner_timers(runs)
-        runs = sorted(runs, key=lambda run: run.number)
-        for tool in {run.TOOL for run in runs}:
-            own = [run for run in runs if tool == run.TOOL]
-            counted = count_turns([run.launch for run in own], [run.complete for run in own])
-            for run, launch in zip(own, counted, strict=True):
-                run.launch = launch
-    for run in runs:
-        run.launch = without_foreign_command(run.launch, is_foreign=run in inner)
-        command = run.command
-        text, iterations = (command.text, command.iterations) if command else (None, None)
-        row = (run.TOOL, text, run.complete, run.command_line, iterations)
-        started = launches.columns(run.launch, run.binding, run.printed_command)
-        host = run.log.host or run.launch.host
-        place = (host, run.log.prefix, *run.heading_and_date)
-        run.add("runs", run.first_line, *row, *started, run.failure, *place)
+    inner = _inner_timers(runs) if len(runs) > 1 else ()
+    runs = sorted(runs, key=lambda run: run.number)
+    launches = count_turns([(run.TOOL, run.launch, run.complete) for run in runs])
+    for run, launch in zip(runs, launches, strict=True):
+        launch = without_foreign_command(launch, is_foreign=run in inner)
+        row = {"tool": run.TOOL, "complete": run.complete, "failure": run.failure}
+        row |= {"command_line": run.command_line, "prefix": run.log.prefix}
+        row |= columns(launch, run.binding, run.printed_command)
+        row["host"] = run.log.host or launch.host
+        row["heading"], row["date"] = run.heading_and_date
+        if run.command:
+            row["command"], row["loop_iterations"] = run.command.text, run.command.iterations
+        run.add_named("runs", run.first_line, row)
 
 
 def without_foreign_command(launch: Launch, is_foreign: bool = False) -> Launch:
@@ -43,26 +37,25 @@ def without_foreign_command(launch: Launch, is_foreign: bool = False) -> Launch:
     return launch
 
 
-def count_turns(started: list[Launch], complete: list[bool]) -> list[Launch]:
-    """Give the runs of a loop with no labels their values, if every turn is there and whole."""
-    by_call = defaultdict(list)
-    for index, launch in enumerate(started):
-        [call, *others] = launch.calls
-        statement = call.statement
-        if statement.loops and statement.in_turn and call.layer is not None and not others:
-            by_call[call].append(index)
-    result = list(started)
-    for call, own in by_call.items():
+def count_turns(runs: list[tuple[str, Launch, bool]]) -> list[Launch]:
+    """Return the launches with their loops' values, if every turn is there and whole.
+
+    Each run is its tool, its launch, and whether it is complete. Bindings stay, as rows have them.
+    """
+    launches, by_call = [launch for _, launch, _ in runs], defaultdict(list)
+    for index, (tool, launch, _) in enumerate(runs):
+        if (call := launch.call) and call.statement.loops and call.statement.in_turn:
+            by_call[tool, call].append(index)
+    for (_, call), indices in by_call.items():
         loops = call.statement.loops
         expected = call.runs * prod(loop.count or 0 for loop in loops)
-        if len(own) == expected and all(complete[index] for index in own):
+        if len(indices) == expected and all(runs[index][2] for index in indices):
             turns = product(*(loop.values() for loop in loops), range(call.runs))
-            for index, turn in zip(own, turns, strict=True):
-                values = {
-                    loop.variable: str(value) for loop, value in zip(loops, turn, strict=False)
-                }
-                result[index] = launches.with_values(started[index], values)
-    return result
+            for index, (*turn, _) in zip(indices, turns, strict=True):
+                values = dict(zip((loop.variable for loop in loops), map(str, turn), strict=True))
+                parts = (expand(words, values) for words in launches[index].invocation)
+                launches[index] = launches[index]._replace(invocation=Invocation(*parts))
+    return launches
 
 
 def _inner_timers(runs: list[Run]) -> list[Run]:

@@ -1,6 +1,5 @@
 """One pass over a log's lines, handing each to the run that it belongs to."""
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
@@ -13,10 +12,7 @@ from cpulab_parsers.headings import Outline, heading_in, may_be_heading
 from cpulab_parsers.mixing import Mixing
 from cpulab_parsers.runs_table import ANY_PROGRAM, add_runs
 from cpulab_parsers.shell import labels, messages, prompts
-from cpulab_parsers.shell.calls import is_timer
-from cpulab_parsers.shell.messages import Message
 from cpulab_parsers.shell.session import OWN_REMARK
-from cpulab_parsers.shell.wrappers import flatten
 from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.parts import Origin
 from cpulab_parsers.tools.registry import TOOLS
@@ -56,17 +52,18 @@ class Transcript(Log):
     """Reads the lines of one host, or all of a log that names none."""
 
     def __init__(
-        self, output: Output, origin: Origin | None = None, outer: Outline | None = None
+        self, output: Output, origin: Origin | None = None, outer: "Transcript | None" = None
     ) -> None:
         super().__init__(output, origin)
-        self.outline = Outline(outer)
-        self.shell.tool_commands = _TOOL_COMMANDS
+        self.outline: Outline = Outline(outer.outline if outer else None)
+        if outer:
+            self.shell.follow(outer.shell)
         self.margin = ""  # what stood before the open run's first line, such as "web_1 | "
         self.ignored: deque[int] = deque(maxlen=_MAX_IGNORED)  # lines that told nothing
         self._paused: Run | None = None
         self._closed: list[Run] = []  # not yet in `runs`: their exit status may still come
         self._failures = Failures(self)
-        self._mixing = Mixing(self)
+        self._mixing = Mixing()
         self._unread = Unread(self)
 
     @property
@@ -103,17 +100,18 @@ class Transcript(Log):
         """Close what is open, as at the end of the log or of a command's output."""
         self._close_all()
         self._unread.report(self._failures.notices)
-        self._unread = Unread(self)
-        self._failures.notices.clear()
+        self._unread, self._failures = Unread(self), Failures(self)
 
     def end_with_status(self, status: int, line: int, text: str = "") -> None:
         """Take an exit status other than 0, as from `echo $?`, pdsh or Ansible."""
         self.line = line
         failure = messages.failure_of_status(status)
         text = text if text.startswith(OWN_REMARK) else f"exit status {status}"
-        if not self._fail_last_statement(failure, text):
-            self._failures.add(Message(failure), text)
+        self._close_runs()
+        if not self._failures.fail_last_statement(self._closed, failure, text):
+            self._failures.add(messages.Message(failure), text)
             self._unread.note(text)
+        self._close_all()
 
     def _read_pieces(self, pieces: list[str], cut: bool, restored: bool = False) -> None:
         """Read printed lines that share one line of the file."""
@@ -143,7 +141,8 @@ class Transcript(Log):
     def _read_unclaimed(self, text: str, restored: bool = False) -> None:
         """Place a line that the open run did not take."""
         if self._paused is not None and self._paused.feed(text):
-            self._resume()
+            run, self.run, self._paused = self.run, self._paused, None
+            self._set_aside(run, type(self.run))
         elif (candidates := _candidates(text)).flattened and not restored:
             self._read_pieces(candidates.flattened, self.cut, restored=True)
         elif candidates.tools and self._start_run(text):
@@ -171,60 +170,28 @@ class Transcript(Log):
         is_date = self.outline.read_date(text, self.line)
         if not may_be_heading(text):
             return is_date
-        above = [passed for line, passed in self._passed[-2:] if line >= self.line - 2]
-        is_adjacent = bool(above) and self._passed[-1][0] == self.line - 1
-        if heading := heading_in(self.raw, above if is_adjacent else ()):
+        above = dict(self._passed[-2:])
+        if heading := heading_in(self.raw, above.get(self.line - 1), above.get(self.line - 2)):
             self.outline.add(heading, self.line)
             if heading.is_marked and self.run and self.run.complete and not self.run.interleaves:
                 self._close_runs()
         return True
 
     def _report_fatal(self, text: str) -> bool:
-        """Report an error that is the open run's, or that of a program in the command."""
         if self.run and self.run.complete and _CANNOT_BEGIN.search(text):
             self._close_runs()  # so it is the next command that failed
-        run = self.run
-        if run and not is_timer(type(run)) and re.match(run.FATAL, text):
-            self.report("error", "tool-error", self.quote(text), self.line, run.number)
-            run.failure = run.failure or "failed"
-            self._failures.add(Message("failed"), text, is_reported=True)
-            return True
-        latest = run or (self._closed[-1] if self._closed else None)
-        for tool in TOOLS:
-            if re.match(tool.FATAL, text) and (
-                self.shell.runs_program(tool) or type(latest) is tool
-            ):
-                self.report("error", "tool-error", self.quote(text), self.line)
-                # It prints no report then, so the next one is another call's, if there is one.
-                others = self.shell.turns(tool).has_several
-                message = messages.message_in(text) or Message("failed")
-                self._failures.add(message, text, tool.TOOL if others else "", is_reported=True)
-                return True
-        return False
-
-    def _fail_last_statement(self, failure: str, text: str) -> bool:
-        """Mark the runs of the command whose exit status a line gives; tell whether it has any."""
-        self._close_runs()
-        runs = sorted(self._closed, key=lambda run: -run.number)
-        if runs and not (text.startswith(OWN_REMARK) or _ends_its_command(runs[0])):
-            runs = []
-        tools = set()
-        for run in runs:  # one of each tool: the others are earlier turns of a loop
-            if run.launch.statement == runs[0].launch.statement and run.TOOL not in tools:
-                self._failures.fail(run, failure, text, self.line)
-            tools.add(run.TOOL)
-        self._add_runs()
-        return bool(runs)
+        return self._failures.read_fatal(text, self.run or next(reversed(self._closed), None))
 
     def _read_shell(self, text: str) -> bool:
         if (status := self.shell.status_in(text)) is not None:
             if status:
                 self.end_with_status(status, self.line, text)
-        elif self.shell.read_command(text, self.line):
+        elif self.shell.read_command(text, self.line, _TOOL_COMMANDS):
             self.finish()
         elif self.shell.read_label(text):
             self._close_all()
-            self._failures.next_turn()
+            for notice in self._failures.notices:
+                notice.is_past = True
         else:
             self.shell.read_affinity(text)
             return False
@@ -259,13 +226,17 @@ class Transcript(Log):
         return next((tool for tool in _candidates(text).tools if tool.opens(text, self)), None)
 
     def _start_run(self, text: str, margin: str = "") -> bool:
-        tool = self._tool_opened_by(text)
-        if tool is None:
+        if not (tool := self._tool_opened_by(text)):
             return False
-        previous = self.run
-        self._close_or_pause(tool)
-        if self._failures.notices and self._failures.may_have_missed_call(tool):
-            self.shell.turns(tool).stop_counting()
+        previous, is_full = self.run, len(self._closed) > _MAX_WAITING
+        if self._paused and (is_full or self._paused.TOOL == tool.TOOL):
+            self._close(self._paused)
+            self._paused = None
+        if is_full:
+            add_runs(self._closed)
+            self._closed = []
+        self._set_aside(previous, tool)
+        self._failures.expect(tool)
         self.run = tool(self, self.output.runs)
         self.run.heading_and_date = self.outline.heading(), self.outline.date(self.line)
         self.output.runs += 1
@@ -277,44 +248,28 @@ class Transcript(Log):
             self.report_unreadable(text, self.run)
         return True
 
-    def _close_or_pause(self, tool: type[Run]) -> None:
-        """Close the open run, or pause it: `perf stat -I` and its workload print in turns."""
-        paused, run = self._paused, self.run
-        if paused and (paused.TOOL == tool.TOOL or len(self._closed) > _MAX_WAITING):
-            self._paused = None
-            self._close(paused)
+    def _set_aside(self, run: Run | None, tool: type[Run]) -> None:
+        """Close a run as a tool begins, or pause it: `perf stat -I` and its work take turns."""
         if run and run.interleaves and run.TOOL != tool.TOOL and not self._paused:
             self._paused = run
         elif run:
             self._close(run)
 
-    def _resume(self) -> None:
-        run, self.run, self._paused = self.run, self._paused, self.run
-        if run and not run.interleaves:
-            self._paused = None
-            self._close(run)
-
     def _close_all(self) -> None:
         self._close_runs()
-        self._add_runs()
+        add_runs(self._closed)
+        self._closed = []
 
     def _close_runs(self) -> None:
-        while self.run:
-            run, self.run, self._paused = self.run, self._paused, None
+        for run in filter(None, (self.run, self._paused)):
             self._close(run)
-        self.margin = ""
+        self.run, self._paused, self.margin = None, None, ""
 
     def _close(self, run: Run) -> None:
         run.close()
         self.outline.skip_to(run.last_line)
         self._failures.settle(run)
-        if len(self._closed) > _MAX_WAITING and not self._paused:
-            self._add_runs()
         self._closed.append(run)
-
-    def _add_runs(self) -> None:
-        add_runs(self._closed)
-        self._closed.clear()
 
 
 _BLANK = Transcript(Output("", Options()))
@@ -340,13 +295,3 @@ def _candidates(text: str) -> _Candidates:
         glued.start() if glued else 0,
         _ANY_FATAL.match(text) is not None,
     )
-
-
-def _ends_its_command(run: Run) -> bool:
-    """Return whether an exit status that follows a run is that of the run's own program."""
-    [call, *others] = run.launch.calls
-    if others or call.layer is None or run.command is None:  # a script may have gone on
-        return is_timer(type(run)) or not run.complete
-    later = run.command.statements[call.position + 1 :]
-    following = next((each for each in later if each.number != call.statement.number), None)
-    return following is None or "$?" in " ".join(flatten(following.layers))

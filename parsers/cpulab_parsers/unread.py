@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from cpulab_parsers.failures import CAUSES, Notice
-from cpulab_parsers.shell.commands import Command, Statement
+from cpulab_parsers.shell import commands
+from cpulab_parsers.shell.commands import Statement
 from cpulab_parsers.shell.options import SYNTAXES, parse_options
 from cpulab_parsers.shell.words import Words, name
 from cpulab_parsers.shell.wrappers import Role, flatten
@@ -23,8 +24,13 @@ _UNIT = pattern(
 _NUMBER = pattern(r"(?<![\w.-])\d++(?:[.,]\d++)?(?![.\d])")
 _TABLE_ROW = pattern(r"\d\s++\d[\d.,]*+(?:\s|$)")
 _RESULT = pattern(r"(?<![\w.-])\d++\.\d++(?![.\d])|\s\s\d++$")  # where any number may be one
-_PROSE = pattern(r"(?:\b[A-Za-z][a-z']*+,? (?=[A-Za-z])){6}|[a-z]{2}\.$|[，。]|^[#|*-]++ ")
-_SETTING = pattern(r"[\w.-]++ ?= ?\S++(?:\s++#.*)?$|.*\s--[a-z]")
+_NO_RESULT = pattern(
+    r"(?:\b[A-Za-z][a-z']*+,? (?=[A-Za-z])){6}|[a-z]{2}\.$|[，。]|^[#|*-]++ "  # prose
+    r"|^[\w.-]++ ?= ?\S++(?:\s++#.*)?$|\s--[a-z]"  # a setting
+    # A server or a harness says how long its steps took.
+    r"|^(?!.*(?:/s|per sec))(?:.{0,80}?(?:\[(?:Note|System|Warning)\]|\b(?:INFO|WARN|DEBUG|LOG)\b)"
+    r"|Progress\b)"
+)
 _BENCHMARK = pattern(
     r"(?:lat|bw)_.*|stream.*|par_mem|mlc|x?hp(?:l|cg|cc)|runcpu|cyclictest|multichase|c2clat"
     r"|.*(?:bench|mark|perf\d|speed|latency).*"
@@ -42,11 +48,6 @@ _MONITOR = pattern(
     r"Linux \S++ \(.{1,300}\(\d++ CPU\)|avg-cpu:|Device:?\s++(?:tps|r\w*+/s)\s|procs -++memory"
     r"|.{0,40}(?:\s%(?:usr|user)\s|IFACE\s++rxpck/s)|top - |# Percona Toolkit"
 )
-# A server or a harness says how long its steps took.
-_LOG_MESSAGE = pattern(
-    r"(?!.*(?:/s|per sec))(?:.{0,80}?(?:\[(?:Note|System|Warning)\]|\b(?:INFO|WARN|DEBUG|LOG)\b)"
-    r"|Progress\b)"
-)
 _DOCUMENT = pattern(r"(?i:.*\.(?:md|rst|html?|js|sh|py|pl|cnf|conf|ini|toml))")
 _NO_WORK = frozenset(
     {"--help", "--version", "help", "version", "list", "pull", "build", "install", "ps", "get"}
@@ -61,16 +62,13 @@ class Unread:
     """The lines under the current command that nothing has read."""
 
     def __init__(self, log: Log) -> None:
-        self._log = log
-        self._command: Command | None = None
-        self._command_line: int | None = None
+        self._log, self._command, self._line = log, log.shell.command, log.shell.command_line
         self._lines: list[Line] = []
         self._statements: set[int] = set()  # that gave runs
         self._runs: list[Run] = []  # the first and the last that measure something
 
     def note(self, text: str) -> None:
         """Take a line that nothing could read."""
-        self._command, self._command_line = self._log.shell.command, self._log.shell.command_line
         self._lines.append((self._log.line, text))
         if len(self._lines) > 3 * _MAX_KEPT:
             del self._lines[_MAX_KEPT:-_MAX_KEPT]
@@ -83,52 +81,48 @@ class Unread:
 
     def report(self, notices: list[Notice]) -> None:
         """Report the command that has ended, if need be."""
-        if not self._lines:
-            return
-        statements = self._command.statements if self._command else []
-        programs = [_program(each) for each in statements if each.number not in self._statements]
+        lines, command = self._lines, self._command or commands.parse("")
+        statements = command.statements if lines else []
+        programs = [_program(part) for part in statements if part.number not in self._statements]
         programs = [words for words in programs if words and not _does_no_work(words)]
-        unexplained = [notice for notice in notices if notice.message.is_sure or notice.is_last]
-        unexplained = [each for each in unexplained if not (each.timers or each.is_reported)]
-        if self._runs and not programs:
+        if not lines or (self._runs and not programs):
             return
-        is_work = any(_is_benchmark(words) or words[0].startswith("./") for words in programs)
-        if unexplained and (self._log.host or is_work):
-            notice = unexplained[0]
-            if notice.message.failure != "interrupted":
-                cause = f"{self._name()} {CAUSES[notice.message.failure]}, and gave no result"
-                self._warn("failed-run", cause, (notice.line, notice.text))
-                return
-        if statements and not (programs or self._statements or self._is_filtered()):
+        notice = next((new for new in notices if new.is_fatal and not new.is_reported), None)
+        is_work = notice and (self._log.host or _is_work(programs))
+        if notice and is_work and (failure := notice.message.failure) != "interrupted":
+            cause = f"{{}} {CAUSES[failure]}, and gave no result"
+            self._warn("failed-run", cause, notice.line, notice.text)
             return
-        lines = self._lines
+        is_filtered = command.text.startswith(("grep", "tail", "head"))
+        if statements and not (programs or self._statements or is_filtered):
+            return
         if self._runs:  # between those, a line may be their own
             first, last = self._runs[0].first_line, self._runs[-1].last_line
             lines = [line for line in lines if not first <= line[0] <= last]
-        found = _measurements(lines, programs, self._log.source)
+        measured = _measurements(lines, programs, self._log.source)
         # One line is enough where nothing else came of the command.
-        if len(found) > (0 if programs and not self._statements else 1):
-            cause = f"the output of {self._name()} looks like a measurement, but gave no rows"
-            self._warn("unrecognised", cause, found[0])
+        if len(measured) > (0 if programs and not self._statements else 1):
+            cause = "the output of {} looks like a measurement, but gave no rows"
+            self._warn("unrecognised", cause, *measured[0])
 
-    def _is_filtered(self) -> bool:
-        return self._command is not None and self._command.text.startswith(("grep", "tail", "head"))
-
-    def _name(self) -> str:
-        where = f" on {self._log.host}" if self._log.host else ""
-        if self._command is None:
-            return f"a command{where or ' that the log does not show'}"
-        return f"`{self._log.quote(self._command.text)}` (line {self._command_line}){where}"
-
-    def _warn(self, code: str, cause: str, line: Line) -> None:
-        known = self._command.secrets if self._command else ()
-        self._log.report("warning", code, f"{cause}: {self._log.quote(line[1], known)}", line[0])
+    def _warn(self, code: str, cause: str, line: int, text: str) -> None:
+        """Report a line, with the command in place of `{}` in its cause."""
+        log, command = self._log, self._command
+        subject = f"`{log.quote(command.text)}` (line {self._line})" if command else "a command"
+        if log.host or not command:
+            subject += f" on {log.host}" if log.host else " that the log does not show"
+        shown = log.quote(text, command.secrets if command else ())
+        log.report("warning", code, f"{cause.format(subject)}: {shown}", line)
 
 
 def _program(statement: Statement) -> Words:
     """Return the words of what may print a measurement: a program, a container, `make bench`."""
     words = flatten(statement.layers, Role.PROGRAM) or flatten(statement.layers, Role.LAUNCHER)
-    return () if statement.is_helper and words[:1] != ("make",) else words
+    return words if statement.is_program or words[:1] == ("make",) else ()
+
+
+def _is_work(programs: Sequence[Words]) -> bool:
+    return any(_is_benchmark(words) or words[0].startswith("./") for words in programs)
 
 
 def _is_benchmark(words: Words) -> bool:
@@ -156,21 +150,17 @@ def _measurements(lines: Sequence[Line], programs: Sequence[Words], source: str)
         _DOCUMENT.fullmatch(source) or any(_MONITOR.match(text) for _, text in lines)
     ):
         return []
-    from_benchmark = any(map(_is_benchmark, programs))
-    is_printed = from_benchmark or any(words[0].startswith("./") for words in programs)
-    found, has_heading = [], False
+    from_benchmark, is_printed = any(map(_is_benchmark, programs)), _is_work(programs)
+    measured, has_heading = [], False
     for line in lines:
         text = line[1][:_MAX_JUDGED]
         has_unit = _has_unit(text)
         is_row = (has_heading or from_benchmark) and _TABLE_ROW.search(text)
         has_value = _NUMBER.search(text) if has_unit else from_benchmark and _RESULT.search(text)
-        if (is_row or has_value) and (
-            is_printed
-            or not (_PROSE.search(text) or _SETTING.match(text) or _LOG_MESSAGE.match(text))
-        ):
-            found.append(line)
+        if (is_row or has_value) and (is_printed or not _NO_RESULT.search(text)):
+            measured.append(line)
         has_heading |= has_unit
-    return found
+    return measured
 
 
 @cached_by_line

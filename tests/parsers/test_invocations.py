@@ -2,8 +2,7 @@ import pytest
 from parser_samples import PERF, STREAM, SYSBENCH, rows
 
 import cpulab_parsers as parsers
-from cpulab_parsers.shell import launches
-from cpulab_parsers.shell.invocation import Invocation
+from cpulab_parsers import Invocation
 
 TIME = "real\t0m2.000s\nuser\t0m1.000s\nsys\t0m0.500s\n"
 PERF_CSV = "5,,cycles,10,100.00,,\n"
@@ -161,7 +160,7 @@ def test_a_version_1_table_gives_the_same_columns_as_its_log():
         + f"$ sysbench cpu run && nice sysbench memory run\n{SYSBENCH * 2}"
         + f"$ for i in 1 2; do echo $i; numactl -C $i -m $i ./stream -P $i; done\n2\n{STREAM * 2}"
     )
-    old = tables["runs"].drop(columns=[*launches.COLUMNS, "failure"])
+    old = tables["runs"].drop(columns=tables["runs"].loc[:, "words":"failure"].columns)
     assert parsers.describe_commands(old, tables["perf_runs"]).equals(tables["runs"])
     assert parsers.describe_commands(old[:0]).dtypes.index.equals(tables["runs"].columns)
 

@@ -6,11 +6,21 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from cpulab_parsers.shell.words import Words, name
+from cpulab_parsers.shell.words import Words
 from cpulab_parsers.shell.wrappers import Layer, Layers, Role, layers_of
 from cpulab_parsers.text import cpulists
 from cpulab_parsers.text.cache import cached_by_line
 from cpulab_parsers.text.patterns import compiled
+
+UNKNOWN = "?"  # a value that names no ids, such as `$i`
+
+# The part of a binding, or the memory policy, that each option of numactl or a container sets.
+# numactl accepts any unambiguous beginning of a long option.
+_OPTIONS = compiled(
+    r"(?P<cpus>C|ph.*|cpuset-cpus)|(?P<cpu_nodes>[Nc]|cpu[nb].*)|(?P<bind>m|me.*|cpuset-mems)"
+    r"|(?P<local>l|lo.*)|(?P<interleave>[iw]|in.*|we.*)|(?P<preferred>[pP]|pr.*)"
+)
+_MASK = compiled(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F,]{0,2400})")
 
 
 class Binding(NamedTuple):
@@ -22,42 +32,30 @@ class Binding(NamedTuple):
 
 
 class Request(NamedTuple):
-    """All that a command's binders ask for."""
+    """All that a command's binders ask for. Any part may be UNKNOWN."""
 
-    binding: Binding = Binding()
+    cpus: str | None = None
+    cpu_nodes: str | None = None
+    mem_nodes: str | None = None
     memory_policy: str | None = None
     policy_nodes: str | None = None
-    unknown: frozenset[str] = frozenset()  # parts with a value that names no ids, such as `$i`
 
-
-# The part of a binding, or the memory policy, that each option sets
-_NUMACTL = {
-    **{"C": "cpus", "N": "cpu_nodes", "c": "cpu_nodes", "m": "bind", "l": "local"},
-    **{"i": "interleave", "w": "interleave", "p": "preferred", "P": "preferred"},
-    **{"physcpubind": "cpus", "cpunodebind": "cpu_nodes", "cpubind": "cpu_nodes"},
-    **{"membind": "bind", "localalloc": "local", "preferred-many": "preferred"},
-    **{"interleave": "interleave", "weighted-interleave": "interleave"},
-}
-_CONTAINER = {"cpuset-cpus": "cpus", "cpuset-mems": "bind"}
-_MASK = compiled(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F,]{0,2400})")
+    @property
+    def binding(self) -> Binding:
+        return Binding(*(None if part == UNKNOWN else part for part in self[:3]))
 
 
 @lru_cache(maxsize=512)
 def request_of(layers: Layers) -> Request:
     """Return what a command's binders ask for; an inner one overrides an outer one."""
-    typed: dict[str, str] = {}
-    policy = None
+    request = Request()
     for part, value in chain.from_iterable(map(_settings, layers)):
+        ids = None if value == "all" or part == "local" else as_list(value) or UNKNOWN
         if part in Binding._fields:
-            typed[part] = value
+            request = request._replace(**{part: ids})
         else:
-            policy, typed["policy_nodes"] = part, value
-    if policy == "bind":
-        typed["mem_nodes"] = typed["policy_nodes"]
-    lists = {part: as_list(value) for part, value in typed.items()}
-    unknown = frozenset(part for part in typed if not lists[part] and typed[part] != "all")
-    nodes = lists.pop("policy_nodes", None)
-    return Request(Binding(**lists), policy, nodes, unknown)
+            request = Request(*request[:2], ids if part == "bind" else None, part, ids)
+    return request
 
 
 def binding_of(words: Words) -> Binding:
@@ -67,20 +65,9 @@ def binding_of(words: Words) -> Binding:
 
 def moved_process(layer: Layer) -> tuple[str, str | None] | None:
     """Return the process and the CPUs of `taskset -cp LIST PID`."""
-    if name(layer.words[0]) != "taskset" or not layer.options.get("p", "pid"):
+    if layer.program != "taskset" or not layer.options.get("p", "pid"):
         return None
     return (layer.options.command[0], as_list(_taskset(layer))) if layer.options.command else None
-
-
-def in_common(requests: list[Request]) -> Request:
-    """Keep the parts on which all agree, for a run that may have come from any of them."""
-    rows = [(*each.binding, each.policy_nodes, each.memory_policy) for each in requests]
-    names = (*Binding._fields, "policy_nodes", "memory_policy")
-    parts = dict(zip(names, map(set, zip(*rows, strict=True)), strict=True))
-    differing = {part for part, values in parts.items() if len(values) > 1}
-    *binding, nodes, policy = (None if part in differing else parts[part].pop() for part in names)
-    unknown = frozenset(differing).union(*(each.unknown for each in requests))
-    return Request(Binding(*binding), policy, nodes, unknown)
 
 
 @cached_by_line
@@ -95,7 +82,7 @@ def as_list(text: str) -> str | None:
 
 
 def mask_as_list(text: str) -> str | None:
-    """Turn a hexadecimal affinity mask into a list."""
+    """Return a hexadecimal affinity mask as a list."""
     match = _MASK.fullmatch(text)
     mask = int(match[1].replace(",", ""), 16) if match else 0
     return cpulists.render(cpu for cpu in range(mask.bit_length()) if mask >> cpu & 1) or None
@@ -103,17 +90,14 @@ def mask_as_list(text: str) -> str | None:
 
 def _settings(layer: Layer) -> Iterator[tuple[str, str]]:
     """Yield each part of a binding, or memory policy, that a layer sets, with its value."""
-    if layer.role is Role.LAUNCHER:
-        given = layer.options.given
-        yield from ((_CONTAINER[option], value) for option, value in given if option in _CONTAINER)
-    elif layer.role is Role.BINDER and name(layer.words[0]) == "numactl":
+    if layer.role is Role.BINDER and layer.program == "taskset":
+        if not layer.options.get("p", "pid"):
+            yield "cpus", _taskset(layer)
+    elif layer.role in (Role.BINDER, Role.LAUNCHER):
         for option, value in layer.options.given:
-            # numactl accepts any unambiguous beginning of a long option.
-            fits = {part for long, part in _NUMACTL.items() if long.startswith(option)}
-            if part := _NUMACTL.get(option) or (len(option) > 1 and len(fits) == 1 and fits.pop()):
-                yield part, "all" if part == "local" else value
-    elif layer.role is Role.BINDER and not layer.options.get("p", "pid"):
-        yield "cpus", _taskset(layer)
+            is_binding = layer.role is Role.BINDER or option.startswith("cpuset-")
+            if is_binding and (match := _OPTIONS.fullmatch(option)):
+                yield str(match.lastgroup), value
 
 
 def _taskset(layer: Layer) -> str:

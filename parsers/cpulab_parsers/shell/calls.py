@@ -6,12 +6,11 @@ from functools import lru_cache
 from itertools import count, groupby, repeat
 from typing import ClassVar, NamedTuple, Protocol
 
-from cpulab_parsers.shell.commands import Command, Echo, Statement
+from cpulab_parsers.shell.commands import NOWHERE, Command, Statement
 from cpulab_parsers.shell.loops import Loop
 from cpulab_parsers.shell.words import Words, name
 from cpulab_parsers.shell.wrappers import Layer, Role, flatten
 
-_NOWHERE = "/dev/null"
 _MAX_RUNS = 1000  # of one call
 
 
@@ -21,6 +20,7 @@ class Tool(Protocol):
     TOOL: ClassVar[str]
     PROGRAM: ClassVar[str]
     PRINTS_TO: ClassVar[int]
+    IS_TIMER: ClassVar[bool]
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int: ...
@@ -30,7 +30,6 @@ class Call(NamedTuple):
     """A place in a command line that may print a tool's runs."""
 
     statement: Statement
-    position: int = 0  # of the statement, in the command's list
     layer: int | None = None  # the one that names the tool; None for a program of another name
     word: int = 0  # where in that layer: not 0 after a wrapper that is not known as one
     runs: int = 1
@@ -41,34 +40,28 @@ class Call(NamedTuple):
 class Turns:
     """Hands out one tool's calls in the order in which the shell makes them."""
 
-    def __init__(self, tool: type[Tool], command: Command, echo: Echo | None) -> None:
-        self._calls = calls = _calls(tool, command)
-        named = calls[0].layer is not None
+    def __init__(self, tool: type[Tool], command: Command, echo: Statement | None = None) -> None:
+        self.calls = calls = _calls(tool, command)
+        is_named, files = names(command, tool), {call.file for call in calls}
         # A program of unknown name, such as a script, may print any number of runs.
-        self.per_label = sum(call.runs for call in calls) if named else 10**9
-        files = {call.file for call in calls}
-        self._ordered = named and len(files) == 1 and None not in files
-        self.has_several = len(calls) > 1 or bool(calls[0].statement.loops)
-        self._order = _in_order(calls)
+        self.per_label = sum(call.runs for call in calls) if is_named else 10**9
+        self._is_ordered = is_named and len(files) == 1 and None not in files
+        self.order = _in_order(calls)  # emptied once a call may have printed nothing
         self.follow_label(echo)
 
-    def follow_label(self, echo: Echo | None) -> None:
-        """Go on from where a label was printed, as pasted loops have gaps."""
+    def follow_label(self, echo: Statement | None) -> None:
+        """Go on from the `echo` that printed a label, as pasted loops have gaps."""
         self.taken = 0
         if echo and echo.loops:
-            later = [call for call in self._calls if call.position > echo.position]
+            later = [call for call in self.calls if call.statement.position > echo.position]
             if later and echo.loops[-1] in later[0].statement.loops:
-                self._order = _in_order(later, echo.loops)
-
-    def stop_counting(self) -> None:
-        """Stop counting until the next label: a call may have printed nothing."""
-        self._order = iter(())
+                self.order = _in_order(later, echo.loops)
 
     def take(self) -> tuple[Call, ...]:
         """Return the call that the next run came from, or all that it may have come from."""
         self.taken += 1
-        call = next(self._order, None) if self._ordered else None
-        return (call,) if call else self._calls
+        call = next(self.order, None) if self._is_ordered else None
+        return (call,) if call else self.calls
 
 
 def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator[Call | None]:
@@ -82,22 +75,11 @@ def _in_order(calls: Sequence[Call], entered: tuple[Loop, ...] = ()) -> Iterator
         if loop is None:
             for call in body:
                 yield from repeat(call, call.runs or 1) if call.statement.in_turn else repeat(None)
-        elif loop.count or body[-1] is calls[-1]:
-            for _ in range(loop.count) if loop.count else count():
-                yield from _in_order(body, (*entered, loop))
-        else:
+            continue
+        for _ in range(loop.count) if loop.count else count():
             yield from _in_order(body, (*entered, loop))
-            yield from repeat(None)  # another turn, or what follows the loop
-
-
-def is_timer(tool: type[Tool]) -> bool:
-    """Return whether a tool measures another command."""
-    return _names_a_timer(tool.PROGRAM)
-
-
-@lru_cache
-def _names_a_timer(program: str) -> bool:
-    return bool(re.fullmatch(program, "time") or re.fullmatch(program, "perf"))
+            if not loop.count and body[-1] is not calls[-1]:
+                yield from repeat(None)  # another turn, or what follows the loop
 
 
 def names(command: Command, tool: type[Tool]) -> bool:
@@ -114,57 +96,41 @@ def prints_from_background(command: Command, tool: type[Tool]) -> bool:
 @lru_cache(maxsize=1024)
 def _calls(tool: type[Tool], command: Command) -> tuple[Call, ...]:
     """Return the calls that name a tool, or failing that all the programs that may be it."""
-    program = re.compile(tool.PROGRAM)
-    named = [
-        call
-        for position, statement in enumerate(command.statements)
-        for call in _named_in(statement, position, program, tool)
-    ]
+    named = [call for statement in command.statements for call in _named_in(statement, tool)]
     # What went to a file is in the log only if the line also shows it, or nothing else printed.
-    hidden = {_NOWHERE}
-    if any(call.file == "" for call in named) and "cat " not in command.text:
-        hidden |= {call.file for call in named if call.file}
+    hides_files = any(call.file == "" for call in named) and "cat " not in command.text
+    shown = [call for call in named if call.file != NOWHERE and not (call.file and hides_files)]
     others = [
-        Call(statement, position, hides_timer=is_timer(tool))
-        for position, statement in enumerate(command.statements)
-        if not (statement.is_helper or statement.is_group or set(statement.outputs) == {_NOWHERE})
+        Call(statement, hides_timer=tool.IS_TIMER)
+        for statement in command.statements
+        if statement.is_program and set(statement.outputs) != {NOWHERE}
     ]
-    shown = [call for call in named if call.file not in hidden]
     return tuple(shown or others or [Call(Statement())])
 
 
-def _named_in(
-    statement: Statement, position: int, program: re.Pattern[str], tool: type[Tool]
-) -> Iterator[Call]:
-    """Yield the calls of a program in a statement, innermost first, as that one ends first."""
-    layers = statement.layers
-    own = range(statement.inherited, statement.inherited + (statement.group_layers or len(layers)))
+def _named_in(statement: Statement, tool: type[Tool]) -> Iterator[Call]:
+    """Yield the calls of a tool in a statement, innermost first, as that one ends first."""
+    layers, is_tool = statement.layers, re.compile(tool.PROGRAM).fullmatch
     places = [
         (index, 0)
-        for index, layer in reversed(list(enumerate(layers)))
-        if index in own
-        and layer.role not in (Role.SETTING, Role.INPUT)
-        and program.fullmatch(name(layer.words[0]))
+        for index, layer in enumerate(statement.own, len(statement.around))
+        if layer.role not in (Role.SETTING, Role.INPUT) and is_tool(layer.program)
     ]
-    if not (places or statement.is_helper or statement.is_group):
+    if statement.is_program and not places:
         places = [
             (index, at)
             for index, layer in enumerate(layers)
             if layer.role in (Role.PROGRAM, Role.LAUNCHER)
             for at, word in enumerate(layer.words)
-            if word != "time" and "=" not in word and program.fullmatch(name(word))
+            if word != "time" and "=" not in word and is_tool(name(word))
         ][-1:]
-    for index, at in places:
+    for index, at in reversed(places):
         arguments = flatten(layers[index:])[at + 1 :]
         if arguments[-1:] != ("--version",) or layers[index].role is Role.TIMER:
-            runs = tool.runs_per_call(arguments) * max(map(_repeats, layers[:index]), default=1)
-            file = _file(statement, layers[index], tool.PRINTS_TO)
-            yield Call(statement, position, index, at, min(runs, _MAX_RUNS), file)
-
-
-def _repeats(layer: Layer) -> int:
-    """Return how often `perf stat -r` runs what is inside it."""
-    return (layer.role is Role.TIMER and layer.options.whole("r", "repeat")) or 1
+            timers = (layer for layer in layers[:index] if layer.role is Role.TIMER)
+            repeats = max((timer.options.whole("r", "repeat") or 1 for timer in timers), default=1)
+            runs = min(tool.runs_per_call(arguments) * repeats, _MAX_RUNS)
+            yield Call(statement, index, at, runs, _file(statement, layers[index], tool.PRINTS_TO))
 
 
 def _file(statement: Statement, layer: Layer, stream: int) -> str | None:
@@ -173,4 +139,4 @@ def _file(statement: Statement, layer: Layer, stream: int) -> str | None:
         return layer.options.get("o", "output") or errors
     if stream:
         return statement.outputs[stream - 1]
-    return output if output == errors else None if _NOWHERE in statement.outputs else output
+    return output if output == errors else None if NOWHERE in statement.outputs else output

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from cpulab_parsers.shell.commands import Command, Echo
-from cpulab_parsers.shell.words import VARIABLE
+from cpulab_parsers.shell.commands import Command, Statement
+from cpulab_parsers.shell.words import VARIABLE, variables_in
 from cpulab_parsers.shell.wrappers import flatten
 from cpulab_parsers.text.patterns import compiled
 
@@ -34,38 +34,34 @@ def cpus_in(text: str) -> str | None:
     return "" if _SPECIFICATION.search(text) else label["value"]
 
 
-def label_in(text: str, command: Command) -> tuple[dict[str, str], Echo | None] | None:
+def label_in(text: str, command: Command) -> tuple[dict[str, str], Statement | None] | None:
     """Return the loop variables' values in a label, and the `echo` that printed it, if shown."""
-    patterns = _patterns(command)
-    for pattern, names, echo in patterns:
+    forms = _forms(command)
+    for pattern, variables, echo in forms:
         if match := pattern.fullmatch(text):
-            return dict(zip(names, match.groups(), strict=True)), echo
-    if not patterns and len(command.variables) == 1:
+            values = zip(variables, match.groups(), strict=True)
+            return {variable: value for variable, value in values if variable}, echo
+    if not forms and len(command.variables) == 1:
         label = _LABEL.fullmatch(text)
         if label and not _COUNTER.match(label["word"] or ""):
             return {command.variables[0]: label["value"]}, None
     return None
 
 
-@lru_cache(maxsize=512)
-def echoed_late(command: Command) -> frozenset[str]:
-    """Return the variables that are first echoed after the last program that uses them."""
-    last_uses = {
-        variable: position
-        for position, statement in enumerate(command.statements)
-        for word in flatten(statement.layers)
-        if not statement.is_helper and statement.loops
-        for variable in re.findall(r"\w+", word.partition("$")[2])
-    }
-    first_echoes = {
-        braced or bare: echo.position
-        for echo in reversed(command.echoes)
-        for braced, bare in VARIABLE.findall(echo.text)
-    }
-    return frozenset(name for name, at in first_echoes.items() if last_uses.get(name, at) < at)
+def _comes_late(variable: str, command: Command) -> bool:
+    """Return whether a variable is first echoed after the last program that uses it."""
+    use = re.compile(rf"^[^$]*+\$.*\b{variable}\b")
+    echoes = (echo.position for echo in command.echoes if variable in variables_in(echo.echo))
+    uses = [
+        statement.position
+        for statement in command.statements
+        if statement.loops and (statement.is_program or statement.inside)
+        if any(map(use.search, flatten(statement.layers)))
+    ]
+    return bool(uses) and uses[-1] < next(echoes, 0)
 
 
-def _value(echo: Echo, command: Command) -> str:
+def _value(echo: Statement, command: Command) -> str:
     """Match the value in a label that has no word of its own, which not every line may pass for."""
     listed = [re.escape(word) for loop in echo.loops for word in islice(loop.values(), _MAX_LISTED)]
     hosts = [r"[\w.-]{0,99}?\d[\w.-]{0,99}?"] if "ssh " in command.text else []
@@ -73,20 +69,24 @@ def _value(echo: Echo, command: Command) -> str:
 
 
 @lru_cache(maxsize=512)
-def _patterns(command: Command) -> list[tuple[re.Pattern[str], list[str], Echo]]:
-    """Turn each `echo core:$i` into a pattern for the lines that it prints, and its variables."""
-    patterns = []
+def _forms(command: Command) -> list[tuple[re.Pattern[str], list[str], Statement]]:
+    """Return a pattern for the lines of each `echo core:$i`, with the variable of each group.
+
+    That is "" where the value belongs to the run above the label.
+    """
+    forms = []
     for echo in command.echoes[:_MAX_ECHOES]:
-        pieces = VARIABLE.split(_SUBSTITUTION.sub("${_}", echo.text[:_MAX_ECHO]))
-        literals = [r"\s++".join(map(re.escape, re.split(r"\s+", text))) for text in pieces[::3]]
-        names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
+        printed = _SUBSTITUTION.sub("${_}", echo.echo[:_MAX_ECHO])
+        texts, names = VARIABLE.split(printed)[::3], variables_in(printed)
+        literals = [r"\s++".join(map(re.escape, re.split(r"\s+", text))) for text in texts]
         if not set(names) & set(command.variables):
             continue
-        value = r"\S{1,200}?" if _WORDED.search("".join(pieces[::3])) else _value(echo, command)
+        value = r"\S{1,200}?" if _WORDED.search("".join(texts)) else _value(echo, command)
         literals[-1] += "$"
         expression = literals[0] + "".join(
             f"(?>({'.{1,200}?' if name == '_' else value}){literal})"
             for name, literal in zip(names, literals[1:], strict=True)
         )
-        patterns.append((compiled(expression), names, echo))
-    return patterns
+        variables = ["" if _comes_late(name, command) else name for name in names]
+        forms.append((compiled(expression), variables, echo))
+    return forms

@@ -1,9 +1,9 @@
 """The one place where a command line is split into words, and what is done to single words."""
 
-import operator
 import re
 from collections.abc import Mapping
 from itertools import takewhile
+from math import prod
 
 from cpulab_parsers.text.patterns import compiled
 
@@ -24,8 +24,7 @@ _COMMENT = compiled(r"#|//[^/]*+$")  # write-ups also use C's mark
 _QUOTED = compiled(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)"|\\(\W)|^\\(?=\w)""")
 _ESCAPED = compiled(r"""\\(["\\$`])""")
 _ARITHMETIC = compiled(r"\$(?:\(\(|\[)([^()\[\]]{1,60})(?:\)\)|\])")
-_TERMS = compiled(r"(-?\d{1,9})(?:([-+*])(\d{1,9}))?(?:([-+])(\d{1,9}))?", re.ASCII)
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_SUM = compiled(r"-?\d{1,9}(?:[-+*]\d{1,9})*", re.ASCII)
 
 
 def split(text: str) -> list[str]:
@@ -43,6 +42,11 @@ def name(word: str) -> str:
     return word.rpartition("/")[2]
 
 
+def variables_in(text: str) -> list[str]:
+    """Return the name in each `$name` or `${name}`."""
+    return [braced or bare for braced, bare in VARIABLE.findall(text)]
+
+
 def expand(words: Words, values: Mapping[str, str]) -> Words:
     """Put known values in place of variables, and do simple sums; the unknown stays as it is."""
     return tuple([_expand(word, values) if "$" in word else word for word in words])
@@ -54,12 +58,8 @@ def _expand(word: str, values: Mapping[str, str]) -> str:
 
 
 def _calculate(expression: str, values: Mapping[str, str]) -> str | None:
-    numbers = re.sub(r"[A-Za-z_]\w*", lambda match: values.get(match[0], "?"), expression)
-    terms = _TERMS.fullmatch(numbers.replace(" ", ""))
-    if not terms:
+    whole = {name: value for name, value in values.items() if value.isdigit()}
+    text = re.sub(r"[A-Za-z_]\w*", lambda match: whole.get(match[0], "?"), expression)
+    if not _SUM.fullmatch(text := text.replace(" ", "")):
         return None
-    result = int(terms[1])
-    for sign, number in (terms.group(2, 3), terms.group(4, 5)):
-        if sign:
-            result = _OPERATORS[sign](result, int(number))
-    return str(result)
+    return str(sum(prod(map(int, term.split("*"))) for term in re.findall(r"-?[\d*]+", text)))

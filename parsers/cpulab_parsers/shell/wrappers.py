@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
@@ -28,6 +29,10 @@ class Role(Enum):
     INPUT = auto()  # what the program reads: `< file`, or the pipeline before it
 
 
+# The layers that say what work is done, whatever binds or times it
+WORK = (Role.PROGRAM, Role.INPUT, Role.LAUNCHER, Role.REMOTE, Role.LIMIT)
+
+
 class Layer(NamedTuple):
     """The words of one wrapper, or of the program."""
 
@@ -35,10 +40,13 @@ class Layer(NamedTuple):
     words: Words
 
     @property
+    def program(self) -> str:
+        return name(self.words[0]) if self.words else ""
+
+    @property
     def options(self) -> Arguments:
         """A wrapper's own options and operands."""
-        found = _wrapper(self.words)
-        return found[1] if found else parse_options(self.words[1:])
+        return _wrapper(self.words)[1] or parse_options(self.words[1:])
 
 
 Layers = tuple[Layer, ...]
@@ -51,9 +59,10 @@ _WRAPPERS = {
     for program in programs.split("|")
 }
 _WRAPPERS["perf stat"] = Role.TIMER, replace(SYNTAXES["perf"], command_after=0)
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "su", "runuser"})
-_TAKES_SCRIPT = frozenset({"ssh", "pdsh", "clush", "adb", "watch", "ansible"}) | _SHELLS
-_SCRIPT_OPTION = compiled(r"-[a-z]*c|--command")
+_BUT_INPUT = tuple(role for role in Role if role is not Role.INPUT)
+# The first take their script as an option's value, and the others join their words into one.
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "su", "runuser", "ansible"})
+_TAKES_SCRIPT = _SHELLS | {"ssh", "pdsh", "clush", "adb", "watch"}
 _ALIAS = compiled(r"(perf|mpirun|mpiexec)[_.-][\w.-]+|g(time)|(simpleperf)")
 _HOST = compiled(r"[\w.:-]++")
 _MAX_LAYERS = 30
@@ -71,12 +80,8 @@ def layers_of(words: Words) -> Layers:
 
 def flatten(layers: Iterable[Layer], *roles: Role) -> Words:
     """Return the words of the layers of these roles, or by default of all but the input."""
-    chosen = (
-        layer
-        for layer in layers
-        if (layer.role in roles if roles else layer.role is not Role.INPUT)
-    )
-    return tuple(word for layer in chosen for word in layer.words)
+    roles = roles or _BUT_INPUT
+    return tuple(word for layer in layers if layer.role in roles for word in layer.words)
 
 
 def host_of(layers: Layers) -> str | None:
@@ -90,12 +95,10 @@ def host_of(layers: Layers) -> str | None:
 
 def script_in(layers: Layers) -> tuple[Layers, str] | None:
     """Return the layers up to a shell or ssh, and the command line that it is given."""
-    for index, layer in enumerate(layers[:-1]):
-        program = name(layer.words[0])
-        if program in _TAKES_SCRIPT and layer.role is not Role.LAUNCHER:
-            words = flatten(layers[index + 1 :])
-            joins = program not in _SHELLS and program != "ansible"
-            return layers[: index + 1], " ".join(words) if joins else words[0]
+    for index, layer in enumerate(layers[:-1], start=1):
+        if layer.program in _TAKES_SCRIPT and layer.role is not Role.LAUNCHER:
+            words = flatten(layers[index:])
+            return layers[:index], words[0] if layer.program in _SHELLS else " ".join(words)
     return None
 
 
@@ -103,34 +106,26 @@ def _outermost(words: Words) -> tuple[Role, int]:
     """Return the role of the first layer, and how many words it has."""
     if ASSIGNMENT.fullmatch(words[0]):
         return Role.SETTING, 1
-    program = name(words[0])
-    if program in _SHELLS or program == "ansible":
-        flag = re.compile("-a|--args") if program == "ansible" else _SCRIPT_OPTION
-        for index, word in enumerate(words[:-1]):
-            if flag.fullmatch(word):
+    if (program := name(words[0])) in _SHELLS:
+        for index, word in enumerate(takewhile(lambda word: word[-3:] != ".sh", words[:-1])):
+            if re.fullmatch("-a|--args" if program == "ansible" else "-[a-z]*c|--command", word):
                 return Role.REMOTE if program == "ansible" else Role.PLAIN, index + 1
-            if index and word.endswith(".sh"):
-                break
-    if found := _wrapper(words):
-        role, options = found
-        moves_process = name(words[0]) == "taskset" and options.get("p", "pid")
+    role, options = _wrapper(words)
+    if options:
+        moves_process = program == "taskset" and options.get("p", "pid")
         return role, len(words) - (0 if moves_process else len(options.command))
     # A wrapper that is not listed shows itself by the binder or timer after it.
-    for index in range(1, min(len(words) - 2, 40)):
-        found = _wrapper(words[index : index + 2])
-        if found and found[0] in (Role.BINDER, Role.TIMER) and words[index] != "time":
+    for index, word in enumerate(words[:-2][:40]):
+        if word != "time" and _wrapper(words[index : index + 2])[0] in (Role.BINDER, Role.TIMER):
             return Role.LAUNCHER, index
     return Role.PROGRAM, len(words)
 
 
-def _wrapper(words: Words) -> tuple[Role, Arguments] | None:
-    """Return the role and the arguments of the wrapper that the words begin with."""
-    program, length = name(words[0]), 1
+def _wrapper(words: Words) -> tuple[Role, Arguments | None]:
+    """Return the role and the arguments of the wrapper that the words begin with, if they do."""
+    program = name(words[0])
     if alias := _ALIAS.fullmatch(program):
         program = alias[1] or alias[2] or "perf"
-    if program not in _WRAPPERS:
-        program, length = " ".join((program, *words[1:2])), 2
-    if program not in _WRAPPERS:
-        return None
-    role, syntax = _WRAPPERS[program]
-    return role, parse_options(words[length:], syntax)
+    length = 1 if program in _WRAPPERS else 2
+    role, syntax = _WRAPPERS.get(" ".join((program, *words[1:length])), (Role.PROGRAM, None))
+    return role, parse_options(words[length:], syntax) if syntax else None

@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from cpulab_parsers.runs_table import count_turns, without_foreign_command
-from cpulab_parsers.shell import commands, launches
-from cpulab_parsers.shell.bindings import Binding
+from cpulab_parsers.shell import commands
+from cpulab_parsers.shell.bindings import UNKNOWN, Binding
 from cpulab_parsers.shell.calls import Call, Turns, names
+from cpulab_parsers.shell.launches import Launch, columns, launch_of
 from cpulab_parsers.tables.frames import conform
 from cpulab_parsers.tools.registry import TOOLS
 from cpulab_parsers.tools.schemas import SCHEMAS
@@ -25,43 +26,36 @@ def describe_commands(runs: pd.DataFrame, perf_runs: pd.DataFrame | None = None)
         for row in _rows(perf_runs)
         if row["scope"] == "command" and row["target"]
     }
-    rows = _rows(runs)
-    by_command = defaultdict(list)
-    for index, row in enumerate(rows):
-        key = (*_run_of(row)[:-1], row.get("command_line"), row["tool"], row["command"])
-        by_command[key].append(index)
-    described: list[tuple[Any, ...]] = [()] * len(rows)
-    for (*_, tool, text), own in by_command.items():
+    rows, by_command = _rows(runs), defaultdict(list)
+    for row in rows:
+        line = (row.get("machine"), row["source"], row.get("command_line"))
+        by_command[line, row["tool"], row["command"]].append(row)
+    for (_, tool, text), group in by_command.items():
         command = commands.parse(text or "")
         grammars = [grammar for grammar in TOOLS if tool == grammar.TOOL]
         naming = [grammar for grammar in grammars if names(command, grammar)]
-        turns = Turns((naming or grammars or TOOLS)[-1], command, None)
-        bindings = [Binding(*(rows[index][part] for part in Binding._fields)) for index in own]
-        started = [_with_loop_values(turns.take(), command.variables, each) for each in bindings]
-        started = count_turns(started, [rows[index]["complete"] for index in own])
-        for index, launch, binding in zip(own, started, bindings, strict=True):
-            launch = without_foreign_command(launch)
-            columns = launches.columns(launch, binding, printed.get(_run_of(rows[index])))
-            described[index] = (command.text or None, *columns)
-    added = pd.DataFrame(described, runs.index, ["command", *launches.COLUMNS], dtype=object)
-    result = conform("runs", runs.assign(**dict(added.items())))
-    return result[[*(name for name in result if name not in SCHEMAS["runs"]), *SCHEMAS["runs"]]]
+        turns = Turns((naming or grammars or TOOLS)[-1], command)
+        started = [(tool, _launch(turns.take(), command, row), row["complete"]) for row in group]
+        for row, launch in zip(group, count_turns(started), strict=True):
+            binding, target = Binding(*map(row.get, Binding._fields)), printed.get(_run_of(row))
+            row["command"] = command.text or None
+            row |= columns(without_foreign_command(launch), binding, target)
+    described = pd.DataFrame(rows, runs.index, list(SCHEMAS["runs"]), dtype=object)
+    labels = runs.drop(columns=described.columns, errors="ignore")
+    return pd.concat([labels, conform("runs", described)], axis=1)
 
 
-def _with_loop_values(
-    calls: tuple[Call, ...], variables: list[str], binding: Binding
-) -> launches.Launch:
-    """Recover the value of a loop's variable from the part of the binding that it gave."""
-    unknown = launches.launch_of(calls, (), ()).request.unknown
+def _launch(calls: tuple[Call, ...], command: commands.Command, row: dict[str, Any]) -> Launch:
+    """Return a run's launch, with each loop's value taken from the binding that it gave."""
+    asked = launch_of(calls, (), ()).request
     values = {
-        variable: value
-        for part, value in binding._asdict().items()
-        if value and part in unknown
-        for variable in variables
-        if getattr(launches.launch_of(calls, ((variable, value),), ()).request.binding, part)
-        == value
+        variable: row[part]
+        for part in Binding._fields
+        if row[part] and getattr(asked, part) == UNKNOWN
+        for variable in command.variables
+        if getattr(launch_of(calls, ((variable, row[part]),), ()).request, part) == row[part]
     }
-    return launches.launch_of(calls, tuple(values.items()), ())
+    return launch_of(calls, tuple(values.items()), ())
 
 
 def _rows(table: pd.DataFrame | None) -> list[dict[Any, Any]]:

@@ -134,6 +134,7 @@ class Run:
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
     SYNTAX: ClassVar[Syntax] = Syntax()  # how the program reads its arguments
     PRINTS_TO: ClassVar[int] = 0  # 1 for stdout, 2 for stderr, 0 if it varies
+    IS_TIMER: ClassVar[bool] = False  # it measures another command, and reports after its end
     GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
     GLUED_ROW: ClassVar[str] = NEVER  # rows that the open run takes after other text
     FATAL: ClassVar[str] = NEVER  # an expression for the tool's own fatal errors

@@ -29,6 +29,7 @@ class Time(Summary):
     )
     GLUED_START = r"(?<![\d.])\d{1,9}\.\d\duser \d"
     PRINTS_TO = 2
+    IS_TIMER = True
     PROGRAM = r"time"
     RESEMBLES = pattern(r"(?:real|user|sys)\s+\d+[m.,]|Elapsed \(wall|System time \(seconds")
     LINES = (

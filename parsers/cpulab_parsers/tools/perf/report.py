@@ -44,6 +44,7 @@ class PerfRun(Run):
     FLAVOR = "perf"
     RANK = 1
     PRINTS_TO = 2
+    IS_TIMER = True
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
@@ -63,7 +64,7 @@ class PerfRun(Run):
         """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
         if process:
             self.bind(bindings.Binding(self.log.shell.processes.get(process)))
-            self.launch = self.launch._replace(request=bindings.Request(self.binding))
+            self.launch = self.launch._replace(request=bindings.Request(*self.binding))
 
     def describe(self, scope: str, target: str) -> None:
         """Record what was watched."""
