@@ -64,7 +64,7 @@ def main() -> None:
     hidden = trials(servers)
     for workload in public.MAIN_WORKLOADS:
         for given in GIVEN:
-            rows = pd.concat([trial(servers, each, workload, given) for each in hidden])
+            rows = pd.concat([trial(servers, mask, workload, given) for mask in hidden])
             by_novelty = rows.reset_index(drop=True).groupby("new").apply(summary)
             table[workload, given] = by_novelty.stack()
     print(pd.DataFrame(table).T.to_string())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cpulab.cloud import inputs, public
 from cpulab.cloud.regression import Model, public_model
-from cpulab.text.language import join, tr
+from cpulab.text import join, tr
 
 # How far outside the public servers' range an input may be before that is extrapolation.
 _SHEET_SLACK = np.log(1.05)

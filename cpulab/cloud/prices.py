@@ -1,6 +1,7 @@
 """A reader's own prices for public server types."""
 
 from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,6 @@ def read_prices(prices: Mapping[str, float] | str | Path) -> pd.Series:
         prices = sheet.rows.set_index("id")["price"]
     amounts = pd.to_numeric(pd.Series(prices, name="price"), errors="coerce").astype(float)
     amounts.index = list(servers(amounts.index)["server"])
-    for name in amounts.index[~(amounts > 0) | amounts.index.duplicated()]:
+    for name in amounts.index[~amounts.between(0, inf, "neither") | amounts.index.duplicated()]:
         raise ValueError(f"{name} must have one price, which must be a number above 0")
     return amounts

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import pandas as pd
 
 from cpulab.files.bundled import bundled
-from cpulab.text.language import tr
+from cpulab.text import tr
 
 CREDIT = "Public servers: Spare Cores (sparecores.com), CC BY-SA 4.0."
 

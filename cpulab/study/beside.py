@@ -11,7 +11,7 @@ from cpulab.compare.setup_rows import Input
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results import Setup
-from cpulab.study.scorecard import PUBLISHED, Test, scores
+from cpulab.study.scorecard import PREFIX, PUBLISHED, Test, scores
 from cpulab.text import tr
 
 # The scorecard's tests for each input: the study's own choice, then what may stand in for it.
@@ -30,41 +30,39 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     left out, so that no machine is compared with itself.
     """
     study = cpulab.load()
-    analysis, (logged, found) = Analysis(data or study.select([])), checked(study)
-    own: dict[Test, dict[Setup, Input]] = defaultdict(dict)
-    theirs, ran_bc = own.copy(), set()
-    for score in scores(study, analysis.data, analysis.repeats):
-        test, about = score.test, (score.value, score.test.title, score.test.unit)
+    analysis, (logged, pitfalls) = Analysis(data or study.select([])), checked(study)
+    ours: dict[Test, dict[Setup, Input]] = defaultdict(dict)
+    theirs, ran_bc = ours.copy(), set()
+    for test, machine, repeats, value, *_ in scores(study, analysis.data, analysis.repeats):
+        about = value, test.title, test.unit
         if test.unit == "MB/s":
-            inverse = tr("{test}, as the time to copy an element", test=about[1])
-            about = 1000 * _COPIED_BYTES / score.value, inverse, "ns"
-        if repeats := score.repeats:
-            own[test][repeats.setup] = setup_rows.measured(repeats, *about)
+            inverse = tr("{test}, as the time to copy an element", test=test.title)
+            about = 1000 * _COPIED_BYTES / value, inverse, "ns"
+        if repeats:
+            ours[test][repeats.setup] = setup_rows.measured(repeats, *about)
             ran_bc |= {result.run_id for result in repeats.results if test is Test.BC}
         else:
-            source = f"tables/{PUBLISHED[test][0]}.csv"
-            theirs[test][Setup(score.machine, None)] = (*about, "", source)
-    tests = {key: max(choices, key=lambda t: len(own[t])) for key, choices in _TESTS.items()}
+            theirs[test][Setup(machine, None)] = (*about, "", f"tables/{PUBLISHED[test][0]}.csv")
+    tests = {key: max(choices, key=lambda t: len(ours[t])) for key, choices in _TESTS.items()}
 
     runs = counters.runs(analysis.data, analysis.pitfalls)
-    inputs = {key: own[test] for key, test in tests.items()}
+    inputs = {key: ours[test] for key, test in tests.items()}
     of_bc = runs[runs.set_index(RUN).index.isin(ran_bc)]
-    ours = setup_rows.frame(analysis.data, analysis.setups, inputs, runs, of_bc)
+    first = setup_rows.frame(analysis.data, analysis.setups, inputs, runs, of_bc)
 
     figures = {(result.work, result.value, result.line) for result in analysis.results}
     copied = {r.setup.machine for r in logged if (r.work, r.value, r.line) in figures}
     wanted = {s: None for test in theirs.values() for s in test if s.machine not in copied}
-    runs, times = counters.runs(study, found), study.published["bc-power"].set_index("machine")
+    runs, times = counters.runs(study, pitfalls), study.published["bc-power"].set_index("machine")
     runs["elapsed_s"] = runs["elapsed_s"].fillna(runs["machine"].map(times["time_s"]))  # a cut log
     # The articles give an issue width for one CPU of a vendor, which its others are taken to share.
     ideal = study.published["ideal-single-core"].set_index("machine")["peak_ipc"]
     widths = ideal.reindex(study.machines.index).fillna(study.machines["issue_width"])
     study.machines["issue_width"] = widths.groupby(study.machines["vendor"]).transform("first")
     rows = setup_rows.frame(study, wanted, {k: theirs[t] for k, t in tests.items()}, runs, runs)
-    rows[["setup", "machine"]] = "study/" + rows[["setup", "machine"]]
+    rows[["setup", "machine"]] = PREFIX + rows[["setup", "machine"]]
 
-    rows = pd.concat([ours.assign(in_study=False), rows.assign(in_study=True)], ignore_index=True)
-    rows.loc[rows["elapsed_s"].notna(), "elapsed_s_test"] = pd.Series(
-        Test.BC.title, rows.index, object
-    )
+    rows = pd.concat([first.assign(in_study=False), rows.assign(in_study=True)], ignore_index=True)
+    is_timed = rows["elapsed_s"].notna()
+    rows.loc[is_timed, "elapsed_s_test"] = pd.Series(Test.BC.title, rows.index, object)
     return rows

@@ -56,21 +56,25 @@ def test_a_left_out_cpu_has_no_part_in_its_own_prediction():
 def test_the_index_is_kept_and_no_workload_is_read():
     rows = cloud.servers(["m5.4xlarge", "m6g.4xlarge", "m5.4xlarge"]).set_axis(["b", "a", "b"])
     before = rows.copy()
-    found = cloud.predict(rows, "redis_rps")
+    guesses = cloud.predict(rows, "redis_rps")
     pd.testing.assert_frame_equal(rows, before)
-    assert list(found) == [*ENDS, "basis", "extrapolated"] and list(found.index) == ["b", "a", "b"]
+    assert list(guesses) == [*ENDS, "basis", "extrapolated"] and list(guesses.index) == [
+        "b",
+        "a",
+        "b",
+    ]
     blind = rows.assign(**dict.fromkeys(public.WORKLOADS, 1.0))
-    pd.testing.assert_frame_equal(cloud.predict(blind, "redis_rps"), found)
+    pd.testing.assert_frame_equal(cloud.predict(blind, "redis_rps"), guesses)
 
 
 def test_each_row_is_predicted_from_what_it_has():
     thin = {"vcpus": 32, "nominal_ghz": 2.5}
-    found = predict(SHEET, thin, {"cores": 4}, {"vcpus": 8, "cpu_name": "EPYC 7763"})
-    assert found.loc[0, ENDS].tolist() == predict(SHEET).loc[0, ENDS].tolist()
-    width = found["high"] / found["low"]
-    assert 1 < width[0] < width[1] and "labelled clock" in found["basis"][1]
-    assert found.loc[2, ENDS].isna().all() and "lacks a speed" in found["basis"][2]
-    assert found["value"][3] > 0 and "AMD EPYC 7763" in found["basis"][3]
+    guesses = predict(SHEET, thin, {"cores": 4}, {"vcpus": 8, "cpu_name": "EPYC 7763"})
+    assert guesses.loc[0, ENDS].tolist() == predict(SHEET).loc[0, ENDS].tolist()
+    width = guesses["high"] / guesses["low"]
+    assert 1 < width[0] < width[1] and "labelled clock" in guesses["basis"][1]
+    assert guesses.loc[2, ENDS].isna().all() and "lacks a speed" in guesses["basis"][2]
+    assert guesses["value"][3] > 0 and "AMD EPYC 7763" in guesses["basis"][3]
     assert predict().empty
 
 
@@ -99,14 +103,14 @@ def test_it_says_when_it_extrapolates():
         {"threads_per_core": 4},
         {"clock_ghz": 0.8},
     ]
-    found = predict(*(SHEET | more for more in familiar + strange))
-    for is_marked in (found["extrapolated"], found["basis"].str.contains("extrapolated: ")):
+    guesses = predict(*(SHEET | more for more in familiar + strange))
+    for is_marked in (guesses["extrapolated"], guesses["basis"].str.contains("extrapolated: ")):
         assert list(compress(familiar + strange, is_marked)) == strange
 
 
 def test_another_version_of_stress_ng_is_not_used():
-    found = predict(SHEET, SHEET | {"div16_1": 9, "div16_version": "0.15.06"})
-    assert found["value"][0] == found["value"][1] and "0.15.06" in found["basis"][1]
+    guesses = predict(SHEET, SHEET | {"div16_1": 9, "div16_version": "0.15.06"})
+    assert guesses["value"][0] == guesses["value"][1] and "0.15.06" in guesses["basis"][1]
 
 
 def test_explain_multiplies_to_the_prediction():

@@ -10,12 +10,12 @@ from cpulab.study import scorecard
 
 def test_the_studys_own_logs_give_its_published_figures(study):
     scores = scorecard.scores(study, study, repeats_in(gather(study).results))
-    own = {(score.machine, score.test.title): score.value for score in scores if score.repeats}
-    assert own["hygon-5280", "Memory bandwidth, local"] == 13166.34
-    assert own["hygon-5280", "Memory bandwidth, worst node"] == pytest.approx(6358, abs=1)
-    assert own["intel-8269cy", "AES, one process"] == pytest.approx(98400, abs=1)
-    assert own["intel-8269cy", "bc, one thread"] == pytest.approx(18.6, abs=0.05)
-    assert own["intel-8269cy", "Primes to 50,000, one thread"] == pytest.approx(83.26, abs=0.01)
+    logged = {(score.machine, score.test.title): score.value for score in scores if score.repeats}
+    assert logged["hygon-5280", "Memory bandwidth, local"] == 13166.34
+    assert logged["hygon-5280", "Memory bandwidth, worst node"] == pytest.approx(6358, abs=1)
+    assert logged["intel-8269cy", "AES, one process"] == pytest.approx(98400, abs=1)
+    assert logged["intel-8269cy", "bc, one thread"] == pytest.approx(18.6, abs=0.05)
+    assert logged["intel-8269cy", "Primes to 50,000, one thread"] == pytest.approx(83.26, abs=0.01)
 
 
 def test_only_runs_with_the_studys_settings_count(load):

@@ -8,10 +8,8 @@ from cpulab.cloud.candidates import Forecast
 from cpulab.report import purchase, words
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, table
 from cpulab.report.labels import LabelledAnalysis
-from cpulab.results import Setup
-from cpulab.results.groups import grouped
-from cpulab.text import join, tr
-from cpulab.text.language import phrase
+from cpulab.results import Setup, grouped
+from cpulab.text import join, phrase, tr
 from cpulab.text.numbers import figures
 
 _TIDY = ["machine", "benchmark", "unit", "predicted", "throughput", "low", "high", "servers"]
@@ -37,49 +35,48 @@ def build(analysis: LabelledAnalysis) -> Section:
     ids = [machine for machine, why in candidates.unlogged(analysis.data).items() if not why]
     if not ids:
         return section
-    found = candidates.forecast(analysis, ids)
-    if found.starts:
-        _add_predictions(section, analysis, found)
+    forecast = candidates.forecast(analysis, ids)
+    if forecast.starts:
+        _add_predictions(section, analysis, forecast)
     else:
         template = "Nothing is predicted for {machines}: no measured result can be carried over."
         section.headline = tr(template, machines=words.series(map(analysis.name, ids)))
         section.findings.append(section.headline)
-    for reason, (first, *others) in grouped(found.unused, found.unused.__getitem__).items():
+    for reason, (first, *others) in grouped(forecast.unused, forecast.unused.get).items():
         said = tr("{setup} is not used, because {why}.", setup=analysis.called(first), why=reason)
         also = tr("The same goes for {setups}.", setups=analysis.labels(others)) if others else None
         section.findings.append(join(" ", (said, also)))
     for given, logged in candidates.lookalikes(analysis, ids).items():
         template = "If {given} in machines.csv means the logs of {logged}, correct its id."
         section.findings.append(tr(template, given=given, logged=logged))
-    if len(found.known.logs) > 1:
-        section.blocks.append(_programs(analysis, found))
-    if found.ranking is None:
+    if len(forecast.known.logs) > 1:
+        section.blocks.append(_programs(analysis, forecast))
+    if forecast.ranking is None:
         section.gaps.append(Gap("Candidates", _A_WORKLOAD))
-    if bare := [setup for setup in found.unused if setup.machine not in found.known.logs.index]:
+    if bare := [s for s in forecast.unused if s.machine not in forecast.known.logs.index]:
         section.gaps.append(Gap("Candidates", tr(_A_SHEET, setups=analysis.labels(bare)), "lscpu"))
     return section
 
 
-def _add_predictions(section: Section, analysis: LabelledAnalysis, found: Forecast) -> None:
-    assert found.ranking
-    name, unit = analysis.heading(found.ranking), phrase(found.ranking.case.work.unit)
-    rows = [_row(analysis, row) for row in found.expected.to_dict("records")]
-    measured = [purchase.row(analysis, size) for size in found.starts]
+def _add_predictions(section: Section, analysis: LabelledAnalysis, forecast: Forecast) -> None:
+    assert forecast.ranking
+    name, unit = analysis.heading(forecast.ranking), phrase(forecast.ranking.case.work.unit)
+    rows = [_row(analysis, row) for row in forecast.expected.to_dict("records")]
+    measured = [purchase.row(analysis, size) for size in forecast.starts]
     measured = [row | {"low": None, "high": None, "doubt": row["flags"]} for row in measured]
     first = rows[0] | {"machine": analysis.called(Setup(rows[0]["machine"], None)), "unit": unit}
     title = section.headline = tr(_EXTRAPOLATED if first["extrapolated"] else _SERVES, **first)
     if first["servers_range"] and not first["extrapolated"]:
         section.headline = tr(_NEEDS, **first)
-    if rising := [s.setup for s in found.starts if s.point and s.sweep.is_rising_at(s.point)]:
+    if rising := [s.setup for s in forecast.starts if s.point and s.sweep.is_rising_at(s.point)]:
         template = "More load might have given more on {setups}, so the predictions may be too low."
         section.findings.append(tr(template, setups=analysis.labels(rising)))
     shown = [*rows[: purchase.MAX_BARS], *measured[: purchase.MAX_BARS]]
     options = {"label": "setup", "interval": ("low", "high"), "flag": "doubt", "xlabel": unit}
     draw = chart("dots", shown, "throughput", **options)
     subtitle = tr("{result}. Lines are the predictions' 80% intervals.", result=name)
-    source = join(
-        " ", (analysis.sources(s.point for s in found.starts if s.point), tr(public.CREDIT))
-    )
+    points = [size.point for size in forecast.starts if size.point]
+    source = join(" ", (analysis.sources(points), tr(public.CREDIT)))
     headings = {**_HEADINGS, "note": public.CREDIT}
     headings["median"] = words.qualified(tr("Each serves"), [unit])
     headings["cost"] = words.qualified(tr("Cost"), [analysis.price_unit])
@@ -87,11 +84,11 @@ def _add_predictions(section: Section, analysis: LabelledAnalysis, found: Foreca
         Plot("candidates-predicted", title, subtitle, source, draw),
         table("candidates-predicted", name, [*rows, *measured], _COLUMNS, **headings),
     ]
-    section.exports = [Table("candidates", "Predicted, not measured", found.expected[_TIDY])]
-    if len(found.checks):
+    section.exports = [Table("candidates", "Predicted, not measured", forecast.expected[_TIDY])]
+    if len(forecast.checks):
         checks = [
             start | row | {"interval": _span(row["low"], row["high"])}
-            for start, row in zip(measured, found.checks.to_dict("records"), strict=True)
+            for start, row in zip(measured, forecast.checks.to_dict("records"), strict=True)
         ]
         title = "As a check, each measured machine predicted from the others"
         columns = "setup median predicted interval error_pct is_inside"
@@ -116,11 +113,10 @@ def _span(low: float | None, high: float) -> str | None:
     return tr("{low} to {high}", low=figures(low, grouped=True), high=figures(high, grouped=True))
 
 
-def _programs(analysis: LabelledAnalysis, found: Forecast) -> Table:
-    rows = [row | {"setup": analysis.name(key)} for key, row in found.known.ratios().items()]
+def _programs(analysis: LabelledAnalysis, forecast: Forecast) -> Table:
+    rows = [row | {"setup": analysis.name(key)} for key, row in forecast.known.ratios().items()]
     title = tr("The public programs, as a multiple of {machine}", machine=rows[0]["setup"])
-    note = join(
-        " ", (tr("A predicted figure rests partly on estimated clocks."), tr(public.CREDIT))
-    )
+    caution = tr("A predicted figure rests partly on estimated clocks.")
+    note, folded = join(" ", (caution, tr(public.CREDIT))), bool(forecast.starts)
     columns = "setup redis_rps web_rps pgbench_tpm guessed"
-    return table("candidates-programs", title, rows, columns, note=note, folded=bool(found.starts))
+    return table("candidates-programs", title, rows, columns, note=note, folded=folded)

@@ -43,10 +43,8 @@ def build(analysis: LabelledAnalysis) -> Section:
         template = "{tests} cannot be compared: the public servers ran another version."
         section.findings.append(tr(template, tests=words.series(tests)))
     rows = frame(_row(analysis, check) for of_setup in checks for check in of_setup)
-    title, options = "Each score beside the public servers'", {"median": "Score"}
-    scores = table(
-        "health-scores", title, rows, _COLUMNS, note=public.CREDIT, folded=True, **options
-    )
+    title, note = "Each score beside the public servers'", public.CREDIT
+    scores = table("health-scores", title, rows, _COLUMNS, note=note, folded=True, median="Score")
     section.blocks = [_figure(analysis, checks[0]), scores]
     section.exports = [Table("health", "Scores among public servers", rows[_TIDY].infer_objects())]
     return section

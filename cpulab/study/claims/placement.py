@@ -18,17 +18,18 @@ def kunpeng(data: Dataset) -> Claims:
         "IPC {:.3f}, {:.3f}, {:.3f} in the logs".format(*ipc)
     )
 
-    one = data.published["kunpeng-core-and-memory-node"].pivot_table("qps", "cpu_node", "mem_node")
+    moves = data.published["kunpeng-core-and-memory-node"]
+    single = moves.pivot_table("qps", "cpu_node", "mem_node")
     many = data.published["kunpeng-nic-interrupts"].query("irq_node == 0").set_index("cpu_node").qps
-    kept = [*one.loc[[2, 3]].mean() / one.loc[[0, 1]].mean(), many[3] / many[0]]
+    kept = [*single.loc[[2, 3]].mean() / single.loc[[0, 1]].mean(), many[3] / many[0]]
     losses = [100 * (1 - share) for share in kept]
     yield Claim("kunpeng-nic-distance", percent(20, *losses)).because(
         "one core loses {:.0f}% of its queries with memory on node 0 and {:.0f}% with it on "
         "node 3; 24 cores lose {:.0f}%".format(*losses)
     )
 
-    on_first_socket = one.index < 2
-    costs = 100 * (1 - (one[3] / one[0]).where(on_first_socket, one[0] / one[3]))
+    on_first_socket = single.index < 2
+    costs = 100 * (1 - (single[3] / single[0]).where(on_first_socket, single[0] / single[3]))
     yield Claim("kunpeng-memory-placement", ordering(costs.abs() < _SLIGHT_PCT)).because(
         f"memory on the other socket costs {costs.min():.1f}% to {costs.max():.1f}% of queries"
     )
