@@ -18,20 +18,16 @@ def unwind_on_sigterm() -> None:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Put off Ctrl-C and SIGTERM until a short step is done."""
-    with ExitStack() as afterwards:
+
+    def put_off(number: int, _: object) -> None:
+        arrived.callback(signal.raise_signal, number)
+
+    with ExitStack() as arrived, ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():  # no other is interrupted
-            arrived: list[int] = []
-            afterwards.callback(_deliver, arrived)
             for stop in (signal.SIGINT, signal.SIGTERM):
                 if signal.getsignal(stop) is not None:  # a handler set in C cannot be put back
-                    handler = signal.signal(stop, lambda number, _: arrived.append(number))
-                    afterwards.callback(signal.signal, stop, handler)
+                    handlers.callback(signal.signal, stop, signal.signal(stop, put_off))
         yield
-
-
-def _deliver(numbers: list[int]) -> None:
-    for number in numbers:
-        signal.raise_signal(number)
 
 
 @contextmanager

@@ -17,19 +17,17 @@ FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _STAGING_PREFIX = ".cpulab-"
 # A sign before nothing but figures ("-4.2%", "+3, -1") is harmless, and reads better bare.
-_FORMULA = r"'*(?:[=@\t\r]|[+-](?![\d\s.,%×+-]*$))"
-_NEEDS_GUARD = re.compile(_FORMULA)
-_GUARDED = re.compile("'" + _FORMULA)
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?![\d\s.,%×+-]*$))")
 
 
 def guard_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would otherwise run."""
-    return "'" + text if _NEEDS_GUARD.match(text) else text
+    return "'" + text if _FORMULA.match(text) else text
 
 
 def unguard_formula(text: str) -> str:
     """Undo `guard_formula`."""
-    return text[1:] if _GUARDED.match(text) else text
+    return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
 def csv_field(text: str) -> str:

@@ -87,22 +87,20 @@ def _own_columns(run: Run, lines: Lines, times: np.ndarray) -> dict[str, pa.Arra
             values = to_array([run.bulk_text(column, word) for word in printed], field.type)
             columns[column] = values.take(positions)
         else:
-            columns[column] = _with_nulls(lines.numbers(column)).cast(field.type)
+            is_whole = pa.types.is_integer(field.type)  # a frame's floats have NaN for null anyway
+            columns[column] = pa.array(lines.numbers(column), from_pandas=is_whole).cast(field.type)
     return columns
 
 
-def _with_nulls(values: np.ndarray) -> pa.Array:
-    validity = np.packbits(~np.isnan(values), bitorder="little")
-    buffers = [pa.py_buffer(validity), pa.py_buffer(values)]
-    return pa.Array.from_buffers(pa.float64(), len(values), buffers)
-
-
-def _stretch(name: str, own: dict[str, pa.Array], shared: Any, first: int, end: int) -> pa.Table:
+def _stretch(
+    name: str, columns: dict[str, pa.Array], shared: Any, first: int, end: int
+) -> pa.Table:
+    """Return some of a block's rows, with the values that their run shares."""
     schema = arrow_schema(name)
-    columns = {column: values[first:end] for column, values in own.items()}
+    rows = {column: values[first:end] for column, values in columns.items()}
     for column, value in zip(SHARED_COLUMNS, shared, strict=True):
-        columns[column] = _repeat(value, schema.field(column).type, end - first)
-    return pa.Table.from_arrays([columns[column] for column in schema.names], schema=schema)
+        rows[column] = _repeat(value, schema.field(column).type, end - first)
+    return pa.table(rows, schema=schema)
 
 
 def _repeat(value: Any, arrow_type: pa.DataType, count: int) -> pa.Array:

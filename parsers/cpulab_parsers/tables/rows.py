@@ -30,20 +30,16 @@ def to_table(name: str, cells: list[Any]) -> pa.Table:
     schema = arrow_schema(name)
     if not cells:
         return schema.empty_table()
-    width = 1 + sum(column not in SHARED_COLUMNS for column in schema.names)
-    shared, lines, *own = (cells[position::width] for position in range(width))
+    varying = [field for field in schema if field.name not in SHARED_COLUMNS]
+    shared, *values = (cells[at :: len(varying) + 1] for at in range(len(varying) + 1))
+    columns = {f.name: to_array(column, f.type) for f, column in zip(varying, values, strict=True)}
     identities = np.fromiter(map(id, shared), np.uint64, len(shared))
-    changes = np.concatenate([[True], identities[1:] != identities[:-1]])
-    distinct = [shared[row] for row in np.flatnonzero(changes).tolist()]
-    owners = pa.array(np.cumsum(changes) - 1)
-    columns = {"line": pa.array(lines, pa.int64())}
-    for column, values in zip(SHARED_COLUMNS, zip(*distinct, strict=True), strict=False):
+    _, first_rows, run_of_row = np.unique(identities, return_index=True, return_inverse=True)
+    by_column = zip(*(shared[row] for row in first_rows.tolist()), strict=True)
+    for column, of_runs in zip(SHARED_COLUMNS, by_column, strict=False):
         if column in schema.names:
-            columns[column] = to_array(values, schema.field(column).type).take(owners)
-    remaining = [field for field in schema if field.name not in columns]
-    for field, column_values in zip(remaining, own, strict=True):
-        columns[field.name] = to_array(column_values, field.type)
-    return pa.Table.from_arrays([columns[column] for column in schema.names], schema=schema)
+            columns[column] = to_array(of_runs, schema.field(column).type).take(run_of_row)
+    return pa.table(columns, schema=schema)
 
 
 def to_array(values: Sequence[Any], arrow_type: pa.DataType) -> pa.Array:

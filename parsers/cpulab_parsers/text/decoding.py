@@ -46,6 +46,6 @@ def _detect(data: bytes) -> tuple[str, bool]:
     if b"\0" not in data[:256] and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         # Among pages of English, a Chinese lscpu would pass for Latin-1.
         data = b"\n".join(line for line in re.split(rb"[\0-\x1f]", data) if not line.isascii())
-    found = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = found["encoding"] or "utf-8"
-    return encoding, encoding.startswith("utf") or found["confidence"] >= _SURE
+    guess = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = guess["encoding"] or "utf-8"
+    return encoding, encoding.startswith("utf") or guess["confidence"] >= _SURE

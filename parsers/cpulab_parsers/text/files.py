@@ -2,10 +2,9 @@
 
 import bz2
 import gzip
+import io
 import lzma
-import os
 import re
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -85,39 +84,39 @@ class Content:
     def _chunks(self) -> Iterator[bytes]:
         head = self._fill(self._file.read, _FIRST_CHUNK_BYTES)
         opener = next((opener for mark, opener in _OPENERS.items() if mark.match(head)), None)
-        if opener is None:
-            is_whole = len(head) < _FIRST_CHUNK_BYTES
-            yield head if is_whole else head + self._fill(self._file.read)
-            while not is_whole and (chunk := self._fill(self._file.read)):
-                yield chunk
-        elif self._file.seekable():
+        if opener and self._file.seekable():
             yield from self._decompressed(self._file, opener)
+        elif opener:  # from a pipe
+            packed = io.BytesIO(head + self._fill(self._file.read, self._max_bytes))
+            yield from self._decompressed(packed, opener)
+        elif len(head) < _FIRST_CHUNK_BYTES:
+            yield head
         else:
-            with tempfile.TemporaryFile() as copy:
-                while head:
-                    self._check(copy.tell() + copy.write(head))
-                    head = self._fill(self._file.read)
-                yield from self._decompressed(copy, opener)
+            yield head + self._fill(self._file.read)
+            yield from iter(lambda: self._fill(self._file.read), b"")
 
     def _decompressed(self, packed: IO[bytes], opener: Callable[..., Any]) -> Iterator[bytes]:
-        packed_size = packed.seek(0, os.SEEK_END)
+        packed_size = packed.seek(0, io.SEEK_END)
         packed.seek(0)
-        if self._max_bytes == MAX_BYTES:
-            self._max_bytes = min(MAX_BYTES, max(MAX_BYTES // 2, packed_size * _MAX_EXPANSION))
-        before, measured = 0, False
+        limit, is_measured = self._max_bytes, False
+        if limit == MAX_BYTES:
+            limit = min(MAX_BYTES, max(MAX_BYTES // 2, packed_size * _MAX_EXPANSION))
         try:
             with opener(packed) as file:
                 while chunk := self._fill(file.read1):
-                    self._check(size := file.tell())
-                    ratio = len(chunk) / max(packed.tell() - before, 1)
-                    before = packed.tell()
-                    expected = size + (packed_size - before + _READ_AHEAD) * ratio
+                    size = reached = file.tell()
+                    expected = size * (packed_size + _READ_AHEAD) / packed.tell()
                     # Skipping is far quicker than parsing, so a bomb is refused at little cost.
-                    if expected > self._max_bytes and len(chunk) == CHUNK_BYTES and not measured:
+                    if expected > limit and len(chunk) == CHUNK_BYTES and not is_measured:
                         with suppress(EOFError):
-                            self._check(file.seek(self._max_bytes + 1))
+                            reached = file.seek(limit + 1)
                         file.seek(0)
-                        measured = file.seek(size) == size
+                        is_measured = file.seek(size) == size
+                    if reached > limit:
+                        advice = "raise the limit with --max-bytes (max_bytes in Python)"
+                        raise LogError(
+                            f"expands to more than {limit:,} bytes; {advice}", self._name
+                        )
                     yield chunk
         except (OSError, zlib.error, lzma.LZMAError) as error:
             raise LogError(f"cannot be decompressed ({error})", self._name) from None
@@ -126,17 +125,9 @@ class Content:
         """Read a whole chunk, which a pipe or a decompressor hands over in pieces."""
         pieces, wanted = [], size or CHUNK_BYTES
         try:
-            while wanted and not self.ended_early and (piece := read(wanted)):
+            while wanted and not self.ended_early and (piece := read(min(wanted, CHUNK_BYTES))):
                 pieces.append(piece)
                 wanted -= len(piece)
         except EOFError:
             self.ended_early = True
         return b"".join(pieces)
-
-    def _check(self, size: int) -> None:
-        if size > self._max_bytes:
-            raise LogError(
-                f"expands to more than {self._max_bytes:,} bytes; "
-                "raise the limit with --max-bytes (max_bytes in Python)",
-                self._name,
-            )

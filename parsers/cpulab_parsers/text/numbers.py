@@ -33,13 +33,8 @@ def is_ambiguous(text: str) -> bool:
 
 def decimal_mark(text: str) -> str | None:
     """Return the decimal mark of the locale that spelled a number, if the number shows it."""
-    if is_ambiguous(text):
-        return None
-    if match := _ONE_MARK.fullmatch(text):
-        return match[1]
-    if match := _GROUPED.fullmatch(text):
-        return match[2] or OTHER_MARK.get(match[1])
-    return None
+    separator, mark = spelling(text, None) or ("", "")
+    return None if is_ambiguous(text) else mark or OTHER_MARK.get(separator)
 
 
 def spelling(text: str, mark: str | None) -> tuple[str, str] | None:
@@ -67,9 +62,7 @@ def number(text: str, mark: str | None = None) -> float | None:
     if _UNGROUPED.fullmatch(text):
         return decimal(text)
     marks = spelling(text, mark)
-    if marks is None:
-        return None
-    return decimal(text.replace(marks[0], "") if marks[0] else text)
+    return decimal(text.replace(marks[0], "")) if marks else None
 
 
 def has_decimals(text: str, count: int) -> bool:

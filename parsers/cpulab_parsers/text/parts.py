@@ -38,7 +38,7 @@ def hosts_in(text: str) -> list[str]:
     hosts: list[str] = []
     for pattern in _HOSTS.findall(text):
         pieces = _RANGES.split(pattern)
-        choices = [_numbers(each) if at % 2 else [each] for at, each in enumerate(pieces)]
+        choices = [_numbers(piece) if at % 2 else [piece] for at, piece in enumerate(pieces)]
         for chosen in product(*choices):
             hosts.append("".join(chosen))
             if len(hosts) > _MAX_HOSTS:

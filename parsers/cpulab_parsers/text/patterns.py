@@ -24,7 +24,7 @@ def read_patterns(package: str | None, name: str) -> dict[str, Any]:
 
 def any_of(patterns: Iterable[re.Pattern[str]]) -> re.Pattern[str]:
     """Return one quick test for the texts that any of several patterns matches."""
-    return re.compile("|".join(re.sub(r"\?P<\w+>", "?:", each.pattern) for each in patterns))
+    return re.compile("|".join(re.sub(r"\?P<\w+>", "?:", form.pattern) for form in patterns))
 
 
 def compiled(expression: str, flags: int = 0) -> re.Pattern[str]:
