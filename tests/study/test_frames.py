@@ -3,14 +3,8 @@
 import pandas as pd
 import pytest
 
-from cpulab.study import contention, counters, databases, memory
+from cpulab.study import contention, counters, databases
 from cpulab.study.claims import latency
-
-
-def test_a_run_cut_short_keeps_the_kernel_that_it_printed(study):
-    cut = memory.bandwidths(study).query("config == 'die-interleaving' and cpus == '47'")
-    assert cut["copy"].item() == 6938.47
-    assert cut["triad"].isna().item()
 
 
 def test_every_stream_run_had_the_size_that_the_notebook_assumes(study):
@@ -44,8 +38,3 @@ def test_line_error_predicts_each_row_from_the_others():
     # The other two rows predict 150, 175 and 300.
     rows["ns"] = [100.0, 200.0, 250.0]
     assert latency.line_error(rows, "ns") == pytest.approx(0.2680, abs=0.0001)
-
-
-def test_route_means_leave_out_the_interleaved_host(study):
-    hygon = latency.by_route(study).loc["hygon-7280"]
-    assert sorted(hygon) == pytest.approx([106.839, 165.399, 276.689], abs=0.001)

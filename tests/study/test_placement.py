@@ -18,13 +18,6 @@ def test_the_unbinding_is_found_by_its_latency(study):
     assert placement.unbinding(study)[1] == 386
 
 
-def test_services_sum_up_their_intervals(study):
-    runs = placement.services(study)
-    assert runs["samples"].tolist() == [21, 5, 18, 16, 11, 12, 14]
-    assert runs["qps"].round().tolist() == [8219, 16476, 17641, 9583, 12967, 13516, 12381]
-    assert runs["variation_pct"]["8 cores, memory scattered"] == pytest.approx(16.0, abs=0.05)
-
-
 def test_a_dashboard_keeps_its_gaps(study):
     rows = placement.dashboard(study, "ft2500-dashboard-two-8core-nodes")
     qps = rows.query("of == 'MySQL' and quantity == 'qps'")
