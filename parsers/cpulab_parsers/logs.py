@@ -11,19 +11,24 @@ from typing import IO, Any
 import pandas as pd
 
 from cpulab_parsers.errors import MAX_BYTES, LogError, NoLogError, Options
-from cpulab_parsers.reader import Reader
+from cpulab_parsers.fast.lines import line_offsets
+from cpulab_parsers.reader import SHORT_BLOCK, Reader
 from cpulab_parsers.shell import commands, masking
 from cpulab_parsers.tables import frames
 from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.tables.rows import Piece, cells_of, to_table
 from cpulab_parsers.text import cleaning, files
+from cpulab_parsers.text.parts import Origin
 from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.tools.schemas import SCHEMAS
+from cpulab_parsers.transcript import Transcript
 
 FilePath = str | os.PathLike[str]
+Source = FilePath | IO[bytes]
 
-_DEFAULTS = Options()
+_USUAL = Options()
 _MAX_ROWS = 50_000  # as Python objects, before they are packed into an Arrow table
+_MAX_CELLS = 10 * _MAX_ROWS
 
 
 def read(
@@ -51,7 +56,7 @@ def read(
     Example:
         >>> cpulab.read("stream.log")["stream"][["cpus", "kernel", "bandwidth_mb_s"]]
     """
-    return _to_frames(stream(path, Path(path).name, Options(decimal, encoding, max_bytes)))
+    return _to_frames(path, Path(path).name, Options(decimal, encoding, max_bytes))
 
 
 def read_text(text: str, *, decimal: str | None = None) -> dict[str, pd.DataFrame]:
@@ -70,101 +75,106 @@ def read_text(text: str, *, decimal: str | None = None) -> dict[str, pd.DataFram
     if not isinstance(text, str):
         raise TypeError(f"read_text takes a string, not {type(text).__name__}; use read for a file")
     file = io.BytesIO(text.encode(errors="replace"))
-    return _to_frames(stream(file, "<text>", Options(decimal, "utf-8")))
+    return _to_frames(file, "<text>", Options(decimal, "utf-8"))
 
 
-def stream(log: FilePath | IO[bytes], source: str, options: Options = _DEFAULTS) -> Iterator[Piece]:
-    """Yield a log's rows as pairs of table name and Arrow table, in bounded memory."""
-    batch = _Batch()
-    yield from _parse(log, Output(_printable(source), options), batch)
-    yield from batch.pack()
-
-
-def stream_many(
-    logs: Iterable[tuple[FilePath | IO[bytes], str]], options: Options = _DEFAULTS
-) -> Iterator[Piece]:
-    """Yield the rows of pairs of path and source, as `stream` does.
+def stream_many(logs: Iterable[tuple[Source, str]], options: Options = _USUAL) -> Iterator[Piece]:
+    """Yield the rows of pairs of log and source, as tables with their names, in bounded memory.
 
     A log that cannot be read gives the diagnostic `unreadable`, perhaps after some of its rows.
     """
-    batch = _Batch()
-    for path, source in logs:
+    if masking.key != options.mask_key:
+        masking.key = options.mask_key
+        commands.parse.cache_clear()
+    batch: Rows = defaultdict(list)  # a table for each small log would cost more than reading it
+    for log, source in logs:
         try:
-            yield from _parse(path, Output(_printable(source), options), batch)
+            yield from _parse(log, _output(source, options), batch)
         except LogError as error:
-            failed = Log(Output(_printable(source), options))
+            failed = Log(_output(source, options))
             is_side_file = isinstance(error, NoLogError)
             severity, code = ("note", "no-benchmark") if is_side_file else ("error", "unreadable")
             failed.report(severity, code, error.cause, error.line)
-            batch.add(failed.rows)
-        if batch.rows > _MAX_ROWS:
-            yield from batch.pack()
-    yield from batch.pack()
+            batch["diagnostics"] += cells_of(failed.rows["diagnostics"])
+        if sum(map(len, batch.values())) > _MAX_CELLS:
+            yield from _pack(batch, *batch)
+    yield from _pack(batch, *batch)
 
 
-class _Batch:
-    """Rows that wait to be packed, since a table for each small log would cost more than it."""
-
-    def __init__(self) -> None:
-        self.rows = 0
-        self._cells: Rows = defaultdict(list)
-
-    def add(self, rows: Rows) -> None:
-        for name in list(rows):
-            self.rows += len(rows[name])
-            self._cells[name] += cells_of(rows.pop(name))
-
-    def pack(self, *names: str) -> Iterator[Piece]:
-        """Yield the rows of these tables, or by default of all."""
-        self.rows = self.rows if names else 0
-        for name in names or list(self._cells):
-            if cells := self._cells.pop(name, None):
-                yield name, to_table(name, cells)
+def _to_frames(log: Source, source: str, options: Options) -> dict[str, pd.DataFrame]:
+    tables, batch = defaultdict(list), defaultdict[str, list[Any]](list)
+    for name, table in [*_parse(log, _output(source, options), batch), *_pack(batch, *batch)]:
+        tables[name].append(table)
+    return mask_tables({name: frames.to_frame(name, tables.pop(name, ())) for name in SCHEMAS})
 
 
-def _parse(log: FilePath | IO[bytes], output: Output, batch: _Batch) -> Iterator[Piece]:
-    """Yield the long tables of a log, and add its other rows to the batch."""
-    if masking.key != output.options.mask_key:
-        masking.key = output.options.mask_key
-        commands.parse.cache_clear()
+def _output(source: str, options: Options) -> Output:
+    """Return an empty output, under a source whose bytes that are not UTF-8 are spelled out."""
+    return Output(source.encode(errors="backslashreplace").decode(), options)
+
+
+def _parse(log: Source, output: Output, batch: Rows) -> Iterator[Piece]:
+    """Yield the long tables of a log, and add the cells of its other rows to the batch."""
     is_path = isinstance(log, str | os.PathLike)
-    name, reader = str(log) if is_path else output.source, Reader(output)
+    name, reader, lines = str(log) if is_path else output.source, Reader(Transcript(output)), 0
     try:
         opened: Any = io.FileIO(name) if is_path else nullcontext(log)
         with opened as file:
             content = files.Content(file, name, output.options)
-            for block in content:
-                for piece in reader.feed(cleaning.clean(block)):
-                    yield from batch.pack(piece[0])  # those rows came first
+            for block in map(cleaning.clean, content):
+                first, lines = lines + 1, lines + _count_lines(block)
+                for piece in reader.read(block, range(first, lines + 1)):
+                    yield from _pack(batch, piece[0])  # those rows came first
                     yield piece
                 if sum(map(len, output.rows.values())) > _MAX_ROWS:
-                    batch.add(reader.take_rows())
-                    yield from batch.pack()
+                    _take_rows(reader, batch)
+                    yield from _pack(batch, *batch)
     except OSError as error:
         cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
         raise LogError((cause or str(error)).lower(), name) from None
     except files.LineTooLong:
         limit = f"{files.MAX_LINE_BYTES // 2**20} MiB"
-        raise LogError(f"a line of more than {limit}", name, reader.lines + 1) from None
-    if content.ended_early and not reader.lines:
+        raise LogError(f"a line of more than {limit}", name, lines + 1) from None
+    if content.ended_early and not lines:
         raise LogError("the compressed file is cut short before its first line", name)
-    yield from reader.finish()
+    yield from reader.close()
+    _report_on_file(reader, content, lines)
+    _take_rows(reader, batch)
+
+
+def _count_lines(block: str) -> int:
+    is_long = len(block) > SHORT_BLOCK  # NumPy then counts several times as fast
+    ends = len(line_offsets(block.encode())) - 1 if is_long else block.count("\n")
+    return ends + (not block.endswith("\n"))
+
+
+def _report_on_file(reader: Reader, content: files.Content, lines: int) -> None:
+    """Report what only the whole of a file shows."""
+    log, output = reader.log, reader.log.output
+    for host, line in reader.hosts.items() if output.runs else ():
+        if host and host not in output.answered:
+            message = f"{host} printed no result, though other hosts did"
+            Log(output, Origin(host, host)).report("warning", "failed-run", message, line)
+    if not lines:
+        log.report("warning", "unrecognised", "the file is empty")
+    elif not (output.runs or output.reported):
+        log.report("note", "no-benchmark", "the file holds no benchmark")
     if content.decoder.is_doubtful and output.runs:
-        message = f"read as {content.decoder.encoding}, which may be wrong; "
-        reader.log.report("warning", "doubtful-encoding", message + "name it with --encoding")
+        message = f"read as {content.decoder.encoding}, which may be wrong; name it with --encoding"
+        log.report("warning", "doubtful-encoding", message)
     if content.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
-        reader.log.report("error", "cut-archive", message, reader.lines)
-    batch.add(reader.take_rows())
+        log.report("error", "cut-archive", message, lines)
 
 
-def _to_frames(pieces: Iterable[Piece]) -> dict[str, pd.DataFrame]:
-    tables = defaultdict(list)
-    for name, table in pieces:
-        tables[name].append(table)
-    return mask_tables({name: frames.to_frame(name, tables.pop(name, ())) for name in SCHEMAS})
+def _take_rows(reader: Reader, batch: Rows) -> None:
+    """Move the rows so far to the batch, in the order of the log."""
+    for name in list(reader.log.rows):
+        rows = reader.log.rows.pop(name)
+        batch[name] += cells_of(sorted(rows, key=lambda row: row[1] or 0) if reader.hosts else rows)
 
 
-def _printable(name: str) -> str:
-    """Spell out the bytes of a file name that is not UTF-8."""
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+def _pack(batch: Rows, *names: str) -> Iterator[Piece]:
+    for name in names:
+        if cells := batch.pop(name, None):
+            yield name, to_table(name, cells)

@@ -144,13 +144,13 @@ def _does_no_work(words: Words) -> bool:
 def _measurements(lines: Sequence[Line], programs: Sequence[Words], source: str) -> list[Line]:
     """Return the lines that have a number with a unit of speed, or stand in a table under one.
 
-    What a program prints may be a sentence; with no program, a sentence is somebody's prose.
+    What a program prints may be a sentence; with no program, or in a document, it is prose.
     """
-    if not programs and (
-        _DOCUMENT.fullmatch(source) or any(_MONITOR.match(text) for _, text in lines)
-    ):
+    is_document = _DOCUMENT.fullmatch(source)
+    if not programs and (is_document or any(_MONITOR.match(text) for _, text in lines)):
         return []
-    from_benchmark, is_printed = any(map(_is_benchmark, programs)), _is_work(programs)
+    from_benchmark = any(map(_is_benchmark, programs))
+    is_printed = _is_work(programs) and not is_document
     measured, has_heading = [], False
     for line in lines:
         text = line[1][:_MAX_JUDGED]

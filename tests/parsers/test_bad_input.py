@@ -10,7 +10,6 @@ from parser_samples import SAMPLES, STREAM, diagnostics, records, values
 
 import cpulab_parsers as parsers
 from cpulab_parsers import LogError, Options
-from cpulab_parsers.logs import stream
 from cpulab_parsers.text import files
 from cpulab_parsers.tools.run import Output
 from cpulab_parsers.transcript import Transcript
@@ -74,12 +73,12 @@ def test_plain_file_has_no_size_limit(tmp_path):
     assert len(parsers.read(tmp_path / "log", max_bytes=1)["stream"]) == 4
 
 
-def test_bomb_is_refused_before_it_is_parsed(monkeypatch):
+def test_bomb_is_refused_before_it_is_parsed(monkeypatch, tmp_path):
     fed = []
     monkeypatch.setattr(Transcript, "feed", lambda self, block, _: fed.append(len(block)))
-    bomb = gzip.compress(STREAM.encode() * 30_000) * 5
+    (tmp_path / "bomb").write_bytes(gzip.compress(STREAM.encode() * 30_000) * 5)
     with pytest.raises(LogError, match="--max-bytes"):
-        list(stream(io.BytesIO(bomb), "bomb", Options(max_bytes=40_000_000)))
+        parsers.read(tmp_path / "bomb", max_bytes=40_000_000)
     assert sum(fed) < 5_000_000
 
 
@@ -152,11 +151,11 @@ def test_fatal_error_of_a_tool_that_was_run(command, error):
     assert diagnostics(f"$ ./other\n{error}\n{STREAM}") == []
 
 
-def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatch):
+def test_default_limit_is_lower_for_a_file_that_expands_beyond_belief(monkeypatch, tmp_path):
     monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
-    bomb = gzip.compress(b"\n" * 600_000)
+    (tmp_path / "bomb").write_bytes(gzip.compress(b"\n" * 600_000))
     with pytest.raises(LogError, match="more than 500,000 bytes"):
-        list(stream(io.BytesIO(bomb), "bomb", Options(max_bytes=1_000_000)))
+        parsers.read(tmp_path / "bomb", max_bytes=1_000_000)
 
 
 def test_a_line_too_long_to_read_is_named_and_the_rest_is_read():
