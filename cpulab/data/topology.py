@@ -43,7 +43,7 @@ class Listing:
         return bool(self.rows[0].get("caches_summed")) and "l3_instances" not in self.rows[0]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Topology:
     """What the listings say of one machine in one set-up. What they omit is None, or empty."""
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from cpulab.metrics.events import Domain
 from cpulab.metrics.readings import Readings
 
 # Cycles over elapsed time are a clock only if one thread ran throughout. A quotient outside these
@@ -14,54 +13,43 @@ _SHORTEST_MODE_S = 0.5  # the kernel splits CPU time between user and system by 
 _UNCOUNTED = 1.1
 
 
-def clock_and_load(readings: Readings, domain: Domain, runs: pd.DataFrame) -> pd.DataFrame:
-    """`ghz` and `busy_cpus` for each window, which `runs` describes, with the basis of each."""
-    cycles = readings.total("cycles", domain) / 1e9
-    elapsed = runs["elapsed_s"].where(runs["elapsed_s"] > 0)
-    base = runs["base_ghz"]
+def clock_and_load(readings: Readings, windows: pd.DataFrame) -> pd.DataFrame:
+    """`ghz` and `busy_cpus` for each window, with the basis of each."""
+    cycles, counted_s = readings.total("cycles") / 1e9, readings.total("task_clock")
+    elapsed, base = windows["elapsed_s"].where(windows["elapsed_s"] > 0), windows["base_ghz"]
+    all_modes, user_mode = windows["modifiers"].isna(), windows["modifiers"] == "u"
     # Counted by CPU, perf's clocks run on through idle time while the cycle counter stops.
-    by_task = ~runs["scope"].isin(["system", "cpus"])
+    by_task = ~windows["scope"].isin(["system", "cpus"])
     # With no scope stated, cpu-clock is itself the sign of a count by CPU.
-    surely_by_task = by_task & runs["scope"].notna()
+    surely_by_task = by_task & windows["scope"].notna()
     # Beside -p or -a, the user and system times are those of the `sleep` that set the duration.
-    is_command = runs["scope"] == "command"
     # They also cover any part of the run that was not counted, as under -D.
-    counted_s = readings.total("task_clock", domain)
-    is_partial = runs["user_s"] + runs["sys_s"] > _UNCOUNTED * counted_s + _SHORTEST_MODE_S
-    is_whole = is_command & ~is_partial & ~runs["is_delayed"].eq(True)
-    user, system = runs["user_s"].where(is_whole), runs["sys_s"].where(is_whole)
+    cpu_s = windows["user_s"] + windows["sys_s"]
+    is_partial = windows["is_delayed"] | (cpu_s > _UNCOUNTED * counted_s + _SHORTEST_MODE_S)
+    is_whole = (windows["scope"] == "command") & ~is_partial
+    user_s, cpu_s = windows["user_s"].where(is_whole), cpu_s.where(is_whole)
 
-    clocks = {}
-    if not domain.modifiers:
-        clocks["task-clock"] = readings.ratio("cycles", "task_clock", domain).where(by_task) / 1e9
-        clocks["cpu-clock"] = (
-            readings.ratio("cycles", "cpu_clock", domain).where(surely_by_task) / 1e9
-        )
-        clocks["user+sys"] = cycles / (user + system)
-    elif domain.modifiers == "u":
-        clocks["user"] = cycles / user.where(user >= _SHORTEST_MODE_S)
-    clocks["ref-cycles"] = base * readings.ratio("cycles", "ref_cycles", domain)
-    if not domain.modifiers:
-        clocks["elapsed"] = _if_plausible(cycles / elapsed, base).where(is_whole)
-    elif domain.modifiers == "u":
+    task_ghz = readings.ratio("cycles", "task_clock").where(by_task) / 1e9
+    clocks = {
+        "task-clock": task_ghz.where(all_modes),
+        "cpu-clock": readings.ratio("cycles", "cpu_clock").where(all_modes & surely_by_task) / 1e9,
+        "user+sys": cycles / cpu_s.where(all_modes),
+        "user": cycles / user_s.where(user_mode & (user_s >= _SHORTEST_MODE_S)),
+        "ref-cycles": base * readings.ratio("cycles", "ref_cycles"),
+        "elapsed": _if_plausible(cycles / elapsed, base).where(all_modes & is_whole),
         # A lower bound, because the task's clock runs on in the kernel.
-        least = readings.ratio("cycles", "task_clock", domain) / 1e9
-        clocks["task-clock:u"] = _if_plausible(least, base).where(by_task & user.isna())
-
+        "task-clock:u": _if_plausible(task_ghz, base).where(user_mode & user_s.isna()),
+    }
+    of_one_cpu = (elapsed * base).where(all_modes & windows["pmu"].isna())
     loads = {
         "task-clock": counted_s.where(by_task) / elapsed,
-        "cpu-clock": readings.total("cpu_clock", domain).where(surely_by_task) / elapsed,
-        "user+sys": (user + system) / elapsed,
+        "cpu-clock": readings.total("cpu_clock").where(surely_by_task) / elapsed,
+        "user+sys": cpu_s / elapsed,
+        "ref-cycles": readings.total("ref_cycles") / 1e9 / of_one_cpu,
+        "cycles": cycles / of_one_cpu,
     }
-    if domain == Domain():
-        loads["ref-cycles"] = readings.total("ref_cycles", domain) / 1e9 / (elapsed * base)
-        loads["cycles"] = cycles / (elapsed * base)
-
-    ghz, ghz_basis = _first_known(clocks)
-    busy, busy_basis = _first_known(loads)
-    return pd.DataFrame(
-        {"ghz": ghz, "ghz_basis": ghz_basis, "busy_cpus": busy, "busy_basis": busy_basis}
-    )
+    figures = pd.concat([*_first_known(clocks), *_first_known(loads)], axis=1)
+    return figures.set_axis(["ghz", "ghz_basis", "busy_cpus", "busy_basis"], axis=1)
 
 
 def _if_plausible(ghz: pd.Series, base: pd.Series) -> pd.Series:

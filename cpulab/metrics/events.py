@@ -14,31 +14,29 @@ _HYBRID_PMU = re.compile(r"cpu_(core|atom|lowpower)|armv\d_\w+|apple_\w+_pmu")
 _HARMLESS_TERM = re.compile(r"percore(=1)?|(period|name|metric-id)=.*")
 
 
-class Domain(NamedTuple):
-    """The cores and modes that a count covers. Only counts of one domain may be divided."""
+class Event(NamedTuple):
+    """A counter, with the cores and modes that it covers."""
 
+    counter: str
     pmu: str = ""  # the type of core, on a hybrid CPU
     modifiers: str = ""  # u, k, h or G, where the count is confined to them
 
 
-class Event(NamedTuple):
-    counter: str
-    domain: Domain = Domain()
-
-
 def identify(printed: str) -> Event | None:
-    """Read `cycles:u`, `cpu_core/cycles/u` and the like; None for an event that has no metric."""
-    pmu, name, modifiers = _split(printed)
+    """The event of `cycles:u`, `cpu_core/cycles/u` and the like; None if it has no metric."""
+    pmu, name, trailing = "", printed, ""
+    if printed.count("/") == 2:
+        pmu, terms, trailing = printed.split("/")
+        # Any other term, such as cmask, changes what is counted, and leaves the name unknown.
+        name = ",".join(term for term in terms.split(",") if not _HARMLESS_TERM.fullmatch(term))
+    name, _, modifiers = name.removeprefix("event=").partition(":")
     counter = _COUNTERS.get(name.lower())
-    if counter is None:
-        return None
     if counter in TIMERS:
         return Event(counter)  # the kernel's clocks ignore modifiers
-    if not pmu or _ONLY_PMU.fullmatch(pmu):
-        return Event(counter, Domain("", _confinement(modifiers)))
-    if _HYBRID_PMU.fullmatch(pmu):
-        return Event(counter, Domain(pmu, _confinement(modifiers)))
-    return None  # the cycles of a memory controller or an interconnect are not the core's
+    pmu = "" if _ONLY_PMU.fullmatch(pmu) else pmu
+    if counter is None or (pmu and not _HYBRID_PMU.fullmatch(pmu)):
+        return None  # the cycles of a memory controller or an interconnect are not the core's
+    return Event(counter, pmu, _confinement(modifiers + trailing))
 
 
 def perf_name(counter: str) -> str:
@@ -46,18 +44,8 @@ def perf_name(counter: str) -> str:
     return _SPELLINGS[counter][0]
 
 
-def _split(printed: str) -> tuple[str, str, str]:
-    pmu, name, trailing = "", printed, ""
-    if printed.count("/") == 2:
-        pmu, terms, trailing = printed.split("/")
-        # Any other term, such as cmask, changes what is counted, and leaves the name unknown.
-        name = ",".join(term for term in terms.split(",") if not _HARMLESS_TERM.fullmatch(term))
-    name, _, modifiers = name.removeprefix("event=").partition(":")
-    return pmu, name, modifiers + trailing
-
-
 def _confinement(modifiers: str) -> str:
-    """Drop the modifiers that do not narrow the count, such as `p` and `D`."""
+    """The modifiers that narrow the count, which `p` and `D` do not."""
     levels = "".join(level for level in "ukh" if level in modifiers)
     guest = "G" if "G" in modifiers and "H" not in modifiers else ""
     return ("" if levels.startswith("uk") else levels) + guest

@@ -5,7 +5,7 @@ import pandas as pd
 from cpulab.data.labels import with_setup
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS, Tables, as_dataset, distinct, is_labelled, topologies
-from cpulab.results.placement import Located, locate
+from cpulab.results.placement import UNKNOWN, Located, locate
 from cpulab.results.runs import BINDING
 
 _COLUMNS = list(Located._fields)
@@ -26,7 +26,7 @@ def placement(data: Tables, table: str | pd.DataFrame) -> pd.DataFrame:
     labelled = rows if is_labelled(data) else rows.assign(machine="machine", config=None)
     bindings, binding_of_row = distinct(labelled, [*LABELS, "source", *BINDING])
     lists = (map(ids_in, bindings[column]) for column in BINDING)
-    places = map(locate, topologies(dataset, bindings), *lists)
+    places = map(locate, (listed or UNKNOWN for listed in topologies(dataset, bindings)), *lists)
     added = pd.DataFrame(places, columns=_COLUMNS).astype("Int64")
     columns = {name: added[name].array.take(binding_of_row) for name in _COLUMNS}
     return with_setup(rows.assign(**columns))

@@ -1,152 +1,120 @@
 """perf's readings, arranged so that any two counters can be summed over the same stretches."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from cpulab.data.rows import RUN, distinct
-from cpulab.metrics.events import TIMERS, Domain, Event, identify
+from cpulab.metrics.events import TIMERS, Event, identify
+from cpulab.results import grouped
 
 CORRUPT_SHARE_PCT = 101  # a counter cannot run for longer than it is enabled; 1 is for rounding
 
 _SECONDS_PER = {"msec": 1e-3, "ms": 1e-3, "us": 1e-6, "usec": 1e-6, "ns": 1e-9, "nsec": 1e-9}
 _CPU_LOCATION = r"(CPU|S|N)-?\d+(-(D|C|CLS|L\d-ID)-?\d+)*"
-
-
-class _Column(NamedTuple):
-    """The readings of one counter. A cell is one interval on one CPU, socket or thread."""
-
-    cell: np.ndarray
-    window: np.ndarray
-    value: np.ndarray
-    running_pct: np.ndarray
-    line: np.ndarray
+_NO_COUNTS = pd.DataFrame(columns=["cell", "window", "value", "running_pct", "line"], dtype="int64")
 
 
 class Readings:
-    """Sums over windows. A window is a run, or one of its intervals, for one cgroup."""
+    """Each counter's figures in each of the `windows`; null where it has no reading.
+
+    A period is a run, or one of its intervals, in one cgroup. It has a window for each type of core
+    and set of modifiers, as their counts must not be mixed. A cell is one interval on one CPU.
+    """
 
     def __init__(self, stat: pd.DataFrame, *, intervals: bool) -> None:
-        _, run = distinct(stat, RUN)
-        timed = stat["time_s"].notna().to_numpy()
-        # The rows that `-I --summary` adds have no time stamp, and repeat the intervals.
-        keep = timed if intervals else timed | ~np.isin(run, pd.unique(run[timed]))
-        if not keep.all():
-            stat, run = stat[keep], run[keep]
-        keys = stat[["cgroup", "time_s"]].assign(run_id=run).reset_index(drop=True)
-        steps, step = distinct(keys, ["run_id", "cgroup", "time_s"])
-        first_row = np.flatnonzero(~pd.Series(step).duplicated())
-        steps = steps.join(stat[[*RUN, "line", "location"]].iloc[first_row].reset_index(drop=True))
-        self.windows, window_of_step = _windows(steps, intervals)
+        stat = stat.assign(run_id=distinct(stat, RUN)[1])
+        is_wanted = stat["time_s"].notna()
+        if not intervals:  # the rows that `-I --summary` adds have no stamp, and repeat the others
+            is_wanted |= ~is_wanted.groupby(stat["run_id"]).transform("any")
+        stat = stat if is_wanted.all() else stat[is_wanted]
+        _, step = distinct(stat, ["run_id", "cgroup", "time_s"])
+        periods, period = _periods(stat[~pd.Series(step).duplicated().to_numpy()], intervals)
+        places = stat["location"].cat
+        cell = step * (len(places.categories) + 1) + places.codes
+        counts = _by_event(stat.assign(period=period[step], cell=cell))
 
-        locations = stat["location"].cat
-        spread = step * (len(locations.categories) + 1) + locations.codes.to_numpy()
-        cell, cells = pd.factorize(spread)
-        self._cell_count = len(cells)
-        self._columns = _columns(stat, cell, window_of_step[step], run)
+        domains = sorted({("", ""), *(event[1:] for event in counts)})
+        self._counts: dict[str, pd.DataFrame] = {}
+        for position, domain in enumerate(domains):
+            for event, rows in counts.items():
+                if event[1:] == domain or event.counter in TIMERS:
+                    ids = rows[["cell", "period"]] * len(domains) + position
+                    rows = rows.assign(cell=ids["cell"], window=ids["period"])
+                    self._counts[event.counter] = pd.concat([self._counts.get(event.counter), rows])
+        labels = pd.DataFrame(domains, columns=["pmu", "modifiers"]).replace("", np.nan)
+        self.windows = periods.merge(labels.astype("str"), "cross")
 
-    @property
-    def domains(self) -> list[Domain]:
-        """The domains of hardware count that occur, the plain one first."""
-        return sorted({Domain(), *(event.domain for event in self._columns)})
+    def total(self, counter: str) -> pd.Series:
+        """The counter's sum; seconds for a timer."""
+        rows = self._counts.get(counter, _NO_COUNTS)
+        return self._sum(rows["window"], rows["value"])
 
-    def counters(self, domain: Domain) -> list[str]:
-        """The hardware counters that have readings of this domain."""
-        return [c for c, its_domain in self._columns if its_domain == domain and c not in TIMERS]
-
-    def total(self, counter: str, domain: Domain) -> pd.Series:
-        """The counter's sum in each window; seconds for a timer; null where it has no reading."""
-        column = self._column(counter, domain)
-        return self._sum(column.window, column.value)
-
-    def ratio(self, numerator: str, denominator: str, domain: Domain) -> pd.Series:
+    def ratio(self, numerator: str, denominator: str) -> pd.Series:
         """One counter over another, using only the cells in which both were counted."""
-        above, below = self._column(numerator, domain), self._column(denominator, domain)
-        by_cell = np.full(self._cell_count if len(above.cell) else 0, np.nan)
-        if len(by_cell):
-            by_cell[below.cell] = below.value
-        paired = by_cell[above.cell]
-        both = ~np.isnan(paired)
-        divisor = self._sum(above.window[both], paired[both])
-        return self._sum(above.window[both], above.value[both]) / divisor.where(divisor > 0)
+        above, below = (self._counts.get(name, _NO_COUNTS) for name in (numerator, denominator))
+        paired = pd.Index(below["cell"]).get_indexer(above["cell"])
+        both = paired >= 0
+        window = above["window"].to_numpy()[both]
+        divisor = self._sum(window, below["value"].to_numpy()[paired[both]])
+        return self._sum(window, above["value"].to_numpy()[both]) / divisor.where(divisor > 0)
 
-    def running_pct(self, counter: str, domain: Domain) -> pd.Series:
-        """The counter's mean share of the time. perf prints none for a counter that ran always."""
-        column = self._column(counter, domain)
-        shares = self._sum(column.window, np.nan_to_num(column.running_pct, nan=100))
-        return shares / self._sum(column.window, np.ones(len(column.window)))
+    def running_pcts(self) -> pd.DataFrame:
+        """Each hardware counter's mean share of the time. perf prints none if it ran always."""
+        shares = {
+            counter: rows["running_pct"].fillna(100).groupby(rows["window"]).mean()
+            for counter, rows in self._counts.items()
+            if counter not in TIMERS
+        }
+        return pd.DataFrame(shares, self.windows.index, dtype="float64")
 
-    def line(self, counter: str, domain: Domain) -> pd.Series:
-        """The line of the counter's first reading in each window."""
-        column = self._column(counter, domain)
-        return pd.Series(column.line).groupby(column.window).min().reindex(self.windows.index)
+    def line(self, counter: str) -> pd.Series:
+        """The line of the counter's first reading."""
+        return self._counts.get(counter, _NO_COUNTS).groupby("window")["line"].min()
 
-    def _column(self, counter: str, domain: Domain) -> _Column:
-        event = Event(counter) if counter in TIMERS else Event(counter, domain)
-        return self._columns.get(event) or _Column(*[np.empty(0, "int64")] * 5)
-
-    def _sum(self, window: np.ndarray, values: np.ndarray) -> pd.Series:
+    def _sum(self, window: pd.Series | np.ndarray, values: pd.Series | np.ndarray) -> pd.Series:
         size = len(self.windows)
-        sums = pd.Series(np.bincount(window, values, size), dtype="float64")
-        return sums.where(np.bincount(window, minlength=size) > 0)
+        is_counted = np.bincount(window, minlength=size) > 0
+        return pd.Series(np.where(is_counted, np.bincount(window, values, size), np.nan))
 
 
-def _windows(steps: pd.DataFrame, intervals: bool) -> tuple[pd.DataFrame, np.ndarray]:
-    """One row a window, with the seconds that its time stamps span, and the window of each step."""
-    series = [steps["run_id"], steps["cgroup"]]
-    length = steps["time_s"].groupby(series, dropna=False).diff()
-    usual = length.groupby(series, dropna=False).transform("median")
+def _periods(steps: pd.DataFrame, intervals: bool) -> tuple[pd.DataFrame, np.ndarray]:
+    """One row a period, with the seconds that its time stamps span, and the period of each step."""
+    _, series = distinct(steps, ["run_id", "cgroup"])
+    length = steps["time_s"].groupby(series).diff()
+    usual = length.groupby(series).transform("median")
     # An excerpt's first stamp counts from the start of the run, not from the interval before it.
-    opening = steps["time_s"].mask(steps["time_s"] > 1.5 * usual, usual)
-    steps = steps.assign(
-        stamped_s=length.fillna(opening),
+    length = length.fillna(steps["time_s"].mask(steps["time_s"] > 1.5 * usual, usual))
+    period = np.arange(len(steps)) if intervals else series
+    steps = steps[[*RUN, "cgroup", "time_s", "line"]].assign(
+        period=period,
+        stamped_s=length.groupby(period).transform("sum", min_count=1),
         per_cpu=steps["location"].astype("str").str.fullmatch(_CPU_LOCATION),
     )
-    columns = [*RUN, "cgroup", "time_s", "line", "stamped_s", "per_cpu"]
-    if intervals:
-        return steps[columns], np.arange(len(steps))
-    _, window = distinct(steps, ["run_id", "cgroup"])
-    steps["stamped_s"] = steps["stamped_s"].groupby(window).transform("sum", min_count=1)
-    return steps.loc[~pd.Series(window).duplicated(), columns].reset_index(drop=True), window
+    return steps.drop_duplicates("period"), period
 
 
-def _columns(
-    stat: pd.DataFrame, cell: np.ndarray, window: np.ndarray, run: np.ndarray
-) -> dict[Event, _Column]:
-    codes_of: dict[Event, list[int]] = {}
-    for code, printed in enumerate(stat["event"].cat.categories):
-        if event := identify(printed):
-            codes_of.setdefault(event, []).append(code)
-
-    codes, line = stat["event"].cat.codes.to_numpy(), stat["line"].to_numpy()
-    value, share = stat["value"].to_numpy(), stat["running_pct"].to_numpy()
-    usable = ~np.isnan(value) & ~(share > CORRUPT_SHARE_PCT)
-    columns = {}
-    for event, spellings in codes_of.items():
-        rows = np.flatnonzero(np.isin(codes, spellings) & usable)
-        rows = rows[~pd.Series(cell[rows]).duplicated().to_numpy()]  # an event asked for twice
-        scale: np.ndarray | int = 1
-        if event.counter in TIMERS:
-            scale = _seconds_per_count(event, stat["unit"].iloc[rows], value[rows], run[rows])
-        columns[event] = _Column(
-            cell[rows], window[rows], value[rows] * scale, share[rows], line[rows]
-        )
-    return columns
+def _by_event(stat: pd.DataFrame) -> dict[Event, pd.DataFrame]:
+    """The usable readings of each known event. Of one asked for twice, they are the first."""
+    is_usable = stat["value"].notna() & ~(stat["running_pct"] > CORRUPT_SHARE_PCT)
+    columns = ["run_id", "period", "cell", "value", "unit", "running_pct", "line"]
+    counts = {}
+    for event, names in grouped(stat["event"].cat.categories, identify).items():
+        if event:
+            rows = stat.loc[is_usable & stat["event"].isin(names), columns].drop_duplicates("cell")
+            if event.counter in TIMERS:
+                rows["value"] *= _seconds_per_count(event.counter, rows)
+            counts[event] = rows
+    return counts
 
 
-def _seconds_per_count(
-    event: Event, units: pd.Series, values: np.ndarray, run: np.ndarray
-) -> np.ndarray:
+def _seconds_per_count(timer: str, rows: pd.DataFrame) -> pd.Series:
     """A timer with no unit is in nanoseconds, except for the clocks of old versions.
 
     Those are in milliseconds with six decimals, so a run of large whole numbers is not one of them.
     """
-    unstated = np.full(len(values), 1e-9)
-    if event.counter.endswith("clock"):
-        of_run = pd.DataFrame({"fraction": values % 1, "value": values}).groupby(run)
-        fraction, largest = of_run.transform("max").to_numpy().T
-        is_large = (largest >= 1e7) | ((largest >= 1e5) & (largest % 1000 > 0))
-        unstated[(fraction > 0) | ~is_large] = 1e-3
-    scales = np.array([*(_SECONDS_PER.get(unit, np.nan) for unit in units.cat.categories), 0])
-    return np.where(units.isna(), unstated, scales[units.cat.codes.to_numpy()])
+    runs = rows.assign(fraction=rows["value"] % 1).groupby("run_id")
+    fraction, largest = runs["fraction"].transform("max"), runs["value"].transform("max")
+    is_large = (largest >= 1e7) | ((largest >= 1e5) & (largest % 1000 > 0))
+    is_old = timer.endswith("clock") & ((fraction > 0) | ~is_large)
+    stated = rows["unit"].map(_SECONDS_PER).astype("float64")
+    return stated.where(rows["unit"].notna(), np.where(is_old, 1e-3, 1e-9))

@@ -5,178 +5,131 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cpulab.data.listings import ids_in
-from cpulab.data.rows import LABELS, RUN, distinct, topologies
+from cpulab.data.rows import LABELS, RUN
 from cpulab.data.topology import Topology
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
+from cpulab.pitfalls.findings import Finding, Scope, note, rule, warning
 from cpulab.pitfalls.remedies import COLLECT, IN_A_SHELL, SHOW_TOPOLOGY
-from cpulab.results import Result
-from cpulab.results.runs import BINDING, records, with_commands
-from cpulab.results.work import Row
+from cpulab.results import Result, Row, grouped, records, rows_of, run_id
+from cpulab.results.runs import BINDING, with_commands
 from cpulab_parsers import cpulists
 
 MIN_LOCAL = 0.9
 _COUNTS = {"numa_nodes": "NUMA nodes", "logical_cpus": "CPUs"}
 
 
-@pitfall("impossible-binding", WARNING, "runs", Scope.RUN)
+@rule("runs")
 def impossible_binding(evidence: Evidence) -> Iterator[Finding]:
-    runs = evidence.data["runs"]
-    asked, which = distinct(runs, [*LABELS, "source", *BINDING, "memory_policy", "policy_nodes"])
-    faults = map(_fault, asked.itertuples(), topologies(evidence.data, asked))
-    rows = runs.assign(fault=pd.array(list(faults), "str").take(which)).dropna(subset="fault")
-    rows["line"] = rows["command_line"].fillna(rows["line"])
     why = "The command cannot have run as written, so where the run was placed is not known"
-    for row in rows.itertuples():
-        yield Finding(row, row.fault, why, SHOW_TOPOLOGY, table=row.tool)
+    for run in evidence.runs.values():
+        is_bound = run.cpus or run.cpu_nodes or run.mem_nodes or run.policy_nodes
+        if is_bound and (fault := _fault(run, evidence.topology(run))):
+            at = run._replace(line=run.command_line or run.line)
+            yield warning("impossible-binding", at, fault, why, SHOW_TOPOLOGY, Scope.RUN, run.tool)
 
 
-def _fault(run: Row, topology: Topology | None) -> str | None:
+def _fault(run: Row, topology: Topology) -> str | None:
     soft = ids_in(run.policy_nodes)
     if run.memory_policy == "preferred" and len(soft) > 1:
         return f"--preferred takes one node, but was given {run.policy_nodes}"
-    if topology is None:
+    asked_nodes = ids_in(run.cpu_nodes) + ids_in(run.mem_nodes) + soft
+    cpus, nodes = topology.lacks(ids_in(run.cpus), asked_nodes)
+    if not (cpus or nodes):
         return None
-    nodes = ids_in(run.cpu_nodes) + ids_in(run.mem_nodes) + soft
-    absent_cpus, absent_nodes = topology.lacks(ids_in(run.cpus), nodes)
-    for what, absent, present in (
-        ("node", absent_nodes, topology.listed_nodes),
-        ("CPU", absent_cpus, topology.listed_cpus),
-    ):
-        if absent:
-            return (
-                f"The binding names {what} {cpulists.render(absent)},"
-                f" but the machine has only {cpulists.render(present)}"
-            )
-    return None
+    named = f"node {cpulists.render(nodes)}" if nodes else f"CPU {cpulists.render(cpus)}"
+    present = topology.listed_nodes if nodes else topology.listed_cpus
+    return f"The binding names {named}, but the machine has only {cpulists.render(present)}"
 
 
-@pitfall("missing-iterations", WARNING, "runs")
+@rule("runs")
 def missing_iterations(evidence: Evidence) -> Iterator[Finding]:
+    why = "The rest failed or were left out, so its best and worst cases may be missing"
     rows = evidence.data["runs"].dropna(subset=["loop_iterations", "command_line"])
     loops = rows.groupby(["machine", "source", "command_line", "tool"])
     rows = rows.assign(results=loops["run"].transform("size"), line=rows["command_line"])
     # `time for ...` reports once, for the whole loop.
-    rows = rows[(rows["results"] < rows["loop_iterations"]) & (rows["tool"] != "time")]
-    for row in rows.itertuples():
+    for row in records(
+        rows[(rows["results"] < rows["loop_iterations"]) & (rows["tool"] != "time")]
+    ):
         measured = f"A loop of {row.loop_iterations} iterations has results for {row.results}"
-        why = "The rest failed or were left out, so its best and worst cases may be missing"
-        yield Finding(row, measured, why, COLLECT, table=row.tool)
+        yield warning("missing-iterations", row, measured, why, COLLECT, table=row.tool)
 
 
-@pitfall("remote-memory", WARNING, "numa_maps")
+@rule("numa_maps")
 def remote_memory(evidence: Evidence) -> Iterator[Finding]:
-    maps = with_commands(evidence.data, evidence.data["numa_maps"])
-    pids = pd.array([_process_listed(row) for row in records(maps)], "str")
-    counted = evidence.perf.assign(pid=evidence.perf["target"].astype("str"))
-    counted = counted[counted["scope"] == "process"].dropna(subset=BINDING, how="all")
-    maps = _with_binding_of_process(maps.assign(pid=pids), counted)
-
-    nodes = [
-        _bound_nodes(*pair)
-        for pair in zip(maps.itertuples(), topologies(evidence.data, maps), strict=True)
-    ]
-    maps = maps.assign(
-        nodes=pd.array([cpulists.render(bound) or None for bound in nodes], "str"),
-        is_local=[node in bound for node, bound in zip(maps["node"], nodes, strict=True)],
-    ).dropna(subset="nodes")
-    runs = [maps[column] for column in RUN]
-    sized = maps["size_mib"].notna().groupby(runs).transform("all")
-    amount = maps["size_mib"].where(sized, maps["pages"].astype("float64"))
-    local = (amount * maps["is_local"]).groupby(runs).transform("sum")
-    maps = maps.assign(local=local / amount.groupby(runs).transform("sum"))
-    remote = maps[maps["local"] < MIN_LOCAL].drop_duplicates(RUN).sort_values("local")
-    for row in remote.itertuples():
-        yield Finding(
-            row,
-            f"{row.local:.0%} of the process's memory is on node {row.nodes}, where it is bound",
-            "The rest is remote. Binding a running process moves no pages, so start it bound",
-            f"numactl -N {row.nodes} -m {row.nodes} {IN_A_SHELL}",
-        )
+    perf = evidence.perf[evidence.perf["scope"] == "process"].dropna(subset=BINDING, how="all")
+    process = ["machine", "source", "target"]
+    # Of a process that was bound anew, either binding may hold.
+    perf = perf.drop_duplicates([*process, *BINDING]).drop_duplicates(process, keep=False)
+    watched = {(row.machine, row.source, row.target): row for row in records(perf)}
+    shares = []
+    for maps in grouped(rows_of(evidence.data, "numa_maps"), run_id).values():
+        run = maps[0]
+        # With no binding, it takes that of a `perf stat -p` of the process whose maps it read.
+        pid = (run.command or "").partition("/proc/")[2].partition("/")[0]
+        is_bound = run.cpus or run.cpu_nodes or run.mem_nodes
+        bound = run if is_bound else watched.get((run.machine, run.source, pid), run)
+        of_cpus = evidence.topology(run).nodes_of(ids_in(bound.cpus))
+        nodes = ids_in(bound.mem_nodes) or ids_in(bound.cpu_nodes) or of_cpus
+        unit = "pages" if any(row.size_mib is None for row in maps) else "size_mib"
+        amounts = {row.node: getattr(row, unit) or 0 for row in maps}
+        if nodes and (total := sum(amounts.values())):
+            local = sum(amounts.get(node, 0) for node in nodes) / total
+            shares.append((local, cpulists.render(nodes), run))
+    why = "The rest is remote. Binding a running process moves no pages, so start it bound"
+    for local, named, run in sorted(shares, key=lambda share: share[0]):
+        if local < MIN_LOCAL:
+            measured = f"{local:.0%} of the process's memory is on node {named}, where it is bound"
+            command = f"numactl -N {named} -m {named} {IN_A_SHELL}"
+            yield warning("remote-memory", run, measured, why, command)
 
 
-def _process_listed(run: Row) -> str | None:
-    """The process of the /proc/PID/numa_maps that the command read, as argument or as input."""
-    process = (run.command or "").partition("/proc/")[2].partition("/")[0]
-    return process if process.isdigit() else None
-
-
-def _with_binding_of_process(maps: pd.DataFrame, counted: pd.DataFrame) -> pd.DataFrame:
-    """A numa_maps with no binding takes that of a `perf stat -p` of its process in the same log."""
-    process = ["machine", "source", "pid"]
-    bindings = counted[[*process, *BINDING]].dropna(subset="pid").drop_duplicates()
-    bindings = bindings.drop_duplicates(process, keep=False)  # it was rebound: which one holds?
-    is_bound = maps[BINDING].notna().any(axis=1)
-    unbound = maps[~is_bound].drop(columns=BINDING).merge(bindings, on=process)
-    return pd.concat([maps[is_bound], unbound], ignore_index=True)
-
-
-def _bound_nodes(run: Row, topology: Topology | None) -> tuple[int, ...]:
-    of_cpus = topology.nodes_of(ids_in(run.cpus)) if topology else ()
-    return ids_in(run.mem_nodes) or ids_in(run.cpu_nodes) or of_cpus
-
-
-@pitfall("shared-cores", NOTE, "runs")
+@rule("runs")
 def shared_cores(evidence: Evidence) -> Iterator[Finding]:
     for result in evidence.results:
-        threads, cores = result.placement.threads, result.placement.cores_allowed
-        if result.work.subject.fills_cpus and threads and cores and threads > cores:
-            yield _on_shared_cores(result, threads, cores)
+        if result.work.subject.fills_cpus:
+            yield from _shared(result, result.placement.threads, result.placement.cores_allowed)
 
 
-@shared_cores.also_in("perf_stat")
+@rule("perf_stat")
 def shared_cores_under_perf(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.tasks
-    is_unbound = rows["cpus"].isna() & rows["cpu_nodes"].isna()
-    all_cores = evidence.of_topology(rows, lambda topology: topology.cores)
-    rows = rows.assign(
-        # More busy CPUs than were bound is a fault of its own.
-        threads=rows["busy_cpus"].round().clip(upper=rows["bound_cpus"]),
-        cores=rows["bound_cores"].astype("float64").mask(is_unbound, all_cores),
-    )
-    for row in rows[rows["threads"] > rows["cores"]].itertuples():
-        yield _on_shared_cores(row, row.threads, row.cores)
+    # More busy CPUs than were bound is a fault of its own.
+    for row in records(rows.assign(busy=rows["busy_cpus"].round().clip(upper=rows["bound_cpus"]))):
+        cores = row.bound_cores if row.cpus or row.cpu_nodes else evidence.topology(row).cores
+        yield from _shared(row, row.busy, cores)
 
 
-def _on_shared_cores(at: Result | Row, threads: float, cores: float) -> Finding:
-    return Finding(
-        at,
-        f"{threads:.0f} threads ran on {cores:.0f} {'core' if cores == 1 else 'cores'}",
-        "They shared cores, so this shows SMT or oversubscription, not scaling by cores",
-        "lscpu -e=CPU,CORE,SOCKET,NODE",
-    )
+def _shared(at: Result | Row, threads: float | None, cores: int | None) -> Iterator[Finding]:
+    if threads and cores and threads > cores:
+        measured = f"{threads:.0f} threads ran on {cores} {'core' if cores == 1 else 'cores'}"
+        why = "They shared cores, so this shows SMT or oversubscription, not scaling by cores"
+        yield note("shared-cores", at, measured, why, "lscpu -e=CPU,CORE,SOCKET,NODE")
 
 
-@pitfall("hidden-numa", WARNING, "lscpu", Scope.LOCAL_MEMORY)
+@rule("lscpu")
 def hidden_numa(evidence: Evidence) -> Iterator[Finding]:
-    # A hypervisor often shows each virtual CPU as a socket, so there the count means nothing.
-    lscpu = evidence.data["lscpu"].astype({"sockets": "float64", "numa_nodes": "float64"})
-    tables = {"lscpu": lscpu[lscpu["hypervisor"].isna()]}
+    shapes = [("lscpu", row, row) for row in records(evidence.data["lscpu"])]
     for table in ("stream", "lat_mem_rd"):
-        rows = evidence.data[table].drop_duplicates(RUN).dropna(subset="mem_nodes")
-        tables[table] = rows.assign(
-            sockets=evidence.of_topology(rows, lambda t: None if t.hypervisor else t.sockets),
-            numa_nodes=evidence.of_topology(rows, lambda t: t.numa_nodes),
-        )
+        bound = records(evidence.data[table].dropna(subset="mem_nodes").drop_duplicates(RUN))
+        shapes += [(table, row, evidence.topology(row)) for row in bound]
     why = "numactl -m cannot keep memory local until NUMA is on in the firmware and the kernel"
-    for table, rows in tables.items():
-        for row in rows[rows["sockets"] > rows["numa_nodes"]].itertuples():
-            nodes = "1 NUMA node" if row.numa_nodes == 1 else f"{row.numa_nodes:.0f} NUMA nodes"
-            measured = f"{row.sockets:.0f} sockets appear as {nodes}"
-            yield Finding(row, measured, why, SHOW_TOPOLOGY, table=table)
+    for table, row, shape in shapes:
+        # A hypervisor often shows each virtual CPU as a socket, so there the count means nothing.
+        sockets, nodes = None if shape.hypervisor else shape.sockets, shape.numa_nodes
+        if sockets and nodes is not None and sockets > nodes:
+            measured = f"{sockets} sockets appear as {nodes} NUMA node{'s' * (nodes != 1)}"
+            yield warning(
+                "hidden-numa", row, measured, why, SHOW_TOPOLOGY, Scope.LOCAL_MEMORY, table
+            )
 
 
-@pitfall("mixed-configurations", WARNING, "runs", Scope.SHAPE)
+@rule("runs")
 def mixed_configurations(evidence: Evidence) -> Iterator[Finding]:
-    runs, nodes = evidence.data["runs"], evidence.data["numa_nodes"]
-    nodes = nodes.merge(runs.loc[runs["complete"], RUN], on=RUN)
-    numactl = nodes.assign(numa_nodes=nodes.groupby(RUN)["node"].transform("nunique"))
-    tables = {"lscpu": evidence.data["lscpu"], "numa_nodes": numactl.drop_duplicates(RUN)}
-    columns = [*LABELS, "source", "run", "line", *_COUNTS]
-    rows = pd.concat(
-        [rows.reindex(columns=columns).assign(table=table) for table, rows in tables.items()],
-        ignore_index=True,
-    )
+    nodes = with_commands(evidence.data, evidence.data["numa_nodes"]).query("complete")
+    nodes["numa_nodes"] = nodes.groupby(RUN)["node"].transform("nunique")
+    listings = evidence.data["lscpu"].assign(table="lscpu"), nodes.assign(table="numa_nodes")
+    rows = pd.concat(listings, ignore_index=True)
     why = (
         "Two configurations are mixed. A log with no topology of its own is given the commonest"
         " that its bindings fit: give each its own `config` in logs.csv, or list it anew"
@@ -185,13 +138,16 @@ def mixed_configurations(evidence: Evidence) -> Iterator[Finding]:
         known = rows[rows[column].fillna(0) > 0]
         counts = known.groupby(LABELS, dropna=False)[column]
         known = known.assign(fewest=counts.transform("min"), most=counts.transform("max"))
-        for row in known[known["fewest"] < known["most"]].itertuples():
-            measured = f"The logs of one set-up show {row.fewest:.0f} and {row.most:.0f} {counted}"
-            yield Finding(row, measured, why, SHOW_TOPOLOGY, table=row.table)
+        for row in records(known[known["fewest"] < known["most"]]):
+            shown = f"The logs of one set-up show {row.fewest:.0f} and {row.most:.0f} {counted}"
+            yield warning(
+                "mixed-configurations", row, shown, why, SHOW_TOPOLOGY, Scope.SHAPE, row.table
+            )
 
 
-@pitfall("virtual-topology", NOTE, "lscpu")
+@rule("lscpu")
 def virtual_topology(evidence: Evidence) -> Iterator[Finding]:
     why = "Its cores, caches and nodes are what the host chose to show; only the host can tell"
-    for row in evidence.data["lscpu"].dropna(subset="hypervisor").itertuples():
-        yield Finding(row, f"This is a virtual machine, under {row.hypervisor}", why, SHOW_TOPOLOGY)
+    for row in records(evidence.data["lscpu"].dropna(subset="hypervisor")):
+        measured = f"This is a virtual machine, under {row.hypervisor}"
+        yield note("virtual-topology", row, measured, why, SHOW_TOPOLOGY)

@@ -1,17 +1,16 @@
 """Put findings beside the numbers that they concern."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-import cpulab_parsers as parsers
-from cpulab.pitfalls.findings import PITFALLS, WARNING, Scope
-from cpulab.results import Memory, Result, Setup
-from cpulab.results.runs import records
+from cpulab.data.rows import RUN, distinct
+from cpulab.pitfalls.findings import Scope, Severity
+from cpulab.results import Memory, Result, Row, Setup, records
 from cpulab.results.tools.registry import TIMERS
-from cpulab_parsers import TOOLS
+from cpulab_parsers import SCHEMAS, TOOLS
 
 
 def beside(
@@ -26,40 +25,33 @@ def beside(
     """
     if "source" not in frame:
         raise ValueError("the frame has no `source` column, so no finding can be matched to it")
-    found = _expand_runs(_relevant(found, set(frame.columns), table, notes))
-    keys = [key for key in ("machine", "source", "run", "kernel") if key in frame]
-    if found["machine"].isna().all():
-        keys = [key for key in keys if key != "machine"]
+    found = _relevant(found, set(frame.columns), table, notes)
+    keys = [key for key in RUN if key in frame and (key != "machine" or found[key].notna().any())]
+    findings = _by_place(found, keys)
+    places, place_of_row = distinct(frame.reindex(columns=[*keys, "kernel"]), [*keys, "kernel"])
+    places = places.astype({key: "str" for key in keys if key != "run"})
 
-    rows = frame[keys].astype({key: found[key].dtype for key in keys})
-    places = rows.drop_duplicates()
-    on = [key for key in keys if key != "kernel"]
-    matches = places.merge(found.rename(columns={"kernel": "only_kernel"}), on=on)
-    if "kernel" in keys:
-        only = matches["only_kernel"]
-        matches = matches[only.isna() | (only == matches["kernel"])]
-    matches = matches.drop_duplicates([*keys, "code"]).sort_values("code")
-    flags = matches.groupby(keys, dropna=False, as_index=False)["code"].agg(", ".join)
-    return frame.assign(
-        flags=rows.merge(flags, "left", keys)["code"].astype("str").fillna("").array
-    )
+    def flags(place: Row) -> str:
+        here = findings.get(place[:-1], ())
+        codes = {f.code for f in here if "kernel" not in frame or f.kernel in (None, place.kernel)}
+        return ", ".join(sorted(codes))
+
+    return frame.assign(flags=pd.array(list(map(flags, records(places))), "str").take(place_of_row))
 
 
 def flagged(results: Iterable[Result], found: pd.DataFrame) -> list[Result]:
-    """The results, each with the codes of the warnings in `found` that concern it."""
-    of_run, of_setup = defaultdict(list), defaultdict(set)
-    for warning in records(found[(found["severity"] == WARNING) & found["affects"].isna()]):
-        scope = PITFALLS[warning.code].scope
-        of_setup[Setup(warning.machine, warning.config), scope].add(warning.code)
-        for run in runs_in(warning.runs):
-            of_run[warning.machine, warning.source, run].append(warning)
+    """The results, each with the codes of the warnings from `find_in` that concern it."""
+    warnings = found[(found["severity"] == Severity.WARNING) & found["affects"].isna()]
+    of_run, of_setup = _by_place(warnings, RUN), defaultdict(set)
+    for warning in records(warnings):
+        of_setup[Setup(warning.machine, warning.config), warning.scope].add(warning.code)
 
     def with_flags(result: Result) -> Result:
         codes = {
             warning.code
             for warning in of_run.get(result.run_id, ())
-            if warning.kernel in (None, result.kernel)
-            and (result.table not in TIMERS or PITFALLS[warning.code].scope is Scope.RUN)
+            if warning.kernel in (None, getattr(result.row, "kernel", None))
+            and (result.table not in TIMERS or warning.scope is Scope.RUN)
         }
         # Where a set-up has several shapes, only some of them may hide its nodes.
         if of_shape := of_setup.get((result.setup, Scope.SHAPE)):
@@ -71,14 +63,12 @@ def flagged(results: Iterable[Result], found: pd.DataFrame) -> list[Result]:
     return [with_flags(result) for result in results]
 
 
-def _relevant(
-    found: pd.DataFrame, columns: set[str], table: str | None, notes: bool
-) -> pd.DataFrame:
+def _relevant(found: pd.DataFrame, columns: set, table: str | None, notes: bool) -> pd.DataFrame:
     if not notes:
-        found = found[found["severity"] == WARNING]
+        found = found[found["severity"] == Severity.WARNING]
     if table is not None:
-        if table not in parsers.SCHEMAS:
-            raise ValueError(f"no table {table!r}; the tables are {', '.join(parsers.SCHEMAS)}")
+        if table not in SCHEMAS:
+            raise ValueError(f"no table {table!r}; the tables are {', '.join(SCHEMAS)}")
         # A run's summary and its readings are in two tables, and share their pitfalls.
         of_tools = ({tool.TOOL, *tool.OTHER_TABLES} for tool in TOOLS)
         tables = next((tables for tables in of_tools if table in tables), {table})
@@ -89,11 +79,13 @@ def _relevant(
     return found.loc[shown]
 
 
-def _expand_runs(found: pd.DataFrame) -> pd.DataFrame:
-    """A row for each affected run."""
-    runs = pd.Series([runs_in(str(text)) for text in found["runs"]], found.index, "object")
-    found = found[["code", "machine", "source", "kernel"]].assign(run=runs).explode("run")
-    return found.astype(dict.fromkeys(found, "str") | {"run": "Int64"})
+def _by_place(found: pd.DataFrame, keys: Sequence[str]) -> dict[tuple, list[Row]]:
+    """The findings under these keys of each run that they concern."""
+    findings = defaultdict(list)
+    for row in records(found):
+        for run in runs_in(str(row.runs)):
+            findings[tuple(run if key == "run" else getattr(row, key) for key in keys)].append(row)
+    return findings
 
 
 def runs_in(listed: str) -> list[int]:

@@ -6,12 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import NOTE, WARNING, Finding, Scope, pitfall
+from cpulab.pitfalls.findings import Finding, Scope, note, rule, warning
 from cpulab.pitfalls.remedies import FEW_EVENTS, perf_again
-from cpulab.results import Result, Subject, repeats_in, sweep_key
-from cpulab.results.groups import grouped
-from cpulab.results.runs import records
-from cpulab.results.work import Row
+from cpulab.results import Result, Row, Subject, grouped, records, repeats_in, sweep_key
 
 CLOCK_TOLERANCE = 0.05
 MAX_LOAD = 1.1
@@ -24,47 +21,51 @@ IDLE_CPUS = 0.2  # what the kernel and a few daemons may take of a small machine
 MAX_LOAD_AVERAGE = 0.5  # for each CPU
 
 
-@pitfall("clock-differs", NOTE, "perf_stat")
+@rule("perf_stat")
 def clock_differs(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.perf
     # Cycles over elapsed time also fall when the program waits, so they say nothing of the label.
     rows = rows[(rows["ghz_basis"] != "elapsed") & ~(rows["elapsed_s"] < SHORTEST_RUN_S)]
     why = "Use the measured clock in any figure per GHz"
-    for row in _off_label(rows).itertuples():
-        yield Finding(row, f"The run's clock was {_against_label(row)}", why, perf_again(row))
+    for row, clock in _off_label(rows):
+        yield note("clock-differs", row, f"The run's clock was {clock}", why, perf_again(row))
 
 
-@clock_differs.also_in("lscpu")
+@rule("lscpu")
 def lscpu_clock_differs(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.data["lscpu"]
     labels = evidence.data.machines["nominal_ghz"].reindex(rows["machine"].astype("str")).to_numpy()
     why = "That is a snapshot, and neither figure need be the clock of a run"
     command = f"perf stat -e {FEW_EVENTS} -- sysbench cpu run"
-    for row in _off_label(rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)).itertuples():
-        yield Finding(row, f"lscpu shows {_against_label(row)}", why, command)
+    for row, clock in _off_label(rows.assign(ghz=rows["mhz"] / 1000, base_ghz=labels)):
+        yield note("clock-differs", row, f"lscpu shows {clock}", why, command)
 
 
-def _off_label(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows.assign(gap=(rows["ghz"] / rows["base_ghz"] - 1).abs())
-    return rows[rows["gap"] > CLOCK_TOLERANCE].sort_values("gap", ascending=False)
+def _off_label(rows: pd.DataFrame) -> Iterator[tuple[Row, str]]:
+    """The rows whose clock is far from the label, the furthest first, each with that in words."""
+    rows = rows.assign(gap=rows["ghz"] / rows["base_ghz"] - 1)
+    rows = rows[rows["gap"].abs() > CLOCK_TOLERANCE].sort_values("gap", key=abs, ascending=False)
+    for row in records(rows):
+        yield row, f"{row.ghz:.2f} GHz, {row.gap:+.0%} on the label of {row.base_ghz:g} GHz"
 
 
-def _against_label(row: Row) -> str:
-    return (
-        f"{row.ghz:.2f} GHz, {row.ghz / row.base_ghz - 1:+.0%} on the label of {row.base_ghz:g} GHz"
-    )
-
-
-@pitfall("impossible-load", WARNING, "perf_stat", Scope.RUN)
-def impossible_load(evidence: Evidence) -> Iterator[Finding]:
+@rule("perf_stat")
+def load_on_bound_cpus(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.tasks[evidence.tasks["elapsed_s"] >= SHORTEST_RUN_S]
-    least_busy = rows["busy_cpus"] / _turbo_allowance(evidence, rows)
+    rows = rows.assign(load=rows["busy_cpus"] / rows["bound_cpus"])
     why = "Some threads ran outside it, or the counts are wrong; see where each thread may run"
-    for row in rows[least_busy > MAX_LOAD * rows["bound_cpus"]].itertuples():
+    for row in records(rows[rows["load"] > MAX_LOAD * _turbo_allowance(evidence, rows)]):
         measured = f"{row.busy_cpus:.1f} CPUs were busy, but the binding has {row.bound_cpus:.0f}"
-        is_attached = row.scope == "process" and isinstance(row.target, str)
-        pid = shlex.quote(row.target.split(",")[0]) if is_attached else None
-        yield Finding(row, measured, why, f"taskset -a -cp {pid}" if pid else perf_again(row))
+        pid = row.scope == "process" and row.target and shlex.quote(row.target.split(",")[0])
+        command = f"taskset -a -cp {pid}" if pid else perf_again(row)
+        yield warning("impossible-load", row, measured, why, command, Scope.RUN)
+
+    # One busy thread confined to a node or a few CPUs is a single-core test, and a sound one.
+    is_one_thread = rows["busy_cpus"].between(MIN_LOAD, MAX_LOAD) & (rows["scope"] == "command")
+    why = "The result is not the capacity of these CPUs: add load, or stop what competes"
+    for row in records(rows[(rows["load"] < MIN_LOAD) & ~is_one_thread].sort_values("load")):
+        busy = f"{row.busy_cpus:.2f} of {row.bound_cpus:.0f} bound CPUs were busy ({row.load:.0%})"
+        yield warning("unsaturated-run", row, busy, why, perf_again(row), Scope.RUN)
 
 
 def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
@@ -77,25 +78,10 @@ def _turbo_allowance(evidence: Evidence, rows: pd.DataFrame) -> pd.Series:
     return turbo.clip(lower=1).fillna(MAX_TURBO).where(rows["busy_basis"] == "cycles", 1)
 
 
-@pitfall("unsaturated-run", WARNING, "perf_stat", Scope.RUN)
-def unsaturated_run(evidence: Evidence) -> Iterator[Finding]:
-    rows = evidence.tasks[evidence.tasks["elapsed_s"] >= SHORTEST_RUN_S]
-    rows = rows.assign(load=rows["busy_cpus"] / rows["bound_cpus"])
-    # One busy thread confined to a node or a few CPUs is a single-core test, and a sound one.
-    is_one_thread = rows["busy_cpus"].between(MIN_LOAD, MAX_LOAD) & (rows["scope"] == "command")
-    for row in rows[(rows["load"] < MIN_LOAD) & ~is_one_thread].sort_values("load").itertuples():
-        yield Finding(
-            row,
-            f"{row.busy_cpus:.2f} of {row.bound_cpus:.0f} bound CPUs were busy ({row.load:.0%})",
-            "The result is not the capacity of these CPUs: add load, or stop what competes",
-            perf_again(row),
-        )
-
-
-@pitfall("shared-machine", WARNING, "runs", Scope.RUN)
+@rule("runs")
 def shared_machine(evidence: Evidence) -> Iterator[Finding]:
     logs = grouped(evidence.results, lambda result: result.run_id[:2])
-    signs = {log: found for log, own in logs.items() if (found := _slower_on_two_cores(own))}
+    signs = {log: slow for log, runs in logs.items() if (slow := _slower_on_two_cores(runs))}
     for row in records(evidence.data["collection_sharing"]):
         if sign := _others_at_work(row):
             signs[row.machine, row.source] = sign, row.line
@@ -105,7 +91,9 @@ def shared_machine(evidence: Evidence) -> Iterator[Finding]:
     )
     for log, (sign, line) in signs.items():
         for result in logs.get(log, ()):
-            yield Finding(result, sign, why, "vmstat 1 5", table="runs", line=line)
+            yield warning(
+                "shared-machine", result, sign, why, "vmstat 1 5", Scope.RUN, "runs", line
+            )
 
 
 def _others_at_work(row: Row) -> str | None:
@@ -123,12 +111,8 @@ def _others_at_work(row: Row) -> str | None:
 
 def _slower_on_two_cores(results: list[Result]) -> tuple[str, int] | None:
     """Threads that only compute, each on a core of its own, cannot hinder each other."""
-    computing = (
-        result
-        for result in results
-        if result.work.subject is Subject.PRIMES
-        and result.placement.cores == result.placement.threads
-    )
+    primes = (result for result in results if result.work.subject is Subject.PRIMES)
+    computing = (result for result in primes if result.placement.cores == result.placement.threads)
     for sweep in grouped(repeats_in(computing), lambda repeats: sweep_key(repeats.first)).values():
         points = {repeats.first.placement.threads: repeats for repeats in sweep}
         if 1 in points and 2 in points and 0 < points[2].median < points[1].median:

@@ -4,12 +4,8 @@ import math
 import shlex
 from collections.abc import Sequence
 
-import pandas as pd
-
-from cpulab.pitfalls.evidence import Evidence
-from cpulab.results import Result
+from cpulab.results import Result, Row
 from cpulab.results.result import TIMES_CACHE
-from cpulab.results.work import Row
 from cpulab_parsers import MASK, Invocation
 
 FEW_EVENTS = "task-clock,cycles,instructions"
@@ -24,9 +20,9 @@ _WORKLOADS = {"PostgreSQL": "postgres", "Redis": "redis", "Valkey": "redis"}
 
 def perf_again(row: Row, events: str = FEW_EVENTS) -> str:
     """Count the same process or program, and nothing else."""
-    if isinstance(product := getattr(row, "product", None), str):
-        return collect_again(product)  # the collector's server is gone
-    if row.scope in ("process", "thread") and isinstance(row.target, str):
+    if row.product:
+        return collect_again(row.product)  # the collector's server is gone
+    if row.scope in ("process", "thread") and row.target:
         option = "-p" if row.scope == "process" else "-t"
         return f"perf stat -e {events} {option} {shlex.quote(row.target)} -- sleep 10"
     if row.scope in ("system", "cpus") and not is_workload(row):
@@ -40,8 +36,7 @@ def as_run(row: Row, words: Sequence[str]) -> str:
     command = f"sh -c {shlex.quote(command)}" if _OPERATORS & set(words) else command or IN_A_SHELL
     if variables := Invocation.of(row).environment:
         command = f"env {' '.join(map(_assignment, variables))} {command}"
-    is_bound = pd.notna([row.cpus, row.cpu_nodes, row.mem_nodes]).any()
-    return f"{_binder(row)} {command}" if is_bound else command
+    return f"{_binder(row)} {command}".lstrip()
 
 
 def _assignment(variable: str) -> str:
@@ -63,8 +58,7 @@ def is_workload(row: Row) -> bool:
 
 def bound_like(result: Result) -> str:
     """A prefix with the run's own binding; a local one if that is absent or impossible."""
-    placement = result.placement
-    return _LOCAL if placement.is_impossible else _binder(placement.binding)
+    return _LOCAL if result.placement.is_impossible else _binder(result.row) or _LOCAL
 
 
 def beyond_cache_mib(cache_mib: float | None) -> int:
@@ -72,17 +66,18 @@ def beyond_cache_mib(cache_mib: float | None) -> int:
     return 2 ** math.ceil(math.log2(max(TIMES_CACHE * cache_mib, 64))) if cache_mib else 512
 
 
-def chase_again(evidence: Evidence, result: Result) -> str:
+def chase_again(result: Result) -> str:
     """A random pointer chase whose whole last doubling is beyond the cache."""
-    if evidence.flavors.get(result.run_id) == "cpulab":
+    if result.row.flavor == "cpulab":
         return COLLECT_MEMORY  # it built its probe for want of lmbench, and has removed it
     cache_mib = result.footprint and result.footprint.cache_mib
     return f"{bound_like(result)} lat_mem_rd -t {2 * beyond_cache_mib(cache_mib or None)} 64"
 
 
-def _binder(binding: Row) -> str:
-    if pd.notna(binding.cpus) and pd.isna([binding.cpu_nodes, binding.mem_nodes]).all():
-        return f"taskset -c {shlex.quote(binding.cpus)}"  # numactl is often not installed
-    stated = {"-C": binding.cpus, "-N": binding.cpu_nodes, "-m": binding.mem_nodes}
-    options = [f"{flag} {shlex.quote(ids)}" for flag, ids in stated.items() if pd.notna(ids)]
-    return " ".join(["numactl", *options]) if options else _LOCAL
+def _binder(row: Row) -> str:
+    if not (row.cpu_nodes or row.mem_nodes):  # numactl is often not installed
+        return f"taskset -c {shlex.quote(row.cpus)}" if row.cpus else ""
+    stated = {"-C": row.cpus, "-N": row.cpu_nodes, "-m": row.mem_nodes}
+    return " ".join(
+        ["numactl", *(f"{flag} {shlex.quote(ids)}" for flag, ids in stated.items() if ids)]
+    )

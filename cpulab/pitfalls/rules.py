@@ -1,15 +1,12 @@
 """Run every rule over a dataset, and make a row of each pitfall in each log."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-
 import pandas as pd
 
 from cpulab.data.rows import Tables, as_dataset, is_labelled
 from cpulab.pitfalls.evidence import Evidence
-from cpulab.pitfalls.findings import PITFALLS, Finding, Pitfall
+from cpulab.pitfalls.findings import RULES, Finding
 from cpulab.pitfalls.remedies import COLLECT
-from cpulab.results import Result, Setup
+from cpulab.results import Result, Row, grouped, run_id
 from cpulab_parsers import cpulists
 
 _COLUMNS = ["code", "severity", "machine", "source", "line", "message", "config", "table", "run"]
@@ -25,55 +22,49 @@ def find(data: Tables) -> pd.DataFrame:
     as "0-3,7") of that `table`; `run` is null if there are several. `kernel` and `affects` are set
     where it concerns only one stream kernel, or only some columns.
     """
-    found = find_in(Evidence(as_dataset(data)))
-    return found if is_labelled(data) else found.assign(machine=pd.Series(None, found.index, "str"))
+    rows = find_in(Evidence(as_dataset(data))).drop(columns="scope")
+    return rows if is_labelled(data) else rows.assign(machine=pd.Series(None, rows.index, "str"))
 
 
 def find_in(evidence: Evidence) -> pd.DataFrame:
-    """The frame of `find`, for a caller that needs the evidence's results too."""
-    tables = {table for pitfall in PITFALLS.values() for table in pitfall.rules}
-    filled = {table for table in tables if len(evidence.data[table])}
-    rows = [
-        row
-        for pitfall in PITFALLS.values()
-        for table in pitfall.rules
-        if table in filled
-        for row in _per_log(pitfall, table, evidence)
-    ]
-    found = pd.DataFrame(rows, columns=_COLUMNS).astype(_DTYPES)
+    """The frame of `find` with each row's `scope`, for a caller that needs the results too."""
+    findings = (
+        _located(finding, table)
+        for table, rule in RULES
+        if len(evidence.data[table])
+        for finding in rule(evidence)
+    )
+    rows = [_row(alike, evidence) for alike in grouped(findings, _log_and_pitfall).values()]
+    frame = pd.DataFrame(rows, columns=[*_COLUMNS, "scope"]).astype(_DTYPES)
     order = ["severity", "machine", "source", "line", "code"]
-    return found.sort_values(order, ascending=[False, True, True, True, True], ignore_index=True)
+    return frame.sort_values(order, ascending=[False, True, True, True, True], ignore_index=True)
 
 
-def _per_log(pitfall: Pitfall, table: str, evidence: Evidence) -> Iterator[dict[str, object]]:
-    first: dict[tuple, Finding] = {}
-    runs_of = defaultdict(set)
-    for finding in pitfall.rules[table](evidence):
-        at = finding.at
-        if isinstance(at, Result):
-            place = at.setup, at.trial.source, finding.table or at.table
-        else:
-            place = Setup.of(at.machine, at.config), at.source, finding.table or table
-        key = *place, finding.affects, finding.subject
-        first.setdefault(key, finding)
-        runs_of[key].add(int(at.run))
-    for key, finding in first.items():
-        setup, source, concerned, *_ = key
-        runs = runs_of[key]
-        others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""
-        explanation = f"{finding.measured}. {finding.why}.{others}"
-        command = finding.command or evidence.commands.get((setup.machine, source, finding.at.run))
-        yield {
-            **finding._asdict(),
-            **setup._asdict(),
-            "code": pitfall.code,
-            "severity": pitfall.severity.value,
-            "source": source,
-            "line": finding.line or finding.at.line,
-            "message": f"{explanation} Run: {command or COLLECT}",
-            "command": command or COLLECT,
-            "table": concerned,
-            "run": min(runs) if len(runs) == 1 else None,
-            "runs": cpulists.render(runs),
-            "explanation": explanation,
-        }
+def _located(finding: Finding, table: str) -> Finding:
+    """The finding at a row, with its table and line."""
+    at = finding.at
+    row, table = (at.row, at.table) if isinstance(at, Result) else (at, table)
+    return finding._replace(at=row, table=finding.table or table, line=finding.line or at.line)
+
+
+def _log_and_pitfall(finding: Finding) -> tuple:
+    at: Row = finding.at
+    pitfall = finding.code, finding.table, finding.affects, finding.subject
+    return at.machine, at.config, at.source, pitfall
+
+
+def _row(findings: list[Finding], evidence: Evidence) -> dict[str, object]:
+    first, at = findings[0], findings[0].at
+    runs = {finding.at.run for finding in findings}
+    others = f" This concerns {len(runs)} runs." if len(runs) > 1 else ""
+    explanation = f"{first.measured}. {first.why}.{others}"
+    command = first.command or evidence.runs[run_id(at)].command or COLLECT
+    return first._asdict() | {
+        **{column: getattr(at, column) for column in ("machine", "config", "source")},
+        "severity": first.severity.value,
+        "message": f"{explanation} Run: {command}",
+        "command": command,
+        "run": at.run if len(runs) == 1 else None,
+        "runs": cpulists.render(runs),
+        "explanation": explanation,
+    }

@@ -15,7 +15,7 @@ import cpulab_parsers as parsers
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import LABELS, RUN
 from cpulab.results.groups import grouped
-from cpulab.results.runs import records, run_id
+from cpulab.results.runs import RunId, records, run_id
 from cpulab.results.tools.registry import COARSE
 from cpulab.results.work import Row
 from cpulab.text.numbers import rounded
@@ -23,7 +23,6 @@ from cpulab.text.numbers import rounded
 SURE_DIGITS = 9
 SURE_DIGITS_OF_A_LOG = 5  # where every run of a log agrees
 
-RunId = tuple[str, str, int]
 _Values = dict[int, set[float]]  # the measured values of each run, by their hash `figures`
 
 _MAX_ROWS_COUNTED = 20
@@ -41,12 +40,10 @@ def copies_in(data: Dataset, tables: Iterable[str]) -> dict[RunId, Copy]:
     copies: dict[RunId, Copy] = {}
     for table in tables:
         rows = data[table]
-        if rows.empty:
-            continue
-        own = [c for c in parsers.SCHEMAS[table] if c not in RUN and not c.endswith("line")]
-        measured = list(rows[own].select_dtypes("float"))
+        columns = [c for c in parsers.SCHEMAS[table] if c not in RUN and not c.endswith("line")]
+        measured = list(rows[columns].select_dtypes("float"))
         rows["figures"] = pd.util.hash_pandas_object(rows[measured], index=False)
-        rows["settings"] = pd.util.hash_pandas_object(rows[own], index=False)
+        rows["settings"] = pd.util.hash_pandas_object(rows[columns], index=False)
         runs = rows.groupby([*LABELS, "source", "run"], dropna=False, as_index=False)
         runs = runs[["figures", "settings"]].sum()
         suspects = runs[runs.duplicated([*LABELS, "figures"], keep=False)]

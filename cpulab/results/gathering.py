@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from datetime import datetime
@@ -13,27 +12,25 @@ from typing import NamedTuple
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.data.topology import Topology
-from cpulab.results.copies import Copy, RunId, copies_in
-from cpulab.results.options import not_shown
-from cpulab.results.placement import Binding, Placement, place
-from cpulab.results.result import Footprint, Result, Setup, Trial
-from cpulab.results.runs import rows_of, run_id
+from cpulab.results.copies import Copy, copies_in
+from cpulab.results.groups import grouped
+from cpulab.results.options import COUNT_OPTIONS, not_shown
+from cpulab.results.placement import UNKNOWN, Binding, place
+from cpulab.results.result import IN_CACHE_MIB, Footprint, Result, Setup, Trial
+from cpulab.results.runs import Number, RunId, records, run_id
 from cpulab.results.scripts import with_script_folders
-from cpulab.results.servers import server_finder
 from cpulab.results.tools.registry import READERS, TIMERS, USER_RESULTS
-from cpulab.results.work import Facts, Number, Row, Subject, stated
+from cpulab.results.work import Row, Subject, stated
 from cpulab.results.worth import apply_rules
 from cpulab.text import tr
 from cpulab_parsers import Invocation
 
-IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
 UNDER_PERF = "perf stat"  # in a result's environment: counting slows a run
 
-_FACTS = [field.name for field in fields(Facts)]
+_FACTS = [field.name for field in fields(Number)]
 _INERT_VARIABLES = ("LC_", "LANG", "TERM", "TZ", "TIMEFORMAT", "PGUSER")
 _SERVER_VARIABLES = ("PGHOST", "PGPORT", "PGDATABASE")  # `against` has these
 _COUNT_WORDS = ("THREAD", "CLIENT", "PROC", "CONN")
-_COUNT_OPTIONS = ("-n", "-np", "--np", "--ntasks")
 
 
 class Gathered(NamedTuple):
@@ -43,16 +40,16 @@ class Gathered(NamedTuple):
 
 def gather(data: Dataset) -> Gathered:
     """The results of a dataset, in the order of the tools and then of the logs."""
-    copies = copies_in(data, (table for table in READERS if table != USER_RESULTS))
+    tables = [table for table in READERS if len(data[table])]
+    copies = copies_in(data, (table for table in tables if table != USER_RESULTS))
     context = _Context(data)
     results = [
-        result
-        for table, read in READERS.items()
-        if len(data[table])
-        for number in with_script_folders(list(read(data)))
+        _result(table, _with_file_name(table, _with_options(number)), context)
+        for table in tables
+        for number in READERS[table](data)
         if run_id(number.row) not in copies and _is_measurement(table, number, context)
-        for result in apply_rules(_result(table, _with_file_name(table, number), context))
     ]
+    results = [kept for result in with_script_folders(results) for kept in apply_rules(result)]
     # A run that is there for its counters does not lead where the same benchmark also ran plain.
     plain = {(r.setup, r.work.benchmark) for r in results if UNDER_PERF not in r.environment}
     for position, result in enumerate(results):
@@ -62,35 +59,37 @@ def gather(data: Dataset) -> Gathered:
 
 
 class _Context:
-    """What surrounds each run. Topologies and placements are kept, since repeats share them."""
+    """What the other tables say of a run."""
 
     def __init__(self, data: Dataset) -> None:
-        self.server_of = server_finder(data)
         self._data = data
         self._topologies: dict[RunId, list[Topology]] = {}
-        self._placements: dict[tuple[object, ...], Placement] = {}
-        self._of_line: dict[tuple[str, str, int], set[tuple[str, int | None]]] = defaultdict(set)
-        for run in rows_of(data, data["runs"].dropna(subset="command_line")):
-            self._of_line[run.machine, run.source, run.command_line].add((run.tool, run.statement))
+        commands = data["runs"][["machine", "source", "command_line", "statement", "tool"]]
+        commands = commands.dropna(subset="command_line").drop_duplicates()
+        self._of_line = grouped(records(commands), lambda run: run[:3])
+        remarks = [*records(data["collection_servers"]), *records(data["collection_sharing"])]
+        self._remarks = grouped(remarks, lambda row: (row.machine, row.source))
 
     def tools_beside(self, row: Row) -> set[str]:
         """The tools of the same simple command; all that a timer wraps counts as one."""
         runs = self._of_line.get((row.machine, row.source, row.command_line), ())
-        return {tool for tool, at in runs if None in (at, row.statement) or at == row.statement}
+        return {
+            r.tool for r in runs if row.statement is None or r.statement in (None, row.statement)
+        }
 
     def topologies(self, row: Row) -> list[Topology]:
+        """Those that the run may have had, the likeliest first."""
         if run_id(row) not in self._topologies:
-            found = self._data.listings.candidates(row.machine, row.config, row.source, row.line)
-            self._topologies[run_id(row)] = found
+            listed = self._data.listings.candidates(row.machine, row.config, row.source, row.line)
+            self._topologies[run_id(row)] = listed or [UNKNOWN]
         return self._topologies[run_id(row)]
 
-    def placement(self, number: Number, topology: Topology | None, uses_memory: bool) -> Placement:
-        facts = Binding.of(number.row), number.work.subject, number.threads
-        key = (*facts, uses_memory, id(topology))
-        if key not in self._placements:
-            self._placements[key] = place(*facts, topology, uses_memory=uses_memory)
-        placement = self._placements[key]
-        return replace(placement, whole_machine=True) if number.whole_machine else placement
+    def server(self, row: Row) -> Row | None:
+        """The row of `collection_servers` that answered a client, if the collector started one."""
+        earlier = (r for r in self._remarks.get((row.machine, row.source), ()) if r.run < row.run)
+        # The line on sharing ends a collection. The log may go on with runs of the user's own.
+        latest = max(earlier, key=lambda remark: remark.run, default=None)
+        return latest if hasattr(latest, "server_cpus") else None
 
 
 def _is_measurement(table: str, number: Number, context: _Context) -> bool:
@@ -102,6 +101,21 @@ def _is_measurement(table: str, number: Number, context: _Context) -> bool:
     # A timer gives way to the benchmark that it ran, and `time` to perf's own time.
     better = READERS.keys() - set(TIMERS) | ({"perf_stat"} if table == "time" else set())
     return row.failure is None and not better & context.tools_beside(row)
+
+
+def _with_options(number: Number) -> Number:
+    """The number, with what its command's options say of its work and server."""
+    if not (options := number.options) or not options.given:
+        return number
+    work = number.work
+    settings = sorted(work.settings + options.settings(), key=lambda s: s.name == "version")
+    address = options.against() if work.subject is Subject.SERVICE else ()
+    return replace(
+        number,
+        work=replace(work, settings=tuple(settings)),
+        against=address + number.against,
+        exclusion_reason=number.exclusion_reason or options.hidden_value(),
+    )
 
 
 def _with_file_name(table: str, number: Number) -> Number:
@@ -119,54 +133,48 @@ def _with_file_name(table: str, number: Number) -> Number:
 
 
 def _result(table: str, number: Number, context: _Context) -> Result:
-    row, invocation = number.row, Invocation.of(number.row)
-    topologies = context.topologies(row)
-    topology = topologies[0] if topologies else None
-    footprint = _footprint(number, topology)
-    hidden = _hidden_binding(number)
+    row, subject, invocation = number.row, number.work.subject, Invocation.of(number.row)
+    topology, *others = context.topologies(row)
+    footprint, hidden = _footprint(number, topology), _hidden_binding(number)
     stays_in_cache = footprint and not number.working_set_mib and footprint.mib <= IN_CACHE_MIB
+    uses_memory = not (hidden or stays_in_cache)
+    placement = place(Binding.of(row), subject, number.threads, topology, uses_memory)
     is_counted = table not in TIMERS and "perf_stat" in context.tools_beside(row)
+    environment = *_environment(invocation, number.threads), *number.environment
     facts = {name: getattr(number, name) for name in _FACTS}
-    facts["exclusion_reason"] = number.exclusion_reason or hidden or _hidden_server(number)
-    if number.work.subject is Subject.SERVICE and (server := context.server_of(*run_id(row))):
-        cores = topology.count_cores(ids_in(server.server_cpus)) if topology else None
-        facts["usable_cores"] = min(filter(None, (cores, number.usable_cores)), default=None)
+    facts |= {
+        "value": float(number.value or 0),
+        "line": number.line or row.line,
+        "environment": environment + (UNDER_PERF,) * is_counted,
+        "exclusion_reason": number.exclusion_reason or hidden or _hidden_server(number),
+    }
+    if server := context.server(row) if subject is Subject.SERVICE else None:
+        limits = topology.count_cores(ids_in(server.server_cpus)), number.usable_cores
+        facts["usable_cores"] = min(filter(None, limits), default=None)
         facts["against"] = stated(server=f"{server.product} {server.version or ''}".strip())
-    assert number.value is not None
     return Result(
-        value=float(number.value),
-        work=number.work,
-        placement=context.placement(number, topology, not (hidden or stays_in_cache)),
+        **facts,
+        placement=replace(placement, whole_machine=True) if number.whole_machine else placement,
         trial=Trial(
             Setup(row.machine, row.config),
             row.source,
-            shape=(topology.numa_nodes, topology.logical_cpus) if topology else (None, None),
-            is_ambiguous=len(topologies) > 1,
+            shape=(topology.numa_nodes, topology.logical_cpus),
+            is_ambiguous=bool(others),
             date=row.date and datetime.fromisoformat(row.date),
             row=row.line if table == USER_RESULTS else None,
-            cpu_model=topology.model_name if topology else None,
+            cpu_model=topology.model_name,
         ),
         table=table,
         run=row.run,
-        line=number.line or row.line,
         footprint=footprint,
         program=basename(invocation.words[0]) if invocation.words and table not in TIMERS else None,
-        environment=(
-            *_environment(invocation, number.threads),
-            *number.variant,
-            *[UNDER_PERF] * is_counted,
-        ),
-        kernel=getattr(row, "kernel", None),
-        **facts,
+        server=server,
     )
 
 
-def _footprint(number: Number, topology: Topology | None) -> Footprint | None:
-    mib = number.footprint_mib or number.working_set_mib
-    if not mib:
+def _footprint(number: Number, topology: Topology) -> Footprint | None:
+    if not (mib := number.footprint_mib or number.working_set_mib):
         return None
-    if topology is None:
-        return Footprint(mib, None)
     cpus = ids_in(number.row.cpus) or topology.cpus_of(ids_in(number.row.cpu_nodes))
     threads = number.threads or 1
     # Threads on every CPU use all of a socket's L3, however it is divided.
@@ -205,7 +213,7 @@ def _environment(invocation: Invocation, threads: int | None) -> Iterator[str]:
             yield assignment
     launchers = list(invocation.launchers)
     for position, pair in enumerate(pairwise(launchers)):
-        if pair[0] in _COUNT_OPTIONS and pair[1] == str(threads):
+        if pair[0] in COUNT_OPTIONS and pair[1] == str(threads):
             del launchers[position : position + 2]
             break
     yield from launchers

@@ -78,8 +78,8 @@ class Repeats:
     @cached_property
     def spread(self) -> Spread:
         logs = [math.log(value) for value in self.trials]
-        runs = ([math.log(r.value) for r in own if r.value > 0] for own in self.by_trial)
-        within = fmean(_variance(own) / len(own) for own in runs)
+        runs = ([math.log(r.value) for r in trial if r.value > 0] for trial in self.by_trial)
+        within = fmean(_variance(trial) / len(trial) for trial in runs)
         return Spread(len(logs), fmean(logs), _variance(logs), within)
 
     @cached_property
@@ -127,7 +127,7 @@ def by_case(repeats: Iterable[Repeats]) -> Cases:
         for case in comparable_keys(series.first):
             options[case][series.setup].append(series)
     chosen = {
-        case: {setup: choose(own) for setup, own in setups.items()}
+        case: {setup: choose(alike) for setup, alike in setups.items()}
         for case, setups in options.items()
     }
     return _without_duplicates(chosen)
@@ -144,7 +144,7 @@ def choose(options: Sequence[Repeats]) -> Choice:
     is_remote = options[0].first.placement.memory is Memory.REMOTE
     pick = _slowest if is_remote else _typical
     nodes = grouped(options, lambda r: (r.first.placement.cpu_node, r.first.placement.mem_node))
-    pairs = [pick(own) for own in nodes.values()]
+    pairs = [pick(of_pair) for of_pair in nodes.values()]
     chosen = pick(pairs)
     others = sum(len(repeats.results) for repeats in options if repeats is not chosen)
     return Choice(chosen, pairs, 0 if is_remote else others)
@@ -170,19 +170,19 @@ def _typical(options: Sequence[Repeats]) -> Repeats:
 
 
 def _without_duplicates(cases: Cases) -> Cases:
-    """Drop a case whose runs all stand in a more general one. A one-core result always stays."""
+    """Drop a case whose runs all stand in a more general one. A case of one core stays."""
     members = {case: {choice.repeats for choice in row.values()} for case, row in cases.items()}
 
     def generality(case: Case) -> int:
         return case.position.extent + case.beyond_cache
 
     def is_duplicate(case: Case) -> bool:
-        first = next(iter(members[case])).first
+        member = next(iter(cases[case].values())).repeats.first  # a wider case has all of them
         return any(
             members[case] <= members[other]
             and generality(other) > generality(case)
-            and (first.placement.threads != 1 or other.position == case.position)
-            for other in comparable_keys(first)
+            and (other.position == case.position or case.position.threads != 1)
+            for other in comparable_keys(member)
         )
 
     return {case: row for case, row in cases.items() if not is_duplicate(case)}

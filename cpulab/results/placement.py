@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cpulab.data.listings import Ids, ids_in
-from cpulab.data.topology import Topology
+from cpulab.data.topology import Topology, assemble
 from cpulab.results.work import Row, Subject
 
 
@@ -44,11 +44,17 @@ class Binding(NamedTuple):
         return cls(row.cpus, row.cpu_nodes, row.mem_nodes, *policy)
 
     @property
+    def asked_nodes(self) -> str | None:
+        """The nodes that the memory is bound to, or that are preferred."""
+        return self.mem_nodes or (self.policy_nodes if self.policy == "preferred" else None)
+
+    @property
     def confines_cpus(self) -> bool:
         return bool(self.cpus or self.cpu_nodes)
 
 
 UNBOUND = Binding()
+UNKNOWN = assemble([], {})  # the topology of a machine that nothing describes
 
 
 class Position(NamedTuple):
@@ -111,59 +117,59 @@ class Placement:
         return [literal, *wider]
 
 
+@lru_cache(maxsize=1024)  # repeats share their placement
 def place(
-    binding: Binding,
-    subject: Subject,
-    threads: int | None,
-    topology: Topology | None,
-    *,
-    uses_memory: bool = True,
+    binding: Binding, subject: Subject, threads: int | None, topology: Topology, uses_memory: bool
 ) -> Placement:
-    """Place a run. Without `uses_memory` its memory has no position: it stayed in the cache."""
-    asked = binding.mem_nodes or (binding.policy_nodes if binding.policy == "preferred" else None)
-    cpus, cpu_nodes = ids_in(binding.cpus), ids_in(binding.cpu_nodes)
-    found = locate(topology, cpus, cpu_nodes, ids_in(asked))
-    memory = _memory(binding, asked, subject, threads, topology) if uses_memory else None
+    """A run's placement. Without `uses_memory` its memory has no position: it stayed in a cache."""
+    cpus, cpu_nodes, mem_nodes = map(ids_in, (binding.cpus, binding.cpu_nodes, binding.asked_nodes))
+    bound = locate(topology, cpus, cpu_nodes, mem_nodes)
     fills = subject.fills_cpus and threads is not None
     is_one = fills and threads == 1
+    memory = None
+    if uses_memory and not subject.is_compute:
+        # Unless it is told otherwise, Linux takes memory from the node that a thread runs on.
+        memory = _memory_asked(binding, topology) or (Memory.LOCAL if is_one else None)
 
     unresolved = UNBOUND
     if memory in (Memory.ABSENT, Memory.UNKNOWN):
-        unresolved = Binding(binding.cpus if memory is Memory.UNKNOWN else None, None, asked)
-    if found.bound_cpus is None and not is_one:
+        unknown_cpus = binding.cpus if memory is Memory.UNKNOWN else None
+        unresolved = Binding(unknown_cpus, None, binding.asked_nodes)
+    if bound.bound_cpus is None and not is_one:
         unresolved = unresolved._replace(cpus=binding.cpus, cpu_nodes=binding.cpu_nodes)
-    size = (1, 1) if is_one else (found.bound_cpus, found.bound_cores)
-    cores = size[1] if fills and threads == size[0] else None
+    cpu_count, core_count = (1, 1) if is_one else (bound.bound_cpus, bound.bound_cores)
 
-    is_whole, on_all_cores = _covers(binding, found, threads, topology) if fills else (False, False)
-    all_cores = topology.cores if topology else None
-    if subject.is_workload and not binding.confines_cpus and (threads or 0) >= (all_cores or 1):
-        cores = all_cores  # there are enough clients to use every core
+    everywhere = not binding.confines_cpus or (bound.bound_cpus or 0) == topology.logical_cpus
+    is_whole = fills and everywhere and threads == topology.logical_cpus
+    # Left to itself, Linux gives each thread a core of its own while there are cores to spare.
+    is_spread = everywhere or threads == bound.bound_cpus == bound.bound_cores
+    on_all_cores = fills and is_spread and threads == topology.cores
+    has_clients = subject.is_workload and (threads or 0) >= (topology.cores or 1)  # for every core
+    cores = core_count if fills and threads == cpu_count else None
+    if is_whole or on_all_cores or (has_clients and not binding.confines_cpus):
+        cores = topology.cores
     return Placement(
         binding,
-        Position(Extent.LITERAL, threads, *size, memory, unresolved),
-        cores=all_cores if is_whole or on_all_cores else cores,
-        cpu_node=found.cpu_node,
-        mem_node=found.mem_node,
+        Position(Extent.LITERAL, threads, cpu_count, core_count, memory, unresolved),
+        cores=cores,
+        cpu_node=bound.cpu_node,
+        mem_node=bound.mem_node,
         whole_machine=is_whole,
         all_cores=on_all_cores,
-        cores_allowed=found.bound_cores if binding.confines_cpus else all_cores,
-        is_impossible=topology is not None and any(topology.lacks(cpus, cpu_nodes + ids_in(asked))),
+        cores_allowed=bound.bound_cores if binding.confines_cpus else topology.cores,
+        is_impossible=any(topology.lacks(cpus, cpu_nodes + mem_nodes)),
     )
 
 
-def locate(topology: Topology | None, cpus: Ids, cpu_nodes: Ids, mem_nodes: Ids) -> Located:
+def locate(topology: Topology, cpus: Ids, cpu_nodes: Ids, mem_nodes: Ids) -> Located:
     """A binding's nodes, where it has exactly one of each, and how many CPUs and cores it has."""
-    if topology is None:
-        cores = 1 if len(cpus) == 1 else None
-        return Located(_only(cpu_nodes), _only(mem_nodes), None, len(cpus) or None, cores)
     if present := topology.listed_cpus:
         # The kernel drops the CPUs that it does not have from an affinity mask.
         cpus = tuple(present.intersection(cpus)) if cpus else topology.cpus_of(cpu_nodes)
         cpu_nodes = topology.nodes_of(cpus)
         if not set(mem_nodes) <= topology.node_cpus.keys():
             mem_nodes = ()
-    cpu_node, mem_node = _only(cpu_nodes), _only(mem_nodes)
+    cpu_node, mem_node = (nodes[0] if len(nodes) == 1 else None for nodes in (cpu_nodes, mem_nodes))
     distance = None
     if cpu_node is not None and mem_node is not None:
         distance = topology.distances.get((cpu_node, mem_node))
@@ -171,47 +177,20 @@ def locate(topology: Topology | None, cpus: Ids, cpu_nodes: Ids, mem_nodes: Ids)
     return Located(cpu_node, mem_node, distance, len(cpus) or None, cores)
 
 
-def _only(nodes: Ids) -> int | None:
-    return nodes[0] if len(nodes) == 1 else None
-
-
-def _covers(
-    binding: Binding, found: Located, threads: int | None, topology: Topology | None
-) -> tuple[bool, bool]:
-    """Whether there was a thread on every CPU, and whether there was exactly one on every core."""
-    if topology is None:
-        return False, False
-    cpus = topology.logical_cpus
-    everywhere = not binding.confines_cpus or (cpus is not None and found.bound_cpus == cpus)
-    # Left to itself, Linux gives each thread a core of its own while there are cores to spare.
-    is_spread = everywhere or threads == found.bound_cpus == found.bound_cores
-    return everywhere and threads == cpus, is_spread and threads == topology.cores
-
-
-def _memory(
-    binding: Binding,
-    asked: str | None,
-    subject: Subject,
-    threads: int | None,
-    topology: Topology | None,
-) -> Memory | None:
-    """Unless it is told otherwise, Linux takes memory from the node that a thread runs on."""
-    if subject.is_compute:
-        return None
-    usual = Memory.LOCAL if subject.is_memory and threads == 1 else None
-    nodes, own = set(ids_in(asked)), set(ids_in(binding.cpu_nodes))
-    if topology and binding.cpus:
-        own = set(topology.nodes_of(ids_in(binding.cpus)))
-    if binding.cpus == "0" and not own:
-        own = {0}  # the CPU that boots the machine is on its first node
-    if topology and topology.node_cpus and not nodes <= topology.node_cpus.keys():
+def _memory_asked(binding: Binding, topology: Topology) -> Memory | None:
+    """Where the binding puts the memory; None if that is where Linux would put it anyway."""
+    nodes = set(ids_in(binding.asked_nodes))
+    local = set(topology.nodes_of(ids_in(binding.cpus)) or ids_in(binding.cpu_nodes))
+    if binding.cpus == "0" and not local:
+        local = {0}  # the CPU that boots the machine is on its first node
+    if topology.node_cpus and not nodes <= topology.node_cpus.keys():
         return Memory.ABSENT
-    if topology and topology.numa_nodes == 1:
-        return usual
+    if topology.numa_nodes == 1:
+        return None
     if binding.policy == "interleave":
         return Memory.INTERLEAVED
-    if not nodes or nodes == own:
-        return usual
-    if not own:
+    if not nodes or nodes == local:
+        return None
+    if not local:
         return Memory.UNKNOWN
-    return Memory.PARTLY_REMOTE if nodes & own else Memory.REMOTE
+    return Memory.PARTLY_REMOTE if nodes & local else Memory.REMOTE

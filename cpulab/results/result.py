@@ -1,12 +1,14 @@
 """A result: one number from one run, with all that decides whether another is like it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 from cpulab.results.placement import Placement
-from cpulab.results.work import Facts, Work
+from cpulab.results.runs import Number, RunId
+from cpulab.results.work import Row
 
+IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
 TIMES_CACHE = 4  # STREAM's rule for a working set that the caches do not help
 AMPLE_MIB = 256  # taken to be beyond a cache whose size is not known
 MAX_FAILED_SHARE = 0.05  # with more, a rate describes the failure and not the machine
@@ -56,20 +58,20 @@ class Footprint(NamedTuple):
         return not self.is_small if self.cache_mib else self.mib >= AMPLE_MIB
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Result(Facts):
-    value: float
-    work: Work
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Result(Number):
+    """A number that is a measurement. Its `environment` also has variables and launchers."""
+
+    value: float = field(kw_only=False)
+    line: int
     placement: Placement
     trial: Trial
     table: str
     run: int
-    line: int
     footprint: Footprint | None = None
     program: str | None = None  # the name of the file that was run
-    environment: tuple[str, ...] = ()  # variables and launchers, such as LD_PRELOAD=… or nice
+    server: Row | None = None  # of `collection_servers`, if the collector started it
     dropped_latency: str | None = None  # why the latency that the tool printed is not kept
-    kernel: str | None = None  # of stream, whose pitfalls may concern one kernel alone
     flags: frozenset[str] = frozenset()  # the codes of its warnings, once `compare` has added them
 
     @property
@@ -77,7 +79,11 @@ class Result(Facts):
         return self.trial.setup
 
     @property
-    def run_id(self) -> tuple[str, str, int]:
+    def version(self) -> str | None:
+        return getattr(self.row, "version", None)
+
+    @property
+    def run_id(self) -> RunId:
         """Its machine, source and run, which join it to the tables."""
         return self.setup.machine, self.trial.source, self.run
 

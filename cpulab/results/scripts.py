@@ -6,31 +6,32 @@ from itertools import combinations
 from pathlib import PurePosixPath
 
 from cpulab.results.options import TEMPORARY
-from cpulab.results.work import Number, Setting
+from cpulab.results.result import Result
+from cpulab.results.work import Setting
 
 
-def with_script_folders(numbers: list[Number]) -> list[Number]:
-    """The numbers, with a script's folder in their work where its name stands for two files."""
+def with_script_folders(results: list[Result]) -> list[Result]:
+    """The results, with a script's folder in their work where its name stands for two files."""
     users: dict[str, dict[PurePosixPath, set[object]]] = defaultdict(lambda: defaultdict(set))
-    for number in numbers:
-        for path in _paths(number):
-            users[path.name][path].add((number.row.machine, number.row.config))
+    for result in results:
+        for path in _paths(result):
+            users[path.name][path].add(result.setup)
     depths = {name: _depth(paths) for name, paths in users.items()}
 
-    def with_folders(number: Number) -> Number:
+    def with_folders(result: Result) -> Result:
         ends = [
-            "/".join(path.parts[-n:]) for path in _paths(number) if (n := depths[path.name]) > 1
+            "/".join(path.parts[-n:]) for path in _paths(result) if (n := depths[path.name]) > 1
         ]
         if not ends:
-            return number
-        settings = (*number.work.settings, *(Setting("file", end) for end in sorted(ends)))
-        return replace(number, work=replace(number.work, settings=settings))
+            return result
+        settings = (*result.work.settings, *(Setting("file", end) for end in sorted(ends)))
+        return replace(result, work=replace(result.work, settings=settings))
 
-    return [with_folders(number) if number.scripts else number for number in numbers]
+    return [with_folders(result) if result.scripts else result for result in results]
 
 
-def _paths(number: Number) -> list[PurePosixPath]:
-    return [PurePosixPath(TEMPORARY.sub("", path)) for path in number.scripts]
+def _paths(result: Result) -> list[PurePosixPath]:
+    return [PurePosixPath(TEMPORARY.sub("", path)) for path in result.scripts]
 
 
 def _depth(users: dict[PurePosixPath, set[object]]) -> int:

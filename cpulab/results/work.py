@@ -1,4 +1,4 @@
-"""The work that a run did, and the form in which a tool's module hands over a number."""
+"""The work that a run did, and how long its requests took."""
 
 import math
 from dataclasses import dataclass, field
@@ -86,40 +86,7 @@ class Latency(NamedTuple):
     omitted_ms: float = 0  # the least that each of those took
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Facts:
-    """What a tool's module says of a number, and a `Result` keeps."""
-
-    client_threads: int | None = None  # of the load generator, which may follow the clients
-    latency: Latency | None = None
-    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
-    version: str | None = None
-    against: tuple[Setting, ...] = ()  # the server: its address, and settings that the tool printed
-    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
-    served: float | None = None  # the rate that it achieved, in the unit of `work.rate`
-    is_impossible: bool = False  # no machine does that work so fast
-    resolution: float = 0  # the value's least step, as a share of it
-    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
-    headline: bool = True  # one of the tool's main figures
-    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Number(Facts):
-    """One number of one run, as its tool's module reads it. `gather` makes a `Result` of it."""
-
-    row: Row  # from `rows_of`
-    value: float | None
-    work: Work
-    threads: int | None = None  # or processes, or clients
-    footprint_mib: float | None = None  # all that the threads walk through; by default the same
-    variant: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
-    scripts: tuple[str, ...] = ()  # the paths of files that `work` knows only by their names
-    whole_machine: bool = False  # its threads are known to fill the machine, whatever its size
-    line: int | None = None  # of the value, if that is not the row's
-
-
-def settings(*given: Setting | Literal[False] | None) -> tuple[Setting, ...]:
+def settings(*given: Setting | Literal[0, "", False] | None) -> tuple[Setting, ...]:
     """The settings that apply, so that one can be written as `condition and Setting(...)`."""
     return tuple(setting for setting in given if setting)
 

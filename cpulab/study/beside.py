@@ -33,7 +33,7 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     analysis, (logged, pitfalls) = Analysis(data or study.select([])), checked(study)
     ours: dict[Test, dict[Setup, Input]] = defaultdict(dict)
     theirs, ran_bc = ours.copy(), set()
-    for test, machine, repeats, value, *_ in scores(study, analysis.data, analysis.repeats):
+    for test, machine, repeats, value, *_ in scores(study, analysis.repeats):
         about = value, test.title, test.unit
         if test.unit == "MB/s":
             inverse = tr("{test}, as the time to copy an element", test=test.title)

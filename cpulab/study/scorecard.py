@@ -9,7 +9,6 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.results import Memory, Repeats, Result, choose, grouped
-from cpulab.results.servers import servers_of
 from cpulab.study.databases import USUAL_SOFTWARE
 from cpulab.text import tr
 
@@ -78,15 +77,12 @@ PUBLISHED = {
 }
 
 
-def scores(study: Dataset, data: Dataset, repeats: Sequence[Repeats]) -> Iterator[Score]:
+def scores(study: Dataset, repeats: Sequence[Repeats]) -> Iterator[Score]:
     """The user's figures, then the published ones, of each test in turn."""
     published = {test: _published(study, test) for test in Test}
     tests_run = Counter(machine for values in published.values() for machine in values.index)
-    # A client's binding does not show where its server ran. Only the collector says that.
-    servers = servers_of(data, (runs.first for runs in repeats))
-    pinned = {result for result, server in servers.items() if server.server_cpus.isdigit()}
     sound = (runs for runs in repeats if runs.first.value > 0 and not runs.first.exclusion_reason)
-    matches = {runs: _matches(runs.first, runs.first in pinned) for runs in sound}
+    matches = {runs: _matches(runs.first) for runs in sound}
     for test, theirs in published.items():
         alike = grouped((runs for runs in matches if matches[runs][test]), lambda runs: runs.setup)
         chosen = [choose(options).repeats for options in alike.values()]
@@ -112,7 +108,7 @@ def _published(study: Dataset, test: Test) -> pd.Series:
     return (values.max() if test.sign < 0 else values.min()).dropna().astype(float)
 
 
-def _matches(result: Result, has_one_core_server: bool) -> dict[Test, bool]:
+def _matches(result: Result) -> dict[Test, bool]:
     """Whether the result is of each test, run as the study ran it."""
     work, placement, mib = result.work, result.placement, result.working_set_mib or 0
     words = [word.strip("'\"") for word in str(work.setting("command")).split()]
@@ -124,6 +120,8 @@ def _matches(result: Result, has_one_core_server: bool) -> dict[Test, bool]:
     is_random = work.setting("order") == "random order" and work.setting("stride") in (64, None)
     is_chase = is_lmbench and is_random and mib == _MEMORY_MIB
     is_primes = result.table == "sysbench" and work.rate is None and placement.threads == 1
+    # A client's binding does not show where its server ran. Only the collector says that.
+    has_one_core_server = result.server is not None and result.server.server_cpus.isdigit()
     return {
         Test.SELECT: work.benchmark == "sysbench oltp_point_select" and has_one_core_server,
         Test.BC: command == ["echo", "7^999999", "|", "bc"],

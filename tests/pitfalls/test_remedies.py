@@ -9,11 +9,10 @@ import sys
 import pytest
 from fleet_logs import Server, oltp_intervals, primes, stream, timed, topology, write
 from pitfall_logs import load_logs
-from pitfalls.test_rules import RAISING
+from pitfalls.test_rules import RAISING, declared_codes
 from why_logs import ATTACH, Cpu, database, perf
 
 import cpulab
-from cpulab.pitfalls.findings import PITFALLS
 from cpulab.report import Report
 
 TOOLS = ("perf", "sysbench", "numactl", "pgrep", "vmstat")
@@ -81,7 +80,7 @@ def test_the_pitfalls_remedies(machine):
     )
     found = cpulab.pitfalls.find(load_logs(folder / "logs", **logs))
     # Those two suggest the command that failed, and a look at the copies.
-    assert PITFALLS.keys() - set(found["code"]) == {
+    assert declared_codes().keys() - set(found["code"]) == {
         *("failed-run", "copied-log"),
         *("failed-attempts", "missed-rate", "impossible-rate", "unusable-latency"),
     }

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from pitfall_logs import (
@@ -15,7 +16,6 @@ from pitfall_logs import (
 )
 
 import cpulab
-from cpulab.pitfalls.findings import PITFALLS
 
 LSCPU = lscpu_text()
 SUMMED = lscpu_text(l3="512 MiB")
@@ -281,13 +281,23 @@ def test_a_log_of_nothing_has_no_findings(fleet, tmp_path):
     assert nothing.dtypes.equals(fleet.dtypes)
 
 
+def declared_codes():
+    """The severity of each code that a rule can yield."""
+    modules = Path(cpulab.pitfalls.__file__).parent.glob("*.py")
+    source = "".join(module.read_text() for module in modules)
+    calls = re.findall(r'\b(note|warning)[(,]\s*"([a-z-]+)"', source)
+    return {code: severity for severity, code in calls}
+
+
 def test_every_code_is_tried_and_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/pitfalls.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (note|warning) \| .+ \|$", manual, re.M)
-    assert sorted(listed) == sorted((code, known.severity) for code, known in PITFALLS.items())
+    assert sorted(listed) == sorted(declared_codes().items())
     elsewhere = {"copied-log", "failed-run", "shared-machine", "unlike-servers"}
     elsewhere |= {"failed-attempts", "missed-rate", "impossible-rate", "unusable-latency"}
-    assert PITFALLS.keys() - CASES.keys() == elsewhere  # see test_left_out and test_collections
+    assert (
+        declared_codes().keys() - CASES.keys() == elsewhere
+    )  # see test_left_out and test_collections
 
 
 def test_only_the_odd_machine_out_is_flagged(tmp_path):

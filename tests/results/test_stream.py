@@ -1,7 +1,8 @@
 from result_logs import ran
 from tool_samples import BABELSTREAM, HPCC
 
-from cpulab.results import Subject
+import cpulab
+from cpulab.results import Extent, Subject, by_case, gather, repeats_in
 
 ROW = "Copy:           25956.9     0.020871     0.020680     0.021010\n"
 PLAIN = f"""\
@@ -79,3 +80,13 @@ def test_a_run_that_failed_validation_is_no_result_nor_is_its_time(results):
         + ran("./stream", f"{PLAIN}Solution Validates\n", rate=("25956", "1000"))
     )
     assert [result.value for result in found] == [1000.9]
+
+
+def test_a_machine_of_one_core_gives_the_same_cases_in_either_order(tmp_path):
+    for machine, cpus in {"single": 1, "quad": 4}.items():
+        listing = f"Architecture: x86_64\nCPU(s): {cpus}\nThread(s) per core: 1\n"
+        (tmp_path / f"{machine}.log").write_text(listing + THREADED.replace("= 16", f"= {cpus}"))
+    repeats = repeats_in(gather(cpulab.load(tmp_path)).results)
+    for ordered in (repeats, repeats[::-1]):
+        cases = {case.position.extent: len(setups) for case, setups in by_case(ordered).items()}
+        assert cases == {Extent.LITERAL: 1, Extent.WHOLE_MACHINE: 2}

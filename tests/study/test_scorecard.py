@@ -9,7 +9,7 @@ from cpulab.study import scorecard
 
 
 def test_the_studys_own_logs_give_its_published_figures(study):
-    scores = scorecard.scores(study, study, repeats_in(gather(study).results))
+    scores = scorecard.scores(study, repeats_in(gather(study).results))
     logged = {(score.machine, score.test.title): score.value for score in scores if score.repeats}
     assert logged["hygon-5280", "Memory bandwidth, local"] == 13166.34
     assert logged["hygon-5280", "Memory bandwidth, worst node"] == pytest.approx(6358, abs=1)

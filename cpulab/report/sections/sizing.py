@@ -8,7 +8,6 @@ from cpulab.report import purchase
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import qualified
-from cpulab.results.servers import servers_of
 from cpulab.text import join, phrase, tr
 
 _TIDY = """
@@ -31,7 +30,7 @@ def build(analysis: LabelledAnalysis) -> Section:
         "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
         " the servers are taken to share the load evenly, with none to spare for a failure."
     )
-    if servers_of(analysis.data, (size.point.first for size in choice.sizes if size.point)):
+    if any(size.point and size.point.first.server for size in choice.sizes):
         note = (
             "The collector's clients ran on the server's CPUs; with remote ones it may carry more."
         )

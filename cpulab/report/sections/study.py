@@ -29,7 +29,7 @@ def build(analysis: LabelledAnalysis) -> Section:
     study = load()
     author = words.series(study.logs["credit"].dropna())
     credit = tr("Source: {author}, published figures; and your logs.", author=author)
-    scores = scorecard.scores(study, analysis.data, analysis.repeats)
+    scores = scorecard.scores(study, analysis.repeats)
     of_setup = grouped(scores, lambda score: score.repeats and score.repeats.setup)
     ours = [of_setup[setup] for setup in analysis.setups if setup in of_setup]
     rows = {s: _row(analysis, study.names, s) for line in (*ours, of_setup[None]) for s in line}

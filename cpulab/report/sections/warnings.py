@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.pitfalls.findings import PITFALLS, Scope, Severity
+from cpulab.pitfalls.findings import Scope, Severity
 from cpulab.pitfalls.flags import runs_in
 from cpulab.report import claims, words
 from cpulab.report.blocks import Section, table
@@ -60,7 +60,7 @@ def split_warnings(analysis: LabelledAnalysis) -> tuple[pd.DataFrame, pd.DataFra
     on_setups = {(code, result.setup.machine) for result in results for code in result.flags}
     unusable = {result.run_id for result in analysis.results if result.exclusion_reason}
     warnings = _of_severity(analysis, Severity.WARNING)
-    scopes = pd.Series([PITFALLS[code].scope for code in warnings["code"]], warnings.index, object)
+    scopes = warnings["scope"]
     is_of_setup = scopes.isin([Scope.SHAPE, Scope.LOCAL_MEMORY])
     touches = [
         scope is Scope.LEFT_OUT

@@ -12,7 +12,6 @@ from cpulab.report import claims, words
 from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, frame, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Subject, records
-from cpulab.results.servers import servers_of
 from cpulab.text import join, phrase, tr
 from cpulab.text.numbers import number, times
 from cpulab_parsers import Invocation
@@ -195,7 +194,7 @@ def _missing_counters(analysis: LabelledAnalysis) -> Iterator[Gap]:
     run = next(records(runs[(runs["source"] == result.trial.source) & (runs["run"] == result.run)]))
     invocation, options = Invocation.of(run), _TO_COUNT
     needs = "perf's cycles and instructions on each machine, which most virtual machines lack"
-    server = servers_of(analysis.data, [result]).get(result)
+    server = result.server
     if entry.case.work.subject is Subject.SERVICE and not server:
         needs = "perf's cycles and instructions of each server; run this as root, on its machine"
         options += f' -p "{_SERVERS}"'

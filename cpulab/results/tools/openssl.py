@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results.options import Options
-from cpulab.results.runs import rows_of
-from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
+from cpulab.results.runs import Number, rows_of
+from cpulab.results.work import Setting, Style, Subject, Work, settings
 from cpulab.text import tr
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
@@ -35,9 +35,8 @@ def speeds(data: Dataset) -> Iterator[Number]:
             reason = tr("the log does not name the cipher")
         work = settings(
             Setting("block", row.block_bytes, Style.SIZE),
-            bool(options.get("decrypt")) and Setting("direction", tr("decrypting"), Style.BARE),
+            options.get("decrypt") and Setting("direction", tr("decrypting"), Style.BARE),
             "LibreSSL" in (row.version or "") and Setting("library", "LibreSSL", Style.BARE),
-            *options.settings(),
         )
         # Before version 3, a digest has one name by two routes of different speed.
         is_old = (row.version or "").startswith(("0.", "1."))
@@ -46,9 +45,9 @@ def speeds(data: Dataset) -> Iterator[Number]:
             row,
             row.kb_per_s,
             Work(f"openssl {algorithm}", "kB/s", Subject.COMPUTE, work),
+            options,
             threads=processes,
-            version=row.version,
-            variant=("-evp",) if is_old and is_digest and options.get("evp") else (),
+            environment=("-evp",) if is_old and is_digest and options.get("evp") else (),
             headline=row.is_main,
-            exclusion_reason=reason or options.hidden_value(),
+            exclusion_reason=reason,
         )

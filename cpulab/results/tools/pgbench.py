@@ -10,9 +10,9 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.options import Options, hidden_variable
-from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
-from cpulab.results.work import Number, Row, Setting, Style, Subject, Work, settings, share, stated
+from cpulab.results.options import HIDDEN_RATE, Options, hidden_variable, variables
+from cpulab.results.runs import Number, latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.work import Row, Setting, Style, Subject, Work, settings, share, stated
 from cpulab.text import tr
 from cpulab_parsers import Invocation
 
@@ -29,23 +29,19 @@ _LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*
 
 
 def summaries(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["pgbench"]):
+    for row in rows_of(data, "pgbench"):
         reconnects = row.tps is not None and row.tps == row.tps_with_connections
-        options = Options.of(row, "pgbench").as_printed({"connect": reconnects or None})
+        options = Options.of(row, "pgbench", "rate").as_printed({"connect": reconnects or None})
         column = "tps_with_connections" if options.get("connect") or row.tps is None else "tps"
         scripts = row.scripts.split(" + ") if row.scripts else [row.script]
         if not row.scripts and row.script in _UNNAMED:
             scripts = _scripts_asked(options) or scripts
         printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
-        partitions = stated(partitions=row.partitions)
-        number = _number(row, getattr(row, column), options, scripts, *printed, *partitions)
         yield replace(
-            number,
-            line=line_of(row, column),
+            _number(row, column, options, scripts, *printed, *stated(partitions=row.partitions)),
             threads=row.clients or options.whole("client"),
             client_threads=row.threads,
-            version=row.version,
-            against=(*number.against, *stated(server=row.server_version)),
+            against=stated(server=row.server_version),
         )
 
 
@@ -62,19 +58,18 @@ def progress_means(data: Dataset) -> Iterator[Number]:
     lines["latency_avg_ms"] *= lines["tps"] / runs["tps"].transform("sum")
     summed = dict.fromkeys(["transactions", "failed", "skipped", "latency_avg_ms"], "sum")
     for row in unsummarised(data, "pgbench", lines, lag_ms="mean", **summed):
-        options, is_typed = Options.of(row, "pgbench"), bool(Invocation.of(row).words)
+        options = Options.of(row, "pgbench", "client", "protocol", "rate")
+        is_typed = bool(Invocation.of(row).words)
         asked = (
             Setting("figure", tr("mean of progress lines"), Style.BARE),
             Setting("scale", None),
             Setting("protocol", options.get("protocol") or ("simple" if is_typed else None)),
         )
         scripts = _scripts_asked(options) or ["tpcb-like"] * is_typed
-        number = _number(row, row.value, options, scripts, *asked)
         yield replace(
-            number,
+            _number(row, "value", options, scripts, *asked),
             threads=options.whole("client") or (1 if is_typed else None),
             client_threads=options.whole("jobs") or 1,
-            exclusion_reason=options.hidden_value("client", "protocol") or number.exclusion_reason,
         )
 
 
@@ -91,37 +86,33 @@ def for_longer(words: Sequence[str]) -> list[str]:
     return [words[0], "-T", "300", "-P", "10", *kept]
 
 
-def _number(
-    row: Row, tps: float | None, options: Options, scripts: list[str], *known: Setting
-) -> Number:
+def _number(row: Row, column: str, options: Options, scripts: list[str], *known: Setting) -> Number:
     """What a summary and a mean of progress lines share."""
     rate = options.real("rate")
     # Only at a set rate does the limit make pgbench skip transactions; otherwise it counts them.
     limit = options.get("latency-limit") if rate else None
+    reconnecting = Setting("connections", tr("a new connection each time"), Style.BARE)
     work = settings(
         *known,
-        bool(options.get("connect"))
-        and Setting("connections", tr("a new connection each time"), Style.BARE),
-        limit is not None and Setting("latency-limit", limit, Style.OPTION),
-        *options.settings(),
+        options.get("connect") and reconnecting,
+        limit and Setting("latency-limit", limit, Style.OPTION),
     )
     weights = _weights(scripts)
     names = sorted(f"{basename(path)}@{weight}".removesuffix("@1") for path, weight in weights)
     name = f"pgbench {' + '.join(names) or 'run'}"
     lost = share((row.failed or 0) + (row.skipped or 0), row.transactions)
-    reason = options.hidden_value("rate") or hidden_variable(names)
-    if row.lag_ms is not None and rate is None:
-        reason = tr("the log does not show the rate that was offered")
+    lacks_rate = row.lag_ms is not None and rate is None
     return Number(
         row,
-        tps,
+        getattr(row, column),
         Work(name, "transactions/s", Subject.SERVICE, work, rate=rate),
+        _with_server(row, options),
+        line=line_of(row, column),
         scripts=tuple(path for path, _ in weights),
-        against=_server(row, options),
-        served=tps,
+        served=getattr(row, column),
         failed_share=lost,
         latency=latency_in(row, "latency_avg_ms", "mean", step_ms=0.001, omitted=lost),
-        exclusion_reason=reason,
+        exclusion_reason=HIDDEN_RATE if lacks_rate else hidden_variable(names),
     )
 
 
@@ -138,9 +129,8 @@ def _weights(scripts: list[str]) -> list[tuple[str, int]]:
     return [(path, weight // common) for path, weight in weights if weight]
 
 
-def _server(row: Row, options: Options) -> tuple[Setting, ...]:
-    """The server, for which libpq falls back on its variables."""
-    variables = dict(word.split("=", 1) for word in Invocation.of(row).environment)
-    address = {name: variables.get(f"PG{name.upper()}") for name in ("host", "port", "database")}
+def _with_server(row: Row, options: Options) -> Options:
+    """The options with the server, for which libpq falls back on its variables."""
+    address = {key: variables(row).get(f"PG{key.upper()}") for key in ("host", "port", "database")}
     address["database"] = next(iter(options.operands), address["database"])
-    return options.as_printed({k: v for k, v in address.items() if not options.get(k)}).against()
+    return options.as_printed({k: v for k, v in address.items() if not options.get(k)})

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
 from cpulab.results.options import Options
-from cpulab.results.runs import latency_in, rows_of, run_id
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, stated
+from cpulab.results.runs import Number, latency_in, rows_of, run_id
+from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, stated
 from cpulab_parsers import Invocation
 
 _DEFAULTS = {"clients": 50, "payload_bytes": 3, "requests": 100_000}
@@ -17,7 +17,7 @@ _HISTOGRAM = {"step_ms": 0.008, "top_ms": 3000}
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
-    for rows in grouped(rows_of(data, data["redis_benchmark"]), run_id).values():
+    for rows in grouped(rows_of(data, "redis_benchmark"), run_id).values():
         main = _MAIN_TESTS.intersection(row.test for row in rows)
         for row in rows:
             is_filling = "needed to benchmark" in (row.test or "")
@@ -26,14 +26,15 @@ def throughputs(data: Dataset) -> Iterator[Number]:
 
 def _number(row: Row, is_main: bool) -> Number:
     printed = {name: getattr(row, name) for name in _DEFAULTS} | {"keepalive": row.keep_alive}
-    options = Options.of(row, "redis-benchmark").as_printed(printed)
+    options = Options.of(row, "redis-benchmark", "rps", "clients", "payload_bytes")
+    options = options.as_printed(printed)
     # -q and --csv print none of these, so only the command shows that they have their defaults.
     is_typed = Invocation.of(row).words and row.flavor
     clients, payload, requests = (
         getattr(row, name) or (default if is_typed and not options.get(name) else None)
         for name, default in _DEFAULTS.items()
     )
-    work = (Setting("payload", payload, Style.SIZE), *options.settings())
+    work = (Setting("payload", payload, Style.SIZE),)
     name = f"redis-benchmark {_RENAMED.get(row.test, row.test) or 'run'}"
     is_cluster = bool(row.masters or options.get("cluster"))
     seconds = row.duration_s or options.real("duration")
@@ -43,17 +44,16 @@ def _number(row: Row, is_main: bool) -> Number:
         row,
         row.requests_per_s,
         Work(name, "requests/s", Subject.SERVICE, work, rate=options.whole("rps") or None),
+        options,
         threads=clients,
         client_threads=row.threads,
-        against=options.against()
-        + stated(masters=row.masters, save=row.save, appendonly=row.appendonly),
+        against=stated(masters=row.masters, save=row.save, appendonly=row.appendonly),
         served=row.requests_per_s,
         resolution=step_s / seconds if seconds else 0,
         # A Redis server runs commands on one thread. KeyDB has several.
         usable_cores=None if row.flavor == "keydb" else row.masters if is_cluster else 1,
         latency=_latency(row),
         headline=is_main,
-        exclusion_reason=options.hidden_value("rps", "clients", "payload_bytes"),
     )
 
 

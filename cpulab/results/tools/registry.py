@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
+from cpulab.results.runs import Number
 from cpulab.results.tools import (
     given,
     lmbench,
@@ -21,7 +22,6 @@ from cpulab.results.tools import (
     unixbench,
     wrk,
 )
-from cpulab.results.work import Number
 
 # Results are shown in this order.
 READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {

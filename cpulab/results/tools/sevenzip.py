@@ -4,31 +4,25 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import line_of, rows_of
-from cpulab.results.work import Number, Setting, Subject, Work
+from cpulab.results.runs import Number, rows_of
+from cpulab.results.work import Setting, Subject, Work
 
 
 def ratings(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["sevenzip"]):
-        options = Options.of(row, "7z")
-        work = (
-            Setting("dictionary bits", row.dictionaries),
-            *options.settings(),
-            Setting("version", row.version),
-        )
-        for name, line, mips in (
-            ("total", row.line, row.total_mips),
-            ("compression", line_of(row, "compress_mips"), row.compress_mips),
-            ("decompression", line_of(row, "compress_mips"), row.decompress_mips),
+    for row in rows_of(data, "sevenzip"):
+        work = (Setting("dictionary bits", row.dictionaries), Setting("version", row.version))
+        for name, mips in (
+            ("total", row.total_mips),
+            ("compression", row.compress_mips),
+            ("decompression", row.decompress_mips),
         ):
             yield Number(
                 row,
                 mips,
                 Work(f"7-Zip {name}", "MIPS", Subject.COMPUTE, work),
+                Options.of(row, "7z"),
+                line=row.line if name == "total" else row.compress_mips_line,
                 threads=row.threads,
-                line=line,
-                version=row.version,
-                variant=("ASM",) if row.assembler else (),  # it has another decoder
+                environment=("ASM",) if row.assembler else (),  # it has another decoder
                 headline=name == "total" or row.total_mips is None,
-                exclusion_reason=options.hidden_value(),
             )

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
 from cpulab.results.options import Options
-from cpulab.results.runs import rows_of, run_id
-from cpulab.results.work import Number, Row, Setting, Subject, Work, settings
+from cpulab.results.runs import Number, rows_of, run_id
+from cpulab.results.work import Row, Setting, Subject, Work, stated
 
 # Any other stressor is taken to wait for the kernel or a disk.
 _SUBJECTS = {
@@ -22,28 +22,22 @@ _MAX_NAMED = 3
 
 
 def rates(data: Dataset) -> Iterator[Number]:
-    rows = _without_yaml_copies(rows_of(data, data["stress_ng"]))
-    for own in grouped(rows, run_id).values():
-        options = Options.of(own[0], "stress-ng")
+    for rows in grouped(_without_yaml_copies(rows_of(data, "stress_ng")), run_id).values():
+        shown = {row.stressor for row in rows} | ({"taskset"} if rows[0].cpus else set())
+        options = Options.of(rows[0], "stress-ng").without(shown)
         in_turn = options.get("seq", "sequential")
-        shown = {row.stressor for row in own} | ({"taskset"} if own[0].cpus else set())
-        options = options.without(shown)
-        for row in own:
-            others = [other for other in own if other is not row and not in_turn]
-            work = settings(
-                bool(others) and Setting("beside", _workers(others)),
-                *options.settings(),
-                Setting("version", row.version or _VERSION_RANGES.get(row.log_level)),
-            )
+        for row in rows:
+            others = [other for other in rows if other is not row and not in_turn]
+            version = Setting("version", row.version or _VERSION_RANGES.get(row.log_level))
+            work = (*stated(beside=_workers(others) or None), version)
             subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
             yield Number(
                 row,
                 row.bogo_ops_per_s or None,
                 Work(f"stress-ng {row.stressor}", "bogo ops/s", subject, work),
+                options,
                 threads=row.instances,
-                version=row.version,
                 resolution=1 / row.bogo_ops if row.bogo_ops else 0,
-                exclusion_reason=options.hidden_value(),
             )
 
 
@@ -56,9 +50,9 @@ def _workers(rows: list[Row]) -> str:
 def _without_yaml_copies(rows: Iterable[Row]) -> Iterator[Row]:
     """The rows, less those of a run's YAML file, which only lends its table the version."""
     alike = grouped(rows, lambda row: (row.machine, row.config, row.stressor, row.bogo_ops))
-    for own in alike.values():
-        files = [row for row in own if row.form == "yaml"]
-        for row in (row for row in own if row.form != "yaml"):
+    for group in alike.values():
+        files = [row for row in group if row.form == "yaml"]
+        for row in (row for row in group if row.form != "yaml"):
             twin = next((file for file in files if _same_rate(file, row)), None)
             files = [file for file in files if file is not twin]
             yield row._replace(version=row.version or twin.version) if twin else row

@@ -11,8 +11,8 @@ import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
+from cpulab.results.runs import Number, latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, settings, share
 from cpulab.text import tr
 from cpulab_parsers import Invocation
 
@@ -39,23 +39,35 @@ _TOP_MS = 100_000
 
 
 def summaries(data: Dataset) -> Iterator[Number]:
-    for row in _whole_runs(rows_of(data, data["sysbench"])):
-        options = Options.of(row, "sysbench").as_printed(
-            {option: getattr(row, column) for option, column in _PRINTED_COLUMNS.items()}
-        )
+    for row in _whole_runs(rows_of(data, "sysbench")):
+        printed = {option: getattr(row, column) for option, column in _PRINTED_COLUMNS.items()}
+        options = Options.of(row, "sysbench", "rate").as_printed(printed)
+        value, cited, work = _main_figure(row, options)
         series = re.match(r"\d+\.\d+", row.version or "")
+        work = replace(work, settings=(*work.settings, Setting("version", series and series[0])))
         # An error restarts a transaction, and so does a lost connection unless one was asked for.
         failed = (row.errors or 0) + (0 if options.whole("reconnect") else row.reconnects or 0)
         events = row.events or (row.tps and row.total_time_s and row.tps * row.total_time_s)
-        for number in _test_numbers(row, options):
-            yield replace(
-                _with_options(number, options, Setting("version", series and series[0])),
-                version=row.version,
-                variant=(*number.variant, *_script_arguments(row)),
-                failed_share=share(failed, events),
-                served=row.tps or _event_rate(row),
-                resolution=1 / events if events and row.test != "mutex" else 0,
-            )
+        tested = (value or 0) * (row.prime_limit or 0) / row.threads if row.threads else 0
+        blocks = row.threads if row.threads and options.get("memory-scope") == "local" else 1
+        is_sized = row.test == "memory" and row.block_bytes
+        number = replace(
+            _number(row, value, work, options),
+            line=line_of(row, cited),
+            latency=_latency(row, work.benchmark),
+            footprint_mib=blocks * row.block_bytes / 2**20 if is_sized else None,
+            environment=_variant(row, options),
+            is_impossible=tested > _MAX_TESTED_PER_S,
+            failed_share=share(failed, events),
+            served=row.tps or _event_rate(row),
+            resolution=1 / events if events and row.test != "mutex" else 0,
+        )
+        yield number
+        if row.test == "oltp":  # its transactions restate its queries, if it printed those
+            follows = None if value is None else work.benchmark
+            name = f"{work.benchmark} transactions"
+            work = replace(number.work, benchmark=name, unit=_RATES["tps"], follows=follows)
+            yield replace(number, value=row.tps, work=work, line=row.line, headline=not follows)
 
 
 def interval_rates(data: Dataset) -> pd.DataFrame:
@@ -69,25 +81,24 @@ def interval_means(data: Dataset) -> Iterator[Number]:
     intervals = interval_rates(data)
     means = dict.fromkeys(["tps", "events_per_s", "errors_per_s"], "mean")
     for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
-        options, test = Options.of(row, "sysbench"), _test_named(row)
-        work = settings(
+        options = Options.of(row, "sysbench", "rate")
+        test = _test_named(row, options)
+        asked = settings(
             Setting("figure", tr("mean of intervals"), Style.BARE),
             not test and Setting("test", None),
             *(
-                Setting(*given, Style.OPTION)
-                for given in options.given
-                if given[0] in _SUMMARY_OPTIONS
+                Setting(*pair, Style.OPTION)
+                for pair in options.given
+                if pair[0] in _SUMMARY_OPTIONS
             ),
         )
         subject = Subject.SYSTEM if row.tps is None else Subject.SERVICE
-        number = Number(
-            row,
-            row.value,
-            Work(f"sysbench {test or 'intervals'}", row.unit, subject, work),
+        work = Work(f"sysbench {test or 'intervals'}", row.unit, subject, asked)
+        yield replace(
+            _number(row, row.value, work, options),
             failed_share=share(row.errors_per_s, row.tps or row.value),
             served=row.tps or row.events_per_s,
         )
-        yield _with_options(number, options)
 
 
 def for_longer(words: Sequence[str]) -> list[str]:
@@ -100,17 +111,11 @@ def for_longer(words: Sequence[str]) -> list[str]:
     return [words[0], f"{limit}=300", "--report-interval=10", *kept]
 
 
-def _with_options(number: Number, options: Options, *last: Setting) -> Number:
-    work = (*number.work.settings, *options.settings(), *last)
-    words = (*options.all("test"), *options.operands)
-    return replace(
-        number,
-        work=replace(number.work, settings=work, rate=options.whole("rate") or None),
-        threads=number.row.threads,
-        scripts=tuple(word for word in words if word.endswith(".lua")),
-        against=options.against() if number.work.subject is Subject.SERVICE else (),
-        exclusion_reason=options.hidden_value("rate"),
-    )
+def _number(row: Row, value: float | None, work: Work, options: Options) -> Number:
+    """What a summary and a mean of intervals share."""
+    work = replace(work, rate=options.whole("rate") or None)
+    scripts = [word for word in (*options.all("test"), *options.operands) if word.endswith(".lua")]
+    return Number(row, value, work, options, threads=row.threads, scripts=tuple(scripts))
 
 
 def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:
@@ -131,9 +136,8 @@ def _continues(row: Row, following: Row | None) -> bool:
     if row.checkpoint is not None:
         return row.checkpoint
     # Tables stored in format 1 do not mark the checkpoints.
-    return f"{row.total_time_s:.0f}" in (
-        Options.of(row, "sysbench").get("report-checkpoints") or ""
-    ).split(",")
+    asked = Options.of(row, "sysbench").get("report-checkpoints") or ""
+    return f"{row.total_time_s:.0f}" in asked.split(",")
 
 
 def _joined(parts: list[Row]) -> Row:
@@ -161,74 +165,40 @@ def _event_rate(row: Row) -> float | None:
     return row.events_per_s
 
 
-def _test_numbers(row: Row, options: Options) -> Iterator[Number]:
-    name, rate = f"sysbench {row.test or 'run'}", _event_rate(row)
-    line = line_of(row, "events_per_s" if row.events_per_s else "events")
-    block = Setting("block", row.block_bytes or None, Style.SIZE)
+def _main_figure(row: Row, options: Options) -> tuple[float | None, str, Work]:
+    """The test's result, the column whose line has it, and its work."""
+    name, block = (
+        f"sysbench {row.test or 'run'}",
+        Setting("block", row.block_bytes or None, Style.SIZE),
+    )
+    rate, cited = _event_rate(row), "events_per_s" if row.events_per_s else "events"
     if row.test == "cpu":
-        work = (Setting("prime limit", row.prime_limit), _stop_rule(row, options))
-        tested = (rate or 0) * (row.prime_limit or 0) / row.threads if row.threads else 0
-        yield Number(
-            row,
-            rate,
-            Work(name, "events/s", Subject.PRIMES, work),
-            line=line,
-            latency=_latency(row),
-            is_impossible=tested > _MAX_TESTED_PER_S,
-        )
-    elif row.test == "memory":
+        work = settings(Setting("prime limit", row.prime_limit), _stop_rule(row, options))
+        return rate, cited, Work(name, "events/s", Subject.PRIMES, work)
+    if row.test == "memory":
         work = (Setting("operation", row.operation, Style.BARE), block)
-        blocks = row.threads if row.threads and options.get("memory-scope") == "local" else 1
-        yield Number(
-            row,
-            row.mib_per_s,
-            Work(name, "MiB/s", Subject.MEMORY, work),
-            footprint_mib=row.block_bytes and blocks * row.block_bytes / 2**20,
-        )
-    elif row.test == "oltp":
-        yield from _database_numbers(row, options)
-    elif row.test == "mutex":
-        of_time = Work(name, "s", Subject.SYSTEM, better="lower")
-        yield Number(row, row.total_time_s, of_time, line=line_of(row, "total_time_s"))
-    elif row.test == "fileio":
+        return row.mib_per_s, "mib_per_s", Work(name, "MiB/s", Subject.MEMORY, work)
+    if row.test == "mutex":
+        return row.total_time_s, "total_time_s", Work(name, "s", Subject.SYSTEM, better="lower")
+    if row.test == "fileio":
         moved = row.mib_per_s or (row.read_mib_per_s or 0) + (row.written_mib_per_s or 0)
         files = row.total_size_mib and Setting("files", row.total_size_mib * 2**20, Style.SIZE)
-        of_files = Work(
-            name, "MiB/s", Subject.SYSTEM, settings(Setting("mode", row.file_mode), block, files)
-        )
-        line = row.line if row.read_mib_per_s else line_of(row, "written_mib_per_s")
-        yield Number(row, moved or None, of_files, line=line, latency=_latency(row))
-    else:
-        script = settings(row.script and Setting("script", row.script, Style.BARE))
-        of_script = Work(name, "events/s", Subject.SYSTEM, script)
-        yield Number(row, rate, of_script, line=line, latency=_latency(row))
-
-
-def _database_numbers(row: Row, options: Options) -> Iterator[Number]:
-    script = row.script or _test_named(row)
-    name = f"sysbench {script or 'oltp'}"
-    work: tuple[Setting, ...] = ()
-    if script is None:
+        work = settings(Setting("mode", row.file_mode), block, files)
+        cited = "read_mib_per_s" if row.read_mib_per_s else "written_mib_per_s"
+        return moved or None, cited, Work(name, "MiB/s", Subject.SYSTEM, work)
+    if row.test == "oltp":
+        script = row.script or _test_named(row, options)
         # Each of the usual scripts has its own number of queries in a transaction.
         queries = row.qps and row.tps and round(row.qps / row.tps)
-        work = (Setting("script", None), Setting("queries a transaction", queries or None))
-    driver = options.get("db-driver")
-    variant = (f"--db-driver={driver}",) if driver not in (None, "mysql") else ()
-    of_transactions = f"{name} transactions", name if row.qps is not None else None
-    for column, (benchmark, follows) in {"qps": (name, None), "tps": of_transactions}.items():
-        yield Number(
-            row,
-            getattr(row, column),
-            Work(benchmark, _RATES[column], Subject.SERVICE, work, follows=follows),
-            line=line_of(row, column),
-            latency=_latency(row, name),
-            variant=variant,
-            headline=not follows,
-        )
+        unnamed = (Setting("script", None), Setting("queries a transaction", queries or None))
+        name, work = (f"sysbench {script}", ()) if script else (name, unnamed)
+        return row.qps, "qps", Work(name, "queries/s", Subject.SERVICE, work)
+    work = settings(row.script and Setting("script", row.script, Style.BARE))
+    return rate, cited, Work(name, "events/s", Subject.SYSTEM, work)
 
 
-def _latency(row: Row, benchmark: str | None = None) -> Latency | None:
-    if not row.percentile:
+def _latency(row: Row, benchmark: str) -> Latency | None:
+    if not row.percentile or row.test in ("memory", "mutex"):
         return None
     step_ms = max(_BUCKET * (row.latency_percentile_ms or 0), 0.01)
     facts = {"benchmark": benchmark, "step_ms": step_ms, "top_ms": _TOP_MS}
@@ -252,16 +222,16 @@ def _is_users_script(row: Row) -> bool:
     return not any("sysbench" in name or name.endswith(".lua") for name in programs)
 
 
-def _script_arguments(row: Row) -> list[str]:
-    operands = Options.of(row, "sysbench").operands if _is_users_script(row) else []
-    return [word for word in operands if word != str(row.threads)]
+def _variant(row: Row, options: Options) -> tuple[str, ...]:
+    """The database driver if it is not the usual one, and the arguments of the user's script."""
+    driver = options.get("db-driver") if row.test == "oltp" else None
+    words = [f"--db-driver={driver}"] if driver not in (None, "mysql") else []
+    words += options.operands if _is_users_script(row) else []
+    return tuple(word for word in words if word != str(row.threads))
 
 
-def _test_named(row: Row) -> str | None:
-    if _is_users_script(row):
-        return None
-    options = Options.of(row, "sysbench")
-    for name in filter(None, (options.get("test"), *options.operands)):
-        if name != "run" and not name.startswith("$"):
+def _test_named(row: Row, options: Options) -> str | None:
+    for name in () if _is_users_script(row) else (options.get("test"), *options.operands):
+        if name and name != "run" and not name.startswith("$"):
             return basename(name).removesuffix(".lua")
     return None

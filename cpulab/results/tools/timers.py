@@ -6,8 +6,8 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options, hidden_variable
-from cpulab.results.runs import line_of, rows_of
-from cpulab.results.work import Number, Row, Setting, Style, Subject, Work
+from cpulab.results.runs import Number, rows_of
+from cpulab.results.work import Row, Setting, Style, Subject, Work
 from cpulab.text import tr
 from cpulab_parsers import Invocation
 
@@ -15,7 +15,7 @@ _NOT_WORK = ("sleep", "timeout", "perf")  # two run for a set time, and perf tim
 
 
 def time(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["time"]):
+    for row in rows_of(data, "time"):
         words = Invocation.of(row).workload
         program = " ".join(shlex.quote(word) if " " in word else word for word in words)
         if row.real_s is None or not _is_work(program):
@@ -29,18 +29,17 @@ def time(data: Dataset) -> Iterator[Number]:
             row,
             row.real_s,
             _work(row, "time", program),
-            line=line_of(row, "real_s"),
+            line=row.real_s_line,
             resolution=row.real_s and step_s / row.real_s,
             exclusion_reason=reason or hidden_variable([row.named_benchmark or program]),
         )
 
 
 def perf_stat(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["perf_runs"]):
+    for row in rows_of(data, "perf_runs"):
         if (program := perf_program(row)) and _is_work(program):
-            settings = Options.of(row, "perf").settings()
-            work = _work(row, f"{row.flavor or 'perf'} stat", program, *settings)
-            yield Number(row, row.elapsed_s, work, line=row.elapsed_line)
+            work = _work(row, f"{row.flavor or 'perf'} stat", program)
+            yield Number(row, row.elapsed_s, work, Options.of(row, "perf"), line=row.elapsed_line)
 
 
 def perf_program(row: Row) -> str | None:
@@ -54,6 +53,6 @@ def _is_work(program: str) -> bool:
     return basename(program.partition(" ")[0]) not in _NOT_WORK
 
 
-def _work(row: Row, timer: str, program: str, *options: Setting) -> Work:
+def _work(row: Row, timer: str, program: str) -> Work:
     command = Setting("command", row.named_benchmark or program or None, Style.BARE)
-    return Work(f"Elapsed time ({timer})", "s", Subject.PROGRAM, (command, *options), "lower")
+    return Work(f"Elapsed time ({timer})", "s", Subject.PROGRAM, (command,), "lower")

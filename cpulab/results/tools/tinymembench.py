@@ -7,15 +7,15 @@ So its figures are `Subject.MEMORY`, and stand in for no other tool's bandwidth 
 from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.runs import at_largest, rows_of
-from cpulab.results.work import Number, Setting, Style, Subject, Work, settings
+from cpulab.results.runs import Number, at_largest, rows_of
+from cpulab.results.work import Setting, Style, Subject, Work, settings
 
 _BUFFER_MIB = 32  # fixed in its source
 _PAGES = {True: "huge pages", False: "small pages"}
 
 
 def bandwidths(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["tinymembench"]):
+    for row in rows_of(data, "tinymembench"):
         yield Number(
             row,
             row.bandwidth_mb_s,
@@ -27,11 +27,10 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
 
 
 def latencies(data: Dataset) -> Iterator[Number]:
-    """Each curve's result is its latency at the largest block."""
-    largest = at_largest(data["tinymembench_latency"], "block_bytes", "huge_pages")
-    for row in rows_of(data, largest):
+    """Each curve's latency at its largest block."""
+    for row in rows_of(data, at_largest(data["tinymembench_latency"], "block_bytes", "huge_pages")):
         pages = _PAGES.get(row.huge_pages)
-        work = settings(pages is not None and Setting("pages", pages, Style.BARE))
+        work = settings(pages and Setting("pages", pages, Style.BARE))
         yield Number(
             row,
             row.single_ns or None,

@@ -1,12 +1,13 @@
 """TPC-C: new orders a minute. Each driver has its own schema and pacing, so they are unlike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import latency_in, rows_of
-from cpulab.results.work import Number, Setting, Style, Subject, Work, settings, share
+from cpulab.results.runs import Number, latency_in, rows_of
+from cpulab.results.work import Setting, Style, Subject, Work, settings, share
 from cpulab_parsers import Invocation
 
 _NAMES = {"benchmarksql": "BenchmarkSQL", "hammerdb": "HammerDB"}
@@ -17,21 +18,19 @@ _GO_STEP = 1 / 16  # of the histogram's buckets, at their widest
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["tpcc"]):
+    for row in rows_of(data, "tpcc"):
         words = Invocation.of(row).words
         driver = row.driver or next(filter(None, map(_OF_PROGRAM.get, map(basename, words))), None)
         options = Options.of(row, "go-tpc" if driver == "go-tpc" else "tpcc_start")
         clients = row.clients or (options.whole("clients") if driver == "tpcc-mysql" else None)
         analysts = row.analytical_clients
         work = settings(
-            driver is not None and Setting("driver", _NAMES.get(driver, driver), Style.BARE),
-            row.database is not None and Setting("database", row.database, Style.BARE),
+            driver and Setting("driver", _NAMES.get(driver, driver), Style.BARE),
+            row.database and Setting("database", row.database, Style.BARE),
             Setting("warehouses", row.warehouses),
             bool(analysts or "ch" in options.operands) and Setting("analytical clients", analysts),
-            *options.settings(),
         )
-        unseen = [] if clients else ["clients", "threads"]
-        unseen += [] if row.warehouses else ["warehouses"]
+        unseen = ("clients", "threads") * (not clients) + ("warehouses",) * (not row.warehouses)
         failed = share(row.failed, row.transactions or 0)
         histogram = {"step_ms": _GO_STEP * (row.latency_p99_ms or 0)}
         histogram |= {} if options.get("max-measure-latency") else {"top_ms": _GO_TOP_MS}
@@ -39,11 +38,10 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             row,
             row.tpmc,
             Work("TPC-C", "tpmC", Subject.SERVICE, work),
+            replace(options, needed=unseen).as_printed({"host": row.server}),
             threads=clients,
-            against=options.as_printed({"host": row.server}).against(),
             failed_share=failed,
             latency=latency_in(row, "latency_p99_ms", "p99", omitted=failed, **histogram),
             # These two read a file of settings, whose name must do if the clients are not shown.
-            variant=tuple(options.operands[-1:]) if driver in _NAMES and not clients else (),
-            exclusion_reason=options.hidden_value(*unseen),
+            environment=tuple(options.operands[-1:]) if driver in _NAMES and not clients else (),
         )

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from cpulab.data.dataset import Dataset
-from cpulab.results.options import Options, hidden_variable
-from cpulab.results.runs import latency_in, rows_of
-from cpulab.results.work import Latency, Number, Row, Setting, Style, Subject, Work, settings, share
-from cpulab.text import tr
+from cpulab.results.options import HIDDEN_RATE, Options, hidden_variable
+from cpulab.results.runs import Number, latency_in, rows_of
+from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, settings, share
 from cpulab_parsers import numbers
 
 _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:", "x-api-key:")
@@ -16,7 +15,7 @@ _TIMEOUT = re.compile(r"[0-9]{1,9}[smh]?")
 
 
 def throughputs(data: Dataset) -> Iterator[Number]:
-    for row in rows_of(data, data["wrk"]):
+    for row in rows_of(data, "wrk"):
         options = Options.of(row, "wrk")
         scripts = options.all("script")[-1:]
         given = sorted(options.all("header"))
@@ -29,13 +28,10 @@ def throughputs(data: Dataset) -> Iterator[Number]:
         work = settings(
             Setting("page", row.url and f"/{page}"),
             scheme.lower() == "https" and Setting("scheme", "HTTPS", Style.BARE),
-            bool(scripted) and Setting("script", scripted),
+            scripted and Setting("script", scripted),
             *(Setting("header", header) for header in headers),
-            *options.settings(),
         )
-        reason = options.hidden_value() or hidden_variable([scripted, *headers])
-        if row.flavor == "wrk2" and row.target_rate is None:
-            reason = tr("the log does not show the rate that was offered")
+        lacks_rate = row.flavor == "wrk2" and row.target_rate is None
         # wrk counts a late response or an error page among its requests, but not a lost one.
         bad, late = row.bad_responses or 0, row.timeouts or 0
         good = row.requests and max(row.requests - bad - late, 0)
@@ -43,14 +39,15 @@ def throughputs(data: Dataset) -> Iterator[Number]:
             row,
             row.requests_per_s,
             Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=row.target_rate),
+            options.as_printed({"host": origin}),
             threads=row.connections,
             client_threads=row.threads,
             scripts=tuple(scripts),
-            against=(*options.as_printed({"host": origin}).against(), *sites),
+            against=tuple(sites),
             served=row.requests_per_s,
             failed_share=share((row.socket_errors or 0) + bad, good),
             latency=_latency(row, share(row.socket_errors, good), share(late, good)),
-            exclusion_reason=reason,
+            exclusion_reason=HIDDEN_RATE if lacks_rate else hidden_variable([scripted, *headers]),
         )
 
 
