@@ -13,7 +13,7 @@ import pandas as pd
 
 from cpulab.cloud import public
 from cpulab.cloud.inputs import MAKERS, NUMBERS, WHOLE_MACHINE
-from cpulab.cloud.weighting import cpu_weights, quantile
+from cpulab.cloud.weighting import cpu_weights, typical
 
 COVERAGE = 0.8
 
@@ -73,7 +73,7 @@ class Model:
 
         `left_out` is `cpu_name`, `microarchitecture` or `cpu_maker`.
         """
-        return pd.Series(self._left_out(left_out).sum(axis=0), self.rows.index)
+        return self._left_out(left_out).sum(axis=1, skipna=False)
 
     @cached_property
     def margins(self) -> dict[str, float]:
@@ -83,38 +83,34 @@ class Model:
         given, so it may be new too. Then a new `microarchitecture`, and a new `maker`. Each margin
         is at least as wide as the one before.
         """
-        unnamed, offsets = self._left_out("cpu_name")
-        new_design = self._left_out("microarchitecture")[0]
-        margins = {
-            "cpu": self._margin(np.where(offsets != 0, unnamed + offsets, np.nan)),
-            "unknown": self._margin(unnamed, new_design),
-            "microarchitecture": self._margin(new_design),
-            "maker": self._margin(self._left_out("cpu_maker")[0]),
+        new_cpu = self._left_out("cpu_name")
+        new_design = self._left_out("microarchitecture")["error"]
+        errors = {
+            "cpu": (new_cpu["error"] + new_cpu["offset"])[new_cpu["offset"] != 0],
+            "unknown": pd.concat([new_cpu["error"], new_design]),
+            "microarchitecture": new_design,
+            "maker": self._left_out("cpu_maker")["error"],
         }
-        return dict(zip(margins, np.fmax.accumulate(list(margins.values())), strict=True))
-
-    def _margin(self, *tests: np.ndarray) -> float:
-        errors, weights = np.abs(np.concatenate(tests)), np.tile(self.weights, len(tests))
-        tested = ~np.isnan(errors)
         # After n CPUs, a new one ranks among n + 1: the correction of conformal prediction.
         share = min(COVERAGE * (1 + 1 / self.weights.sum()), 1)
-        return quantile(errors[tested], weights[tested], share)
+        margins = [typical(error.abs(), self.rows, share) for error in errors.values()]
+        return dict(zip(errors, np.fmax.accumulate(margins), strict=True))
 
-    def _left_out(self, group: str) -> np.ndarray:
-        """Two rows: each server's held-out error before its offset is added, and the offset.
+    def _left_out(self, group: str) -> pd.DataFrame:
+        """Each server's held-out `error` before its `offset` is added.
 
         Beyond 24 groups, several are left out at a time, from different microarchitectures.
         """
         order = ["microarchitecture", group] if group == "cpu_name" else [group]
         folds = self.rows.groupby(order).ngroup().to_numpy() % _MAX_FOLDS
-        errors = np.full((2, len(folds)), np.nan)
+        errors, offsets = np.full((2, len(folds)), np.nan)
         for fold in np.unique(folds):
             test = folds == fold
             if (train := self._sound & ~test).any():
                 fit = self._fitted(train)
-                errors[0, test] = fit.constant + self._x[test] @ fit.exponents - self._y[test]
-                errors[1, test] = fit.offsets[self._codes[test]]
-        return errors
+                errors[test] = fit.constant + self._x[test] @ fit.exponents - self._y[test]
+                offsets[test] = fit.offsets[self._codes[test]]
+        return pd.DataFrame({"error": errors, "offset": offsets}, self.rows.index)
 
     def _fitted(self, train: np.ndarray) -> Fit:
         x, y, weights = self._x[train], self._y[train], self.weights[train]

@@ -17,7 +17,7 @@ from scipy.special import ndtri, stdtrit
 from cpulab.cloud import inputs, public
 from cpulab.cloud.prediction import predict_prepared
 from cpulab.cloud.regression import COVERAGE
-from cpulab.cloud.weighting import cpu_weights, quantile
+from cpulab.cloud.weighting import typical
 from cpulab.text import join, numbers, tr
 
 PROGRAMS = ("redis_rps", "web_rps", "pgbench_tpm")
@@ -56,16 +56,16 @@ def described(machines: pd.DataFrame) -> pd.DataFrame:
 def profiles(machines: pd.DataFrame, programs: Sequence[str] = PROGRAMS) -> Profiles:
     """The profiles of those machines that can be predicted, or that are a public type."""
     about = described(machines)
-    if (is_own := about["type"].isna() & about["cpu"].notna()).any():
-        about.update(_filled_by_cpu(about)[is_own])
+    if (is_named := about["type"].isna() & about["cpu"].notna()).any():
+        about.update(_filled_by_cpu(about)[is_named])
     types = about.loc[about["problem"] == "", "type"].dropna()
     servers = public.servers(types).set_index(types.index)
-    own_size = servers.loc[servers["vcpus"] == about.loc[types.index, "vcpus"], "server"]
-    results = _sound_results().reindex(own_size, columns=programs).set_axis(own_size.index)
+    same_size = servers.loc[servers["vcpus"] == about.loc[types.index, "vcpus"], "server"]
+    results = _sound_results().reindex(same_size, columns=programs).set_axis(same_size.index)
     logs = np.log(results).reindex(about.index)
     errors = logs * 0
-    basis = [tr("public results of {type}", type=name) for name in own_size]
-    about = about.assign(basis=pd.Series(basis, own_size.index, object), extrapolated=False)
+    basis = [tr("public results of {type}", type=name) for name in same_size]
+    about = about.assign(basis=pd.Series(basis, same_size.index, object), extrapolated=False)
     for program in programs:
         guess = predict_prepared(about[logs[program].isna()], program)
         logs.loc[guess.index, program] = np.log(guess["value"])
@@ -151,16 +151,12 @@ def usual_disagreement() -> np.ndarray:
         rows = rows.groupby(["cpu_name", "vcpus"]).head(2)  # more would only add waiting
         rows = rows[["server", "vcpus", "cpu_name"]].assign(gap=np.log(rows[first] / rows[second]))
         pairs = rows.merge(rows, on="vcpus").query("server_x < server_y")
+        pairs["cpu_name"] = pairs["cpu_name_x"] + pairs["cpu_name_y"]  # each such pair counts once
+        gaps = (pairs["gap_x"] - pairs["gap_y"]).abs()
+        are_twins = pairs["cpu_name_x"] == pairs["cpu_name_y"]
         # A quantile, so that a few broken runs do not widen every interval.
-        margins = [
-            quantile(
-                (alike["gap_x"] - alike["gap_y"]).abs(),
-                cpu_weights(alike["cpu_name_x"] + alike["cpu_name_y"]),
-                COVERAGE,
-            )
-            for _, alike in pairs.groupby(pairs["cpu_name_x"] == pairs["cpu_name_y"])
-        ]
-        variances.append((np.array(margins) / ndtri(_UPPER)) ** 2 / 2)
+        margins = gaps.groupby(are_twins).agg(typical, pairs, COVERAGE)
+        variances.append((margins / ndtri(_UPPER)) ** 2 / 2)
     return np.sqrt(np.mean(variances, axis=0))
 
 

@@ -9,17 +9,13 @@ def cpu_weights(cpus: pd.Series) -> pd.Series:
     return 1 / cpus.map(cpus.value_counts()).astype(float)
 
 
-def quantile(
-    values: np.ndarray | pd.Series, weights: np.ndarray | pd.Series, share: float
-) -> float:
-    """The smallest value that has this share of the weight at or below it; NaN if there is none."""
-    if not len(values):
+def typical(values: pd.Series, rows: pd.DataFrame, share: float = 0.5) -> float:
+    """The median (or another quantile) of a value of these servers, with CPUs weighted equally.
+
+    It is the smallest value that has this share of the weight at or below it; NaN if there is none.
+    """
+    if (values := values.dropna()).empty:
         return np.nan
+    weights = cpu_weights(rows.loc[values.index, "cpu_name"])
     # Just under the share, so that an exact tie falls the same way on every platform.
     return float(np.quantile(values, share - 1e-9, weights=weights, method="inverted_cdf"))
-
-
-def typical(values: pd.Series, rows: pd.DataFrame, share: float = 0.5) -> float:
-    """The median (or another quantile) of a value of these servers, with CPUs weighted equally."""
-    values = values.dropna()
-    return quantile(values, cpu_weights(rows.loc[values.index, "cpu_name"]), share)

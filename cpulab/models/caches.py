@@ -196,7 +196,7 @@ def _find_plateaus(envelope: pd.Series, flat: float) -> list[_Plateau]:
     if tail.start > plateaus[-1].end:
         plateaus.append(tail)
     # A step among the very first sizes is the clock speeding up, or slowing down.
-    return [found for found in plateaus if 2**found.end >= _SMALLEST_L1_KIB] or plateaus[-1:]
+    return [kept for kept in plateaus if 2**kept.end >= _SMALLEST_L1_KIB] or plateaus[-1:]
 
 
 def _join_into_levels(plateaus: list[_Plateau], least_step: float) -> list[_Level]:

@@ -75,22 +75,35 @@ def rms(errors: ArrayLike) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
+def held_out_errors(values: np.ndarray | pd.Series, *terms: ArrayLike) -> np.ndarray:
+    """Each value less what the others predict: their mean, or their least-squares fit to `terms`.
+
+    That is the residual over 1 − its leverage, so nothing is fitted twice. The error is infinite
+    for a row that alone sets a slope.
+    """
+    centred = np.asarray(values - values.mean())
+    basis = np.linalg.qr(np.column_stack([np.ones(len(centred)), *terms])).Q
+    residuals, share = centred - basis @ (centred @ basis), 1 - np.square(basis).sum(axis=1)
+    return np.divide(residuals, share, out=np.full(len(share), np.inf), where=share > 1e-9)
+
+
 def split_rows(
-    frame: pd.DataFrame,
-    columns: Iterable[str],
-    reasons: pd.Series | None = None,
-    positive: bool = True,
+    frame: pd.DataFrame, columns: Iterable[str], unfit: Mapping[str, Any], positive: bool = True
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that can be fitted, and the others with a `reason`."""
-    reason = pd.Series(None if reasons is None else reasons.to_numpy(), frame.index, dtype=object)
+    """The rows that can be fitted, and the others with the first `reason` that applies.
+
+    `unfit` has the caller's reasons, each with a mask of rows. All `columns` must hold a number.
+    """
+    masks = dict(unfit)
     for column in columns:
         if column not in frame:
             raise KeyError(f"no column {column!r}; the frame has {', '.join(map(str, frame))}")
         values = frame[column].astype(float)
-        reason = reason.mask(reason.isna() & ~np.isfinite(values), f"no {column}")
-        if positive:
-            reason = reason.mask(reason.isna() & (values <= 0), f"{column} is not positive")
-    return frame[reason.isna()], frame.assign(reason=reason)[reason.notna()]
+        masks[f"no {column}"] = ~np.isfinite(values)
+        masks[f"{column} is not positive"] = positive and values <= 0
+    applies = [pd.Series(mask, frame.index, "boolean").fillna(False) for mask in masks.values()]
+    reasons = np.select([mask.to_numpy(bool) for mask in applies], list(masks), "")
+    return frame[reasons == ""], frame.assign(reason=reasons)[reasons != ""]
 
 
 def require_rows(count: int, parameters: int, left_out: pd.DataFrame, what: str = "rows") -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab.models import estimates
-from cpulab.models.estimates import Estimate, Fit, TooLittleData, rms
+from cpulab.models.estimates import Estimate, Fit, TooLittleData, held_out_errors, rms
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,21 +22,18 @@ def fit_line(frame: pd.DataFrame, x: str, y: str, *, log: bool = False) -> LineF
     """Fit y = intercept + slope × x. With `log`, ln y to ln x, so that the slope is an exponent."""
     from scipy.stats import linregress  # slow to import, and no command needs it
 
-    rows, left_out = estimates.split_rows(frame, [x, y], positive=log)
+    rows, left_out = estimates.split_rows(frame, [x, y], {}, positive=log)
     estimates.require_rows(len(rows), 2, left_out)
     points = rows[[x, y]].to_numpy(float).T
     xs, ys = np.log(points) if log else points
     if np.ptp(xs) == 0:
         raise TooLittleData(f"every row has the same {x}, so there is no slope")
-    line, n = linregress(xs, ys), len(rows)
+    line = linregress(xs, ys)
     fitted = line.intercept + line.slope * xs
-    leverage = (1 + (xs - xs.mean()) ** 2 / xs.var()) / n
-    # A row that alone sets the slope cannot be predicted from the others.
-    loo = rms((ys - fitted) / (1 - leverage)) if leverage.max() < 1 - 1e-9 else np.inf
-    baselines = {"constant": rms((ys - ys.mean()) * n / (n - 1))}
+    loo, baselines = rms(held_out_errors(ys, xs)), {"constant": rms(held_out_errors(ys))}
     return LineFit(
         intercept=float(line.intercept),
-        slope=estimates.around(line.slope, line.stderr if ys.var() else 0, n - 2),
+        slope=estimates.around(line.slope, line.stderr if ys.var() else 0, len(rows) - 2),
         r_squared=float(line.rvalue**2) if ys.var() else np.nan,
         **estimates.assess(rows, y, np.exp(fitted) if log else fitted, left_out, loo, baselines),
     )

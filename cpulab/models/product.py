@@ -4,14 +4,15 @@ Errors between machines are ratios, so it works on logarithms: k is the geometri
 observed / product. With a handful of rows a t interval is honest and a bootstrap is not.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cpulab.models import estimates
-from cpulab.models.estimates import Estimate, Fit, Prediction
+from cpulab.models.estimates import Estimate, Fit, Prediction, held_out_errors, rms
 
 Terms = Mapping[str, tuple[str, int]]  # a term's name: its column and its power
 
@@ -62,22 +63,20 @@ def fit_product(
     *,
     formula: str,
     baselines: Mapping[str, Sequence[str]],
-    reasons: pd.Series | None = None,
+    unfit: Mapping[str, Any] | None = None,
 ) -> ProductFit:
     """The fit to the rows of one work. `baselines` names simpler models by the terms they keep."""
     columns = [observed, *(column for column, _ in terms.values())]
-    rows, left_out = _of_one_work(*estimates.split_rows(frame, columns, reasons))
+    rows, left_out = _of_one_work(*estimates.split_rows(frame, columns, unfit or {}))
     estimates.require_rows(len(rows), 1, left_out)
-    values, n = rows[observed].astype(float), len(rows)
+    values = rows[observed].astype(float)
     factors = pd.DataFrame({name: rows[c].astype(float) ** p for name, (c, p) in terms.items()})
 
-    def loo_of(names: Sequence[str]) -> float:
-        # Leaving one row out of a mean has a closed form.
-        errors = np.log(values / factors[list(names)].prod(axis=1))
-        return float(errors.std() * np.sqrt(n / (n - 1)))
+    def loo_of(names: Iterable[str]) -> float:
+        return rms(held_out_errors(np.log(values / factors[list(names)].prod(axis=1))))
 
     rows = rows.assign(product=factors.prod(axis=1), observed=values)
-    k, loo = estimates.geometric_mean(values / rows["product"]), loo_of(list(terms))
+    k, loo = estimates.geometric_mean(values / rows["product"]), loo_of(terms)
     simpler = {name: loo_of(kept) for name, kept in {"constant": [], **baselines}.items()}
     worth = estimates.assess(rows, "observed", k.value * rows["product"], left_out, loo, simpler)
     return ProductFit(formula=formula, k=k, _terms=terms, **worth)

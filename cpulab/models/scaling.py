@@ -66,11 +66,8 @@ def fit_scaling(
     """
     if law not in (None, "amdahl", "usl"):
         raise ValueError(f"law is {law!r}; it can be 'amdahl' or 'usl'")
-    reasons = pd.Series(None, runs.index, dtype=object)
-    if "threads" in runs:
-        shared = (runs["threads"] > runs[cores]).fillna(False)
-        reasons = reasons.mask(shared, "more threads than cores")
-    usable, left_out = estimates.split_rows(runs, [cores, throughput], reasons)
+    unfit = {"more threads than cores": "threads" in runs and runs["threads"] > runs[cores]}
+    usable, left_out = estimates.split_rows(runs, [cores, throughput], unfit)
     estimates.require_alike(usable, ("machine", *estimates.WORK))
     estimates.require_alike(usable, ["config"], within=[cores])  # a config may name a core count
     medians = usable.groupby(cores)[throughput].median()

@@ -40,23 +40,20 @@ def fit_time(
     Of the rows of `metrics.perf`, it fits the `program` that most machines ran, and only where
     that ran to its end and was counted alone, on one thread. `predict` takes `ghz` and `ipc`.
     """
-    reasons = pd.Series(None, runs.index, dtype=object)
-    if "program" in runs:
-        reasons = reasons.mask(runs["program"].isna(), "the log does not show what was run")
-    if "failure" in runs:
-        reasons = reasons.mask(runs["failure"].notna(), "the run failed")
-    if "busy_cpus" in runs:
-        reasons = reasons.mask(runs["busy_cpus"] > 1.1, "more than one CPU was busy")
-    if "scope" in runs:
-        whole = runs["scope"].isin(["system", "cpus"])
-        reasons = reasons.mask(whole, "counted system-wide, so its IPC is not the program's")
+    is_system_wide = "scope" in runs and runs["scope"].isin(["system", "cpus"])
+    unfit = {
+        "counted system-wide, so its IPC is not the program's": is_system_wide,
+        "more than one CPU was busy": runs.get("busy_cpus", 1) > 1.1,
+        "the run failed": pd.notna(runs.get("failure")),
+        "the log does not show what was run": pd.isna(runs.get("program", "")),
+    }
     fit = fit_product(
         runs,
         time,
         {"ghz": (ghz, -1), "ipc": (ipc, -1)},
         formula="time = k / (clock × IPC)",
         baselines={"clock only": ["ghz"], "IPC only": ["ipc"]},
-        reasons=reasons,
+        unfit=unfit,
     )
     if "instructions" not in runs:
         return fit

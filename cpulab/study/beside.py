@@ -12,6 +12,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results import Setup
 from cpulab.study.scorecard import PREFIX, PUBLISHED, Test, scores
+from cpulab.study.specifications import issue_widths
 from cpulab.text import tr
 
 # The scorecard's tests for each input: the study's own choice, then what may stand in for it.
@@ -55,10 +56,7 @@ def setups(data: Dataset | None = None) -> pd.DataFrame:
     wanted = {s: None for test in theirs.values() for s in test if s.machine not in copied}
     runs, times = counters.runs(study, pitfalls), study.published["bc-power"].set_index("machine")
     runs["elapsed_s"] = runs["elapsed_s"].fillna(runs["machine"].map(times["time_s"]))  # a cut log
-    # The articles give an issue width for one CPU of a vendor, which its others are taken to share.
-    ideal = study.published["ideal-single-core"].set_index("machine")["peak_ipc"]
-    widths = ideal.reindex(study.machines.index).fillna(study.machines["issue_width"])
-    study.machines["issue_width"] = widths.groupby(study.machines["vendor"]).transform("first")
+    study.machines["issue_width"] = issue_widths(study)
     rows = setup_rows.frame(study, wanted, {k: theirs[t] for k, t in tests.items()}, runs, runs)
     rows[["setup", "machine"]] = PREFIX + rows[["setup", "machine"]]
 

@@ -3,19 +3,9 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study.placement import log_lines
 
 HYGON = "hygon-5280"
 HOSTS = 16  # from the note on hygon-contention in tables.csv
-PROBE_LOG = "logs/hygon-5280/probe-latency.log"
-
-
-def probe(data: Dataset) -> pd.DataFrame:
-    """The probe's log, in the columns of the published table. Its lines do not name their path."""
-    lines = [dict(cell.split() for cell in line.split("|")) for line in log_lines(PROBE_LOG)]
-    columns = {"avg": "avg_ms", "max": "max_ms", "min": "min_ms", "count": "samples"}
-    rows = pd.DataFrame(lines).astype(float).rename(columns=columns)
-    return rows.assign(path=data.published["hygon-probe-latency"]["path"])
 
 
 def openssl(data: Dataset) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.files.bundled import bundled
 
 FT2500 = "phytium-ft2500"
 
@@ -127,21 +126,3 @@ def binding_gains(data: Dataset, settling_s: float = 5) -> pd.Series:
         "8 cores, dashboard": read["8 cores, bound"] / read["8 cores, unbound"],
     }
     return pd.Series(gains)
-
-
-def log_lines(path: str) -> list[str]:
-    """The lines of one of the study's logs, for the tools that have no parser."""
-    return (bundled("data/raw") / path).read_text(encoding="utf-8").splitlines()
-
-
-def top(path: str) -> pd.DataFrame:
-    """The mysqld rows of `top`'s output."""
-    heading, *rows = (line.split() for line in log_lines(path))
-    mysqld = pd.DataFrame(rows, columns=heading).query("COMMAND == 'mysqld'")
-    return mysqld[["PID", "RES", "%CPU"]].astype({"%CPU": float})
-
-
-def perf_top(path: str) -> pd.Series:
-    """The percentage of cycles in each symbol of `perf top`'s output, hottest first."""
-    rows = [line.split() for line in log_lines(path) if "%" in line]
-    return pd.Series({words[-1]: float(words[0].removesuffix("%")) for words in rows})

@@ -23,6 +23,16 @@ def clocks(data: Dataset) -> pd.DataFrame:
     return label.to_frame("label").assign(lscpu=seen.combine_first(label))
 
 
+def issue_widths(data: Dataset) -> pd.Series:
+    """Each machine's issue width. The articles give one CPU's, which its vendor's others share.
+
+    Of the Xeon's two widths this is the smaller, which fits better.
+    """
+    ideal = data.published["ideal-single-core"].set_index("machine")["peak_ipc"]
+    widths = ideal.reindex(data.machines.index).fillna(data.machines["issue_width"])
+    return widths.groupby(data.machines["vendor"]).transform("first")
+
+
 def caches(data: Dataset) -> pd.DataFrame:
     """Each server's caches in KiB: one L3 (`one_l3`), and a core's share of `L1`, `L2` and `L3`.
 

@@ -3,18 +3,12 @@
 import pandas as pd
 import pytest
 
-from cpulab.study import contention, counters, databases
+from cpulab.study import counters, databases
 from cpulab.study.claims import latency
 
 
 def test_every_stream_run_had_the_size_that_the_notebook_assumes(study):
     assert study["runs"].query("tool == 'stream'").command.str.contains("-M 64M").all()
-
-
-def test_the_probe_log_gives_the_published_table(study):
-    columns = ["avg_ms", "max_ms", "min_ms", "samples"]
-    published = study.published["hygon-probe-latency"][columns].astype(float)
-    assert contention.probe(study)[columns].equals(published)
 
 
 def test_every_perf_run_has_a_name_of_its_own(study):

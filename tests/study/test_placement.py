@@ -32,13 +32,6 @@ def test_phases_leave_out_the_sample_at_a_change(study):
     assert qps["6 queues"] == pytest.approx((86500 + 83300 + 79300 + 81300 + 79900) / 5)
 
 
-def test_top_and_perf_top_are_read_from_their_files():
-    top = placement.top("logs/phytium-ft2500/top-three-mysqld.log")
-    assert top["%CPU"].tolist() == [2503, 1924, 488.2]
-    symbols = placement.perf_top("logs/phytium-ft2500/perf-top-log-flush-disk-remote.log")
-    assert (len(symbols), symbols["log_wait_for_flush"]) == (25, 2.78)
-
-
 def test_the_two_overlapping_dashboards_agree_on_one_clock(study):
     def rates(name):
         table = f"ft2500-dashboard-{name}"

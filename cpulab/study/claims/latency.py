@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.models.estimates import rms
+from cpulab.models.estimates import held_out_errors, rms
 from cpulab.pitfalls.memory import LEVEL_GROWTH, curve_ends
 from cpulab.results.result import TIMES_CACHE
 from cpulab.study import memory, specifications
@@ -85,5 +85,4 @@ def by_route(data: Dataset) -> pd.DataFrame:
 def line_error(rows: pd.DataFrame, value: str) -> float:
     """The RMS log error of predicting each row from a line in `distance` through the rest."""
     x, y = rows["distance"].astype(float), rows[value].astype(float)
-    predicted = [np.polyval(np.polyfit(x.drop(row), y.drop(row), 1), x[row]) for row in rows.index]
-    return rms(np.log(y / predicted))
+    return rms(np.log(y / (y - held_out_errors(y, x))))

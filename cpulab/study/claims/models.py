@@ -1,13 +1,13 @@
 """Claims about the three models and about SMT."""
 
 import numpy as np
-import pandas as pd
 
 from cpulab import models
 from cpulab.cloud import findings
 from cpulab.data.dataset import Dataset
+from cpulab.models import solve_time
 from cpulab.models.estimates import rms
-from cpulab.study import counters, databases, specifications
+from cpulab.study import counters, single_core, specifications
 from cpulab.study.claims.verdicts import Claim, Claims, Errors, formula, number, ordering, percent
 from cpulab.text.numbers import span
 
@@ -18,19 +18,19 @@ def time(data: Dataset) -> Claims:
     runs = runs.assign(label_ghz=data.machines.nominal_ghz)
     runs["elapsed_s"] = runs.elapsed_s.fillna(published.time_s)  # one log ends before its time
     alone = runs.query("scope == 'command'")
-    needed_ghz = alone.instructions / 1e9 / (alone.ipc * alone.elapsed_s)
+    needed_ghz = solve_time(time_s=alone.elapsed_s, instructions=alone.instructions, ipc=alone.ipc)
     error = rms(np.log(needed_ghz / alone.ghz).dropna())
     yield Claim("time-formula", formula(error)).because(
         f"log error {error:.3f} with perf's own clock, where the formula is always true; "
         f"up to {(needed_ghz / alone.label_ghz).max() - 1:+.0%} with the labelled clock"
     )
 
-    ratios = _smt_pairs(data).loc["primes"].eval("2 * ipc_paired / ipc_alone / factor")
+    primes = single_core.runs(data).loc["primes"]
+    ratios = primes.eval("2 * ipc_paired / ipc / factor")
     yield Claim("instructions-conserved", formula(rms(np.log(ratios)))).because(
         f"ratio {span(ratios, '.3f')} in {len(ratios)} pairs of runs"
     )
 
-    primes = data.published["prime-time"].query("threads == 1").set_index("machine")
     xeons = primes.filter(like="intel", axis=0).assign(ghz=specifications.clocks(data).lscpu)
     needed_ghz = models.fit_time(xeons, time="time_s").k.value / (primes.time_s * primes.ipc)
     ratios = needed_ghz / primes.nominal_ghz
@@ -51,7 +51,9 @@ def time(data: Dataset) -> Claims:
         ("bc-ipc-ft2500", "phytium-ft2500", "kunpeng-920"),
     ):
         run = bc.loc[machine]
-        ipc = bc.instructions[like] / 1e9 / (run.label_ghz * run.elapsed_s)
+        ipc = solve_time(
+            time_s=run.elapsed_s, instructions=bc.instructions[like], ghz=run.label_ghz
+        )
         yield Claim(claim, number(published.ipc[machine], ipc)).because(
             f"about {ipc:.1f}, given bc's instruction count on a like CPU; "
             f"perf's scope was {run.scope}, with {run.busy_cpus:.1f} CPUs busy"
@@ -59,8 +61,8 @@ def time(data: Dataset) -> Claims:
 
 
 def latency(data: Dataset) -> Claims:
-    runs = databases.point_select(data).query("threads == 1 and variant.isna()")
-    cores = runs.set_index("machine").assign(ghz=data.machines.nominal_ghz)
+    cores = single_core.runs(data).loc["point select"].query("variant.isna()")
+    cores = cores.assign(ghz=data.machines.nominal_ghz)
     stream = data.published["stream-summary"].groupby("machine").copy_ns_per_iteration
     loads = data.published["lat-mem-rd-64m"].query("config.isna()").groupby("machine").latency_ns
     fit = models.fit_latency(cores.assign(rt_ns=stream.max()), performance="qps")
@@ -82,17 +84,15 @@ def capacity(data: Dataset) -> Claims:
     servers = data.published["arm-vs-x86-formula"].set_index("machine").fillna({"smt_factor": 1})
     on_paper = servers.eval("nominal_ghz * cores * instructions_per_cycle * smt_factor")
     ratio = on_paper["taishan-64-core"] / on_paper["intel-8163"]
-    widths = data.machines[["issue_width", "peak_ipc"]]
-    wide, narrow = widths.loc["intel-8163"]
+    widths = specifications.issue_widths(data)
+    wide, narrow = data.machines.issue_width["intel-8163"], widths["intel-8163"]
     yield Claim("geabase-theory", number(servers.stated_theoretical_ratio.max(), ratio)).because(
         f"{ratio:.2f}×; {ratio * wide / narrow:.2f}× with the other article's "
         f"width of {narrow:g} for the Xeon"
     )
 
     aes = data.published["openssl-aes-256-ige"].query("config == 'all-cpus' & block_bytes == 1024")
-    # The articles give one width for each vendor, and the smaller of the Xeon's two fits better.
-    width = widths.min(axis=1).groupby(data.machines.vendor).transform("min")
-    whole = aes.set_index("machine").assign(ghz=data.machines.nominal_ghz, issue_width=width)
+    whole = aes.set_index("machine").assign(ghz=data.machines.nominal_ghz, issue_width=widths)
     whole["threads_per_core"] = whole.processes / whole.machine_cores
     fit = models.fit_capacity(whole, throughput="kb_per_s", cores="machine_cores")
     yield Claim("capacity-formula", formula(fit.loo)).because(
@@ -102,7 +102,7 @@ def capacity(data: Dataset) -> Claims:
 
 
 def smt(data: Dataset) -> Claims:
-    pairs = _smt_pairs(data)
+    pairs = single_core.runs(data).dropna(subset="factor")
     of_study = formula(rms(np.log(pairs.factor / models.ASSUMED_SMT[2])))
     of_others, their_factors = _published_factors(threads=2)
     yield Claim("smt2-factor", of_study, of_others).because(
@@ -113,13 +113,13 @@ def smt(data: Dataset) -> Claims:
     of_others, their_factors = _published_factors(threads=4)
     yield Claim("smt4-factor", of_others).because(their_factors)
 
-    counted = pairs.dropna(subset="ipc_alone")
-    agrees = (counted.factor > 1) & (counted.ipc_paired < counted.ipc_alone)
+    counted = pairs.dropna(subset="ipc").reset_index()
+    agrees = (counted.factor > 1) & (counted.ipc_paired < counted.ipc)
     yield Claim("smt-lowers-ipc", ordering(agrees)).because(
         f"in {agrees.sum()} of {len(agrees)} pairs"
     )
 
-    rho = counted.groupby("workload").ipc_alone.corr(counted.factor, method="spearman")
+    rho = counted.groupby("workload").ipc.corr(counted.factor, method="spearman")
     listed = ", ".join(f"{value:.2f} on {workload}" for workload, value in rho.items())
     yield Claim("low-ipc-gains-more", ordering(rho < 0)).because(
         f"rank correlation {listed}; IPC and vendor vary together"
@@ -151,13 +151,3 @@ def _published_factors(threads: int) -> tuple[Errors, str]:
         f"{span(gains)}; their median is {gains.median():.2f}, "
         f"but only {(gains / assumed).between(0.9, 1.1).sum()} are within 10% of {assumed}"
     )
-
-
-def _smt_pairs(data: Dataset) -> pd.DataFrame:
-    """Every measured SMT `factor`, with the IPC of a thread alone and in a pair."""
-    primes = data.published["prime-time"].eval("throughput = 1 / time_s").assign(workload="primes")
-    runs = pd.concat([primes, databases.point_select(data), databases.tpcc(data)])
-    runs = runs.query("cores == 1").set_index(["workload", "machine", "os", "database_build"])
-    alone, paired = runs.query("threads == 1"), runs.query("threads == 2")
-    factors = (paired.throughput / alone.throughput).dropna().to_frame("factor")
-    return factors.assign(ipc_alone=alone.ipc, ipc_paired=paired.ipc)

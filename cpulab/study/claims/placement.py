@@ -1,7 +1,7 @@
 """Claims about where threads, memory, interrupts and disks were placed."""
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import counters, databases, placement, specifications
+from cpulab.study import counters, placement, single_core, specifications
 from cpulab.study.claims.verdicts import UNCHECKED, Claim, Claims, number, ordering, percent
 from cpulab.text.numbers import span
 
@@ -83,8 +83,8 @@ def services(data: Dataset) -> Claims:
     )
 
     unbound, bound = stated[stated.index.isna()].item() / logged
-    mysql = databases.point_select(data).query("variant.isna() and threads == 1")
-    per_ghz = mysql.set_index("machine")["throughput"] / specifications.clocks(data)["lscpu"]
+    mysql = single_core.runs(data).loc["point select"].query("variant.isna()")
+    per_ghz = mysql["throughput"] / specifications.clocks(data)["lscpu"]
     is_far_behind = ordering([bound > _FAR_BEHIND])
     yield Claim("ft2500-order-of-magnitude", number(10, unbound), is_far_behind).because(
         f"the service is {unbound:.1f}× slower per core unbound and {bound:.1f}× bound, against an "

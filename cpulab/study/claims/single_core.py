@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
-from cpulab.study import counters
+from cpulab.study import counters, single_core
 from cpulab.study.claims.verdicts import UNCHECKED, Claim, Claims, number, ordering
 from cpulab.text.numbers import span
 
@@ -11,8 +11,8 @@ _NO_GAIN = 1.05  # an SMT factor within the 5% that counts as equal to 1
 
 
 def primes(data: Dataset) -> Claims:
-    runs = data.published["prime-time"].sort_values("threads")
-    times = runs.query("threads == 1").set_index("machine")["time_s"]
+    runs = single_core.runs(data).loc["primes"]
+    times = runs["time_s"]
     events = data.published["prime-events"].set_index("machine")["events"]
     leads = [*times["intel-8163"] / times["hygon-7280"]]
     leads.append(events["hygon-7280"] / events["intel-8163"])
@@ -33,13 +33,12 @@ def primes(data: Dataset) -> Claims:
         "no ARM CPU ran this test"
     )
 
-    hygon, hygon_pair = runs.query("machine == 'hygon-7280' and os == 'Kylin'")["time_s"]
-    intel, intel_pair = runs.query("machine == 'intel-e5-2682v4'")["time_s"]
-    lead, hygon_gain, intel_gain = intel / hygon, hygon / hygon_pair, intel / intel_pair
-    agrees = ordering([lead > 1, intel_gain > _NO_GAIN, hygon_gain <= _NO_GAIN])
+    hygon, intel = runs.query("os == 'Kylin'").loc["hygon-7280"], runs.loc["intel-e5-2682v4"]
+    lead = intel.time_s / hygon.time_s
+    agrees = ordering([lead > 1, intel.factor > _NO_GAIN, hygon.factor <= _NO_GAIN])
     yield Claim("hygon-beats-e5", agrees).because(
         f"Hygon is {lead:.2f}× as fast on one thread; a second thread gives it "
-        f"{hygon_gain:.2f}× and the Xeon {intel_gain:.2f}×"
+        f"{hygon.factor:.2f}× and the Xeon {intel.factor:.2f}×"
     )
 
 
