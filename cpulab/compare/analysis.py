@@ -10,9 +10,9 @@ from pathlib import PurePath
 import pandas as pd
 
 from cpulab.compare import pooling, sizing, why
-from cpulab.compare.comparisons import Per, Ranking
+from cpulab.compare.comparisons import Margin, Per, Ranking
 from cpulab.compare.counted import counts_of
-from cpulab.compare.fleet import Fleet, Member
+from cpulab.compare.fleet import Fleet
 from cpulab.compare.options import Demand, Options
 from cpulab.compare.pairing import Pairing
 from cpulab.compare.sizing import Purchase, Size
@@ -104,6 +104,10 @@ class Analysis:
         unit = self.purchase and self.purchase.ranking.case.work.unit
         return self.demand if ranking.case.work.unit == unit else Demand(self.demand.max_latency)
 
+    def may_have_several(self, fact: str) -> bool:
+        """Whether some set-up is not shown to have just one of these, such as "numa_nodes"."""
+        return any(getattr(self.data.topology(*setup), fact, None) != 1 for setup in self.setups)
+
     @cached_property
     def logs(self) -> dict[Setup, set[str]]:
         """Each set-up's logs: those with results, and those that are named like them."""
@@ -139,15 +143,15 @@ class Analysis:
         return {setup: paths for setup, paths in logs.items() if paths}
 
     @cached_property
-    def telling_results(self) -> dict[Setup, Member]:
+    def telling_results(self) -> dict[Setup, Margin]:
         """For each outlier, the main result of those in which it is furthest behind."""
         rank = {ranking.case: place for place, ranking in enumerate(self.hosts.leading)}
 
-        def order(member: Member) -> tuple[int, bool, int]:
+        def order(member: Margin) -> tuple[int, bool, int]:
             case = member.case
             return rank.get(case, len(rank)), bool(case.work.follows), -(case.position.threads or 0)
 
-        def telling(members: list[Member]) -> Member:
+        def telling(members: list[Margin]) -> Margin:
             slower = [member for member in members if member.speedup < 1]
             gaps = {member: abs(math.log(member.speedup)) for member in slower or members}
             wide = (member for member, gap in gaps.items() if gap > max(gaps.values()) / 2)

@@ -2,22 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from cpulab.compare import focus, gate
 from cpulab.compare.analysis import Analysis
-from cpulab.compare.comparisons import Lead, Per, Ranking
+from cpulab.compare.comparisons import Lead, Margin, Per, Ranking
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.sizing import Doubt, Doubts, Purchase
 from cpulab.compare.why import Explanation
-from cpulab.results import Case, Repeats, Setup, Subject
-
-
-class Gap(NamedTuple):
-    """One set-up against another, in some case."""
-
-    case: Case
-    decision: Decision
+from cpulab.results import Repeats, Setup, Subject
 
 
 @dataclass
@@ -31,12 +23,16 @@ class Answer:
     doubts: Doubts = field(default_factory=dict)  # about the lead; a purchase has its own
     value: Lead | None = None  # the same result, per price
     by_config: list[Decision] = field(default_factory=list)  # the same two machines in each config
-    others: list[Gap] = field(default_factory=list)  # the same two set-ups in the other results
-    exception: Gap | None = None  # of those, the one that tells most against the claim
+    others: list[Margin] = field(default_factory=list)  # the same two set-ups in the other results
+    exception: Margin | None = None  # of those, the one that tells most against the claim
     explanation: Explanation | None = None  # of the lead, if that is firm and beyond doubt
     is_about_outliers: bool = False  # in a fleet, they come before the lead of its groups
     levels: list[Repeats] = field(default_factory=list)  # of runs that the claim would have used
     unranked: list[Setup] = field(default_factory=list)  # ran something else, or another way
+
+    @property
+    def has_claim(self) -> bool:
+        return bool(self.lead or self.purchase or self.is_about_outliers)
 
     @property
     def is_in_doubt(self) -> bool:
@@ -109,7 +105,7 @@ def _unranked(analysis: Analysis, main: Ranking, levels: list[Repeats]) -> list[
     return [setup for setup in left if setup.machine not in tried]
 
 
-def _gap(ranking: Ranking, main: Ranking, best: Setup, rival: Setup) -> Gap | None:
+def _gap(ranking: Ranking, main: Ranking, best: Setup, rival: Setup) -> Margin | None:
     """The two set-ups in this ranking, or the two machines in whichever config it is for."""
     first, second = ranking.of(best), ranking.of(rival)
     if not (first and second) and best.config == rival.config:
@@ -118,14 +114,14 @@ def _gap(ranking: Ranking, main: Ranking, best: Setup, rival: Setup) -> Gap | No
     if not (first and second and first.base and second.base) or first is second:
         return None
     [decision] = ranking.judge([first.against(second)._replace(chances=len(main.sweeps))])
-    return Gap(ranking.case, decision)
+    return Margin(ranking.case, decision)
 
 
-def _exception(gaps: list[Gap], has_winner: bool) -> Gap | None:
+def _exception(gaps: list[Margin], has_winner: bool) -> Margin | None:
     """The widest firm loss of the winner; if there is no winner, the widest firm gap."""
 
-    def weight(gap: Gap) -> tuple[bool, bool, float]:
-        subject, width = gap.case.work.subject, abs(math.log(gap.decision.speedup))
+    def weight(gap: Margin) -> tuple[bool, bool, float]:
+        subject, width = gap.case.work.subject, abs(math.log(gap.speedup))
         return subject.is_workload, subject is not Subject.PRIMES, width
 
     telling = [Outcome.WORSE] if has_winner else [Outcome.WORSE, Outcome.BETTER]

@@ -104,6 +104,21 @@ class Comparison:
         return Pair(self.repeats, other.repeats, scale, understated=understated)
 
 
+class Margin(NamedTuple):
+    """One set-up against another in some case, or one machine against its whole group."""
+
+    case: Case
+    decision: Decision
+
+    @property
+    def setup(self) -> Setup:
+        return self.decision.runs.setup
+
+    @property
+    def speedup(self) -> float:
+        return self.decision.speedup
+
+
 class Lead(NamedTuple):
     """The set-up that measured best, against the nearest one."""
 

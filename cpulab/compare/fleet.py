@@ -6,13 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from cpulab.compare import traits
 from cpulab.compare.baseline import Baseline
-from cpulab.compare.comparisons import Comparison, Per, Verdict
+from cpulab.compare.comparisons import Comparison, Margin, Per, Verdict
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.compare.options import Options
 from cpulab.compare.outliers import MIN_MACHINES, stands_apart
@@ -30,21 +29,6 @@ _ALIKE_IF_FEW, _ALIKE_IF_MANY = 1.08, 1.25
 _TYPE = re.compile(
     r"[\w.-]+\.(\d*x?large|metal|medium|small|micro|nano)\S*|\w+-(standard|high\w+)-\d+|Standard_\w+"
 )
-
-
-class Member(NamedTuple):
-    """One machine's result against its whole group's, in which each machine is one trial."""
-
-    case: Case
-    decision: Decision  # firm just if the machine stands apart
-
-    @property
-    def setup(self) -> Setup:
-        return self.decision.runs.setup
-
-    @property
-    def speedup(self) -> float:
-        return self.decision.speedup
 
 
 class Fleet:
@@ -83,8 +67,8 @@ class Fleet:
         return {name: p.pop() if len(p) == 1 else math.nan for name, p in stated.items()}
 
     @cached_property
-    def members(self) -> list[Member]:
-        """Each result that enough machines of one type have for it to be judged."""
+    def members(self) -> list[Margin]:
+        """Each machine's results against its group's, firm just where the machine stands apart."""
         judged = [series for series in self._series if series[0] in self._types]
         checks, members = sum(len(machines) for *_, machines in judged), []
         for _, case, machines in judged:
@@ -92,17 +76,15 @@ class Fleet:
             apart = stands_apart(medians, checks, _extra_variance(machines))
             peers = Repeats([self.as_group(result) for runs in machines for result in runs.results])
             for runs, is_apart in zip(machines, apart, strict=True):
-                firm = (
-                    Outcome.BETTER if (speedup := runs.speed / peers.speed) > 1 else Outcome.WORSE
-                )
-                outcome = firm if is_apart else Outcome.UNSURE
-                members.append(
-                    Member(case, Decision(runs, peers, outcome, speedup, method=_METHOD))
-                )
+                speedup, outcome = runs.speed / peers.speed, Outcome.UNSURE
+                if is_apart:
+                    outcome = Outcome.BETTER if speedup > 1 else Outcome.WORSE
+                decision = Decision(runs, peers, outcome, speedup, method=_METHOD)
+                members.append(Margin(case, decision))
         return members
 
     @cached_property
-    def outliers(self) -> dict[Setup, list[Member]]:
+    def outliers(self) -> dict[Setup, list[Margin]]:
         """The results in which each set-up stands apart; the slowest first, of both."""
         apart = sorted((m for m in self.members if m.decision.is_firm), key=lambda m: m.speedup)
         return grouped(apart, lambda member: member.setup)

@@ -27,13 +27,14 @@ _VERSUS = """
     conclusion setup trials"""
 # The columns of each type, in any tidy table. The rest are text.
 _COLUMNS_OF = {
-    "bool": "whole_machine all_cores beyond_cache headline saturates shows_capacity",
-    "int64": "result n runs trials files machines line run",
+    "bool": "whole_machine all_cores beyond_cache headline saturates shows_capacity far_below",
+    "int64": "result n runs trials files machines line run public_servers",
     "Int64": "threads cores cpu_node mem_node runs_needed servers",
     "float64": """
         value baseline_value working_set_mib median group_median low high confidence ratio
         ratio_low ratio_high speedup p_value p_adjusted per_core per_core_ratio per_price
-        per_price_ratio throughput latency_ms rate cost price target headroom_pct""",
+        per_price_ratio throughput latency_ms rate cost price target headroom_pct score
+        public_median public_low public_high""",
     "datetime64[s]": "date",
 }
 _TYPES = {column: dtype for dtype, columns in _COLUMNS_OF.items() for column in columns.split()}

@@ -10,18 +10,7 @@ import pandas as pd
 from cpulab import models
 from cpulab.compare.analysis import Analysis
 from cpulab.data.rows import RUN
-from cpulab.results import (
-    Case,
-    Cases,
-    Choice,
-    Extent,
-    Memory,
-    Repeats,
-    Result,
-    Setup,
-    Subject,
-    grouped,
-)
+from cpulab.results import Case, Choice, Extent, Memory, Repeats, Result, Setup, Subject, grouped
 
 _MIN_SIZES = 8
 _MAX_CURVES = 12
@@ -79,10 +68,10 @@ def worst_first(matrices: Iterable[Matrix]) -> list[Matrix]:
     return sorted(alike, key=lambda m: m.factor ** m.pairs[0].sign if m.factor > 0 else math.inf)
 
 
-def matrices(cases: Cases, subject: Subject) -> dict[Setup, Matrix]:
+def matrices(analysis: Analysis, subject: Subject) -> list[Matrix]:
     """For each set-up, the like runs that cover the most pairs of nodes, if they cover several."""
     sides: dict[tuple[Setup, Case], dict[bool, Choice]] = defaultdict(dict)
-    for case, row in cases.items():
+    for case, row in analysis.hosts.cases.items():
         memory = case.position.memory
         if case.work.subject is not subject or case.position.extent is not Extent.LITERAL:
             continue
@@ -99,4 +88,4 @@ def matrices(cases: Cases, subject: Subject) -> dict[Setup, Matrix]:
             pairs.sort(key=lambda pair: pair.first.placement.nodes)
             chosen = {is_remote: side.repeats for is_remote, side in choices.items()}
             widest[setup] = Matrix(chosen.get(False), chosen.get(True), pairs)
-    return widest
+    return [widest[setup] for setup in analysis.setups if setup in widest]

@@ -1,12 +1,10 @@
 """The first screen: the analysis's answer in a few sentences, and one figure."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
+from cpulab.compare.answer import Answer
 from cpulab.compare.comparisons import Lead
 from cpulab.compare.decision import Decision, Outcome
 from cpulab.report import claims, pictures, purchase, words
-from cpulab.report.blocks import Plot, Section
+from cpulab.report.blocks import Heading, Parts, Plot
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.sections import fleet, gate, why
 from cpulab.report.words import Cited
@@ -20,73 +18,76 @@ _NO_SUBSTITUTE = {
 }
 
 
-@dataclass
-class _Claim:
-    sentences: list[str]
-    plot: Plot | None
-    basis: str = ""  # what was asked, and how sure the claim is
-
-
-def build(analysis: LabelledAnalysis) -> Section:
-    """`findings` are the answer, and `intro` its basis."""
-    answer, claim = analysis.answer, _claim(analysis)
-    sentences, basis = [*claim.sentences, *_left_out(analysis)], claim.basis
+def parts(analysis: LabelledAnalysis) -> Parts:
+    """The findings are the answer. The heading's intro says what was asked, and how surely."""
+    answer, basis = analysis.answer, _basis(analysis)
     if answer.failures:
         first, *others = gate.sentences(analysis)[: gate.MAX_SHOWN]
-        sentences = [join(" ", (tr("The gate fails."), first)), *others]
+        yield from (join(" ", (tr("The gate fails."), first)), *others)
         if rest := answer.failures[gate.MAX_SHOWN :]:
-            sentences.append(tr("The section on the gate has {n} more.", n=len(rest)))
+            yield tr("The section on the gate has {n} more.", n=len(rest))
+        yield from (part for part in _claim(analysis) if isinstance(part, Plot))
         basis = claims.assumption(analysis)
-    elif analysis.options.is_gated:
-        basis = join(" ", (tr("The gate passes."), basis))
-    return Section("The answer", basis, [*filter(None, sentences)], [*filter(None, [claim.plot])])
+    else:
+        yield from (*_claim(analysis), *_left_out(analysis))
+        basis = join(" ", (tr("The gate passes.") if analysis.options.is_gated else None, basis))
+    yield Heading("The answer", basis)
 
 
-def _claim(analysis: LabelledAnalysis) -> _Claim:
+def _basis(analysis: LabelledAnalysis) -> str:
     answer = analysis.answer
-    outliers = fleet.about_outliers(analysis)
     if bought := answer.purchase:
-        sentences = [*purchase.sentences(analysis, bought), _exception(analysis)]
-        sentences += outliers[: bool(analysis.fleet.outliers)]
-        evidence = purchase.evidence(analysis, bought)
-        basis = join(" ", (purchase.demand(analysis, bought), evidence))
-        return _Claim(sentences, purchase.figure(analysis, bought, sentences[0]), basis)
-    claim = _compared(analysis, answer.lead) if answer.lead else None
-    if analysis.answer.is_about_outliers:
-        groups, basis = (claim.sentences, claim.basis) if claim else ([], "")
-        claim = _Claim([*outliers, *groups], fleet.spread(analysis, "answer"), basis)
-    elif claim and (analysis.fleet.outliers or analysis.is_about_groups):
-        claim.sentences += outliers[:1]
-    claim = claim or _not_compared(analysis)
+        return join(" ", (purchase.demand(analysis, bought), purchase.evidence(analysis, bought)))
+    if lead := answer.lead:
+        micro = tr("A micro-benchmark is no substitute for your own workload.")
+        caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
+        return join(" ", (claims.evidence(analysis, _stated(answer, lead)), caution))
+    is_about_a_step = analysis.steps and not answer.is_about_outliers
+    return claims.evidence(analysis, analysis.steps[0]) if is_about_a_step else ""
+
+
+def _claim(analysis: LabelledAnalysis) -> Parts:
+    answer, outliers = analysis.answer, fleet.about_outliers(analysis)
+    if bought := answer.purchase:
+        sentences = purchase.sentences(analysis, bought)
+        yield from (*sentences, _exception(analysis), *outliers[: bool(analysis.fleet.outliers)])
+        yield purchase.figure(analysis, bought, sentences[0])
+        return
+    if answer.is_about_outliers:
+        groups = _compared(analysis, answer.lead) if answer.lead else ()
+        yield from (*outliers, *(part for part in groups if isinstance(part, str)))
+        yield fleet.spread(analysis, "answer")
+    elif answer.lead:
+        yield from _compared(analysis, answer.lead)
+        yield from outliers[: bool(analysis.fleet.outliers or analysis.is_about_groups)]
+    else:
+        yield from _not_compared(analysis)
     if analysis.demand.is_given:
-        unsized = tr("Nothing is sized, since no such result is a throughput of a whole machine.")
-        claim.sentences.append(unsized)
-    return claim
+        yield tr("Nothing is sized, since no such result is a throughput of a whole machine.")
 
 
-def _compared(analysis: LabelledAnalysis, lead: Lead) -> _Claim:
+def _stated(answer: Answer, lead: Lead) -> Decision:
+    return lead.decision if answer.is_in_doubt else claims.as_stated(lead)
+
+
+def _compared(analysis: LabelledAnalysis, lead: Lead) -> Parts:
     answer, title = analysis.answer, claims.leader(analysis, lead)
-    decision = lead.decision if answer.is_in_doubt else claims.as_stated(lead)
+    decision = _stated(answer, lead)
     if answer.is_in_doubt:
-        names = claims.named(
-            analysis, lead.ranking.case, decision.runs.setup, [decision.base.setup]
-        )
+        best, rival = (side.setup for side in decision.sides)
         template = "{own} measured faster than {other} at {result}, but that is not settled"
-        title = tr(template, **names)
-    sentences = [claims.with_values(title, decision), *claims.doubts(analysis, answer.doubts)]
+        title = tr(template, **claims.named(analysis, lead.ranking.case, best, [rival]))
     if answer.scores:
         title, tally = _by_score(analysis)
-        sentences = [claims.sentence(title), tally]
-    elif len(answer.by_config) > 1:
-        is_turned = decision is not lead.decision
-        sentences.append(_by_config([d.reversed() if is_turned else d for d in answer.by_config]))
-    if answer.value and not answer.scores:
-        sentences.append(claims.sentence(claims.leader(analysis, answer.value)))
-    sentences += [_exception(analysis), why.main_cause(analysis)]
-    micro = tr("A micro-benchmark is no substitute for your own workload.")
-    caution = _NO_SUBSTITUTE.get(lead.ranking.case.work.subject, micro)
-    basis = join(" ", (claims.evidence(analysis, decision), caution))
-    return _Claim(sentences, pictures.speedups(analysis, lead.ranking, title), basis)
+        yield from (claims.sentence(title), tally)
+    else:
+        yield from (claims.with_values(title, decision), *claims.doubts(analysis, answer.doubts))
+        if len(answer.by_config) > 1:
+            is_turned = decision is not lead.decision
+            yield _by_config([d.reversed() if is_turned else d for d in answer.by_config])
+        yield answer.value and claims.sentence(claims.leader(analysis, answer.value))
+    yield from (_exception(analysis), why.main_cause(analysis))
+    yield pictures.speedups(analysis, lead.ranking, title)
 
 
 def _by_score(analysis: LabelledAnalysis) -> tuple[str, str]:
@@ -126,31 +127,30 @@ def _exception(analysis: LabelledAnalysis) -> str:
     return tr("But {claim}.", claim=claims.difference(analysis, gap.decision, gap.case))
 
 
-def _not_compared(analysis: LabelledAnalysis) -> _Claim:
-    if analysis.steps:
-        step = analysis.steps[0]
-        plot = pictures.over_time(analysis, step, "answer")
-        return _Claim([claims.with_values(plot.title, step)], plot, claims.evidence(analysis, step))
-    if analysis.levels:
-        return _Claim([], None)
+def _not_compared(analysis: LabelledAnalysis) -> Parts:
     shown = [ranking for ranking in analysis.main.focused if ranking.contenders]
-    if not shown:
-        return _Claim([tr("These logs hold no benchmark's result.")], None)
-    main = shown[0].contenders[0]
-    values = {"setup": analysis.called(main.setup), "value": words.median(main.repeats)}
-    did = tr("{setup} measured {value} at {result}.", result=analysis.title(main.case), **values)
-    why_not = tr("No two set-ups ran the same test in the same way, so nothing is compared.")
-    if main.case.alone:
-        why_not = tr("That can be compared with nothing: {reason}.", reason=main.reason)
-    elif len(analysis.main.setups) == 1:
-        why_not = tr("It is the only set-up with results, so nothing is compared.")
-    return _Claim([did, why_not], pictures.what_each_did(analysis, shown))
+    if analysis.steps:
+        plot = pictures.over_time(analysis, analysis.steps[0], "answer")
+        yield from (claims.with_values(plot.title, analysis.steps[0]), plot)
+    elif not (shown or analysis.levels):
+        yield tr("These logs hold no benchmark's result.")
+    elif not analysis.levels:
+        main = shown[0].contenders[0]
+        names = {"setup": analysis.called(main.setup), "result": analysis.title(main.case)}
+        yield tr("{setup} measured {value} at {result}.", value=words.median(main.repeats), **names)
+        if main.case.alone:
+            yield tr("That can be compared with nothing: {reason}.", reason=main.reason)
+        elif len(analysis.main.setups) == 1:
+            yield tr("It is the only set-up with results, so nothing is compared.")
+        else:
+            yield tr("No two set-ups ran the same test in the same way, so nothing is compared.")
+        yield pictures.what_each_did(analysis, shown)
 
 
-def _left_out(analysis: LabelledAnalysis) -> Iterator[str]:
+def _left_out(analysis: LabelledAnalysis) -> Parts:
     """What the claim does not cover."""
     answer = analysis.answer
-    if analysis.steps and (answer.lead or answer.purchase or answer.is_about_outliers):
+    if analysis.steps and answer.has_claim:
         step = claims.step(analysis, analysis.steps[0])
         yield tr("{claim}, so its earlier runs are left out.", claim=step)
     if answer.levels:

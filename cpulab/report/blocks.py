@@ -1,12 +1,13 @@
 """What a section is made of. The page, the workbook and the notebook all show these."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
+import cpulab
 from cpulab.compare import frames
 from cpulab.compare.comparisons import Ranking
 from cpulab.report.columns import column
@@ -33,6 +34,7 @@ class Table:
     folded: bool = False
     cited: Mapping[str, Sequence[Repeats | None]] = field(default_factory=dict)  # by heading
     rankings: Sequence[Ranking] = ()  # the page shows these as tiles, in place of the rows
+    is_export: bool = False  # for programs: in tables/ and the workbook, and not on the page
 
     def __post_init__(self) -> None:
         self.title, self.note = phrase(self.title), self.note and phrase(self.note)
@@ -53,9 +55,8 @@ class Plot:
         self.title, self.subtitle = phrase(self.title), phrase(self.subtitle)
 
     def figure(self) -> "Figure":
-        from cpulab import plots
-
-        return plots.caption(self.draw(), self.title, subtitle=self.subtitle, source=self.source)
+        texts = {"subtitle": self.subtitle, "source": self.source}
+        return cpulab.plots.caption(self.draw(), self.title, **texts)
 
 
 class Gap(NamedTuple):
@@ -66,32 +67,38 @@ class Gap(NamedTuple):
     command: str = ""
 
 
-@dataclass(eq=False)
-class Section:
-    """With no `blocks` and no `findings`, a section is left out, and its `gaps` say why.
-
-    `exports` are tidy tables for programs: they are in tables/ and the workbook, not on the page.
-    """
-
+class Heading(NamedTuple):
     title: str
     intro: str = ""
-    findings: list[str] = field(default_factory=list)
-    blocks: list[Table | Plot] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    exports: list[Table] = field(default_factory=list)
-    headline: str | None = None  # a sentence to add to the answer
 
-    @property
-    def has_data(self) -> bool:
-        return bool(self.blocks or self.findings)
 
-    @property
-    def tables(self) -> list[Table]:
-        return [block for block in self.blocks if isinstance(block, Table)]
+class Headline(NamedTuple):
+    """A sentence that a section adds to the answer."""
 
-    @property
-    def plots(self) -> list[Plot]:
-        return [block for block in self.blocks if isinstance(block, Plot)]
+    sentence: str
+
+
+# What a section's module yields. A string is a finding, and None is nothing.
+Parts = Iterator[Heading | Headline | Table | Plot | Gap | str | None]
+
+
+class Section:
+    """The parts by type. With no `blocks` or `findings` it is left out, and its `gaps` say why."""
+
+    def __init__(self, parts: Parts) -> None:
+        every = list(parts)
+        title, intro = next((part for part in every if isinstance(part, Heading)), Heading(""))
+        self.title, self.intro = title, intro and phrase(intro)
+        self.findings = [part for part in every if isinstance(part, str) and part]
+        self.headlines = [part.sentence for part in every if isinstance(part, Headline)]
+        self.gaps = [part for part in every if isinstance(part, Gap)]
+        tables = [part for part in every if isinstance(part, Table)]
+        self.exports = [table for table in tables if table.is_export]
+        self.tables = [table for table in tables if len(table.frame) and not table.is_export]
+        self.plots = [part for part in every if isinstance(part, Plot)]
+        blocks = (part for part in every if isinstance(part, Table | Plot))
+        self.blocks = [block for block in blocks if block in (*self.tables, *self.plots)]
+        self.has_data = bool(self.blocks or self.findings)
 
 
 def frame(rows: Rows) -> pd.DataFrame:
@@ -132,18 +139,14 @@ def table(
 
 def export(name: str, title: str, rows: Iterable[Mapping[str, Any]], columns: str) -> Table:
     """A tidy table for programs, which has all of its columns even with no rows."""
-    return Table(name, title, frames.tidy(rows, columns))
+    return Table(name, title, frames.tidy(rows, columns), is_export=True)
 
 
 def chart(function: str, rows: Rows, *columns: str, **options: Any) -> Callable[[], "Axes"]:
     """A drawing by the function of `cpulab.plots` of this name, which is imported only then."""
 
-    def draw() -> "Axes":
-        from cpulab import plots
-
-        return getattr(plots, function)(frame(rows), *columns, **options)
-
-    return draw
+    rows = frame(rows)
+    return lambda: getattr(cpulab.plots, function)(rows, *columns, **options)
 
 
 def _rounded(cells: pd.Series, decimals: int | None) -> pd.Series:

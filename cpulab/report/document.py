@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -142,9 +141,9 @@ class Report:
 
     @cached_property
     def _answer(self) -> Section:
-        section = answer.build(self._analysis)
+        section = Section(answer.parts(self._analysis))
         if not (self.failures or self._analysis.answer.is_about_outliers):
-            section.findings += filter(None, (self._section(name).headline for name in _HEADLINED))
+            section.findings += [s for name in _HEADLINED for s in self._section(name).headlines]
         return section
 
     @property
@@ -158,11 +157,11 @@ class Report:
             fleet, analysis = self._analysis.fleet, self._analysis
             if fleet.is_large and name in _BY_EXAMPLE[: None if fleet.is_pooled else -2]:
                 analysis = self._examples
-            section = import_module(f"cpulab.report.sections.{name}").build(analysis)
+            section = Section(import_module(f"cpulab.report.sections.{name}").parts(analysis))
             if analysis is not self._analysis:
                 total, names = len(self._analysis.names), words.series(analysis.names.values())
                 note = tr("Of {n:,} machines, this shows {names}.", n=total, names=names)
-                section = replace(section, intro=join(" ", (note, section.intro)))
+                section.intro = join(" ", (note, section.intro))
             self._built[name] = section
         return self._built[name]
 

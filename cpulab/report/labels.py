@@ -115,9 +115,10 @@ class LabelledAnalysis(Analysis):
             template = "Source: {origin}; some model-transcribed. Read by cpulab."
         return tr(template, origin=words.series(self.data.credits(paths)) or words.files(paths))
 
-    def sources(self, repeats: Iterable[Repeats]) -> str:
-        """The source line of a figure that draws these repeats."""
-        return self.source_line(source for runs in repeats for source in runs.sources)
+    def sources(self, repeats: Iterable[Repeats | None], credit: str = "") -> str:
+        """The source line of a figure that draws these repeats, and any others' data."""
+        paths = (source for runs in repeats if runs for source in runs.sources)
+        return join(" ", (self.source_line(paths), tr(credit)))
 
     @cached_property
     def _short_names(self) -> dict[str, str]:

@@ -12,6 +12,8 @@ from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import grouped
 from cpulab.text import join, phrase, tr
 
+BY_SETUP = {"label": "setup", "interval": ("low", "high")}
+
 _MAX_RESULTS = 8
 _MAX_BARS = 10
 _MAX_PANELS = 4
@@ -60,11 +62,10 @@ def what_each_did(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Pl
         for r in shown
         for entry in r.contenders[:_MAX_BARS]
     ]
-    options = {"label": "setup", "interval": ("low", "high"), "panel": "panel", "columns": 1}
     title = tr("What {setups} did", setups=words.series(row["setup"] for row in rows))
     subtitle = "Medians, with their intervals. Each result has its own scale."
     source = analysis.sources(entry.repeats for ranking in shown for entry in ranking.contenders)
-    draw = chart("bars", rows, "median", xlabel="", **options)
+    draw = chart("bars", rows, "median", xlabel="", panel="panel", columns=1, **BY_SETUP)
     return Plot("answer", title, subtitle, source, draw)
 
 
@@ -101,8 +102,7 @@ def _ranking(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
     shown = [entry.repeats for entry in ranking.contenders[:_MAX_BARS]]
     subtitle = tr("{result}: medians, with their intervals.", result=analysis.heading(ranking))
     subtitle = join(" ", (subtitle, of_all(len(shown), len(ranking.contenders))))
-    options = {"label": "setup", "interval": ("low", "high"), "xlabel": _axis(ranking)}
-    draw = chart("bars", list(map(analysis.describe, shown)), "median", **options)
+    draw = chart("bars", map(analysis.describe, shown), "median", xlabel=_axis(ranking), **BY_SETUP)
     return Plot("answer", title, subtitle, analysis.sources(shown), draw)
 
 

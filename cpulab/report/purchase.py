@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cpulab.compare import wording
-from cpulab.compare.comparisons import Per
+from cpulab.compare.comparisons import Per, Ranking
 from cpulab.compare.decision import Outcome
 from cpulab.compare.sizing import Doubt, Purchase, Size
 from cpulab.report import claims, words
@@ -71,6 +71,15 @@ def row(analysis: LabelledAnalysis, size: Size) -> dict[str, Any]:
     return cells | size._asdict() | {"saturates": size.sweep.saturates}
 
 
+def headings(analysis: LabelledAnalysis, ranking: Ranking) -> dict[str, Any]:
+    """The headings of a table of servers, with their units."""
+    return {
+        "cost": words.qualified(tr("Cost"), [analysis.price_unit]),
+        "median": words.qualified(tr("Each serves"), [phrase(ranking.case.work.unit)]),
+        "latency_ms": words.qualified(wording.latency(ranking.sweeps.values()), ["ms"]),
+    }
+
+
 def figure(analysis: LabelledAnalysis, purchase: Purchase, title: str) -> Plot | None:
     shown, best, limit = purchase.sizes[:MAX_BARS], purchase.best, purchase.demand.max_latency
     subtitle = demand(analysis, purchase)
@@ -90,8 +99,7 @@ def figure(analysis: LabelledAnalysis, purchase: Purchase, title: str) -> Plot |
     elif purchase.per is Per.PRICE and best.shows_capacity:
         column, axis = "per_price", tr("{unit} per unit of price", unit=axis)
     draw = chart("bars", rows, column, label="name", xlabel=axis)
-    source = analysis.sources(size.point for size in shown if size.point)
-    return Plot("answer", title, subtitle, source, draw)
+    return Plot("answer", title, subtitle, analysis.sources(size.point for size in shown), draw)
 
 
 def _in_other_configs(analysis: LabelledAnalysis) -> str:

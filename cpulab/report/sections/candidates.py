@@ -5,8 +5,8 @@ from typing import Any
 
 from cpulab.cloud import candidates, public
 from cpulab.cloud.candidates import Forecast
-from cpulab.report import purchase, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, table
+from cpulab.report import pictures, purchase, words
+from cpulab.report.blocks import Gap, Heading, Headline, Parts, Plot, Table, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Setup, grouped
 from cpulab.text import join, phrase, tr
@@ -30,61 +30,54 @@ _A_WORKLOAD = "the throughput of a workload that can use every CPU, which one Re
 _A_SHEET = "a size and a clock for {setups}: cores and nominal_ghz, or like, in machines.csv"
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Candidates (predicted)", _INTRO)
+def parts(analysis: LabelledAnalysis) -> Parts:
     ids = [machine for machine, why in candidates.unlogged(analysis.data).items() if not why]
     if not ids:
-        return section
+        return
+    yield Heading("Candidates (predicted)", _INTRO)
     forecast = candidates.forecast(analysis, ids)
     if forecast.starts:
-        _add_predictions(section, analysis, forecast)
+        yield from _predictions(analysis, forecast)
     else:
         template = "Nothing is predicted for {machines}: no measured result can be carried over."
-        section.headline = tr(template, machines=words.series(map(analysis.name, ids)))
-        section.findings.append(section.headline)
+        nothing = tr(template, machines=words.series(map(analysis.name, ids)))
+        yield from (nothing, Headline(nothing))
     for reason, (first, *others) in grouped(forecast.unused, forecast.unused.get).items():
         said = tr("{setup} is not used, because {why}.", setup=analysis.called(first), why=reason)
         also = tr("The same goes for {setups}.", setups=analysis.labels(others)) if others else None
-        section.findings.append(join(" ", (said, also)))
+        yield join(" ", (said, also))
     for given, logged in candidates.lookalikes(analysis, ids).items():
         template = "If {given} in machines.csv means the logs of {logged}, correct its id."
-        section.findings.append(tr(template, given=given, logged=logged))
+        yield tr(template, given=given, logged=logged)
     if len(forecast.known.logs) > 1:
-        section.blocks.append(_programs(analysis, forecast))
+        yield _programs(analysis, forecast)
     if forecast.ranking is None:
-        section.gaps.append(Gap("Candidates", _A_WORKLOAD))
+        yield Gap("Candidates", _A_WORKLOAD)
     if bare := [s for s in forecast.unused if s.machine not in forecast.known.logs.index]:
-        section.gaps.append(Gap("Candidates", tr(_A_SHEET, setups=analysis.labels(bare)), "lscpu"))
-    return section
+        yield Gap("Candidates", tr(_A_SHEET, setups=analysis.labels(bare)), "lscpu")
 
 
-def _add_predictions(section: Section, analysis: LabelledAnalysis, forecast: Forecast) -> None:
+def _predictions(analysis: LabelledAnalysis, forecast: Forecast) -> Parts:
     assert forecast.ranking
     name, unit = analysis.heading(forecast.ranking), phrase(forecast.ranking.case.work.unit)
     rows = [_row(analysis, row) for row in forecast.expected.to_dict("records")]
     measured = [purchase.row(analysis, size) for size in forecast.starts]
     measured = [row | {"low": None, "high": None, "doubt": row["flags"]} for row in measured]
     first = rows[0] | {"machine": analysis.called(Setup(rows[0]["machine"], None)), "unit": unit}
-    title = section.headline = tr(_EXTRAPOLATED if first["extrapolated"] else _SERVES, **first)
-    if first["servers_range"] and not first["extrapolated"]:
-        section.headline = tr(_NEEDS, **first)
+    title = tr(_EXTRAPOLATED if first["extrapolated"] else _SERVES, **first)
+    is_sized = first["servers_range"] and not first["extrapolated"]
+    yield Headline(tr(_NEEDS, **first) if is_sized else title)
     if rising := [s.setup for s in forecast.starts if s.point and s.sweep.is_rising_at(s.point)]:
         template = "More load might have given more on {setups}, so the predictions may be too low."
-        section.findings.append(tr(template, setups=analysis.labels(rising)))
+        yield tr(template, setups=analysis.labels(rising))
     shown = [*rows[: purchase.MAX_BARS], *measured[: purchase.MAX_BARS]]
-    options = {"label": "setup", "interval": ("low", "high"), "flag": "doubt", "xlabel": unit}
-    draw = chart("dots", shown, "throughput", **options)
+    draw = chart("dots", shown, "throughput", flag="doubt", xlabel=unit, **pictures.BY_SETUP)
     subtitle = tr("{result}. Lines are the predictions' 80% intervals.", result=name)
-    points = [size.point for size in forecast.starts if size.point]
-    source = join(" ", (analysis.sources(points), tr(public.CREDIT)))
-    headings = {**_HEADINGS, "note": public.CREDIT}
-    headings["median"] = words.qualified(tr("Each serves"), [unit])
-    headings["cost"] = words.qualified(tr("Cost"), [analysis.price_unit])
-    section.blocks += [
-        Plot("candidates-predicted", title, subtitle, source, draw),
-        table("candidates-predicted", name, [*rows, *measured], _COLUMNS, **headings),
-    ]
-    section.exports = [Table("candidates", "Predicted, not measured", forecast.expected[_TIDY])]
+    source = analysis.sources((size.point for size in forecast.starts), public.CREDIT)
+    yield Plot("candidates-predicted", title, subtitle, source, draw)
+    headings = {**_HEADINGS, "note": public.CREDIT, **purchase.headings(analysis, forecast.ranking)}
+    yield table("candidates-predicted", name, [*rows, *measured], _COLUMNS, **headings)
+    yield Table("candidates", "Predicted, not measured", forecast.expected[_TIDY], is_export=True)
     if len(forecast.checks):
         checks = [
             start | row | {"interval": _span(row["low"], row["high"])}
@@ -92,7 +85,7 @@ def _add_predictions(section: Section, analysis: LabelledAnalysis, forecast: For
         ]
         title = "As a check, each measured machine predicted from the others"
         columns = "setup median predicted interval error_pct is_inside"
-        section.blocks.append(table("candidates-check", title, checks, columns, **_HEADINGS))
+        yield table("candidates-check", title, checks, columns, **_HEADINGS)
 
 
 def _row(analysis: LabelledAnalysis, row: dict[Any, Any]) -> dict[str, Any]:

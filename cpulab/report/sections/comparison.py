@@ -7,7 +7,7 @@ from typing import Any
 from cpulab.compare import wording
 from cpulab.compare.comparisons import Comparison, Ranking
 from cpulab.report import claims, pictures, words
-from cpulab.report.blocks import Gap, Section, Table, table
+from cpulab.report.blocks import Gap, Heading, Parts, Table, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, numbers, tr
 
@@ -16,37 +16,33 @@ _MAX_STEPS = 4
 _COLLECT = 'cpulab collect > "$(uname -n).log"'
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     if not (leading := _measured(analysis)):
-        return Section("Comparison", gaps=[Gap("Comparison", "a benchmark's result", _COLLECT)])
-    alone = [ranking for ranking in leading if not ranking.decisions]
-    section = Section("Comparison", blocks=[main_table(analysis)])
-    if len(alone) == len(leading):
-        section.title = "Results"
-        needs = "the same test on a second machine, or in a second config"
-        section.gaps.append(Gap("Comparison", needs, _COLLECT))
-        section.blocks += [] if analysis.is_about_groups else [_commands(analysis, alone)]
-    elif alone:
-        unmatched = _board(analysis, "unmatched", "Results with no counterpart", alone)
-        section.blocks.append(replace(unmatched, folded=True))
-    if scores := analysis.answer.scores:
-        rows = [{"setup": analysis.label(setup), "score": score} for setup, score in scores.items()]
+        yield Gap("Comparison", "a benchmark's result", _COLLECT)
+        return
+    answer, alone = analysis.answer, [ranking for ranking in leading if not ranking.decisions]
+    yield Heading("Results" if alone == leading else "Comparison")
+    if answer.scores:
+        rows = [{"setup": analysis.label(s), "score": score} for s, score in answer.scores.items()]
         weights = ", ".join(f"{part.text} × {part.weight:g}" for part in analysis.main.focus)
         note = tr("The weighted geometric mean of the speed-ups: {weights}.", weights=weights)
-        title = "The score by your weights"
-        section.blocks.insert(0, table("score", title, rows, "setup score", note=note))
+        yield table("score", "The score by your weights", rows, "setup score", note=note)
+    yield main_table(analysis)
+    if alone == leading:
+        needs = "the same test on a second machine, or in a second config"
+        yield Gap("Comparison", needs, _COLLECT)
+        yield None if analysis.is_about_groups else _commands(analysis, alone)
+    elif alone:
+        unmatched = _board(analysis, "unmatched", "Results with no counterpart", alone)
+        yield replace(unmatched, folded=True)
     unlike = [row(analysis, r, entry) for r in leading for entry in r.comparisons if not entry.base]
     if unlike and len(analysis.main.setups) > 1:
         title, columns = "Why these have no ratio", "result setup median unit reason flags where"
-        section.blocks.append(
-            table("not-compared", title, unlike, columns, folded=alone != leading)
-        )
-    answer = analysis.answer
+        yield table("not-compared", title, unlike, columns, folded=alone != leading)
     for position, step in enumerate(analysis.steps[:_MAX_STEPS], 1):
-        section.findings.append(claims.with_values(claims.step(analysis, step), step))
-        if position > 1 or answer.lead or answer.purchase or answer.is_about_outliers:
-            section.blocks.append(pictures.over_time(analysis, step, f"step-{position}"))
-    return section
+        yield claims.with_values(claims.step(analysis, step), step)
+        if position > 1 or answer.has_claim:
+            yield pictures.over_time(analysis, step, f"step-{position}")
 
 
 def main_table(analysis: LabelledAnalysis) -> Table:

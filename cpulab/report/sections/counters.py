@@ -4,7 +4,7 @@ import pandas as pd
 
 from cpulab.compare import counters
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Section, table
+from cpulab.report.blocks import Gap, Heading, Parts, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import records
 from cpulab.results.work import Row
@@ -13,30 +13,29 @@ from cpulab.text import join, tr
 _SCOPES = {"system": "the whole system", "cpus": "CPUs {target}"}
 _SCOPES |= {"process": "process {target}", "thread": "thread {target}"}
 _COMMAND = "perf stat -e task-clock,cycles,instructions,branch-misses -- sysbench cpu run"
+_INTRO = (
+    "IPC is instructions per cycle. It explains a difference in speed, and ranks machines only"
+    " where they execute the same instructions."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     rows = analysis.in_order(counters.medians(counters.runs(analysis.data, analysis.pitfalls)))
-    section = Section("Hardware counters")
-    section.intro = tr(
-        "IPC is instructions per cycle. It explains a difference in speed, and ranks machines only"
-        " where they execute the same instructions."
-    )
     if rows["ipc"].isna().all():
-        section = Section("perf stat", "These runs counted no cycles or instructions.")
+        yield Heading("perf stat", "These runs counted no cycles or instructions.")
         needs = "perf stat with cycles and instructions, which most virtual machines lack"
-        section.gaps.append(Gap("Hardware counters", needs, _COMMAND))
+        yield Gap("Hardware counters", needs, _COMMAND)
+    else:
+        yield Heading("Hardware counters", _INTRO)
     rows["counted"] = pd.Series(map(_counted, records(rows)), rows.index, object)
     rows = rows.sort_values("program", key=lambda names: names.astype("str"), kind="stable")
-    if len(rows):
-        columns = f"setup counted n {' '.join(counters.SPEED)} flags where"
-        speeds = rows.assign(flags=rows["speed_flags"])
-        section.blocks.append(table("perf-metrics", "Medians of perf's metrics", speeds, columns))
-    if len(misses := rows.dropna(subset=counters.MISSES, how="all")):
-        columns = f"setup counted {' '.join(counters.MISSES)} flags where"
-        note = "MPKI is misses per thousand instructions."
-        section.blocks.append(table("perf-misses", "Misses and stalls", misses, columns, note=note))
-    return section
+    speeds = rows.assign(flags=rows["speed_flags"])
+    columns = f"setup counted n {' '.join(counters.SPEED)} flags where"
+    yield table("perf-metrics", "Medians of perf's metrics", speeds, columns)
+    misses = rows.dropna(subset=counters.MISSES, how="all")
+    columns = f"setup counted {' '.join(counters.MISSES)} flags where"
+    note = "MPKI is misses per thousand instructions."
+    yield table("perf-misses", "Misses and stalls", misses, columns, note=note)
 
 
 def _counted(run: Row) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from cpulab.compare.fleet import Member
+from cpulab.compare.comparisons import Margin
 from cpulab.compare.outliers import MIN_MACHINES
 from cpulab.compare.traits import CAUSES, Oddity
 from cpulab.report import claims, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, export, frame, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, Table, export, frame, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Setup, grouped
 from cpulab.text import join, numbers, phrase, tr
@@ -40,40 +40,37 @@ _TRAITS = {
     "hypervisor": "hypervisor",
     "kernel": "kernel version",
 }
+_INTRO = (
+    "Machines of one model, with as many sockets and cores, form a group. A machine stands apart if"
+    " its result is further from the group's median than the group's own spread can explain."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    fleet, section = analysis.fleet, Section("The fleet")
+def parts(analysis: LabelledAnalysis) -> Parts:
+    fleet = analysis.fleet
     rows = [_row(analysis, member) for members in fleet.outliers.values() for member in members]
-    section.exports.append(export("outliers", "Machines that stand apart", rows, _TIDY))
+    yield export("outliers", "Machines that stand apart", rows, _TIDY)
     if not (fleet.members or fleet.is_pooled):
-        return section
-    section.intro = tr(
-        "Machines of one model, with as many sockets and cores, form a group. A machine stands"
-        " apart if its result is further from the group's median than the group's own spread"
-        " can explain."
-    )
+        return
+    yield Heading("The fleet", _INTRO)
+    if fleet.members and not analysis.answer.is_about_outliers:
+        yield from about_outliers(analysis)
+        yield spread(analysis, "fleet")
     judged = {member.setup for member in fleet.members}
     if left := [setup for setup in fleet.group_of if setup not in judged]:
         text = "Not judged, since fewer than {n} of one type ran the same test: {setups}."
-        section.findings.append(tr(text, n=MIN_MACHINES, setups=analysis.labels(left)))
-    if fleet.members and not analysis.answer.is_about_outliers:
-        section.findings[:0] = about_outliers(analysis)
-        section.blocks.append(spread(analysis, "fleet"))
-    if fleet.outliers:
-        section.blocks.append(outliers_table(analysis))
+        yield tr(text, n=MIN_MACHINES, setups=analysis.labels(left))
+    yield outliers_table(analysis)
     groups = [
         {"group": analysis.label(group), "machines": len(members)}
         | {"members": ", ".join(analysis.name(setup.machine) for setup in members)}
         for group, members in fleet.groups.items()
     ]
     title, columns = "The machines of each group", "group machines members"
-    section.blocks.append(table("fleet-members", title, groups, columns, folded=True))
+    yield table("fleet-members", title, groups, columns, folded=True)
     if unknown := [trait for odd in fleet.differences.values() for trait in odd.unknown]:
         traits = words.series((phrase(_TRAITS[trait]) for trait in unknown), len(CAUSES))
-        needs = tr("every machine's {traits}", traits=traits)
-        section.gaps.append(Gap("The fleet", needs, _SURVEY))
-    return section
+        yield Gap("The fleet", tr("every machine's {traits}", traits=traits), _SURVEY)
 
 
 def about_outliers(analysis: LabelledAnalysis) -> list[str]:
@@ -153,7 +150,7 @@ def _claim(analysis: LabelledAnalysis) -> str:
     return tr(template, n=apart, total=judged)
 
 
-def _row(analysis: LabelledAnalysis, member: Member) -> dict[str, Any]:
+def _row(analysis: LabelledAnalysis, member: Margin) -> dict[str, Any]:
     runs, peers = member.decision.sides
     return analysis.describe(runs, member.case) | {
         "ratio": member.decision.ratio,

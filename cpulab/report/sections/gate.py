@@ -2,7 +2,7 @@
 
 from cpulab.compare.gate import Cause, Failure
 from cpulab.report import claims, words
-from cpulab.report.blocks import Section
+from cpulab.report.blocks import Heading, Parts
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import tr
 
@@ -21,9 +21,10 @@ _UNTESTED = {
 }
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     """The failures that the answer has no room for."""
-    return Section("The gate", findings=sentences(analysis)[MAX_SHOWN:])
+    yield Heading("The gate")
+    yield from sentences(analysis)[MAX_SHOWN:]
 
 
 def sentences(analysis: LabelledAnalysis) -> list[str]:

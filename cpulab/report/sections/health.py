@@ -5,14 +5,15 @@ from typing import Any
 from cpulab.cloud import health, public
 from cpulab.cloud.health import Check
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame, table
+from cpulab.report.blocks import Gap, Heading, Headline, Parts, Plot, chart, export, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, tr
 
 _MAX_SENTENCES = 6
 _COMMAND = "openssl speed -bytes 16384 -multi $(nproc) -evp sha256"
-_TIDY = ["machine", "config", "test", "cpu_name", "score", "unit", "public_median", "public_low"]
-_TIDY += ["public_high", "public_servers", "ratio", "far_below", "where"]
+_TIDY = """
+    machine config test cpu_name score unit public_median public_low public_high public_servers
+    ratio far_below where"""
 _COLUMNS = "setup result median unit public_median public_ratio public_servers note flags"
 _INTRO = (
     "The same tests on public cloud servers with the same CPU. A score is far below theirs if it is"
@@ -24,30 +25,27 @@ _CAUSES = (
 )
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Is this machine healthy?", tr(_INTRO, share=health.FAR_BELOW))
+def parts(analysis: LabelledAnalysis) -> Parts:
+    yield Heading("Is this machine healthy?", tr(_INTRO, share=health.FAR_BELOW))
     checks, untested, unlike = health.examine(analysis.data, analysis.repeats)
-    if untested:
-        names = words.series(map(analysis.name, untested))
+    if names := words.series(map(analysis.name, untested)):
         needs = tr("the public servers' tests on {setups}", setups=names)
-        section.gaps.append(Gap("A health check", needs, _COMMAND))
+        yield Gap("A health check", needs, _COMMAND)
     if not checks:
-        return section
-    section.findings = [_sentence(analysis, of_setup) for of_setup in checks[:_MAX_SENTENCES]]
+        return
+    yield from (_sentence(analysis, of_setup) for of_setup in checks[:_MAX_SENTENCES])
     if low := [worst.repeats.setup for worst, *_ in checks if worst.far_below]:
         template = "Check {setups} first: some scores are far below public servers with that CPU."
-        section.headline = tr(template, setups=analysis.labels(low))
-        section.findings.append(tr(_CAUSES))
+        yield from (Headline(tr(template, setups=analysis.labels(low))), tr(_CAUSES))
     if unlike:
         tests = (join(" ", (runs.first.work.benchmark, runs.first.version)) for runs in unlike)
         template = "{tests} cannot be compared: the public servers ran another version."
-        section.findings.append(tr(template, tests=words.series(tests)))
-    rows = frame(_row(analysis, check) for of_setup in checks for check in of_setup)
+        yield tr(template, tests=words.series(tests))
+    yield _figure(analysis, checks[0])
+    rows = [_row(analysis, check) for of_setup in checks for check in of_setup]
     title, note = "Each score beside the public servers'", public.CREDIT
-    scores = table("health-scores", title, rows, _COLUMNS, note=note, folded=True, median="Score")
-    section.blocks = [_figure(analysis, checks[0]), scores]
-    section.exports = [Table("health", "Scores among public servers", rows[_TIDY].infer_objects())]
-    return section
+    yield table("health-scores", title, rows, _COLUMNS, note=note, folded=True, median="Score")
+    yield export("health", "Scores among public servers", rows, _TIDY)
 
 
 def _sentence(analysis: LabelledAnalysis, checks: list[Check]) -> str:
@@ -87,6 +85,6 @@ def _figure(analysis: LabelledAnalysis, checks: list[Check]) -> Plot:
     theirs = [row | {"whose": tr("public servers"), "ratio": 1.0, "flags": ""} for row in rows]
     look = {"label": "result", "hue": "whose", "interval": ("low", "high"), "template": "{:.2f}"}
     draw = chart("dots", ours + theirs, "ratio", xlabel="Score, over the public median", **look)
-    source = join(" ", (analysis.sources(check.repeats for check in checks), tr(public.CREDIT)))
+    source = analysis.sources((check.repeats for check in checks), public.CREDIT)
     subtitle = "Lines span 80% of the public servers."
     return Plot("health-scores", _sentence(analysis, checks), subtitle, source, draw)

@@ -7,30 +7,30 @@ import pandas as pd
 from cpulab.compare import memory, wording
 from cpulab.compare.memory import Curve
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, chart, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Repeats, grouped
 from cpulab.text import join, numbers, phrase, tr
 
+COLLECT_MEMORY = "cpulab collect --only memory"
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Caches and memory latency")
+_INTRO = (
+    "Each step of a curve is a cache running out. A size on the curve is what one core could use,"
+    " which for a shared cache or a virtual machine is less than lscpu lists."
+)
+
+
+def parts(analysis: LabelledAnalysis) -> Parts:
     if not (curves := memory.curves(analysis)):
-        needs = "a latency curve from L1 to memory"
-        section.gaps.append(Gap("Cache levels", needs, "cpulab collect --only memory"))
-        return section
-    section.intro = tr(
-        "Each step of a curve is a cache running out. A size on the curve is what one core could"
-        " use, which for a shared cache or a virtual machine is less than lscpu lists."
-    )
+        yield Gap("Cache levels", "a latency curve from L1 to memory", COLLECT_MEMORY)
+        return
+    yield Heading("Caches and memory latency", _INTRO)
     tests = grouped(curves, lambda curve: (curve.result.work, curve.result.placement.memory))
     for n, alike in enumerate(tests.values(), 1):
-        section.blocks.append(_figure(analysis, alike, "latency-curves" + f"-{n}" * (n > 1)))
+        yield _figure(analysis, alike, "latency-curves" + f"-{n}" * (n > 1))
     rows = [_row(analysis, c, level) for c in curves for level in c.levels.itertuples()]
-    title = "Cache levels, as measured and as listed"
     columns = "setup level latency_ns size_measured size_listed note flags where"
-    section.blocks.append(table("cache-levels", title, rows, columns))
-    return section
+    yield table("cache-levels", "Cache levels, as measured and as listed", rows, columns)
 
 
 def _row(analysis: LabelledAnalysis, curve: Curve, level: Any) -> dict[str, Any]:

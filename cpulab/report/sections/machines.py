@@ -4,29 +4,30 @@ from typing import Any
 
 from cpulab.data.topology import Topology
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Section, table
+from cpulab.report.blocks import Gap, Heading, Parts, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Setup, grouped
 from cpulab.text import join, numbers, tr
 
-_COLUMNS = "setup model_name sockets cores logical_cpus numa_nodes nominal_ghz caches memory_gib"
+_COLUMNS = """
+    setup model_name sockets cores logical_cpus numa_nodes nominal_ghz caches memory_gib hypervisor
+    where"""
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section, rows, lacking = Section("Machines"), [], []
+def parts(analysis: LabelledAnalysis) -> Parts:
+    yield Heading("Machines")
+    rows, lacking = [], []
     for machine, setups in grouped(analysis.setups, lambda setup: setup.machine).items():
         known = (_row(analysis, s, shape) for s in setups if (shape := analysis.data.topology(*s)))
         # Configs that share a listing share a row.
         listed = [alike[0] for alike in grouped(known, lambda row: row["where"]).values()]
         rows += [row | {"setup": analysis.name(machine)} for row in listed[:1]] + listed[1:]
         lacking += [] if any(row["cores"] for row in listed) else [analysis.name(machine)]
-    if rows := [row for row in rows if row["model_name"] or row["cores"]]:
-        title, columns = "Cores, clocks, caches and memory", f"{_COLUMNS} hypervisor where"
-        section.blocks.append(table("machine-facts", title, rows, columns))
+    rows = [row for row in rows if row["model_name"] or row["cores"]]
+    yield table("machine-facts", "Cores, clocks, caches and memory", rows, _COLUMNS)
     if lacking:
         needs = tr("the topology of {machines}", machines=words.series(lacking))
-        section.gaps.append(Gap("Machines", needs, "lscpu; lscpu -p; numactl -H"))
-    return section
+        yield Gap("Machines", needs, "lscpu; lscpu -p; numactl -H")
 
 
 def _row(analysis: LabelledAnalysis, setup: Setup, topology: Topology) -> dict[str, Any]:

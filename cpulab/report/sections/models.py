@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cpulab.compare import fits, setup_rows
-from cpulab.report.blocks import Gap, Plot, Section, chart, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, tr
 
@@ -14,37 +14,34 @@ _NEEDS = {
     "capacity": "3 machines with a run on every core, their cores and a clock; these logs have {n}",
 }
 _ROWS = "model setup ghz ghz_basis observed fitted unit residual_pct flags where"
+_INTRO = (
+    "Each model has one constant, k, fitted across the machines. Its leave-one-out (LOO) error says"
+    " how well it predicts a machine that it has not seen: 0.10 is about 10%. A model earns its"
+    " terms only if it beats the simpler ones."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section, summaries, fitted = Section("Models"), [], []
+def parts(analysis: LabelledAnalysis) -> Parts:
     if analysis.fleet.is_pooled and len(analysis.fleet.groups) < 3:
-        return section  # copies of a machine test no model
-    setups = setup_rows.of_analysis(analysis)
+        return  # copies of a machine test no model
+    setups, summaries, fitted = setup_rows.of_analysis(analysis), [], []
     for model, needs in _NEEDS.items():
         name, rows = tr(f"{model.capitalize()} model"), fits.model_rows(setups, model)
         if fit := fits.fit(rows, model):
-            section.findings += [join(": ", (name, note)) for note in fit.notes]
+            yield from (join(": ", (name, note)) for note in fit.notes)
             summaries.append(fits.summary(fit) | {"model": name})
             fitted.append(rows.join(fit.rows[["fitted", "residual_pct"]], how="inner"))
             fitted[-1]["model"] = pd.Series(name, fitted[-1].index, object)
         else:
-            section.gaps.append(Gap(name, tr(needs, n=len(rows))))
+            yield Gap(name, tr(needs, n=len(rows)))
     if fitted:
-        section.intro = tr(
-            "Each model has one constant, k, fitted across the machines. Its leave-one-out (LOO)"
-            " error says how well it predicts a machine that it has not seen: 0.10 is about 10%. A"
-            " model earns its terms only if it beats the simpler ones."
-        )
+        yield Heading("Models", _INTRO)
         rows = analysis.labelled(pd.concat(fitted, ignore_index=True)).eval("where = source")
         rows["ghz_basis"] = pd.Series(map(tr, rows["ghz_basis"]), dtype=object)
         columns = "model formula test machines k loo simpler flags"
-        section.blocks = [
-            table("model-fits", "What each fit is worth", summaries, columns),
-            _figure(analysis, rows),
-            table("model-residuals", "Each machine's residual", rows, _ROWS, folded=True),
-        ]
-    return section
+        yield table("model-fits", "What each fit is worth", summaries, columns)
+        yield _figure(analysis, rows)
+        yield table("model-residuals", "Each machine's residual", rows, _ROWS, folded=True)
 
 
 def _figure(analysis: LabelledAnalysis, rows: pd.DataFrame) -> Plot:

@@ -5,8 +5,9 @@ from typing import Any
 from cpulab.compare import memory, wording
 from cpulab.compare.memory import Matrix
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, chart, frame, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, chart, frame, table
 from cpulab.report.labels import LabelledAnalysis
+from cpulab.report.sections.latency import COLLECT_MEMORY
 from cpulab.results import Subject
 from cpulab.text import phrase, tr
 
@@ -19,27 +20,22 @@ _PENALTY = "setup benchmark unit pairs local remote remote_ratio flags"
 _PAIRS = "setup benchmark cpu_node mem_node median unit n flags where"
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("NUMA", "What it costs when a thread's memory is on another node.")
-    for name in _CLAIMS:
-        of_setup = memory.matrices(analysis.hosts.cases, Subject[name.upper()])
-        if matrices := [of_setup[setup] for setup in analysis.setups if setup in of_setup]:
-            rows, pairs = [_penalty(analysis, m) for m in matrices], _pairs(analysis, matrices)
-            section.blocks += [
-                _figure(analysis, name, memory.worst_first(matrices)[:_MAX_DRAWN]),
-                table(f"numa-{name}", "Remote against local memory", rows, _PENALTY),
-                table(f"numa-{name}-pairs", "Every pair of nodes", pairs, _PAIRS, folded=True),
-            ]
-    shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
-    if not section.blocks and not all(shape and shape.numa_nodes == 1 for shape in shapes):
-        needs = "memory tests bound to each pair of nodes"
-        section.gaps.append(Gap("NUMA", needs, "cpulab collect --only memory"))
-    if len(maps := analysis.data["numa_maps"]):
-        total = maps.groupby(["source", "run"])["pages"].transform("sum")
-        shares = analysis.in_order(maps.assign(share_pct=100 * maps["pages"] / total))
-        title, columns = "Where each process's memory lay", "setup node pages share_pct where"
-        section.blocks.append(table("numa-pages", title, shares, columns, folded=True))
-    return section
+def parts(analysis: LabelledAnalysis) -> Parts:
+    yield Heading("NUMA", "What it costs when a thread's memory is on another node.")
+    measured = {name: memory.matrices(analysis, Subject[name.upper()]) for name in _CLAIMS}
+    for name, matrices in measured.items():
+        if matrices:
+            yield _figure(analysis, name, memory.worst_first(matrices)[:_MAX_DRAWN])
+        rows, pairs = [_penalty(analysis, m) for m in matrices], _pairs(analysis, matrices)
+        yield table(f"numa-{name}", "Remote against local memory", rows, _PENALTY)
+        yield table(f"numa-{name}-pairs", "Every pair of nodes", pairs, _PAIRS, folded=True)
+    if not any(measured.values()) and analysis.may_have_several("numa_nodes"):
+        yield Gap("NUMA", "memory tests bound to each pair of nodes", COLLECT_MEMORY)
+    maps = analysis.data["numa_maps"]
+    total = maps.groupby(["source", "run"])["pages"].transform("sum")
+    shares = analysis.in_order(maps.assign(share_pct=100 * maps["pages"] / total))
+    title, columns = "Where each process's memory lay", "setup node pages share_pct where"
+    yield table("numa-pages", title, shares, columns, folded=True)
 
 
 def _pairs(analysis: LabelledAnalysis, matrices: list[Matrix]) -> list[dict[str, Any]]:

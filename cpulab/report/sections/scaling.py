@@ -8,7 +8,7 @@ from cpulab.compare import scaling, wording
 from cpulab.compare.decision import Decision
 from cpulab.compare.scaling import Ladder
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, Table, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, numbers, tr
 
@@ -18,29 +18,27 @@ _FITS = "setup benchmark range efficiency_pct law sigma kappa loo loo_linear env
 _RUNGS = "setup benchmark count median unit n fitted residual_pct environment flags where"
 _COUNTS = {"cores": "{n} cores", "threads": "{n} threads"}
 _LADDER = "for n in 1 2 4 8; do sysbench cpu --threads=$n run; done"
+_INTRO = (
+    "Scaling is fitted while each thread can have a core, and up to the knee. Efficiency is"
+    " throughput per thread, against that of the fewest. The fit is Amdahl's law, or the"
+    " Universal Scalability Law (USL) where that predicts better. Its leave-one-out (LOO)"
+    " error says how well it predicts a rung that it has not seen: 0.05 is about 5%."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section, place = Section("Scaling and SMT"), analysis.setups.index
+def parts(analysis: LabelledAnalysis) -> Parts:
+    place = analysis.setups.index
     ladders = sorted(scaling.ladders(analysis.hosts.sweeps), key=lambda ladder: place(ladder.setup))
+    yield Heading("Scaling and SMT", _INTRO if ladders else "")
     if ladders:
-        section.intro = tr(
-            "Scaling is fitted while each thread can have a core, and up to the knee. Efficiency is"
-            " throughput per thread, against that of the fewest. The fit is Amdahl's law, or the"
-            " Universal Scalability Law (USL) where that predicts better. Its leave-one-out (LOO)"
-            " error says how well it predicts a rung that it has not seen: 0.05 is about 5%."
-        )
-        section.blocks += _scaling(analysis, ladders)
+        yield from _scaling(analysis, ladders)
     else:
-        needs = "one test at four or more core counts, such as 1, 2, 4 and 8"
-        section.gaps.append(Gap("Scaling", needs, _LADDER))
-    shapes = (analysis.data.topology(*setup) for setup in analysis.setups)
+        yield Gap("Scaling", "one test at four or more core counts, such as 1, 2, 4 and 8", _LADDER)
     if gains := list(scaling.smt_gains(analysis.repeats, analysis.options)):
-        section.blocks.append(_smt(analysis, sorted(gains, key=lambda g: place(g.runs.setup))))
-    elif not all(shape and shape.threads_per_core == 1 for shape in shapes):
+        yield _smt(analysis, sorted(gains, key=lambda gain: place(gain.runs.setup)))
+    elif analysis.may_have_several("threads_per_core"):
         needs = "one core with one thread, and with two"
-        section.gaps.append(Gap("SMT factor", needs, "cpulab collect --only primes"))
-    return section
+        yield Gap("SMT factor", needs, "cpulab collect --only primes")
 
 
 def _smt(analysis: LabelledAnalysis, gains: list[Decision]) -> Table:
@@ -56,17 +54,15 @@ def _smt(analysis: LabelledAnalysis, gains: list[Decision]) -> Table:
     return table("smt-factor", title, rows, columns, note=note, median="Together")
 
 
-def _scaling(analysis: LabelledAnalysis, ladders: list[Ladder]) -> list[Table | Plot]:
+def _scaling(analysis: LabelledAnalysis, ladders: list[Ladder]) -> Parts:
     drawn = scaling.worst_first(ladders)[:_MAX_PANELS]
     fitted = [*dict.fromkeys([*drawn, *ladders])][:_MAX_FITTED]
     rungs = {ladder: _rungs(analysis, ladder, ladder in fitted) for ladder in ladders}
     fits = [rows[-1] | _summary(ladder, ladder in fitted) for ladder, rows in rungs.items()]
     every = [rung for rows in rungs.values() for rung in rows]
-    return [
-        _figure(analysis, drawn, [row for key in ladders if key in drawn for row in rungs[key]]),
-        table("scaling-fits", "How each set-up scales", fits, _FITS),
-        table("scaling-rungs", "Each rung, and its residual", every, _RUNGS, folded=True),
-    ]
+    yield _figure(analysis, drawn, [row for key in ladders if key in drawn for row in rungs[key]])
+    yield table("scaling-fits", "How each set-up scales", fits, _FITS)
+    yield table("scaling-rungs", "Each rung, and its residual", every, _RUNGS, folded=True)
 
 
 def _rungs(analysis: LabelledAnalysis, ladder: Ladder, with_fit: bool) -> list[dict[str, Any]]:

@@ -6,28 +6,27 @@ import pandas as pd
 
 from cpulab import pitfalls
 from cpulab.compare import series
-from cpulab.report.blocks import Gap, Plot, Section, chart, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import records
 from cpulab.text import join, tr
 
 _MAX_PANELS = 6
 _COLUMNS = "setup quantity intervals mean min max cv_pct flags where"
+_INTRO = "Variation is the standard deviation of a run's intervals, over their mean."
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Over time")
+def parts(analysis: LabelledAnalysis) -> Parts:
     intervals = series.intervals(analysis.data)
     if (runs := series.summarise(intervals)).empty:
         command = "sysbench cpu --time=60 --report-interval=1 run"
-        section.gaps.append(Gap("Steadiness over time", "interval output", command))
-        return section
-    section.intro = tr("Variation is the standard deviation of a run's intervals, over their mean.")
+        yield Gap("Steadiness over time", "interval output", command)
+        return
+    yield Heading("Over time", _INTRO)
     runs = pitfalls.beside(analysis.in_order(runs), analysis.pitfalls)
     for _, of_tool in runs.groupby("table", sort=False):
-        section.blocks.append(_figure(analysis, of_tool, intervals))
-    section.blocks.append(table("intervals", "Each run", runs, _COLUMNS))
-    return section
+        yield _figure(analysis, of_tool, intervals)
+    yield table("intervals", "Each run", runs, _COLUMNS)
 
 
 def _figure(analysis: LabelledAnalysis, runs: pd.DataFrame, intervals: pd.DataFrame) -> Plot:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from cpulab.compare import sizing, wording
 from cpulab.compare.sizing import Purchase, Size
 from cpulab.report import purchase
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, Table, chart, export, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.words import qualified
 from cpulab.text import join, phrase, tr
@@ -14,56 +14,14 @@ _TIDY = """
     machine config benchmark threads throughput latency_ms servers cost per_price price unit
     latency_statistic rate parameters binding saturates flags lines shows_capacity target
     headroom_pct"""
+_INTRO = (
+    "Each set-up's best measured point within the latency limit. Nothing is interpolated, and the"
+    " servers are taken to share the load evenly, with none to spare for a failure."
+)
+_LOCAL = "The collector's clients ran on the server's CPUs; with remote ones it may carry more."
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section, choice = Section("Sizing", exports=[_tidy(analysis)]), analysis.purchase
-    if choice is None:
-        return section
-    is_priced = any(size.price > 0 for size in choice.sizes)
-    if not is_priced:
-        section.gaps.append(Gap("Cost", "a machines.csv with the columns id and price"))
-    is_workload = choice.ranking.case.work.subject.is_workload
-    if not (analysis.demand.is_given or (is_priced and is_workload)):
-        return section
-    section.intro = tr(
-        "Each set-up's best measured point within the latency limit. Nothing is interpolated, and"
-        " the servers are taken to share the load evenly, with none to spare for a failure."
-    )
-    if any(size.point and size.point.first.server for size in choice.sizes):
-        note = (
-            "The collector's clients ran on the server's CPUs; with remote ones it may carry more."
-        )
-        section.intro = join(" ", (section.intro, tr(note)))
-    section.blocks.append(servers(analysis, choice))
-    if (rival := choice.rival) and rival.point and choice.break_even > 0:
-        price, now = analysis.money(choice.break_even, rival.point), analysis.money(rival.price)
-        text = "{rival} would come first at a price under {price}; its price is {now}."
-        section.findings.append(tr(text, rival=analysis.called(rival.setup), price=price, now=now))
-    if len(changes := sizing.at_each_limit(choice)) > 1:
-        section.blocks.append(_at_each_limit(analysis, changes))
-        if all(size.price > 0 for size in choice.sizes):
-            section.blocks.append(_against_limit(analysis, choice))
-    return section
-
-
-def servers(analysis: LabelledAnalysis, choice: Purchase) -> Table:
-    rows = [purchase.row(analysis, size) for size in choice.sizes]
-    is_tight = any(size.servers != size.servers_at_worst for size in choice.sizes)
-    return table(
-        "servers",
-        analysis.heading(choice.ranking),
-        rows,
-        f"setup servers cost median threads rate latency_ms price per_price"
-        f" {'servers_at_worst' * is_tight} flags note",
-        folded=False,
-        cost=qualified(tr("Cost"), [analysis.price_unit]),
-        median=qualified(tr("Each serves"), [phrase(choice.ranking.case.work.unit)]),
-        latency_ms=qualified(wording.latency(choice.ranking.sweeps.values()), ["ms"]),
-    )
-
-
-def _tidy(analysis: LabelledAnalysis) -> Table:
+def parts(analysis: LabelledAnalysis) -> Parts:
     rows = [
         purchase.row(analysis, size)
         | {"target": demand.target, "headroom_pct": demand.headroom if demand.target else None}
@@ -71,7 +29,34 @@ def _tidy(analysis: LabelledAnalysis) -> Table:
         for demand in [analysis.demand_on(ranking)]
         for size in sizes
     ]
-    return export("sizing", "The best point of each sweep within the limit", rows, _TIDY)
+    yield export("sizing", "The best point of each sweep within the limit", rows, _TIDY)
+    if (choice := analysis.purchase) is None:
+        return
+    if not (is_priced := any(size.price > 0 for size in choice.sizes)):
+        yield Gap("Cost", "a machines.csv with the columns id and price")
+    is_workload = choice.ranking.case.work.subject.is_workload
+    if not (analysis.demand.is_given or (is_priced and is_workload)):
+        return
+    is_local = any(size.point and size.point.first.server for size in choice.sizes)
+    yield Heading("Sizing", join(" ", (tr(_INTRO), tr(_LOCAL) if is_local else None)))
+    yield servers(analysis, choice)
+    if (rival := choice.rival) and rival.point and choice.break_even > 0:
+        price, now = analysis.money(choice.break_even, rival.point), analysis.money(rival.price)
+        text = "{rival} would come first at a price under {price}; its price is {now}."
+        yield tr(text, rival=analysis.called(rival.setup), price=price, now=now)
+    if len(changes := sizing.at_each_limit(choice)) > 1:
+        yield _at_each_limit(analysis, changes)
+        if all(size.price > 0 for size in choice.sizes):
+            yield _against_limit(analysis, choice)
+
+
+def servers(analysis: LabelledAnalysis, choice: Purchase) -> Table:
+    rows = [purchase.row(analysis, size) for size in choice.sizes]
+    columns = "setup servers cost median threads rate latency_ms price per_price"
+    if any(size.servers != size.servers_at_worst for size in choice.sizes):
+        columns += " servers_at_worst"
+    title, headings = analysis.heading(choice.ranking), purchase.headings(analysis, choice.ranking)
+    return table("servers", title, rows, f"{columns} flags note", folded=False, **headings)
 
 
 def _at_each_limit(analysis: LabelledAnalysis, changes: dict[float, list[Size]]) -> Table:

@@ -7,7 +7,7 @@ import pandas as pd
 from cpulab.compare import wording
 from cpulab.data.loading import load
 from cpulab.report import words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, frame
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, Table, chart, frame
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import grouped
 from cpulab.study import scorecard
@@ -25,7 +25,7 @@ _INTRO = (
 )
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     study = load()
     author = words.series(study.logs["credit"].dropna())
     credit = tr("Source: {author}, published figures; and your logs.", author=author)
@@ -33,17 +33,16 @@ def build(analysis: LabelledAnalysis) -> Section:
     of_setup = grouped(scores, lambda score: score.repeats and score.repeats.setup)
     ours = [of_setup[setup] for setup in analysis.setups if setup in of_setup]
     rows = {s: _row(analysis, study.names, s) for line in (*ours, of_setup[None]) for s in line}
-    card = frame(rows.values()).reindex(columns=_EXPORTED.split())
-    section = Section("Beside the study", tr(_INTRO, author=author), gaps=_missing(rows))
+    yield Heading("Beside the study", tr(_INTRO, author=author))
     if leading := ours[:_MAX_SETUPS]:
-        section.findings = [_finding(analysis, line) for line in leading]
-        section.blocks.append(_figure(rows, leading, credit))
+        yield from (_finding(analysis, line) for line in leading)
+        yield _figure(rows, leading, credit)
     else:
-        section.findings = [tr("None of your runs is like a test of the study's scorecard.")]
-    section.blocks.append(_values(rows, credit))
+        yield tr("None of your runs is like a test of the study's scorecard.")
+    yield from (_values(rows, credit), _missing(rows))
+    card = frame(rows.values()).reindex(columns=_EXPORTED.split())
     title = "Your results in the study's scorecard"
-    section.exports = [Table("study-scorecard", title, card, credit)]
-    return section
+    yield Table("study-scorecard", title, card, credit, is_export=True)
 
 
 def _row(analysis: LabelledAnalysis, names: dict[str, str], score: Score) -> dict[str, Any]:
@@ -103,7 +102,7 @@ def _values(rows: Rows, credit: str) -> Table:
     return Table("study-values", "The study's scorecard, with your machines first", wide, note)
 
 
-def _missing(rows: Rows) -> list[Gap]:
+def _missing(rows: Rows) -> Gap | None:
     measured = {score.test for score in rows if score.repeats}
     lacking = grouped((test for test in Test if test not in measured), lambda test: test.needs)
     needs = "; ".join(
@@ -111,4 +110,4 @@ def _missing(rows: Rows) -> list[Gap]:
         for tool, tests in lacking.items()
     )
     gap = Gap("The rest of the study's scorecard", needs, "cpulab collect --workload mysql")
-    return [gap] if needs else []
+    return gap if needs else None

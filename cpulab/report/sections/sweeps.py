@@ -8,7 +8,16 @@ from cpulab.compare import wording
 from cpulab.compare.comparisons import Ranking
 from cpulab.compare.sweeps import KNEE, Sweep
 from cpulab.report import claims, pictures, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, frame, table
+from cpulab.report.blocks import (
+    Gap,
+    Heading,
+    Parts,
+    Plot,
+    chart,
+    export,
+    frame,
+    table,
+)
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, phrase, tr
 
@@ -18,36 +27,33 @@ _TIDY = """
     machine config benchmark threads runs throughput latency_ms unit latency_statistic rate
     parameters binding flags lines setup"""
 _COLLECT = 'cpulab collect --workload mysql > "$(uname -n)-mysql.log"'
+_INTRO = (
+    "A sweep runs one workload at rising load. Its knee is the least load that gives {share:.0%} of"
+    " the peak: past it, more load mostly adds waiting."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Sweeps", exports=[_tidy(analysis)])
+def parts(analysis: LabelledAnalysis) -> Parts:
+    every = (s for s in chain(*analysis.hosts.swept.values()) if s.work.better == "higher")
+    points = (row | {"setup": str(row["repeats"].setup)} for row in _points(analysis, every))
+    yield export("sweeps", "Each point of each sweep", points, _TIDY)
     swept = analysis.main.swept
     if not any(case.work.subject.is_workload for case in swept):
-        section.gaps.append(Gap("Sweeps", "a workload at several numbers of clients", _COLLECT))
-    if not swept:
-        return section
-    section.intro = tr(
-        "A sweep runs one workload at rising load. Its knee is the least load that gives"
-        " {share:.0%} of the peak: past it, more load mostly adds waiting.",
-        share=KNEE,
-    )
+        yield Gap("Sweeps", "a workload at several numbers of clients", _COLLECT)
+    yield Heading("Sweeps", tr(_INTRO, share=KNEE))
     peaks = [r for r in analysis.main.leading if r.case in swept]
     for position, ranking in enumerate(peaks[:_MAX_DRAWN], 1):
-        section.findings += _winners(analysis, ranking)
-        section.blocks += _figures(analysis, ranking, "sweep" + f"-{position}" * (position > 1))
-    rows = [_summary(analysis, sweep) for sweeps in swept.values() for sweep in sweeps]
-    points = table(
+        yield _winners(analysis, ranking)
+        yield from _figures(analysis, ranking, "sweep" + f"-{position}" * (position > 1))
+    yield table(
         "sweep-points",
         "One thread, the knee and the peak, within the latency limit if one is given",
-        rows,
+        [_summary(analysis, sweep) for sweeps in swept.values() for sweep in sweeps],
         "result setup unit single median peak_at knee_at latency_ms saturates flags note",
         note="Loads are threads or clients, or the offered rate where that was raised.",
         median="Peak",
         latency_ms="Latency at the knee (ms)",
     )
-    section.blocks.append(points)
-    return section
 
 
 def _points(analysis: LabelledAnalysis, sweeps: Iterable[Sweep]) -> list[dict[str, Any]]:
@@ -59,21 +65,15 @@ def _points(analysis: LabelledAnalysis, sweeps: Iterable[Sweep]) -> list[dict[st
     ]
 
 
-def _tidy(analysis: LabelledAnalysis) -> Table:
-    sweeps = (s for s in chain(*analysis.hosts.swept.values()) if s.work.better == "higher")
-    rows = (row | {"setup": str(row["repeats"].setup)} for row in _points(analysis, sweeps))
-    return export("sweeps", "Each point of each sweep", rows, _TIDY)
-
-
-def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> list[str]:
+def _winners(analysis: LabelledAnalysis, ranking: Ranking) -> str | None:
     """Who is surely ahead at which loads, if that is not one set-up throughout."""
-    parts = []
+    leads = []
     for setup, loads in analysis.main.winners(ranking).items():
         listed = words.series((f"{load:,g}" for load in loads), 6)
-        parts.append(tr("{setup} at a load of {loads}", setup=analysis.called(setup), loads=listed))
+        leads.append(tr("{setup} at a load of {loads}", setup=analysis.called(setup), loads=listed))
     template = "The fastest at {name} changes with the load: {parts}."
     name = analysis.heading(ranking, is_placed=False)
-    return [tr(template, name=name, parts=join("; ", parts))] if len(parts) > 1 else []
+    return tr(template, name=name, parts=join("; ", leads)) if len(leads) > 1 else None
 
 
 def _summary(analysis: LabelledAnalysis, whole: Sweep) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def _summary(analysis: LabelledAnalysis, whole: Sweep) -> dict[str, Any]:
     }
 
 
-def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Plot]:
+def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> Parts:
     order = dict.fromkeys([*(entry.setup for entry in ranking.contenders), *ranking.sweeps])
     shown = [ranking.sweeps[setup] for setup in order][:_MAX_LINES]
     within = {point for sweep in shown for point in analysis.main.limited(sweep).points}
@@ -122,7 +122,7 @@ def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Pl
         ylabel=phrase(work.unit),
         logx=2 if not by_rate and rows["load"].max() >= 8 * rows["load"].min() else False,
     )
-    figures = [Plot(name, title, subtitle, source, draw)]
+    yield Plot(name, title, subtitle, source, draw)
     timed = rows[rows["latency_ms"].astype(float) > 0]
     if work.subject.is_workload and len(timed):
         latency = wording.latency(shown)
@@ -140,5 +140,4 @@ def _figures(analysis: LabelledAnalysis, ranking: Ranking, name: str) -> list[Pl
         )
         title = tr("What more throughput costs in {latency}", latency=latency)
         note = tr("{result}: medians, in order of load. Down and right is better.", result=result)
-        figures.append(Plot(f"{name}-latency", title, note, source, draw))
-    return figures
+        yield Plot(f"{name}-latency", title, note, source, draw)

@@ -4,7 +4,7 @@ from typing import Any
 
 from cpulab.compare.comparisons import Comparison, Per, Ranking
 from cpulab.report import claims, pictures, words
-from cpulab.report.blocks import Gap, Plot, Section, chart, table
+from cpulab.report.blocks import Gap, Heading, Parts, Plot, chart, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.text import join, phrase, tr
 
@@ -13,9 +13,13 @@ _COLUMNS = "setup cores price " + " ".join(f"{per} {per}_verdict" for per in Per
 _MAX_BARS = 12
 _MAX_TABLES = 6
 _WHOLE_RUN = "sysbench cpu --threads=$(nproc) run; lscpu"
+_INTRO = (
+    "A machine's throughput, divided by the physical cores that the work could use, and by its"
+    " price. Each speed-up is tested on its own."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     rankings = [
         ranking
         for ranking in analysis.main.leading
@@ -23,25 +27,17 @@ def build(analysis: LabelledAnalysis) -> Section:
         if ranking.ranked(Per.CORE) or ranking.ranked(Per.PRICE)
     ][:_MAX_TABLES]
     has_prices = any(ranking.ranked(Per.PRICE) for ranking in rankings)
-    section = Section("Per core and per price" if has_prices else "Per core")
+    yield Heading("Per core and per price" if has_prices else "Per core", _INTRO)
     if not rankings:
         needs = "a run on every CPU, and lscpu or `cores` in machines.csv"
-        section.gaps = [Gap("Per core and per price", needs, _WHOLE_RUN)]
-        return section
-    section.intro = tr(
-        "A machine's throughput, divided by the physical cores that the work could use, and by its"
-        " price. Each speed-up is tested on its own."
-    )
+        yield Gap("Per core and per price", needs, _WHOLE_RUN)
+    elif rankings[0].decisions:
+        yield _figure(analysis, rankings[0])
     for position, ranking in enumerate(rankings, 1):
-        if position == 1 and ranking.decisions:
-            section.blocks.append(_figure(analysis, ranking))
         title = join(", ", (analysis.heading(ranking), phrase(ranking.case.work.unit)))
         rows = [_row(analysis, entry) for entry in ranking.in_order]
         is_detail = position > 1 or len(rows) > _MAX_BARS
-        section.blocks.append(
-            table(f"per-core-{position}", title, rows, _COLUMNS, folded=is_detail)
-        )
-    return section
+        yield table(f"per-core-{position}", title, rows, _COLUMNS, folded=is_detail)
 
 
 def _row(analysis: LabelledAnalysis, entry: Comparison) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from cpulab.data.dataset import Dataset
 from cpulab.pitfalls.findings import Scope, Severity
 from cpulab.pitfalls.flags import runs_in
 from cpulab.report import claims, words
-from cpulab.report.blocks import Section, table
+from cpulab.report.blocks import Heading, Parts, table
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import records
 from cpulab.text import tr
@@ -14,32 +14,25 @@ from cpulab.text import tr
 _MAX_LEVELS = 10
 
 
-def build(analysis: LabelledAnalysis) -> Section:
-    section = Section("Warnings")
+def parts(analysis: LabelledAnalysis) -> Parts:
+    yield Heading("Warnings")
     warnings, others = split_warnings(analysis)
-    notes = _of_severity(analysis, Severity.NOTE)
-    problems, aside = problems_of(analysis.data), side_files(analysis.data)
-    section.findings = [claims.levels(analysis, levels) for levels in analysis.levels[:_MAX_LEVELS]]
+    yield from (claims.levels(analysis, levels) for levels in analysis.levels[:_MAX_LEVELS])
     if analysis.silent:
-        text = "There is no result from {setups}."
-        section.findings.append(tr(text, setups=analysis.labels(analysis.silent)))
-    section.findings += filter(None, [unmeasured_machines(analysis.data)])
+        yield tr("There is no result from {setups}.", setups=analysis.labels(analysis.silent))
+    yield unmeasured_machines(analysis.data)
     if not (count(analysis) or len(others)):
-        section.findings.append(tr("No check raised a warning."))
-    if aside:
-        text = "Files that hold no benchmark were passed over: {files}."
-        section.findings.append(tr(text, files=words.series(aside)))
-    columns = "code setup message where"
+        yield tr("No check raised a warning.")
+    if aside := words.series(side_files(analysis.data)):
+        yield tr("Files that hold no benchmark were passed over: {files}.", files=aside)
+    problems, notes = problems_of(analysis.data), _of_severity(analysis, Severity.NOTE)
     unread, partly = problems[~problems["was_read"]], problems[problems["was_read"]]
-    tables = [
-        table("unread-files", "Files that were not read", unread, "where problem"),
-        table("warnings", "Warnings", warnings, columns, folded=False),
-        table("other-warnings", "Warnings on other figures", others, columns, folded=True),
-        table("unread-lines", "Problems in reading the logs", partly, "where problem"),
-        table("notes", "Notes on numbers that are sound", notes, columns, folded=True),
-    ]
-    section.blocks = [block for block in tables if len(block.frame)]
-    return section
+    columns = "code setup message where"
+    yield table("unread-files", "Files that were not read", unread, "where problem")
+    yield table("warnings", "Warnings", warnings, columns, folded=False)
+    yield table("other-warnings", "Warnings on other figures", others, columns, folded=True)
+    yield table("unread-lines", "Problems in reading the logs", partly, "where problem")
+    yield table("notes", "Notes on numbers that are sound", notes, columns, folded=True)
 
 
 def count(analysis: LabelledAnalysis) -> int:

@@ -9,7 +9,17 @@ from cpulab.compare.counted import can_be_counted
 from cpulab.compare.why import FACTORS, UNEXPLAINED, Explanation
 from cpulab.pitfalls.remedies import as_run, collect_again
 from cpulab.report import claims, words
-from cpulab.report.blocks import Gap, Plot, Section, Table, chart, export, frame, table
+from cpulab.report.blocks import (
+    Gap,
+    Heading,
+    Parts,
+    Plot,
+    Table,
+    chart,
+    export,
+    frame,
+    table,
+)
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.results import Subject, records
 from cpulab.text import join, phrase, tr
@@ -51,22 +61,22 @@ _EVENTS = {
 _TO_COUNT = "task-clock,context-switches,cycles,instructions,branch-misses,cache-misses"
 # A server that is idle adds nothing to the counts, so one pattern serves every benchmark.
 _SERVERS = "$(pgrep -d, -x 'mysqld|mariadbd|postgres|redis-server|valkey-server|nginx|httpd')"
+_INTRO = (
+    "Throughput is busy CPUs × clock × IPC ÷ instructions per operation, so a speed-up is the"
+    " product of four factors. IPC is instructions per cycle. Between x86 and Arm, or two builds,"
+    " the instructions differ: read those two factors together."
+)
 
 
-def build(analysis: LabelledAnalysis) -> Section:
+def parts(analysis: LabelledAnalysis) -> Parts:
     causes = analysis.explanations
-    section = Section("Why", gaps=list(_missing_counters(analysis)))
+    yield Heading("Why", _INTRO)
+    yield from _missing_counters(analysis)
     rows = (row for cause in causes for row in _factors(analysis, cause))
-    section.exports.append(export("why", "The factors of each speed-up", rows, _TIDY))
-    if causes:
-        section.intro = tr(
-            "Throughput is busy CPUs × clock × IPC ÷ instructions per operation, so a speed-up is"
-            " the product of four factors. IPC is instructions per cycle. Between x86 and Arm, or"
-            " two builds, the instructions differ: read those two factors together."
-        )
-        section.findings = [_sentences(analysis, cause) for cause in causes[:_MAX_SHOWN]]
-        section.blocks += [_figure(analysis, causes[:_MAX_SHOWN]), _table(analysis, causes)]
-    return section
+    yield export("why", "The factors of each speed-up", rows, _TIDY)
+    if shown := causes[:_MAX_SHOWN]:
+        yield from (_sentences(analysis, cause) for cause in shown)
+        yield from (_figure(analysis, shown), _table(analysis, causes))
 
 
 def main_cause(analysis: LabelledAnalysis) -> str:
