@@ -301,3 +301,10 @@ def test_dmidecode_takes_no_field_of_the_next_record():
         "Processor Information\n\tMax Speed: 3000 MHz\n\nPortable Battery\n\tManufacturer: Acme\n"
     )
     assert rows(text, "dmidecode", "max_mhz manufacturer") == [(3000, None)]
+
+
+def test_openssl_keeps_the_whole_rates_of_a_cut_row():
+    tables = parsers.read_text("type  16 bytes  64 bytes  256 bytes\nsha256  101.25k  302.50k  70")
+    assert list(tables["openssl_speed"].kb_per_s) == [101.25, 302.5]
+    assert list(tables["diagnostics"].code) == ["cut-line"]
+    assert not tables["runs"].complete.any()

@@ -6,7 +6,7 @@
 
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.tools.run import NEVER
-from cpulab_parsers.tools.summary import Summary, form
+from cpulab_parsers.tools.summary import Summary
 
 
 class _Remark(Summary):
@@ -25,10 +25,8 @@ class CollectionServer(_Remark):
     TOOL = "collection_servers"
     START = r"# cpulab collect: server "
     LINES = (
-        form(
-            rf"{START}(?P<product>\w++) (?P<version>[\d.]++)? runs as process <process>"
-            r" on CPUs (?P<server_cpus>[\d,-]++)$"
-        ),
+        rf"{START}(?P<product>\w++) (?P<version>[\d.]++)? runs as process <process>"
+        r" on CPUs (?P<server_cpus>[\d,-]++)$",
     )
     RESULTS = ("process",)
 
@@ -37,9 +35,7 @@ class CollectionSharing(_Remark):
     TOOL = "collection_sharing"
     START = r"# cpulab collect: sharing of "
     LINES = (
-        form(
-            f"{START}<cpu_count> CPUs: load beforehand (?:<load>|unknown)"
-            "(?:, other programs <others_pct>%, stolen <stolen_pct>%)?$"
-        ),
+        f"{START}<cpu_count> CPUs: load beforehand (?:<load>|unknown)"
+        "(?:, other programs <others_pct>%, stolen <stolen_pct>%)?$",
     )
     RESULTS = ("cpu_count",)

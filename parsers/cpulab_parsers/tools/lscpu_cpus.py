@@ -4,6 +4,8 @@
 0,0,0,0,,0,0,0,0                                 0    0      0    0 0:0:0:0          yes
 """
 
+from collections.abc import Sequence
+
 from cpulab_parsers.text.numbers import DECIMAL, decimal, whole
 from cpulab_parsers.tools.run import Log, Run, pattern
 
@@ -12,25 +14,22 @@ _NAME = (
     r"(?:CPU|CORE|SOCKET|NODE|CLUSTER|BOOK|DRAWER|CACHE|L\d[di]?(?::L\d[di]?)*+|POLARIZATION"
     r"|ADDRESS|CONFIGURED|ONLINE|BOGOMIPS|MICROCODE|MODELNAME|SCALMHZ%|M(?:AXM|INM)?HZ)"
 )
-_HEADING = rf"(?:# (?i:{_NAME}(?:,++{_NAME})++),*+|{_NAME}(?:\s++{_NAME})++)$"
 _MHZ = pattern(DECIMAL)
-_ROW = pattern(r"[\d,-]")
+_ID = pattern(r"\d{0,18}|-")
 
 
 class LscpuCpus(Run):
     """One machine."""
 
     TOOL = "lscpu_cpus"
-    START = _HEADING
+    START = rf"(?:# (?i:{_NAME}(?:,++{_NAME})++),*+|{_NAME}(?:\s++{_NAME})++)$"
     PROGRAM = r"lscpu"
+
+    names: Sequence[str] = ()  # of its columns
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         return any(column in text.lower() for column in _COLUMNS)
-
-    def begin(self) -> None:
-        self.names: list[str] = []
-        self.separator: str | None = None
 
     def feed(self, text: str) -> bool:
         if not self.names:
@@ -38,21 +37,17 @@ class LscpuCpus(Run):
             self.names = text.removeprefix("# ").lower().split(self.separator)
             return True
         cells = text.split(self.separator)
-        wanted = {
-            name: cell for name, cell in zip(self.names, cells, strict=False) if name in _COLUMNS
-        }
+        named = dict(zip(self.names, cells, strict=False))
+        ids = {name: cell for name, cell in named.items() if name in _COLUMNS}
         # An off-line CPU has fewer cells, and a model name makes more.
-        regular = len(cells) == len(self.names) or (len(cells) > 1 and not self.log.just_passed())
-        if not regular or not _ROW.match(text):
+        is_aligned = len(cells) == len(self.names)
+        is_row = is_aligned or (len(cells) > 1 and not self.log.just_passed())
+        if not (is_row and text[0] in "0123456789,-" and all(map(_ID.fullmatch, ids.values()))):
             return False
-        if not all(cell in ("", "-") or whole(cell) is not None for cell in wanted.values()):
-            return False
-        if self.intact(text, len(cells) == len(self.names) and self.names[-1] not in _COLUMNS):
-            aligned = len(cells) == len(self.names)
-            named = dict(zip(self.names, cells, strict=True)) if aligned else wanted
-            if self.log.cut:
-                named.pop(self.names[-1], None)
-            self._add_cpu(self.log.line, named)
+        if self.log.cut:
+            named.popitem()
+        if self.intact(text, is_aligned and self.names[-1] not in _COLUMNS):
+            self._add_cpu(self.log.line, named if is_aligned else ids)
         return True
 
     def _add_cpu(self, line: int, cells: dict[str, str]) -> None:

@@ -14,19 +14,8 @@ from cpulab_parsers.text.patterns import compiled
 
 _PARAMETER = compiled(r"L\d[di]?|\d{1,5}")
 _CACHE_TABLE_ROW = compiled(r"L\d[di]?\s++\d\S*+\s++(?:\d|Data|Instruction|Unified)")  # lscpu -C
-_SPACES = compiled(r"\s+")
-
-
-@cache
-def _wordings() -> dict[str, list[str]]:
-    return json.loads(
-        files("cpulab_parsers.tools").joinpath("lscpu_labels.json").read_text("utf-8")
-    )
-
-
-@cache
-def _fields() -> dict[str, str]:
-    return {_SPACES.sub("", label): key for key, labels in _wordings().items() for label in labels}
+_WORDINGS = json.loads(files(__package__).joinpath("lscpu_labels.json").read_text("utf-8"))
+_FIELDS = {"".join(label.split()): key for key, labels in _WORDINGS.items() for label in labels}
 
 
 def split(text: str) -> tuple[str, str]:
@@ -40,24 +29,26 @@ def split(text: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=2048)
-def meaning(label: str) -> tuple[str | None, str]:
-    """Return the field that a label names, if any, and the cache or node that it is about."""
+def meaning(label: str) -> tuple[str, str]:
+    """Return the field that a label names, or "", and the cache or node that it is about."""
     if len(label) > 80 or label.endswith("\t"):  # /proc/cpuinfo pads with tabs before the colon
-        return None, ""
-    bare = _SPACES.sub("", label)
-    if bare in _fields():
-        return _fields()[bare], ""
-    if parameter := _PARAMETER.search(bare):
-        if parameter[0] == bare and bare.startswith("L"):
-            return "cache", bare  # under "Caches (sum of all):"
-        template = _PARAMETER.sub("{}", bare, count=1)
-        return _fields().get(template), parameter[0]
-    return None, ""
+        return "", ""
+    bare = "".join(label.split())
+    if bare in _FIELDS or not (parameter := _PARAMETER.search(bare)):
+        return _FIELDS.get(bare, ""), ""
+    if parameter[0] == bare and bare.startswith("L"):
+        return "cache", bare  # under "Caches (sum of all):"
+    return _FIELDS.get(_PARAMETER.sub("{}", bare, count=1), ""), parameter[0]
+
+
+def meaning_of(line: str) -> tuple[str, str]:
+    """Return the `meaning` of a line's label."""
+    return meaning(split(line)[0])
 
 
 @cache
 def label_pattern() -> str:
     """Return an expression for any label with its colon, longest first."""
-    labels = sorted((label for known in _wordings().values() for label in known), key=len)
+    labels = sorted((label for known in _WORDINGS.values() for label in known), key=len)
     choices = "|".join(re.escape(label) for label in reversed(labels))
     return "(?:" + choices.replace(r"\{\}", r"(?:L\d[di]?|\d{1,5})") + r"|L\d[di]?) ?[:：]"

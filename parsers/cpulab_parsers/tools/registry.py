@@ -12,7 +12,7 @@ _GRAMMARS: list[type[Run]] = [
     for module in walk_packages(tools.__path__, f"{tools.__name__}.")
     if module.name != __name__
     for member in vars(import_module(module.name)).values()
-    if isinstance(member, type) and member.__module__ == module.name and "START" in vars(member)
+    if isinstance(member, type) and member.__module__ == module.name and vars(member).get("START")
 ]
 # The order in which a line is offered to them: by rank, and then as their tables are declared.
 TOOLS = tuple(sorted(_GRAMMARS, key=lambda tool: (tool.RANK, list(SCHEMAS).index(tool.TOOL))))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
@@ -27,6 +27,7 @@ _FAILURES = {"invalid": ("error", "tool-error"), "mixed": ("warning", "mixed-out
 _MAX_DIAGNOSTICS = 100  # of one kind in one log
 
 
+@cache
 def pattern(expression: str) -> re.Pattern[str]:
     r"""Compile a grammar's expression, in which `\d` means only the digits that tools print."""
     return compiled(expression, re.ASCII)
@@ -128,7 +129,7 @@ class Run:
     TOOL: ClassVar[str]  # the name of its main table
     OTHER_TABLES: ClassVar[tuple[str, ...]] = ()
     START: ClassVar[str]  # an expression without groups for lines that may be a run's first
-    AMBIGUOUS_START: ClassVar[str] = ""  # those that begin a run only under the tool's command
+    AMBIGUOUS_START: ClassVar[str] = NEVER  # those that begin a run only under the tool's command
     RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
     PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
@@ -138,7 +139,7 @@ class Run:
     GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
     GLUED_ROW: ClassVar[str] = NEVER  # rows that the open run takes after other text
     FATAL: ClassVar[str] = NEVER  # an expression for the tool's own fatal errors
-    RESEMBLES: ClassVar[re.Pattern[str] | None] = None  # lines that it ought to be able to read
+    RESEMBLES: ClassVar[str] = NEVER  # lines that it ought to be able to read
 
     BULK_TABLE: ClassVar[str]  # the one that the fast path may fill; it has a column `time_s`
 
@@ -168,8 +169,7 @@ class Run:
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         """Confirm that a line which matches START begins a run, where it could be anything."""
-        is_ambiguous = cls.AMBIGUOUS_START and re.match(cls.AMBIGUOUS_START, text)
-        return not is_ambiguous or log.shell.runs_program(cls)
+        return not pattern(cls.AMBIGUOUS_START).match(text) or log.shell.runs_program(cls)
 
     @classmethod
     def runs_per_call(cls, arguments: Words) -> int:
@@ -199,7 +199,7 @@ class Run:
 
     def resembles(self, text: str) -> bool:
         """Tell whether a line that nothing could read looks like one of this run's measurements."""
-        return bool(self.RESEMBLES and self.RESEMBLES.match(text))
+        return bool(pattern(self.RESEMBLES).match(text))
 
     def bulk_form(self) -> Hashable | None:
         """Return all that `layout` depends on, or None while each line must go to `feed`."""
@@ -232,8 +232,9 @@ class Run:
         """Add a row from the values that were found; the others are null."""
         self.log.rows[table].append((self.shared, line, *map(values.get, OWN_COLUMNS[table])))
 
-    def warn(self, code: str, message: str, line: int | None = None) -> None:
-        """Add a warning about this run."""
+    def warn(self, code: str, message: str, text: str = "", line: int | None = None) -> None:
+        """Add a warning about this run, which quotes `text`."""
+        message += f": {self.log.quote(text)}" if text else ""
         self.log.report("warning", code, message, line or self.log.line, self.number)
 
     def fail(self, failure: str, message: str, line: int | None = None) -> None:
@@ -242,11 +243,6 @@ class Run:
             self.failure = failure
             severity, code = _FAILURES.get(failure, ("warning", "failed-run"))
             self.log.report(severity, code, message, line or self.log.line, self.number)
-
-    def invalid(self, text: str) -> bool:
-        """Mark the run as rejected by the tool's own check in this line, and claim the line."""
-        self.fail("invalid", self.log.quote(text))
-        return True
 
     def unreadable(self, text: str) -> bool:
         """Report a line as this run's but unreadable; `feed` can return the result."""

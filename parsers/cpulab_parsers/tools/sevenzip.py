@@ -6,57 +6,38 @@ Avr:             290   1062   3083  |              391   1597   6246
 Tot:             340   1330   4664
 """
 
-from cpulab_parsers.tools.run import pattern
-from cpulab_parsers.tools.summary import Summary, form
+from cpulab_parsers.tools.summary import Summary, Values
 
-_VERSION = pattern(r"7-Zip (?:[\[(]\w{1,3}[\])] ){0,2}(\d++\.\d++)")
-_BUILD = pattern(r"\d\d-bit .*\bThreads:")  # below the banner, since version 21
-_THREADS = r"RAM usage:.{1,40}# Benchmark threads:"
-_SIZE_ROW = pattern(r"(\d\d):(?:\s++\d++){4}\s*+\|?(?:\s++\d++){4}$")
-_MAX_PREAMBLE = 30  # lines between the banner and the table
-
-
-def _side(name: str) -> str:
-    return rf"(?:\d++\s++(?=\d++\s++\d++\s++\d))?\d++\s++\d++\s++<{name}_mips>"
+_BEFORE_RATING = r"(?:\d++\s ){2,3}"  # a speed since version 21, the usage, and their ratio
 
 
 class SevenZip(Summary):
     """One run. The banner does not begin it, since 7-Zip prints that for every archive too."""
 
     TOOL = "sevenzip"
-    SETTINGS_START = _THREADS
-    START = (
-        rf"{_THREADS}|Compressing\s++\|\s++Decompressing$"
-        rf"|Avr:(?:\s++\d++){{3}}|Tot:(?:\s++\d++){{3}}$"
-    )
+    START = r"Avr:(?:\s++\d++){3}"
     AMBIGUOUS_START = "Tot:"
     PROGRAM = r"7z[azr]?s?(?:\.exe)?"
     FATAL = r"Decoding ERROR|ERROR: Can't allocate required memory"
-    RESEMBLES = pattern(r"(?:Avr|Tot):\s++\d")
-    LINES = (
-        form(_THREADS.replace(" ", r"\s") + " <threads>"),
-        form(r"Compressing \| Decompressing"),
-        form(rf"Avr: {_side('compress')} \|? {_side('decompress')}$"),
-        form(r"Tot: <usage_pct>\s \d++\s <total_mips>$"),
+    RESEMBLES = r"(?:Avr|Tot):\s++\d"
+    ABOVE = (
+        r"7-Zip (?:[\[(]\w{1,3}[\])] ){0,2}(?P<version>\d++\.\d++)",
+        r"\d\d-bit\s.*\bThreads:(?:<assembler=yes>.*, ASM|<assembler=no>)",  # since version 21
     )
-    RESULTS = ("compress_mips", "total_mips")
+    SETTINGS = ("^RAM usage:.{1,40}# Benchmark threads: <threads>",)
+    LINES = (
+        r"^Compressing \| Decompressing$",
+        rf"Avr: {_BEFORE_RATING}<compress_mips> \|? {_BEFORE_RATING}<decompress_mips>$",
+        r"^Tot: <usage_pct>\s \d++\s <total_mips>$",
+    )
+    ANYWHERE = (r"(?P<dictionaries>\d\d):(?:\s \d++){4} \|?(?: \d++){4}$",)
+    RESULTS = ("total_mips", "compress_mips")
 
-    def begin(self) -> None:
-        super().begin()
-        self.sizes: dict[str, None] = {}
-        for _, text in self.log.just_passed(_MAX_PREAMBLE):
-            if banner := _VERSION.match(text):
-                self.values["version"] = banner[1]
-            elif _BUILD.match(text):
-                self.values["assembler"] = ", ASM" in text
+    def admits(self, values: Values) -> bool:
+        return not (self.complete and "dictionaries" in values)
 
-    def feed(self, text: str) -> bool:
-        if row := _SIZE_ROW.match(text):
-            if not self.complete:
-                self.sizes[row[1]] = None
-            return not self.complete
-        return super().feed(text)
-
-    def close(self) -> None:
-        self.values["dictionaries"] = ",".join(self.sizes) or None
-        super().close()
+    def take(self, values: Values, text: str) -> None:
+        size, earlier = values.get("dictionaries"), self.row.get("dictionaries")
+        if size and earlier and size not in earlier:
+            self.row["dictionaries"] = f"{earlier},{size}"
+        super().take(values, text)

@@ -4,153 +4,120 @@ stress-ng: info:  [7307] dispatching hogs: 4 cpu
 stress-ng: metrc: [7307] cpu       492      1.00      0.70      0.01       491.63         692.50
 """
 
-import re
-from typing import Any
-
 from cpulab_parsers.shell import bindings
 from cpulab_parsers.shell.options import SYNTAXES
-from cpulab_parsers.text.numbers import decimal
-from cpulab_parsers.tools.run import Run, pattern
-from cpulab_parsers.tools.summary import NUMBER, Summary, form
+from cpulab_parsers.tools.run import pattern
+from cpulab_parsers.tools.summary import NUMBER, Summary, Values
 
-_PROGRAM = r"stress-ng"
 # --log-brief leaves out the prefix, and --timestamp adds the time to it.
-_PREFIX = r"stress-ng(?:-[\w-]++)?: (?:[\d:.]++ )?[a-z]{4,5}+:\s++\[\d++\]\s*+"
+_PREFIX = r"(?:stress-ng(?:-[\w-]++)?:\s(?:[\d:.]++\s)?[a-z]{4,5}+:\s++\[\d++\]\s*+)"
 _LEVELLED = _PREFIX.replace("[a-z]{4,5}+", "(?P<log_level>[a-z]{4,5}+)")
-_VERSION = r"\d\.\d\d\.\d\d\b"
-_TIMEOUT = r"(?:setting|defaulting) to a .{1,60} run per stressor"
-_DISPATCH = "dispatching hogs:"
-_HEADING = r"stressor\s++bogo ops\s"
-_ROW_START = rf"[a-z\d][\w-]*+\s++\d++(?:\s++{NUMBER}){{5}}"
+_VERSION = r"(?P<version>\d\.\d\d\.\d\d)\b"
+_ROW_START = r"[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)"
 _HOGS = pattern(r"(\d{1,9}) ([\w-]++)")
-_PREFIXED = pattern(_PREFIX)
-_VERDICT = pattern(
-    rf"(?:{_PREFIX})?(?:successful run completed"
-    r"|(?P<fault>(?:unsuccessful run completed|(?:failed|metrics untrustworthy): [1-9]).*))"
-)
-_FIGURES = ("bogo_ops", "real_s", "user_s", "sys_s", "bogo_ops_per_s", "bogo_ops_per_cpu_s")
-_ROW = r"(?P<stressor>[\w-]++)" + "".join(rf"\s++(?P<{name}>{NUMBER})" for name in _FIGURES)
 
 
 class StressNg(Summary):
     """One invocation, with a row for each stressor."""
 
     TOOL = "stress_ng"
-    SETTINGS_START = rf"(?:{_PREFIX})?(?:{_TIMEOUT}|{_DISPATCH})|{_PREFIX}stress-ng {_VERSION}"
-    START = rf"{SETTINGS_START}|(?:{_PREFIX})?{_HEADING}|{_PREFIX}{_ROW_START}"
-    PROGRAM = _PROGRAM
+    START = rf"{_PREFIX}[a-z\d][\w-]*+\s++\d++(?:\s++{NUMBER}){{5}}"
+    PROGRAM = r"stress-ng"
     SYNTAX = SYNTAXES["stress-ng"]
     FATAL = r"stress-ng: (?:unrecognized|invalid) option|No stress workers invoked"
-    RESEMBLES = pattern(rf"(?:{_PREFIX})?[\w-]++\s++\d++\s++\d++[.,]\d\d(?:\s|$)")
-    _MESSAGES = (
-        f"stress-ng (?P<version>{_VERSION})",  # only with -v
-        _TIMEOUT,
-        f"(?={_DISPATCH}(?P<hogs>.*))",
-        f"(?P<heading>){_HEADING}",
-        rf"{_ROW}(?:\s|$)",
+    RESEMBLES = f"{_PREFIX}?{_ROW_START}"
+    SETTINGS = (
+        f"^{_PREFIX}stress-ng {_VERSION}",  # only with -v
+        f"^{_PREFIX}?(?:setting|defaulting) to a .{{1,60}} run per stressor",
+        f"^{_PREFIX}?dispatching hogs:(?P<hogs>.*)",
     )
-    LINES = tuple(pattern(f"(?:{_LEVELLED})?{message}") for message in _MESSAGES)
-    KEY = "stressor"
-    RESULTS = ("bogo_ops",)
+    LINES = (
+        rf"^<heading=yes>{_PREFIX}?stressor\s bogo ops\s",
+        rf"{_LEVELLED}?(?P<stressor>[\w-]++)\s <bogo_ops>\s <real_s>\s <user_s>\s <sys_s>"
+        r"\s <bogo_ops_per_s>\s <bogo_ops_per_cpu_s>(?:\s|$)",
+    )
+    ANYWHERE = (
+        f"<succeeded=yes>{_PREFIX}?successful run completed",
+        f"{_PREFIX}?(?P<fault>(?:unsuccessful run|(?:failed|metrics untrustworthy): [1-9]).*)",
+        f"{_PREFIX}(?!{_ROW_START})",
+    )
+    KEY, RESULTS = "stressor", ("bogo_ops",)
 
     def begin(self) -> None:
         super().begin()
-        self.values |= {"form": "text", "version": self.log.known.get(self.TOOL)}
+        self.defaults |= {"form": "text", "version": self.log.known.get(self.TOOL)}
         if cpus := bindings.as_list(self.options.get("taskset") or ""):
             self.bind(self.binding._replace(cpus=cpus))
 
-    def feed(self, text: str) -> bool:
-        if verdict := _VERDICT.match(text):
-            if fault := verdict["fault"]:
-                self.fail("invalid", f"stress-ng found fault with its run: {self.log.quote(fault)}")
-            self.complete |= not fault
-            return True
-        is_remark = _PREFIXED.match(text) and not self.has_form(text)
-        return super().feed(text) or bool(is_remark)
-
-    def admits(self, match: re.Match[str]) -> bool:
-        is_bare_row = "stressor" in match.re.groupindex and not match["log_level"]
-        return not is_bare_row or "heading" in self.values
+    def admits(self, values: Values) -> bool:
+        return "stressor" not in values or "log_level" in values or "heading" in self.values
 
     def resembles(self, text: str) -> bool:
-        return bool("heading" in self.values or _PREFIXED.match(text)) and super().resembles(text)
+        return ("heading" in self.values or text.startswith("stress-ng")) and super().resembles(
+            text
+        )
 
-    def close(self) -> None:
-        self.values.pop("log_level", None)  # only a row's own shows the version
-        for count, name in _HOGS.findall(self.values.get("hogs", "")):
-            self.named.get(name, {})["instances"] = int(count)
-        super().close()
+    def take(self, values: Values, text: str) -> None:
+        super().take(values, text)
+        self.complete |= "succeeded" in values
+        if fault := values.get("fault"):
+            self.fail("invalid", f"stress-ng found fault with its run: {self.log.quote(fault)}")
+
+    def add_row(self, row: Values, line: int) -> None:
+        instances = {name: int(count) for count, name in _HOGS.findall(row.get("hogs", ""))}
+        super().add_row(row | {"instances": instances.get(row["stressor"])}, line)
 
 
-class StressNgVersion(Run):
+class StressNgVersion(Summary):
     """What `stress-ng --version` prints. It gives no row, but holds for the runs that follow."""
 
     TOOL = "stress_ng"
-    START = rf"stress-ng, version {_VERSION}"
-    PROGRAM = _PROGRAM
+    PROGRAM = StressNg.PROGRAM
+    LINES = (f"^stress-ng, version {_VERSION}",)
+    RESULTS = ("version",)
 
-    def feed(self, text: str) -> bool:
-        if self.log.line > self.first_line:
-            return False
-        self.log.known[self.TOOL] = text.split()[2]
-        return True
-
-
-_KEYS = {
-    "bogo-ops": "bogo_ops",
-    "bogo-ops-per-second-usr-sys-time": "bogo_ops_per_cpu_s",
-    "bogo-ops-per-second-real-time": "bogo_ops_per_s",
-    "wall-clock-time": "real_s",
-    "user-time": "user_s",
-    "system-time": "sys_s",
-    "cpu-usage-per-instance": "usage",
-}
-_ENTRY = pattern(r"(?:- )?[a-z][\w.%-]*+:(?:\s|$)")
+    def add_row(self, row: Values, line: int) -> None:
+        self.log.known[self.TOOL] = row["version"]
 
 
 class StressNgYaml(Summary):
     """One YAML document, with a row for each stressor."""
 
     TOOL = "stress_ng"
-    START = r"stress-ng-version: |- stressor: [\w-]++$"
-    PROGRAM = _PROGRAM
+    PROGRAM = StressNg.PROGRAM
+    RESEMBLES = r"(?:bogo-ops[\w-]*+|(?:wall-clock|user|system)-time|cpu-usage-per-instance):"
     LINES = (
-        form(r"""stress-ng-version: ['"]?(?P<version>[^'"]++)"""),
-        form(r"- stressor: (?P<stressor>[\w-]++)$"),
-        *(form(f"{key}: <{column}>$") for key, column in _KEYS.items()),
+        r"""^stress-ng-version: ['"]?(?P<version>[^'"]++)""",
+        (
+            r"^<form=yaml>- stressor: (?P<stressor>[\w-]++)$",
+            "bogo-ops: <bogo_ops>$",
+            "bogo-ops-per-second-usr-sys-time: <bogo_ops_per_cpu_s>$",
+            "bogo-ops-per-second-real-time: <bogo_ops_per_s>$",
+            "wall-clock-time: <real_s>$",
+            "user-time: <user_s>$",
+            "system-time: <sys_s>$",
+            "cpu-usage-per-instance: <usage>$",
+        ),
     )
-    KEY = "stressor"
-    DECIMALS = 6
-    RESULTS = ("bogo_ops_per_s",)
+    ANYWHERE = (rf"(?!{RESEMBLES})(?:-\s)?[a-z][\w.%-]*+:(?:\s|$)",)
+    KEY, RESULTS = "stressor", ("bogo_ops_per_s",)
+    WHOLE_END = r"\.\d{6}$"
 
-    stressor = ""  # whose keys are being read
+    is_elsewhere = False  # among the single instances or in another section, which repeat the keys
 
     def feed(self, text: str) -> bool:
-        if not _ENTRY.match(text):
-            return False
-        if text.endswith(":"):  # the single instances or another section, which repeat the keys
-            self.stressor = ""
-        elif self.stressor or not self.named or text.startswith("- stressor"):
-            return super().feed(text) or not self.has_form(text)
-        return text.endswith(":")
+        if text.endswith(":") or text.startswith("- stressor"):
+            self.is_elsewhere = bool(self.rows) and text.endswith(":")
+        return not self.is_elsewhere and super().feed(text)
 
     def resembles(self, text: str) -> bool:
-        return bool(self.stressor) and text.partition(":")[0] in _KEYS
+        return not self.is_elsewhere and super().resembles(text)
 
-    def name_in(self, match: re.Match[str]) -> str:
-        self.stressor = super().name_in(match) or self.stressor
-        return "" if "version" in match.re.groupindex else self.stressor
-
-    def close(self) -> None:
-        for row in self.named.values():
-            row |= {"form": "yaml", "instances": _instances(row)}
-        super().close()
-
-
-def _instances(row: dict[str, Any]) -> int | None:
-    """Return the instances, which YAML gives only through the CPU share of each."""
-    real_s, usage = row.get("real_s"), decimal(row.get("usage", "0"))
-    if not (real_s and usage):
-        return None
-    count = 100 * ((row.get("user_s") or 0) + (row.get("sys_s") or 0)) / real_s / usage
-    return round(count) if 0.5 < count < 10**6 and abs(count - round(count)) < 0.05 else None
+    def add_row(self, row: Values, line: int) -> None:
+        """Add the instances too, which YAML gives only through the CPU share of each."""
+        if row.get("real_s") and row.get("usage"):
+            cpu_s = (row.get("user_s") or 0) + (row.get("sys_s") or 0)
+            count = 100 * cpu_s / row["real_s"] / row["usage"]
+            if 0.5 < count < 10**6 and abs(count - round(count)) < 0.05:
+                row["instances"] = round(count)
+        super().add_row(row, line)

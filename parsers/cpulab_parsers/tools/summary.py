@@ -1,140 +1,236 @@
-"""A declarative base for tools that print labelled values."""
+"""A declarative base for grammars, which list the lines that their tool prints.
+
+Each line is a template: a regular expression in which
+
+    a space          is any gap, or none
+    <name>           is a number, and (?P<name>...) any other value, for the column of that name
+    <name=text>      matches nothing, and gives the column this value; `yes` is true
+    a leading ^      marks a line that may be a run's first
+"""
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, whole
+from cpulab_parsers.text.numbers import DECIMAL, decimal, duration, milliseconds, whole
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
-NUMBER = rf"(?:{DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf))"
+NUMBER = rf"(?:{DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf(?:inity)?))"
+_CSV_NUMBER = r"\d{1,18}+(?:\.\d++)?+(?:e[-+]\d\d)?+"
+_FIELD = re.compile(r"(\(\?P)?<(\w+)(?:=([\w-]+))?>")
+_ANYWHERE, _INTERVAL, _IGNORED = -1, -2, -3  # in place of a form's position
 
-Form = re.Pattern[str]
-Lines = tuple[Form | tuple[Form, ...], ...]
-Readers = dict[str, Callable[[str], Any]]
-
-
-def form(template: str, number: Callable[[str], str] = lambda column: NUMBER) -> Form:
-    """Return a line's form, in which `<name>` is a number and a space is any gap."""
-    spaced = template.replace(" ", r"\s*+")
-    return pattern(re.sub(r"(?<!P)<(\w+)>", lambda name: f"(?P{name[0]}{number(name[1])})", spaced))
+Lines = tuple[str | tuple[str, ...], ...]  # in order, but in any order within an inner tuple
+Values = dict[str, Any]
+Reader = Callable[[str], Any]
 
 
-def typed(match: re.Match[str], table: str) -> dict[str, Any]:
-    """Return what a form matched, in the types of a table's columns."""
-    readers, printed = _readers(table), match.groupdict().items()
-    return {name: readers.get(name, str)(text) for name, text in printed if text is not None}
+class Form(NamedTuple):
+    """A compiled template."""
 
+    pattern: re.Pattern[str]
+    fields: list[tuple[str, Reader]]  # the name and the reader of each group
+    position: int
 
-@cache
-def _readers(table: str) -> Readers:
-    """Return how to read each of a table's numbers. A `nan` or `inf` becomes null."""
-    by_dtype: Readers = {
-        "Int64": whole,
-        "float64": lambda text: decimal(text) if text[0].isdigit() else None,
-    }
-    return {name: by_dtype.get(dtype, str) for name, dtype in OWN_COLUMNS[table].items()}
-
-
-def ends_whole(match: re.Match[str], decimals: int = 2) -> bool:
-    """Tell whether a line shows that its last value is whole: by what follows, or its decimals."""
-    last = max([0, *map(match.end, match.re.groupindex)])
-    return match.string[last:] not in ("", ".", ",") or has_decimals(match.string, decimals)
-
-
-class _Compiled(NamedTuple):
-    any_form: Form  # all of LINES in one expression, each followed by an empty group
-    forms: dict[str | None, tuple[int, Form]]  # by that group, with their positions in LINES
-    readers: Readers
-    line_columns: dict[str, str]  # `x_line` under `x`
+    def read(self, match: re.Match[str]) -> Values:
+        """Return the values of a line that it matched."""
+        groups = zip(self.fields, match.groups(), strict=True)
+        return {name: read(text) for (name, read), text in groups if text is not None}
 
 
 class Summary(Run):
-    """A run that is read by a list of forms. One that comes again, or late, begins the next run.
+    """A run that is read by its templates. A line that comes again, or late, begins the next run.
 
-    It gives one row, or with KEY one for each name, which also holds the values of the other
-    lines. A column `x_line` gets the number of the line that held `x`.
+    It gives one row, or with KEY one for each name. A line's values go to the row that was named
+    last, and those above the first name to all rows. A column keeps its first value, and a column
+    `x_line` gets the number of the line that held `x`.
     """
 
-    LINES: ClassVar[Lines]  # in order, but any order within a tuple; groups are named after columns
-    RESULTS: ClassVar[tuple[str, ...]]  # there is a row if one of these columns was printed
-    KEY: ClassVar[str] = ""  # the group that names a row; its forms match once for each name
-    ORDERED: ClassVar[bool] = True  # False if all of LINES may come in any order
-    READERS: ClassVar[Readers] = {}  # for groups that have units
-    DECIMALS: ClassVar[int] = 2  # so many show that the value at the end of a cut log is whole
+    SETTINGS: ClassVar[Lines] = ()  # what the tool prints before it does its work
+    INTERVALS: ClassVar[tuple[str, ...]] = ()  # then, each a row of BULK_TABLE
+    LINES: ClassVar[Lines] = ()  # and then
+    ANYWHERE: ClassVar[tuple[str, ...]] = ()  # lines that may come at any point, and often
+    IGNORED: ClassVar[tuple[str, ...]] = ()  # give no value, but other grammars might take them
+    ABOVE: ClassVar[tuple[str, ...]] = ()  # lines before a run's first that give it defaults
+    LOOK_BACK: ClassVar[int] = 30  # how far above it those may stand
+    RESULTS: ClassVar[tuple[str, ...]] = ()  # a row needs one of these, and cites the first it has
+    KEY: ClassVar[str] = ""  # the value that names a row
+    READERS: ClassVar[dict[str, Reader]] = {}  # where a column's type does not say how to read it
+    WHOLE_END: ClassVar[str] = r"\d[.,]\d\d++$"  # shows that a cut log's last value is whole
+
+    def __init_subclass__(cls) -> None:
+        """Add the lines that are marked with ^ to any START that the class declares."""
+        cls.SETTINGS_START = "|".join(_starts(cls.SETTINGS))
+        marked = _starts((*cls.SETTINGS, *cls.LINES, *cls.ANYWHERE, *cls.IGNORED))
+        cls.START = "|".join(filter(None, [*marked, vars(cls).get("START")]))
 
     @classmethod
     @cache
-    def _compile(cls) -> _Compiled:
-        """Return what `feed` needs of the declarations. Only a tool that is met pays for this."""
-        forms: dict[str | None, tuple[int, Form]] = {}
-        for position, lines in enumerate(cls.LINES):
-            for line in lines if isinstance(lines, tuple) else (lines,):
-                forms[f"_{len(forms)}"] = position, line
-        bare = {key: re.sub(r"\(\?P<\w+>", "(?:", line.pattern) for key, (_, line) in forms.items()}
-        any_form = pattern("|".join(f"(?:{line})(?P<{key}>)" for key, line in bare.items()))
-        cited = {name[:-5]: name for name in OWN_COLUMNS[cls.TOOL] if name.endswith("_line")}
-        return _Compiled(any_form, forms, _readers(cls.TOOL) | cls.READERS, cited)
+    def _compile(cls) -> tuple[re.Pattern[str], list[Form], list[Form]]:
+        """Return one expression with an empty group after each form, the forms, and ABOVE's."""
+        placed = [(template, _INTERVAL) for template in cls.INTERVALS]
+        for position, lines in enumerate((*cls.SETTINGS, (), *cls.LINES)):
+            placed += [(template, position) for template in _flatten((lines,))]
+        placed += [(template, _ANYWHERE) for template in cls.ANYWHERE]
+        placed += [(template, _IGNORED) for template in cls.IGNORED]
+        any_form = "|".join(f"(?:{_expression(template, '(?:')})()" for template, _ in placed)
+        above = [cls._form(template, _ANYWHERE) for template in cls.ABOVE]
+        return pattern(any_form), [cls._form(*line) for line in placed], above
+
+    @classmethod
+    def _form(cls, template: str, position: int) -> Form:
+        tables = [OWN_COLUMNS[table] for table in (cls.TOOL, *cls.OTHER_TABLES)]
+        fields = []
+        for is_text, name, constant in _FIELD.findall(template):
+            is_number = not (is_text or constant) or f"<{name}>{_CSV_NUMBER}" in template
+            unlisted = "float64" if is_number else "category"
+            dtype = next((table[name] for table in tables if name in table), unlisted)
+            read = cls.READERS.get(name) or _reader(name, dtype)
+            fields.append((name, partial(_constant, read(constant)) if constant else read))
+        return Form(pattern(_expression(template)), fields, position)
 
     def begin(self) -> None:
-        self.complete = False
+        self.complete = False  # until it has a result
         self.interleaves = True
-        self._compiled = self._compile()
-        self.values: dict[str, Any] = {}
-        self.named: dict[str, dict[str, Any]] = {}  # the values of each KEY
-        self.result_lines: dict[str, int] = {}  # by KEY, or under "" without one
-        self.position = -1  # in LINES, of the latest line
+        self.position = -1  # among SETTINGS and LINES, of the latest line
+        self.name: Any = None  # of the latest row
+        self.rows: dict[Any, Values] = {}
+        self.row: Values = {}  # the one that takes the next values
+        self.values = self.row  # of all rows
+        self.defaults: Values = {}
+        self._any_form, self._forms, above = self._compile()
+        for _, text in self.log.just_passed(self.LOOK_BACK):
+            for form in above:
+                if match := form.pattern.match(text):
+                    self.defaults |= form.read(match)
+                    if "invalid" in self.defaults:
+                        self.fail("invalid", self.log.quote(text))
+
+    def _form_of(self, text: str) -> Form | None:
+        marker = self._any_form.match(text)
+        return self._forms[marker.lastindex - 1] if marker and marker.lastindex else None
+
+    def spans_in(self, text: str) -> dict[str, tuple[int, int]]:
+        """Return where a line's values stand."""
+        if not ((form := self._form_of(text)) and (match := form.pattern.match(text))):
+            return {}
+        spans = zip(form.fields, match.regs[1:], strict=True)
+        return {name: span for (name, _), span in spans if span[0] < span[1]}
 
     def feed(self, text: str) -> bool:
-        found = self._compiled.any_form.match(text)
-        if not found:
+        form = self._form_of(text)
+        if form and form.position == _IGNORED:
+            return True
+        if not (form and (match := form.pattern.match(text))):
             return self.garbled(text)
-        position, line = self._compiled.forms[found.lastgroup]
-        match = line.match(text)
-        assert match
-        name = self.KEY and self.name_in(match)
-        is_late = position < self.position and self.ORDERED and not name
-        if is_late or not self.admits(match) or self.repeats((found.lastgroup, name)):
+        values = form.read(match)
+        if not self.admits(values):
             return False
-        self.position = position
-        if not self.log.cut or self.intact(text, self.is_whole(match)):
-            self.take(match, name)
+        if form.position == _INTERVAL:
+            if not self.advances(values["time_s"] or 0):
+                return False
+        elif form.position != _ANYWHERE:
+            name = values.get(self.KEY, self.name)
+            if form.position < self.position or self.repeats((id(form), name)):
+                return False
+            self.position = form.position
+        if not self.log.cut or self.intact(text, _goes_on(match) or self.is_whole(text)):
+            (self.take_interval if form.position == _INTERVAL else self.take)(values, text)
         return True
 
-    def has_form(self, text: str) -> bool:
-        """Tell whether a line matches one of LINES."""
-        return bool(self._compiled.any_form.match(text))
-
-    def admits(self, match: re.Match[str]) -> bool:
-        """Tell whether one of LINES is this run's, where its place alone does not settle that."""
+    def admits(self, values: Values) -> bool:
+        """Tell whether a line is this run's, where its place alone does not settle that."""
         return True
 
-    def is_whole(self, match: re.Match[str]) -> bool:
-        """Tell whether one of LINES shows that nothing was cut from its last value."""
-        return ends_whole(match, self.DECIMALS)
+    def advances(self, time_s: float) -> bool:
+        """Go on to an interval's time, unless the run has ended or is past that time."""
+        if self.complete or time_s < (self.time_s or 0):
+            return False
+        self.time_s, self.position = time_s, max(self.position, len(self.SETTINGS))
+        return True
 
-    def take(self, match: re.Match[str], name: str = "") -> None:
-        """Keep the values of one of LINES, in the row of this name or else for the whole run."""
-        row = self.named.setdefault(name, {}) if name else self.values
-        readers, line_columns = self._compiled.readers, self._compiled.line_columns
-        for column, text in match.groupdict().items():
-            if text is None:
-                continue
-            row[column] = readers.get(column, str)(text)
-            if column in line_columns:
-                row[line_columns[column]] = self.log.line
+    def is_whole(self, text: str) -> bool:
+        """Tell whether the value that ends a line shows that nothing was cut from it."""
+        return bool(pattern(self.WHOLE_END).search(text))
+
+    def take(self, values: Values, text: str) -> None:
+        """Keep a line's values. With `<invalid=yes>`, it says that the tool's own check failed."""
+        if self.KEY in values:
+            self.name = values[self.KEY]
+            self.row = self.rows.setdefault(self.name, {})
+        row = self.row
+        for column, value in values.items():
+            if column not in row:
+                row[column], row[f"{column}_line"] = value, self.log.line
             if column in self.RESULTS:
                 self.complete, self.interleaves = True, False
-                self.result_lines[name] = self.log.line
-        if name:
-            row[self.KEY] = name
+            elif column == "invalid":
+                self.fail("invalid", self.log.quote(text))
+
+    def take_interval(self, values: Values, text: str) -> None:
+        """Add the row of one of INTERVALS."""
+        self.add_named(self.BULK_TABLE, self.log.line, values)
 
     def close(self) -> None:
-        for name, line in self.result_lines.items():
-            self.add_named(self.TOOL, line, self.values | self.named.get(name, {}))
+        for row in self.rows.values() or [{}]:
+            row = self.defaults | self.values | row
+            if lines := [row[f"{column}_line"] for column in self.RESULTS if column in row]:
+                self.add_row(row, lines[0])
 
-    def name_in(self, match: re.Match[str]) -> str:
-        """Return the name of the row that one of LINES belongs to; "" if it is the whole run's."""
-        return " ".join((match.groupdict().get(self.KEY) or "").split())
+    def add_row(self, row: Values, line: int) -> None:
+        """Add a row that has a result. A grammar first fills the columns that no line gave."""
+        self.add_named(self.TOOL, line, row)
+
+
+def csv(template: str) -> str:
+    """Return a template for comma-separated numbers, in which a comma is never a decimal mark."""
+    return re.sub(r"(?<!P)<\w+>", lambda name: f"(?P{name[0]}{_CSV_NUMBER})", template)
+
+
+def bounded(number: float | None) -> int | None:
+    """Return a number that was worked out, in the form of a column of whole numbers."""
+    return None if number is None else round(min(number, 2**62))
+
+
+def _goes_on(match: re.Match[str]) -> bool:
+    """Return whether a line has more after its last value."""
+    last = max([0, *(end for _, end in match.regs[1:])])
+    return match.string[last:] not in ("", ".", ",")
+
+
+def _expression(template: str, group: str = "(") -> str:
+    """Return a template's regular expression, in which `group` opens each field."""
+
+    def field(match: re.Match[str]) -> str:
+        if match[3]:
+            return "()" if group == "(" else ""
+        return group if match[1] else f"{group}{NUMBER})"
+
+    return _FIELD.sub(field, template.removeprefix("^").replace(" ", r"\s*+"))
+
+
+def _flatten(lines: Lines) -> list[str]:
+    return [template for line in lines for template in ((line,) if isinstance(line, str) else line)]
+
+
+def _starts(lines: Lines) -> list[str]:
+    return [_expression(template, "(?:") for template in _flatten(lines) if template[0] == "^"]
+
+
+def _reader(column: str, dtype: str) -> Reader:
+    """Return how to read a column. A time may have any unit, and a `nan` or `inf` is null."""
+    if dtype == "float64":
+        unit = column.rpartition("_")[2]
+        return {"s": duration, "ms": milliseconds}.get(unit, _number)
+    readers: dict[str, Reader] = {"Int64": whole, "boolean": lambda text: text == "yes"}
+    return readers.get(dtype, lambda text: " ".join(text.split()))
+
+
+def _number(text: str) -> float | None:
+    return decimal(text) if text[-1].isdigit() else None
+
+
+def _constant(value: Any, _: str) -> Any:
+    return value

@@ -5,54 +5,43 @@ block size : single random read / dual random read, [MADV_NOHUGEPAGE]
   67108864 :   98.2 ns          /   131.5 ns
 """
 
-from typing import Any
+from cpulab_parsers.tools.summary import Summary, Values
 
-from cpulab_parsers.tools.run import Run, pattern
-from cpulab_parsers.tools.summary import form, typed
-
-_BANNER = r"tinymembench v\d"
-_HEADING = "block size : single random read"
-_USUAL_TEST = r"(?:C|standard|SSE2|AVX\w*+|NEON|ARM|VFP|MOVS[BD]|MIPS32) "
-_BANDWIDTH = form(r"(?P<test>[A-Za-z][^:]{0,80}?) : <bandwidth_mb_s> MB/s(?: \(<stddev_pct>%\))?")
-_LATENCY = form("<block_bytes> : <single_ns> ns / <dual_ns> ns")
+_USUAL_TEST = r"(?:C|standard|SSE2|AVX\w*+|NEON|ARM|VFP|MOVS[BD]|MIPS32) [^:]{1,80}+:\s++\d"
 
 
-class Tinymembench(Run):
-    """One run."""
+class Tinymembench(Summary):
+    """One run. Its latencies come in one table for each kind of page."""
 
     TOOL = "tinymembench"
     OTHER_TABLES = ("tinymembench_latency",)
-    SETTINGS_START = _BANNER
-    START = rf"{_BANNER}|{_HEADING}|{_USUAL_TEST}[^:]{{1,80}}+:\s++\d++\.\d MB/s"
+    START = rf"{_USUAL_TEST}++\.\d MB/s"
     PROGRAM = r"tinymembench[\w.-]*"
-    RESEMBLES = pattern(rf"{_USUAL_TEST}[^:]{{1,80}}+:\s++\d|\d++\s++:\s++\S++ ns")
+    RESEMBLES = rf"{_USUAL_TEST}|\d++\s++:\s++\S++ ns"
+    SETTINGS = (r"^tinymembench v\d",)
+    LINES = (
+        "<framebuffer=yes>== Framebuffer read tests",
+        "^block size : single random read(?P<pages>.*)",
+    )
+    ANYWHERE = (
+        r"(?P<test>[A-Za-z][^:]{0,80}?) : <bandwidth_mb_s> MB/s(?: \(<stddev_pct>%\))?",
+        "<block_bytes> : <single_ns> ns / <dual_ns> ns",
+    )
+    KEY = "pages"
 
-    def begin(self) -> None:
-        self.complete = False
-        self.heading = ""  # of the latest table of latencies
-        self.framebuffer = False
+    def admits(self, values: Values) -> bool:
+        if "test" not in values:
+            return self.name is not None or "block_bytes" not in values
+        if "framebuffer" in self.values and "framebuffer" not in values["test"]:
+            values["test"] += " (from framebuffer)"
+        return self.name is None and not self.repeats(values["test"])
 
-    def feed(self, text: str) -> bool:
-        if text.startswith("tinymembench v"):
-            return self.log.line == self.first_line
-        if text.startswith("== Framebuffer read tests"):
-            self.framebuffer = True
-            return True
-        if text.startswith(_HEADING):
-            self.heading = text
-            return not self.repeats(text)
-        if match := _BANDWIDTH.match(text):
-            table, test = "tinymembench", " ".join(match["test"].split())
-            if self.framebuffer and "framebuffer" not in test:
-                test += " (from framebuffer)"
-            if self.heading or self.repeats(test):
-                return False
-            row: dict[str, Any] = {"test": test}
-        elif self.heading and (match := _LATENCY.match(text)):
-            table = "tinymembench_latency"
-            row = {"huge_pages": "NOHUGE" not in self.heading if "MADV_" in self.heading else None}
+    def take(self, values: Values, text: str) -> None:
+        self.complete |= "test" in values or "block_bytes" in values
+        if "test" in values:
+            self.add_named("tinymembench", self.log.line, values)
+        elif "block_bytes" in values:
+            values["huge_pages"] = "NOHUGE" not in self.name if "MADV_" in self.name else None
+            self.add_named("tinymembench_latency", self.log.line, values)
         else:
-            return self.garbled(text)
-        self.add_named(table, self.log.line, typed(match, table) | row)
-        self.complete = True
-        return True
+            super().take(values, text)

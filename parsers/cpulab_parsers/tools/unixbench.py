@@ -5,80 +5,58 @@ Execl Throughput                                 43.0       4735.8   1101.4
 System Benchmarks Index Score                                        1825.8
 """
 
-from cpulab_parsers.text.numbers import DECIMAL, WHOLE, decimal, has_decimals
-from cpulab_parsers.tools.run import Run, pattern
+from cpulab_parsers.tools.summary import Summary, Values
 
-_COPIES = pattern(rf"(?:\d+|[Uu]nknown) CPUs? in system; running ({WHOLE}) parallel cop")
-_NAME = r"(\S++(?: ++\S++){0,12}?)\s++"
-_MEASURED = pattern(rf"{_NAME}({DECIMAL}) ?[A-Za-z]+\s+\(\s*[\d.,]+ s(?:ecs)?, \d+ samples?\)")
-_HEADING = pattern(r".{0,60}BASELINE\s+RESULT\s+INDEX$")
+_TEST = r"(?P<test>\S++(?:\s++\S++){0,12}?)\s++"
 _ONE_DECIMAL = r"\d{1,15}[.,]\d"
-_INDEXED = pattern(rf"{_NAME}(?:{_ONE_DECIMAL}|---)\s+({_ONE_DECIMAL})\s+({_ONE_DECIMAL}|---)$")
-_SCORE = pattern(rf"(?:.{{0,40}} Index Score(?: \(Partial Only\))?|FINAL SCORE):?\s+({DECIMAL})$")
-
 _USUAL_TESTS = (
     r"(?:Double-Precision Whetstone|(?:Execl|Pipe) Throughput|File Copy|Pipe-based Context"
     r"|Process Creation|Shell Scripts|System Call Overhead)"
 )
 
 
-class UnixBench(Run):
-    """One pass, with one number of copies."""
+class UnixBench(Summary):
+    """One pass, with one number of copies. It lists its tests twice, then with their indices."""
 
     TOOL = "unixbench"
     START = (
-        r"\w++ CPUs? in system; running \d"
-        r"|.{0,60}(?:BASELINE\s++RESULT\s++INDEX$| Index Score[^\d]{1,99}\d)"
-        r"|Dhrystone 2 using register variables\s++\d++[.,]\d"
+        r".{0,60} Index Score[^\d]{1,99}\d|Dhrystone 2 using register variables\s++\d++[.,]\d"
         rf"|{_USUAL_TESTS}.{{0,40}}\s{_ONE_DECIMAL}"
         rf"(?:\s++{_ONE_DECIMAL}\s++{_ONE_DECIMAL}$|\s++(?:lp[sm]|KBps|MWIPS)\s++\(\d)"
     )
     RANK = 2
     PROGRAM = r"Run|ubench"
-    RESEMBLES = pattern(r".{0,60}(?: Index Score\b|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)")
+    RESEMBLES = r".{0,60}(?: Index Score\b|\s\d++[.,]\d\s++\d++[.,]\d\s+\S+$)"
+    LINES = (
+        r"^\w++\sCPUs? in system; running <copies> parallel cop",
+        rf"{_TEST}<result> [A-Za-z]+\s \( [\d.,]+ s(?:ecs)?, \d+ samples?\)",
+        (
+            rf"{_TEST}(?:{_ONE_DECIMAL}|---)\s (?P<result>{_ONE_DECIMAL})"
+            rf"\s (?P<score>{_ONE_DECIMAL}|---)$",
+            r"<overall=yes>(?P<test>.{0,40} Index Score(?: \(Partial Only\))?|FINAL SCORE):?"
+            r"\s <score>$",
+        ),
+    )
+    ANYWHERE = (r"^<heading=yes>.{0,60}BASELINE\s RESULT\s INDEX$",)
+    KEY, RESULTS = "test", ("score", "result")
+    WHOLE_END = r"[.,]\d$|---$"
 
-    def begin(self) -> None:
-        self.complete = False
-        self.copies: int | None = None
-        self.has_index = False
-        self.unindexed: dict[str, tuple[int, float]] = {}  # each test is listed twice
+    def admits(self, values: Values) -> bool:
+        if "overall" not in self.row or "heading" in self.row:
+            return True
+        # A pass has one table for each kind of test.
+        return "heading" in values and any("score" not in row for row in self.rows.values())
 
-    def feed(self, text: str) -> bool:
-        if copies := _COPIES.match(text):
-            if self.log.line > self.first_line:
-                return False
-            self.copies = int(copies[1])
-        elif measured := _MEASURED.match(text):
-            test = " ".join(measured[1].split())
-            if test in self.unindexed or self.has_index:
-                return False
-            self.unindexed[test] = (self.log.line, decimal(measured[2]))
-        elif indexed := _INDEXED.match(text):
-            test = " ".join(indexed[1].split())
-            if self.complete or self.repeats(test):
-                return False
-            self.has_index = True
-            self.unindexed.pop(test, None)
-            score = None if indexed[3] == "---" else decimal(indexed[3])
-            self._add(self.log.line, test, decimal(indexed[2]), score)
-        elif overall := _SCORE.match(text):
-            if self.complete:
-                return False
-            if self.intact(text, has_decimals(text, 1)):
-                self._add(self.log.line, "index", None, decimal(overall[1]))
-                self.complete = True
-        elif _HEADING.match(text):
-            if self.complete and not self.unindexed:
-                return False
-            self.complete = False  # a pass has one table for each kind of test
-        else:
-            return False
-        return True
-
-    def _add(self, line: int, test: str, result: float | None, score: float | None) -> None:
-        self.add("unixbench", line, self.copies, test, result, score)
+    def take(self, values: Values, text: str) -> None:
+        if "score" in values:  # in place of the test's first listing
+            self.rows.pop(values["test"], None)
+        super().take(values, text)
 
     def close(self) -> None:
-        if not self.has_index:
-            for test, (line, result) in self.unindexed.items():
-                self._add(line, test, result, None)
+        self.complete = "overall" in self.row and "heading" not in self.row
+        if any("score" in row and "result" in row for row in self.rows.values()):
+            self.rows = {test: row for test, row in self.rows.items() if "score" in row}
+        super().close()
+
+    def add_row(self, row: Values, line: int) -> None:
+        super().add_row(row | {"test": "index"} if "overall" in row else row, line)

@@ -1,13 +1,13 @@
 """What all forms of perf stat's output share: the run's scope, and where it begins and ends."""
 
 import re
-from collections.abc import Hashable
 from typing import Any
 
 from cpulab_parsers.shell import bindings, masking
 from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import Run, pattern
+from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
 TIME = r"\d{1,12}\.\d{9}(?!\d)"
 STATUS = r"<(?P<status>not counted|not supported)>"
@@ -28,8 +28,14 @@ _WHOLE_EVENT = pattern(
     r"|stores|faults|clock|switches|migrations|references|instructions|frontend|backend|prefetches)"
     r"|_time))(?::\w+)?$"
 )
+_PRINTED = [column for column in OWN_COLUMNS["perf_stat"] if column != "value"]
 _MAX_OUTPUT = 30  # lines of the workload's, between perf's "Events enabled" and its report
 _LOOP = pattern(r"\b(?:do|repeat|watch|xargs)\s")
+
+
+def key_of(printed: dict[str, Any]) -> tuple[Any, ...]:
+    """Return what tells a reading from the others of its report."""
+    return printed["event"], printed["location"], printed.get("cgroup")
 
 
 class PerfRun(Run):
@@ -54,13 +60,12 @@ class PerfRun(Run):
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
         if any(text == "Events enabled" for _, text in self.log.just_passed(_MAX_OUTPUT)):
             self.summary["delayed"] = True
-        self.headed = False
-        self.ended = False
+        self.headed = self.ended = False
         self.first_key: tuple[Any, ...] | None = None
         self.first_repeats = 0
-        self._bind_to_process(self.options.get("p", "t"))
+        self.bind_to_process(self.options.get("p", "t"))
 
-    def _bind_to_process(self, process: str | None) -> None:
+    def bind_to_process(self, process: str | None) -> None:
         """A watched process has only the binding that `taskset -p` gave it, and not perf's."""
         if process:
             self.bind(bindings.Binding(self.log.shell.processes.get(process)))
@@ -68,30 +73,18 @@ class PerfRun(Run):
 
     def describe(self, scope: str, target: str) -> None:
         """Record what was watched."""
-        self.summary |= {"scope": scope, "target": self._masked(target)}
-        if scope in ("process", "thread"):
-            self._bind_to_process(target)
-        elif "taskset" in target or "numactl" in target:
-            self._bind_as_printed(bindings.binding_of(tuple(target.split())))
-
-    def _masked(self, target: str) -> str:
-        return masking.mask(target, self.command.secrets if self.command else ())
-
-    def _bind_as_printed(self, printed: bindings.Binding) -> None:
-        """Add the heading's binding to the command's; if they differ, that was another run's."""
-        parts = list(zip(printed, self.binding, strict=True))
-        if any(own and typed and own != typed for own, typed in parts):
-            self.bind(printed)
-        else:
-            self.bind(bindings.Binding(*(own or typed for own, typed in parts)))
+        secrets = self.command.secrets if self.command else ()
+        self.summary |= {"scope": scope, "target": masking.mask(target, secrets)}
 
     def notice_restart(self, text: str) -> None:
         """Notice the line with which `perf stat -o` begins each run."""
         self.ended |= text.startswith("# started on ")
 
-    def belongs(self, time_s: float | None, key: tuple[Any, ...]) -> bool:
+    def belongs(self, printed: dict[str, Any]) -> bool:
         """Tell whether a reading is this run's, where no heading would mark the next one."""
-        if time_s is not None:
+        key = key_of(printed)
+        if printed.get("time_s"):
+            time_s = float(printed["time_s"])
             if self.first_key and (self.time_s is None or time_s < self.time_s):
                 return False
             self.time_s, self.last_row = time_s, self.log.line
@@ -102,20 +95,22 @@ class PerfRun(Run):
             self.first_repeats += 1  # an event may be asked for twice, as in two groups
             asked = self._events_asked().count(key[0])
             return self.first_repeats < asked or self._counts_metrics_once()
-        if self.first_key is None:
-            self.first_key = key
+        self.first_key = self.first_key or key
         return True
 
-    def add_reading(self, *printed: str | None) -> bool:
-        """Add a row from the texts of the columns of `perf_stat`, unless it begins the next run."""
-        event, value, unit, status, running, stddev, time, location, cgroup = printed
-        time_s = float(time) if time else None
-        if not self.belongs(time_s, (event, location, cgroup)):
-            return False
-        reading = (event, decimal(value) if value else None, unit or None, status or "counted")
-        shares = (decimal(running) if running else None, decimal(stddev) if stddev else None)
-        self.add("perf_stat", self.log.line, *reading, *shares, time_s, location, cgroup or None)
-        return True
+    def row_of(self, printed: dict[str, Any], value: float | None, line: int) -> list[Any]:
+        """Return a row of `perf_stat` from a reading's value and the texts of its other columns."""
+        event, unit, status, *figures, location, cgroup = map(printed.get, _PRINTED)
+        reading = (event, value, unit or None, status or "counted")
+        numbers = [decimal(figure) if figure else None for figure in figures]
+        return [self.shared, line, *reading, *numbers, location or None, cgroup or None]
+
+    def add_reading(self, printed: dict[str, Any]) -> bool:
+        """Add a reading whose value has no digit groups, unless it begins the next run."""
+        if is_own := self.belongs(printed):
+            value = decimal(printed["value"]) if printed["value"] else None
+            self.log.rows["perf_stat"].append(self.row_of(printed, value, self.log.line))
+        return is_own
 
     def _counts_metrics_once(self) -> bool:
         """Tell whether this is a lone `perf stat -M`, whose metrics each count their own events."""
@@ -125,9 +120,6 @@ class PerfRun(Run):
 
     def _events_asked(self) -> list[str]:
         return re.split("[,{}]", ",".join(self.options.all("e")))
-
-    def bulk_form(self) -> Hashable | None:
-        return type(self).__name__ if self.time_s is not None and not self.ended else None
 
     def bulk_text(self, column: str, printed: str) -> str | None:
         return printed or ("counted" if column == "status" else None)
@@ -154,7 +146,8 @@ class PerfRun(Run):
             "command": " ".join(self.options.command),
         }
         scope = next((scope for scope, target in stated.items() if target), "system")
-        target = self._masked(stated[scope] or "system wide")
+        self.describe(scope, stated[scope] or "system wide")
         # The words of a shell's script, or a variable's name, are not what perf would have printed.
-        exact = "$" not in target and not (scope == "command" and "sh -c " in target)
-        self.summary |= {"scope": scope, "target": target if exact else None}
+        target = self.summary["target"]
+        if "$" in target or (scope == "command" and "sh -c " in target):
+            self.summary["target"] = None

@@ -10,17 +10,17 @@ from cpulab_parsers.tools.perf.report import PerfRun
 from cpulab_parsers.tools.run import pattern
 
 _HEADING = "Performance counter statistics"
-_CLOCK = r"(?P<ms>\d{1,18}\.\d{1,9})\(ms\)"
 _EVENT = r"(?P<event>[A-Za-z][\w:./-]*+)"
+_CLOCK = r"\d{1,18}\.\d{1,9}(?=\(ms\))"
 # --per-thread puts a name, a pid and a tid in front, and --per-core a CPU.
 _ROW = pattern(
     r"(?:(?P<thread>\S.{0,30}?)\s++\d++\s++(?P<tid>\d++)\s++)??(?:(?P<cpu>\d{1,5})\s++)?"
-    rf"(?:{_CLOCK}|(?P<count>\d{{1,18}}+(?:,\d\d\d){{0,6}}+))\s++{_EVENT}\s*+"
+    rf"(?P<value>{_CLOCK}|\d{{1,18}}+(?:,\d\d\d){{0,6}}+)(?P<unit>\(ms\))?\s++{_EVENT}\s*+"
     r"(?:#.*?)?(?:\((?P<running_pct>\d{1,3})%\))?(?:\s*+\(generated\))?$"
 )
 _CSV_ROW = pattern(
     r"(?:(?P<thread>[^,]{1,30}+),\d++,(?P<tid>\d++),)??(?:(?P<cpu>\d{1,5}),)?"
-    rf"(?:{_CLOCK}|(?P<count>\d{{1,18}})),{_EVENT},"
+    rf"(?P<value>{_CLOCK}|\d{{1,18}})(?P<unit>\(ms\))?,{_EVENT},"
     r".*?(?:\((?P<running_pct>\d{1,3})%\),?)?$"
 )
 _TOTAL = pattern(r"Total test time(?:: |,)(\d{1,18}\.\d++)[ ,]seconds")
@@ -33,11 +33,9 @@ class Simpleperf(PerfRun):
     START = GLUED_START = rf"{_HEADING}[:,]$"
     PROGRAM = r"simpleperf\w*"
     PRINTS_TO = 1
-    RESEMBLES = pattern(r"\d[\d,.]*+(?:\(ms\))?\s\s++[A-Za-z]|Total test time")
+    RESEMBLES = r"\d[\d,.]*+(?:\(ms\))?\s\s++[A-Za-z]|Total test time"
 
-    def begin(self) -> None:
-        super().begin()
-        self.complete = False
+    complete = False
 
     def feed(self, text: str) -> bool:
         if self.complete or (self.headed and text.startswith(_HEADING)):
@@ -57,6 +55,5 @@ class Simpleperf(PerfRun):
     def _add_reading(self, printed: dict[str, str]) -> None:
         places = [f"{printed['thread']}-{printed['tid']}"] if printed["tid"] else []
         places += [f"CPU{printed['cpu']}"] if printed["cpu"] else []
-        value = printed["ms"] or printed["count"].replace(",", "")
-        reading = (printed["event"], value, printed["ms"] and "msec", None, printed["running_pct"])
-        self.add_reading(*reading, None, None, " ".join(places) or None, None)
+        printed |= {"value": printed["value"].replace(",", ""), "unit": printed["unit"] and "msec"}
+        self.add_reading(printed | {"location": " ".join(places)})

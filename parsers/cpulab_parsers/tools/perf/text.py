@@ -10,10 +10,11 @@ import re
 from collections.abc import Hashable
 from typing import Any
 
+from cpulab_parsers.shell import bindings
 from cpulab_parsers.text import numbers
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.perf import text_lines as lines
-from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, TIME, PerfRun
+from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, TIME, PerfRun, key_of
 from cpulab_parsers.tools.run import Layout, Log, Role, pattern, spans_of
 
 _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s"}
@@ -64,17 +65,18 @@ class PerfText(PerfRun):
 
     def _read_rows_above(self, opening: re.Match[str]) -> None:
         """Read an excerpt's first rows, which were passed over for their unfamiliar events."""
-        above: list[tuple[int, re.Match[str]]] = []
-        keys = {_key(opening)}
+        above = {key_of(opening.groupdict()): (0, opening)}
         for line, text in reversed(self.log.just_passed(_MAX_COMPARED)):
             reading = lines.READING.match(text)
-            if not reading or not lines.is_laid_out(reading) or _key(reading) in keys:
+            if (
+                not reading
+                or not lines.is_laid_out(reading)
+                or key_of(reading.groupdict()) in above
+            ):
                 break
-            keys.add(_key(reading))
-            above.insert(0, (line, reading))
-        for line, reading in above:
+            above[key_of(reading.groupdict())] = line, reading
+        for line, reading in list(above.values())[:0:-1]:
             self.first_line = min(self.first_line, line)
-            self.belongs(None, _key(reading))
             self._hold(reading, line)
 
     def feed(self, text: str) -> bool:
@@ -99,8 +101,7 @@ class PerfText(PerfRun):
             return self._read_heading(f"{self.heading} {text}")
         wrapped = self.last and not self.interleaves and not self.log.just_passed()
         if metrics := lines.METRICS.match(line) or (wrapped and lines.WRAPPED.match(line)):
-            self._read_metrics(metrics)
-            return True
+            return self._read_metrics(metrics)
         if lines.COLUMNS.match(text) and not self.headed:
             self.interleaves = True
             return True
@@ -133,11 +134,20 @@ class PerfText(PerfRun):
             elif target.startswith("CPU(s) "):
                 kind = "cpus"
             self.describe(kind or "command", target)
-            if not kind:
-                self.printed_command = self.summary["target"]
+            self.summary["repeats"] = numbers.whole(repeats)
             self.attached = bool(kind)
-            self.summary["repeats"] = int(repeats) if repeats else None
+            self.printed_command = None if kind else self.summary["target"]
+            if kind in ("process", "thread"):
+                self.bind_to_process(target)
+            elif "taskset" in target or "numactl" in target:
+                self._bind_as_printed(bindings.binding_of(tuple(target.split())))
         return True
+
+    def _bind_as_printed(self, printed: bindings.Binding) -> None:
+        """Add the heading's binding to the command's; if they differ, that was another run's."""
+        parts = list(zip(printed, self.binding, strict=True))
+        is_stale = any(shown and typed and shown != typed for shown, typed in parts)
+        self.bind(printed if is_stale else bindings.Binding(*(a or b for a, b in parts)))
 
     def _read_seconds(self, text: str) -> bool:
         if match := lines.SECONDS.match(text):
@@ -146,70 +156,56 @@ class PerfText(PerfRun):
             column, seconds = "elapsed_s", round(decimal(match[1]) / 1000, 9)
         if not match or column in self.summary:
             return False
-        self.summary[column] = seconds
-        if column == "elapsed_s":
-            self.summary["elapsed_line"] = self.log.line
+        self.summary |= {column: seconds, f"{column[:-2]}_line": self.log.line}
         while self.unread:
             line, unread = self.unread.pop(0)
             self.log.report_unreadable(unread, self, line, cut=False)
         self.complete = self.elapsed = "elapsed_s" in self.summary
         self.interleaves = False
-        if self.mark is None:
-            self._settle(lines.mark_in(match[1]))
+        self.mark = self.mark or lines.mark_in(match[1])
         return True
 
     def _read_reading(self, text: str, match: re.Match[str]) -> bool:
-        time = match["time_s"]
-        if not lines.is_plausible(match):
+        is_interrupted = self.interruption and not match["time_s"]
+        if not lines.is_plausible(match) or (is_interrupted and not lines.resumes(match)):
             return self._pass_over(text)
-        if self.interruption and not time:
-            if not lines.resumes(match):
-                return self._pass_over(text)
-            if lines.PROSE.match(self.interruption) and self._is_another_excerpt(match):
-                return False
-        self.interruption = ""
-        if self.log.cut and not self._ends_whole(text, match):
-            return True
-        if not self.belongs(float(time) if time else None, _key(match)):
+        if (
+            is_interrupted
+            and lines.PROSE.match(self.interruption)
+            and self._is_another_excerpt(match)
+        ):
             return False
-        self._hold(match, self.log.line)
-        return True
-
-    def _hold(self, match: re.Match[str], line: int) -> None:
-        time, place, _, printed, status, unit, event, late_unit, cgroup, _, stddev, running = (
-            match.groups()
+        self.interruption = ""
+        return (self.log.cut and not self._ends_whole(text, match)) or self._hold(
+            match, self.log.line
         )
-        if self.mark is None:
-            self._settle(lines.decimal_mark(match))
-        value = numbers.number(printed, self.mark) if printed else None
-        if printed and value is None:
+
+    def _hold(self, match: re.Match[str], line: int) -> bool:
+        """Keep a reading's row, unless it begins the next run."""
+        printed, count = match.groupdict(), match["value"]
+        if not self.belongs(printed):
+            return False
+        self.mark = self.mark or lines.decimal_mark(match)
+        value = numbers.number(count, self.mark) if count else None
+        if count and value is None:
             self.last = None
             self.log.report_unreadable(match.string, self, line)
-            return
-        if len(self.held) > _MAX_HELD or (time and not self.doubtful):
+            return True
+        if len(self.held) > _MAX_HELD or (match["time_s"] and (self.mark or not self.doubtful)):
             self.release()
-        self.last = [
-            self.shared,
-            line,
-            event,
-            value,
-            unit or late_unit,
-            status or "counted",
-            running and decimal(running),
-            stddev and decimal(stddev),
-            float(time) if time else None,
-            place,
-            cgroup,
-        ]
+        self.last = self.row_of(
+            printed | {"unit": match["unit"] or match["late_unit"]}, value, line
+        )
         self.held.append(self.last)
-        if self.mark is None and printed and numbers.is_ambiguous(printed):
-            self.doubtful.append((self.last, printed))
+        if self.mark is None and count and numbers.is_ambiguous(count):
+            self.doubtful.append((self.last, count))
+        return True
 
     def _is_another_excerpt(self, reading: re.Match[str]) -> bool:
         """Tell whether a reading after prose repeats an event, or stands far from the last."""
         if len(self.log.just_passed()) > _MAX_REMARK and lines.stands_alone(reading, []):
             return True
-        key = _key(reading)
+        key = key_of(reading.groupdict())
         return any((row[_EVENT], *row[_PLACE:]) == key for row in self.held[:_MAX_COMPARED])
 
     def _ends_whole(self, text: str, reading: re.Match[str]) -> bool:
@@ -217,56 +213,43 @@ class PerfText(PerfRun):
             return self.intact(text, text.endswith((".slice", ".scope", ".service")))
         return reading.end("event") < len(text) or self.event_is_whole(text, reading["event"])
 
-    def _read_metrics(self, match: re.Match[str]) -> None:
-        if self.mark is None:
-            self._settle(lines.decimal_mark(match))
+    def _read_metrics(self, match: re.Match[str]) -> bool:
+        self.mark = self.mark or lines.decimal_mark(match)
         if match["group"]:
             self.last = None
-        if self.last is not None:
-            if match["running_pct"]:
-                self.last[_RUNNING] = decimal(match["running_pct"])
-            if match["stddev_pct"]:
-                self.last[_STDDEV] = decimal(match["stddev_pct"])
-
-    def _settle(self, mark: str | None) -> None:
-        """Take the run's decimal mark, and read the numbers that waited for it."""
-        if mark:
-            self.mark = mark
-            for row, printed in self.doubtful:
-                row[_VALUE] = numbers.number(printed, mark)
-            self.doubtful = []
+        for column, share in ((_RUNNING, match["running_pct"]), (_STDDEV, match["stddev_pct"])):
+            if self.last and share:
+                self.last[column] = decimal(share)
+        return True
 
     def release(self) -> None:
-        if self.doubtful:
-            self._do_without_mark()
+        notable = []
+        for row, count in self.doubtful:
+            if self.mark:
+                row[_VALUE] = numbers.number(count, self.mark)
+                continue
+            # Read what perf counts in whole numbers as whole, and leave the rest out.
+            is_whole = row[_UNIT] in _WHOLE_UNITS and "-clock" not in row[_EVENT]
+            row[_VALUE] = float(re.sub(r"\D", "", count)) if is_whole else None
+            if "." in count or not is_whole:  # 4,096 is read as anybody would read it
+                notable.append((count, row[_LINE]))
+        for count, line in notable[:1]:
+            message = (
+                f"nothing in this report shows whether the mark in {count} is a decimal mark, so "
+                "counts are read as whole numbers and other such values left out; settle it with "
+                "--decimal (decimal in Python)"
+            )
+            self.warn("ambiguous-number", message, line=line)
         self.log.rows["perf_stat"] += self.held
-        self.held = []
-
-    def _do_without_mark(self) -> None:
-        """Read what perf counts in whole numbers as whole, and leave the rest out."""
-        for row, printed in self.doubtful:
-            whole = row[_UNIT] in _WHOLE_UNITS and "-clock" not in row[_EVENT]
-            row[_VALUE] = float(re.sub(r"\D", "", printed)) if whole else None
-        # A count such as 4,096 is read as anybody would read it.
-        notable = [(row, text) for row, text in self.doubtful if "." in text or not row[_VALUE]]
-        self.doubtful = []
-        if not notable:
-            return
-        row, printed = notable[0]
-        message = (
-            f"nothing in this report shows whether the mark in {printed} is a decimal mark, so "
-            "counts are read as whole numbers and other such values left out; settle it with "
-            "--decimal (decimal in Python)"
-        )
-        self.warn("ambiguous-number", message, row[_LINE])
+        self.held, self.doubtful = [], []
 
     def close(self) -> None:
         self.release()
         super().close()
 
     def bulk_form(self) -> Hashable | None:
-        waiting = self.doubtful or self.headed or self.elapsed
-        return (PerfText, self.mark) if super().bulk_form() and not waiting else None
+        is_waiting = self.doubtful or self.headed or self.elapsed or self.ended
+        return None if is_waiting else (PerfText, self.mark)
 
     def layout(self, shape: str) -> Layout | None:
         match = lines.READING.match(shape) or lines.METRICS.match(shape)
@@ -292,11 +275,5 @@ class PerfText(PerfRun):
         reading = self.interruption and lines.NUMBERED.match(text) and lines.READING.match(text)
         if reading and not lines.resumes(reading) and not self.log.cut:
             return False  # prose, unless an elapsed line follows
-        if lines.RESEMBLES.match(text) or lines.WITHOUT_EVENT.match(text):
-            return True
-        return self.log.cut and text[0].isdigit()
-
-
-def _key(reading: re.Match[str]) -> tuple[str | None, ...]:
-    """What tells a reading from the others of its report."""
-    return reading.group("event", "location", "cgroup")
+        is_like = lines.RESEMBLES.match(text) or lines.WITHOUT_EVENT.match(text)
+        return bool(is_like) or (self.log.cut and text[0].isdigit())

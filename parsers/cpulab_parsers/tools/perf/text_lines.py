@@ -88,14 +88,11 @@ _PUNCTUATED = pattern(r"[-_/:.]\w| ")
 
 def is_plausible(reading: re.Match[str]) -> bool:
     """Tell a reading from prose such as "3 files changed" in the middle of a report."""
-    if reading["time_s"] or reading["status"] or reading["metric"] or reading["running_pct"]:
+    if any(reading.group("time_s", "status", "metric", "running_pct")):
         return True
-    event = reading["event"]
+    event, spaced = reading["event"], _gap(reading) > 1
     if reading["unit"]:
-        padded = reading.start("event") - reading.end("unit") > 1
-        spaced = padded and _gap(reading) == 1 + _UNIT_COLUMN
-    else:
-        spaced = _gap(reading) > 1
+        spaced = _gap(reading) == 1 + _UNIT_COLUMN and _gap(reading, "unit") > 1
     return spaced or bool(_PUNCTUATED.search(event) or FAMILIAR_EVENT.match(event))
 
 
@@ -110,17 +107,14 @@ def is_laid_out(reading: re.Match[str]) -> bool:
     return _gap(reading) == 1 + _UNIT_COLUMN and not (reading["unit"] or reading["cgroup"])
 
 
-def _gap(reading: re.Match[str]) -> int:
-    return reading.start("event") - reading.end("value")
+def _gap(reading: re.Match[str], before: str = "value") -> int:
+    return reading.start("event") - reading.end(before)
 
 
 def stands_alone(reading: re.Match[str], asked_for: list[str]) -> bool:
     """Tell whether a line is surely a reading, with no heading above it to say so."""
-    if reading["status"] or reading["running_pct"] or reading["stddev_pct"]:
-        return True
-    if reading["time_s"]:
-        return True
-    if reading["metric"] and _METRIC_MARK.match(reading["metric"]):
+    is_adorned = any(reading.group("time_s", "status", "running_pct", "stddev_pct"))
+    if is_adorned or _METRIC_MARK.match(reading["metric"] or ""):
         return True
     # "3 instructions" may be prose; perf leaves a wide gap, or prints a unit.
     event = reading["event"]

@@ -1,6 +1,10 @@
-"""`perf stat -x SEP`: fields parted by any string, with no heading and no quoting.
+"""perf stat's forms for programs, which have no heading: `-x SEP` and `-j`.
 
 [time,] [location, [cpus,]] value, unit, event, [cgroup,] [deviation%,] run time, running%, ...
+{"interval" : 1.001, "cpu" : "0", "counter-value" : "66.000000", "event" : "page-faults", ...}
+
+Any string may part the fields, and none is quoted. A decimal comma makes a line invalid JSON, so
+it is read by its keys and not by a JSON parser.
 """
 
 import re
@@ -11,7 +15,7 @@ from typing import NamedTuple
 
 from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.shell.words import Words
-from cpulab_parsers.text.numbers import decimal
+from cpulab_parsers.text.numbers import DECIMAL, decimal
 from cpulab_parsers.tools.perf import report
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
 from cpulab_parsers.tools.run import Layout, Log, Role, pattern, spans_of
@@ -32,6 +36,28 @@ class Form(NamedTuple):
     reading: re.Pattern[str]
     metrics: re.Pattern[str]
     resembles: re.Pattern[str]
+
+
+def _member(keys: str, value: str, repeat: str = "?") -> str:
+    """Return an expression that finds a member anywhere in an object."""
+    return rf'(?=(?:.*?"(?:{keys})"\s*+:\s*+{value}){repeat})'
+
+
+_JSON = Form(
+    reading=pattern(
+        r"\{"  # perf leaves out the closing brace after some events
+        + _member("counter-value", rf'"?(?:(?P<value>{DECIMAL})|{STATUS})[",}}\s]', "")
+        + _member("event", r'"(?P<event>[^"]++)"', "")
+        + _member("unit", r'"(?P<unit>[^"]*+)"')
+        + _member("pcnt-running", rf"(?P<running_pct>{DECIMAL})")
+        + _member("variance", rf"(?P<stddev_pct>{DECIMAL})")
+        + _member("interval|timestamp", r"(?P<time_s>\d{1,12}\.\d{1,9})")
+        + _member("cgroup", r'"(?P<cgroup>[^"]*+)"')
+        + _member("cpu|core|cache|cluster|die|socket|node|thread", r'"(?P<location>[^"]++)"')
+    ),
+    metrics=pattern(r'\{(?!.*"counter-value").*"metric-(?:value|unit)"'),
+    resembles=pattern(r'\{.{0,300}"counter-value"'),
+)
 
 
 @lru_cache(maxsize=64)
@@ -57,15 +83,10 @@ def _form(separator: str, with_share: bool) -> Form:
     deviation = rf"(?:{sep}(?P<stddev_pct>{_PERCENTAGE})%)?"
     share = rf"{sep}\d++{sep}(?P<running_pct>{_PERCENTAGE})"
     late_deviation = rf"(?:{sep}(?P<late_stddev_pct>{_PERCENTAGE})%)?"  # as the manual has it
-    if spaces:
-        unit = rf"(?:(?P<unit>{UNIT}){sep})?"
-        end = share + late_deviation + last_sep
-    elif with_share:
-        unit = rf"(?P<unit>{UNIT}|[A-Za-z][\w/]*+(?={sep}[A-Za-z])|){sep}"
-        end = share + late_deviation + last_sep
-    else:  # before 4.1, and before 3.14 there is no unit either
+    end = share + late_deviation + last_sep if with_share else "(?P<running_pct>)$"  # before 4.1
+    unit = rf"(?P<unit>{UNIT}|[A-Za-z][\w/]*+(?={sep}[A-Za-z])|){sep}"
+    if spaces or not with_share:  # before 3.14 there is no unit either
         unit = rf"(?:(?P<unit>{UNIT}|){sep})?"
-        end = "(?P<running_pct>)(?P<late_stddev_pct>)$"
     value = rf"(?:(?P<value>\d{{1,30}}(?:[.,]\d{{1,30}})??)|{STATUS}){sep}"
     # A line of metrics alone has empty fields, of which stripping leaves nothing if they are blank.
     no_value = f"(?:{sep}){{2}}"
@@ -80,7 +101,9 @@ def _form(separator: str, with_share: bool) -> Form:
 
 def _detect(text: str, log: Log) -> Form | None:
     """Return the form that reads a line, if it is a reading."""
-    command = log.shell.command if log.shell.runs_program(PerfSeparated) else None
+    if _JSON.resembles.match(text):
+        return _JSON
+    command = log.shell.command if log.shell.runs_program(PerfRun) else None
     asked = _separators_asked(tuple(command.programs)) if command else []
     seen = [match[1] for match in _AROUND_RUN_TIME.finditer(text[:1000]) if match[1].strip(" ")]
     for separator in dict.fromkeys([*asked, *seen[:_MAX_TRIED], " "]):
@@ -88,9 +111,8 @@ def _detect(text: str, log: Log) -> Form | None:
         if match and (command or _is_evident(match, separator)):
             return _form(separator, True)
     for separator in (*asked, *_USUAL_SEPARATORS):
-        if separator not in text or separator == " ":
-            continue
-        match = _form(separator, False).reading.match(text)
+        is_there = separator != " " and separator in text
+        match = _form(separator, False).reading.match(text) if is_there else None
         if match and not log.cut and (asked or report.FAMILIAR_EVENT.match(match["event"])):
             return _form(separator, False)
     return None
@@ -113,50 +135,59 @@ def _is_evident(reading: re.Match[str], separator: str) -> bool:
     return not reading["unit"] or decimal(reading["running_pct"]) == 100
 
 
-class PerfSeparated(PerfRun):
+class PerfMachine(PerfRun):
     """The lines from one invocation, all in the form of its first."""
 
-    START = r"\d|<not |CPU-?\d|[SN]-?\d|summary|\S.{0,62}?-\d++ ?[^\w ]"
+    START = (
+        rf"\d|<not |CPU-?\d|[SN]-?\d|summary|{_JSON.resembles.pattern}|\S.{{0,62}}?-\d++ ?[^\w ]"
+    )
+
+    form: Form | None = None
 
     @classmethod
     def opens(cls, text: str, log: Log) -> bool:
         return _detect(text, log) is not None
 
-    def begin(self) -> None:
-        super().begin()
-        self.form: Form | None = None
-
     def feed(self, text: str) -> bool:
-        self.form = self.form or _detect(text, self.log)
+        form = self.form = self.form or _detect(text, self.log)
         self.notice_restart(text)
-        if self.form is None or self.ended:
+        if form is None or self.ended:
             return False
-        match = self.form.reading.match(text)
-        if not match:
-            return bool(self.form.metrics.match(text)) or (self.log.cut and self.garbled(text))
-        time, summary, location, _, value, status, unit, event, cgroup, stddev, running, late = (
-            match.groups()
-        )
-        if self.log.cut and not running and not self.event_is_whole(text, event):
+        if not (match := form.reading.match(text)):
+            is_own = self.log.cut or form is _JSON  # or else it may have another separator
+            return bool(form.metrics.match(text)) or (is_own and self.garbled(text))
+        printed = match.groupdict()
+        if form is _JSON and not self.intact(text, text.endswith("}")):
             return True
-        if summary or (self.time_s and not time and self.options.get("no-csv-summary")):
-            self.headed = True
-        shares = (running, stddev or late)
-        return self.add_reading(event, value, unit, status, *shares, time, location, cgroup)
+        if (
+            self.log.cut
+            and not match["running_pct"]
+            and not self.event_is_whole(text, match["event"])
+        ):
+            return True
+        is_total = (
+            self.time_s and not match["time_s"] and self.options.get("summary", "no-csv-summary")
+        )
+        self.headed |= bool(printed.get("summary") or is_total)
+        printed["stddev_pct"] = printed.get("late_stddev_pct") or match["stddev_pct"]
+        printed["location"] = self.bulk_text("location", match["location"] or "")
+        return self.add_reading(printed)
 
     def bulk_form(self) -> Hashable | None:
-        return super().bulk_form() and self.form
+        return None if self.ended else self.form
 
     def layout(self, shape: str) -> Layout | None:
-        if self.form is None:
-            return None
+        assert self.form
         if match := self.form.reading.match(shape):
             spans = spans_of(match, late_stddev_pct="stddev_pct")
-            twice = match["stddev_pct"] and match["late_stddev_pct"]
-            return Layout(Role.ROW, spans) if match["time_s"] and not twice else None
+            return Layout(Role.ROW, spans) if match["time_s"] else None
         return Layout(Role.NOTHING, {}) if self.form.metrics.match(shape) else None
 
+    def bulk_text(self, column: str, printed: str) -> str | None:
+        if column == "location" and printed.lstrip("-").isdigit():  # as JSON names a CPU
+            return f"CPU{printed}"
+        return super().bulk_text(column, printed)
+
     def resembles(self, text: str) -> bool:
-        return bool(
-            self.form and (self.form.resembles.match(text) or (self.log.cut and text[0].isdigit()))
-        )
+        is_like = self.form and self.form.resembles.match(text)
+        return bool(is_like) or (self.log.cut and text[0].isdigit())

@@ -1,1 +1,0 @@
-"""sysbench: its report, the wording of its versions, and its interval lines."""
