@@ -1,7 +1,5 @@
 """Report each command whose output gave no rows, if it failed or looks like a measurement."""
 
-from collections.abc import Sequence
-
 from cpulab_parsers.failures import CAUSES, Notice
 from cpulab_parsers.shell import commands
 from cpulab_parsers.shell.commands import Statement
@@ -49,6 +47,7 @@ _MONITOR = pattern(
     r"|.{0,40}(?:\s%(?:usr|user)\s|IFACE\s++rxpck/s)|top - |# Percona Toolkit"
 )
 _DOCUMENT = pattern(r"(?i:.*\.(?:md|rst|html?|js|sh|py|pl|cnf|conf|ini|toml))")
+_FENCES = ("```", "~~~")
 _NO_WORK = frozenset(
     {"--help", "--version", "help", "version", "list", "pull", "build", "install", "ps", "get"}
     | {"describe", "status", "info", "prepare", "cleanup", "--initialize"}
@@ -66,10 +65,17 @@ class Unread:
         self._lines: list[Line] = []
         self._statements: set[int] = set()  # that gave runs
         self._runs: list[Run] = []  # the first and the last that measure something
+        # In a document, output stands in its command's code block. Inline code has none.
+        self._is_document = _DOCUMENT.fullmatch(log.source) is not None
+        self._indent = "    " if log.raw.startswith("    ") else ""
+        self._is_over = self._is_document and "`" in log.raw
 
     def note(self, text: str) -> None:
         """Take a line that nothing could read."""
-        self._lines.append((self._log.line, text))
+        if self._is_document:
+            self._is_over |= text.startswith(_FENCES) or not self._log.raw.startswith(self._indent)
+        if not self._is_over:
+            self._lines.append((self._log.line, text))
         if len(self._lines) > 3 * _MAX_KEPT:
             del self._lines[_MAX_KEPT:-_MAX_KEPT]
 
@@ -99,7 +105,7 @@ class Unread:
         if self._runs:  # between those, a line may be their own
             first, last = self._runs[0].first_line, self._runs[-1].last_line
             lines = [line for line in lines if not first <= line[0] <= last]
-        measured = _measurements(lines, programs, self._log.source)
+        measured = _measurements(lines, programs, self._is_document)
         # One line is enough where nothing else came of the command.
         if len(measured) > (0 if programs and not self._statements else 1):
             cause = "the output of {} looks like a measurement, but gave no rows"
@@ -121,7 +127,7 @@ def _program(statement: Statement) -> Words:
     return words if statement.is_program or words[:1] == ("make",) else ()
 
 
-def _is_work(programs: Sequence[Words]) -> bool:
+def _is_work(programs: list[Words]) -> bool:
     return any(_is_benchmark(words) or words[0].startswith("./") for words in programs)
 
 
@@ -141,12 +147,11 @@ def _does_no_work(words: Words) -> bool:
     return bool(_HOUSEKEEPING.fullmatch(name(words[0]))) and not _is_benchmark(words)
 
 
-def _measurements(lines: Sequence[Line], programs: Sequence[Words], source: str) -> list[Line]:
+def _measurements(lines: list[Line], programs: list[Words], is_document: bool) -> list[Line]:
     """Return the lines that have a number with a unit of speed, or stand in a table under one.
 
     What a program prints may be a sentence; with no program, or in a document, it is prose.
     """
-    is_document = _DOCUMENT.fullmatch(source)
     if not programs and (is_document or any(_MONITOR.match(text) for _, text in lines)):
         return []
     from_benchmark = any(map(_is_benchmark, programs))

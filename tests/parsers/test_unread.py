@@ -92,3 +92,21 @@ def test_a_picture_among_logs_is_a_side_file(tmp_path):
 
 def test_rates_with_no_command_still_get_a_warning():
     assert diagnostics("alder: 120 MB/s\nbirch: 130 MB/s\n", "code") == ["unrecognised"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (
+            "It ran:\n\n    sysbench cpu --time=9 run\n\n(2.5 for all, or 3.1 GHz).\n",
+            "no-benchmark",
+        ),
+        ("```sh\n$ ./coremark.exe\n```\n\nScore: 24301.33\n", "no-benchmark"),
+        ("- `sysbench cpu --time=9 run`\n\nalder: 1200 events/sec\n", "no-benchmark"),
+        ("```\n$ ./coremark.exe\n\nIterations/Sec : 24301.33\n```\n", "unrecognised"),
+        ("It ran:\n\n    $ ./coremark.exe\n    Iterations/Sec : 24301.33\n", "unrecognised"),
+    ],
+)
+def test_in_a_document_only_a_code_block_holds_output(tmp_path, text, code):
+    (tmp_path / "README.md").write_text(text)
+    assert cpulab.read(tmp_path / "README.md")["diagnostics"]["code"].tolist() == [code]
