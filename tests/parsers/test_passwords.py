@@ -2,7 +2,7 @@ import re
 import shlex
 
 import pytest
-from parser_samples import PERF, STREAM, SYSBENCH, rows, values
+from parser_samples import PERF, STREAM, SYSBENCH, diagnostics, rows, values
 
 import cpulab_parsers as parsers
 
@@ -163,3 +163,26 @@ def test_tables_that_were_stored_unmasked_are_masked():
     assert runs["environment"].tolist() == ['["MODE=***1"]', '["MODE=***3"]']
     assert runs["words"][0] == '["./stream", "-H", "X-Id: ***2"]'
     assert runs["command"][0] == "MODE=***1 ./stream -H 'X-Id: ***2'"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "read: IOPS=12.3k, BW=48.0MiB/s (50.4MB/s)",
+        "ops=1200 avg_latency=3.5ms P99=12usec",
+        "COPY=12.5GB/s GFLOPS=88.1",
+    ],
+)
+def test_a_diagnostic_shows_measured_values(line):
+    [message] = diagnostics(f"$ ./bench\n{line}\n", "message")
+    assert message.endswith(line)
+
+
+@pytest.mark.parametrize(
+    "secret",
+    ["PIN=314159", "P=3.14159", "ONE_TIME=314159", "DB_PASS=314159/s", "BW=x314159", "OPS=1,a314159"],
+)  # fmt: skip
+def test_a_secret_beside_a_measured_value_stays_masked(secret):
+    [message] = diagnostics(f"$ ./bench\nIOPS=12.3k, {secret} at 5 MB/s\n", "message")
+    assert "IOPS=12.3k" in message
+    assert "14159" not in message
