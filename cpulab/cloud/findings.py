@@ -50,11 +50,11 @@ def rule_errors(
     k is the geometric mean of workload / rule over the other groups of the column `left_out`.
     """
     log_k = np.log(rows[workload] / rule).dropna()
-    rows = rows.loc[log_k.index]
-    weights = cpu_weights(rows["cpu_name"])
+    weights = cpu_weights(rows["cpu_name"].loc[log_k.index])
+    groups, _ = rows[left_out].loc[log_k.index].factorize()
 
-    def of_others(values: pd.Series) -> pd.Series:
-        return values.sum() - values.groupby(rows[left_out]).transform("sum")
+    def of_others(values: pd.Series) -> np.ndarray:
+        return values.sum() - np.bincount(groups, values)[groups]
 
     return np.expm1(of_others(weights * log_k) / of_others(weights) - log_k)
 

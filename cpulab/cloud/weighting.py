@@ -6,7 +6,8 @@ import pandas as pd
 
 def cpu_weights(cpus: pd.Series) -> pd.Series:
     """A weight for each row, such that the rows of one CPU name add up to 1."""
-    return 1 / cpus.map(cpus.value_counts()).astype(float)
+    codes, _ = cpus.factorize()
+    return pd.Series(1 / np.bincount(codes)[codes], cpus.index)
 
 
 def typical(values: pd.Series, rows: pd.DataFrame, share: float = 0.5) -> float:
@@ -16,6 +17,6 @@ def typical(values: pd.Series, rows: pd.DataFrame, share: float = 0.5) -> float:
     """
     if (values := values.dropna()).empty:
         return np.nan
-    weights = cpu_weights(rows.loc[values.index, "cpu_name"])
+    weights = cpu_weights(rows["cpu_name"].loc[values.index])
     # Just under the share, so that an exact tie falls the same way on every platform.
     return float(np.quantile(values, share - 1e-9, weights=weights, method="inverted_cdf"))

@@ -36,15 +36,14 @@ def issue_widths(data: Dataset) -> pd.Series:
 def caches(data: Dataset) -> pd.DataFrame:
     """Each server's caches in KiB: one L3 (`one_l3`), and a core's share of `L1`, `L2` and `L3`.
 
-    lscpu does not say how many cores share a cache. Where it sums the caches, the share is exact;
-    else an L3 is taken to be a socket's, which says nothing in a virtual machine.
+    lscpu does not say how many cores share a cache. The L3 of a machine is the most that any of its
+    listings shows, which says nothing in a virtual machine.
     """
-    rows = servers(data)
+    rows, lscpu = servers(data), data["lscpu"].dropna(subset="l3_kib").astype({"machine": "str"})
     single = pd.DataFrame(list(rows["cache_kib"]), rows.index)
-    lscpu = data["lscpu"].astype({"machine": "str", "l3_kib": float})
-    summed = lscpu[lscpu["caches_summed"].fillna(False)].groupby("machine")["l3_kib"].max()
-    per_socket = lscpu.groupby("machine")["l3_kib"].max().where(rows["hypervisor"].isna())
-    total_l3 = summed.combine_first(per_socket * rows["sockets"])
+    listed = map(data.topology, lscpu["machine"], lscpu["config"], lscpu["source"])
+    lscpu["total"] = [shown and shown.cache_kib["L3"] * shown.last_level_caches for shown in listed]
+    total_l3 = lscpu.groupby("machine")["total"].max().where(rows["hypervisor"].isna())
     shares = single.assign(L3=total_l3 / rows["cores"], one_l3=single["L3"])
     # Two facts that only the articles' other sources give.
     sheet = data.published["ft2000-vs-ft2500-spec"].query("machine == 'phytium-ft2500'")
