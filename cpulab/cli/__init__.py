@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 
 import click
 
@@ -14,6 +15,7 @@ from cpulab.cli.parse import parse
 from cpulab.cli.report import report
 from cpulab.cli.study import init, reproduce
 from cpulab.files.signals import unwind_on_sigterm
+from cpulab.files.writing import FULL_DISK
 
 
 class _Commands(click.Group):
@@ -28,6 +30,8 @@ class _Commands(click.Group):
         except OSError as error:
             if error.strerror == os.strerror(errno.EEXIST):  # from mkdir
                 error.strerror = "is a file, where a folder is needed"
+            if error.errno in FULL_DISK and not error.filename:
+                fail(f"no room is left for the output, or in {tempfile.gettempdir()} (TMPDIR)")
             fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         except ValueError as error:
             from cpulab_parsers import LogError

@@ -1,64 +1,56 @@
 """The files, folders and pipes of a command line as one list of logs."""
 
 import os
-import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from cpulab.data import inputs, store
+import click
+
+from cpulab.data import store
+from cpulab.data.inputs import Inputs, as_source, list_logs, logs_by_layout, merge
 from cpulab_parsers import LogError, Options
 
 
-def gather(
-    arguments: Sequence[str], spool: Path, options: Options
-) -> tuple[inputs.Inputs, set[str]]:
-    """List the logs, and those of them that were named one by one.
+def gather(arguments: Sequence[str], spool: Path, options: Options) -> tuple[Inputs, set[str]]:
+    """The logs, and the sources of those that were named one by one.
 
-    Sources are relative to the deepest folder that holds all the arguments. A pipe can be read
-    only once, and only by this process, so it is copied into `spool`.
+    Sources are relative to the deepest folder that holds all the arguments.
     """
     # Links are not followed here, so that a source keeps the name that it was given.
-    homes = {
+    folders = {
         name: os.path.abspath(name if Path(name).is_dir() else Path(name).parent)  # noqa: PTH100
         for name in arguments
         if name != "-" and not Path(name).is_fifo()
     }
-    base = os.path.commonpath(list(homes.values())) if homes else ""
-    files = {os.path.realpath(name): Path(name).name for name in homes if not Path(name).is_dir()}
-    recur = len(set(files.values())) < len(files)
-    several: list[inputs.Inputs] = []
-    named: set[str] = set()
-    for argument in dict.fromkeys(arguments):
-        path, prefix = Path(argument), Path()
-        if argument not in homes:
-            name = "stdin" if argument == "-" else path.name
-            copy = _copy_pipe(argument, spool / f"pipe-{len(several)}", options.max_bytes)
-            logs = inputs.logs_by_layout([f"<{name}>"]).assign(machine=name)
-            part = inputs.Inputs(logs, {f"<{name}>": str(copy)}, {f"<{name}>": ("", name)})
-        elif store.is_store(path):
-            raise LogError(f"{path}: its cpulab.json marks it as parsed tables, not logs")
-        else:
-            prefix = Path(homes[argument]).relative_to(base)
-            part = inputs.list_logs(path, options)
-        if argument in homes and not path.is_dir() and part.homes:
+    base = Path(os.path.commonpath(list(folders.values())) if folders else "")
+    files = {os.path.realpath(name): Path(name).name for name in folders if not Path(name).is_dir()}
+    names_recur = len(set(files.values())) < len(files)
+    parts: dict[str, Inputs] = {}
+    for name in dict.fromkeys(arguments):
+        if name not in folders:
+            parts[name] = _piped(name, spool / f"pipe-{len(parts)}", options.max_bytes)
+            continue
+        if store.is_store(path := Path(name)):
+            raise LogError("its cpulab.json marks it as parsed tables, not logs", path)
+        part, prefix = list_logs(path, options), Path(folders[name]).relative_to(base)
+        if not path.is_dir():
             # Files are read as one folder: by their names, or if those recur, by their paths.
-            [(source, (_, name))] = part.homes.items()
-            name = (prefix / name).as_posix() if recur else name
-            part = replace(part, homes={source: (Path(base).name, inputs.as_source(name))})
-        several.append(part.under(prefix))
-        if argument == "-" or not path.is_dir():
-            named.update(several[-1].paths)
-    return inputs.merge(several), named
+            within = as_source((prefix / path.name).as_posix() if names_recur else path.name)
+            part = replace(part, homes=dict.fromkeys(part.homes, (base.name, within)))
+        parts[name] = part.under(prefix)
+    named = [part.paths for name, part in parts.items() if name == "-" or not Path(name).is_dir()]
+    return merge(list(parts.values())), set().union(*named)
 
 
-def _copy_pipe(argument: str, copy: Path, max_bytes: int) -> Path:
-    opened = nullcontext(sys.stdin.buffer) if argument == "-" else Path(argument).open("rb")  # noqa: SIM115
-    with opened as pipe, copy.open("wb") as file:
+def _piped(argument: str, copy: Path, max_bytes: int) -> Inputs:
+    """A pipe's log. It is copied, as a pipe can be read only once and only by this process."""
+    name = "stdin" if argument == "-" else Path(argument).name
+    source = f"<{name}>"
+    with click.open_file(argument, "rb") as pipe, copy.open("wb") as file:
         while block := pipe.read(2**20):
             file.write(block)
             if file.tell() > max_bytes:
-                name = "<stdin>" if argument == "-" else argument
-                raise LogError(f"{name}: longer than {max_bytes} bytes; raise --max-bytes")
-    return copy
+                raise LogError(f"longer than {max_bytes} bytes; raise --max-bytes", source)
+    logs = logs_by_layout([source]).assign(machine=name)
+    return Inputs(logs, {source: str(copy)}, {source: ("", name)})

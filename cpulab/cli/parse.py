@@ -1,18 +1,16 @@
 """`cpulab parse`: logs to tidy tables."""
 
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from cpulab.cli import options
 from cpulab.cli.messages import answer, fail, progress_bar, say
-from cpulab.files.writing import FULL_DISK, staging_area
+from cpulab.files.writing import staging_area
 
 _FORMATS = click.Choice(["csv", "json", "parquet"])
 
@@ -66,7 +64,8 @@ def parse(
             raise click.UsageError(cause)
     file_format = asked_format or "csv"
 
-    with staging_area(out) if out else _temporary_folder() as staging:
+    with staging_area(out) if out else TemporaryDirectory(prefix="cpulab-parse-") as temporary:
+        staging = Path(temporary)
         inputs, named = arguments.gather(paths, staging, settings)
         logs = {source for _, source in inputs.to_read()}
         if not logs and inputs.results.empty and not inputs.notes:
@@ -99,17 +98,6 @@ def parse(
             answer(summary.overview(tables["runs"], staging))
     if (named & logs) - read:
         sys.exit(1)
-
-
-@contextmanager
-def _temporary_folder() -> Iterator[Path]:
-    try:
-        with tempfile.TemporaryDirectory(prefix="cpulab-parse-") as name:
-            yield Path(name)
-    except OSError as error:
-        if error.errno in FULL_DISK:
-            fail(f"no room is left in {tempfile.gettempdir()} (TMPDIR) or on standard output")
-        raise
 
 
 def _print_tables(staging: Path, table: str | None, file_format: str, tools: list[str]) -> None:

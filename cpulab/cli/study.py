@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from cpulab.cli import options
-from cpulab.cli.messages import fail, progress_bar, say
+from cpulab.cli.messages import fail, say
 from cpulab.files.bundled import notebook_paths
 from cpulab.files.writing import write_whole
 
@@ -36,14 +36,7 @@ def reproduce(notebooks: list[str], out: Path, style: str, lang: str) -> None:
     posts = [path for path in paths if path in {Path(name).resolve() for name in notebooks}]
     others = [path for name, path in study.items() if name not in {p.name for p in paths}]
     site = len(others) < len(study)
-    with progress_bar() as bar:
-        task = bar.add_task("Running notebooks", total=len(paths))
-
-        def announce(step: str) -> None:
-            say(step)
-            bar.advance(task)
-
-        build(out, paths, announce, others=others, posts=posts, site=site, style=style, lang=lang)
+    build(out, paths, say, others=others, posts=posts, site=site, style=style, lang=lang)
     page = f"notebooks/{paths[0].stem}.html" if len(paths) == 1 else "index.html"
     for name in [page] * site + [f"{path.stem}.md" for path in posts]:
         say(f"Open {out / name}")
