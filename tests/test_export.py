@@ -170,8 +170,8 @@ def test_publishing_replaces_its_own_files_whole_and_no_others(tmp_path):
     assert left == {"mine.txt": "mine", "kept": "new"}
 
 
-def test_a_cell_can_carry_a_link_and_a_row_an_anchor():
+def test_a_cell_can_carry_a_link_or_markup():
     frame = FRAME.assign(note=pd.Series([Markup("<code>x</code>"), "<i>"], dtype=object))
-    html = tables.to_html(frame, links={"qps": ['#a"b', None]}, ids=["first", "second"])
+    html = tables.to_html(frame, links={"qps": ['#a"b', None]})
     assert '<a href="#a&#34;b">28,208</a>' in html and "<td>3,602</td>" in html
-    assert '<tr id="second">' in html and "<code>x</code>" in html and "&lt;i&gt;" in html
+    assert "<code>x</code>" in html and "&lt;i&gt;" in html

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -18,12 +17,14 @@ from matplotlib.figure import Figure
 from cpulab.export import saving, tables
 from cpulab.plots import audit, caption
 from cpulab.plots.colours import machine_names
-from cpulab.plots.parts import Parts
+from cpulab.plots.restyle import restyled
 from cpulab.text.appearance import current, translated_data, translates_data
 from cpulab.text.language import Message, join, messages, tr, translate
 
 EXPORT_VARIABLE = "CPULAB_EXPORT_FOLDER"  # set by `cpulab reproduce` for its notebooks
 _SCREEN_DPI = 125
+
+_Mark = dict[str, Any]  # what an output's metadata says of it, for `cpulab reproduce` and the tests
 
 
 def show(
@@ -45,17 +46,14 @@ def show(
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name!r} will be a file's name: use letters, digits, - and _")
-    mark: dict[str, Any] = {
-        "name": name,
-        "title": title,
-        "covers": [covers] if isinstance(covers, str) else list(covers),
-    }
-    mark["note"] = note = join(" ", (subtitle, source))
-    metadata: dict[str, Any] = {"cpulab": mark}
+    kind, note = saving.kind_of(figure_or_table), join(" ", (subtitle, source))
+    covers = [covers] if isinstance(covers, str) else list(covers)
+    mark: _Mark = {"name": name, "title": title, "covers": covers, "note": note, "kind": kind}
+    metadata = {"cpulab": mark}
     context = copy_context()
     context.run(translates_data.set, translate_data)
-    if isinstance(figure_or_table, pd.DataFrame | pd.Series):
-        bundle = context.run(_table_bundle, figure_or_table, note, mark)
+    if isinstance(figure_or_table, tables.Table):
+        bundle = context.run(_table_bundle, figure_or_table, mark)
     else:
         figure = caption(figure_or_table, title, subtitle=subtitle, source=source)
         bundle = context.run(_figure_bundle, figure, mark)
@@ -75,28 +73,23 @@ def prose(template: str, /, **values: object) -> None:
     display(bundle, metadata={"messages": messages([message])}, raw=True)
 
 
-def _table_bundle(
-    table: pd.DataFrame | pd.Series, note: str, mark: dict[str, Any]
-) -> dict[str, str]:
+def _table_bundle(table: tables.Table, mark: _Mark) -> dict[str, str]:
     """A table's HTML and text. What else is known of it is added to `mark`."""
-    title = mark["title"]
-    mark |= {"kind": "table", "messages": _messages([title or "", note, *tables.labels(table)])}
+    title, note = mark["title"], mark["note"]
+    mark["messages"] = _messages([title or "", note, *tables.labels(table)])
     mark["csv"] = tables.to_csv(table)
     if folder := os.environ.get(EXPORT_VARIABLE):
         saving.save_every_format(table, Path(folder), mark["name"], title, note)
         link = f"[CSV](tables/{mark['name']}.csv)"
         mark["markdown"] = f"{tables.to_markdown(table, title, note)}\n{link}"
-    return {
-        "text/html": str(tables.to_html(table, title, note)),
-        "text/plain": "\n".join(filter(None, (title, tables.to_text(table)))),
-    }
+    text = "\n".join(filter(None, (title, tables.to_text(table))))
+    return {"text/html": str(tables.to_html(table, title, note)), "text/plain": text}
 
 
-def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
+def _figure_bundle(figure: Figure, mark: _Mark) -> dict[str, Any]:
     """A figure's picture and digest. What else is known of it is added to `mark`."""
-    heading = f"Figure {mark['name']}: {mark['title'] or 'untitled'}"
-    digest = f"{heading}\n{audit.digest(figure)}"
-    mark |= {"kind": "figure", "messages": _messages(Parts(figure).words())}
+    digest = f"Figure {mark['name']}: {mark['title'] or 'untitled'}\n{audit.digest(figure)}"
+    mark["messages"] = _messages(audit.words(figure))
     if mark["covers"]:
         mark["csv"] = saving.figure_csv(figure)
     # At one resolution, the layout, the picture and the audit measure each text once.
@@ -107,9 +100,9 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
         alt = tables.escape_markdown(translated_data(mark["title"] or mark["name"]))
         mark["markdown"] = f"![{alt}](figures/{mark['name']}.png)"
     else:
-        with saving.laid_out(figure) as ready:
-            picture = saving.render(ready, "png", _SCREEN_DPI)
-            mark["label_faults"] = audit.label_faults(ready)
+        figure = restyled(figure)
+        picture = saving.render(figure, ["png"], _SCREEN_DPI)["png"]
+        mark["label_faults"] = audit.label_faults(figure)
     dots = struct.unpack(">II", picture[16:24])  # a PNG's width and height
     mark["size"] = [round(96 * n / (saving.PRINT_DPI if folder else _SCREEN_DPI)) for n in dots]
     return {"image/png": base64.b64encode(picture).decode(), "text/plain": digest}
@@ -118,12 +111,9 @@ def _figure_bundle(figure: Figure, mark: dict[str, Any]) -> dict[str, Any]:
 def _messages(texts: list[str]) -> list[str]:
     """The catalogue entries that these texts need, apart from a machine's name at their start."""
     names = machine_names()
-    found = [text.partition(", ") for text in messages(texts, with_data=translates_data.get())]
-    return [
-        rest if first in names else first + comma + rest
-        for first, comma, rest in found
-        if rest or first not in names
-    ]
+    parts = (text.partition(", ") for text in messages(texts, with_data=translates_data.get()))
+    needed = (rest if first in names else first + comma + rest for first, comma, rest in parts)
+    return list(filter(None, needed))
 
 
 def shorten_errors() -> None:

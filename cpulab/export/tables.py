@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,42 +14,40 @@ from tabulate import tabulate
 from cpulab.export import pages
 from cpulab.files.writing import csv_field
 from cpulab.text.appearance import translated_data
-from cpulab.text.language import join, phrase
+from cpulab.text.language import Rewrite, join, phrase
 from cpulab.text.numbers import rounded_alike
+
+Table: TypeAlias = pd.DataFrame | pd.Series
+Links = Mapping[str, Iterable[str | None]]
 
 MISSING = "–"
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)")
 
 
-def to_csv(table: pd.DataFrame | pd.Series) -> str:
+def to_csv(table: Table) -> str:
     headings, rows, _ = as_cells(table, for_reading=False)
     lines = (",".join(cell and csv_field(cell) for cell in row) for row in (headings, *rows))
     return "".join((line or '""') + "\n" for line in lines)  # readers skip a blank line
 
 
-def to_markdown(table: pd.DataFrame | pd.Series, title: str | None = None, note: str = "") -> str:
+def to_markdown(table: Table, title: str | None = None, note: str = "") -> str:
     heading = f"**{escape_markdown(translated_data(title))}**" if title else ""
     note = escape_markdown(translated_data(note))
     parts = (heading, _tabulated(table, "pipe", escape_markdown), note)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def to_text(table: pd.DataFrame | pd.Series) -> str:
+def to_text(table: Table) -> str:
     return _tabulated(table, "simple", str)
 
 
 def to_html(
-    table: pd.DataFrame | pd.Series,
-    title: str | None = None,
-    note: str = "",
-    *,
-    links: Mapping[str, Iterable[str | None]] | None = None,
-    ids: Iterable[str] | None = None,
+    table: Table, title: str | None = None, note: str = "", *, links: Links | None = None
 ) -> Markup:
     """An HTML table, with numbers to the right, that needs no style sheet.
 
-    `links` gives, by heading, the address that each cell of a column leads to, and `ids` an anchor
-    for each row. A cell that is `Markup` stays HTML; pandas keeps those only as dtype `object`.
+    `links` gives, by heading, the address that each cell of a column leads to. A cell that is
+    `Markup` stays HTML; pandas keeps those only as dtype `object`.
     """
     headings, rows, numeric = as_cells(table, escape=escape)
     for heading, addresses in (links or {}).items():
@@ -59,8 +57,7 @@ def to_html(
                 row[column] = Markup('<a href="{}">{}</a>').format(address, row[column])
     words = {"title": translated_data(title or ""), "note": translated_data(note)}
     grid = {"headings": headings, "rows": rows, "numeric": numeric}
-    anchors = [] if ids is None else list(ids)
-    return Markup(pages.render(pages.__name__, "table.html", ids=anchors, **words, **grid))
+    return Markup(pages.render(pages.__name__, "table.html", **words, **grid))
 
 
 def escape_markdown(text: str) -> str:
@@ -68,7 +65,7 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def flattened(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+def flattened(table: Table) -> pd.DataFrame:
     """A frame with one row of headings, and with its index as columns if that names the rows."""
     frame = table.to_frame() if isinstance(table, pd.Series) else table
     levels = frame.columns.names
@@ -88,24 +85,21 @@ def _heading(parts: Iterable[Any], levels: list[Any]) -> str:
     return join(", ", (str(part) if level else phrase(part) for part, level in named))
 
 
-def labels(table: pd.DataFrame | pd.Series) -> list[str]:
+def labels(table: Table) -> list[str]:
     """The headings, and the words of the first column, which name the rows."""
     frame = flattened(table)
     first = frame.iloc[:, :1].to_numpy(object).ravel()
     return [*frame.columns, *(cell for cell in first if isinstance(cell, str))]
 
 
-def _tabulated(table: pd.DataFrame | pd.Series, style: str, escape: Callable[[str], str]) -> str:
+def _tabulated(table: Table, style: str, escape: Rewrite) -> str:
     headings, rows, numeric = as_cells(table, escape=escape)
     align = ["right" if is_number else "left" for is_number in numeric] if rows else None
     return tabulate(rows, headings, style, disable_numparse=True, colalign=align)
 
 
 def as_cells(
-    table: pd.DataFrame | pd.Series,
-    *,
-    for_reading: bool = True,
-    escape: Callable[[str], str] = str,
+    table: Table, *, for_reading: bool = True, escape: Rewrite = str
 ) -> tuple[list[str], list[list[str]], list[bool]]:
     """The headings, the rows as text, and which columns hold numbers.
 
@@ -117,9 +111,8 @@ def as_cells(
     is_missing = pd.isna(cells)
     # A transposed table, such as `Dataset.across` gives, has one quantity in each row.
     is_transposed = isinstance(table, pd.DataFrame) and (table.dtypes == "object").all()
-    for line, numbers in zip(
-        *((cells, is_number) if is_transposed else (cells.T, is_number.T)), strict=True
-    ):
+    lines, masks = (cells, is_number) if is_transposed else (cells.T, is_number.T)
+    for line, numbers in zip(lines, masks, strict=True):
         line[numbers] = rounded_alike(list(line[numbers]), for_reading)
     words = ~is_number & ~is_missing
     translate = translated_data if for_reading else str
@@ -131,9 +124,8 @@ def as_cells(
 
 
 def _word(value: object, for_reading: bool) -> str:
-    if for_reading and isinstance(value, bool | np.bool_):
-        return phrase("yes" if value else "no")
-    return value if isinstance(value, str) else str(value)
+    is_answer = for_reading and isinstance(value, bool | np.bool_)
+    return phrase("yes" if value else "no") if is_answer else str(value)
 
 
 def _is_number(value: Any) -> bool:

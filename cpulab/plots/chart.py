@@ -1,7 +1,8 @@
 """The page that a chart is drawn on: title, legend, panels and source line."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import matplotlib.pyplot as plt
@@ -9,14 +10,13 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.legend_handler import HandlerTuple
 from matplotlib.lines import Line2D
 
 from cpulab.plots.style import INK, MUTED, styled
 from cpulab.plots.text import plain, row_labels, wrap
-from cpulab.text.language import join, tr
+from cpulab.text.language import Message, Rewrite, join, tr
 
 WIDTH = 8.5  # inches: a blog's column, or most of a slide
 PAGE_HEIGHT = 9.5  # inches for a chart's panels: with its words, a page
@@ -25,16 +25,24 @@ _MAX_KEYS = 24
 _MIN_PANEL = 1.6
 _MARGIN = 0.12
 _GAP = 0.09
+_CAPTIONS: dict[str, dict[str, Any]] = {
+    "title": {"size": 13, "weight": "bold", "color": INK},
+    "subtitle": {"size": 9.5, "weight": "normal", "color": MUTED},
+    "source": {"size": 7.5, "weight": "normal", "color": MUTED},
+}
 
 Key = Artist | tuple[Artist, ...]
+Grid = list[tuple[Axes, pd.DataFrame]]  # each panel, with the rows that it shows
 
 
 class _Panel(Axes):
-    """Axes whose title, when it is set by hand, looks like a panel's heading."""
+    """Axes whose title, even when it is set by hand, is styled and wrapped as a panel's heading."""
 
     @styled()
-    def set_title(self, *args: Any, **kwargs: Any) -> Any:
-        return super().set_title(*args, **kwargs)
+    def set_title(self, label: str, *args: Any, **kwargs: Any) -> Any:
+        is_typeset = not isinstance(label, Message) and re.search("[$\n]", str(label))
+        label = label if is_typeset else wrap(label, 0.68 * panel_size(self)[0], 10, "bold")
+        return super().set_title(label, *args, **kwargs)
 
 
 class Chart(Figure):
@@ -42,79 +50,47 @@ class Chart(Figure):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.words = {"title": "", "subtitle": "", "source": ""}
-        self.keys: dict[str, Key] = {}
         self.body_height = self.get_figheight()
-        self.captions: list[Artist] = []  # the texts and the legend that `arrange` made
+        self.captions = {
+            part: self.text(0, 0, "", va="top", **look) for part, look in _CAPTIONS.items()
+        }
+        self.keys: dict[str, Key] = {}
+        self._legend: Legend | None = None
 
     @styled()
-    def arrange(
-        self,
-        translate: Callable[[str], str] = str,
-        scale: float = 1,
-        body_height: float | None = None,
-        min_height: float = 0,
-    ) -> None:
+    def arrange(self, translate: Rewrite = str, scale: float = 1, min_height: float = 0) -> None:
         """Stack title, subtitle and legend above the panels, and the source line below.
 
-        `translate` is applied to the words, and `scale` enlarges them. By default the panels keep
-        the height that they were made with.
+        The legend is made anew, with `translate` applied to its words and `scale` to their size.
         """
-        # Not `artist.remove()`: in a copy of the chart, that would empty the original's lists.
-        self.texts[:] = [text for text in self.texts if text not in self.captions]
-        self.legends[:] = [legend for legend in self.legends if legend not in self.captions]
-        above = [
-            self._paragraph(translate(self.words["title"]), 13 * scale, INK, "bold"),
-            self._paragraph(translate(self.words["subtitle"]), 9.5 * scale, MUTED),
-            self._fitted_legend(translate, 9 * scale),
-        ]
-        below = self._paragraph(translate(self.words["source"]), 7.5 * scale, MUTED)
-        header = [(artist, self._height(artist) + _GAP * scale) for artist in above if artist]
-        footer = self._height(below) + _MARGIN if below else 0
-        words = footer + sum(height for _, height in header) + _MARGIN
-        self.set_figheight(max(min_height, round(words + (body_height or self.body_height), 1)))
-        top = self.get_figheight() - _MARGIN
-        for artist, height in header:
-            self._place(artist, top)
-            top -= height
-        if below:
-            self._place(below, footer - _MARGIN / 3)
-        self.captions = [artist for artist in (*above, below) if artist]
-        body = (0, footer / self.get_figheight(), 1, (top - footer) / self.get_figheight())
-        self.set_layout_engine(ConstrainedLayoutEngine(rect=body))
+        title, subtitle, source = self.captions.values()
+        above = [title, subtitle] + ([self._fit_legend(translate, scale)] if self.keys else [])
+        inches = {part: part.get_window_extent().height / self.dpi for part in (*above, source)}
+        header = {part: inches[part] + _GAP * scale for part in above if inches[part]}
+        footer = inches[source] and inches[source] + _MARGIN
+        needed = _MARGIN + sum(header.values()) + self.body_height + footer
+        height = max(min_height, round(needed, 1))
+        self.set_figheight(height)
+        left, top = _MARGIN / self.get_figwidth(), height - _MARGIN
+        for part, room in header.items():
+            place = part.set_bbox_to_anchor if isinstance(part, Legend) else part.set_position
+            place((left, top / height))
+            top -= room
+        source.set_position((left, (footer - _MARGIN / 3) / height))
+        self.set_layout_engine("constrained", rect=(0, footer / height, 1, (top - footer) / height))
 
-    def _paragraph(self, words: str, size: float, colour: str, weight: str = "normal") -> Any:
-        if not words:
-            return None
-        # Hinting widens text on screen by a few percent.
-        text = wrap(words, self.get_figwidth() * 0.97 - 2 * _MARGIN, size, weight)
-        return self.text(0, 0, text, size=size, color=colour, weight=weight, va="top")
-
-    def _fitted_legend(self, translate: Callable[[str], str], size: float) -> Any:
-        """The legend, in as many columns as fit."""
-        room = self.get_figwidth() - 2 * _MARGIN
-
-        def fitted(label: str) -> str:
-            return wrap(translate(label), room - size / 12, size)
-
-        for columns in range(min(len(self.keys), 6), 0, -1):
-            legend = _legend(
-                self, self.keys, fitted, ncols=columns, loc="upper left", fontsize=size
-            )
-            if columns == 1 or legend.get_window_extent().width <= room * self.dpi:
-                return legend
-            legend.remove()
-        return None
-
-    def _height(self, artist: Artist) -> float:
-        return artist.get_window_extent().height / self.dpi
-
-    def _place(self, artist: Any, top: float) -> None:
-        corner = (_MARGIN / self.get_figwidth(), top / self.get_figheight())
-        if artist in self.legends:
-            artist.set_bbox_to_anchor(corner)
-        else:
-            artist.set_position(corner)
+    def _fit_legend(self, translate: Rewrite, scale: float) -> Legend:
+        """The legend in as many columns as fit, in place of the last one."""
+        room, size = self.get_figwidth() - 2 * _MARGIN, 9 * scale
+        keys = {wrap(translate(name), room - size / 12, size): key for name, key in _few(self.keys)}
+        look = {"loc": "upper left", "fontsize": size, "markerscale": scale}
+        for columns in range(min(len(keys), 6), 0, -1):
+            # Not `remove()`: in a copy of the chart, that would empty the original's list.
+            self.legends[:] = [legend for legend in self.legends if legend is not self._legend]
+            self._legend = legend = _legend(self, keys, ncols=columns, **look)
+            if legend.get_window_extent().width <= room * self.dpi:
+                break
+        return legend
 
 
 @styled()
@@ -153,13 +129,16 @@ def caption(
     figure = figure_of(figure)
     given = {"title": title, "subtitle": subtitle, "source": source}
     if isinstance(figure, Chart):
-        figure.words |= {part: text for part, text in given.items() if text is not None}
+        room = figure.get_figwidth() * 0.97 - 2 * _MARGIN  # hinting widens text on screen
+        for part, look in _CAPTIONS.items():
+            if (text := given[part]) is not None:
+                figure.captions[part].set_text(wrap(text, room, look["size"], look["weight"]))
         figure.arrange()
         return figure
     if title or subtitle:
         figure.suptitle(plain(join("\n", (title, subtitle))), wrap=True)
     if source:
-        figure.supxlabel(plain(source), size=7.5, color=MUTED, wrap=True)
+        figure.supxlabel(plain(source), wrap=True, **_CAPTIONS["source"])
     if any(given.values()) and figure.get_layout_engine() is None:
         figure.set_layout_engine("tight")
     return figure
@@ -170,9 +149,26 @@ def figure_of(thing: Figure | Axes) -> Figure:
     return thing.figure.get_figure(root=True)
 
 
-def panel_height(axes: Sequence[Axes]) -> float:
-    """The inches that each row of these panels gets."""
-    return figure_of(axes[0]).get_figheight() / len({ax.get_position().y0 for ax in axes})
+def facets(frame: pd.DataFrame, panel: str | None, ax: Axes | None, **grid: Any) -> Grid:
+    """A panel for each value of the column `panel`, or else one. `grid` is for `panels`."""
+    if panel is None:
+        return [(ax or panels(1, height=grid["height"])[0], frame)]
+    if ax is not None:
+        raise ValueError("give either `panel`, which makes its own Axes, or `ax`")
+    titles = row_labels(frame, panel)
+    count = titles.nunique()
+    columns = grid.pop("columns", None) or (2 if count == 4 else 3)
+    axes = dict(zip(titles.unique(), panels(count, columns=columns, **grid), strict=True))
+    for title, axis in axes.items():
+        axis.set_title(tr("{name}", name=title))
+    return [(axis, frame[titles == title]) for title, axis in axes.items()]
+
+
+def panel_size(ax: Axes) -> tuple[float, float]:
+    """The width and height, in inches, of this panel's share of its figure."""
+    spec, (width, height) = ax.get_subplotspec(), figure_of(ax).get_size_inches()
+    rows, columns = spec.get_geometry()[:2] if spec else (1, 1)
+    return width / columns, height / rows
 
 
 def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
@@ -182,44 +178,25 @@ def add_legend(ax: Axes, keys: Mapping[str, Key]) -> None:
         figure.keys |= keys
         figure.arrange()
     elif keys:
-        _legend(ax, keys, plain)
+        _legend(ax, {plain(name): key for name, key in _few(keys)})
 
 
 def flag_key(frame: pd.DataFrame, swatch: Callable[..., Artist], *looks: str) -> dict[str, Key]:
     """The legend's entry for all reasons in `_flag`: a `swatch` for each value of the `looks`."""
     doubtful = frame[frame["_flag"] != ""]
-    distinct = doubtful[list(looks)].drop_duplicates().head(_MAX_SWATCHES).to_numpy()
-    swatches = tuple(swatch(*look) for look in distinct)
+    distinct = dict.fromkeys(map(tuple, doubtful[list(looks)].to_numpy()))
+    swatches = tuple(swatch(*look) for look in distinct)[:_MAX_SWATCHES]
     return {join("; ", doubtful["_flag"].unique()): swatches} if swatches else {}
 
 
-def _legend(owner: Any, keys: Mapping[str, Key], fit: Callable[[str], str], **look: Any) -> Legend:
+def _few(keys: Mapping[str, Key]) -> list[tuple[str, Key]]:
+    """The keys that a legend has room for, and a count of the rest."""
+    rest = tr("and {count} more", count=len(keys) - _MAX_KEYS), Line2D([], [], ls="None")
+    return list(keys.items())[:_MAX_KEYS] + [rest] * (len(keys) > _MAX_KEYS)
+
+
+def _legend(owner: Any, keys: Mapping[str, Key], **look: Any) -> Legend:
     """A legend in which an entry may have several swatches, side by side."""
-    shown = dict(list(keys.items())[:_MAX_KEYS])
-    if len(keys) > len(shown):
-        shown[tr("and {count} more", count=len(keys) - len(shown))] = Line2D([], [], ls="None")
-    swatches = max(len(key) if isinstance(key, tuple) else 1 for key in shown.values())
-    return owner.legend(
-        list(shown.values()),
-        [fit(label) for label in shown],
-        handler_map={tuple: HandlerTuple(ndivide=None, pad=0.15)},
-        handlelength=max(1.6, 0.8 * swatches),
-        **look,
-    )
-
-
-def facets(
-    frame: pd.DataFrame, panel: str | None, ax: Axes | None, **grid: Any
-) -> list[tuple[Axes, pd.DataFrame]]:
-    """Each panel's Axes with its rows. `grid` holds the options of `panels`."""
-    if panel is None:
-        return [(ax or panels(1, height=grid["height"])[0], frame)]
-    if ax is not None:
-        raise ValueError("give either `panel`, which makes its own Axes, or `ax`")
-    titles = row_labels(frame, panel)
-    groups = [(title, frame[titles == title]) for title in titles.unique()]
-    columns = min(len(groups), grid.pop("columns", None) or (2 if len(groups) == 4 else 3))
-    axes = panels(len(groups), columns=columns, **grid)
-    for axis, (title, _) in zip(axes, groups, strict=True):
-        axis.set_title(wrap(str(title), (WIDTH - 2.3) / columns, 10, "bold"))
-    return [(axis, rows) for axis, (_, rows) in zip(axes, groups, strict=True)]
+    swatches = max(len(key) if isinstance(key, tuple) else 1 for key in keys.values())
+    look["handler_map"] = {tuple: HandlerTuple(ndivide=None, pad=0.15)}
+    return owner.legend(keys.values(), keys, handlelength=max(1.6, 0.8 * swatches), **look)

@@ -1,7 +1,6 @@
 """Each machine's name and colour, the same in every figure of a notebook or a report."""
 
 from collections import Counter
-from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -18,10 +17,18 @@ NEUTRAL = "#5b6b7a"
 _SERIES = ("#2B4A6F", "#E0A43B", "#6FB1A0", "#A8434B", "#B3A6D4", "#7A7A52", "#8C8C8C")
 LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 
-_names: dict[str, str] = {}
+_names: dict[str, str] = {}  # of the machines that `use_machines` listed, in their order
+_chosen: dict[str, str] = {}  # the colours that it was given
 _colours: dict[str, str] = {}
-_chosen: dict[str, str] = {}
-_listed: list[str] = []
+
+
+def mixed(colour: str, amount: float) -> str:
+    """The colour with that share of white in it, or of black if the share is negative."""
+    towards = 1.0 if amount > 0 else 0.0
+    return to_hex(tuple(np.array(to_rgb(colour)) * (1 - abs(amount)) + towards * abs(amount)))
+
+
+_EVERY_COLOUR = (*PALETTE, *(mixed(colour, -0.5) for colour in PALETTE))
 
 
 def use_machines(machines: pd.DataFrame) -> None:
@@ -30,12 +37,12 @@ def use_machines(machines: pd.DataFrame) -> None:
     Colours follow the order of the rows, unless a `color` column gives one. Without this call, a
     machine is shown by its id and keeps the colour it got when it was first drawn.
     """
-    global _names, _colours, _chosen, _listed
-    _listed, _names = list(machines.index), machines["display_name"].dropna().to_dict()
+    global _names, _colours, _chosen
+    _names = machines["display_name"].astype(object).fillna(machines.index.to_series()).to_dict()
     chosen = machines.get("color", pd.Series()).dropna().items()
     _chosen = {machine: colour for machine, colour in chosen if is_color_like(colour)}
     _colours = dict(_chosen)
-    for machine in _listed:
+    for machine in _names:
         machine_colour(machine)
 
 
@@ -50,14 +57,9 @@ def machine_names() -> set[str]:
 
 def machine_colour(machine: str) -> str:
     if machine not in _colours:
-        unused = [colour for colour in _every_colour() if colour not in _colours.values()]
-        _colours[machine] = unused[0] if unused else PALETTE[len(_colours) % len(PALETTE)]
+        unused = (colour for colour in _EVERY_COLOUR if colour not in _colours.values())
+        _colours[machine] = next(unused, PALETTE[len(_colours) % len(PALETTE)])
     return _colours[machine]
-
-
-@cache
-def _every_colour() -> tuple[str, ...]:
-    return (*PALETTE, *(mixed(colour, -0.5) for colour in PALETTE))
 
 
 def colour_of(rows: pd.DataFrame) -> str:
@@ -72,7 +74,7 @@ def row_colours(rows: pd.DataFrame) -> pd.Series:
     In a fleet too large to tell apart by colour, only the colours that were chosen are kept.
     """
     machines = rows["machine"].astype(object) if "machine" in rows else pd.Series(None, rows.index)
-    if machines.nunique() > len(_every_colour()):
+    if machines.nunique() > len(_EVERY_COLOUR):
         return machines.map(lambda machine: _chosen.get(machine, NEUTRAL))
     return machines.map(lambda machine: NEUTRAL if pd.isna(machine) else machine_colour(machine))
 
@@ -84,7 +86,7 @@ def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> d
     """
     colours = row_colours(frame).groupby(frame[column], sort=False).unique()
     names = frame[column].unique()  # an index would forget how to translate them
-    bases = {name: own[0] for name, own in zip(names, colours, strict=True) if len(own) == 1}
+    bases = {name: used[0] for name, used in zip(names, colours, strict=True) if len(used) == 1}
     if len(bases) < len(colours) or (len(bases) > 1 and set(bases.values()) == {NEUTRAL}):
         return dict(zip(names, cycle(_SERIES)))
     shades = {base: _shades(base, n, lightest) for base, n in Counter(bases.values()).items()}
@@ -93,19 +95,12 @@ def series_colours(frame: pd.DataFrame, column: str, lightest: float = 0.6) -> d
 
 def machine_rank(machine: str) -> int:
     """A machine's place in the list given to `use_machines`; any other comes after them."""
-    return _listed.index(machine) if machine in _listed else len(_listed)
+    return [*_names, machine].index(machine)
 
 
 def _shades(colour: str, count: int, lightest: float) -> list[str]:
     """Shades from dark to light, which tell apart the series of one machine."""
-    amounts = np.linspace(-0.35 if count > 2 else 0, lightest, count)
-    return [mixed(colour, amount) for amount in amounts] if count > 1 else [colour]
-
-
-def mixed(colour: str, amount: float) -> str:
-    """The colour with that share of white in it, or of black if the share is negative."""
-    towards = 1.0 if amount > 0 else 0.0
-    return to_hex(tuple(np.array(to_rgb(colour)) * (1 - abs(amount)) + towards * abs(amount)))
+    return [mixed(colour, share) for share in np.linspace(-0.35 * (count > 2), lightest, count)]
 
 
 def readable(colour: str) -> str:

@@ -2,27 +2,27 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache, partial
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
 
-from cpulab.plots.axes import scale, size_label
-from cpulab.plots.chart import Key, add_legend, facets, flag_key
+from cpulab.plots.axes import scale
+from cpulab.plots.chart import Grid, Key, add_legend, facets, flag_key
 from cpulab.plots.colours import NEUTRAL, colour_of, machine_rank, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
 from cpulab.plots.labels import EdgeLabels, Label, PointLabels
 from cpulab.plots.rows import MARKERS
 from cpulab.plots.style import INK, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, labelled, listed, plain, value_label, wrap
+from cpulab.text import numbers
 from cpulab.text.language import join, phrase, tr
-
-_Grid = list[tuple[Axes, pd.DataFrame]]
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
 _MAX_MARKERS = 40
@@ -72,7 +72,7 @@ def lines(
     names = _series_columns(frame, along, series, panel)
     frame = labelled(frame, series=names, flag=flag)
     looks = _line_styles(_in_series_order(frame, names), markers)
-    grid = _grid(frame, x, y, options)
+    grid = _xy_panels(frame, x, y, **options)
     named: dict[str, Key] = {name: Line2D([], [], **look) for name, look in looks.items() if name}
     for ax, rows in grid:
         ends: list[Label] = []
@@ -96,7 +96,7 @@ def lines(
         EdgeLabels(ax, ends if len(grid) == 1 else [], "right")
     places = [(plain(name), place, 0.0, MUTED) for name, place in (events or {}).items()]
     EdgeLabels(grid[0][0], places, "top")
-    return _finish(grid, frame, x, y, named if len(grid) > 1 else {}, options)
+    return _with_legend(grid[0][0], frame, named if len(grid) > 1 else {})
 
 
 @styled()
@@ -118,7 +118,7 @@ def scatter(
     """
     panel = options.get("panel")
     frame = labelled(frame, x, y, panel, name=label, flag=flag)
-    grid = _grid(frame, x, y, options)
+    grid = _xy_panels(frame, x, y, **options)
     keys: dict[str, Key] = {}
     for ax, rows in grid:
         with recording(ax, x, y):
@@ -136,7 +136,7 @@ def scatter(
                     keys[phrase(band)] = Patch(**_BAND)
             PointLabels(ax, _extremes(_draw_points(ax, points, x, y), _MAX_POINT_LABELS))
         ax.margins(0.08)
-    return _finish(grid, frame, x, y, keys, options)
+    return _with_legend(grid[0][0], frame, keys)
 
 
 @styled()
@@ -155,13 +155,13 @@ def latency_curve(
     """
     smallest, largest = frame["size_mib"].min(), frame["size_mib"].max()
     stated = {
-        f"lscpu {level}\n{size_label(kib / 1024)}": kib / 1024
+        f"lscpu {level}\n{numbers.size(kib * 1024)}": kib / 1024
         for level, kib in (caches_kib or {}).items()
         if smallest <= kib / 1024 <= largest
     }
     options = {"logx": 2, "logy": True, "xlabel": "Working set", "events": stated, **options}
     ax = lines(frame, "size_mib", y, **options)
-    ax.xaxis.set_major_formatter(FuncFormatter(size_label))
+    ax.xaxis.set_major_formatter(lambda mib, _: numbers.size(mib * 2**20))
     if levels is not None:
         with recording(ax):
             _draw_levels(ax, levels, y, smallest, largest)
@@ -171,14 +171,11 @@ def latency_curve(
 def _draw_levels(ax: Axes, levels: pd.DataFrame, y: str, start: float, largest: float) -> None:
     names: list[Label] = []
     for level in levels.dropna(subset="latency_ns").to_dict("records"):
-        end, height = level["size_kib"] / 1024, level["latency_ns"]
-        text = tr(
-            "{level}: {latency} ns", level=phrase(level["level"]), latency=value_label(height)
-        )
-        if pd.isna(end):
-            end = largest
-        else:
-            text = join("\n", [text, tr("to {size}", size=size_label(end))])
+        kib, height, name = level["size_kib"], level["latency_ns"], phrase(level["level"])
+        text = tr("{level}: {latency} ns", level=name, latency=value_label(height))
+        end = largest if pd.isna(kib) else kib / 1024
+        if pd.notna(kib):
+            text = join("\n", [text, tr("to {size}", size=numbers.size(kib * 1024))])
         plateau = pd.DataFrame({"name": level["level"], "size_mib": [start, end], y: height})
         record(ax, "level", plateau, list(plateau))
         ax.plot([start, end], [height, height], color=INK, linewidth=0.9, marker="|")
@@ -238,18 +235,17 @@ def _in_series_order(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Machines in their order, numbers and categories in theirs, and run 2 before run 10."""
 
     def rank(column: pd.Series) -> pd.Series:
-        if column.name != "machine" and not pd.api.types.is_string_dtype(column.dtype):
-            return column
-        names = sorted(column.dropna().unique(), key=lambda name: _natural_key(str(name)))
         if column.name == "machine":
-            names.sort(key=machine_rank)
-        return column.astype(object).map({name: place for place, name in enumerate(names)})
+            column = column.astype(object).map(lambda name: f"{machine_rank(name)} {name}")
+        return column.map(_natural_key) if pd.api.types.is_string_dtype(column.dtype) else column
 
     return frame.sort_values(columns, key=rank, kind="stable", na_position="first")
 
 
-def _natural_key(text: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
+@cache
+def _natural_key(name: object) -> str:
+    text = "" if pd.isna(name) else str(name).casefold()
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text)
 
 
 def _line_styles(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]]:
@@ -268,44 +264,42 @@ def _line_styles(frame: pd.DataFrame, markers: bool) -> dict[str, dict[str, Any]
     }
 
 
-def _grid(frame: pd.DataFrame, x: str, y: str, options: dict[str, Any]) -> _Grid:
-    known = {"xlabel", "ylabel", "logx", "logy", "zero", "panel", "columns", "sharey", "ax"}
-    if unknown := options.keys() - known:
-        raise TypeError(f"unknown option {min(unknown)!r}; there are {', '.join(sorted(known))}")
-    panel = options.get("panel")
-    grid = facets(
-        frame,
-        panel,
-        options.get("ax"),
-        height=2.5 if panel else 3.9,
-        columns=options.get("columns"),
-        sharex=True,
-        sharey=options.get("sharey", True),
-    )
-    for ax, _ in grid:
-        scale(ax, "x", options.get("logx", False), whole=pd.api.types.is_integer_dtype(frame[x]))
-        scale(ax, "y", options.get("logy", False))
+def _xy_panels(
+    frame: pd.DataFrame,
+    x: str,
+    y: str,
+    *,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    logx: bool | int = False,
+    logy: bool | int = False,
+    zero: bool = True,
+    panel: str | None = None,
+    columns: int | None = None,
+    sharey: bool = True,
+    ax: Axes | None = None,
+) -> Grid:
+    """Panels with their scales set, and with labels on the axes that show ticks."""
+    height = 2.5 if panel else 3.9
+    grid = facets(frame, panel, ax, height=height, columns=columns, sharex=True, sharey=sharey)
+    for axis, _ in grid:
+        scale(axis, "x", logx, whole=pd.api.types.is_integer_dtype(frame[x]))
+        scale(axis, "y", logy)
+        if zero and not logy:
+            axis.update_datalim([(0, 0)], updatex=False)
+            floor = axis.add_artist(Artist())  # draws nothing, and keeps the margin from passing 0
+            floor.sticky_edges.y.append(0)
+        spec, (width, height) = axis.get_subplotspec(), np.divide(axis.bbox.size, axis.figure.dpi)
+        if axis.xaxis.get_tick_params().get("labelbottom", True):
+            axis.set_xlabel(wrap(axis_label(x, xlabel), width, 9.5))
+        if len(grid) == 1 or (spec and spec.is_first_col()):
+            axis.set_ylabel(wrap(axis_label(y, ylabel), max(1.7, height), 9.5))
     return grid
 
 
-def _finish(
-    grid: _Grid, frame: pd.DataFrame, x: str, y: str, keys: dict[str, Key], options: dict[str, Any]
-) -> Axes:
-    """The first panel, once all start at zero, name the axes that show ticks, and have a legend."""
-    xlabel, ylabel = axis_label(x, options.get("xlabel")), axis_label(y, options.get("ylabel"))
-    for ax, _ in grid:
-        if options.get("zero", True) and not options.get("logy") and ax.lines:
-            ax.update_datalim([(0, 0)], updatex=False)
-            ax.lines[0].sticky_edges.y.append(0)
-            ax.autoscale_view()
-        if ax.xaxis.get_tick_params().get("labelbottom", True):
-            ax.set_xlabel(wrap(xlabel, ax.bbox.width / ax.figure.dpi, 9.5))
-        spec = ax.get_subplotspec()
-        if len(grid) == 1 or (spec and spec.is_first_col()):
-            ax.set_ylabel(wrap(ylabel, max(1.7, ax.bbox.height / ax.figure.dpi), 9.5))
+def _with_legend(ax: Axes, frame: pd.DataFrame, keys: dict[str, Key]) -> Axes:
+    """The Axes, given a legend of these keys and of the frame's doubtful points."""
+    hollow = partial(Line2D, [], [], mfc="white", **_POINT)
     coloured = frame.assign(_colour=row_colours(frame))
-    doubts = flag_key(
-        coloured, lambda colour: Line2D([], [], color=colour, mfc="white", **_POINT), "_colour"
-    )
-    add_legend(grid[0][0], keys | doubts)
-    return grid[0][0]
+    add_legend(ax, keys | flag_key(coloured, lambda colour: hollow(color=colour), "_colour"))
+    return ax

@@ -1,12 +1,11 @@
 """The dark style: each colour of a figure drawn for white paper, as it looks on a dark page."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.collections import Collection
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
@@ -17,25 +16,23 @@ from cpulab.plots.style import ON_FILL
 _PAGE = to_rgba_array("#16181d")[0, :3]
 
 
-def darken(artists: Iterable[Artist]) -> None:
-    """Recolour the artists. Ticks that are made later take the colours of the first."""
-    for artist in artists:
-        if isinstance(artist, Text):
-            if artist.get_label() != ON_FILL["label"] and brightness(artist.get_color()) < 0.95:
-                artist.set_color(*_on_dark(artist.get_color(), floor=0.62))
-        elif isinstance(artist, Line2D):
-            parts = ("color", "markerfacecolor", "markeredgecolor")
-            colours = {part: _on_dark(getattr(artist, f"get_{part}")()) for part in parts}
-            artist.set(**{part: colour[0] for part, colour in colours.items() if colour})
-        elif isinstance(artist, Patch | Collection):
-            face = _on_dark(artist.get_facecolor(), is_fill=True)
-            edge = _on_dark(artist.get_edgecolor())
-            if isinstance(artist, Patch):
-                artist.set(alpha=None, facecolor=face[0], edgecolor=edge[0])
-            else:  # a colour map's colours are data
-                artist.set(
-                    edgecolor=edge, **{"facecolor": face} if artist.get_array() is None else {}
-                )
+def darken(figure: Figure) -> None:
+    """Recolour the figure. Ticks that are made later take the colours of the first."""
+    shapes: list[Any] = [*figure.findobj(Patch), *figure.findobj(Collection)]
+    for text in figure.findobj(Text):
+        shapes += filter(None, (text.get_bbox_patch(), getattr(text, "arrow_patch", None)))
+        if text.get_label() != ON_FILL and brightness(text.get_color()) < 0.95:
+            text.set_color(*_on_dark(text.get_color(), floor=0.62))
+    for line in figure.findobj(Line2D):
+        colours = [line.get_color(), line.get_markerfacecolor(), line.get_markeredgecolor()]
+        line.set(**dict(zip(("color", "mfc", "mec"), _on_dark(colours), strict=True)))
+    for shape in shapes:
+        faces = _on_dark(shape.get_facecolor(), is_fill=True)
+        edges = _on_dark(shape.get_edgecolor())
+        if isinstance(shape, Patch):
+            shape.set(alpha=None, facecolor=faces[0], edgecolor=edges[0])
+        else:  # a colour map's colours are data
+            shape.set(edgecolor=edges, **{"facecolor": faces} if shape.get_array() is None else {})
 
 
 def _on_dark(colours: Any, floor: float = 0.45, is_fill: bool = False) -> list[Any]:

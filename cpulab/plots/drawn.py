@@ -21,7 +21,6 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.transforms import Transform
 
 from cpulab.plots.colours import machine_name
-from cpulab.plots.parts import marks
 from cpulab.plots.text import FLAGS, Columns, listed
 from cpulab.text.numbers import rounded
 
@@ -34,9 +33,9 @@ _recorded: WeakSet[Artist] = WeakSet()
 def recording(ax: Axes, x: str = "x", y: str = "y") -> Iterator[None]:
     """What is drawn in this block is told to `record`. `x` and `y` name the Axes' columns."""
     _records.setdefault(ax, ({"x": x, "y": y}, []))
-    before = set(marks(ax))
+    before = set(_marks(ax))
     yield
-    _recorded.update(set(marks(ax)) - before)
+    _recorded.update(set(_marks(ax)) - before)
 
 
 def record(ax: Axes, mark: str, rows: pd.DataFrame, *columns: Columns | None) -> None:
@@ -80,10 +79,14 @@ def drawn_data(figure: Figure, digits: int) -> pd.DataFrame:
     return data.astype(object).map(text)
 
 
+def _marks(ax: Axes) -> list[Artist]:
+    return [*ax.lines, *ax.patches, *ax.collections, *ax.images]
+
+
 def _rows(ax: Axes) -> Iterator[pd.DataFrame]:
     headings, recorded = _records.get(ax, ({}, []))
     yield from recorded
-    for artist in marks(ax):
+    for artist in _marks(ax):
         if artist not in _recorded and artist.get_visible():
             mark, columns = _read(ax, artist)
             for which, axis in (("x", ax.xaxis), ("y", ax.yaxis)):

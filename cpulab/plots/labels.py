@@ -1,6 +1,7 @@
 """Labels beside lines and points, placed at drawing time so that they suit anyone's data."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -8,8 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from cpulab.plots.colours import readable
-from cpulab.plots.style import SMALL
+from cpulab.plots.colours import brightness, readable
+from cpulab.plots.style import INK, ON_FILL, SMALL
 
 Label = tuple[str, float, float, str]  # text, x, y, colour
 # Where a point's label may stand, in steps that clear the point; of equals, the first is taken.
@@ -77,28 +78,27 @@ class PointLabels(_Labels):
         """Give each label the nearest spot that covers no point, line or other label."""
         pixel = renderer.points_to_pixels(1)
         points = self.ax.transData.transform([label.xy for label in self.labels])
-        taken = [Bbox([point, point]).padded(4 * pixel) for point in points]
-        paths = [
-            line.get_transform().transform_path(line.get_path())
-            for line in self.ax.lines
-            if line.get_linestyle() != "None"
-        ]
+        taken: list[Any] = [np.array([point - 4 * pixel, point + 4 * pixel]) for point in points]
+        lines = (line for line in self.ax.lines if line.get_linestyle() != "None")
+        paths = [line.get_transform().transform_path(line.get_path()) for line in lines]
+
+        def cost(centre: np.ndarray, size: np.ndarray, point: np.ndarray) -> float:
+            spot = Bbox([centre - size / 2, centre + size / 2])
+            outside = self.ax.bbox.count_contains(spot.get_points()) < 2
+            crossed = sum(path.intersects_bbox(spot, filled=False) for path in paths)
+            rise = abs(centre[1] - point[1]) / pixel
+            return 1000 * outside + 100 * spot.count_overlaps(taken) + 15 * crossed + rise
+
         for label, point in zip(self.labels, points, strict=True):
-            label.xyann = (0, 0)
             size = np.array(label.get_window_extent(renderer).size)
             centres = point + _DIRECTIONS * (np.multiply((6, 4), pixel) + size / 2)
-            spots = [Bbox([centre - size / 2, centre + size / 2]) for centre in centres]
-            others = np.array([box.extents for box in taken])
-            best = min(spots, key=lambda spot: self._cost(spot, point, others, paths, pixel))
-            label.xyann = tuple((best.get_points().mean(axis=0) - point) / pixel)
-            taken.append(best.padded(pixel))
+            best = min(centres, key=partial(cost, size=size, point=point))
+            label.xyann = tuple((best - point) / pixel)
+            taken.append(best + np.outer((-1, 1), size / 2 + pixel))
 
-    def _cost(
-        self, spot: Bbox, point: np.ndarray, others: np.ndarray, paths: list[Any], pixel: float
-    ) -> float:
-        (low, high), (start, end) = spot.get_points(), self.ax.bbox.get_points()
-        outside = (low < start).any() or (high > end).any()
-        covered = ((low <= others[:, 2:]) & (high >= others[:, :2])).all(axis=1).sum()
-        crossed = sum(path.intersects_bbox(spot, filled=False) for path in paths)
-        rise = abs(spot.y0 + spot.height / 2 - point[1]) / pixel
-        return 1000 * outside + 100 * covered + 15 * crossed + rise
+
+def write_on(ax: Axes, x: float, y: float, text: str, fill: Any, size: float = SMALL) -> None:
+    """Write in the middle of a bar or a cell, in an ink that shows on its colour."""
+    # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
+    ink = "white" if brightness(fill) < 0.5 else INK
+    ax.text(x, y, text, ha="center", va="center", size=size, c=ink, label=ON_FILL, in_layout=False)

@@ -10,23 +10,26 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 from matplotlib.text import Annotation
 from matplotlib.ticker import PercentFormatter
 
 from cpulab.plots.axes import name_rows, scale
-from cpulab.plots.chart import PAGE_HEIGHT, Key, add_legend, facets, flag_key, panel_height, panels
-from cpulab.plots.colours import (
-    NEUTRAL,
-    PALETTE,
-    brightness,
-    colour_of,
-    readable,
-    row_colours,
-    series_colours,
+from cpulab.plots.chart import (
+    PAGE_HEIGHT,
+    WIDTH,
+    Grid,
+    Key,
+    add_legend,
+    facets,
+    flag_key,
+    panel_size,
+    panels,
 )
+from cpulab.plots.colours import NEUTRAL, PALETTE, colour_of, readable, row_colours, series_colours
 from cpulab.plots.drawn import record, record_levels, recording
-from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, ON_FILL, SMALL, styled
+from cpulab.plots.labels import write_on
+from cpulab.plots.style import INK, LINE_HEIGHT, MUTED, SMALL, styled
 from cpulab.plots.text import Columns, axis_label, labelled, plain, value_label, wrap
 from cpulab.text.language import join, tr
 
@@ -84,33 +87,25 @@ def stacked(
 ) -> Axes:
     """One bar for each label, divided among the values of `part`, in these `colours`."""
     frame = labelled(frame, value, row=label, part=part, flag=flag)
-    _refuse_repeats(frame, ["_row", "_part"])
-    names, parts = _wrapped(frame["_row"], 2.9), frame["_part"].unique()
-    [(ax, _)] = facets(frame, None, ax, height=0.8 + 0.42 * len(names))
-    row_height = min(0.42, (PAGE_HEIGHT - 0.8) / len(names))
-    widths = frame.pivot(index="_row", columns="_part", values=value).loc[list(names), parts]
+    _refuse_repeats(frame, "_part")
+    fills = dict(zip(frame["_part"].unique(), cycle(colours)))
+    widths = frame.pivot(index="_row", columns="_part", values=value)[list(fills)]
     widths = widths.astype(float).fillna(0)
-    starts, longest = widths.cumsum(axis=1) - widths, widths.sum(axis=1).max()
-    doubtful = set(map(tuple, frame.loc[frame["_flag"] != "", ["_row", "_part"]].to_numpy()))
-    keys: dict[str, Any] = {}
-    with recording(ax, x=value):
-        record(ax, "bar", frame, label, part, value, flag)
-        for name, colour in zip(parts, cycle(colours)):
-            hatch = [_HATCH["hatch"] * ((row, name) in doubtful) for row in names]
-            look: dict[str, Any] = {"fc": colour, "ec": "white", "hatch": hatch}
-            ax.barh(range(len(names)), widths[name], 0.7, starts[name], **look)
-            ink = "white" if brightness(colour) < 0.55 else INK
-            # Not `bar_label`: in a copy of the figure, its labels stay with the original's bars.
-            for y, width in enumerate(widths[name] if row_height >= LINE_HEIGHT else ()):
-                text = value_label(width, template) if width > 0.045 * longest else ""
-                middle = starts[name].iloc[y] + width / 2
-                ax.text(middle, y, text, ha="center", va="center", size=SMALL, c=ink, **ON_FILL)
-            keys[name] = Patch(color=colour)
-    scale(ax, "x")
-    _label_axes(ax, list(names.values()), row_height, axis_label(value, xlabel))
-    doubts = flag_key(frame, lambda name: Patch(fc=keys[name].get_fc(), **_HATCH), "_part")
-    add_legend(ax, keys | doubts)
-    return ax
+    starts, letter = widths.cumsum(axis=1) - widths, 0.015 * widths.sum(axis=1).max()
+    grid, row_height = _row_panels(frame, axis_label(value, xlabel), 0.42, ax=ax)
+    for axis, rows in grid:
+        with recording(axis, x=value):
+            record(axis, "bar", rows, label, part, value, flag)
+            by_part = pd.concat(rows[rows["_part"] == name] for name in fills)
+            for row, name, y, doubt in by_part[["_row", "_part", "_y", "_flag"]].to_numpy():
+                start, width, fill = starts.at[row, name], widths.at[row, name], fills[name]
+                axis.barh(y, width, 0.7, start, fc=fill, ec="white", hatch=doubt and "////")
+                text = value_label(width, template)
+                fits = width > letter * max(3, len(text)) and row_height >= LINE_HEIGHT
+                write_on(axis, start + width / 2, y, text if fits else "", fill)
+    keys = {name: Patch(color=colour) for name, colour in fills.items()}
+    add_legend(grid[0][0], keys | flag_key(frame, lambda name: _bar_key(fills[name]), "_part"))
+    return grid[0][0]
 
 
 @styled()
@@ -119,27 +114,25 @@ def strips(rows: pd.DataFrame, name_outliers: Callable[[pd.Series], str]) -> Axe
 
     Those that stand `apart` get one label on each side, since their dots often touch.
     """
-    by_strip, speed, apart = rows.groupby("strip", sort=False), rows["speed"], rows["apart"]
-    (ax,) = panels(1, height=0.9 + 0.58 * len(by_strip))
-    place, jitter = by_strip.ngroup(), ((by_strip.cumcount() * _GOLDEN + 0.5) % 1 - 0.5) * 0.44
-    ys = place + jitter.mask(apart, jitter / 2 + 0.06)
+    xlabel = tr("Speed, against the median of its group")
+    [(ax, rows)], _ = _row_panels(labelled(rows, row="strip"), xlabel, 0.58)
+    by_strip, speed, apart = rows.groupby("_y"), rows["speed"], rows["apart"]
+    jitter = ((by_strip.cumcount() * _GOLDEN + 0.5) % 1 - 0.5) * 0.44
+    ys = rows["_y"] + jitter.mask(apart, jitter / 2 + 0.06)
     size = np.clip(45 / np.sqrt(by_strip.size().max()), 2.2, 5)
     with recording(ax, x="speed"):
         record(ax, "dot", rows, "setup", "strip", "speed", "apart")
         ax.plot(speed[~apart], ys[~apart], "o", color=NEUTRAL, alpha=0.55, ms=size, mew=0)
         ax.plot(speed[apart], ys[apart], "o", color=_APART, ms=6.5, mew=0, zorder=3)
     look: dict[str, Any] = {"size": SMALL, "c": readable(_APART), "textcoords": "offset points"}
-    for (y, is_slow), side in rows[apart].sort_values("speed").groupby([place, speed < 1]):
+    for (y, is_slow), side in rows[apart].sort_values("speed").groupby(["_y", speed < 1]):
         end, offset, align = (0, -4, "left") if is_slow else (-1, 4, "right")
         text, corner = plain(name_outliers(side["setup"])), (side["speed"].iloc[end], y - 0.2)
         ax.annotate(text, corner, (offset, 0), ha=align, va="bottom", **look)
-    scale(ax, "x")
     ax.axvline(1, color=INK, linewidth=0.8, zorder=1)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     low, high = min(speed.min(), 0.92), max(speed.max(), 1.08)
     ax.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-    names = list(_wrapped(rows["strip"], 2.7).values())
-    _label_axes(ax, names, 0.58, tr("Speed, against the median of its group"))
     colours = {"A machine": NEUTRAL} | ({"Stands apart": _APART} if apart.any() else {})
     add_legend(ax, {tr(name): _dot(colour, 0, False) for name, colour in colours.items()})
     return ax
@@ -157,30 +150,23 @@ def _row_chart(
     reference: dict[str, float] | None = None,
     template: str | None = None,
     xlabel: str | None = None,
-    log: bool = False,
-    panel: str | None = None,
-    columns: int | None = None,
-    sharex: bool = False,
-    ax: Axes | None = None,
+    **layout: Any,
 ) -> Axes:
-    frame = labelled(frame, value, interval, panel, row=label, hue=hue, flag=flag)
+    frame = labelled(frame, value, interval, layout.get("panel"), row=label, hue=hue, flag=flag)
     hues = series_colours(frame, "_hue") if hue else {"": colour_of(frame)}
     frame["_colour"] = frame["_hue"].map(hues) if hue else row_colours(frame)
     frame["_place"] = frame["_hue"].map(list(hues).index)  # among those under one label
-    grid, row_height = _grid(frame, len(hues), panel, ax, columns=columns, sharex=sharex)
+    xlabel, roomy = axis_label(value, xlabel), 0.13 + 0.17 * len(hues)
+    grid, row_height = _row_panels(frame, xlabel, roomy, len(hues), **layout)
     is_dot, levels = mark == "dot", reference or {}
     swatch = _dot if is_dot else _bar_key
     thickness = (0.68 if len(hues) == 1 else 0.82) / len(hues)
     origin = min(levels.values(), default=0) if is_dot else 0
-    keys: dict[str, Key] = {
-        name: swatch(hues[name], n, False) for n, name in enumerate(hues) if name
-    }
+    keys: dict[str, Key] = {hue: swatch(hues[hue], n, False) for n, hue in enumerate(hues) if hue}
     keys |= flag_key(frame, swatch, "_colour", "_place")
-    for axis, rows, names in grid:
-        _refuse_repeats(rows, ["_row", "_hue"])
-        scale(axis, "x", log)
-        shifts = (rows["_place"] - (len(hues) - 1) / 2) * thickness
-        ys = rows["_row"].map(list(names).index) + shifts
+    for axis, rows in grid:
+        _refuse_repeats(rows, "_hue")
+        ys = rows["_y"] + (rows["_place"] - (len(hues) - 1) / 2) * thickness
         values = rows[[value, *(interval or ())]].astype(float).to_numpy()
         looks = zip(rows["_colour"], rows["_place"], rows["_flag"] != "", strict=True)
         with recording(axis, x=value):
@@ -190,8 +176,7 @@ def _row_chart(
             for y, (x, *ends), (colour, place, flagged) in zip(ys, values, looks, strict=True):
                 ends = ends if np.isfinite([x, *ends]).all() else []
                 if ends:
-                    whisker = {"color": colour} if is_dot else _WHISKER
-                    axis.plot(ends, [y, y], **whisker)
+                    axis.plot(ends, [y, y], **{"color": colour} if is_dot else _WHISKER)
                 if is_dot and not np.isnan(x):
                     axis.add_line(_dot(colour, place, flagged, [x], [y]))
                 elif not np.isnan(x):
@@ -205,42 +190,59 @@ def _row_chart(
                 line = axis.axvline(x, color=MUTED, linewidth=1, linestyle=dashes, zorder=0.9)
                 keys |= {name: line} if name else {}
             # With no bar to follow, a stripe leads the eye from name to dot.
-            for y in range(0, len(names), 2) if is_dot and row_height >= LINE_HEIGHT else ():
-                across = axis.get_yaxis_transform()
-                axis.add_artist(Rectangle((0, y - 0.5), 1, 1, transform=across, **_STRIPE))
+            for y in axis.get_yticks()[::2] if is_dot and row_height >= LINE_HEIGHT else ():
+                axis.axhspan(y - 0.5, y + 0.5, **_STRIPE)
         axis.margins(x=0.14 if len(grid) == 1 else 0.3)
-        _label_axes(axis, list(names.values()), row_height, axis_label(value, xlabel))
     add_legend(grid[0][0], keys)
     return grid[0][0]
 
 
-def _grid(
-    frame: pd.DataFrame, hues: int, panel: str | None, ax: Axes | None, **options: Any
-) -> tuple[list[tuple[Axes, pd.DataFrame, dict[str, str]]], float]:
-    """Each Axes with its rows and their names, and the inches that a row gets."""
-    names = _wrapped(frame["_row"], 2.9)
-    text_lines = max((name.count("\n") + 1 for name in names.values()), default=1)
-    roomy_height = max(0.13 + 0.17 * hues, 0.1 + LINE_HEIGHT * text_lines)
+def _row_panels(
+    frame: pd.DataFrame,
+    xlabel: str,
+    roomy_height: float,
+    hues: int = 1,
+    *,
+    log: bool = False,
+    panel: str | None = None,
+    columns: int | None = None,
+    sharex: bool = False,
+    ax: Axes | None = None,
+) -> tuple[Grid, float]:
+    """Panels with a named row for each `_row`, whose place is in `_y`; and a row's height.
+
+    Rows have `roomy_height` inches if the page allows, and are shared by this many `hues`.
+    """
+    labels = list(frame["_row"].unique())
+    text_lines = max(wrap(label, 2.9, 9).count("\n") + 1 for label in labels)
+    row_height = max(roomy_height, 0.1 + LINE_HEIGHT * text_lines)
     min_height = LINE_HEIGHT * 1.1 * max(hues, text_lines)
     margin = 0.75 + 0.3 * bool(panel)
-    if panel is None and ax is None and margin + min_height * len(names) > PAGE_HEIGHT:
-        half = math.ceil(len(names) / 2)
-        left, right = panels(2, height=margin + roomy_height * half, sharex=True)
-        is_left = frame["_row"].isin(list(names)[:half])
-        halves = [(left, frame[is_left]), (right, frame[~is_left])]
-        grid = [(axis, rows, _wrapped(rows["_row"], 2.0)) for axis, rows in halves]
+    if panel is None and ax is None and margin + min_height * len(labels) > PAGE_HEIGHT:
+        count, inches = math.ceil(len(labels) / 2), 2.0
+        left, right = panels(2, height=margin + row_height * count, sharex=True)
+        shown, is_left = [labels[:count], labels[count:]], frame["_row"].isin(labels[:count])
+        grid = [(left, frame[is_left]), (right, frame[~is_left])]
     else:
-        height = margin + roomy_height * len(names)
-        grid = [
-            (*pair, names)
-            for pair in facets(frame, panel, ax, height=height, sharey=True, **options)
-        ]
-    if ax is not None:
-        return grid, roomy_height
-    return grid, (panel_height([axis for axis, _, _ in grid]) - margin) / len(grid[0][2])
+        count, inches, height = len(labels), 2.9, margin + row_height * len(labels)
+        grid = facets(frame, panel, ax, height=height, columns=columns, sharex=sharex, sharey=True)
+        shown = [labels] * len(grid)
+    if ax is None:
+        row_height = (panel_size(grid[0][0])[1] - margin) / count
+    for (axis, rows), names in zip(grid, shown, strict=True):
+        rows["_y"] = rows["_row"].map(names.index)
+        scale(axis, "x", log)
+        note = name_rows(axis, [wrap(name, inches, 9) for name in names], row_height)
+        axis.set_ylim(len(names) - 0.45, -0.55)
+        axis.tick_params(axis="y", length=0, pad=6)
+        axis.tick_params(axis="x", labelbottom=True)
+        axis.spines["left"].set_visible(False)
+        room = min(0.75 * panel_size(axis)[0], WIDTH - 3.3)  # the names take the rest
+        axis.set_xlabel(join("\n", [wrap(xlabel, room, 9.5), note]))
+    return grid, row_height
 
 
-def _bar_key(colour: str, _place: int, flagged: bool = True) -> Artist:
+def _bar_key(colour: str, _place: int = 0, flagged: bool = True) -> Artist:
     return Patch(facecolor=colour, **(_HATCH if flagged else {}))
 
 
@@ -262,19 +264,6 @@ def _write_value(
     return ax.annotate(value_label(xs[0], template), (end, y), (offset, 0), ha=align, **style)
 
 
-def _wrapped(labels: pd.Series, inches: float) -> dict[str, str]:
-    return {label: wrap(label, inches, 9) for label in labels.unique()}
-
-
-def _label_axes(ax: Axes, names: list[str], row_height: float, xlabel: str) -> None:
-    note = name_rows(ax, names, row_height)
-    ax.set_ylim(len(names) - 0.45, -0.55)
-    ax.tick_params(axis="y", length=0, pad=6)
-    ax.tick_params(axis="x", labelbottom=True)
-    ax.spines["left"].set_visible(False)
-    ax.set_xlabel(plain(join("\n", [xlabel, note])))
-
-
-def _refuse_repeats(rows: pd.DataFrame, keys: list[str]) -> None:
-    for name in rows.loc[rows.duplicated(keys), "_row"]:
+def _refuse_repeats(rows: pd.DataFrame, within: str) -> None:
+    for name in rows.loc[rows.duplicated(["_row", within]), "_row"]:
         raise ValueError(f"several rows are labelled {name!r}: aggregate them, or add to `label`")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -15,8 +14,8 @@ INK = "#333333"
 MUTED = "#666666"
 SMALL = 8.5
 LINE_HEIGHT = 0.15  # inches that a line of text needs
-# Marks a text that stands on a bar or a cell, so that it keeps its colour in the dark style.
-ON_FILL: dict[str, Any] = {"label": "_on fill"}
+# The label of a text that stands on a bar or a cell, and so keeps its colour in the dark style.
+ON_FILL = "_on fill"
 
 _SHEET = matplotlib.rc_params_from_file(
     Path(__file__).with_name("cpulab.mplstyle"), use_default_template=False

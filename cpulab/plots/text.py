@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -16,6 +17,8 @@ from cpulab.text.numbers import figures
 
 Columns = str | Sequence[str]
 FLAGS = "flags"
+# The share of its line's length that a wrapped text still has, while a figure is being resized.
+line_share = ContextVar("line_share", default=1.0)
 
 # A word, or one Chinese character, with the punctuation that must stay on its line.
 _UNBROKEN = re.compile(r" ?[（“]*(?:[\u3400-\u9fff]|[^ （\u3400-\u9fff]+|.)[，。；：、）”？]*")
@@ -32,12 +35,6 @@ _WHOLE_LABELS = {
     "tpmc": "New orders per minute (tpmC)",
     "tps": "Transactions per second",
 }
-
-
-class MissingColumnError(KeyError):
-    """A KeyError whose message is shown without quotes around it."""
-
-    __str__ = Exception.__str__
 
 
 def plain(text: object) -> str:
@@ -75,7 +72,7 @@ def labelled(
         if name not in frame.columns:
             there = ", ".join(map(str, frame.columns))
             hint = "; it is in the index: call reset_index()" * (name in frame.index.names)
-            raise MissingColumnError(f"there is no column {name!r}, only {there}{hint}")
+            raise KeyError(f"there is no column {name!r}, only {there}{hint}")
     if frame.empty:
         raise ValueError("there are no rows to draw")
     frame = frame.reset_index(drop=True)
@@ -116,13 +113,9 @@ def wrap(text: str, inches: float, size: float, weight: str = "normal") -> str:
     return Message("{text}", {"text": text}, shape)
 
 
-@lru_cache(maxsize=4096)
 def _wrapped(text: str, inches: float, size: float, weight: str) -> str:
-    font = FontProperties(family=font_families(), size=size, weight=weight)
-
     def fits(line: str) -> bool:
-        width = text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
-        return width <= inches * 72
+        return _inches(line, size, weight) <= inches * line_share.get()
 
     if "\n" not in text and fits(text):
         return _escaped(text)
@@ -134,3 +127,9 @@ def _wrapped(text: str, inches: float, size: float, weight: str) -> str:
                 lines.append("")
             lines[-1] = (lines[-1] + piece).lstrip()
     return _escaped("\n".join(filter(None, lines)))
+
+
+@lru_cache(maxsize=16384)
+def _inches(line: str, size: float, weight: str) -> float:
+    font = FontProperties(family=font_families(), size=size, weight=weight)
+    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72

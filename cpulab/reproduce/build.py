@@ -6,8 +6,8 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from cpulab.files.writing import publishing, write_whole
+from cpulab.reproduce.article import write_post
 from cpulab.reproduce.executing import NotebookError, read_notebook
-from cpulab.reproduce.post import write_post
 from cpulab.reproduce.running import exhibits, run_all
 from cpulab.reproduce.site import exported, write_site
 from cpulab.text.appearance import using

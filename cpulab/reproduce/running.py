@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -43,13 +44,13 @@ def chosen_notebooks(names: Sequence[str]) -> list[Path]:
     bundled = notebook_paths()
     chosen: dict[str, Path] = {}
     for name in names:
-        found = [p for p in bundled if name.zfill(2) in (p.name, p.stem, *p.stem.split("-", 1))]
+        paths = [p for p in bundled if name.zfill(2) in (p.name, p.stem, *p.stem.split("-", 1))]
         if name.endswith(".ipynb") and Path(name).is_file():
-            found = [Path(name).resolve()]
-        if not found:
+            paths = [Path(name).resolve()]
+        if not paths:
             known = f"give a file's path, or one of {', '.join(path.stem for path in bundled)}"
             raise NotebookError(f"there is no notebook {name!r}; {known}")
-        chosen |= {path.name: path for path in found}
+        chosen |= {path.name: path for path in paths}
     return [chosen[name] for name in sorted(chosen)] or bundled
 
 
@@ -74,12 +75,16 @@ def run_all(
                 process.start()
                 running[receiver] = path, process
                 sender.close()
-            for finished in wait(list(running)):
-                path, process = running[finished]
-                notebook = _receive(finished, path)
-                process.join()
-                del running[finished]
-                yield path, notebook
+            finished: Any = wait(list(running))[0]
+            path, process = running[finished]
+            answer = NotebookError(f"{path}: the process that ran it died")
+            with finished, suppress(EOFError):
+                answer = finished.recv()
+            if isinstance(answer, NotebookError):
+                raise answer
+            process.join()
+            del running[finished]
+            yield path, answer
     finally:
         for _, process in running.values():
             process.kill()
@@ -99,17 +104,6 @@ def _run(
     except NotebookError as error:
         reply.send(error)
     os._exit(0)  # nothing is left to write, and freeing every figure takes time
-
-
-def _receive(connection: Any, path: Path) -> NotebookNode:
-    try:
-        with connection:
-            answer = connection.recv()
-    except EOFError:
-        raise NotebookError(f"{path}: the process that ran it died") from None
-    if isinstance(answer, NotebookError):
-        raise answer
-    return answer
 
 
 def outputs(notebook: NotebookNode) -> list[NotebookNode]:

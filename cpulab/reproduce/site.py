@@ -20,14 +20,12 @@ from pygments.lexers import PythonLexer
 
 from cpulab.data import store
 from cpulab.export import pages
-from cpulab.export.saving import save_every_format
+from cpulab.export.saving import FORMATS, save_every_format
 from cpulab.files.bundled import bundled
 from cpulab.files.writing import write_whole
 from cpulab.study.catalogue import ARTICLES
 from cpulab.study.coverage import coverage
 from cpulab.text.appearance import current
-
-_FORMATS = {"figure": ("svg", "png", "pdf", "csv"), "table": ("csv", "md")}
 
 
 def write_site(folder: Path, notebooks: Mapping[str, NotebookNode], exhibits: pd.DataFrame) -> None:
@@ -66,14 +64,14 @@ def _page(name: str, notebook: NotebookNode, exhibits: pd.DataFrame) -> dict[str
     topic = re.sub(r"\b(numa|smt)\b|^.", lambda letters: letters[0].upper(), words)
     opening = re.match(r"# (.+)\s*((?s:.*))", notebook.cells[0].source) if notebook.cells else None
     question, answer = opening.groups() if opening else (name, "")
-    own = exhibits[exhibits["notebook"] == name].to_dict("records")
+    shown = exhibits[exhibits["notebook"] == name].to_dict("records")
     page = {"stem": stem, "topic": topic, "question": question, "answer": answer}
-    return page | {"cells": notebook.cells, "exhibits": own}
+    return page | {"cells": notebook.cells, "exhibits": shown}
 
 
 def exported(folder: Path, kind: str, name: str) -> dict[str, str]:
     """The exports of a figure or a table that exist, by suffix."""
-    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in _FORMATS[kind]}
+    paths = {suffix: f"{kind}s/{name}.{suffix}" for suffix in FORMATS[kind]}
     return {suffix: path for suffix, path in paths.items() if (folder / path).exists()}
 
 

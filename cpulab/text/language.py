@@ -109,14 +109,14 @@ def translate(text: str, lang: str, *, with_data: bool = False, escape: Rewrite 
 
 def messages(texts: Iterable[str], *, with_data: bool = False) -> list[str]:
     """The catalogue entries that these texts need; `with_data`, their values' too."""
-    found: dict[str, str] = {}
+    noted: dict[str, str] = {}
 
     def note(text: str) -> str:
-        return found.setdefault(text, text)
+        return noted.setdefault(text, text)
 
     for text in texts:
         _rewritten(phrase(text), note, note if with_data else str)
-    return [message for message in found if _words(message)]
+    return [message for message in noted if _words(message)]
 
 
 def untranslated(needed: Iterable[str], lang: str = "zh") -> list[str]:

@@ -14,10 +14,8 @@ def figures(value: float, count: int = _FIGURES, *, grouped: bool = False) -> st
     """A number to `count` significant figures, but with its whole part whole."""
     if not math.isfinite(value):
         return str(value)
-    exact = _printed_decimals([value])
-    return _fixed(
-        value, min(_decimals(value, count), math.inf if exact is None else exact), grouped
-    )
+    decimals, exact = _decimals(value, count), _printed_decimals([value])
+    return _fixed(value, decimals if exact is None else min(decimals, exact), grouped)
 
 
 def number(value: float) -> str:
@@ -76,26 +74,19 @@ def size(size_bytes: float) -> str:
 
 
 def rounded_alike(values: list[float], grouped: bool) -> list[str]:
-    """The values of one column, with the same decimals where their sizes are alike."""
-    return [_fixed(*pair, grouped) for pair in zip(values, _shared_decimals(values), strict=True)]
+    """The values of one column. Those of like size share their decimals, so that they line up.
 
-
-def _shared_decimals(values: list[float]) -> list[int]:
-    """Readings keep every digit; computed values get about four, which hold across platforms.
-
-    Values of like size share their decimals, so that they line up.
+    Readings keep every digit; computed values get about four, which hold across platforms.
     """
-    sizes = [abs(value) for value in values if abs(value) > 1e-10]
-    printed = _printed_decimals(values)
-    if not sizes:
-        return [0] * len(values)
-    unlike = max(sizes) / min(sizes) > 300
-    if printed is None and unlike:
-        return [len(figures(value).partition(".")[2]) for value in values]
-    if printed is not None and (unlike or printed > 3):
-        return [_printed_decimals([value]) or 0 for value in values]
-    computed = max(_decimals(max(max(sizes), 1), _FIGURES), _decimals(min(sizes), 2))
-    return [computed if printed is None else printed] * len(values)
+    sizes = [abs(value) for value in values if abs(value) > 1e-10] or [1]
+    decimals, unlike = _printed_decimals(values), max(sizes) / min(sizes) > 300
+    if decimals is None and unlike:
+        return [figures(value, grouped=grouped) for value in values]
+    if decimals is None:
+        decimals = max(_decimals(max(*sizes, 1), _FIGURES), _decimals(min(sizes), 2))
+    elif unlike or decimals > 3:
+        return [_fixed(value, _printed_decimals([value]) or 0, grouped) for value in values]
+    return [_fixed(value, decimals, grouped) for value in values]
 
 
 def _printed_decimals(values: list[float]) -> int | None:
@@ -115,8 +106,8 @@ def _decimals(value: float, count: int) -> int:
     return max(0, count - 1 - math.floor(math.log10(magnitude))) if magnitude > 1e-10 else 0
 
 
-def _fixed(value: float, decimals: float, grouped: bool) -> str:
+def _fixed(value: float, decimals: int, grouped: bool) -> str:
     comma = "," if grouped else ""
     if isinstance(value, Integral) and not decimals:
         return f"{value:{comma}d}"  # exact beyond 2**53
-    return f"{value:z{comma}.{int(decimals)}f}"
+    return f"{value:z{comma}.{decimals}f}"

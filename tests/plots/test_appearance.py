@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from cpulab import plots
 from cpulab.export import tables
-from cpulab.export.saving import figure_csv, laid_out
+from cpulab.export.saving import figure_csv, render
 from cpulab.plots import audit, style
 from cpulab.plots.colours import brightness
 from cpulab.plots.restyle import restyled
@@ -31,6 +31,13 @@ RUNS = pd.DataFrame(
 
 def words(figure):
     return {text.get_text() for text in figure.findobj(Text)}
+
+
+def drawn(figure, look, width=None):
+    with plots.using(style=look):
+        figure = restyled(figure, width)
+    render(figure, ["png"], figure.dpi)
+    return figure
 
 
 def chart():
@@ -99,12 +106,30 @@ def test_every_catalogue_says_that_a_model_translated_it():
 def test_a_figure_takes_its_size_with_no_label_lost(look, width, size):
     shown = chart()
     shown.set_dpi(125)  # as `show` does
-    with plots.using(style=look), laid_out(shown, width) as figure:
-        assert figure.dpi == 125
-        figure.draw_without_rendering()
-        assert audit.label_faults(figure) == []
-        assert figure.get_figwidth() == size[0]
-        assert size[1] in (None, figure.get_figheight())
+    figure = drawn(shown, look, width)
+    assert (figure.dpi, figure.get_figwidth()) == (125, size[0])
+    assert audit.label_faults(figure) == []
+    assert size[1] in (None, figure.get_figheight())
+
+
+def test_long_names_and_titles_set_by_hand_are_wrapped_again_for_a_slide():
+    frame = pd.DataFrame({"machine": [f"rack {n}, in the second hall" for n in range(3)], "n": 1})
+    for ax in plots.panels(3, sharey=True):
+        plots.bars(frame, "n", xlabel="Queries a second, for each core", ax=ax)
+        ax.set_title("Other socket against own node")
+    assert audit.label_faults(drawn(plots.caption(ax, "A finding " * 9), "slides")) == []
+
+
+def test_a_name_that_fits_a_slide_leaves_it_its_shape():
+    names = [f"Phytium FT2500, 8-core service, node {n}" for n in range(8)]
+    ax = plots.bars(pd.DataFrame({"machine": names, "n": 1}), "n")
+    assert drawn(ax.figure, "slides").get_figheight() == 5.625
+
+
+def test_the_dark_style_keeps_the_size_of_type():
+    ax = plots.heatmap(RUNS, "latency_ns", row="machine", column="threads")
+    [dark] = drawn(ax.figure, "dark").axes
+    assert dark.get_xticklabels()[0].get_fontsize() == ax.get_xticklabels()[0].get_fontsize()
 
 
 def test_the_dark_style_has_light_words_on_a_dark_page():
@@ -119,11 +144,10 @@ def test_the_dark_style_has_light_words_on_a_dark_page():
 
 def test_a_stacked_bars_numbers_stay_on_it_in_another_style():
     ax = plots.stacked(RUNS.head(2), "latency_ns", part="threads")
-    with plots.using(style="slides"), laid_out(ax.figure) as figure:
-        [ax] = figure.axes
-        for bar, text in zip(ax.patches, ax.texts, strict=True):
-            centres = (part.get_window_extent().get_points().mean(axis=0) for part in (bar, text))
-            assert next(centres) == pytest.approx(next(centres), abs=1)
+    [ax] = drawn(ax.figure, "slides").axes
+    for bar, text in zip(ax.patches, ax.texts, strict=True):
+        centres = (part.get_window_extent().get_points().mean(axis=0) for part in (bar, text))
+        assert next(centres) == pytest.approx(next(centres), abs=1)
 
 
 def test_an_unknown_style_is_refused_with_the_choices():

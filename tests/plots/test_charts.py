@@ -15,8 +15,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import cpulab
 from cpulab import plots
-from cpulab.export.saving import figure_csv, laid_out
-from cpulab.plots import audit, axes
+from cpulab.export.saving import figure_csv, render
+from cpulab.plots import audit
 from cpulab.plots.colours import PALETTE
 
 RESULTS = pd.DataFrame({"machine": ["b", "a"], "latency_ns": [120.0, 80.0]})
@@ -30,9 +30,8 @@ def texts(ax):
 
 
 def faults(ax):
-    with laid_out(ax.figure):
-        ax.figure.draw_without_rendering()
-        return audit.label_faults(ax.figure)
+    render(ax.figure, ["png"], ax.figure.dpi)
+    return audit.label_faults(ax.figure)
 
 
 def test_bars_keep_the_frames_order_and_name_the_unit():
@@ -143,6 +142,13 @@ def test_a_heat_map_writes_each_cell_and_a_dash_for_none():
     assert texts(ax) == ["10", "–", "35", "5", "9", "–"]
 
 
+@pytest.mark.parametrize("ratios", [[1, 1], [1, 0]])
+def test_a_ratio_at_the_centre_is_neutral_whatever_stands_beside_it(ratios):
+    ax = plots.heatmap(RESULTS.assign(r=ratios, x="x"), "r", row="machine", column="x", centre=1)
+    [cells] = ax.collections
+    assert cells.to_rgba(cells.get_array())[0, 0] == pytest.approx([0.97, 0.97, 0.97, 1], abs=0.01)
+
+
 def test_a_latency_curve_shows_measured_levels_beside_lscpu():
     curve = pd.DataFrame({"size_mib": 2.0 ** np.arange(-7, 6), "latency_ns": [1] * 3 + [90] * 10})
     levels = pd.DataFrame(
@@ -198,9 +204,6 @@ def test_a_digest_sees_a_sixth_digit_but_not_a_platforms_last(draw):
 
 
 def test_a_logarithmic_axis_writes_all_its_thousands_one_way():
-    figure, ax = plt.subplots()
-    ax.set_ylim(400, 60_000)
-    axes.scale(ax, "y", log=True)
-    written = ax.yaxis.get_major_formatter().format_ticks([500, 2_000, 10_000, 50_000])
-    plt.close(figure)
-    assert written == ["500", "2k", "10k", "50k"]
+    ax = plots.lines(pd.DataFrame({"x": [1, 2], "y": [400, 60_000]}), "x", "y", logy=True)
+    written = [label.get_text() for label in ax.get_yticklabels()]
+    assert written == ["500", "1k", "2k", "5k", "10k", "20k", "50k"]

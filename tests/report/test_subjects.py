@@ -6,8 +6,7 @@ from fleet_logs import Server, oltp_intervals, topology, transcript, write
 
 import cpulab
 from cpulab.export import saving
-from cpulab.plots.audit import label_faults
-from cpulab.plots.parts import Parts
+from cpulab.plots.audit import label_faults, words
 from cpulab.report.article import Article
 from cpulab.text.language import messages, untranslated
 
@@ -69,10 +68,9 @@ def test_a_full_collection_fills_a_section_legibly_and_in_chinese_too(report, na
     texts += [text for table in section.tables for text in (table.title, table.note, *table.frame)]
     for plot in section.plots:
         figure = plot.figure()
-        texts += Parts(figure).words()
-        with saving.laid_out(figure):
-            figure.draw_without_rendering()
-            assert label_faults(figure) == [], plot.name
+        texts += words(figure)
+        saving.render(figure, ["png"], figure.dpi)
+        assert label_faults(figure) == [], plot.name
         plt.close(figure)
     assert untranslated(messages(texts)) == []
 
