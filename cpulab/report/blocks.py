@@ -150,7 +150,7 @@ def chart(function: str, rows: Rows, *columns: str, **options: Any) -> Callable[
 
 
 def _rounded(cells: pd.Series, decimals: int | None) -> pd.Series:
-    if decimals is None and not is_any_real_numeric_dtype(cells):
+    if not is_any_real_numeric_dtype(cells):
         return cells
     values = cells.astype("float64")
     if decimals is not None:

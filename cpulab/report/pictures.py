@@ -22,19 +22,22 @@ _DAY = timedelta(days=1)
 
 def speedups(analysis: LabelledAnalysis, main: Ranking, title: str) -> Plot:
     """For two set-ups, their leading results against each other; for more, the main ranking."""
-    side_of, leading = analysis.main.baseline.side, analysis.main.leading
-    sides = [side_of(entry.setup) for entry in main.comparisons if entry.base]
+
+    def sides(ranking: Ranking) -> list[str | None]:
+        paired = (entry for entry in ranking.comparisons if entry.base)
+        return [analysis.main.baseline.side(entry.setup) for entry in paired]
+
+    pairs = [r for r in analysis.main.leading if sides(r) == sides(main)][:_MAX_RESULTS]
+    if len(pairs) < 2 or not len(main.contenders) == len({*sides(main)}) == 2:
+        return _medians(analysis, main, title)
     rows = [
         analysis.describe(decision.runs)
         | {"name": analysis.heading(ranking), "speedup": decision.speedup}
         | {"low": decision.low, "high": decision.high, "doubt": _doubt(decision)}
-        for ranking in leading
+        for ranking in pairs
         for decision in ranking.decisions
-        if {*sides} == {side_of(runs.setup) for runs in decision.sides}
-    ][:_MAX_RESULTS]
-    if len(rows) < 2:
-        return _ranking(analysis, main, title)
-    base, other = (analysis.name(side or tr("the default")) for side in sides)
+    ]
+    base, other = (analysis.name(side or tr("the default")) for side in sides(main))
     draw = chart(
         "dots",
         rows,
@@ -48,7 +51,7 @@ def speedups(analysis: LabelledAnalysis, main: Ranking, title: str) -> Plot:
         log=True,
     )
     subtitle = "Ratios of medians, with their 95% intervals. Right is better, for times too."
-    used = (entry.repeats for ranking in leading for entry in ranking.comparisons if entry.base)
+    used = (entry.repeats for ranking in pairs for entry in ranking.contenders)
     return Plot("answer", title, subtitle, analysis.sources(used), draw)
 
 
@@ -98,7 +101,7 @@ def of_all(shown: int, total: int) -> str | None:
     return tr("The best {n} of {all}.", n=shown, all=total) if shown < total else None
 
 
-def _ranking(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
+def _medians(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
     shown = [entry.repeats for entry in ranking.contenders[:_MAX_BARS]]
     subtitle = tr("{result}: medians, with their intervals.", result=analysis.heading(ranking))
     subtitle = join(" ", (subtitle, of_all(len(shown), len(ranking.contenders))))

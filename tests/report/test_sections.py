@@ -7,6 +7,7 @@ import pytest
 from fleet_logs import Server, primes, topology
 
 from cpulab.report import Report
+from cpulab.report.article import Article
 
 
 def test_a_listing_alone_gives_a_report_that_says_what_to_run(load, tmp_path):
@@ -55,3 +56,17 @@ def test_an_unknown_section_lists_the_sections(load):
         report.show("summary")
     with pytest.raises(ValueError, match="comparison, pitfalls, measurements"):
         report.table("summary")
+
+
+def test_a_machine_whose_listings_disagree_shows_both_counts(load):
+    logs = {f"a/{smt}.log": topology(Server(smt=smt)) + primes(smt) for smt in (1, 2)}
+    [facts] = Article(load(logs)).parts("machine-facts")
+    assert facts.frame["Threads"].tolist() == ["8 or 16"]
+
+
+def test_two_machines_of_which_one_has_two_configs_open_on_a_ranking(load, tmp_path):
+    rates = {"old,": 100, "new,x": 200, "new,y": 300}
+    rows = [f"{setup},{work},{rate}\n" for setup, rate in rates.items() for work in ("web", "db")]
+    data = load({"results.csv": "machine,config,benchmark,value\n" + "".join(rows)})
+    Report(data).write(tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out/figures/answer.csv")["median"].tolist() == [300, 200, 100]
