@@ -75,14 +75,14 @@ def rms(errors: ArrayLike) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
-def held_out_errors(values: np.ndarray | pd.Series, *terms: ArrayLike) -> np.ndarray:
+def held_out_errors(values: np.ndarray | pd.Series, *terms: np.ndarray | pd.Series) -> np.ndarray:
     """Each value less what the others predict: their mean, or their least-squares fit to `terms`.
 
     That is the residual over 1 − its leverage, so nothing is fitted twice. The error is infinite
     for a row that alone sets a slope.
     """
-    centred = np.asarray(values - values.mean())
-    basis = np.linalg.qr(np.column_stack([np.ones(len(centred)), *terms])).Q
+    centred, *columns = (np.asarray(column - column.mean()) for column in (values, *terms))
+    basis = np.linalg.qr(np.column_stack([np.ones(len(centred)), *columns])).Q
     residuals, share = centred - basis @ (centred @ basis), 1 - np.square(basis).sum(axis=1)
     return np.divide(residuals, share, out=np.full(len(share), np.inf), where=share > 1e-9)
 

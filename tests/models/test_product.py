@@ -84,6 +84,11 @@ def test_fit_time_lists_the_rows_that_counted_more_than_one_thread():
     assert "identity" not in " ".join(models.fit_time(runs.assign(ghz=2.5)).notes)
 
 
+def test_fit_time_keeps_a_run_whose_load_is_not_known():
+    runs = pd.DataFrame({"elapsed_s": [10, 5, 4], "ghz": 2.0, "ipc": [1, 2, 2.5]})
+    assert models.fit_time(runs.assign(busy_cpus=pd.array([1, 1, None], "Float64"))).n == 3
+
+
 def test_fit_time_fits_the_program_that_most_machines_ran_to_its_end():
     runs = pd.DataFrame(
         [("a", "nop", 99, None)] * 4
