@@ -62,6 +62,10 @@ LAYOUTS = [
         {"alder:gcc12": 3, "alder:gcc13": 3, "birch": 3},
     ),
     (spread("{m}/mysql57-uniform.{p}/{n}.log"), POOLS),
+    (
+        spread("{m}/{p}_2026110{n}_0930.log", p=("5.15.0-91", "6.8.0-31")),
+        dict.fromkeys(spread("{m}:{p}", p=("5.15.0-91", "6.8.0-31")), 3),
+    ),
     # What stands above or beside the machine.
     (spread("results/{m}/{n}.log"), PLAIN),
     (spread("thesis/chapter4/{m}/run{n}.log"), PLAIN),
@@ -178,6 +182,19 @@ def test_descriptions_and_empty_logs_go_to_their_machines(load):
     assert list(data["diagnostics"]["setup"]) == ["cedar", ""]
 
 
+@pytest.mark.parametrize("name", ["summary.md", "lscpu.txt"])
+@pytest.mark.parametrize("pattern", ["{m}/{n}.log", "{m}_run{n}.log"])
+def test_a_description_that_names_no_machine_is_none(load, pattern, name):
+    data = load(logs_at(spread(pattern)) | {name: topology(Server())})
+    assert tuple(data.machines.index) == TWO and list(data["lscpu"]["setup"]) == [""]
+    assert "no result" not in cpulab.report.Report(data).summary()
+
+
+def test_a_listing_beside_one_machines_folder_describes_it(load):
+    data = load(logs_at(spread("alder/{n}.log")) | {"lscpu.txt": topology(Server(cores=24))})
+    assert data.machines["cores"].to_dict() == {"alder": 24}
+
+
 def test_files_of_different_cpus_never_become_one_machine(load):
     logs = {
         f"{day}.log": topology(Server()).replace("Model name: ", f"Model name: {day}") + primes(900)
@@ -230,6 +247,9 @@ def test_a_date_comes_from_the_name_where_it_reads_one_way(load):
         "x_20260301_100500": "2026-03-01T10:05:00",
         "201803021502": "2018-03-02T15:02:00",
         "09212021_0525": "2021-09-21T05:25:00",
+        "pg_15_8_20261101": "2026-11-01",
+        "v2_8_2026-11-02": "2026-11-02",
+        "10_mariadb_20261103": "2026-11-03",
         "25.12.2026": "2026-12-25",
         "5Jan2026": "2026-01-05",
         "03-04-2026": "",

@@ -95,16 +95,12 @@ class Dataset(Mapping[str, pd.DataFrame]):
 
     def contents(self) -> pd.DataFrame:
         """Each table that has rows: how many, from how many logs, and a checksum of its values."""
-        rows = {
-            name: (
-                len(frame),
-                frame["machine"].nunique(),
-                frame["source"].nunique(),
-                _checksum(frame),
-            )
-            for name, frame in self._tables.items()
-            if len(frame)
-        }
+        rows = {}
+        for name, frame in self._tables.items():
+            if len(frame):
+                hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+                checksum = hashlib.sha256(hashes).hexdigest()[:12]
+                rows[name] = (len(frame), *frame[["machine", "source"]].nunique(), checksum)
         columns = ["rows", "machines", "logs", "checksum"]
         return pd.DataFrame(rows.values(), pd.Index(rows, name="table"), columns)
 
@@ -172,16 +168,12 @@ class Dataset(Mapping[str, pd.DataFrame]):
             raise KeyError(f"no machine {unknown[0]!r}; there are {', '.join(self.machines.index)}")
 
         def theirs(frame: pd.DataFrame) -> pd.DataFrame:
-            return frame[frame["machine"].isin(ids)].reset_index(drop=True)
+            return parsers.concat([frame[frame["machine"].isin(ids)]])  # less unused categories
 
-        tables = {
-            name: _without_unused_categories(theirs(frame)) if len(frame) else frame
-            for name, frame in self._tables.items()
-        }
+        tables = {name: theirs(rows) if len(rows) else rows for name, rows in self._tables.items()}
         # A log of many hosts is listed under none of them.
-        is_theirs = self.logs["machine"].isin(ids) | self.logs["path"].isin(
-            tables["runs"]["source"]
-        )
+        sources = tables["runs"]["source"]
+        is_theirs = self.logs["machine"].isin(ids) | self.logs["path"].isin(sources)
         return Dataset(
             tables,
             self.logs[is_theirs].reset_index(drop=True),
@@ -199,15 +191,3 @@ class Dataset(Mapping[str, pd.DataFrame]):
             pd.concat([self._manifest(), other._manifest()]).reset_index(),
             other.published | self.published,
         )
-
-
-def _without_unused_categories(frame: pd.DataFrame) -> pd.DataFrame:
-    for column, values in frame.select_dtypes("category").items():
-        if len(values.cat.categories):
-            frame[column] = values.cat.remove_unused_categories()
-    return frame
-
-
-def _checksum(frame: pd.DataFrame) -> str:
-    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    return hashlib.sha256(rows).hexdigest()[:12]

@@ -11,7 +11,7 @@ import pandas as pd
 from cpulab.data import amounts, listed_logs, manifests, walking
 from cpulab.data.names.words import machine_of
 from cpulab.data.results_file import read_results
-from cpulab.data.sheets import Note, Sheet, warning
+from cpulab.data.sheets import Row, Sheet, warning
 from cpulab_parsers import LogError, Options
 
 _DESCRIPTIONS = re.compile(r"(logs|machines|tables|figures|claims)\.csv|readme(\.\w+)?", re.I)
@@ -29,7 +29,7 @@ class Inputs:
     # Of each source that no logs.csv lists: its folder's name, and its path within that.
     homes: Mapping[str, tuple[str, str]]
     machines: pd.DataFrame = field(default_factory=manifests.NO_MACHINES.copy)
-    notes: Sequence[Note] = ()  # diagnostics about the manifests, and the files that they omit
+    notes: Sequence[Row] = ()  # diagnostics about the manifests, and the files that they omit
     results: pd.DataFrame = field(default_factory=_NO_RESULTS.copy)
 
     def to_read(self) -> list[tuple[str, str]]:
@@ -46,7 +46,7 @@ class Inputs:
             logs=self.logs.assign(**renamed).astype("str"),
             paths={moved[name]: path for name, path in self.paths.items()},
             homes={moved[name]: home for name, home in self.homes.items()},
-            notes=[note | {"source": moved[str(note["source"])]} for note in self.notes],
+            notes=[note | {"source": moved[note["source"]]} for note in self.notes],
             results=self.results.assign(source=self.results["source"].map(moved)),
         )
 
@@ -68,7 +68,7 @@ def list_logs(path: Path, options: Options = _DEFAULTS) -> Inputs:
     logs = logs_by_layout(sorted(on_disk))
     folder = as_source(Path(os.path.abspath(root)).name)  # noqa: PTH100 (a link keeps its name)
     homes = {source: (folder, source) for source in logs["path"].tolist()}
-    omitted: list[Note] = []
+    omitted: list[Row] = []
     if "logs.csv" in described:
         sheets.append(listed_logs.read_logs(described["logs.csv"], options.encoding, on_disk))
         logs, homes = sheets[-1].rows, {}

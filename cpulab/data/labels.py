@@ -12,6 +12,7 @@ from cpulab.data.inputs import Inputs
 from cpulab.data.names.reading import read_names
 from cpulab.data.names.runs import Run, runs_in, stated_values
 from cpulab.data.names.templates import Template
+from cpulab.data.sheets import warning
 
 LABELS = ["machine", "config"]
 # What a run's name says of it, beyond whose it is. Only `runs` has these columns.
@@ -38,20 +39,16 @@ def with_setup(frame: pd.DataFrame) -> pd.DataFrame:
     """
     if "machine" not in frame or "config" not in frame:
         return frame
-    result = frame.drop(columns="setup") if "setup" in frame else frame.copy(deep=False)
-    after = result.columns.tolist().index("config") + 1
-    result.insert(after, "setup", _setups(frame) if len(frame) else _NO_ROWS)
+    result, setups = frame.drop(columns="setup", errors="ignore"), _NO_ROWS
+    if len(frame):  # each distinct pair is spelt once, as a table may have millions of rows
+        pairs, ids = distinct(frame, LABELS)
+        setups = category([setup_name(m or "", config) for m, config in _cells(pairs)]).take(ids)
+    result.insert(list(result).index("config") + 1, "setup", setups)
     return result
 
 
-def _setups(frame: pd.DataFrame) -> pd.Categorical:
-    machines, configs = (pd.Categorical(frame[label]) for label in LABELS)
-    # Each distinct pair is spelt once, as a table may have millions of rows.
-    width = len(configs.categories) + 1
-    codes, pairs = pd.factorize((machines.codes.astype("int64") + 1) * width + configs.codes + 1)
-    machine_of, config_of = ["", *machines.categories], [None, *configs.categories]
-    names = [setup_name(machine_of[pair // width], config_of[pair % width]) for pair in pairs]
-    return category(names).take(codes)
+def _cells(frame: pd.DataFrame) -> list[list[Any]]:
+    return frame.astype(object).to_numpy(na_value=None).tolist()
 
 
 def with_run_labels(runs: pd.DataFrame) -> pd.DataFrame:
@@ -142,7 +139,7 @@ class Labels:
             return self._apart.get((source, run), usual)
 
         keys, ids = distinct(frame, ["source", "run", *["host"] * (name == "diagnostics")])
-        return [owner(*key) for key in keys.astype(object).to_numpy(na_value=None).tolist()], ids
+        return [owner(*key) for key in _cells(keys)], ids
 
     def _describe(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The table `runs` with what their names say of them."""
@@ -165,11 +162,13 @@ def work_out(
     diagnostics = parsed["diagnostics"]
     unreadable = set(diagnostics["source"][diagnostics["code"] == "unreadable"])
     readable = [run for run in runs_in(parsed) if run.source not in unreadable]
-    ids = set(inputs.machines["id"])
-    logs, misfits = read_names(readable, inputs.logs, inputs.homes, ids, names)
-    labels, added = Labels(logs, readable, unreadable), {}
-    if notes := [labels.of_log(str(note["source"])) | note for note in (*inputs.notes, *misfits)]:
-        added["diagnostics"] = pd.DataFrame(notes)
+    logs = read_names(readable, inputs.logs, inputs.homes, set(inputs.machines["id"]), names)
+    labels, added, notes = Labels(logs, readable, unreadable), {}, list(inputs.notes)
+    measured = (run.source for run in readable if run.work and run.source in inputs.homes)
+    for source, cause in names.misfits(list(dict.fromkeys(measured))).items() if names else ():
+        notes.append(warning(source, "misfit-name", f"{cause}; it was named as usual"))
+    if notes:
+        added["diagnostics"] = pd.DataFrame(labels.of_log(note["source"]) | note for note in notes)
     if len(inputs.results):
         added["results"] = inputs.results
         added["runs"] = with_run_labels(inputs.results.assign(tool="results", complete=True))

@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from cpulab.data.names.runs import stated_values
-from cpulab.data.topology import Listing, Topology, assemble
+from cpulab.data.names.runs import grouped, stated_values
+from cpulab.data.topology import Listing, Topology
 from cpulab_parsers import cpulists
 
 _MAIN = ("lscpu", "numa_nodes", "cpuinfo")
 _HARDWARE = (*_MAIN, "lscpu_nodes", "numa_distances", "lscpu_cpus", "dmidecode")
 _SETTINGS = ("governors", "kernel", "memory_modules")  # what another config may well have changed
+_RUN = ("machine", "config", "source", "run")
 _NAMES = ("model_name", "release", "governor")
 FACTS = {
     **dict.fromkeys(("model_name", "architecture", "hypervisor"), "str"),
@@ -39,9 +40,7 @@ class Listings:
         self._assembled: dict[object, Topology] = {}
         self._agreed: dict[str, dict[str, Any]] = {}
         for table in (*_HARDWARE, *_SETTINGS):
-            runs = defaultdict(list)
-            for row in stated_values(tables[table]):
-                runs[row["machine"], row.get("config"), row["source"], row["run"]].append(row)
+            runs = grouped(stated_values(tables[table]), lambda row: tuple(map(row.get, _RUN)))
             for (machine, config, source, _), rows in runs.items():
                 listing = Listing(table, config, source, rows)
                 self._of_machine[machine].append(listing)
@@ -54,11 +53,11 @@ class Listings:
     def agreed(self, machine: str) -> dict[str, Any]:
         """The `FACTS` of a machine on which all of its listings agree, in every config."""
         if machine not in self._agreed:
-            own = self._of_machine[machine]
-            shown = [assemble([listing], {}) for listing in own if listing.table in _MAIN]
+            listings = self._of_machine[machine]
+            shown = [Topology([listing], {}) for listing in listings if listing.table in _MAIN]
             facts = {name: {getattr(topology, name) for topology in shown} for name in FACTS}
             if not any(facts["model_name"]):  # older lscpu names no Arm processor
-                firmware = (listing.rows for listing in own if listing.table == "dmidecode")
+                firmware = (listing.rows for listing in listings if listing.table == "dmidecode")
                 facts["model_name"] = {row.get("version") for rows in firmware for row in rows}
             if any(topology.architecture and not topology.hypervisor for topology in shown):
                 del facts["hypervisor"]  # it also ran without one
@@ -80,7 +79,7 @@ class Listings:
         counts |= dict.fromkeys(self._of_log[machine, source], 1)
         ranked = _nearest_first(list(counts), config, source, line)
         if not ranked:
-            declared = assemble([], self._declared.get(machine, {}))
+            declared = Topology([], self._declared.get(machine, {}))
             return [declared] if declared.cores or declared.logical_cpus else []
         shaped = [listing for listing in ranked if any(listing.shape)] or list(ranked)
         shapes: Counter[Listing] = Counter()
@@ -88,12 +87,14 @@ class Listings:
             if ranked[listing] == ranked[shaped[0]]:
                 votes = counts[listing] if listing.table == "lscpu" else 0
                 shapes[next(filter(listing.agrees, shapes), listing)] += votes
-        found = [self._around(listing, ranked, machine) for listing, _ in shapes.most_common()]
-        if len(found) > 1:
+        topologies = [self._around(listing, ranked, machine) for listing, _ in shapes.most_common()]
+        if len(topologies) > 1:
             bindings = self._bindings.get((machine, source), ())
-            misfits = [sum(any(shape.lacks(*ids)) for ids in bindings) for shape in found]
-            found = [shape for shape, n in zip(found, misfits, strict=True) if n == min(misfits)]
-        return found
+            misfits = [sum(any(shape.lacks(*ids)) for ids in bindings) for shape in topologies]
+            topologies = [
+                shape for shape, n in zip(topologies, misfits, strict=True) if n == min(misfits)
+            ]
+        return topologies
 
     def _around(
         self, anchor: Listing, ranked: Mapping[Listing, tuple[int, int]], machine: str
@@ -101,19 +102,19 @@ class Listings:
         """The topology of one listing, completed by the nearest others that agree with it."""
         chosen = {anchor.table: [anchor]}
         for listing in filter(anchor.agrees, ranked):
-            own = chosen.setdefault(listing.table, [listing])
+            group = chosen.setdefault(listing.table, [listing])
             # Each CPU's governor may be a listing of its own, and a set-up may have two kernels.
-            if listing.table in ("governors", "kernel") and ranked[listing] == ranked[own[0]]:
-                own.append(listing)
+            if listing.table in ("governors", "kernel") and ranked[listing] == ranked[group[0]]:
+                group.append(listing)
         # An lscpu with other nodes still has this machine's cores and caches.
         chosen.setdefault("lscpu", [listing for listing in ranked if listing.table == "lscpu"][:1])
-        listings = tuple(listing for own in chosen.values() for listing in own)
+        listings = tuple(listing for group in chosen.values() for listing in group)
         # The nearest name holds: a cloud gives one type of machine a different CPU from day to day.
         names = (listing.rows[0].get("model_name") for listing in ranked)
         name = next(filter(None, names), self.agreed(machine).get("model_name"))
         if (listings, name) not in self._assembled:
             known = self._declared.get(machine, {}) | {"model_name": name}
-            self._assembled[listings, name] = assemble(listings, known)
+            self._assembled[listings, name] = Topology(listings, known)
         return self._assembled[listings, name]
 
     @cached_property
@@ -123,7 +124,7 @@ class Listings:
         bindings = defaultdict(set)
         for row in stated_values(self._runs[columns].drop_duplicates()):
             cpus, cpu_nodes, mem_nodes = (ids_in(row.get(column)) for column in columns[2:])
-            bindings[row["machine"], row["source"]].add((cpus, cpu_nodes + mem_nodes))
+            bindings[row.get("machine"), row["source"]].add((cpus, cpu_nodes + mem_nodes))
         return bindings
 
 
@@ -136,13 +137,13 @@ def ids_in(text: object) -> Ids:
 
 
 def _nearest_first(
-    own: list[Listing], config: str | None, source: str | None, line: int | None
+    listings: list[Listing], config: str | None, source: str | None, line: int | None
 ) -> dict[Listing, tuple[int, int]]:
     """The listings that may describe a run, each with its distance from the run."""
     configs = [config, None]
     folder = source and dirname(source)
     ranked = {}
-    for listing in own:
+    for listing in listings:
         if listing.source == source:
             # Within one log, the last listing above the run holds.
             lines = listing.rows[0]["line"] - line if line else 0
@@ -150,7 +151,7 @@ def _nearest_first(
         elif listing.config in configs:
             is_elsewhere = source is not None and dirname(listing.source) != folder
             ranked[listing] = (2 + configs.index(listing.config), is_elsewhere)
-    shapes = {listing.shape for listing in own if listing.table in _MAIN}
+    shapes = {listing.shape for listing in listings if listing.table in _MAIN}
     if all(len(set(counts) - {None}) <= 1 for counts in zip(*shapes, strict=True)):
-        ranked = {listing: (4, 0) for listing in own if listing.table in _HARDWARE} | ranked
+        ranked = {listing: (4, 0) for listing in listings if listing.table in _HARDWARE} | ranked
     return dict(sorted(ranked.items(), key=lambda pair: (pair[1], pair[0].sums_its_caches)))

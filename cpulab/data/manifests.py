@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
@@ -20,12 +21,13 @@ MACHINE_COLUMNS = {
 NO_MACHINES = pd.DataFrame(columns=list(MACHINE_COLUMNS)).astype(MACHINE_COLUMNS)
 # The other inputs of a prediction, named as in the table of public servers. A frame has only
 # those that its file has.
-_COUNTS = ("cores", "threads_per_core", "vcpus", "numa_nodes")
-_MEASURES = re.compile(
-    r"clock_ghz|l1d_kib|l2_kib|l3(_total)?_mib|mem_latency_ns|mem_read_gbs"
-    r"|(div16|sng_[a-z]+)_(1|all)|openssl_\w+_mbs"
-)
-_NAMES = re.compile(r"credit|cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version")
+_OTHER_COLUMNS = {
+    "vcpus|numa_nodes": "Int64",
+    "clock_ghz|l1d_kib|l2_kib|l3(_total)?_mib|mem_latency_ns|mem_read_gbs": "float64",
+    r"(div16|sng_[a-z]+)_(1|all)|openssl_\w+_mbs": "float64",
+    "credit|cpu_name|cpu_maker|microarchitecture|(div16|sng|openssl)_version": "str",
+}
+_PRICE = re.compile(r"\bprice\b( +in\b)?", re.IGNORECASE)
 
 
 def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet:
@@ -36,24 +38,20 @@ def read_machines(path: Path, options: Options, logged: Container[str]) -> Sheet
     for line, machine in rows.loc[rows["id"].duplicated(), "id"].items():
         raise sheet.error(line, f"id {machine!r} is listed twice")
     _read_prices(sheet, options.decimal)
-    sheet.convert("nominal_ghz", _clock)
-    sheet.convert("issue_width", partial(amounts.number, mark=sheet.decimal_mark("issue_width")))
     sheet.convert("like", str)
-    for heading in list(rows):
-        column = spelling(heading)
-        if _dtype(column) and column not in rows:
+    for heading in rows.columns.drop("price"):
+        column = heading if spelling(heading) in rows else spelling(heading)
+        if dtype := _dtype(column):
             rows.columns = rows.rename(columns={heading: column}).columns
-        if column in _COUNTS:
+        if dtype == "Int64":
             sheet.convert(column, amounts.count, needed=False)
-        elif column == "clock_ghz":
-            sheet.convert(column, _clock, needed=False)
-        elif _MEASURES.fullmatch(column):
-            mark = sheet.decimal_mark(column) or options.decimal
-            sheet.convert(column, partial(amounts.number, mark=mark), needed=False)
-        elif not _dtype(column):
-            numbers = pd.to_numeric(rows[heading], errors="coerce")
-            if numbers.count() == rows[heading].count() > 0:
-                rows[heading] = numbers
+        elif dtype == "float64":
+            number = partial(amounts.number, mark=sheet.decimal_mark(column) or options.decimal)
+            read = _clock if column.endswith("_ghz") else number
+            sheet.convert(column, read, needed=column in MACHINE_COLUMNS)
+        elif not dtype and rows[heading].notna().any():
+            with suppress(ValueError):
+                rows[heading] = pd.to_numeric(rows[heading])
     return sheet
 
 
@@ -83,11 +81,8 @@ def typed_machines(machines: pd.DataFrame) -> pd.DataFrame:
 
 
 def _dtype(column: str) -> str | None:
-    if column in _COUNTS:
-        return "Int64"
-    if _MEASURES.fullmatch(column):
-        return "float64"
-    return "str" if _NAMES.fullmatch(column) else MACHINE_COLUMNS.get(column)
+    others = (dtype for names, dtype in _OTHER_COLUMNS.items() if re.fullmatch(names, column))
+    return MACHINE_COLUMNS.get(column) or next(others, None)
 
 
 def _read_prices(sheet: Sheet, decimal: str | None) -> None:
@@ -123,8 +118,8 @@ def _refuse_lost_thousands(sheet: Sheet, heading: str, prices: pd.Series) -> Non
     suspects = {}
     for line in prices.index:
         typed = sheet.separator.join(sheet.records[line][sheet.header.index(heading) :])
-        if found := re.match(r"[^\d,;]*([1-9]\d?[.,]\d{3})(?![\d.])", typed):
-            suspects[line] = found[1]
+        if number := re.match(r"[^\d,;]*([1-9]\d?[.,]\d{3})(?![\d.])", typed):
+            suspects[line] = number[1]
     for line, text in suspects.items():
         if prices.drop(list(suspects)).min() > 50 * prices[line]:
             read = f"{text} reads as a price of {prices[line]:g}, far below the others"
@@ -134,21 +129,14 @@ def _refuse_lost_thousands(sheet: Sheet, heading: str, prices: pd.Series) -> Non
 
 def _price_heading(sheet: Sheet) -> tuple[str, str | None, str | None]:
     """The column of prices, and the currency and period in a heading such as `Price (USD/hr)`."""
-    if "price" in sheet.header:
-        return "price", None, None
-    found = []
-    for heading in sheet.header:
-        words = re.sub(r"[_()\[\],]", " ", heading)
-        rest, count = re.subn(r"\bprice\b( +in\b)?", "", words, flags=re.IGNORECASE)
-        if count and heading != "price_per":
-            sign, period = amounts.split_period(rest.strip())
-            try:
-                found.append((heading, amounts.currency(sign) if sign else None, period))
-            except ValueError:
-                found.append(("price", None, None))
-    if len(found) == 1 and found[0][0] != "price":
-        return found[0]
-    if found or any("cost" in spelling(heading).split("_") for heading in sheet.header):
+    plain = {name: re.sub(r"[_()\[\],]", " ", name) for name in sheet.header if name != "price_per"}
+    headings = [name for name, text in plain.items() if _PRICE.search(text)]
+    with suppress(ValueError):
+        [heading] = ["price"] if "price" in plain else headings
+        amount, sign, period = amounts.price(_PRICE.sub("1", plain[heading]).strip(), None)
+        if amount == 1:
+            return heading, sign, period
+    if headings or any("cost" in spelling(name).split("_") for name in plain):
         sheet.warn(None, "no-price", "no prices were read; name their column price")
     return "price", None, None
 

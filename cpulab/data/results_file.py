@@ -35,9 +35,7 @@ def read_results(path: Path, options: Options) -> Sheet | None:
     """The file's runs, or None if it is a log that happens to have this name."""
     try:
         sheet = Sheet(path, _COLUMNS, ("machine", "benchmark", "value"), options.encoding)
-    except NoHeader as error:
-        if error.most_found > 1:
-            raise
+    except NoHeader:
         return None
     sheet.require("machine", "benchmark")
     rows = sheet.rows
@@ -47,7 +45,7 @@ def read_results(path: Path, options: Options) -> Sheet | None:
         parts = _WITH_UNIT.fullmatch(cell)
         if parts and units[line] in (parts[2], "") and not _NO_UNIT.fullmatch(parts[2]):
             rows.loc[line, ["value", "unit"]] = parts.groups()
-    latencies = {name: found for name in rows if (found := _LATENCY.fullmatch(spelling(name)))}
+    latencies = {name: match for name in rows if (match := _LATENCY.fullmatch(spelling(name)))}
     mark = options.decimal or sheet.decimal_mark("value", "latency_ms", *latencies)
     sheet.convert("value", partial(_measured, mark=mark))
     _read_latencies(sheet, latencies, mark)
@@ -69,7 +67,7 @@ def _read_latencies(sheet: Sheet, headings: dict[str, re.Match[str]], mark: str 
     sheet.convert("latency_statistic", _statistic)
     for name in ("latency_ms", *headings):
         sheet.convert(name, lambda cell: _measured(cell.removesuffix("ms"), mark))
-    statistics = {name: _statistic(found[1]) for name, found in headings.items()}
+    statistics = {name: _statistic(match[1]) for name, match in headings.items()}
     for name in sorted(headings, key=statistics.__getitem__, reverse=True):
         empty = rows["latency_ms"].isna() & rows[name].notna()
         rows.loc[empty, "latency_ms"] = rows.loc[empty, name] * _IN_MS[headings[name][2]]

@@ -7,13 +7,14 @@ import unicodedata
 from collections.abc import Callable, Collection, Container, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from cpulab.files.writing import unguard_formula
 from cpulab_parsers import LogError, decode, numbers
 
-Note = dict[str, object]  # a row of the `diagnostics` table
+Row = dict[Any, Any]  # of a table, by column
 
 # The headings that stand for a column where its own is absent.
 _MACHINE = ("machine", "machine_id", "id", "host", "hostname", "server")
@@ -35,12 +36,11 @@ _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt|итого|[合�
 
 
 class NoHeader(LogError):
-    """No row of the file names the required columns."""
-
-    most_found = 0  # how many of them the best row names
+    """No row of the file comes near to naming the required columns."""
 
 
-def warning(source: str, code: str, message: str, line: object = None) -> Note:
+def warning(source: str, code: str, message: str, line: object = None) -> Row:
+    """A row of the table `diagnostics`."""
     return {"source": source, "line": line, "severity": "warning", "code": code, "message": message}
 
 
@@ -66,7 +66,7 @@ class Sheet:
         names: Container[str] = (),
     ) -> None:
         self.path = path
-        self.notes: list[Note] = []
+        self.notes: list[Row] = []
         self._columns = columns
         content = path.read_bytes()
         if content.startswith(_WORKBOOKS):
@@ -114,8 +114,8 @@ class Sheet:
     def decimal_mark(self, *columns: str) -> str | None:
         """The decimal mark that these columns' numbers show, else the separator's."""
         cells = (cell for column in columns for cell in self.rows[column].dropna())
-        found = (_DIGITS.search(unicodedata.normalize("NFKC", cell)) for cell in cells)
-        marks = {numbers.decimal_mark(digits[0]) for digits in found if digits} - {None}
+        spelt = (_DIGITS.search(unicodedata.normalize("NFKC", cell)) for cell in cells)
+        marks = {numbers.decimal_mark(digits[0]) for digits in spelt if digits} - {None}
         if len(marks) == 1:
             return marks.pop()
         # Spreadsheets separate cells with commas only where the decimal mark is a point.
@@ -167,8 +167,7 @@ class Sheet:
     ) -> tuple[str, list[str], dict[int, list[str]]]:
         """The header is the first row, under any separator, that names the required columns."""
         lines = io.StringIO(text + "\n", newline=None).readlines()
-        wanted = " and ".join(filter(None, (", ".join(required[:-1]), required[-1])))
-        missing = NoHeader(f"{self.path}:1: no header row names the columns {wanted}")
+        most_named = 0
         for separator in ",;\t|":
             read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
             reader, header, records, line = read(lines), None, {}, 1
@@ -184,9 +183,10 @@ class Sheet:
                     if header and any(cells):
                         records[line] = cells
                     elif not header:
-                        found = len(set(required) & set(self._name_columns(cells)))
-                        missing.most_found = max(missing.most_found, found)
-                        header = cells if found == len(required) else header
+                        most_named = max(
+                            most_named, len({*required} & {*self._name_columns(cells)})
+                        )
+                        header = cells if most_named == len(required) else None
                     line = reader.line_num + 1
                     if not header and line > _HEADER_LINES:
                         break
@@ -195,14 +195,14 @@ class Sheet:
                     raise self.error(line, 'a quote (") opens here and is not closed') from None
             if header:
                 return separator, header, records
-        raise missing
+        wanted = " and ".join(", ".join(required).rsplit(", ", 1))
+        error = LogError if most_named > 1 else NoHeader
+        raise error(f"no header row names the columns {wanted}", self.path, 1)
 
     def _name_columns(self, header: list[str]) -> list[str]:
         """Known columns under their own names, however they are spelt; the others as they are."""
-        spelt = list(map(spelling, header))
-        names = list(header)
+        spelt, columns = list(map(spelling, header)), {}
         for column in self._columns:
             headings = (column, *_OTHER_HEADINGS.get(column, ()))
-            found = next((name for name in headings if name in spelt), None)
-            names = [column if own == found else n for own, n in zip(spelt, names, strict=True)]
-        return names
+            columns[next((name for name in headings if name in spelt), None)] = column
+        return list(map(columns.get, spelt, header))

@@ -14,7 +14,6 @@ Rows = Sequence[Mapping[str, Any]]  # of one listing, without the values that it
 
 # lscpu numbers each kind of core from 0, so a core's number alone does not identify it.
 _CORE = ("socket", "node", "core", "l1d", "max_mhz")
-_AS_LISTED = ("architecture", "logical_cpus", "sockets", "mhz", "max_mhz", "bogomips", "hypervisor")
 _NODE_COLUMN = {"numa_nodes": "node", "lscpu_nodes": "node", "numa_distances": "to_node"}
 
 
@@ -43,53 +42,75 @@ class Listing:
         return bool(self.rows[0].get("caches_summed")) and "l3_instances" not in self.rows[0]
 
 
-@dataclass(frozen=True, eq=False)
 class Topology:
     """What the listings say of one machine in one set-up. What they omit is None, or empty."""
 
-    model_name: str | None
-    architecture: str | None
-    logical_cpus: int | None
-    threads_per_core: int | None
-    cores: int | None
-    sockets: int | None
-    numa_nodes: int | None
-    nominal_ghz: float | None  # machines.csv's, else the "@ 2.50GHz" of the model's name
-    mhz: float | None  # at one moment, perhaps of an idle core
-    max_mhz: float | None
-    bogomips: float | None  # on x86, twice the nominal clock in MHz
-    hypervisor: str | None
-    governor: str | None  # several are joined by " + ", as are kernels
-    kernel: str | None
-    node_mib: Mapping[int, float]  # each node's memory
-    memory_gib: int | None
-    module_gib: tuple[float, ...]  # each fitted memory module, smallest first
-    memory_mt_s: float | None  # of the slowest module, as configured
-    cache_kib: Mapping[str, float]  # one instance of L1 (data), L2 and L3
-    l3_is_upper_bound: bool  # lscpu summed the L3s without counting them: this is a socket's
-    node_cpus: Mapping[int, tuple[int, ...]]
-    distances: Mapping[tuple[int, int], int]
-    core_of: Mapping[int, int]  # SMT siblings share a value
-    last_level_caches: int  # how many there are
-    source: str | None  # with `line`, where the main listing stands
-    line: int | None
+    def __init__(self, listings: Sequence[Listing], known: Mapping[str, Any]) -> None:
+        """The main listing comes first. `known` is as in machines.csv."""
+        rows: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+        for listing in listings:
+            rows[listing.table] += listing.rows
+        cpuinfo = next(iter(rows["cpuinfo"]), {})
+        lscpu = next(iter(rows["lscpu"]), None) or {**_declared_counts(known), **cpuinfo}
+        self.source = listings[0].source if listings else None
+        self.line: int | None = listings[0].rows[0]["line"] if listings else None
 
-    @cached_property
-    def listed_cpus(self) -> frozenset[int]:
-        """The CPUs of all nodes; none if the listing was cut short or does not name them."""
-        cpus = frozenset(self.cpus_of(self.node_cpus))
-        return cpus if len(cpus) == self.logical_cpus or self.listed_nodes else frozenset()
+        name = " ".join((known.get("model_name") or lscpu.get("model_name", "")).split())
+        self.model_name = name or None
+        self.architecture: str | None = lscpu.get("architecture")
+        self.hypervisor: str | None = lscpu.get("hypervisor")
+        self.governor = " + ".join(sorted({row["governor"] for row in rows["governors"]})) or None
+        self.kernel = " + ".join(sorted({row["release"] for row in rows["kernel"]})) or None
+        label = re.search(r"@ *(\d+\.\d+) *GHz", name)
+        self.nominal_ghz = known.get("nominal_ghz") or (float(label[1]) if label else None)
+        self.mhz: float | None = lscpu.get("mhz")  # at one moment, perhaps of an idle core
+        self.max_mhz: float | None = lscpu.get("max_mhz")
+        self.bogomips: float | None = lscpu.get("bogomips")  # on x86, twice the nominal MHz
 
-    @cached_property
-    def listed_nodes(self) -> frozenset[int]:
-        """All nodes; none if the listing was cut short or does not name them."""
-        return frozenset(self.node_cpus if len(self.node_cpus) == self.numa_nodes else ())
+        nodes = rows["numa_nodes"] or rows["lscpu_nodes"]
+        self.numa_nodes = next(filter(None, (listing.shape[0] for listing in listings)), None)
+        self.node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in nodes}
+        self.node_mib = {row["node"]: row["size_mib"] for row in nodes if "size_mib" in row}
+        hops = rows["numa_distances"]
+        self.distances = {(hop["from_node"], hop["to_node"]): hop["distance"] for hop in hops}
+        self.memory_gib: int | None = round(sum(self.node_mib.values()) / 1024) or None
+        modules = [row for row in rows["memory_modules"] if row.get("size_mib")]
+        self.module_gib = tuple(sorted(row["size_mib"] / 1024 for row in modules))
+        speeds = (row.get("configured_mt_s") or row.get("speed_mt_s") for row in modules)
+        self.memory_mt_s: float | None = min(filter(None, speeds), default=None)  # the slowest
+
+        self.sockets: int | None = lscpu.get("sockets")
+        self.logical_cpus: int | None = lscpu.get("logical_cpus")
+        self.threads_per_core: int | None = lscpu.get("threads_per_core")
+        listed = _listed_cores(rows["lscpu_cpus"], self.threads_per_core)
+        self.core_of = listed or _inferred_cores(self.node_cpus, lscpu)  # siblings share a value
+        self.cores = len(set(self.core_of.values())) or _count_cores(lscpu)
+        # All nodes, and all their CPUs; none if the listing was cut short or does not name them.
+        is_whole = len(self.node_cpus) == self.numa_nodes
+        cpus = self.cpus_of(self.node_cpus)
+        self.listed_nodes = frozenset(self.node_cpus if is_whole else ())
+        self.listed_cpus = frozenset(cpus if is_whole or len(cpus) == self.logical_cpus else ())
+
+        self.cache_kib: dict[str, float] = {}  # one instance of L1 (data), L2 and L3
+        self.last_level_caches = 1
+        for level, column in {"L1": "l1d", "L2": "l2", "L3": "l3"}.items():
+            # Newer lscpu prints the sum over all caches, and only the newest says how many.
+            count = lscpu.get(f"{column}_instances", self.sockets if level == "L3" else self.cores)
+            parts = count if lscpu.get("caches_summed") else 1
+            if f"{column}_kib" in lscpu and parts:
+                self.cache_kib[level] = lscpu[f"{column}_kib"] / parts
+                self.last_level_caches = count or 1
+        # If lscpu summed the L3s without counting them, the size is a socket's.
+        self.l3_is_upper_bound = any(listing.sums_its_caches for listing in listings)
+
+    def __repr__(self) -> str:
+        return f"Topology({', '.join(f'{name}={fact!r}' for name, fact in vars(self).items())})"
 
     def nodes_of(self, cpus: Iterable[int]) -> tuple[int, ...]:
         """The NUMA nodes that these CPUs lie on."""
         wanted = set(cpus)
         nodes = sorted(self.node_cpus.items())
-        return tuple(node for node, own in nodes if not wanted.isdisjoint(own))
+        return tuple(node for node, local in nodes if not wanted.isdisjoint(local))
 
     def cpus_of(self, nodes: Iterable[int]) -> tuple[int, ...]:
         """The CPUs of these NUMA nodes."""
@@ -124,55 +145,6 @@ class Topology:
             by_node = min(len(self.nodes_of(cpus)), reachable)
             reachable = max(math.ceil(reachable * min(share, 1)), by_node)
         return min(threads, reachable) * kib / 1024
-
-
-def assemble(listings: Sequence[Listing], known: Mapping[str, Any]) -> Topology:
-    """The topology that listings show, the main one first. `known` is as in machines.csv."""
-    rows: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
-    for listing in listings:
-        rows[listing.table] += listing.rows
-    cpuinfo = next(iter(rows["cpuinfo"]), {})
-    lscpu = next(iter(rows["lscpu"]), None) or {**_declared_counts(known), **cpuinfo}
-    threads = lscpu.get("threads_per_core")
-    node_rows = rows["numa_nodes"] or rows["lscpu_nodes"]
-    node_cpus = {row["node"]: cpulists.parse(row.get("node_cpus", "")) for row in node_rows}
-    core_of = _listed_cores(rows["lscpu_cpus"], threads) or _inferred_cores(node_cpus, lscpu)
-    cores = len(set(core_of.values())) or _count_cores(lscpu)
-    counts = {"L1": cores, "L2": cores, "L3": lscpu.get("sockets")}
-    sizes = {}
-    for level, column in {"L1": "l1d", "L2": "l2", "L3": "l3"}.items():
-        # Newer lscpu prints the sum over all caches, and only the newest says how many there are.
-        counts[level] = lscpu.get(f"{column}_instances", counts[level])
-        parts = counts[level] if lscpu.get("caches_summed") else 1
-        if f"{column}_kib" in lscpu and parts:
-            sizes[level] = lscpu[f"{column}_kib"] / parts
-    name = " ".join((known.get("model_name") or lscpu.get("model_name", "")).split())
-    label = re.search(r"@ *(\d+\.\d+) *GHz", name)
-    node_mib = {row["node"]: row["size_mib"] for row in node_rows if "size_mib" in row}
-    modules = [row for row in rows["memory_modules"] if row.get("size_mib")]
-    speeds = (row.get("configured_mt_s") or row.get("speed_mt_s") for row in modules)
-    return Topology(
-        **{field: lscpu.get(field) for field in _AS_LISTED},
-        model_name=name or None,
-        numa_nodes=next(filter(None, (listing.shape[0] for listing in listings)), None),
-        source=listings[0].source if listings else None,
-        line=listings[0].rows[0]["line"] if listings else None,
-        threads_per_core=threads,
-        cores=cores,
-        nominal_ghz=known.get("nominal_ghz") or (label and float(label[1])),
-        governor=" + ".join(sorted({row["governor"] for row in rows["governors"]})) or None,
-        kernel=" + ".join(sorted({row["release"] for row in rows["kernel"]})) or None,
-        node_mib=node_mib,
-        memory_gib=round(sum(node_mib.values()) / 1024) or None,
-        module_gib=tuple(sorted(row["size_mib"] / 1024 for row in modules)),
-        memory_mt_s=min(filter(None, speeds), default=None),
-        cache_kib=sizes,
-        l3_is_upper_bound=bool(lscpu.get("caches_summed")) and "l3_instances" not in lscpu,
-        node_cpus=node_cpus,
-        distances={(r["from_node"], r["to_node"]): r["distance"] for r in rows["numa_distances"]},
-        core_of=core_of,
-        last_level_caches=counts["L3" if "L3" in sizes else "L2"] or 1,
-    )
 
 
 def _declared_counts(declared: Mapping[str, Any]) -> dict[str, int]:
@@ -226,7 +198,6 @@ def _inferred_cores(
         for core_of in numberings
         if len({(core, node_of[cpu]) for cpu, core in core_of.items()}) == cores
     ]
-    if len(possible) == 2 and len(set(node_of.values())) > 1:
-        # Nodes such as "0-25,52-77" fit both, but only the first numbering splits a node's range.
-        return possible[0]
-    return possible[0] if len(possible) == 1 else {}
+    # Nodes such as "0-25,52-77" fit both, but only the first numbering splits a node's range.
+    is_settled = len(possible) == 1 or (possible and len(set(node_of.values())) > 1)
+    return possible[0] if is_settled else {}

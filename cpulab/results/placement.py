@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cpulab.data.listings import Ids, ids_in
-from cpulab.data.topology import Topology, assemble
+from cpulab.data.topology import Topology
 from cpulab.results.work import Row, Subject
 
 
@@ -54,7 +54,7 @@ class Binding(NamedTuple):
 
 
 UNBOUND = Binding()
-UNKNOWN = assemble([], {})  # the topology of a machine that nothing describes
+UNKNOWN = Topology([], {})  # the topology of a machine that nothing describes
 
 
 class Position(NamedTuple):

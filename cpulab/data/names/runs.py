@@ -1,16 +1,19 @@
-"""Each run with its name, and with what its log alone shows of it."""
+"""Each run with its name, and what the logs alone show: which runs are alike, and which agree."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
+from statistics import median
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from cpulab.data.names import words
 from cpulab_parsers import SCHEMAS
 
 Item = TypeVar("Item")
@@ -34,6 +37,9 @@ _INCIDENTAL = re.compile(
     r'-(?:[hp]|[\w-]*(?:host|port|socket|user|password|time|seed|output))(?:=|", ")[^"]+|://[^/"]+'
 )
 _SCRIPT = re.compile(r"oltp_\w+")
+# Runs under names that look arbitrary are still kept apart if their levels are this far apart.
+# A noise of 5% between days seldom opens such a gap.
+MIN_GAP = 1.15
 
 # The tables with a row or a few for each measuring run. Those of intervals may be huge.
 _SUMMARIES = [
@@ -62,7 +68,7 @@ class Run:
     command: str | None = None  # that `time` or perf timed
     loads: tuple[int, ...] = ()
     level: float | None = None
-    row: dict[str, Any] = field(default_factory=dict)  # the last of its tool's table
+    figures: frozenset[float] = frozenset()  # of its last row in its tool's table
     cpu_model: str | None = None
     # What its name says:
     path: str = ""
@@ -77,6 +83,20 @@ class Run:
     def counts(self) -> bool:
         """Whether it is one of the experiment's measurements."""
         return self.work is not None and not self.warm_up
+
+    def part(self, depth: int | None) -> str:
+        return self.parts[depth] if depth is not None and depth < len(self.parts) else ""
+
+    def restates(self, name: str) -> bool:
+        """Whether a name is only such as `results`, or the tool and test that the log shows."""
+        shown = re.findall(r"[^\W_]+", " ".join(map(str, self.work or [self.tool])).casefold())
+        said = re.findall(r"[^\W_]+", name.casefold())
+        return all(
+            words.GENERIC.fullmatch(word) or (word in shown and word.isalpha()) for word in said
+        )
+
+
+Rivals = dict[str, list[Run]]  # by name, runs of one set-up that their logs do not tell apart
 
 
 def runs_in(tables: Mapping[str, pd.DataFrame]) -> list[Run]:
@@ -93,11 +113,11 @@ def runs_in(tables: Mapping[str, pd.DataFrame]) -> list[Run]:
     ]
 
 
-def _run(row: dict[str, Any], own: dict[str, Any]) -> Run:
+def _run(row: dict[str, Any], result: dict[str, Any]) -> Run:
     tool = row["tool"]
     run = Run(row["source"], row["run"], tool, row.get("host"), date=row.get("date"))
     run.headings = json.loads(row["heading"]) if "heading" in row else []
-    run.row, run.cpu_model = own, own.get("model_name")
+    run.cpu_model = result.get("model_name")
     run.machine, run.config = row.get("machine"), row.get("config")
     run.warm_up, run.benchmark = row.get("warm_up", False), row.get("named_benchmark")
     if tool == "numa_maps" or not (tool == "results" or "cpus" in SCHEMAS.get(tool, ())):
@@ -107,20 +127,59 @@ def _run(row: dict[str, Any], own: dict[str, Any]) -> Run:
         run.command = row.get("workload", "")
     # Without its script's name, a database test is known by the queries in a transaction.
     script = _SCRIPT.search(command)
-    queries = own.get("tps") and round(own.get("qps", 0) / own["tps"])
-    test = tuple(own[column] for column in _WORK if column in own)
+    queries = result.get("tps") and round(result.get("qps", 0) / result["tps"])
+    test = tuple(result[column] for column in _WORK if column in result)
     run.work = (tool, *test, run.command, script[0] if script else queries)
-    run.loads = tuple(own[column] for column in _LOADS if column in own)
+    run.loads = tuple(result[column] for column in _LOADS if column in result)
     run.binding = tuple(map(row.get, _BINDING))
-    run.settings = (run.work, run.loads, run.binding, command, *map(own.get, _SIZES))
+    run.settings = (run.work, run.loads, run.binding, command, *map(result.get, _SIZES))
+    run.figures = frozenset(cell for cell in result.values() if isinstance(cell, float))
     if row.get("failure") is None:
-        run.level = next(filter(None, map(own.get, _LEVELS)), None)
+        run.level = next(filter(None, map(result.get, _LEVELS)), None)
     return run
 
 
 @lru_cache(maxsize=1024)
 def _essentials(*texts: str | None) -> str:
     return _INCIDENTAL.sub("", " ".join(filter(None, texts)))
+
+
+def rivals(runs: Sequence[Run], name_of: Callable[[Run], str]) -> list[Rivals]:
+    """Each set of runs that nothing tells apart but this part of their names."""
+    alike = grouped(runs, lambda run: (run.machine, run.config, run.settings))
+    return [names for group in alike.values() if len(names := grouped(group, name_of)) > 1]
+
+
+def levels_differ(contests: Sequence[Rivals]) -> bool:
+    """Whether in most of these, the names' medians fall into two levels."""
+    gaps = []
+    for contest in contests:
+        levels = ([run.level for run in runs if run.level] for runs in contest.values())
+        medians = sorted(map(median, filter(None, levels)))
+        gaps += sorted(high / low for low, high in pairwise(medians))[-1:]
+    return bool(gaps) and median(gaps) > MIN_GAP
+
+
+def copies_among(runs: Sequence[Run]) -> dict[Run, Run]:
+    """The runs of each log that only repeats others of its set-up, with their originals."""
+    seen: dict[object, Run] = {}
+    copies: dict[Run, Run] = {}
+    logs = grouped((run for run in runs if run.counts and run.level), lambda run: run.source)
+    # An original is shorter than a file that joins several, and has the shorter name.
+    for log in sorted(logs.values(), key=lambda log: (len(log), len(log[0].source))):
+        keys = {run: (run.machine, run.config, run.settings, run.figures) for run in log}
+        if all(key in seen for key in keys.values()) and not _may_agree_by_chance(log):
+            copies |= {run: seen[key] for run, key in keys.items()}
+        else:
+            seen |= {key: run for run, key in keys.items()}
+    return copies
+
+
+def _may_agree_by_chance(log: list[Run]) -> bool:
+    """Whether a log has a mere time, such as 40.12 s."""
+    figures = {figure for run in log for figure in run.figures}
+    digits = sum(len(re.sub(r"\D", "", str(figure)).strip("0")) for figure in figures)
+    return digits <= 6 and any(run.command is not None for run in log)
 
 
 def stated_values(frame: pd.DataFrame) -> list[dict[str, Any]]:
