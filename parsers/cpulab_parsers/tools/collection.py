@@ -5,14 +5,11 @@
 """
 
 from cpulab_parsers.shell.session import Shell
-from cpulab_parsers.tools.run import NEVER
 from cpulab_parsers.tools.summary import Summary
 
 
 class _Remark(Summary):
     """One line of the script's own, which the command above it did not print."""
-
-    PROGRAM = NEVER
 
     def begin(self) -> None:
         super().begin()

@@ -6,7 +6,7 @@
 
 import math
 
-from cpulab_parsers.shell.options import SYNTAXES, parse_options
+from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.numbers import DECIMAL, decimal, has_decimals, whole
 from cpulab_parsers.tools.run import REMARK, Log, pattern
@@ -25,7 +25,6 @@ class LatMemRd(Summary):
     START = rf"\d++[.,]\d{{1,5}}\s++{DECIMAL}{REMARK}$"
     GLUED_START = r'"stride=\d'
     PROGRAM = r"lat_mem_rd[\w.-]*"
-    SYNTAX = SYNTAXES["lat_mem_rd"]
     RESEMBLES = r"\d+[.,]\d{5}(?:\s|$)"
     LINES = (
         r"^(?:<title=yes>(?:<random=no>Memory|<random=yes>Random) load latency"

@@ -5,9 +5,7 @@ N0        :      5085548 ( 19.40 GB)
 """
 
 from math import isnan, nan
-from typing import ClassVar
 
-from cpulab_parsers.text.numbers import mebibytes
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.summary import Summary, bounded
 
@@ -78,4 +76,3 @@ class NumaMapsDigest(Summary):
     RESEMBLES = r"N\d+\s*:\s*\d"
     LINES = (r"N<node> : <pages> \( (?P<size_mib>[\d.,]++\sGB)\)",)
     KEY, RESULTS = "node", ("pages",)
-    READERS: ClassVar = {"size_mib": mebibytes}

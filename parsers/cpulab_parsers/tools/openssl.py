@@ -6,7 +6,6 @@ sha256          98952.23k   300483.21k   717624.35k
 
 from typing import ClassVar
 
-from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import REMARK, Log, pattern
 from cpulab_parsers.tools.summary import Summary, Values
@@ -35,7 +34,6 @@ class OpensslSpeed(Summary):
     )
     RANK = 2
     PROGRAM = r"openssl[\w.-]*"
-    SYNTAX = SYNTAXES["openssl"]
     FATAL = r"speed: "
     RESEMBLES = rf"\+F:|.{{0,80}}\s{_VALUE}k\s|\d*+[.,]\d\dk(?:\s|$)"
     LOOK_BACK = 7

@@ -6,7 +6,9 @@ SET: 96153.84 requests per second, p50=1.527 msec
 "SET","31250.00","0.945","0.120","0.879","1.511","1.687","3.511"
 """
 
-from cpulab_parsers.shell.options import SYNTAXES
+from typing import ClassVar
+
+from cpulab_parsers.text.numbers import whole
 from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, Values
 
@@ -17,6 +19,7 @@ _USUAL_TEST = (
     r"(?:\s\([^()]{1,40}\))?"
 )
 _TITLE = r"======\s(?P<test>.{1,500})\s======"
+_TYPED = ("clients", "threads", "payload_bytes", "pipeline", "requests")
 _FLAVOR = pattern(r"(redis|valkey|keydb)-benchmark")
 _PROGRESS = pattern(rf"(.{{1,500}}?): rps=|({_USUAL_TEST}): (?:[\d.]++|-?nan|inf)$")
 # Where a log has lost its carriage returns, progress stands in front of the next line.
@@ -36,7 +39,6 @@ class RedisBenchmark(Summary):
     AMBIGUOUS_START = f'"(?!(?:{_USUAL_TEST}|test)",)'  # anybody may print a line of CSV
     RANK = 2
     PROGRAM = r"(?:redis|valkey|keydb)-benchmark"
-    SYNTAX = SYNTAXES["redis-benchmark"]
     FATAL = r"Error from server|Could not connect to (Redis|Valkey|server)|All clients disconnected"
     RESEMBLES = rf'.{{0,500}}\d requests per second|"{_USUAL_TEST}",'
     # This is all that -q and --csv show of a cluster.
@@ -68,6 +70,8 @@ class RedisBenchmark(Summary):
         r"[\d.]++% <[\s=]|(?:Summary|multi-thread):|avg\s min\s|[\d.\s]++$",
     )
     KEY, RESULTS = "test", ("requests_per_s",)
+    OPTIONS: ClassVar = {column: column for column in _TYPED}
+    READERS: ClassVar = {"payload_bytes": whole}  # -d takes no unit
     WHOLE_END = r"\.\d{3}$"
 
     def begin(self) -> None:
@@ -127,6 +131,4 @@ class RedisBenchmark(Summary):
             row["test"] = self.log.quote(row["test"])
         for column in row.keys() & {"save", "appendonly"}:
             row[column] = row[column].replace("NONE", "") or "no"
-        for column in ("clients", "threads", "payload_bytes", "pipeline", "requests"):
-            row.setdefault(column, self.options.whole(column))
         super().add_row(row, line)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 from cpulab_parsers.errors import Options
 from cpulab_parsers.shell import masking
 from cpulab_parsers.shell.bindings import Binding
-from cpulab_parsers.shell.options import Arguments, Syntax, parse_options
+from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.parts import Origin
@@ -132,8 +132,8 @@ class Run:
     AMBIGUOUS_START: ClassVar[str] = NEVER  # those that begin a run only under the tool's command
     RANK: ClassVar[int] = 0  # a line is offered to lower ranks first; raise it if START fits many
     SETTINGS_START: ClassVar[str] = ""  # first lines that the tool prints before it does its work
-    PROGRAM: ClassVar[str]  # an expression for the program's name in a command line
-    SYNTAX: ClassVar[Syntax] = Syntax()  # how the program reads its arguments
+    PROGRAM: ClassVar[str] = NEVER  # an expression for the program's name in a command line
+    SYNTAX: ClassVar[Syntax]  # that of the entry in programs.toml that PROGRAM matches
     PRINTS_TO: ClassVar[int] = 0  # 1 for stdout, 2 for stderr, 0 if it varies
     IS_TIMER: ClassVar[bool] = False  # it measures another command, and reports after its end
     GLUED_START: ClassVar[str] = NEVER  # first lines that may have other text in front of them
@@ -153,6 +153,10 @@ class Run:
     time_s: float | None = None  # of its latest interval
     last_row = 0  # the line of the latest row in BULK_TABLE
     interleaves = False  # more of it may follow another tool's output
+
+    def __init_subclass__(cls) -> None:
+        names = [name for name in SYNTAXES if re.fullmatch(cls.PROGRAM, name)]
+        cls.SYNTAX = SYNTAXES[names[0]] if names else Syntax()
 
     def __init__(self, log: Log, number: int) -> None:
         self.log = log

@@ -9,7 +9,7 @@ from typing import ClassVar
 from cpulab_parsers.text.numbers import DECIMAL, size_in_bytes
 from cpulab_parsers.tools.run import NEVER
 from cpulab_parsers.tools.stream import McCalpinStream, in_mb
-from cpulab_parsers.tools.summary import Summary, Values, bounded, csv
+from cpulab_parsers.tools.summary import Summary, Values, bounded
 
 _HPCC_FLAVOR = "(?:<flavor=hpcc-star>Star|<flavor=hpcc-single>Single)"
 _HPCC_KERNEL = "(?P<kernel>Copy|Scale|Add|Triad)"
@@ -98,7 +98,7 @@ class BabelStream(Summary):
         rf"|function,num_times,n_elements,sizeof,max_(?P<unit>(?i:{_UNIT}))(?:ytes)?_per_sec,)",
         (
             rf"(?P<kernel>{_KERNEL}),{_FIGURES}".replace(",", r"\s "),
-            csv(f"(?P<kernel>{_KERNEL}),<passes>,<elements>,<element_bytes>,{_FIGURES}"),
+            f"(?P<kernel>{_KERNEL}),<passes>,<elements>,<element_bytes>,{_FIGURES}",
         ),
     )
     KEY, RESULTS = "kernel", ("bandwidth_mb_s",)

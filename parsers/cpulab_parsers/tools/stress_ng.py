@@ -5,7 +5,6 @@ stress-ng: metrc: [7307] cpu       492      1.00      0.70      0.01       491.6
 """
 
 from cpulab_parsers.shell import bindings
-from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import NUMBER, Summary, Values
 
@@ -23,7 +22,6 @@ class StressNg(Summary):
     TOOL = "stress_ng"
     START = rf"{_PREFIX}[a-z\d][\w-]*+\s++\d++(?:\s++{NUMBER}){{5}}"
     PROGRAM = r"stress-ng"
-    SYNTAX = SYNTAXES["stress-ng"]
     FATAL = r"stress-ng: (?:unrecognized|invalid) option|No stress workers invoked"
     RESEMBLES = f"{_PREFIX}?{_ROW_START}"
     SETTINGS = (

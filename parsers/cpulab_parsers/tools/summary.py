@@ -3,7 +3,8 @@
 Each line is a template: a regular expression in which
 
     a space          is any gap, or none
-    <name>           is a number, and (?P<name>...) any other value, for the column of that name
+    <name>           is a number for the column of that name; between commas, it has no comma
+    (?P<name>...)    is any other value: text, or a time or size with its unit
     <name=text>      matches nothing, and gives the column this value; `yes` is true
     a leading ^      marks a line that may be a run's first
 """
@@ -11,13 +12,14 @@ Each line is a template: a regular expression in which
 import re
 from collections.abc import Callable
 from functools import cache, partial
+from operator import eq
 from typing import Any, ClassVar, NamedTuple
 
-from cpulab_parsers.text.numbers import DECIMAL, decimal, duration, milliseconds, whole
+from cpulab_parsers.text import numbers
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
-NUMBER = rf"(?:{DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf(?:inity)?))"
+NUMBER = rf"(?:{numbers.DECIMAL}(?:[eE][-+]\d\d)?+|-?+(?i:nan|inf(?:inity)?))"
 _CSV_NUMBER = r"\d{1,18}+(?:\.\d++)?+(?:e[-+]\d\d)?+"
 _FIELD = re.compile(r"(\(\?P)?<(\w+)(?:=([\w-]+))?>")
 _ANYWHERE, _INTERVAL, _IGNORED = -1, -2, -3  # in place of a form's position
@@ -57,11 +59,15 @@ class Summary(Run):
     LOOK_BACK: ClassVar[int] = 30  # how far above it those may stand
     RESULTS: ClassVar[tuple[str, ...]] = ()  # a row needs one of these, and cites the first it has
     KEY: ClassVar[str] = ""  # the value that names a row
-    READERS: ClassVar[dict[str, Reader]] = {}  # where a column's type does not say how to read it
+    READERS: ClassVar[
+        dict[str, Reader]
+    ] = {}  # of text, where its column does not say how to read it
+    OPTIONS: ClassVar[dict[str, str]] = {}  # the option for each column that the output may lack
     WHOLE_END: ClassVar[str] = r"\d[.,]\d\d++$"  # shows that a cut log's last value is whole
 
     def __init_subclass__(cls) -> None:
         """Add the lines that are marked with ^ to any START that the class declares."""
+        super().__init_subclass__()
         cls.SETTINGS_START = "|".join(_starts(cls.SETTINGS))
         marked = _starts((*cls.SETTINGS, *cls.LINES, *cls.ANYWHERE, *cls.IGNORED))
         cls.START = "|".join(filter(None, [*marked, vars(cls).get("START")]))
@@ -81,15 +87,22 @@ class Summary(Run):
 
     @classmethod
     def _form(cls, template: str, position: int) -> Form:
-        tables = [OWN_COLUMNS[table] for table in (cls.TOOL, *cls.OTHER_TABLES)]
         fields = []
         for is_text, name, constant in _FIELD.findall(template):
-            is_number = not (is_text or constant) or f"<{name}>{_CSV_NUMBER}" in template
-            unlisted = "float64" if is_number else "category"
-            dtype = next((table[name] for table in tables if name in table), unlisted)
-            read = cls.READERS.get(name) or _reader(name, dtype)
+            read = cls._reader(name, is_number=not (is_text or constant))
             fields.append((name, partial(_constant, read(constant)) if constant else read))
         return Form(pattern(_expression(template)), fields, position)
+
+    @classmethod
+    @cache
+    def _reader(cls, column: str, is_number: bool) -> Reader:
+        """Return how to read a field, by its column's type and the unit that ends its name."""
+        tables = [OWN_COLUMNS[table] for table in (cls.TOOL, *cls.OTHER_TABLES)]
+        dtype = next((table[column] for table in tables if column in table), "")
+        if is_number:
+            return numbers.whole if dtype == "Int64" else _number
+        usual = _BY_UNIT.get(column.rpartition("_")[2]) or _BY_TYPE.get(dtype, _words)
+        return cls.READERS.get(column, usual)
 
     def begin(self) -> None:
         self.complete = False  # until it has a result
@@ -177,16 +190,19 @@ class Summary(Run):
         for row in self.rows.values() or [{}]:
             row = self.defaults | self.values | row
             if lines := [row[f"{column}_line"] for column in self.RESULTS if column in row]:
+                self.fill_from_command(row)
                 self.add_row(row, lines[0])
+
+    def fill_from_command(self, row: Values) -> None:
+        """Fill the columns in OPTIONS that the output left out, or rounded to 0."""
+        for column, names in self.OPTIONS.items():
+            typed = None if row.get(column) else self.options.get(*names.split())
+            if typed and "$" not in typed:
+                row[column] = self._reader(column, is_number=False)(typed)
 
     def add_row(self, row: Values, line: int) -> None:
         """Add a row that has a result. A grammar first fills the columns that no line gave."""
         self.add_named(self.TOOL, line, row)
-
-
-def csv(template: str) -> str:
-    """Return a template for comma-separated numbers, in which a comma is never a decimal mark."""
-    return re.sub(r"(?<!P)<\w+>", lambda name: f"(?P{name[0]}{_CSV_NUMBER})", template)
 
 
 def bounded(number: float | None) -> int | None:
@@ -206,7 +222,7 @@ def _expression(template: str, group: str = "(") -> str:
     def field(match: re.Match[str]) -> str:
         if match[3]:
             return "()" if group == "(" else ""
-        return group if match[1] else f"{group}{NUMBER})"
+        return group if match[1] else f"{group}{_CSV_NUMBER if '>,<' in template else NUMBER})"
 
     return _FIELD.sub(field, template.removeprefix("^").replace(" ", r"\s*+"))
 
@@ -219,18 +235,27 @@ def _starts(lines: Lines) -> list[str]:
     return [_expression(template, "(?:") for template in _flatten(lines) if template[0] == "^"]
 
 
-def _reader(column: str, dtype: str) -> Reader:
-    """Return how to read a column. A time may have any unit, and a `nan` or `inf` is null."""
-    if dtype == "float64":
-        unit = column.rpartition("_")[2]
-        return {"s": duration, "ms": milliseconds}.get(unit, _number)
-    readers: dict[str, Reader] = {"Int64": whole, "boolean": lambda text: text == "yes"}
-    return readers.get(dtype, lambda text: " ".join(text.split()))
-
-
 def _number(text: str) -> float | None:
-    return decimal(text) if text[-1].isdigit() else None
+    """Return a number, or None for `nan` and `inf`."""
+    return numbers.decimal(text) if text[-1].isdigit() else None
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _constant(value: Any, _: str) -> Any:
     return value
+
+
+_BY_TYPE: dict[str, Reader] = {
+    "float64": _number,
+    "Int64": numbers.whole,
+    "boolean": partial(eq, "yes"),
+}
+_BY_UNIT: dict[str, Reader] = {
+    "s": numbers.duration,
+    "ms": numbers.milliseconds,
+    "mib": numbers.mebibytes,
+    "bytes": lambda size: bounded(numbers.size_in_bytes(size)),
+}

@@ -11,11 +11,11 @@ from collections.abc import Hashable
 from math import inf, log2
 from typing import ClassVar
 
-from cpulab_parsers.shell.options import SYNTAXES, parse_options
+from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.shell.words import Words
-from cpulab_parsers.text.numbers import DECIMAL, decimal, mebibytes, size_in_bytes, whole
+from cpulab_parsers.text.numbers import DECIMAL, mebibytes
 from cpulab_parsers.tools.run import REMARK, Layout, Role, pattern
-from cpulab_parsers.tools.summary import Reader, Summary, Values, bounded, csv
+from cpulab_parsers.tools.summary import Summary, Values
 
 _TESTS = ("cpu", "memory", "fileio", "threads", "mutex", "oltp")
 _RATES = ("tps", "qps", "mib_per_s", "read_mib_per_s", "written_mib_per_s", "events_per_s")
@@ -42,11 +42,6 @@ _OLD_PERCENTILE = (
     rf"response time: (?:<latency_percentile_ms>ms|(?P<latency_percentile_ms>{_LATENCY}))"
     r" \(<percentile>%\)"
 )
-# sysbench-tpcc's report_csv.
-_CSV = csv(
-    rf"<time_s>,{_THREADS},<tps>,<qps>,<reads_per_s>,<writes_per_s>,[\d.]++,"
-    r"<latency_percentile_ms>,<errors_per_s>,[\d.]++$"
-)
 # The report_json hook prints an object for each interval, a key a line.
 _JSON_NUMBER = r"\d{1,9}+(?:\.\d++)?"
 _JSON_COLUMNS = {"threads": "threads", "tps": "tps", "total": "qps"}
@@ -54,24 +49,10 @@ _JSON_COLUMNS |= {name: f"{name}_per_s" for name in ("reads", "writes", "errors"
 _JSON_COLUMNS |= {"latency": "latency_percentile_ms"}
 
 
-def _bytes(text: str) -> int | None:
-    return bounded(size_in_bytes(text))
-
-
 def _file_flags(text: str) -> str:
     """Return the flags as --file-extra-flags spells them; old versions print a number."""
     flags = text.replace("directio", "direct").split()
     return "none" if flags in (["(none)"], ["0"]) else ",".join(flags)
-
-
-_OPTIONS: dict[str, tuple[tuple[str, ...], Reader]] = {  # those that state a column
-    "threads": (("threads",), whole),
-    "prime_limit": (("cpu-max-prime",), whole),
-    "block_bytes": (("memory-block-size", "file-block-size"), _bytes),
-    "total_size_mib": (("memory-total-size", "file-total-size"), mebibytes),
-    "operation": (("memory-oper",), str),
-    "file_mode": (("file-test-mode",), str),
-}
 
 
 class Sysbench(Summary):
@@ -91,7 +72,6 @@ class Sysbench(Summary):
     GLUED_START = r"sysbench v?\d+\.\d[^ ]*(?: \(using|:  ?multi)"
     PRINTS_TO = 1
     PROGRAM = r"sysbench[\w.-]*|tpcc\.lua"
-    SYNTAX = SYNTAXES["sysbench"]
     RESEMBLES = rf"{_INTERVAL_START}|[\d.]+ Mi?B transferred|Read \S++\s++Written "
     ABOVE, LOOK_BACK = ("Number of threads: <threads>$",), 1
     SETTINGS = (
@@ -128,7 +108,8 @@ class Sysbench(Summary):
         f"{_TIME} <mib_per_s> Mi?B/sec",
         f"{_TIME} reads: <read_mib_per_s> Mi?B/s writes: <written_mib_per_s> Mi?B/s "
         rf"fsyncs: [\d.,]++/s (?:{_PERCENTILE}|{_OLD_PERCENTILE})",
-        _CSV,
+        rf"<time_s>,{_THREADS},<tps>,<qps>,<reads_per_s>,<writes_per_s>,[\d.]++,"
+        r"<latency_percentile_ms>,<errors_per_s>,[\d.]++$",  # sysbench-tpcc's report_csv
         f'<json=yes>"time": (?P<time_s>{_JSON_NUMBER}) ,$',
     )
     LINES = (
@@ -169,13 +150,19 @@ class Sysbench(Summary):
         r"(?:read|write|other|total):\s \d++$",
         r"\[[^\]]{1,20}\] queue length:",  # follows each interval under --rate
     )
+    OPTIONS: ClassVar = {
+        "threads": "threads",
+        "prime_limit": "cpu-max-prime",
+        "block_bytes": "memory-block-size file-block-size",
+        "total_size_mib": "memory-total-size file-total-size",
+        "operation": "memory-oper",
+        "file_mode": "file-test-mode",
+    }
     RESULTS = (*_RATES, "total_time_s", "events")
     READERS: ClassVar = {
-        "total_size_mib": mebibytes,
-        "mib_per_s": lambda rate: mebibytes(rate) if rate[-1].isalpha() else decimal(rate),
-        "block_bytes": _bytes,
+        "mib_per_s": mebibytes,
         "file_flags": _file_flags,
-        "file_mode": _FILE_MODES.get,
+        "file_mode": lambda mode: _FILE_MODES.get(mode, mode),
         "file_io_mode": _IO_MODES.get,
     }
     WHOLE_END = (  # two decimals, but for the numbers that have four or three
@@ -271,14 +258,13 @@ class Sysbench(Summary):
         super().close()
 
     def add_row(self, row: Values, line: int) -> None:
-        self._fill_from_command(row)
         row.setdefault("checkpoint", False)
         if row.get("block_bytes") == 0:  # one of under 1 KiB, which is a power of two
             block = (row.get("moved_mib") or 0) * 2**20 / (row.get("events") or inf)
             row["block_bytes"] = 1 << round(log2(block)) if 1 <= block < 1024 else None
         super().add_row(row, line)
 
-    def _fill_from_command(self, row: Values) -> None:
+    def fill_from_command(self, row: Values) -> None:
         """Take from the command what the output does not say, unless it ran another test."""
         test = script = None
         for word in (*self.options.all("test"), *self.options.operands):
@@ -291,8 +277,4 @@ class Sysbench(Summary):
             return
         row["script"] = script
         row.setdefault("test", test)
-        for column, (names, read) in _OPTIONS.items():
-            # Sizes are printed in whole KiB or MiB, so a smaller one shows as 0.
-            stated = None if row.get(column) else self.options.get(*names)
-            if stated and "$" not in stated:
-                row[column] = read(stated)
+        super().fill_from_command(row)

@@ -10,7 +10,6 @@ tpmC: 21430.4, tpmTotal: 47611.9, efficiency: 1666.4%
 import re
 from typing import ClassVar
 
-from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import DECIMAL
 from cpulab_parsers.tools.run import pattern
 from cpulab_parsers.tools.summary import Summary, Values, bounded
@@ -32,7 +31,6 @@ class Tpcc(Summary):
     )
     RANK = 2
     PROGRAM = r"tpcc_start|runBenchmark\.sh"
-    SYNTAX = SYNTAXES["tpcc_start"]
     # A lock wait that timed out (1205) and a deadlock (1213) are routine: the driver tries again.
     FATAL = r".{0,60}(?:ERROR|FATAL) +jTPCC :|error at |(?!1205|1213)\d{4}, \w{5}, "
     RESEMBLES = r".{0,200}(?:Measured tpmC|Overall NOPM:)|\S+\s+TpmC$"
@@ -51,6 +49,7 @@ class Tpcc(Summary):
         f".{{0,200}}?Overall NOPM: (?P<nopm>{_GROUPED})",  # of BenchmarkSQL 6
     )
     RESULTS = ("tpmc", "nopm")
+    OPTIONS: ClassVar = {"warehouses": "warehouses", "clients": "clients"}
     READERS: ClassVar = {"nopm": lambda grouped: float(re.sub(r"\D", "", grouped))}
     # Java writes ten million as 1.0E7, so decimals after a single digit prove nothing.
     WHOLE_END = r"= (?:\d\d++[.,]\d\d++|.*E\d)$"
@@ -67,8 +66,6 @@ class Tpcc(Summary):
     def add_row(self, row: Values, line: int) -> None:
         row.setdefault("tpmc", row.get("nopm"))
         row.setdefault("driver", "benchmarksql")
-        for column in ("warehouses", "clients"):
-            row.setdefault(column, self.options.whole(column))
         if "server" in row:
             # A JDBC address may have a password before its @, or among its properties.
             row["server"] = self.log.quote(re.split("[?;]", row["server"])[0].rpartition("@")[2])
@@ -105,15 +102,16 @@ class GoTpc(Summary):
         r'|\[\{"efficiency":"[^"]{1,20}","tpmC":'
     )
     PROGRAM = r"go-tpc|tiup(?:-bench)?"
-    SYNTAX = SYNTAXES["go-tpc"]
     RESEMBLES = r"tpmC: "
     LINES = (
         "^Finished: <clients> OLTP workers, <analytical_clients> OLAP workers",
         r"\[Summary\] NEW_ORDER - Takes(?:.{1,300}? 99th\(ms\): <latency_p99_ms>,)?",
         r"^\| TPMC \| TPMTOTAL",  # --output table
-        r'(?:tpmC:|\|(?=[^|]++\|[^|]++\|[^|%]++%)|\[\{"efficiency":"[^"]++","tpmC":") <tpmc>',
+        r'(?:tpmC:|\|(?=[^|]++\|[^|]++\|[^|%]++%)|\[\{"efficiency":"[^"]++","tpmC":") <tpmc>'
+        "<driver=go-tpc>",
     )
     ANYWHERE = (r"<current=yes>\[Current\]", r"\[Summary\]")
+    OPTIONS: ClassVar = {"warehouses": "warehouses", "clients": "threads"}
     RESULTS = ("tpmc",)
 
     def admits(self, values: Values) -> bool:
@@ -124,8 +122,3 @@ class GoTpc(Summary):
         if count := _GO_COUNT.match(text):
             column = "failed" if count[1] else "transactions"
             self.values[column] = bounded(self.values.get(column, 0) + int(count[2]))
-
-    def add_row(self, row: Values, line: int) -> None:
-        row |= {"driver": "go-tpc", "warehouses": self.options.whole("warehouses")}
-        row.setdefault("clients", self.options.whole("threads"))
-        super().add_row(row, line)

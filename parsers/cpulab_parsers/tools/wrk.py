@@ -6,7 +6,6 @@ Running 30s test @ http://127.0.0.1:8080/
 Requests/sec:   2000.15
 """
 
-from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import DECIMAL, size_in_bytes
 from cpulab_parsers.tools.run import Log, pattern
 from cpulab_parsers.tools.summary import Summary, Values, bounded
@@ -26,7 +25,6 @@ class Wrk(Summary):
     TOOL = "wrk"
     START = r"Requests/sec:\s*+\d++\.\d\d$"
     PROGRAM = r"wrk2?"
-    SYNTAX = SYNTAXES["wrk"]
     FATAL = r"unable to (?:connect to|resolve|create thread) |invalid URL: "
     RESEMBLES = r"Requests/sec:|\d++ requests in |Latency\s++\d|(?:50|75|90|99)%\s++\d"
     SETTINGS = (

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from cpulab_parsers.shell import bindings, masking
-from cpulab_parsers.shell.options import SYNTAXES
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.run import Run, pattern
 from cpulab_parsers.tools.schemas import OWN_COLUMNS
@@ -54,7 +53,6 @@ class PerfRun(Run):
     GLUED_ROW = r"\s\d{1,12}\.\d{9}(?:[,;]|\s++(?!seconds))"  # after its workload's unfinished line
     BULK_TABLE = "perf_stat"
     PROGRAM = r"perf(?:[_.-][\w.-]+)?"
-    SYNTAX = SYNTAXES["perf"]
 
     def begin(self) -> None:
         self.summary: dict[str, Any] = {"flavor": self.FLAVOR}
