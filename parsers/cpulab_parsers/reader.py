@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from cpulab_parsers.fast.repeats import Repeats
-from cpulab_parsers.fast.rows import bulk_form, read_in_bulk
+from cpulab_parsers.fast.rows import bulk_layout, read_in_bulk
 from cpulab_parsers.hosts.separating import Separator
 from cpulab_parsers.tables.rows import Piece
 from cpulab_parsers.text.parts import Origin, Part
@@ -49,7 +49,7 @@ class Reader:
         self.log.finish()
 
     def _can_read_in_bulk(self) -> bool:
-        return not self._separator.is_inside and bulk_form(self.log) is not None
+        return not self._separator.is_inside and bulk_layout(self.log) is not None
 
     def _read_lines(self, block: str, numbers: Sequence[int]) -> Iterator[Piece]:
         self.log.outline.read_stamps(block, numbers)

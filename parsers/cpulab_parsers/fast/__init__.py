@@ -5,7 +5,7 @@ just ignored, as those of iostat do.
 
 `rows` reads long interval logs in bulk. Write 0 for every digit, and a million interval lines fall
 into a few thousand *shapes*. No grammar tells one digit from another, so all lines of a shape have
-their fields in the same places. The open run is asked once where those are (`Run.layout`), and
+their fields in the same places. The open run is asked once where those are (`Run.bulk_layout`), and
 Arrow then cuts each field out of all the lines at once. There is thus no second grammar to keep in
 step with the first.
 """

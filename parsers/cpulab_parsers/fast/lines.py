@@ -1,6 +1,5 @@
 """Cut a field out of all the rows of a block at once."""
 
-from collections.abc import Hashable
 from functools import lru_cache
 
 import numpy as np
@@ -8,31 +7,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cpulab_parsers.text import cleaning
-from cpulab_parsers.tools.run import Layout, Role, Run
+from cpulab_parsers.tools.run import Layout, LayoutOf, Role
 from cpulab_parsers.tools.schemas import OWN_COLUMNS
 
 NO_LAYOUT = -1  # in place of a role: only the line parser can read this line
 
-_SEPARATORS = (",", ".", "'", "’", " ")
-_DECIMAL_COMMA = 1 << len(_SEPARATORS)  # a spelling has one bit for each separator, then this
-_START, _END, _SPELLING = range(3)  # what is known of each field of a shape
 _MAX_SHAPE = 2000  # characters
 _MAX_SHAPES = 50_000
+
+Respelling = tuple[str, str, str]  # a column, a mark in its numbers, and what replaces that
 
 
 class Lines:
     """A block's lines. `rows` holds the positions of those that are rows of the run's table."""
 
-    def __init__(self, data: bytes, run: Run) -> None:
+    def __init__(self, data: bytes, layout_of: LayoutOf, table: str) -> None:
         self._data = data
         self._offsets = line_offsets(data)
         zeroed = _view(pa.binary(), self._offsets, _zero_digits(data)).dictionary_encode()
         self._distinct = zeroed.dictionary
         self._shapes = zeroed.indices.to_numpy().astype(np.intp)  # of each line
-        described = _described(self._distinct.to_pylist(), run)
-        self._shape_roles = described[0]
-        fields = described[1:].reshape(-1, 3, len(self._distinct))
-        self._fields = dict(zip(OWN_COLUMNS[run.BULK_TABLE], fields, strict=True))
+        described = [_describe(shape, layout_of, table) for shape in self._distinct.to_pylist()]
+        cells, respellings = zip(*described, strict=True)
+        by_shape = np.frombuffer(b"".join(cells), np.int32).reshape(len(cells), -1).T.copy()
+        self._shape_roles, spans = by_shape[0], by_shape[1:].reshape(-1, 2, len(cells))
+        self._spans = dict(zip(OWN_COLUMNS[table], spans, strict=True))
+        self._respellings = sorted(set().union(*set(respellings)), key=lambda change: change[2])
         self.roles = self._shape_roles.take(self._shapes)
         self.rows = np.flatnonzero(self.roles == int(Role.ROW))
         self._row_starts = self._offsets.take(self.rows)
@@ -44,7 +44,7 @@ class Lines:
 
     def have(self, column: str) -> bool:
         """Return whether any line has a value for a column."""
-        return bool(self._fields[column][_END].any())
+        return bool(self._spans[column][1].any())
 
     def words(self, column: str) -> tuple[list[str], np.ndarray]:
         """Return the distinct texts of a column, and which of them each row has."""
@@ -58,7 +58,7 @@ class Lines:
     def numbers(self, column: str) -> np.ndarray:
         """Return each row's number in a column, which may stand on a line that continues it."""
         values = self._numbers(column, self._row_starts, self._row_shapes)
-        continues = (self._shape_roles == int(Role.CONTINUATION)) & (self._fields[column][_END] > 0)
+        continues = (self._shape_roles == int(Role.CONTINUATION)) & (self._spans[column][1] > 0)
         if continues.any():
             lines = np.flatnonzero(continues.take(self._shapes))
             rows = np.searchsorted(self.rows, lines) - 1
@@ -71,40 +71,36 @@ class Lines:
     def _words(
         self, column: str, data: bytes, starts: np.ndarray, shapes: np.ndarray
     ) -> tuple[list[str], np.ndarray]:
-        bounds = self._bounds(column, starts, shapes)
-        every_other = np.full(len(bounds) // 8 + 1, 0b01010101, np.uint8)
-        encoded = _view(pa.string(), bounds, data, every_other).dictionary_encode()
+        fields, _ = self._cut(column, data, starts, shapes, with_empty=True)
+        encoded = fields.dictionary_encode()
         return encoded.dictionary.to_pylist(), _fields_of(encoded.indices, np.int32)
 
     def _numbers(self, column: str, starts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
         if not len(starts):
             return np.empty(0)
-        bounds = self._bounds(column, starts, shapes)
-        absent = bounds[1::2] == bounds[:-1:2]
-        valid = np.zeros(len(bounds), bool)
-        valid[:-1:2] = ~absent
-        fields = _view(pa.string(), bounds, self._data, np.packbits(valid, bitorder="little"))
-        spellings = np.bitwise_or.reduce(self._fields[column][_SPELLING])
-        for bit, separator in enumerate(_SEPARATORS):
-            if spellings >> bit & 1:
-                fields = pc.replace_substring(fields, separator, "")
-        if spellings & _DECIMAL_COMMA:
-            fields = pc.replace_substring(fields, ",", ".")
+        fields, present = self._cut(column, self._data, starts, shapes, with_empty=False)
+        for name, old, new in self._respellings:
+            if name == column:
+                fields = pc.replace_substring(fields, old, new)
         values = _fields_of(pc.cast(fields, pa.float64()), np.float64)
-        values[absent] = np.nan
+        values[~present] = np.nan
         return values
 
-    def _bounds(self, column: str, starts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-        """Return offsets that part some lines into a column's fields and the gaps after them.
+    def _cut(
+        self, column: str, data: bytes, starts: np.ndarray, shapes: np.ndarray, with_empty: bool
+    ) -> tuple[pa.Array, np.ndarray]:
+        """Return a column's fields in some lines, each with a null after it, and which are there.
 
-        With the gaps marked as null, Arrow reads the fields where they lie.
+        With the gaps between them marked as null, Arrow reads the fields where they lie.
         """
-        field = self._fields[column]
+        first, end = self._spans[column]
         bounds = np.empty(2 * len(starts) + 1, np.int32)
-        np.add(starts, field[_START].take(shapes), out=bounds[:-1:2])
-        np.add(starts, field[_END].take(shapes), out=bounds[1::2])
+        np.add(starts, first.take(shapes), out=bounds[:-1:2])
+        np.add(starts, end.take(shapes), out=bounds[1::2])
         bounds[-1] = bounds[-2]
-        return bounds
+        valid = np.zeros(len(bounds), bool)
+        valid[:-1:2] = with_empty or bounds[1::2] > bounds[:-1:2]
+        return _view(pa.string(), bounds, data, np.packbits(valid, bitorder="little")), valid[:-1:2]
 
 
 def line_offsets(data: bytes) -> np.ndarray:
@@ -113,40 +109,27 @@ def line_offsets(data: bytes) -> np.ndarray:
     return np.concatenate([[0], ends], dtype=np.int32)
 
 
-def _described(shapes: list[bytes], run: Run) -> np.ndarray:
-    """Return a column for each shape: its role, and then what is known of each of its fields."""
-    known = _known_shapes(type(run).__name__, run.bulk_form())
-    rows = [known.get(shape) or known.setdefault(shape, _describe(shape, run)) for shape in shapes]
-    if len(known) > _MAX_SHAPES:
-        known.clear()
-    return np.frombuffer(b"".join(rows), np.int32).reshape(len(rows), -1).T.copy()
-
-
-@lru_cache(maxsize=4)
-def _known_shapes(*_form: Hashable) -> dict[bytes, bytes]:
-    """Return the descriptions so far of one form's shapes, which a folder's logs share."""
-    return {}
-
-
-def _describe(shape: bytes, run: Run) -> bytes:
+@lru_cache(_MAX_SHAPES)  # a folder's logs share them
+def _describe(shape: bytes, layout_of: LayoutOf, table: str) -> tuple[bytes, frozenset[Respelling]]:
+    """Return a shape's role and the span of each column, and what makes its numbers plain."""
     line = shape.decode()
     indented = line[cleaning.margin_width(line) :]
     text, indent = indented.strip(), len(line) - len(indented.lstrip())
     layout = None if text else Layout(Role.NOTHING, {})
     if text and "\r" not in text and len(text) < _MAX_SHAPE:
-        layout = run.layout(text)
-    cells = [layout.role if layout else NO_LAYOUT]
-    for column in OWN_COLUMNS[run.BULK_TABLE]:
+        layout = layout_of(text)
+    cells, respellings = [layout.role if layout else NO_LAYOUT], set()
+    for column in OWN_COLUMNS[table]:
         if not layout or column not in layout.spans:
-            cells += (0, 0, 0)
+            cells += (0, 0)
             continue
         start, end = (indent + at for at in layout.spans[column])
-        separator = layout.separators.get(column)
-        spelling = 1 << _SEPARATORS.index(separator) if separator else 0
+        cells += (len(line[:start].encode()), len(line[:end].encode()))
+        if separator := layout.separators.get(column):
+            respellings.add((column, separator, ""))
         if separator != "," and "," in line[start:end]:
-            spelling |= _DECIMAL_COMMA
-        cells += (len(line[:start].encode()), len(line[:end].encode()), spelling)
-    return np.array(cells, np.int32).tobytes()
+            respellings.add((column, ",", "."))
+    return np.array(cells, np.int32).tobytes(), frozenset(respellings)
 
 
 def _zero_digits(data: bytes) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, cached_property
@@ -48,6 +48,10 @@ class Layout(NamedTuple):
     role: Role
     spans: Mapping[str, tuple[int, int]]
     separators: Mapping[str, str] = MappingProxyType({})  # of the digits in a column's number
+
+
+# Takes a line with 0 for each digit. Gives None if such a line may do more than add to the rows.
+LayoutOf = Callable[[str], Layout | None]
 
 
 def spans_of(match: re.Match[str], **aliases: str) -> dict[str, tuple[int, int]]:
@@ -205,15 +209,8 @@ class Run:
         """Tell whether a line that nothing could read looks like one of this run's measurements."""
         return bool(pattern(self.RESEMBLES).match(text))
 
-    def bulk_form(self) -> Hashable | None:
-        """Return all that `layout` depends on, or None while each line must go to `feed`."""
-        return None
-
-    def layout(self, shape: str) -> Layout | None:
-        """Say how `feed` reads lines that differ from this one only in their digits.
-
-        Return None if such a line may do more than add or continue a row.
-        """
+    def bulk_layout(self) -> LayoutOf | None:
+        """Return how `feed` now reads lines, or None while each line must go to it."""
         return None
 
     def bulk_text(self, column: str, printed: str) -> str | None:

@@ -42,6 +42,19 @@ class Form(NamedTuple):
         return {name: read(text) for (name, read), text in groups if text is not None}
 
 
+class Forms(NamedTuple):
+    """A grammar's compiled templates."""
+
+    any_form: re.Pattern[str]  # those inside a run, with an empty group after each
+    inside: list[Form]
+    above: list[Form]
+
+    def form_of(self, text: str) -> Form | None:
+        """Return the first form that a line inside a run matches."""
+        marker = self.any_form.match(text)
+        return self.inside[marker.lastindex - 1] if marker and marker.lastindex else None
+
+
 class Summary(Run):
     """A run that is read by its templates. A line that comes again, or late, begins the next run.
 
@@ -74,8 +87,7 @@ class Summary(Run):
 
     @classmethod
     @cache
-    def _compile(cls) -> tuple[re.Pattern[str], list[Form], list[Form]]:
-        """Return one expression with an empty group after each form, the forms, and ABOVE's."""
+    def _compile(cls) -> Forms:
         placed = [(template, _INTERVAL) for template in cls.INTERVALS]
         for position, lines in enumerate((*cls.SETTINGS, (), *cls.LINES)):
             placed += [(template, position) for template in _flatten((lines,))]
@@ -83,7 +95,7 @@ class Summary(Run):
         placed += [(template, _IGNORED) for template in cls.IGNORED]
         any_form = "|".join(f"(?:{_expression(template, '(?:')})()" for template, _ in placed)
         above = [cls._form(template, _ANYWHERE) for template in cls.ABOVE]
-        return pattern(any_form), [cls._form(*line) for line in placed], above
+        return Forms(pattern(any_form), [cls._form(*line) for line in placed], above)
 
     @classmethod
     def _form(cls, template: str, position: int) -> Form:
@@ -113,27 +125,25 @@ class Summary(Run):
         self.row: Values = {}  # the one that takes the next values
         self.values = self.row  # of all rows
         self.defaults: Values = {}
-        self._any_form, self._forms, above = self._compile()
+        self._forms = self._compile()
         for _, text in self.log.just_passed(self.LOOK_BACK):
-            for form in above:
+            for form in self._forms.above:
                 if match := form.pattern.match(text):
                     self.defaults |= form.read(match)
                     if "invalid" in self.defaults:
                         self.fail("invalid", self.log.quote(text))
 
-    def _form_of(self, text: str) -> Form | None:
-        marker = self._any_form.match(text)
-        return self._forms[marker.lastindex - 1] if marker and marker.lastindex else None
-
-    def spans_in(self, text: str) -> dict[str, tuple[int, int]]:
+    @classmethod
+    def spans_in(cls, text: str) -> dict[str, tuple[int, int]]:
         """Return where a line's values stand."""
-        if not ((form := self._form_of(text)) and (match := form.pattern.match(text))):
+        form = cls._compile().form_of(text)
+        if not (form and (match := form.pattern.match(text))):
             return {}
         spans = zip(form.fields, match.regs[1:], strict=True)
         return {name: span for (name, _), span in spans if span[0] < span[1]}
 
     def feed(self, text: str) -> bool:
-        form = self._form_of(text)
+        form = self._forms.form_of(text)
         if form and form.position == _IGNORED:
             return True
         if not (form and (match := form.pattern.match(text))):

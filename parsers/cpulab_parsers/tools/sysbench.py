@@ -7,14 +7,13 @@ General statistics:
     total time:                          10.0005s
 """
 
-from collections.abc import Hashable
 from math import inf, log2
 from typing import ClassVar
 
 from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.numbers import DECIMAL, mebibytes
-from cpulab_parsers.tools.run import REMARK, Layout, Role, pattern
+from cpulab_parsers.tools.run import REMARK, Layout, LayoutOf, Role, pattern
 from cpulab_parsers.tools.summary import Summary, Values
 
 _TESTS = ("cpu", "memory", "fileio", "threads", "mutex", "oltp")
@@ -235,11 +234,12 @@ class Sysbench(Summary):
             del values["percentile"], values["latency_percentile_ms"]
         super().take_interval(values, text)
 
-    def bulk_form(self) -> Hashable | None:
-        return None if self.complete else Sysbench
+    def bulk_layout(self) -> LayoutOf | None:
+        return None if self.complete else self._layout
 
-    def layout(self, shape: str) -> Layout | None:
-        spans = self.spans_in(shape)
+    @classmethod
+    def _layout(cls, shape: str) -> Layout | None:
+        spans = cls.spans_in(shape)
         printed = {column: shape[start:end] for column, (start, end) in spans.items()}
         if "time_s" not in printed or shape[0] == '"':
             return Layout(Role.NOTHING, {}) if "] queue length:" in shape else None

@@ -8,7 +8,6 @@ it is read by its keys and not by a JSON parser.
 """
 
 import re
-from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from cpulab_parsers.shell.words import Words
 from cpulab_parsers.text.numbers import DECIMAL, decimal
 from cpulab_parsers.tools.perf import report
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, STATUS, TIME, UNIT, PerfRun
-from cpulab_parsers.tools.run import Layout, Log, Role, pattern, spans_of
+from cpulab_parsers.tools.run import Layout, LayoutOf, Log, Role, pattern, spans_of
 
 _PERCENTAGE = r"\d{1,30}[.,]\d\d(?!\d)"
 # Since 4.1 each line has a run time and a share, and what parts those two is the separator.
@@ -36,6 +35,13 @@ class Form(NamedTuple):
     reading: re.Pattern[str]
     metrics: re.Pattern[str]
     resembles: re.Pattern[str]
+
+    def layout(self, shape: str) -> Layout | None:
+        """Return where the values of an interval's line stand."""
+        if match := self.reading.match(shape):
+            spans = spans_of(match, late_stddev_pct="stddev_pct")
+            return Layout(Role.ROW, spans) if match["time_s"] else None
+        return Layout(Role.NOTHING, {}) if self.metrics.match(shape) else None
 
 
 def _member(keys: str, value: str, repeat: str = "?") -> str:
@@ -173,20 +179,8 @@ class PerfMachine(PerfRun):
         printed["location"] = self.bulk_text("location", match["location"] or "")
         return self.add_reading(printed)
 
-    def bulk_form(self) -> Hashable | None:
-        return None if self.ended else self.form
-
-    def layout(self, shape: str) -> Layout | None:
-        assert self.form
-        if match := self.form.reading.match(shape):
-            spans = spans_of(match, late_stddev_pct="stddev_pct")
-            return Layout(Role.ROW, spans) if match["time_s"] else None
-        return Layout(Role.NOTHING, {}) if self.form.metrics.match(shape) else None
-
-    def bulk_text(self, column: str, printed: str) -> str | None:
-        if column == "location" and printed.lstrip("-").isdigit():  # as JSON names a CPU
-            return f"CPU{printed}"
-        return super().bulk_text(column, printed)
+    def bulk_layout(self) -> LayoutOf | None:
+        return self.form.layout if self.form and not self.ended else None
 
     def resembles(self, text: str) -> bool:
         is_like = self.form and self.form.resembles.match(text)

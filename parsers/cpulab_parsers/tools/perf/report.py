@@ -120,6 +120,8 @@ class PerfRun(Run):
         return re.split("[,{}]", ",".join(self.options.all("e")))
 
     def bulk_text(self, column: str, printed: str) -> str | None:
+        if column == "location" and printed.lstrip("-").isdigit():  # as JSON names a CPU
+            return f"CPU{printed}"
         return printed or ("counted" if column == "status" else None)
 
     def event_is_whole(self, text: str, event: str) -> bool:

@@ -7,7 +7,6 @@ Performance counter stats for 'sleep 1' (5 runs):
 """
 
 import re
-from collections.abc import Hashable
 from typing import Any
 
 from cpulab_parsers.shell import bindings
@@ -15,7 +14,7 @@ from cpulab_parsers.text import numbers
 from cpulab_parsers.text.numbers import decimal
 from cpulab_parsers.tools.perf import text_lines as lines
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, TIME, PerfRun, key_of
-from cpulab_parsers.tools.run import Layout, Log, Role, pattern, spans_of
+from cpulab_parsers.tools.run import LayoutOf, Log, pattern
 
 _SECONDS_COLUMNS = {"time elapsed": "elapsed_s", "user": "user_s", "sys": "sys_s"}
 _WHOLE_UNITS = (None, "ns", "Bytes")
@@ -247,27 +246,9 @@ class PerfText(PerfRun):
         self.release()
         super().close()
 
-    def bulk_form(self) -> Hashable | None:
+    def bulk_layout(self) -> LayoutOf | None:
         is_waiting = self.doubtful or self.headed or self.elapsed or self.ended
-        return None if is_waiting else (PerfText, self.mark)
-
-    def layout(self, shape: str) -> Layout | None:
-        match = lines.READING.match(shape) or lines.METRICS.match(shape)
-        if not match:
-            return Layout(Role.NOTHING, {}) if lines.COLUMNS.match(shape) else None
-        if self.mark is None and lines.decimal_mark(match):
-            return None
-        spans = spans_of(match, late_unit="unit")
-        if match.re is lines.METRICS:
-            shares = {name: span for name, span in spans.items() if name.endswith("_pct")}
-            return Layout(Role.SEPARATE if match["group"] else Role.CONTINUATION, shares)
-        marks = numbers.spelling(match["value"] or "0", self.mark)
-        if not match["time_s"] or not marks or (match["unit"] and match["late_unit"]):
-            return None
-        separator, mark = marks
-        if separator == self.mark or mark not in ("", self.mark):
-            return None  # it is spelled for another locale than the rest
-        return Layout(Role.ROW, spans, {"value": separator})
+        return None if is_waiting else lines.LAYOUTS[self.mark]
 
     def resembles(self, text: str) -> bool:
         if self.ended or self.elapsed or (self.interleaves and not _TIME.match(text)):

@@ -6,11 +6,12 @@ Widths change between versions and long counts fill them, so nothing here goes b
 """
 
 import re
+from functools import partial
 
 from cpulab_parsers.text import numbers
 from cpulab_parsers.text.numbers import DECIMAL, GROUPED
 from cpulab_parsers.tools.perf.report import AGGREGATE, CPU, FAMILIAR_EVENT, STATUS, TIME, UNIT
-from cpulab_parsers.tools.run import pattern
+from cpulab_parsers.tools.run import Layout, Role, pattern, spans_of
 
 HEADING_START = "Performance counter stats for "
 HEADING = pattern(
@@ -139,3 +140,26 @@ def decimal_mark(line: re.Match[str]) -> str | None:
 def mark_in(ungrouped: str) -> str | None:
     """Return the mark in a number whose digits perf never groups."""
     return next((mark for mark in ",." if mark in ungrouped), None)
+
+
+def _layout(mark: str | None, shape: str) -> Layout | None:
+    """Return where the values of an interval's line stand, in a report with this decimal mark."""
+    match = READING.match(shape) or METRICS.match(shape)
+    if not match:
+        return Layout(Role.NOTHING, {}) if COLUMNS.match(shape) else None
+    if mark is None and decimal_mark(match):
+        return None
+    spans = spans_of(match, late_unit="unit")
+    if match.re is METRICS:
+        shares = {name: span for name, span in spans.items() if name.endswith("_pct")}
+        return Layout(Role.SEPARATE if match["group"] else Role.CONTINUATION, shares)
+    marks = numbers.spelling(match["value"] or "0", mark)
+    if not match["time_s"] or not marks or (match["unit"] and match["late_unit"]):
+        return None
+    separator, spelled = marks
+    if separator == mark or spelled not in ("", mark):
+        return None  # it is spelled for another locale than the rest
+    return Layout(Role.ROW, spans, {"value": separator})
+
+
+LAYOUTS = {mark: partial(_layout, mark) for mark in (None, ".", ",")}
