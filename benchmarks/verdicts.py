@@ -15,10 +15,8 @@ from cpulab.compare.decision import Pair, decide
 from cpulab.compare.options import Options
 from cpulab.compare.pooling import pool
 from cpulab.results import Repeats, Result, Setup, Subject, Trial, Work
-from cpulab.results.placement import UNBOUND, UNKNOWN, place
 
 WORK = Work("api", "req/s", Subject.PROGRAM)
-PLACEMENT = place(UNBOUND, WORK.subject, None, UNKNOWN, uses_memory=True)
 CHANCE = np.random.default_rng(0)
 
 # Trials a side, runs in each, noise between trials, results, the true ratio of one, and the aim.
@@ -49,8 +47,7 @@ def results(levels: np.ndarray, runs: int, within: float, is_dated: bool = False
         date = datetime(2026, 1, 1) + timedelta(day) if is_dated else None
         trial = Trial(Setup("db", None), f"{day}.log", date=date)
         for run, value in enumerate(level * np.exp(CHANCE.normal(0, within, runs))):
-            where = {"placement": PLACEMENT, "trial": trial, "table": "results"}
-            found.append(Result(None, float(value), WORK, run=run, line=run, **where))
+            found.append(Result(None, float(value), WORK, run=run, line=run, trial=trial))
     return found
 
 

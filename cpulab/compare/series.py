@@ -6,8 +6,8 @@ import pandas as pd
 from cpulab import metrics
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results import interval_rates
 from cpulab.results.runs import with_first_rate
+from cpulab.results.tools.registry import INTERVALS
 
 MAX_POINTS = 240
 
@@ -18,7 +18,8 @@ _PERF_QUANTITIES = {"ipc": "instructions per cycle", "busy_cpus": "busy CPUs"}
 
 def intervals(data: Dataset) -> pd.DataFrame:
     """Each interval of each run, with the one `quantity` that says most about that run."""
-    parts = [interval_rates(data).rename(columns={"unit": "quantity"})]
+    rates = (tool.interval_rates(data).assign(table=table) for table, tool in INTERVALS.items())
+    parts = [part.rename(columns={"unit": "quantity"}) for part in rates]
     if data["perf_stat"]["time_s"].notna().any():
         perf = _first_domain(metrics.perf(data, intervals=True))
         derived = with_first_rate(perf, _PERF_QUANTITIES)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from operator import itemgetter
 from posixpath import dirname
 from typing import Any
 
@@ -15,7 +16,6 @@ from cpulab_parsers import cpulists
 _MAIN = ("lscpu", "numa_nodes", "cpuinfo")
 _HARDWARE = (*_MAIN, "lscpu_nodes", "numa_distances", "lscpu_cpus", "dmidecode")
 _SETTINGS = ("governors", "kernel", "memory_modules")  # what another config may well have changed
-_RUN = ("machine", "config", "source", "run")
 _NAMES = ("model_name", "release", "governor")
 FACTS = {
     **dict.fromkeys(("model_name", "architecture", "hypervisor"), "str"),
@@ -40,13 +40,13 @@ class Listings:
         self._assembled: dict[object, Topology] = {}
         self._agreed: dict[str, dict[str, Any]] = {}
         for table in (*_HARDWARE, *_SETTINGS):
-            runs = grouped(stated_values(tables[table]), lambda row: tuple(map(row.get, _RUN)))
-            for (machine, config, source, _), rows in runs.items():
-                listing = Listing(table, config, source, rows)
+            runs = grouped(stated_values(tables[table]), itemgetter("machine", "source", "run"))
+            for (machine, source, _), rows in runs.items():
+                listing = Listing(table, rows[0].get("config"), source, rows)
                 self._of_machine[machine].append(listing)
                 self._of_log[machine, source].append(listing)
                 names = frozenset(row.get(name) for row in rows for name in _NAMES)
-                key = (table, config, listing.shape, listing.sums_its_caches, names)
+                key = (table, listing.config, listing.shape, listing.sums_its_caches, names)
                 for folder in (dirname(source), None):
                     self._alike[machine, folder].setdefault(key, []).append(listing)
 
@@ -124,7 +124,7 @@ class Listings:
         bindings = defaultdict(set)
         for row in stated_values(self._runs[columns].drop_duplicates()):
             cpus, cpu_nodes, mem_nodes = (ids_in(row.get(column)) for column in columns[2:])
-            bindings[row.get("machine"), row["source"]].add((cpus, cpu_nodes + mem_nodes))
+            bindings[row["machine"], row["source"]].add((cpus, cpu_nodes + mem_nodes))
         return bindings
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Finding, Scope, rule, warning
-from cpulab.results.tools.registry import WITHOUT_RESULTS
+from cpulab.results.tools.registry import READERS
 from cpulab.text.numbers import number, percent
 
 NOTABLE_FAILED_SHARE = 0.01  # TPC-C rolls back 0.4% of its transactions by design
@@ -70,7 +70,7 @@ def copied_log(evidence: Evidence) -> Iterator[Finding]:
 def failed_run(evidence: Evidence) -> Iterator[Finding]:
     why = "Its figures are no result, and are left out of every comparison"
     for run, row in evidence.runs.items():
-        is_benchmark = row.tool == "perf_stat" or row.tool not in WITHOUT_RESULTS
+        is_benchmark = row.tool == "perf_stat" or row.tool in READERS
         if row.failure and is_benchmark and run not in evidence.first_results:
             measured = _WHAT_HAPPENED[row.failure]
             yield warning("failed-run", row, measured, why, scope=Scope.LEFT_OUT, table=row.tool)

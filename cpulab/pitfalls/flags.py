@@ -50,7 +50,7 @@ def flagged(results: Iterable[Result], found: pd.DataFrame) -> list[Result]:
         codes = {
             warning.code
             for warning in of_run.get(result.run_id, ())
-            if warning.kernel in (None, getattr(result.row, "kernel", None))
+            if warning.kernel in (None, result.kernel)
             and (result.table not in TIMERS or warning.scope is Scope.RUN)
         }
         # Where a set-up has several shapes, only some of them may hide its nodes.

@@ -13,6 +13,7 @@ from cpulab.results.tools.sysbench import STOP_RULE
 EQUAL_WORK = 1.25
 SAME_DURATION = 1.02
 
+_OF_A_TEST = ("script", "operation", "mode")  # with another of these, it is another test
 _CALLED = {
     "order": "The order of loads",
     "stride": "The stride in bytes",
@@ -33,9 +34,7 @@ def unlike_lat_mem_rd(evidence: Evidence) -> Iterator[Finding]:
 @rule("sysbench")
 def unlike_sysbench(evidence: Evidence) -> Iterator[Finding]:
     runs = (r for r in evidence.results if r.table == "sysbench" and not r.work.follows)
-    tests = grouped(
-        runs, lambda r: (r.work.benchmark, r.row.script, r.row.operation, r.row.file_mode)
-    )
+    tests = grouped(runs, lambda r: (r.work.benchmark, *map(r.work.setting, _OF_A_TEST)))
     why = "The runs did different work, so measure every machine in one way"
     for results in tests.values():
         for result, measured in _odd_runs(results):

@@ -114,7 +114,7 @@ def curves(evidence: Evidence) -> Iterator[Finding]:
                 "That far beyond the cache the cause is TLB misses or noise, so compare at one size"
             )
             rising.append((end.growth, note("rising-latency", result, growth, why, command)))
-        if result.row.random is False:
+        if end.random is not pd.NA and not end.random:
             walk = f"Without -t, {end.size_mib:g} MiB was walked in order: {end.latency_ns:.1f} ns"
             why = "Prefetchers follow a fixed stride and hide the latency"
             yield warning("prefetched-latency", result, walk, why, command)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cpulab.results import Result, Row
 from cpulab.results.result import TIMES_CACHE
+from cpulab.results.tools.stream import PROGRAMS
 from cpulab_parsers import MASK, Invocation
 
 FEW_EVENTS = "task-clock,cycles,instructions"
@@ -58,7 +59,7 @@ def is_workload(row: Row) -> bool:
 
 def bound_like(result: Result) -> str:
     """A prefix with the run's own binding; a local one if that is absent or impossible."""
-    return _LOCAL if result.placement.is_impossible else _binder(result.row) or _LOCAL
+    return _LOCAL if result.placement.is_impossible else _binder(result.placement.binding) or _LOCAL
 
 
 def beyond_cache_mib(cache_mib: float | None) -> int:
@@ -68,7 +69,7 @@ def beyond_cache_mib(cache_mib: float | None) -> int:
 
 def chase_again(result: Result) -> str:
     """A random pointer chase whose whole last doubling is beyond the cache."""
-    if result.row.flavor == "cpulab":
+    if result.work.setting("program") == PROGRAMS["cpulab"]:
         return COLLECT_MEMORY  # it built its probe for want of lmbench, and has removed it
     cache_mib = result.footprint and result.footprint.cache_mib
     return f"{bound_like(result)} lat_mem_rd -t {2 * beyond_cache_mib(cache_mib or None)} 64"

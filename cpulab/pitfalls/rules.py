@@ -29,7 +29,7 @@ def find(data: Tables) -> pd.DataFrame:
 def find_in(evidence: Evidence) -> pd.DataFrame:
     """The frame of `find` with each row's `scope`, for a caller that needs the results too."""
     findings = (
-        _located(finding, table)
+        _located(finding, table, evidence)
         for table, rule in RULES
         if len(evidence.data[table])
         for finding in rule(evidence)
@@ -40,10 +40,10 @@ def find_in(evidence: Evidence) -> pd.DataFrame:
     return frame.sort_values(order, ascending=[False, True, True, True, True], ignore_index=True)
 
 
-def _located(finding: Finding, table: str) -> Finding:
+def _located(finding: Finding, table: str, evidence: Evidence) -> Finding:
     """The finding at a row, with its table and line."""
     at = finding.at
-    row, table = (at.row, at.table) if isinstance(at, Result) else (at, table)
+    row, table = (evidence.runs[at.run_id], at.table) if isinstance(at, Result) else (at, table)
     return finding._replace(at=row, table=finding.table or table, line=finding.line or at.line)
 
 

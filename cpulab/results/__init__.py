@@ -10,5 +10,4 @@ from cpulab.results.keys import Case, comparable_keys, repeat_key, sweep_key
 from cpulab.results.placement import Extent, Memory, Placement, Position
 from cpulab.results.result import Result, Setup, Trial
 from cpulab.results.runs import RunId, records, rows_of, run_id
-from cpulab.results.tools.registry import interval_rates
 from cpulab.results.work import Latency, Row, Subject, Work

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -142,7 +142,7 @@ def choose(options: Sequence[Repeats]) -> Choice:
     if len(options) == 1:
         return Choice(options[0], list(options), 0)
     is_remote = options[0].first.placement.memory is Memory.REMOTE
-    pick = _slowest if is_remote else _typical
+    pick = partial(min, key=_signed_median) if is_remote else _typical
     nodes = grouped(options, lambda r: (r.first.placement.cpu_node, r.first.placement.mem_node))
     pairs = [pick(of_pair) for of_pair in nodes.values()]
     chosen = pick(pairs)
@@ -150,13 +150,8 @@ def choose(options: Sequence[Repeats]) -> Choice:
     return Choice(chosen, pairs, 0 if is_remote else others)
 
 
-def _worst_first(options: Sequence[Repeats]) -> list[Repeats]:
-    is_lower = options[0].first.work.better == "lower"
-    return sorted(options, key=lambda repeats: repeats.median, reverse=is_lower)
-
-
-def _slowest(options: Sequence[Repeats]) -> Repeats:
-    return _worst_first(options)[0]
+def _signed_median(repeats: Repeats) -> float:
+    return repeats.sign * repeats.median
 
 
 def _typical(options: Sequence[Repeats]) -> Repeats:
@@ -165,7 +160,7 @@ def _typical(options: Sequence[Repeats]) -> Repeats:
         return len(repeats.results), first.placement.binding != UNBOUND, not first.environment
 
     most = max(map(merit, options))
-    best = _worst_first([repeats for repeats in options if merit(repeats) == most])
+    best = sorted((repeats for repeats in options if merit(repeats) == most), key=_signed_median)
     return best[len(best) // 2]
 
 

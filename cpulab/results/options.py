@@ -37,7 +37,7 @@ class Options(Arguments):
         return tuple(
             Setting(name, value, Style.OPTION)
             for name, value in given
-            if self._is_set(name) and not (name in _OF_SERVER or re.fullmatch(neutral, name))
+            if not (name in _OF_SERVER or re.fullmatch(neutral, name)) and self._is_set(name)
         )
 
     def against(self) -> tuple[Setting, ...]:

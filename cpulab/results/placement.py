@@ -82,13 +82,13 @@ class Located(NamedTuple):
 class Placement:
     binding: Binding
     position: Position
-    cores: int | None  # the physical cores at work, where the log shows them
-    cpu_node: int | None
-    mem_node: int | None
-    whole_machine: bool
-    all_cores: bool
-    cores_allowed: int | None  # the physical cores of the binding, else of the machine
-    is_impossible: bool  # the binding names CPUs or nodes that the machine lacks
+    cores: int | None = None  # the physical cores at work, where the log shows them
+    cpu_node: int | None = None
+    mem_node: int | None = None
+    whole_machine: bool = False
+    all_cores: bool = False
+    cores_allowed: int | None = None  # the physical cores of the binding, else of the machine
+    is_impossible: bool = False  # the binding names CPUs or nodes that the machine lacks
 
     @property
     def threads(self) -> int | None:
@@ -115,6 +115,9 @@ class Placement:
             if holds
         ]
         return [literal, *wider]
+
+
+UNPLACED = Placement(UNBOUND, Position())
 
 
 @lru_cache(maxsize=1024)  # repeats share their placement

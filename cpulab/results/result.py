@@ -1,12 +1,13 @@
 """A result: one number from one run, with all that decides whether another is like it."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from cpulab.results.placement import Placement
-from cpulab.results.runs import Number, RunId
-from cpulab.results.work import Row
+from cpulab.results.options import Options
+from cpulab.results.placement import UNPLACED, Placement
+from cpulab.results.runs import RunId
+from cpulab.results.work import Latency, Row, Setting, Work
 
 IN_CACHE_MIB = 1  # a footprint up to this stays in the caches of any server
 TIMES_CACHE = 4  # STREAM's rule for a working set that the caches do not help
@@ -58,18 +59,46 @@ class Footprint(NamedTuple):
         return not self.is_small if self.cache_mib else self.mib >= AMPLE_MIB
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Result(Number):
-    """A number that is a measurement. Its `environment` also has variables and launchers."""
+_NO_TRIAL = Trial(Setup("", None), "")
 
-    value: float = field(kw_only=False)
-    line: int
-    placement: Placement
-    trial: Trial
-    table: str
-    run: int
+
+@dataclass(slots=True, eq=False)
+class Result:
+    """One number of one run. A tool's module makes it, and only `gather` changes it."""
+
+    # `gather` lets go of the row and the options once it has read them, as a fleet has very many.
+    row: Row  # from `rows_of`
+    value: float  # a tool's module passes on a missing one, which `gather` leaves out
+    work: Work
+    options: Options | None = None  # their settings are added to `work` and `against`
+    _: KW_ONLY
+    line: int = 0  # of the value; by default the row's
+    threads: int | None = None  # or processes, or clients
+    client_threads: int | None = None  # of the load generator, which may follow the clients
+    whole_machine: bool = False  # its threads are known to fill the machine, whatever its size
+    latency: Latency | None = None
+    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
+    footprint_mib: float | None = None  # all that the threads walk through; by default the same
+    kernel: str | None = None  # of stream, whose pitfalls may concern one kernel alone
+    environment: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
+    scripts: tuple[str, ...] = ()  # the paths of files that `work` knows only by their names
+    against: tuple[Setting, ...] = ()  # the server: its address, and settings that the tool printed
+    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
+    served: float | None = None  # the rate that it achieved, in the unit of `work.rate`
+    is_impossible: bool = False  # no machine does that work so fast
+    resolution: float = 0  # the value's least step, as a share of it
+    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
+    headline: bool = True  # one of the tool's main figures
+    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
+
+    # `gather` fills in the rest.
+    table: str = ""
+    run: int = 0
+    trial: Trial = _NO_TRIAL
+    placement: Placement = UNPLACED
     footprint: Footprint | None = None
     program: str | None = None  # the name of the file that was run
+    version: str | None = None
     server: Row | None = None  # of `collection_servers`, if the collector started it
     dropped_latency: str | None = None  # why the latency that the tool printed is not kept
     flags: frozenset[str] = frozenset()  # the codes of its warnings, once `compare` has added them
@@ -77,10 +106,6 @@ class Result(Number):
     @property
     def setup(self) -> Setup:
         return self.trial.setup
-
-    @property
-    def version(self) -> str | None:
-        return getattr(self.row, "version", None)
 
     @property
     def run_id(self) -> RunId:

@@ -1,16 +1,14 @@
-"""A table's rows, each with its command, and the numbers that a tool's module makes of them."""
+"""A table's rows, each with its command."""
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
-from cpulab.results.options import Options
-from cpulab.results.work import Latency, Row, Setting, Work
+from cpulab.results.work import Latency, Row
 
 _COMMAND = [
     *("command", "command_line", "statement", "words", "workload", "launchers", "environment"),
@@ -20,34 +18,6 @@ _COMMAND = [
 BINDING = ["cpus", "cpu_nodes", "mem_nodes"]
 
 RunId = tuple[str, str, int]  # a machine, a source and a run
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Number:
-    """One number of one run, as its tool's module reads it. `gather` makes a `Result` of it."""
-
-    row: Row  # from `rows_of`
-    value: float | None
-    work: Work
-    options: Options | None = None  # `gather` adds their settings to `work` and `against`
-    _: KW_ONLY
-    line: int | None = None  # of the value, if that is not the row's
-    threads: int | None = None  # or processes, or clients
-    client_threads: int | None = None  # of the load generator, which may follow the clients
-    whole_machine: bool = False  # its threads are known to fill the machine, whatever its size
-    latency: Latency | None = None
-    working_set_mib: float | None = None  # where any size beyond the cache gives the same figure
-    footprint_mib: float | None = None  # all that the threads walk through; by default the same
-    environment: tuple[str, ...] = ()  # keeps repeats apart, but is only noted in a comparison
-    scripts: tuple[str, ...] = ()  # the paths of files that `work` knows only by their names
-    against: tuple[Setting, ...] = ()  # the server: its address, and settings that the tool printed
-    failed_share: float = 0  # of its attempts, those that failed, timed out or were skipped
-    served: float | None = None  # the rate that it achieved, in the unit of `work.rate`
-    is_impossible: bool = False  # no machine does that work so fast
-    resolution: float = 0  # the value's least step, as a share of it
-    usable_cores: int | None = None  # the most that the work can use, where it has such a limit
-    headline: bool = True  # one of the tool's main figures
-    exclusion_reason: str | None = None  # why it can be neither pooled nor compared
 
 
 def rows_of(data: Dataset, table: str | pd.DataFrame) -> Iterator[Row]:

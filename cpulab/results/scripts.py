@@ -10,24 +10,18 @@ from cpulab.results.result import Result
 from cpulab.results.work import Setting
 
 
-def with_script_folders(results: list[Result]) -> list[Result]:
-    """The results, with a script's folder in their work where its name stands for two files."""
+def add_script_folders(results: list[Result]) -> None:
+    """Add a script's folder to a result's work, where the script's name stands for two files."""
+    scripted = {result: _paths(result) for result in results if result.scripts}
     users: dict[str, dict[PurePosixPath, set[object]]] = defaultdict(lambda: defaultdict(set))
-    for result in results:
-        for path in _paths(result):
+    for result, paths in scripted.items():
+        for path in paths:
             users[path.name][path].add(result.setup)
     depths = {name: _depth(paths) for name, paths in users.items()}
-
-    def with_folders(result: Result) -> Result:
-        ends = [
-            "/".join(path.parts[-n:]) for path in _paths(result) if (n := depths[path.name]) > 1
-        ]
-        if not ends:
-            return result
-        settings = (*result.work.settings, *(Setting("file", end) for end in sorted(ends)))
-        return replace(result, work=replace(result.work, settings=settings))
-
-    return [with_folders(result) if result.scripts else result for result in results]
+    for result, paths in scripted.items():
+        ends = ("/".join(path.parts[-n:]) for path in paths if (n := depths[path.name]) > 1)
+        files = tuple(Setting("file", end) for end in sorted(ends))
+        result.work = replace(result.work, settings=result.work.settings + files)
 
 
 def _paths(result: Result) -> list[PurePosixPath]:

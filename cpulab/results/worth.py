@@ -16,12 +16,12 @@ MAX_UNDERSTATED = 0.05  # of a mean, by what it omits
 def apply_rules(result: Result) -> Iterator[Result]:
     """The result, excluded if it did not do its work; then its latency, if that can be trusted."""
     if result.is_impossible:
-        result = replace(result, exclusion_reason=tr("no machine can do this work so fast"))
+        result.exclusion_reason = tr("no machine can do this work so fast")
     elif not result.did_its_work:
-        reason = tr("{share} of its attempts failed", share=percent(result.failed_share))
-        result = replace(result, exclusion_reason=reason)
+        share = percent(result.failed_share)
+        result.exclusion_reason = tr("{share} of its attempts failed", share=share)
     if result.latency and (dropped := _reason_to_drop(result.latency)):
-        result = replace(result, latency=None, dropped_latency=dropped)
+        result.latency, result.dropped_latency = None, dropped
     yield result
     latency, work = result.latency, result.work
     if latency and work.subject.is_workload and not work.follows:

@@ -1,7 +1,15 @@
 import re
 
 import cpulab_parsers as parsers
-from cpulab.results.tools.registry import READERS, WITHOUT_RESULTS
+from cpulab.results.tools.registry import READERS
+
+# They describe a machine or a run.
+WITHOUT_RESULTS = (
+    *("runs", "diagnostics", "perf_stat", "numa_maps"),
+    *("collection_servers", "collection_sharing"),
+    *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
+    *("cpuinfo", "memory_modules", "governors", "kernel"),
+)
 
 
 def test_every_table_has_a_result_module_or_is_listed_as_having_no_results():

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, at_largest, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import at_largest, rows_of
 from cpulab.results.tools.stream import PROGRAMS
 from cpulab.results.work import Setting, Style, Subject, Work
 from cpulab.text import tr
@@ -12,7 +13,7 @@ from cpulab.text import tr
 _ORDERS = {True: tr("random order"), False: tr("sequential order"), None: None}
 
 
-def latencies(data: Dataset) -> Iterator[Number]:
+def latencies(data: Dataset) -> Iterator[Result]:
     """Each curve's latency at its largest size."""
     for row in rows_of(data, at_largest(data["lat_mem_rd"], "size_mib")):
         options = Options.of(row, "lat_mem_rd", "P")
@@ -22,7 +23,7 @@ def latencies(data: Dataset) -> Iterator[Number]:
             Setting("stride", row.stride_bytes, Style.SIZE),
         )
         processes = options.whole("P") or 1
-        yield Number(
+        yield Result(
             row,
             row.latency_ns,
             Work("Memory latency", "ns", Subject.LATENCY, settings, "lower"),
@@ -33,16 +34,16 @@ def latencies(data: Dataset) -> Iterator[Number]:
         )
 
 
-def parallelisms(data: Dataset) -> Iterator[Number]:
+def parallelisms(data: Dataset) -> Iterator[Result]:
     work = Work("Memory parallelism", "loads in flight", Subject.MEMORY)
     for row in rows_of(data, at_largest(data["par_mem"], "size_mb")):
         options, mib = Options.of(row, "lmbench"), row.size_mb * 1e6 / 2**20
-        yield Number(row, row.parallelism, work, options, threads=1, working_set_mib=mib)
+        yield Result(row, row.parallelism, work, options, threads=1, working_set_mib=mib)
 
 
-def operations(data: Dataset) -> Iterator[Number]:
+def operations(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "lat_ops"):
         options = Options.of(row, "lmbench", "P")
         work = Work(f"lat_ops {row.operation}", "ns", Subject.COMPUTE, better="lower")
         processes = options.whole("P") or 1
-        yield Number(row, row.latency_ns, work, options, threads=processes, headline=False)
+        yield Result(row, row.latency_ns, work, options, threads=processes, headline=False)

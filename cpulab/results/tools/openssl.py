@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of
 from cpulab.results.work import Setting, Style, Subject, Work, settings
 from cpulab.text import tr
 
 _HEADLINE_BLOCK = 8192  # the largest that every version of openssl prints
 
 
-def speeds(data: Dataset) -> Iterator[Number]:
+def speeds(data: Dataset) -> Iterator[Result]:
     table = data["openssl_speed"]
     table = table.merge(data["runs"][[*RUN, "line"]], "left", RUN, suffixes=("", "_of_run"))
     table["off"] = (table["block_bytes"].astype("float64") - _HEADLINE_BLOCK).abs()
@@ -41,7 +42,7 @@ def speeds(data: Dataset) -> Iterator[Number]:
         # Before version 3, a digest has one name by two routes of different speed.
         is_old = (row.version or "").startswith(("0.", "1."))
         is_digest = algorithm.startswith(("sha", "md", "rmd", "whirlpool"))
-        yield Number(
+        yield Result(
             row,
             row.kb_per_s,
             Work(f"openssl {algorithm}", "kB/s", Subject.COMPUTE, work),

@@ -11,7 +11,8 @@ import pandas as pd
 from cpulab.data.dataset import Dataset
 from cpulab.data.rows import RUN
 from cpulab.results.options import HIDDEN_RATE, Options, hidden_variable, variables
-from cpulab.results.runs import Number, latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.result import Result
+from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
 from cpulab.results.work import Row, Setting, Style, Subject, Work, settings, share, stated
 from cpulab.text import tr
 from cpulab_parsers import Invocation
@@ -28,7 +29,7 @@ _UNNAMED = ("multiple scripts", "Custom query", None)
 _LIMIT = re.compile(r"(?:-[TtP]|--time|--transactions|--progress)=?(?P<value>\d*)")
 
 
-def summaries(data: Dataset) -> Iterator[Number]:
+def summaries(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "pgbench"):
         reconnects = row.tps is not None and row.tps == row.tps_with_connections
         options = Options.of(row, "pgbench", "rate").as_printed({"connect": reconnects or None})
@@ -38,7 +39,7 @@ def summaries(data: Dataset) -> Iterator[Number]:
             scripts = _scripts_asked(options) or scripts
         printed = (Setting("scale", row.scale), Setting("protocol", row.query_mode))
         yield replace(
-            _number(row, column, options, scripts, *printed, *stated(partitions=row.partitions)),
+            _result(row, column, options, scripts, *printed, *stated(partitions=row.partitions)),
             threads=row.clients or options.whole("client"),
             client_threads=row.threads,
             against=stated(server=row.server_version),
@@ -49,7 +50,7 @@ def interval_rates(data: Dataset) -> pd.DataFrame:
     return with_first_rate(data["pgbench_progress"], {"tps": "transactions/s"})
 
 
-def progress_means(data: Dataset) -> Iterator[Number]:
+def progress_means(data: Dataset) -> Iterator[Result]:
     """The mean of the progress lines of each run that has no summary. They are not repeats."""
     lines = interval_rates(data)
     runs = lines.groupby(RUN)
@@ -67,7 +68,7 @@ def progress_means(data: Dataset) -> Iterator[Number]:
         )
         scripts = _scripts_asked(options) or ["tpcb-like"] * is_typed
         yield replace(
-            _number(row, "value", options, scripts, *asked),
+            _result(row, "value", options, scripts, *asked),
             threads=options.whole("client") or (1 if is_typed else None),
             client_threads=options.whole("jobs") or 1,
         )
@@ -86,7 +87,7 @@ def for_longer(words: Sequence[str]) -> list[str]:
     return [words[0], "-T", "300", "-P", "10", *kept]
 
 
-def _number(row: Row, column: str, options: Options, scripts: list[str], *known: Setting) -> Number:
+def _result(row: Row, column: str, options: Options, scripts: list[str], *known: Setting) -> Result:
     """What a summary and a mean of progress lines share."""
     rate = options.real("rate")
     # Only at a set rate does the limit make pgbench skip transactions; otherwise it counts them.
@@ -102,7 +103,7 @@ def _number(row: Row, column: str, options: Options, scripts: list[str], *known:
     name = f"pgbench {' + '.join(names) or 'run'}"
     lost = share((row.failed or 0) + (row.skipped or 0), row.transactions)
     lacks_rate = row.lag_ms is not None and rate is None
-    return Number(
+    return Result(
         row,
         getattr(row, column),
         Work(name, "transactions/s", Subject.SERVICE, work, rate=rate),

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, latency_in, rows_of, run_id
+from cpulab.results.result import Result
+from cpulab.results.runs import latency_in, rows_of, run_id
 from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, stated
 from cpulab_parsers import Invocation
 
@@ -16,15 +17,15 @@ _TICK_S = 0.25  # with threads, a run ends only at the next tick of its progress
 _HISTOGRAM = {"step_ms": 0.008, "top_ms": 3000}
 
 
-def throughputs(data: Dataset) -> Iterator[Number]:
+def throughputs(data: Dataset) -> Iterator[Result]:
     for rows in grouped(rows_of(data, "redis_benchmark"), run_id).values():
         main = _MAIN_TESTS.intersection(row.test for row in rows)
         for row in rows:
             is_filling = "needed to benchmark" in (row.test or "")
-            yield _number(row, row.test in main if main else not is_filling)
+            yield _result(row, row.test in main if main else not is_filling)
 
 
-def _number(row: Row, is_main: bool) -> Number:
+def _result(row: Row, is_main: bool) -> Result:
     printed = {name: getattr(row, name) for name in _DEFAULTS} | {"keepalive": row.keep_alive}
     options = Options.of(row, "redis-benchmark", "rps", "clients", "payload_bytes")
     options = options.as_printed(printed)
@@ -40,7 +41,7 @@ def _number(row: Row, is_main: bool) -> Number:
     seconds = row.duration_s or options.real("duration")
     seconds = seconds or (requests and row.requests_per_s and requests / row.requests_per_s)
     step_s = _TICK_S if row.threads or options.get("threads") or is_cluster else 0.001
-    return Number(
+    return Result(
         row,
         row.requests_per_s,
         Work(name, "requests/s", Subject.SERVICE, work, rate=options.whole("rps") or None),

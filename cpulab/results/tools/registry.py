@@ -1,11 +1,9 @@
-"""The module that reads each table. A test fails for a table that is in neither list."""
+"""The module that reads each table."""
 
 from collections.abc import Callable, Iterator
 
-import pandas as pd
-
 from cpulab.data.dataset import Dataset
-from cpulab.results.runs import Number
+from cpulab.results.result import Result
 from cpulab.results.tools import (
     given,
     lmbench,
@@ -24,7 +22,7 @@ from cpulab.results.tools import (
 )
 
 # Results are shown in this order.
-READERS: dict[str, Callable[[Dataset], Iterator[Number]]] = {
+READERS: dict[str, Callable[[Dataset], Iterator[Result]]] = {
     "results": given.values,
     "sysbench": sysbench.summaries,
     "sysbench_intervals": sysbench.interval_means,
@@ -55,19 +53,3 @@ TIMERS = ("time", "perf_runs")
 COARSE = {"redis_benchmark": ["requests_per_s"]}
 # Each of its rows is a run by the user's word, so equal ones are not taken for copies.
 USER_RESULTS = "results"
-
-# They describe a machine or a run, and hold no result.
-WITHOUT_RESULTS = (
-    *("runs", "diagnostics", "perf_stat", "numa_maps"),
-    *("collection_servers", "collection_sharing"),
-    *("lscpu", "lscpu_nodes", "lscpu_cpus", "numa_nodes", "numa_distances", "dmidecode"),
-    *("cpuinfo", "memory_modules", "governors", "kernel"),
-)
-
-
-def interval_rates(data: Dataset) -> pd.DataFrame:
-    """Each interval of each benchmark's run, with its rate as `value` and `unit`."""
-    text = dict.fromkeys(["machine", "config", "source", "table", "unit"], "str")
-    columns = [*text, "run", "line", "time_s", "value"]
-    parts = (tool.interval_rates(data).assign(table=table) for table, tool in INTERVALS.items())
-    return pd.concat([part[columns].astype(text) for part in parts], ignore_index=True)

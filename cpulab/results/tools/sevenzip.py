@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of
 from cpulab.results.work import Setting, Subject, Work
 
 
-def ratings(data: Dataset) -> Iterator[Number]:
+def ratings(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "sevenzip"):
         work = (Setting("dictionary bits", row.dictionaries), Setting("version", row.version))
         for name, mips in (
@@ -16,7 +17,7 @@ def ratings(data: Dataset) -> Iterator[Number]:
             ("compression", row.compress_mips),
             ("decompression", row.decompress_mips),
         ):
-            yield Number(
+            yield Result(
                 row,
                 mips,
                 Work(f"7-Zip {name}", "MIPS", Subject.COMPUTE, work),

@@ -9,7 +9,8 @@ from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
 from cpulab.data.rows import LABELS
 from cpulab.results.options import COUNT_OPTIONS, Options, variables
-from cpulab.results.runs import Number, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of
 from cpulab.results.work import Row, Setting, Style, Subject, Work, stated
 from cpulab.text import tr
 from cpulab_parsers import Invocation, numbers
@@ -27,7 +28,7 @@ _ONE_RANK = tr("it is one rank's share, and the log does not show how many ranks
 _MANY_MACHINES = tr("it has more ranks than the machine has CPUs, so it may have run on several")
 
 
-def star_totals(data: Dataset) -> Iterator[Number]:
+def star_totals(data: Dataset) -> Iterator[Result]:
     """HPC Challenge's StarSTREAM, summed over its ranks, which are meant to fill the machine."""
     rows = data["hpcc_star"].assign(threads=lambda rows: rows["ranks"] * rows["threads"].fillna(1))
     most = rows.groupby(LABELS, dropna=False)["threads"].transform("max")
@@ -35,19 +36,20 @@ def star_totals(data: Dataset) -> Iterator[Number]:
         topology = data.topology(row.machine, row.config, row.source)
         cpus, cores = (topology.logical_cpus, topology.cores) if topology else (None, None)
         program = Setting("program", "hpcc-star", Style.BARE)
-        yield Number(
+        yield Result(
             row,
             row.ranks * row.rank_mb_s,
             Work(f"Stream {row.kernel}", "MB/s", Subject.BANDWIDTH, (program,)),
             threads=row.threads,
             working_set_mib=row.array_bytes and row.ranks * row.array_bytes / 2**20,
             whole_machine=row.threads >= max(row.most, cores or 1),
+            kernel=row.kernel,
             headline=row.kernel == "triad",
             exclusion_reason=_MANY_MACHINES if cpus and row.threads > cpus else None,
         )
 
 
-def bandwidths(data: Dataset) -> Iterator[Number]:
+def bandwidths(data: Dataset) -> Iterator[Result]:
     """The other rates of the table `stream`."""
     summed = set(data["hpcc_star"][["machine", "source"]].itertuples(index=False, name=None))
     for row in rows_of(data, "stream"):
@@ -65,7 +67,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
         threads = None if ranks or is_share else row.threads or _threads(row)
         size = row.array_bytes or _asked_array_bytes(row, options)
         copies = threads if threads and row.flavor in _LIKE_LMBENCH else 1
-        yield Number(
+        yield Result(
             row,
             row.bandwidth_mb_s,
             Work(f"Stream {row.kernel}", "MB/s", subject, work),
@@ -73,6 +75,7 @@ def bandwidths(data: Dataset) -> Iterator[Number]:
             threads=threads,
             working_set_mib=size / 2**20 if size else None,
             footprint_mib=copies * size / 2**20 if size else None,
+            kernel=row.kernel,
             headline=row.kernel == "triad" and not has_total,
             exclusion_reason=_ONE_RANK if is_share else None,
         )

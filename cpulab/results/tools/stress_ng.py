@@ -1,11 +1,13 @@
 """stress-ng: each stressor's bogo operations a second. What one is changes between versions."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, rows_of, run_id
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of, run_id
 from cpulab.results.work import Row, Setting, Subject, Work, stated
 
 # Any other stressor is taken to wait for the kernel or a disk.
@@ -21,7 +23,7 @@ _VERSION_RANGES = {"info": "not stated (before 0.15.05)", "metrc": "not stated (
 _MAX_NAMED = 3
 
 
-def rates(data: Dataset) -> Iterator[Number]:
+def rates(data: Dataset) -> Iterator[Result]:
     for rows in grouped(_without_yaml_copies(rows_of(data, "stress_ng")), run_id).values():
         shown = {row.stressor for row in rows} | ({"taskset"} if rows[0].cpus else set())
         options = Options.of(rows[0], "stress-ng").without(shown)
@@ -31,9 +33,9 @@ def rates(data: Dataset) -> Iterator[Number]:
             version = Setting("version", row.version or _VERSION_RANGES.get(row.log_level))
             work = (*stated(beside=_workers(others) or None), version)
             subject = _SUBJECT_OF.get(row.stressor, Subject.SYSTEM)
-            yield Number(
+            yield Result(
                 row,
-                row.bogo_ops_per_s or None,
+                row.bogo_ops_per_s or math.nan,
                 Work(f"stress-ng {row.stressor}", "bogo ops/s", subject, work),
                 options,
                 threads=row.instances,

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
+from typing import Any
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, latency_in, line_of, rows_of, unsummarised, with_first_rate
+from cpulab.results.result import Result
+from cpulab.results.runs import latency_in, line_of, rows_of, unsummarised, with_first_rate
 from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, settings, share
 from cpulab.text import tr
 from cpulab_parsers import Invocation
@@ -38,7 +40,7 @@ _BUCKET = 0.018  # each of its histogram's is so much wider than the one before
 _TOP_MS = 100_000
 
 
-def summaries(data: Dataset) -> Iterator[Number]:
+def summaries(data: Dataset) -> Iterator[Result]:
     for row in _whole_runs(rows_of(data, "sysbench")):
         printed = {option: getattr(row, column) for option, column in _PRINTED_COLUMNS.items()}
         options = Options.of(row, "sysbench", "rate").as_printed(printed)
@@ -51,8 +53,8 @@ def summaries(data: Dataset) -> Iterator[Number]:
         tested = (value or 0) * (row.prime_limit or 0) / row.threads if row.threads else 0
         blocks = row.threads if row.threads and options.get("memory-scope") == "local" else 1
         is_sized = row.test == "memory" and row.block_bytes
-        number = replace(
-            _number(row, value, work, options),
+        result = replace(
+            _result(row, value, work, options),
             line=line_of(row, cited),
             latency=_latency(row, work.benchmark),
             footprint_mib=blocks * row.block_bytes / 2**20 if is_sized else None,
@@ -62,12 +64,12 @@ def summaries(data: Dataset) -> Iterator[Number]:
             served=row.tps or _event_rate(row),
             resolution=1 / events if events and row.test != "mutex" else 0,
         )
-        yield number
+        yield result
         if row.test == "oltp":  # its transactions restate its queries, if it printed those
             follows = None if value is None else work.benchmark
             name = f"{work.benchmark} transactions"
-            work = replace(number.work, benchmark=name, unit=_RATES["tps"], follows=follows)
-            yield replace(number, value=row.tps, work=work, line=row.line, headline=not follows)
+            work = replace(result.work, benchmark=name, unit=_RATES["tps"], follows=follows)
+            yield replace(result, value=row.tps, work=work, line=row.line, headline=not follows)
 
 
 def interval_rates(data: Dataset) -> pd.DataFrame:
@@ -76,26 +78,23 @@ def interval_rates(data: Dataset) -> pd.DataFrame:
     return with_first_rate(rows.assign(mib_per_s=rows["mib_per_s"].fillna(moved)), _RATES)
 
 
-def interval_means(data: Dataset) -> Iterator[Number]:
+def interval_means(data: Dataset) -> Iterator[Result]:
     """The mean of the intervals of each run that has no summary. They are not repeats."""
     intervals = interval_rates(data)
     means = dict.fromkeys(["tps", "events_per_s", "errors_per_s"], "mean")
     for row in unsummarised(data, "sysbench", intervals, threads="max", **means):
         options = Options.of(row, "sysbench", "rate")
         test = _test_named(row, options)
+        unprinted = (option for option in options.given if option[0] in _SUMMARY_OPTIONS)
         asked = settings(
             Setting("figure", tr("mean of intervals"), Style.BARE),
             not test and Setting("test", None),
-            *(
-                Setting(*pair, Style.OPTION)
-                for pair in options.given
-                if pair[0] in _SUMMARY_OPTIONS
-            ),
+            *(Setting(name, value, Style.OPTION) for name, value in unprinted),
         )
         subject = Subject.SYSTEM if row.tps is None else Subject.SERVICE
         work = Work(f"sysbench {test or 'intervals'}", row.unit, subject, asked)
         yield replace(
-            _number(row, row.value, work, options),
+            _result(row, row.value, work, options),
             failed_share=share(row.errors_per_s, row.tps or row.value),
             served=row.tps or row.events_per_s,
         )
@@ -111,11 +110,11 @@ def for_longer(words: Sequence[str]) -> list[str]:
     return [words[0], f"{limit}=300", "--report-interval=10", *kept]
 
 
-def _number(row: Row, value: float | None, work: Work, options: Options) -> Number:
+def _result(row: Row, value: float, work: Work, options: Options) -> Result:
     """What a summary and a mean of intervals share."""
     work = replace(work, rate=options.whole("rate") or None)
     scripts = [word for word in (*options.all("test"), *options.operands) if word.endswith(".lua")]
-    return Number(row, value, work, options, threads=row.threads, scripts=tuple(scripts))
+    return Result(row, value, work, options, threads=row.threads, scripts=tuple(scripts))
 
 
 def _whole_runs(rows: Iterable[Row]) -> Iterator[Row]:
@@ -165,12 +164,10 @@ def _event_rate(row: Row) -> float | None:
     return row.events_per_s
 
 
-def _main_figure(row: Row, options: Options) -> tuple[float | None, str, Work]:
+def _main_figure(row: Row, options: Options) -> tuple[Any, str, Work]:
     """The test's result, the column whose line has it, and its work."""
-    name, block = (
-        f"sysbench {row.test or 'run'}",
-        Setting("block", row.block_bytes or None, Style.SIZE),
-    )
+    name = f"sysbench {row.test or 'run'}"
+    block = Setting("block", row.block_bytes or None, Style.SIZE)
     rate, cited = _event_rate(row), "events_per_s" if row.events_per_s else "events"
     if row.test == "cpu":
         work = settings(Setting("prime limit", row.prime_limit), _stop_rule(row, options))

@@ -6,7 +6,8 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options, hidden_variable
-from cpulab.results.runs import Number, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of
 from cpulab.results.work import Row, Setting, Style, Subject, Work
 from cpulab.text import tr
 from cpulab_parsers import Invocation
@@ -14,7 +15,7 @@ from cpulab_parsers import Invocation
 _NOT_WORK = ("sleep", "timeout", "perf")  # two run for a set time, and perf times its own program
 
 
-def time(data: Dataset) -> Iterator[Number]:
+def time(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "time"):
         words = Invocation.of(row).workload
         program = " ".join(shlex.quote(word) if " " in word else word for word in words)
@@ -25,7 +26,7 @@ def time(data: Dataset) -> Iterator[Number]:
             reason = tr("the log does not show which command was timed")
         # The shells print milliseconds, and the others hundredths.
         step_s = 0.01 if round(row.real_s, 2) == row.real_s else 0.001
-        yield Number(
+        yield Result(
             row,
             row.real_s,
             _work(row, "time", program),
@@ -35,11 +36,11 @@ def time(data: Dataset) -> Iterator[Number]:
         )
 
 
-def perf_stat(data: Dataset) -> Iterator[Number]:
+def perf_stat(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "perf_runs"):
         if (program := perf_program(row)) and _is_work(program):
             work = _work(row, f"{row.flavor or 'perf'} stat", program)
-            yield Number(row, row.elapsed_s, work, Options.of(row, "perf"), line=row.elapsed_line)
+            yield Result(row, row.elapsed_s, work, Options.of(row, "perf"), line=row.elapsed_line)
 
 
 def perf_program(row: Row) -> str | None:

@@ -6,7 +6,8 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, latency_in, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import latency_in, rows_of
 from cpulab.results.work import Setting, Style, Subject, Work, settings, share
 from cpulab_parsers import Invocation
 
@@ -17,7 +18,7 @@ _GO_TOP_MS = 16_000  # where its histogram ends, unless --max-measure-latency is
 _GO_STEP = 1 / 16  # of the histogram's buckets, at their widest
 
 
-def throughputs(data: Dataset) -> Iterator[Number]:
+def throughputs(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "tpcc"):
         words = Invocation.of(row).words
         driver = row.driver or next(filter(None, map(_OF_PROGRAM.get, map(basename, words))), None)
@@ -34,7 +35,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
         failed = share(row.failed, row.transactions or 0)
         histogram = {"step_ms": _GO_STEP * (row.latency_p99_ms or 0)}
         histogram |= {} if options.get("max-measure-latency") else {"top_ms": _GO_TOP_MS}
-        yield Number(
+        yield Result(
             row,
             row.tpmc,
             Work("TPC-C", "tpmC", Subject.SERVICE, work),

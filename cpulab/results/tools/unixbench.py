@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from cpulab.data.dataset import Dataset
 from cpulab.results.groups import grouped
 from cpulab.results.options import Options
-from cpulab.results.runs import Number, rows_of, run_id
+from cpulab.results.result import Result
+from cpulab.results.runs import rows_of, run_id
 from cpulab.results.work import Setting, Subject, Work, settings
 
 _ALL_TESTS = 12
 
 
-def indexes(data: Dataset) -> Iterator[Number]:
+def indexes(data: Dataset) -> Iterator[Result]:
     for rows in grouped(rows_of(data, "unixbench"), run_id).values():
         # An index over some of the tests is not the index over all of them.
         tests = sorted(row.test for row in rows if row.test != "index")
@@ -21,4 +22,4 @@ def indexes(data: Dataset) -> Iterator[Number]:
             work = Work(
                 f"UnixBench {row.test}", "points", Subject.COMPUTE, settings(is_main and subset)
             )
-            yield Number(row, row.score, work, options, threads=row.copies, headline=is_main)
+            yield Result(row, row.score, work, options, threads=row.copies, headline=is_main)

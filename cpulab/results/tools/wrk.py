@@ -6,7 +6,8 @@ from posixpath import basename
 
 from cpulab.data.dataset import Dataset
 from cpulab.results.options import HIDDEN_RATE, Options, hidden_variable
-from cpulab.results.runs import Number, latency_in, rows_of
+from cpulab.results.result import Result
+from cpulab.results.runs import latency_in, rows_of
 from cpulab.results.work import Latency, Row, Setting, Style, Subject, Work, settings, share
 from cpulab_parsers import numbers
 
@@ -14,7 +15,7 @@ _NEUTRAL_HEADERS = ("host:", "authorization:", "proxy-authorization:", "cookie:"
 _TIMEOUT = re.compile(r"[0-9]{1,9}[smh]?")
 
 
-def throughputs(data: Dataset) -> Iterator[Number]:
+def throughputs(data: Dataset) -> Iterator[Result]:
     for row in rows_of(data, "wrk"):
         options = Options.of(row, "wrk")
         scripts = options.all("script")[-1:]
@@ -35,7 +36,7 @@ def throughputs(data: Dataset) -> Iterator[Number]:
         # wrk counts a late response or an error page among its requests, but not a lost one.
         bad, late = row.bad_responses or 0, row.timeouts or 0
         good = row.requests and max(row.requests - bad - late, 0)
-        yield Number(
+        yield Result(
             row,
             row.requests_per_s,
             Work(row.flavor, "requests/s", Subject.SERVICE, work, rate=row.target_rate),
