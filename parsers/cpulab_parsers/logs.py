@@ -4,27 +4,23 @@ import io
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
 from cpulab_parsers.errors import MAX_BYTES, LogError, NoLogError, Options
-from cpulab_parsers.fast.lines import line_offsets
-from cpulab_parsers.reader import SHORT_BLOCK, Reader
+from cpulab_parsers.reader import Reader
 from cpulab_parsers.shell import commands, masking
 from cpulab_parsers.tables import frames
 from cpulab_parsers.tables.masked import mask_tables
 from cpulab_parsers.tables.rows import Piece, cells_of, to_table
-from cpulab_parsers.text import cleaning, files
-from cpulab_parsers.text.parts import Origin
+from cpulab_parsers.text import cleaning
+from cpulab_parsers.text.files import Content, Source
+from cpulab_parsers.text.origins import Origin
 from cpulab_parsers.tools.run import Log, Output, Rows
 from cpulab_parsers.tools.schemas import SCHEMAS
 from cpulab_parsers.transcript import Transcript
-
-FilePath = str | os.PathLike[str]
-Source = FilePath | IO[bytes]
 
 _USUAL = Options()
 _MAX_ROWS = 50_000  # as Python objects, before they are packed into an Arrow table
@@ -32,7 +28,7 @@ _MAX_CELLS = 10 * _MAX_ROWS
 
 
 def read(
-    path: FilePath,
+    path: str | os.PathLike[str],
     *,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -115,47 +111,27 @@ def _output(source: str, options: Options) -> Output:
 
 def _parse(log: Source, output: Output, batch: Rows) -> Iterator[Piece]:
     """Yield the long tables of a log, and add the cells of its other rows to the batch."""
-    is_path = isinstance(log, str | os.PathLike)
-    name, reader, lines = str(log) if is_path else output.source, Reader(Transcript(output)), 0
-    try:
-        opened: Any = io.FileIO(name) if is_path else nullcontext(log)
-        with opened as file:
-            content = files.Content(file, name, output.options)
-            for block in map(cleaning.clean, content):
-                first, lines = lines + 1, lines + _count_lines(block)
-                for piece in reader.read(block, range(first, lines + 1)):
-                    yield from _pack(batch, piece[0])  # those rows came first
-                    yield piece
-                if sum(map(len, output.rows.values())) > _MAX_ROWS:
-                    _take_rows(reader, batch)
-                    yield from _pack(batch, *batch)
-    except OSError as error:
-        cause = "a folder, not a file" if isinstance(error, IsADirectoryError) else error.strerror
-        raise LogError((cause or str(error)).lower(), name) from None
-    except files.LineTooLong:
-        limit = f"{files.MAX_LINE_BYTES // 2**20} MiB"
-        raise LogError(f"a line of more than {limit}", name, lines + 1) from None
-    if content.ended_early and not lines:
-        raise LogError("the compressed file is cut short before its first line", name)
-    yield from reader.close()
-    _report_on_file(reader, content, lines)
+    content, reader = Content(log, output.source, output.options), Reader(Transcript(output))
+    for block, numbers in content:
+        reader.read(cleaning.clean(block), numbers)
+        yield from _take_tables(reader, batch)
+        if sum(map(len, output.rows.values())) > _MAX_ROWS:
+            _take_rows(reader, batch)
+            yield from _pack(batch, *batch)
+    reader.close()
+    _report_on_file(reader, content)
+    yield from _take_tables(reader, batch)
     _take_rows(reader, batch)
 
 
-def _count_lines(block: str) -> int:
-    is_long = len(block) > SHORT_BLOCK  # NumPy then counts several times as fast
-    ends = len(line_offsets(block.encode())) - 1 if is_long else block.count("\n")
-    return ends + (not block.endswith("\n"))
-
-
-def _report_on_file(reader: Reader, content: files.Content, lines: int) -> None:
+def _report_on_file(reader: Reader, content: Content) -> None:
     """Report what only the whole of a file shows."""
     log, output = reader.log, reader.log.output
     for host, line in reader.hosts.items() if output.runs else ():
         if host and host not in output.answered:
             message = f"{host} printed no result, though other hosts did"
             Log(output, Origin(host, host)).report("warning", "failed-run", message, line)
-    if not lines:
+    if not content.lines:
         log.report("warning", "unrecognised", "the file is empty")
     elif not (output.runs or output.reported):
         log.report("note", "no-benchmark", "the file holds no benchmark")
@@ -164,7 +140,14 @@ def _report_on_file(reader: Reader, content: files.Content, lines: int) -> None:
         log.report("warning", "doubtful-encoding", message)
     if content.ended_early:
         message = "the compressed file is cut short; the rows before the cut were read"
-        log.report("error", "cut-archive", message, lines)
+        log.report("error", "cut-archive", message, content.lines)
+
+
+def _take_tables(reader: Reader, batch: Rows) -> Iterator[Piece]:
+    for name, table in reader.tables:
+        yield from _pack(batch, name)  # those rows came first
+        yield name, table
+    reader.tables.clear()
 
 
 def _take_rows(reader: Reader, batch: Rows) -> None:

@@ -14,7 +14,7 @@ from cpulab_parsers.runs_table import ANY_PROGRAM, add_runs
 from cpulab_parsers.shell import labels, messages, prompts
 from cpulab_parsers.shell.session import OWN_REMARK
 from cpulab_parsers.text.cache import cached_by_line
-from cpulab_parsers.text.parts import Origin
+from cpulab_parsers.text.origins import Origin
 from cpulab_parsers.tools.registry import TOOLS
 from cpulab_parsers.tools.run import NEVER, Log, Output, Run, pattern
 from cpulab_parsers.unread import Unread

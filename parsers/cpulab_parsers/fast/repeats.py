@@ -18,19 +18,21 @@ _MAX_WORDINGS = 100_000
 class Repeats:
     """The wordings that one transcript has ignored since it last found anything."""
 
-    def __init__(self, transcript: Transcript, may_skip: Callable[[], bool]) -> None:
-        self._log, self._may_skip = transcript, may_skip
+    def __init__(self, transcript: Transcript) -> None:
+        self._log = transcript
         self._ignored: set[bytes] = set()
         self._progress = transcript.progress  # when those were ignored
 
-    def pieces(self, block: str, numbers: Sequence[int]) -> Iterator[tuple[str, int, int]]:
+    def pieces(
+        self, block: str, numbers: Sequence[int], may_skip: Callable[[], bool]
+    ) -> Iterator[tuple[str, int, int]]:
         """Yield the pieces that must be read, each before the next, with their ranges of lines."""
         data = block.encode()
         offsets, wordings = line_offsets(data), wordings_of(data, b"\n")[:-1]
         position, step = 0, FIRST_STEP // 2
         while position < len(wordings):
             start = position
-            if self._ignored and self._progress == self._log.progress and self._may_skip():
+            if self._ignored and self._progress == self._log.progress and may_skip():
                 rest = range(position, len(wordings))
                 known = map(self._ignored.__contains__, map(wordings.__getitem__, rest))
                 start = max(

@@ -21,7 +21,7 @@ SHORTEST_STRETCH = 32  # rows
 _MAX_GAP = 100  # lines since a run's last row; after more, it has probably ended
 _MAX_PIECES = 8
 
-ReadLines = Callable[[str, Sequence[int]], Iterator[Piece]]
+ReadLines = Callable[[str, Sequence[int]], None]
 
 
 def bulk_layout(log: Transcript) -> LayoutOf | None:
@@ -47,7 +47,7 @@ def read_in_bulk(
     pieces, position = [], 0
     for first, last in _stretches(lines, times):
         end = int(lines.rows[first + 1])
-        yield from read_lines(lines.text(position, end), numbers[position:end])
+        read_lines(lines.text(position, end), numbers[position:end])
         position = end
         if log.run and bulk_layout(log) == layout and log.run.last_row == places[first]:
             log.run.release()
@@ -59,7 +59,7 @@ def read_in_bulk(
     if pieces:
         table = pa.concat_tables(pieces)
         yield name, table.combine_chunks() if len(pieces) > _MAX_PIECES else table
-    yield from read_lines(lines.text(position, len(lines.roles)), numbers[position:])
+    read_lines(lines.text(position, len(lines.roles)), numbers[position:])
 
 
 def _stretches(lines: Lines, times: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -6,16 +6,17 @@ command above is one that adds prefixes, or if a tool's output begins behind it.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from cpulab_parsers.shell.options import parse_options
 from cpulab_parsers.shell.session import Shell
-from cpulab_parsers.text.parts import Origin, Part, hosts_in, part
+from cpulab_parsers.text.origins import Origin, hosts_in
 from cpulab_parsers.text.patterns import compiled, read_patterns
 from cpulab_parsers.transcript import begins_output
 
 Match = re.Match[str]
+Group = tuple[Origin | None, Sequence[str], Sequence[int]]  # lines, with their numbers
 
 _DECLARED = read_patterns(__package__, "prefixes.toml")
 _SURE_FORMS = ("pod", "mpi", "fabric", "compose", "swarm", "terraform", "syslog")
@@ -60,8 +61,8 @@ class Prefixes:
         srun = next(sruns, None) or parse_options(())
         self._is_announced = bool(_FANS_OUT.search(self.command) or srun.get("l", "label"))
         nodes, per_node = srun.get("N", "nodes"), srun.get("ntasks-per-node")
-        one_each = nodes is not None and srun.get("n", "ntasks") in (None, nodes)
-        self._ranks_are_hosts = per_node == "1" if per_node else one_each
+        is_spread = nodes is not None and srun.get("n", "ntasks") in (None, nodes)
+        self._ranks_are_hosts = per_node == "1" if per_node else is_spread
 
     def may_have(self, stretch: list[Match]) -> bool:
         """Return quickly whether a stretch may have prefixes that no command announces."""
@@ -94,7 +95,7 @@ class Prefixes:
                 self._stems.add(_DIGITS.sub("", name))
         return True
 
-    def parts(self, stretch: list[Match], numbers: list[int]) -> Iterator[Part]:
+    def groups(self, stretch: list[Match], numbers: Iterator[int]) -> Iterator[Group]:
         """Yield each origin's lines; those of `node[1-3]` once for each of its hosts."""
         groups: dict[tuple[int, Origin | None], list[tuple[str, int]]] = defaultdict(list)
         turn = 0  # a line with no origin may be a label or a command, so none is moved past it
@@ -104,8 +105,9 @@ class Prefixes:
             groups[turn, origin].append((match.string[match.end() if origin else 0 :], number))
         for (_, origin), rows in groups.items():
             host = (origin and origin.host) or ""
-            for printer in origins_in(host) if _FOLDED.fullmatch(host) else [origin]:
-                yield part(printer, *zip(*rows, strict=True))
+            lines, places = zip(*rows, strict=True)
+            for printer in hosts_in(host) if _FOLDED.fullmatch(host) else [origin]:
+                yield printer, lines, places
 
     def _with_output(self, stretch: list[Match], is_known: bool) -> list[Match]:
         """Return the lines whose text, behind the prefix, begins a tool's output."""
@@ -137,11 +139,6 @@ class Prefixes:
         is_other = _NO_HOST.fullmatch(name) and not self._is_announced
         host = name.replace("[", "-").replace("]", "") if form == "terraform" else name
         return Origin(name, None if is_file or is_other or not is_host else host.rpartition("@")[2])
-
-
-def origins_in(hosts: str) -> list[Origin]:
-    """Return each machine of a list such as `db,node[01-03]`."""
-    return [Origin(host, host) for host in hosts_in(hosts)]
 
 
 def family_of(match: Match) -> str | None:

@@ -8,14 +8,14 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, count, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from cpulab_parsers.text import cleaning
-from cpulab_parsers.text.parts import Origin, Part
 from cpulab_parsers.text.patterns import compiled
 
+Record = dict[str, Any]
 Lines = list[tuple[int, str]]  # each with its position in the document
 Seen = dict[tuple[str | None, int], str | None]  # by host and hash of output: when that began
 
@@ -29,6 +29,16 @@ _HOST_KEYS = (
 )
 _STATUS_KEYS = ("rc", "exit", "exit_code", "exitCode", "returncode", "retcode", "ResponseCode")
 _MAX_LINES = 500_000  # of one document
+
+
+class Printed(NamedTuple):
+    """The output of one record."""
+
+    host: str | None
+    text: str
+    numbers: list[int]  # the line of the file that each of its lines stands on
+    is_new: bool  # it is another command's than the host's earlier lines
+    status: int  # with which that command ended
 
 
 class _String(str):
@@ -95,24 +105,24 @@ class Document:
         self.is_open = self._is_yaml or line.rstrip(", ") not in self._last_lines
         return True
 
-    def outputs(self) -> list[Part] | None:
+    def outputs(self) -> list[Printed] | None:
         """Return the output in the document, or None if its own lines are: tools print JSON too."""
         lines, host = self.lines, self.host
         with suppress(ValueError, RecursionError, yaml.YAMLError):
             value = yaml.load("\n".join(lines), _YamlLoader) if self._is_yaml else _load_json(lines)
-            return list(self._parts({"": value}, host, bool(host))) or ([] if host else None)
+            return list(self._walk({"": value}, host, bool(host))) or ([] if host else None)
         return None
 
-    def _parts(self, record: dict[str, Any], host: str | None, is_ansible: bool) -> Iterator[Part]:
+    def _walk(self, record: Record, host: str | None, is_ansible: bool) -> Iterator[Printed]:
         """Yield the output of each record inside this one, and then its own."""
         host = host if is_ansible else _first(record, _HOST_KEYS) or host
         for key, value in record.items():
             if key == "hosts" and isinstance(value, dict):  # of Ansible's JSON callback
                 for name, result in value.items():
-                    yield from self._parts({"": result}, name, True)
+                    yield from self._walk({"": result}, name, True)
             else:
                 for inner in _items(value, dict):
-                    yield from self._parts(inner, host, is_ansible)
+                    yield from self._walk(inner, host, is_ansible)
         lines: Lines = []
         seen = self._seen if is_ansible else {}  # it shows a result again, as `debug` after `-v`
         for content, output in _outputs(record).items():
@@ -129,10 +139,10 @@ class Document:
         numbers = [self.numbers[min(at, len(self.numbers) - 1)] for at, _ in lines]
         status = _first(record, _STATUS_KEYS) or ""
         code = int(status) if re.fullmatch(r"-?[0-9]{1,3}", status) else 0
-        yield Part(Origin(host or "", host), text, numbers, bool(self.host or words), code)
+        yield Printed(host, text, numbers, bool(self.host or words), code)
 
 
-def _outputs(record: dict[str, Any]) -> dict[str, Lines]:
+def _outputs(record: Record) -> dict[str, Lines]:
     """Return each different output by its words, errors last: that is where timers print."""
     outputs: dict[str, Lines] = {}
     for key in sorted(record, key=lambda key: ("stderr" in key, not key.endswith("lines"))):
@@ -153,5 +163,5 @@ def _items(value: Any, kind: type) -> list[Any]:
     return [value] if isinstance(value, kind) else []
 
 
-def _first(record: dict[str, Any], keys: Sequence[str]) -> str | None:
+def _first(record: Record, keys: Sequence[str]) -> str | None:
     return next((str(record[key]) for key in keys if isinstance(record.get(key), str | int)), None)

@@ -4,16 +4,17 @@ Three things wrap output: a prefix on each line, a heading above each host's lin
 """
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from typing import Self
 
-from cpulab_parsers.hosts.prefixes import MAY_ADD_PREFIXES, PREFIX, Prefixes, family_of, origins_in
+from cpulab_parsers.hosts.prefixes import MAY_ADD_PREFIXES, PREFIX, Prefixes, family_of
 from cpulab_parsers.hosts.quoted import Document, Seen
 from cpulab_parsers.shell import prompts
-from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.text import cleaning
-from cpulab_parsers.text.parts import Origin, Part, hosts_in, part
+from cpulab_parsers.text.origins import Origin, hosts_in
 from cpulab_parsers.text.patterns import compiled
+from cpulab_parsers.transcript import Transcript
 
 Matches = Sequence[re.Match[str] | None]
 
@@ -57,14 +58,20 @@ _FANS_OUT = compiled(r"\b(?:pdsh|clush|ansible|ansible-playbook|pssh|parallel-ss
 _PLAIN_PROMPTS = ("$ ", "# ", "+ ")
 _PROMPT_MARK = compiled("[$#%❯]")
 _MAX_HELD = 300  # lines
+_MAX_ORIGINS = 10_000  # under one command
+_MAX_DEPTH = 3  # wrappers inside one another, as a container's lines under pdsh
 
 
 class Separator:
-    """Separates one log's blocks, in order."""
+    """Reads the lines that nothing wraps, and hands the others to an inner one for each origin."""
 
-    def __init__(self, shell: Shell) -> None:
-        self._shell = shell
-        self._prefixes = Prefixes(shell)
+    def __init__(self, log: Transcript, outer: Self | None = None) -> None:
+        self.log = log
+        self.hosts: dict[str | None, int] = {}  # the first line of each; None for other origins
+        self._depth: int = outer._depth + 1 if outer else 0
+        self._inner: dict[str, Self] = {}
+        self._changes = 0  # of the shell, when the inner ones took their command from it
+        self._prefixes = Prefixes(log.shell)
         self._document: Document | None = None
         self._seen: Seen = {}
         self._last_result: str | None = None  # the host of Ansible's latest
@@ -79,130 +86,183 @@ class Separator:
         """Whether the next line is under a host's heading, or in a document."""
         return bool(self._section or self._document)
 
-    def split(self, block: str, numbers: Sequence[int], is_last: bool = False) -> Iterator[Part]:
-        """Return a block's parts. Each must have been read before the next is asked for."""
+    def read(self, block: str, numbers: Sequence[int]) -> None:
+        """Read cleaned lines, which stand on these lines of the file."""
+        self.log.outline.read_stamps(block, numbers)
+        if self._depth == _MAX_DEPTH:
+            self.log.feed(block, numbers)
+        else:
+            self._separate(block, numbers, is_last=not block.endswith("\n"))
+
+    def close(self) -> None:
+        """Read what was held back, and close what is open."""
+        self._flush()
+        self._close_inner(*self._inner)
+        self.log.finish()
+
+    def _flush(self) -> None:
+        if self.is_inside or self._held[0]:
+            self._separate("", (), is_last=True)
+
+    def _separate(self, block: str, numbers: Sequence[int], is_last: bool) -> None:
         lines = cleaning.without_margins(block).split("\n")
         if lines[-1]:
-            self._cut_line, is_last = numbers[len(lines) - 1], True
+            self._cut_line = numbers[len(lines) - 1]
         else:
             lines.pop()
         if self._held[0]:
             lines, numbers = self._held[0] + lines, [*self._held[1], *numbers]
-            self._held = ([], [])
-        return self._parts(lines, numbers, self._shell.own_command + block, is_last)
-
-    def finish(self) -> Iterable[Part]:
-        """Return the parts that were waiting for more lines."""
-        return self.split("", (), is_last=True) if self.is_inside or self._held[0] else ()
-
-    def _parts(
-        self, lines: list[str], numbers: Sequence[int], seen: str, is_last: bool
-    ) -> Iterator[Part]:
         prefixes, wrappers = list(map(PREFIX.match, lines)), list(map(_MAY_WRAP.match, lines))
+        seen = self.log.shell.own_command + block
         is_announced = any(prefixes) and any(map(seen.__contains__, MAY_ADD_PREFIXES))
-        start = end = 0  # the lines from `start` on are not yet yielded; those to `end` are judged
-        stop = len(lines)
-        for at, line in enumerate(lines):
+        start = end = 0  # the lines from `start` on are not yet read; those to `end` are judged
+        stop = len(lines)  # those from here on are held back
+        for at in range(stop) if self.is_inside or any(wrappers) else compress(count(), prefixes):
             if at >= end and (wrappers[at] or self._document):
-                if at + 3 > stop and not is_last and _RULE.fullmatch(line):
+                if at + 3 > stop and not is_last and _RULE.fullmatch(lines[at]):
                     stop = at
                     break
-                yield from self._plain(lines[start:at], numbers[start:at])
-                start = end = at + (yield from self._unwrap(lines[at : at + 3], numbers[at]))
-            if at >= end and self._section and self._ends_section(line):
-                yield from self._plain(lines[start:at], numbers[start:at])
-                yield from self._begin_section([])
+                self._read_plain(lines[start:at], numbers[start:at])
+                start = end = at + self._unwrap(lines[at : at + 3], numbers[at])
+            if at >= end and self._section and self._ends_section(lines[at]):
+                self._read_plain(lines[start:at], numbers[start:at])
+                self._begin_section([])
                 start = at
             if at >= end and prefixes[at] and not self._section:
                 end = _end_of_stretch(lines, prefixes, wrappers, at)
                 stretch = list(filter(None, prefixes[at:end]))
                 if is_announced or self._prefixes.may_have(stretch):
-                    yield from self._plain(lines[start:at], numbers[start:at])
-                    start = at
-                    if self._prefixes.command != self._shell.own_command:
-                        self._prefixes = Prefixes(self._shell)
-                    if self._prefixes.learn(stretch):
-                        places, start = list(compress(numbers[at:end], prefixes[at:end])), end
-                        yield from map(self._as_cut, self._prefixes.parts(stretch, places))
+                    self._read_plain(lines[start:at], numbers[start:at])
+                    places = compress(numbers[at:end], prefixes[at:end])
+                    start = end if self._read_prefixed(stretch, places) else at
                 if start < end == stop and end - at < _MAX_HELD and not is_last:
                     stop = at
         self._held = (lines[stop:], numbers[stop : len(lines)])
-        yield from self._plain(lines[start:stop], numbers[start:stop])
+        self._read_plain(lines[start:stop], numbers[start:stop])
         if is_last:
-            yield from self._end_document()
-            yield from self._begin_section([])
+            self._end_document()
+            self._begin_section([])
 
-    def _plain(self, lines: list[str], numbers: Sequence[int]) -> Iterator[Part]:
-        """Yield lines as the log's own, or as those of each host of the heading above them."""
+    def _read_prefixed(self, stretch: list[re.Match[str]], numbers: Iterator[int]) -> bool:
+        """Read lines that look as if they had prefixes, and return whether they have."""
+        if self._prefixes.command != self.log.shell.own_command:
+            self._prefixes = Prefixes(self.log.shell)
+        if has_prefixes := self._prefixes.learn(stretch):
+            for group in self._prefixes.groups(stretch, numbers):
+                self._hand_over(*group)
+        return has_prefixes
+
+    def _read_plain(self, lines: list[str], numbers: Sequence[int]) -> None:
+        """Read lines as the log's own, or as those of each host of the heading above them."""
         if self._status[0]:  # Ansible puts its remark right after the last output
             lines = [line.removesuffix("non-zero return code") for line in lines]
         origins: Sequence[Origin | None] = self._section or (None,)
         for origin in origins if lines else ():
-            yield self._as_cut(part(origin, lines, numbers))
+            self._hand_over(origin, lines, numbers)
 
-    def _as_cut(self, whole: Part) -> Part:
-        is_cut = whole.numbers[-1] == self._cut_line
-        return whole._replace(text=whole.text[:-1]) if is_cut else whole
+    def _hand_over(
+        self, origin: Origin | None, lines: Sequence[str], numbers: Sequence[int]
+    ) -> None:
+        text = "\n".join(lines) + ("" if numbers[-1] == self._cut_line else "\n")
+        if origin:
+            self._inner_for(origin, numbers[0]).read(text, numbers)
+        else:
+            self.log.feed(text, numbers)
 
-    def _unwrap(self, lines: list[str], number: int) -> Generator[Part, None, int]:
+    def _inner_for(self, origin: Origin, line: int = 0, is_new: bool = False) -> Self:
+        """Return the reader of an origin that printed this line, or that begins a new command."""
+        log = self.log
+        if self._changes != log.shell.changes:
+            self._changes = log.shell.changes
+            self._close_inner(*self._inner)
+        elif is_new and origin.name in self._inner:
+            self._close_inner(origin.name)
+        if origin.name not in self._inner:
+            if len(self._inner) == _MAX_ORIGINS:
+                self._close_inner(next(iter(self._inner)))
+            # The outermost machine counts: what a host prints behind a prefix of its own is its.
+            whole = Origin(f"{log.prefix or ''} {origin.name}".strip(), log.host or origin.host)
+            self._inner[origin.name] = type(self)(Transcript(log.output, whole, log), self)
+        if line and len(self.hosts) < _MAX_ORIGINS:
+            self.hosts.setdefault(origin.host, line)
+        return self._inner[origin.name]
+
+    def _close_inner(self, *names: str) -> None:
+        for name in names:
+            self._inner.pop(name).close()
+
+    def _end_with_status(self, origins: list[Origin], status: int, line: int) -> None:
+        for origin in origins if status else ():
+            inner = self._inner_for(origin, line)
+            inner._flush()
+            inner.log.end_with_status(status, line)
+
+    def _unwrap(self, lines: list[str], number: int) -> int:
         """Read a heading, a remark or a document's line, and return how many lines that took."""
         line, known = lines[0], self._prefixes.origins
         if self._document and self._document.add(line, number):
-            yield from () if self._document.is_open else self._end_document()
+            if not self._document.is_open:
+                self._end_document()
             return 1
-        yield from self._end_document()
+        self._end_document()
         if _RULE.fullmatch(line) and (hosts := self._hosts_between_rules(lines)):
-            yield from self._begin_section(origins_in(hosts))
+            self._begin_section(hosts_in(hosts))
             return 3
         if lost := _UNREACHABLE.match(line):
-            yield Part(origins_in(lost[1] or lost[2])[0], numbers=[number], is_unreachable=True)
+            log = self._inner_for(hosts_in(host := lost[1] or lost[2])[0], number).log
+            message = f"{host} could not be reached, so it has no results"
+            log.report("warning", "failed-run", message, number)
         elif result := _RESULT.match(line):
-            yield from self._begin_section([])
+            self._begin_section([])
             self._last_result = result[1] or result[2]
             self._document = Document(line[result.end() :], number, self._seen, self._last_result)
         elif heading := _HEADING.match(line):
-            yield from self._begin_section(origins_in(heading["host"] or heading["login"]))
+            self._begin_section(hosts_in(heading["host"] or heading["login"]))
             self._status = int(heading["status"] or heading["code"] or 0), number
             if heading["line"] is not None:  # of `ansible -o`
                 lines = re.split(r"\\n| \(stderr\) ", heading["line"].replace("\\r", ""))
-                yield from self._plain(lines, [number] * len(lines))
-                yield from self._begin_section([])
+                self._read_plain(lines, [number] * len(lines))
+                self._begin_section([])
         elif line in ("STDOUT:", "STDERR:") and self._last_result:  # of Ansible's debug callback
-            yield from () if self._section else self._begin_section(origins_in(self._last_result))
+            if not self._section:
+                self._begin_section(hosts_in(self._last_result))
         elif (ended := _CONTAINER_ENDED.match(line)) and ended[1] in known:
-            yield Part(known[ended[1]], numbers=[number], status=int(ended[2]))
+            self._end_with_status([known[ended[1]]], int(ended[2]), number)
         elif ended := _ENDED.match(line):
-            for origin in origins_in(ended[1]):
-                yield Part(origin, numbers=[number], status=int(ended[2] or _TIMED_OUT))
+            self._end_with_status(hosts_in(ended[1]), int(ended[2] or _TIMED_OUT), number)
         elif tasks := _TASKS_ENDED.match(line):
-            for origin in filter(None, map(known.get, hosts_in(f"[{tasks[1]}]"))):
-                yield part(origin, [line], [number])
+            for rank in hosts_in(f"[{tasks[1]}]"):
+                if rank.name in known:
+                    self._hand_over(known[rank.name], [line], [number])
             return 0
         elif _TASK.match(line):
-            yield from self._begin_section([])
+            self._begin_section([])
         elif not self._section and _JSON_START.match(line):
             self._document = Document(line, number, self._seen)
         else:
             return 0
         if self._document and not self._document.is_open:
-            yield from self._end_document()
+            self._end_document()
         return 1
 
-    def _end_document(self) -> Iterator[Part]:
+    def _end_document(self) -> None:
         document, self._document = self._document, None
         if document and (outputs := document.outputs()) is not None:
-            yield from outputs  # they are whole, even if the log stops right after them
+            for host, text, numbers, is_new, status in outputs:
+                origin = Origin(host or "", host)
+                # The text is whole, even if the log stops right after it.
+                self._inner_for(origin, numbers[0], is_new).read(text, numbers)
+                self._end_with_status([origin], status, numbers[-1])
         elif document:
-            origin = Origin(document.host, document.host) if document.host else None
-            yield self._as_cut(part(origin, document.lines, document.numbers))
+            printer = Origin(document.host, document.host) if document.host else None
+            self._hand_over(printer, document.lines, document.numbers)
 
-    def _begin_section(self, origins: list[Origin]) -> Iterator[Part]:
+    def _begin_section(self, origins: list[Origin]) -> None:
         """End the last heading's section, and begin one for these hosts, if there are any."""
-        status, line = self._status
-        for origin in self._section if status else ():
-            yield Part(origin, numbers=[line], status=status)
+        self._end_with_status(self._section, *self._status)
         self._section, self._status, self._has_prompts = origins, (0, 0), None
-        yield from (Part(origin, is_new=True) for origin in origins)
+        for origin in origins:
+            self._inner_for(origin, is_new=True)
 
     def _ends_section(self, line: str) -> bool:
         """Return whether a line is the next command at the prompt where the log was made."""
@@ -218,7 +278,7 @@ class Separator:
     def _hosts_between_rules(self, lines: list[str]) -> str | None:
         if not (listed := lines[2:] == lines[:1] and _HOST_LIST.fullmatch(lines[1])):
             return None
-        is_title = _TITLE.fullmatch(listed[1]) and not _FANS_OUT.search(self._shell.own_command)
+        is_title = _TITLE.fullmatch(listed[1]) and not _FANS_OUT.search(self.log.shell.own_command)
         return None if is_title else listed[1]
 
 

@@ -4,14 +4,19 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import IO, Any
+
+import numpy as np
 
 from cpulab_parsers.errors import MAX_BYTES, LogError, NoLogError, Options
 from cpulab_parsers.text.decoding import Decoder
+
+Source = str | os.PathLike[str] | IO[bytes]
 
 CHUNK_BYTES = 2**21
 MAX_LINE_BYTES = 2**24  # BenchmarkSQL redraws its progress on one line for hours
@@ -36,21 +41,35 @@ _OTHER_FILE = re.compile(
 _TEXT_BYTES = bytes(range(32, 256)) + b"\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
 
-class LineTooLong(Exception):
-    """The line after those yielded is past the limit; the caller knows its number."""
-
-
 class Content:
     """The text of one file, in blocks. Each ends with a newline, except perhaps the last."""
 
-    def __init__(self, file: IO[bytes], name: str, options: Options) -> None:
-        self._file, self._name, self._max_bytes = file, name, options.max_bytes
+    def __init__(self, file: Source, source: str, options: Options) -> None:
+        self._file: Any = file
+        self._is_path, self._max_bytes = isinstance(file, str | os.PathLike), options.max_bytes
+        self._name = str(file) if self._is_path else source
         self.decoder = Decoder(options.encoding)
+        self.lines = 0  # so far
         self.ended_early = False  # after the last block: the archive is cut short
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[tuple[str, range]]:
+        """Yield each block, with the numbers of its lines."""
+        try:
+            with io.FileIO(self._name) if self._is_path else nullcontext(self._file) as file:
+                for block in self._blocks(file):
+                    first = self.lines + 1
+                    self.lines += _count_newlines(block) + (not block.endswith("\n"))
+                    yield block, range(first, self.lines + 1)
+        except IsADirectoryError:
+            raise LogError("a folder, not a file", self._name) from None
+        except OSError as error:
+            raise LogError((error.strerror or str(error)).lower(), self._name) from None
+        if self.ended_early and not self.lines:
+            raise LogError("the compressed file is cut short before its first line", self._name)
+
+    def _blocks(self, file: IO[bytes]) -> Iterator[str]:
         unfinished, is_old_mac = "", False
-        for number, chunk in enumerate(self._chunks()):
+        for number, chunk in enumerate(self._chunks(file)):
             try:
                 text = self.decoder.decode(chunk)
             except UnicodeError as error:
@@ -62,7 +81,8 @@ class Content:
                 text = text.replace("\r\n", "\n").replace("\r", "\n")
             end = text.rfind("\n") + 1
             if len(unfinished) + (text.find("\n") if end else len(text)) > MAX_LINE_BYTES:
-                raise LineTooLong
+                cause = f"a line of more than {MAX_LINE_BYTES // 2**20} MiB"
+                raise LogError(cause, self._name, self.lines + 1)
             if end:
                 yield unfinished + text[:end]
                 unfinished = ""
@@ -81,19 +101,19 @@ class Content:
         if len(sample.translate(None, _TEXT_BYTES)) > len(sample) / 50:
             raise LogError("a binary file, not a text log", self._name)
 
-    def _chunks(self) -> Iterator[bytes]:
-        head = self._fill(self._file.read, _FIRST_CHUNK_BYTES)
+    def _chunks(self, file: IO[bytes]) -> Iterator[bytes]:
+        head = self._fill(file.read, _FIRST_CHUNK_BYTES)
         opener = next((opener for mark, opener in _OPENERS.items() if mark.match(head)), None)
-        if opener and self._file.seekable():
-            yield from self._decompressed(self._file, opener)
+        if opener and file.seekable():
+            yield from self._decompressed(file, opener)
         elif opener:  # from a pipe
-            packed = io.BytesIO(head + self._fill(self._file.read, self._max_bytes))
+            packed = io.BytesIO(head + self._fill(file.read, self._max_bytes))
             yield from self._decompressed(packed, opener)
         elif len(head) < _FIRST_CHUNK_BYTES:
             yield head
         else:
-            yield head + self._fill(self._file.read)
-            yield from iter(lambda: self._fill(self._file.read), b"")
+            yield head + self._fill(file.read)
+            yield from iter(lambda: self._fill(file.read), b"")
 
     def _decompressed(self, packed: IO[bytes], opener: Callable[..., Any]) -> Iterator[bytes]:
         packed_size = packed.seek(0, io.SEEK_END)
@@ -131,3 +151,10 @@ class Content:
         except EOFError:
             self.ended_early = True
         return b"".join(pieces)
+
+
+def _count_newlines(text: str) -> int:
+    if len(text) < _FIRST_CHUNK_BYTES:
+        return text.count("\n")
+    characters = np.frombuffer(text.encode(errors="replace"), np.uint8)  # several times as fast
+    return int(np.count_nonzero(characters == ord("\n")))

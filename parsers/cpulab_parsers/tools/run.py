@@ -15,7 +15,7 @@ from cpulab_parsers.shell.bindings import Binding
 from cpulab_parsers.shell.options import SYNTAXES, Arguments, Syntax, parse_options
 from cpulab_parsers.shell.session import Shell
 from cpulab_parsers.shell.words import Words
-from cpulab_parsers.text.parts import Origin
+from cpulab_parsers.text.origins import Origin
 from cpulab_parsers.text.patterns import compiled
 from cpulab_parsers.tools.schemas import OWN_COLUMNS
 

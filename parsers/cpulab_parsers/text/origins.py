@@ -1,7 +1,6 @@
-"""The pieces into which a log is separated, each printed by one host, container or rank."""
+"""Who printed a log's lines: a host, a container or a rank."""
 
 import re
-from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -17,24 +16,8 @@ class Origin(NamedTuple):
     host: str | None = None  # if it is a machine
 
 
-class Part(NamedTuple):
-    """Lines of one origin, without what wrapped them."""
-
-    origin: Origin | None  # None for the lines that nothing wraps
-    text: str = ""
-    numbers: Sequence[int] = ()  # the line of the file that each stands on
-    is_new: bool = False  # the output of another command than the origin's earlier lines
-    status: int = 0  # with which that command then ended
-    is_unreachable: bool = False
-
-
-def part(origin: Origin | None, lines: Sequence[str], numbers: Sequence[int]) -> Part:
-    """Join whole lines."""
-    return Part(origin, "\n".join(lines) + "\n", numbers)
-
-
-def hosts_in(text: str) -> list[str]:
-    """Expand a list such as `db,node[01-03,07]`. One that is too long stays a single name."""
+def hosts_in(text: str) -> list[Origin]:
+    """Return each machine of a list such as `db,node[01-03,07]`. Too long a list stays one name."""
     hosts: list[str] = []
     for pattern in _HOSTS.findall(text):
         pieces = _RANGES.split(pattern)
@@ -42,8 +25,8 @@ def hosts_in(text: str) -> list[str]:
         for chosen in product(*choices):
             hosts.append("".join(chosen))
             if len(hosts) > _MAX_HOSTS:
-                return [text]
-    return hosts or [text]
+                return [Origin(text, text)]
+    return [Origin(host, host) for host in hosts or [text]]
 
 
 def _numbers(ranges: str) -> list[str]:
