@@ -40,7 +40,8 @@ class Listings:
         self._assembled: dict[object, Topology] = {}
         self._agreed: dict[str, dict[str, Any]] = {}
         for table in (*_HARDWARE, *_SETTINGS):
-            runs = grouped(stated_values(tables[table]), itemgetter("machine", "source", "run"))
+            owned = (row for row in stated_values(tables[table]) if "machine" in row)
+            runs = grouped(owned, itemgetter("machine", "source", "run"))
             for (machine, source, _), rows in runs.items():
                 listing = Listing(table, rows[0].get("config"), source, rows)
                 self._of_machine[machine].append(listing)
@@ -124,7 +125,7 @@ class Listings:
         bindings = defaultdict(set)
         for row in stated_values(self._runs[columns].drop_duplicates()):
             cpus, cpu_nodes, mem_nodes = (ids_in(row.get(column)) for column in columns[2:])
-            bindings[row["machine"], row["source"]].add((cpus, cpu_nodes + mem_nodes))
+            bindings[row.get("machine", ""), row["source"]].add((cpus, cpu_nodes + mem_nodes))
         return bindings
 
 

@@ -189,6 +189,7 @@ def test_a_figures_csv_holds_what_it_draws_by_hand_too():
     ]
 
 
+@pytest.mark.skipif(len(style.font_families()) == 1, reason="needs a Chinese font")
 def test_a_chinese_font_with_no_bold_is_used_without_a_warning(monkeypatch, caplog):
     """So matplotlib's list has it, when the font was installed after the list was made."""
     family = style.font_families()[-1]
