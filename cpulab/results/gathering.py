@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from posixpath import basename
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cpulab.data.dataset import Dataset
 from cpulab.data.listings import ids_in
@@ -43,12 +43,15 @@ def gather(data: Dataset) -> Gathered:
     copies = copies_in(data, (table for table in tables if table != USER_RESULTS))
     context = _Context(data)
     results = []
+    shared: dict[Hashable, Any] = {}  # one copy of each work and trial, as a fleet repeats them
     for table in tables:
         # All are read first, as a tool's module may derive one result from another.
         for result in list(READERS[table](data)):
             result.table = table
             if run_id(result.row) not in copies and _is_measurement(result, context):
                 _complete(result, context)
+                result.work = shared.setdefault(result.work, result.work)
+                result.trial = shared.setdefault(result.trial, result.trial)
                 results.append(result)
     add_script_folders(results)
     results = [kept for result in results for kept in apply_rules(result)]
