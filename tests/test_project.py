@@ -36,6 +36,11 @@ def test_starting_up_loads_no_heavy_library(arguments):
     assert not re.search(r"\| +(matplotlib|seaborn|pandas)$", result.stderr, re.MULTILINE)
 
 
+def test_the_help_cuts_no_summary_short():
+    commands = CliRunner().invoke(app, ["--help"]).stdout.partition("Commands:")[2]
+    assert "reproduce" in commands and "..." not in commands
+
+
 def test_the_command_prints_its_version():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert CliRunner().invoke(app, ["--version"]).stdout == f"cpulab {version}\n"

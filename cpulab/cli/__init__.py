@@ -51,6 +51,10 @@ def app() -> None:
     """From raw CPU benchmark logs to tidy tables, fitted models and figures."""
 
 
+for command in app.commands.values():  # or click cuts each summary to fit one line
+    command.short_help = str(command.help).partition("\n")[0]
+
+
 def main() -> None:
     unwind_on_sigterm()
     gc.set_threshold(100_000)  # a command keeps most of what it makes, so collect seldom
