@@ -44,7 +44,7 @@ _HOUSEKEEPING = pattern(
 # The first lines of such a program's output, for where the log does not show its command.
 _MONITOR = pattern(
     r"Linux \S++ \(.{1,300}\(\d++ CPU\)|avg-cpu:|Device:?\s++(?:tps|r\w*+/s)\s|procs -++memory"
-    r"|.{0,40}(?:\s%(?:usr|user)\s|IFACE\s++rxpck/s)|top - |# Percona Toolkit"
+    r"|.{0,40}(?:\s%(?:usr|user)\s|IFACE\s++rxpck/s)|top - |# Percona Toolkit|AAA,\w++,"
 )
 _DOCUMENT = pattern(r"(?i:.*\.(?:md|rst|html?|js|sh|py|pl|cnf|conf|ini|toml))")
 _FENCES = ("```", "~~~")

@@ -73,6 +73,7 @@ def test_report_holds_no_password():
     ("name", "text"),
     [
         ("io.txt", "Device  r/s  rMB/s  %util\nsda  1.00  2.50  0.70\nsdb  3.00  2.50  0.10\n"),
+        ("db1.nmon", "AAA,host,db1\nNET,I/O,read-KB/s\nBBBP,1,vda 0 8 disk\nBBBP,2,vdb 0 8 disk\n"),
         ("server.log", "0 [Note] flush took 4689ms\n0 [Note] flush took 12 ms\n"),
         ("notes.md", "alder: 120 MB/s\nbirch: 130 MB/s\n"),
         ("my.cnf", "[mysqld]\ninnodb_io_capacity = 2000\n"),
