@@ -15,6 +15,7 @@ from cpulab.cli.options import checked
 from cpulab.data.dataset import Dataset
 from cpulab.data.labels import with_setup
 from cpulab.data.loading import load
+from cpulab.data.rows import split_side_files
 from cpulab.data.store.parts import count_rows
 from cpulab_parsers import SCHEMAS
 
@@ -44,9 +45,9 @@ def say_diagnostics(tables: Mapping[str, pd.DataFrame], path_of: Callable[[str],
     Several files that hold no benchmark, such as notes and iostat's output, get one line in all.
     """
     rows, read = tables["diagnostics"], set(tables["runs"]["source"])
-    side_files = rows.loc[rows["code"] == "no-benchmark", "source"].tolist()
+    side_files, others = split_side_files(tables)
     if len(side_files) > 1:
-        rows = rows[rows["code"] != "no-benchmark"]
+        rows = others
     shown: Counter[str] = Counter()
     for row in rows.to_dict("records"):
         source = row["source"]

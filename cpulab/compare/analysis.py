@@ -18,6 +18,7 @@ from cpulab.compare.pairing import Pairing
 from cpulab.compare.sizing import Purchase, Size
 from cpulab.compare.sweeps import is_rate
 from cpulab.data.dataset import Dataset
+from cpulab.data.rows import split_side_files
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.flags import flagged
 from cpulab.pitfalls.rules import find_in
@@ -113,8 +114,7 @@ class Analysis:
         """Each set-up's logs: those with results, and those that are named like them."""
         measured = {result.trial.source for result in self.results}
         names, suffixes = set(map(_bare_name, measured)), {PurePath(p).suffix for p in measured}
-        problems = self.data["diagnostics"]
-        aside = set(problems.loc[problems["code"] == "no-benchmark", "source"])
+        aside = set(split_side_files(self.data)[0])
 
         def is_a_log(path: str) -> bool:
             return _bare_name(path) in names if path in aside else PurePath(path).suffix in suffixes

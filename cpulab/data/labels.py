@@ -10,7 +10,7 @@ import pandas as pd
 import cpulab_parsers as parsers
 from cpulab.data.inputs import Inputs
 from cpulab.data.names.reading import read_names
-from cpulab.data.names.runs import Run, runs_in, stated_values
+from cpulab.data.names.runs import Run, cells, runs_in, stated_values
 from cpulab.data.names.templates import Template
 from cpulab.data.sheets import warning
 
@@ -42,13 +42,9 @@ def with_setup(frame: pd.DataFrame) -> pd.DataFrame:
     result, setups = frame.drop(columns="setup", errors="ignore"), _NO_ROWS
     if len(frame):  # each distinct pair is spelt once, as a table may have millions of rows
         pairs, ids = distinct(frame, LABELS)
-        setups = category([setup_name(m or "", config) for m, config in _cells(pairs)]).take(ids)
+        setups = category([setup_name(m or "", config) for m, config in cells(pairs)]).take(ids)
     result.insert(list(result).index("config") + 1, "setup", setups)
     return result
-
-
-def _cells(frame: pd.DataFrame) -> list[list[Any]]:
-    return frame.astype(object).to_numpy(na_value=None).tolist()
 
 
 def with_run_labels(runs: pd.DataFrame) -> pd.DataFrame:
@@ -139,7 +135,7 @@ class Labels:
             return self._apart.get((source, run), usual)
 
         keys, ids = distinct(frame, ["source", "run", *["host"] * (name == "diagnostics")])
-        return [owner(*key) for key in _cells(keys)], ids
+        return [owner(*key) for key in cells(keys)], ids
 
     def _describe(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The table `runs` with what their names say of them."""

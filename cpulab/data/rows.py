@@ -36,6 +36,13 @@ def as_dataset(data: Tables) -> Dataset:
     return Dataset(data, pd.DataFrame({"path": []}), pd.DataFrame({"id": []}, dtype="str"))
 
 
+def split_side_files(data: Tables) -> tuple[list[str], pd.DataFrame]:
+    """The files that hold no benchmark, and all the other diagnostics."""
+    rows = data["diagnostics"]
+    is_aside = rows["code"] == "no-benchmark"
+    return rows.loc[is_aside, "source"].tolist(), rows[~is_aside]
+
+
 def topologies(data: Dataset, rows: pd.DataFrame) -> list[Topology | None]:
     """The topology of each row's log."""
     return [data.topology(*log) for log in rows[[*LABELS, "source"]].itertuples(index=False)]

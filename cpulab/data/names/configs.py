@@ -56,9 +56,8 @@ def _factors(names: dict[Run, str], are_headings: bool) -> Iterator[frozenset[st
         return
     recurring = {name for name, runs in by_name.items() if len({run.machine for run in runs}) > 1}
     for rival, contests in grouped(rivals(measured, names.__getitem__), frozenset).items():
-        if _look_chosen(contests, len(rival & recurring) > 1, are_headings) or levels_differ(
-            contests
-        ):
+        is_shared = len(rival & recurring) > 1
+        if _look_chosen(contests, is_shared, are_headings) or levels_differ(contests):
             yield rival
 
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from functools import cache, partial
 
 from cpulab.data.names import words
-from cpulab.data.names.runs import Run, copies_among, grouped, levels_differ, rivals
+from cpulab.data.names.runs import Run, copies_among, grouped, has_one_each, levels_differ, rivals
 
 _LONG_NAME = 32  # characters, beyond which names lose what they all share
-_ENDING = re.compile(r"(?:(\.[a-z]{1,4}?)(?:\.(?:gz|xz|bz2))?)?$")
+_ENDING = re.compile(rf"(?:(\.[a-z]{{1,4}}?){words.COMPRESSED})?$")
 
 
 def name_by_ids(runs: Sequence[Run], ids: Collection[str]) -> None:
@@ -116,7 +116,7 @@ def _below_tests(measured: Sequence[Run], depth: int) -> int:
                 break
     [(deeper, _)] = votes.most_common(1)
     pairs = {(run.part(deeper), run.part(depth)) for run in measured}
-    return deeper if len(dict(pairs)) < len(pairs) else depth  # a machine runs several tests
+    return depth if has_one_each(pairs) else deeper  # a machine runs several tests
 
 
 def _hold_computers(measured: Sequence[Run], runs: Sequence[Run], depth: int) -> bool:
@@ -124,10 +124,9 @@ def _hold_computers(measured: Sequence[Run], runs: Sequence[Run], depth: int) ->
     inner = {run.part(depth + 1) for run in measured}
     if "" in inner or _look_like_repeats(inner):
         return False
-    outer_cpus, inner_cpus = _cpus(runs, depth), _cpus(runs, depth + 1)
     is_fleet = len(inner) > 2 and all(map(words.NUMBERED_HOST.fullmatch, inner))
-    is_mixed = len(dict(outer_cpus)) < len(outer_cpus)
-    return (is_fleet or is_mixed) and len(dict(inner_cpus)) == len(inner_cpus)
+    is_mixed = not has_one_each(_cpus(runs, depth))
+    return (is_fleet or is_mixed) and has_one_each(_cpus(runs, depth + 1))
 
 
 def _cpus(runs: Sequence[Run], depth: int) -> set[tuple[str, str]]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cpulab.data.dates import date_in
 from cpulab.data.names import configs, machines, words
-from cpulab.data.names.runs import Run, grouped
+from cpulab.data.names.runs import Run, cells, grouped
 from cpulab.data.names.templates import Template
 
 
@@ -22,7 +22,7 @@ def read_names(
     `homes` has the folder and the path of each log that no logs.csv lists, and `ids` are those of
     machines.csv.
     """
-    rows = manifest[["path", "machine", "config"]].to_numpy(object, na_value=None).tolist()
+    rows = cells(manifest[["path", "machine", "config"]])
     files = [Run(path) for path, _, _ in rows]
     listed = {path: (machine, config) for path, machine, config in rows if path not in homes}
     everything = [*files, *runs]

@@ -187,10 +187,21 @@ def stated_values(frame: pd.DataFrame) -> list[dict[str, Any]]:
     rows: list[dict[Any, Any]] = [{} for _ in range(len(frame))]
     for name, column in frame.items() if rows else ():  # by column, since most cells are empty
         places = np.flatnonzero(pd.notna(column.array))
-        cells = np.asarray(column.array[places], object)
-        for place, cell in zip(places.tolist(), cells.tolist(), strict=True):
+        values = np.asarray(column.array[places], object)
+        for place, cell in zip(places.tolist(), values.tolist(), strict=True):
             rows[place][name] = cell
     return rows
+
+
+def cells(frame: pd.DataFrame) -> list[list[Any]]:
+    """Each row's values in order, with None for the missing ones."""
+    return frame.astype(object).to_numpy(na_value=None).tolist()
+
+
+def has_one_each(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
+    """Whether no key is paired with two different values."""
+    distinct = set(pairs)
+    return len({key for key, _ in distinct}) == len(distinct)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 
 from cpulab.data.names import words
-from cpulab.data.names.runs import Run, grouped
+from cpulab.data.names.runs import Run, grouped, has_one_each
 from cpulab_parsers import LogError
 
 FIELDS = ("machine", "config", "benchmark", "threads", "date", "repeat")
@@ -32,7 +33,7 @@ class Template:
             _WILDCARDS.get(piece) or ("([^/]+?)" if piece[0] == "{" else re.escape(piece))
             for piece in self._pieces
         ]
-        self._pattern = re.compile("".join(self._expressions) + r"(?:\.(?:gz|xz|bz2))?")
+        self._pattern = re.compile("".join(self._expressions) + words.COMPRESSED)
 
     def fit(self, path: str) -> dict[str, str]:
         """The fields of a path, or none. A field that occurs twice joins its texts with _."""
@@ -81,15 +82,11 @@ class Template:
                 timed += [run] if run.command is not None else []
         # Commands that each have a file are one work, so that ./app-O0 meets ./app-O2. But a
         # set-up's build.log and zip.log, which only an ignored part tells apart, stay two.
-        places = {
-            (
-                (run.machine, run.config, run.threads) if "*" in self._text else run.source,
-                run.command,
-            )
-            for run in timed
-        }
+        fields_of_place = ("machine", "config", "threads") if "*" in self._text else ("source",)
+        place = attrgetter(*fields_of_place)
         commands = {run.command for run in timed}
-        if len(dict(places)) == len(places) and (len(commands) > 1 or "" in commands):
+        is_one_each = has_one_each((place(run), run.command) for run in timed)
+        if is_one_each and (len(commands) > 1 or "" in commands):
             for run in timed:
                 run.benchmark = run.benchmark or "command"
 

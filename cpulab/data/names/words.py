@@ -37,7 +37,8 @@ _NO_WARM_UP = re.compile(
     rf"|(?:{_WARM_UP})(?:[-_: ]*(?:done|complete|finished|over|on|off|yes|no|time)|[-_]?\d\d| ?=)",
     re.IGNORECASE,
 )
-_ENDINGS = re.compile(r"(?<=.)(\.(log|txt|out|csv|json|md))?(\.(gz|xz|bz2))?$", re.IGNORECASE)
+COMPRESSED = r"(?:\.(?:gz|xz|bz2))?"  # the last ending of a path, if it has one
+_ENDINGS = re.compile(rf"(?<=.)(\.(log|txt|out|csv|json|md))?{COMPRESSED}$", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(?:(?<![^/])|([^\W_]*)[-_.])(\d+)(?![^-_./])")  # after any word
 _COUNTED = re.compile(r"(.*?)([-_. ]?)((?<![a-z])r)?(?<!\d)(\d{1,3}|[1-9]\d{3,5})", re.IGNORECASE)
 _LABEL = re.compile(r"([a-z][a-z _-]*?) ?[:=] ?(.+)", re.IGNORECASE)

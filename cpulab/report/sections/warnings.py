@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
+from cpulab.data.rows import split_side_files
 from cpulab.pitfalls.findings import Scope, Severity
 from cpulab.pitfalls.flags import runs_in
 from cpulab.report import claims, words
@@ -23,7 +24,8 @@ def parts(analysis: LabelledAnalysis) -> Parts:
     yield unmeasured_machines(analysis.data)
     if not (count(analysis) or len(others)):
         yield tr("No check raised a warning.")
-    if aside := words.series(side_files(analysis.data)):
+    side_files, _ = split_side_files(analysis.data)
+    if aside := words.series(side_files):
         yield tr("Files that hold no benchmark were passed over: {files}.", files=aside)
     problems, notes = problems_of(analysis.data), _of_severity(analysis, Severity.NOTE)
     unread, partly = problems[~problems["was_read"]], problems[problems["was_read"]]
@@ -77,18 +79,13 @@ def _of_severity(analysis: LabelledAnalysis, severity: Severity) -> pd.DataFrame
 
 def problems_of(data: Dataset) -> pd.DataFrame:
     """The diagnostics with `where` each arose, and whether its file `was_read` at all."""
-    rows = data["diagnostics"].astype({"source": "str", "message": "str"})
-    rows = rows[rows["code"] != "no-benchmark"]
+    _, rows = split_side_files(data)
+    rows = rows.astype({"source": "str", "message": "str"})
     return rows.assign(
         problem=rows["message"],
         where=list(map(words.place, rows["source"], rows["line"])),
         was_read=rows["source"].isin(data["runs"]["source"].unique()),
     )
-
-
-def side_files(data: Dataset) -> list[str]:
-    rows = data["diagnostics"]
-    return rows.loc[rows["code"] == "no-benchmark", "source"].tolist()
 
 
 def unmeasured_machines(data: Dataset) -> str | None:

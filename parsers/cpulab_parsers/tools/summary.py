@@ -72,9 +72,7 @@ class Summary(Run):
     LOOK_BACK: ClassVar[int] = 30  # how far above it those may stand
     RESULTS: ClassVar[tuple[str, ...]] = ()  # a row needs one of these, and cites the first it has
     KEY: ClassVar[str] = ""  # the value that names a row
-    READERS: ClassVar[
-        dict[str, Reader]
-    ] = {}  # of text, where its column does not say how to read it
+    READERS: ClassVar[dict[str, Reader]] = {}  # of text, where its column does not say how
     OPTIONS: ClassVar[dict[str, str]] = {}  # the option for each column that the output may lack
     WHOLE_END: ClassVar[str] = r"\d[.,]\d\d++$"  # shows that a cut log's last value is whole
 
