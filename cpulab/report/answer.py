@@ -7,7 +7,6 @@ from cpulab.report import claims, pictures, purchase, words
 from cpulab.report.blocks import Heading, Parts, Plot
 from cpulab.report.labels import LabelledAnalysis
 from cpulab.report.sections import fleet, gate, why
-from cpulab.report.words import Cited
 from cpulab.results import Subject
 from cpulab.text import join, numbers, tr
 
@@ -111,7 +110,7 @@ def _by_config(decisions: list[Decision]) -> str:
     gaps, unsure = [], []
     for decision in decisions:
         config = decision.runs.setup.config or tr("the default")
-        change = Cited(numbers.percent(decision.speedup - 1, signed=True), *decision.sides)
+        change = words.gap(decision, signed=True)
         gaps.append(tr("{change} in {config}", change=change, config=config))
         unsure += [config] * (decision.outcome is Outcome.UNSURE)
     template = {

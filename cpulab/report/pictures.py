@@ -66,7 +66,7 @@ def what_each_did(analysis: LabelledAnalysis, rankings: Sequence[Ranking]) -> Pl
         for entry in r.contenders[:_MAX_BARS]
     ]
     title = tr("What {setups} did", setups=words.series(row["setup"] for row in rows))
-    subtitle = "Medians, with their intervals. Each result has its own scale."
+    subtitle = "Medians, with intervals for repeated runs. Each result has its own scale."
     source = analysis.sources(entry.repeats for ranking in shown for entry in ranking.contenders)
     draw = chart("bars", rows, "median", xlabel="", panel="panel", columns=1, **BY_SETUP)
     return Plot("answer", title, subtitle, source, draw)
@@ -103,7 +103,8 @@ def of_all(shown: int, total: int) -> str | None:
 
 def _medians(analysis: LabelledAnalysis, ranking: Ranking, title: str) -> Plot:
     shown = [entry.repeats for entry in ranking.contenders[:_MAX_BARS]]
-    subtitle = tr("{result}: medians, with their intervals.", result=analysis.heading(ranking))
+    result = analysis.heading(ranking)
+    subtitle = tr("{result}: medians, with intervals for repeated runs.", result=result)
     subtitle = join(" ", (subtitle, of_all(len(shown), len(ranking.contenders))))
     draw = chart("bars", map(analysis.describe, shown), "median", xlabel=_axis(ranking), **BY_SETUP)
     return Plot("answer", title, subtitle, analysis.sources(shown), draw)

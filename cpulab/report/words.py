@@ -42,9 +42,11 @@ def median(repeats: Repeats, *, with_unit: bool = True) -> str:
     return join(" ", (Cited(number(repeats.median), repeats), phrase(unit)))
 
 
-def gap(decision: Decision) -> str:
-    """How far a speed-up is from 1, as a percentage that leads to both sides' lines."""
-    return Cited(numbers.percent(abs(decision.speedup - 1)), *decision.sides)
+def gap(decision: Decision, *, signed: bool = False) -> str:
+    """A speed-up as a percentage that leads to both sides' lines. Twice the time is 100% slower."""
+    is_longer = decision.runs.sign < 0 and decision.speedup < 1
+    gain = 1 - 1 / decision.speedup if is_longer else decision.speedup - 1
+    return Cited(numbers.percent(gain if signed else abs(gain), signed=signed), *decision.sides)
 
 
 def speedup(comparison: Comparison, per: Per = Per.MACHINE) -> str | None:

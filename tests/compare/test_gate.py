@@ -106,3 +106,9 @@ def test_a_tool_that_cannot_connect_in_half_the_logs_fails(load, failed, fails):
 )
 def test_the_baseline_is_known_by_its_name(base, other):
     assert gate(dataset(rows(other, 50), rows(base, 100)))[0].startswith(f"{other} is worse")
+
+
+@pytest.mark.parametrize(("unit", "after", "gap"), [("s", 250, "150%"), ("req/s", 40, "60%")])
+def test_a_loss_is_a_share_of_the_baselines_value(unit, after, gap):
+    data = dataset(rows("before", 100, unit=unit), rows("after", after, unit=unit))
+    assert gap in gate(data)[0] and gap in Report(data).answer
