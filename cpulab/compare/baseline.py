@@ -97,7 +97,10 @@ def default(shared: Mapping[Setup, float]) -> Baseline:
         return Baseline(machines[0], None, setups, len(machines) > 1)
     varied = (group for group in grouped(setups, lambda setup: setup.machine).values() if group[1:])
     configs = dict.fromkeys(setup.config for group in varied for setup in group if setup.config)
-    if called := _called_like_one(configs):
+    called = _called_like_one(configs)
+    # One machine's "baseline" must not keep many others from being compared.
+    having = {setup.machine for setup in setups if setup.config in called[:1]}
+    if called and 2 * len(having) >= len(totals):
         return Baseline(None, called[0], setups, len(called) > 1)
     return _of_machine(Baseline(next(iter(fit), None), None, setups, is_guessed=True))
 

@@ -205,6 +205,12 @@ def test_the_default_baseline_has_something_to_compare(load):
     assert of(compared, "c").baseline == "b"
 
 
+def test_one_machines_config_is_not_the_baseline_of_many_machines(load):
+    logs = {f"{name}/run.log": primes(1000) for name in "abc"}
+    logs |= {f"d/{config}.log": primes(2000) for config in ("baseline", "tuned")}
+    assert "no baseline" not in set(compare.versus(load(logs))["verdict"])
+
+
 def test_only_a_default_baseline_gets_a_stand_in(load):
     shared = primes(1) + openssl(5)
     data = load(a=shared + stream(9), b=shared + timed(4), c=timed(2), d=shared + stream(8))
