@@ -43,6 +43,7 @@ LAYOUTS = [
     (spread("{m}/rep{n}_{p}_16thr.txt"), POOLS),
     (spread("{m}/{p}/t16/{n}.log"), POOLS),
     (spread("{m}/{p}-{n}.log"), POOLS),
+    (spread("{m}/concurrency_16_{p}/{n}.log"), POOLS),
     (spread("{m}/{p}_{n}.log", n="abc"), POOLS),
     (spread("{m}/{p}/slurm-{n}.out", n=(48211, 48212, 48230)), POOLS),
     (spread("{m}/2026-11-0{n}/sysbench_{p}.log"), POOLS),
@@ -135,6 +136,16 @@ def test_arbitrary_names_are_split_only_where_their_runs_are_far_apart(load):
 
 def test_a_count_of_repeats_may_pass_a_thousand(load):
     assert setups(load(logs_at(spread("{m}/{n}.log", n=range(1010))))) == dict.fromkeys(TWO, 1010)
+
+
+@pytest.mark.parametrize("failed", ["oltp_thr8", "oltp_512_threads"])
+def test_a_run_that_failed_or_only_prepared_is_no_config(load, failed):
+    banner = "sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\n"
+    logs = {f"alder/oltp_thr{n}.log": oltp(900 * n, n, 2) for n in (4, 16)}
+    logs[f"alder/{failed}.log"] = f"{banner}FATAL: unable to connect to MySQL server\n"
+    logs |= {f"alder/fill{n}G.log": f"{banner}Creating table 'sbtest1'...\n" for n in (10, 50)}
+    layout = load(logs).layout
+    assert (layout.machines, layout.configs) == (("alder",), ())
 
 
 def test_a_copied_log_is_no_config(load):
@@ -249,6 +260,7 @@ def test_a_date_comes_from_the_name_where_it_reads_one_way(load):
         "09212021_0525": "2021-09-21T05:25:00",
         "pg_15_8_20261101": "2026-11-01",
         "v2_8_2026-11-02": "2026-11-02",
+        "tpcc-8.0.21-2020-07-20-11-03": "2020-07-20T11:03:00",
         "10_mariadb_20261103": "2026-11-03",
         "25.12.2026": "2026-12-25",
         "5Jan2026": "2026-01-05",

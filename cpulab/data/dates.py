@@ -13,7 +13,8 @@ _FORMS = (
     rf"{_YEAR}{_GAP}[01]?\d{_GAP}{_ANY}",
     rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d",
     rf"[0-3]\d[0-3]\d{_YEAR}",
-    rf"{_ANY}{_GAP}{_ANY}{_GAP}{_LAST_YEAR}",
+    # With one separator, or 8.0.21-2020-07-20 would be the 21st of month 0.
+    *(f"{_ANY}[{gap}]{_ANY}[{gap}]{_LAST_YEAR}" for gap in "-_./ "),
     rf"{_ANY}{_GAP}?{_MONTH}{_GAP}?{_LAST_YEAR}",
     rf"{_MONTH}{_GAP}?{_ANY},?{_GAP}{_LAST_YEAR}",
 )

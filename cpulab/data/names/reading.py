@@ -65,14 +65,14 @@ def _read_parts(logs: Mapping[str, list[Run]]) -> None:
     loads = {
         source: frozenset(load for run in log for load in run.loads)
         for source, log in logs.items()
-        if any(run.work for run in log)
+        if any(run.loads or run.level for run in log)
     }
     any_load, paths = frozenset().union(*loads.values()), {}
     for source, log in logs.items():
-        parts = words.stem(log[0].path).split("/")
-        paths[source] = "/".join(
-            words.unmarked(part, loads.get(source, any_load)) for part in parts
-        )
+        path = words.stem(log[0].path)
+        # A log with no result shows no load, so its name is believed.
+        own = loads[source] if source in loads else any_load | words.spelled_out_loads(path)
+        paths[source] = "/".join(words.unmarked(part, own) for part in path.split("/"))
     # The 8 of oltp_8.log is a load if every measured log's name has its load, and those vary.
     bare = {
         name: words.without_bare_load(paths[name], loads[name]) for name in loads if loads[name]

@@ -122,6 +122,8 @@ def _run(row: dict[str, Any], result: dict[str, Any]) -> Run:
     run.warm_up, run.benchmark = row.get("warm_up", False), row.get("named_benchmark")
     if tool == "numa_maps" or not (tool == "results" or "cpus" in SCHEMAS.get(tool, ())):
         return run
+    if tool in _SUMMARIES and row.get("complete") and not result:  # such as `sysbench prepare`
+        return run
     command = _essentials(*map(row.get, _COMMAND))
     if tool in ("time", "perf_stat"):
         run.command = row.get("workload", "")

@@ -13,7 +13,7 @@ Key = TypeVar("Key")
 
 _START = r"(?:(?<![a-z\d])|(?-i:(?<=[a-z])(?=R)))"  # or as in alderRun1
 _REPEAT = "run|rep|repeat|repetition|try|trial|pass|iter|iteration|round|attempt|take|sample|day"
-_CLIENTS = "threads?|thrs?|th|clients?|conns?|connections?|users?"
+_CLIENTS = "threads?|thrs?|th|clients?|conns?|connections?|concurrency|users?"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 # Times that give no date for sure: Unix's, 10:05:00, 261101_0930, 2026-01 and Jan5.
 _STAMP = (
@@ -86,6 +86,12 @@ def is_mark(match: re.Match[str], loads: Collection[int]) -> bool:
     """Whether a match of `MARK` says nothing new: t64 does, unless the log shows 64 threads."""
     count = match["threads"] or match["threads_"]
     return not count or int(count) in loads
+
+
+def spelled_out_loads(name: str) -> set[int]:
+    """The 256 of thr256 or 256_threads, but not the 5 of c5, which may be a machine."""
+    marks = (mark for mark in MARK.finditer(name) if sum(map(str.isalpha, mark[0])) > 1)
+    return {int(count) for mark in marks if (count := mark["threads"] or mark["threads_"])}
 
 
 @lru_cache(maxsize=4096)
