@@ -143,7 +143,7 @@ def test_a_longer_time_is_slower(load):
     data = load(**{f"node{n}": timed(10 + n / 100 if n else 12.5) for n in range(8)})
     (row,) = outliers(data).itertuples()
     assert (row.machine, round(row.ratio, 2), round(row.speedup, 2)) == ("node0", 1.24, 0.8)
-    assert "node0 is 20% slower" in answer(data)
+    assert "node0 is 24% slower" in answer(data)
 
 
 def test_each_machine_is_judged_within_its_model_and_groups_are_compared(load):
