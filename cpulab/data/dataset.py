@@ -38,6 +38,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
         if "warm_up" not in tables["runs"]:
             self._tables["runs"] = labels.with_run_labels(tables["runs"])
         self._with_setup: dict[str, pd.DataFrame] = {}
+        self.sizes = {name: len(rows) for name, rows in tables.items() if len(rows)}  # internal
         self.logs = logs
         self.published = {
             name: labels.with_setup(frame) for name, frame in (published or {}).items()
@@ -79,7 +80,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
 
     def __repr__(self) -> str:
         runs = self._tables["runs"]
-        counts = ", ".join(f"{name} {len(rows)}" for name, rows in self.items() if len(rows))
+        counts = ", ".join(f"{name} {size}" for name, size in self.sizes.items())
         machines = runs["machine"].nunique()
         return f"<Dataset of {len(self.logs)} logs from {machines} machines; rows: {counts}>"
 
@@ -96,11 +97,10 @@ class Dataset(Mapping[str, pd.DataFrame]):
     def contents(self) -> pd.DataFrame:
         """Each table that has rows: how many, from how many logs, and a checksum of its values."""
         rows = {}
-        for name, frame in self._tables.items():
-            if len(frame):
-                hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-                checksum = hashlib.sha256(hashes).hexdigest()[:12]
-                rows[name] = (len(frame), *frame[["machine", "source"]].nunique(), checksum)
+        for name, size in self.sizes.items():
+            hashes = pd.util.hash_pandas_object(frame := self._tables[name], index=False)
+            checksum = hashlib.sha256(hashes.to_numpy()).hexdigest()[:12]
+            rows[name] = (size, *frame[["machine", "source"]].nunique(), checksum)
         columns = ["rows", "machines", "logs", "checksum"]
         return pd.DataFrame(rows.values(), pd.Index(rows, name="table"), columns)
 

@@ -1,21 +1,19 @@
 """Runs that were not where their command says, and machines whose shape is in doubt."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-import pandas as pd
-
 from cpulab.data.listings import ids_in
-from cpulab.data.rows import LABELS, RUN
+from cpulab.data.rows import RUN
 from cpulab.data.topology import Topology
 from cpulab.pitfalls.evidence import Evidence
 from cpulab.pitfalls.findings import Finding, Scope, note, rule, warning
 from cpulab.pitfalls.remedies import COLLECT, IN_A_SHELL, SHOW_TOPOLOGY
 from cpulab.results import Result, Row, grouped, records, rows_of, run_id
-from cpulab.results.runs import BINDING, with_commands
+from cpulab.results.runs import BINDING
 from cpulab_parsers import cpulists
 
 MIN_LOCAL = 0.9
-_COUNTS = {"numa_nodes": "NUMA nodes", "logical_cpus": "CPUs"}
 
 
 @rule("runs")
@@ -126,23 +124,23 @@ def hidden_numa(evidence: Evidence) -> Iterator[Finding]:
 
 @rule("runs")
 def mixed_configurations(evidence: Evidence) -> Iterator[Finding]:
-    nodes = with_commands(evidence.data, evidence.data["numa_nodes"]).query("complete")
-    nodes["numa_nodes"] = nodes.groupby(RUN)["node"].transform("nunique")
-    listings = evidence.data["lscpu"].assign(table="lscpu"), nodes.assign(table="numa_nodes")
-    rows = pd.concat(listings, ignore_index=True)
+    lscpu = list(records(evidence.data["lscpu"]))
+    counts = [("NUMA nodes", row.numa_nodes, row, "lscpu") for row in lscpu]
+    for run, nodes in grouped(records(evidence.data["numa_nodes"]), run_id).items():
+        if evidence.runs[run].complete:
+            counts.append(("NUMA nodes", len({row.node for row in nodes}), nodes[0], "numa_nodes"))
+    counts += [("CPUs", row.logical_cpus, row, "lscpu") for row in lscpu]
+    seen: dict[tuple, set[int]] = defaultdict(set)
+    for counted, count, row, _ in counts:
+        seen[counted, row.machine, row.config] |= {count} - {None, 0}
     why = (
         "Two configurations are mixed. A log with no topology of its own is given the commonest"
         " that its bindings fit: give each its own `config` in logs.csv, or list it anew"
     )
-    for column, counted in _COUNTS.items():
-        known = rows[rows[column].fillna(0) > 0]
-        counts = known.groupby(LABELS, dropna=False)[column]
-        known = known.assign(fewest=counts.transform("min"), most=counts.transform("max"))
-        for row in records(known[known["fewest"] < known["most"]]):
-            shown = f"The logs of one set-up show {row.fewest:.0f} and {row.most:.0f} {counted}"
-            yield warning(
-                "mixed-configurations", row, shown, why, SHOW_TOPOLOGY, Scope.SHAPE, row.table
-            )
+    for counted, count, row, table in counts:
+        if count and len(both := seen[counted, row.machine, row.config]) > 1:
+            text = f"The logs of one set-up show {min(both)} and {max(both)} {counted}"
+            yield warning("mixed-configurations", row, text, why, SHOW_TOPOLOGY, Scope.SHAPE, table)
 
 
 @rule("lscpu")

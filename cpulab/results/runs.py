@@ -1,12 +1,15 @@
 """A table's rows, each with its command."""
 
 import math
+from collections import namedtuple
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import pandas as pd
 
 from cpulab.data.dataset import Dataset
+from cpulab.data.names.runs import cells
 from cpulab.data.rows import RUN
 from cpulab.results.work import Latency, Row
 
@@ -33,10 +36,12 @@ def with_commands(data: Dataset, table: pd.DataFrame) -> pd.DataFrame:
 
 def records(rows: pd.DataFrame) -> Iterator[Row]:
     """A frame's rows as named tuples, with None for what is missing."""
-    if rows.empty:
-        return iter(())
-    plain = pd.DataFrame(rows.to_numpy(object, na_value=None), columns=rows.columns, dtype=object)
-    return plain.itertuples(index=False)
+    return map(_row_type(tuple(rows.columns))._make, cells(rows))
+
+
+@cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    return namedtuple("Row", columns, rename=True)
 
 
 def line_of(row: Row, column: str) -> int:

@@ -197,7 +197,7 @@ def stated_values(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def cells(frame: pd.DataFrame) -> list[list[Any]]:
     """Each row's values in order, with None for the missing ones."""
-    return frame.astype(object).to_numpy(na_value=None).tolist()
+    return frame.to_numpy(object, na_value=None).tolist()
 
 
 def has_one_each(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
