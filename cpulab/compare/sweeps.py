@@ -155,7 +155,9 @@ def uses_the_machine(repeats: Repeats) -> bool:
     work, placement = repeats.first.work, repeats.first.placement
     if work.subject.fills_cpus:
         return work.better == "higher" and (placement.whole_machine or placement.all_cores)
-    is_free = not (placement.binding.confines_cpus or work.rate or _is_light(repeats))
+    # With much less than one CPU busy, the command waited for a server that may have used them all.
+    is_serial = round(repeats.first.busy_cpus or 0) == 1 and placement.cores_allowed != 1
+    is_free = not (placement.binding.confines_cpus or work.rate or is_serial or _is_light(repeats))
     return work.subject.is_workload and not work.is_latency and is_free
 
 

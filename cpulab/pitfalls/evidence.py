@@ -19,6 +19,10 @@ class Evidence:
         self.results, self.copies = gather(data)
         self.first_results = {result.run_id: result for result in reversed(self.results)}
         self._topology = cache(data.topology)
+        if timed := [result for result in self.results if result.table == "perf_runs"]:
+            busy = {run_id(row): row.busy_cpus for row in records(self.perf) if row.busy_cpus}
+            for result in timed:
+                result.busy_cpus = busy.get(result.run_id)
 
     def topology(self, row: Row) -> Topology:
         """That of a row's log."""

@@ -64,7 +64,7 @@ _NO_TRIAL = Trial(Setup("", None), "")
 
 @dataclass(slots=True, eq=False)
 class Result:
-    """One number of one run. A tool's module makes it, and only `gather` changes it."""
+    """One number of one run. A tool's module makes it, and `gather` and `Evidence` complete it."""
 
     # `gather` lets go of the row and the options once it has read them, as a fleet has very many.
     row: Row  # from `rows_of`
@@ -88,6 +88,7 @@ class Result:
     is_impossible: bool = False  # no machine does that work so fast
     resolution: float = 0  # the value's least step, as a share of it
     usable_cores: int | None = None  # the most that the work can use, where it has such a limit
+    busy_cpus: float | None = None  # a timed command's CPU time over its elapsed time
     headline: bool = True  # one of the tool's main figures
     exclusion_reason: str | None = None  # why it can be neither pooled nor compared
 

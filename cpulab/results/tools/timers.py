@@ -26,12 +26,14 @@ def time(data: Dataset) -> Iterator[Result]:
             reason = tr("the log does not show which command was timed")
         # The shells print milliseconds, and the others hundredths.
         step_s = 0.01 if round(row.real_s, 2) == row.real_s else 0.001
+        cpu_s = (row.user_s or 0) + (row.sys_s or 0)
         yield Result(
             row,
             row.real_s,
             _work(row, "time", program),
             line=row.real_s_line,
             resolution=row.real_s and step_s / row.real_s,
+            busy_cpus=row.real_s and cpu_s / row.real_s,
             exclusion_reason=reason or hidden_variable([row.named_benchmark or program]),
         )
 
