@@ -38,7 +38,8 @@ class Dataset(Mapping[str, pd.DataFrame]):
         if "warm_up" not in tables["runs"]:
             self._tables["runs"] = labels.with_run_labels(tables["runs"])
         self._with_setup: dict[str, pd.DataFrame] = {}
-        self.sizes = {name: len(rows) for name, rows in tables.items() if len(rows)}  # internal
+        # Internal: it shows which tables have rows, without the cost of labelling them all.
+        self.row_counts = {name: len(rows) for name, rows in tables.items() if len(rows)}
         self.logs = logs
         self.published = {
             name: labels.with_setup(frame) for name, frame in (published or {}).items()
@@ -80,7 +81,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
 
     def __repr__(self) -> str:
         runs = self._tables["runs"]
-        counts = ", ".join(f"{name} {size}" for name, size in self.sizes.items())
+        counts = ", ".join(f"{name} {size}" for name, size in self.row_counts.items())
         machines = runs["machine"].nunique()
         return f"<Dataset of {len(self.logs)} logs from {machines} machines; rows: {counts}>"
 
@@ -97,7 +98,7 @@ class Dataset(Mapping[str, pd.DataFrame]):
     def contents(self) -> pd.DataFrame:
         """Each table that has rows: how many, from how many logs, and a checksum of its values."""
         rows = {}
-        for name, size in self.sizes.items():
+        for name, size in self.row_counts.items():
             hashes = pd.util.hash_pandas_object(frame := self._tables[name], index=False)
             checksum = hashlib.sha256(hashes.to_numpy()).hexdigest()[:12]
             rows[name] = (size, *frame[["machine", "source"]].nunique(), checksum)

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
-_YEAR, _ANY, _GAP = r"20[0-4]\d", r"[0-3]?\d", "[-_./ ]"
+_SEPARATORS = "-_./ "
+_YEAR, _ANY, _GAP = r"20[0-4]\d", r"[0-3]?\d", f"[{_SEPARATORS}]"
 # A year that ends a date, and does not begin the next as in pg_15_8_20261101 or 15_8_2026-11-01.
 _LAST_YEAR = rf"(?!{_YEAR}\d|(?<=_){_YEAR}-\d\d-){_YEAR}"
 _FORMS = (
@@ -14,7 +15,7 @@ _FORMS = (
     rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d",
     rf"[0-3]\d[0-3]\d{_YEAR}",
     # With one separator, or 8.0.21-2020-07-20 would be the 21st of month 0.
-    *(f"{_ANY}[{gap}]{_ANY}[{gap}]{_LAST_YEAR}" for gap in "-_./ "),
+    *(f"{_ANY}[{gap}]{_ANY}[{gap}]{_LAST_YEAR}" for gap in _SEPARATORS),
     rf"{_ANY}{_GAP}?{_MONTH}{_GAP}?{_LAST_YEAR}",
     rf"{_MONTH}{_GAP}?{_ANY},?{_GAP}{_LAST_YEAR}",
 )

@@ -31,7 +31,7 @@ def find_in(evidence: Evidence) -> pd.DataFrame:
     findings = (
         _located(finding, table, evidence)
         for table, rule in RULES
-        if table in evidence.data.sizes
+        if table in evidence.data.row_counts
         for finding in rule(evidence)
     )
     rows = [_row(alike, evidence) for alike in grouped(findings, _log_and_pitfall).values()]

@@ -17,7 +17,7 @@ MIN_INTERVALS = 5
 
 @rule("runs")
 def steadiness(evidence: Evidence) -> Iterator[Finding]:
-    for table in filter(evidence.data.sizes.get, INTERVALS):
+    for table in (table for table in INTERVALS if table in evidence.data.row_counts):
         rows = INTERVALS[table].interval_rates(evidence.data)
         rates = rows.groupby(RUN)["value"]
         variation = (rates.std() / rates.mean()).where(rates.count() >= MIN_INTERVALS)

@@ -39,7 +39,7 @@ class Gathered(NamedTuple):
 
 def gather(data: Dataset) -> Gathered:
     """The results of a dataset, in the order of the tools and then of the logs."""
-    tables = [table for table in READERS if table in data.sizes]
+    tables = [table for table in READERS if table in data.row_counts]
     copies = copies_in(data, (table for table in tables if table != USER_RESULTS))
     context = _Context(data)
     results = []

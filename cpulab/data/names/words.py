@@ -84,14 +84,19 @@ def machine_of(path: str) -> str:
 
 def is_mark(match: re.Match[str], loads: Collection[int]) -> bool:
     """Whether a match of `MARK` says nothing new: t64 does, unless the log shows 64 threads."""
-    count = match["threads"] or match["threads_"]
-    return not count or int(count) in loads
+    load = _load_in(match)
+    return load is None or load in loads
+
+
+def _load_in(mark: re.Match[str]) -> int | None:
+    count = mark["threads"] or mark["threads_"]
+    return int(count) if count else None
 
 
 def spelled_out_loads(name: str) -> set[int]:
     """The 256 of thr256 or 256_threads, but not the 5 of c5, which may be a machine."""
     marks = (mark for mark in MARK.finditer(name) if sum(map(str.isalpha, mark[0])) > 1)
-    return {int(count) for mark in marks if (count := mark["threads"] or mark["threads_"])}
+    return {load for load in map(_load_in, marks) if load is not None}
 
 
 @lru_cache(maxsize=4096)
